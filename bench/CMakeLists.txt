@@ -1,0 +1,3 @@
+foreach(suite local redis serve)
+    add_subdirectory(${suite})
+endforeach()

@@ -1,0 +1,65 @@
+"""What a benchmark suite hands back, and how it is printed."""
+
+import statistics
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = SOURCE / "build"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Our figure beside a peer's from the same run."""
+
+    work: str
+    ours: float
+    peer_name: str
+    peer: float
+    unit: str
+    ratio: float
+    target: float | None = None
+    at_most: bool = False  # the target is a ceiling on the ratio, not a floor
+
+    def verdict(self) -> str:
+        if self.target is None:
+            return ""
+        met = self.ratio <= self.target if self.at_most else self.ratio >= self.target
+        return f"{'≤' if self.at_most else '≥'} {self.target:g}×: {'met' if met else 'missed'}"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+
+    def markdown(self) -> str:
+        lines = [self.columns, ["---"] * len(self.columns), *self.rows]
+        return f"### {self.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def comparison_table(title: str, comparisons: list[Comparison]) -> Table:
+    rows = [
+        [
+            c.work,
+            f"{figure(c.ours)} {c.unit}",
+            c.peer_name,
+            f"{figure(c.peer)} {c.unit}",
+            f"{figure(c.ratio)}×",
+            c.verdict(),
+        ]
+        for c in comparisons
+    ]
+    return Table(title, ["Work", "ration", "Peer", "Peer's", "Ratio", "Target"], rows)
+
+
+def medians(runs: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:
+    """Runs the contestants in turn, so that a noisy moment is not charged to one of them."""
+    samples = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
+    return {name: statistics.median(sample[name] for sample in samples) for name in runs}

@@ -1,0 +1,26 @@
+# How this project's own targets are compiled. None of it reaches a project that includes this one.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+
+# For the product's source; tests get the two warning sets above.
+set(RATION_STRICT_WARNINGS
+    -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes
+    -Wmissing-prototypes -Wwrite-strings -Wimplicit-fallthrough)
+
+if(RATION_DEVELOP)
+    add_compile_options(-Werror)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+if(RATION_SANITIZE)
+    add_compile_options(-fsanitize=${RATION_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${RATION_SANITIZE})
+endif()
+if(RATION_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()

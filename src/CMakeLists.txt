@@ -1,0 +1,44 @@
+# The number in libration.so.N. It is not the release number, and the promises keep it at 0.
+set(abi_version 0)
+
+pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET libsodium liburiparser inih)
+
+# Subdirectories add their sources to ration_objects and their libraries to ration_dependencies.
+add_library(ration_dependencies INTERFACE)
+target_link_libraries(ration_dependencies INTERFACE PkgConfig::ration_needs Threads::Threads)
+
+add_library(ration_objects OBJECT
+    clock.c error.c fork.c url.c rule_text.c)
+target_include_directories(ration_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_compile_options(ration_objects PRIVATE
+    ${RATION_STRICT_WARNINGS} -fno-semantic-interposition -fno-plt)
+target_link_libraries(ration_objects PUBLIC ration_dependencies)
+add_subdirectory(local)
+add_subdirectory(config)
+add_subdirectory(redis)
+
+add_library(ration_shared SHARED $<TARGET_OBJECTS:ration_objects>)
+set_target_properties(ration_shared PROPERTIES
+    VERSION ${abi_version}.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
+    SOVERSION ${abi_version})
+
+# The archive holds one object in which only ration_* is global, so that no internal name can clash
+# with a program's own.
+add_custom_command(OUTPUT ration.o
+    COMMAND ${CMAKE_LINKER} -r -o ration.o $<TARGET_OBJECTS:ration_objects>
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ration.o
+    DEPENDS ration_objects $<TARGET_OBJECTS:ration_objects>
+    COMMAND_EXPAND_LISTS)
+add_library(ration_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/ration.o)
+
+foreach(library ration_shared ration_static)
+    set_target_properties(${library} PROPERTIES
+        OUTPUT_NAME ration
+        LINKER_LANGUAGE C
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:ration_dependencies>)
+endforeach()
+add_library(ration::ration ALIAS ration_shared)
+add_library(ration::static ALIAS ration_static)

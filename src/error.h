@@ -1,0 +1,39 @@
+/* Writing a ration_error. Each function takes a NULL error, and returns the status. */
+#ifndef RATION_ERROR_H
+#define RATION_ERROR_H
+
+#include "ration.h"
+
+#include <string.h>
+
+__attribute__((cold, format(printf, 2, 3))) void error_write(ration_error *error,
+                                                             const char *format, ...);
+/* Puts more words in front of the message. */
+__attribute__((cold, format(printf, 2, 3))) void error_prepend(ration_error *error,
+                                                               const char *format, ...);
+
+static inline ration_status error_mark(ration_error *error, ration_status status)
+{
+    if (error != NULL)
+        error->status = status;
+    return status;
+}
+
+/* A macro, so that the compiler and the analyzers see which status comes back. */
+#define fail(error, status, ...) (error_write(error, __VA_ARGS__), error_mark(error, status))
+#define fail_no_memory(error) fail(error, RATION_NO_MEMORY, "out of memory")
+
+/* Someone else's text, or errno's, as an argument for "%s". */
+#define SHOWN_SIZE 160
+#define SHOWN_BYTES(text, len) ration_escape(text, len, (char[SHOWN_SIZE]){0}, SHOWN_SIZE)
+#define SHOWN(text) SHOWN_BYTES(text, strlen(text))
+#define SHOWN_ERRNO(number) error_describe(number, (char[SHOWN_SIZE]){0})
+const char *error_describe(int number, char text[SHOWN_SIZE]);
+
+/* Whether a failure policy applies: the store failed, and not the caller. */
+static inline bool is_store_failure(ration_status status)
+{
+    return status > RATION_NEVER_FITS;
+}
+
+#endif
