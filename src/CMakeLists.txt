@@ -1,14 +1,15 @@
 # The number in libration.so.N. It is not the release number, and the promises keep it at 0.
 set(abi_version 0)
 
-pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET libsodium liburiparser inih)
+pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET liburiparser inih)
 
 # Subdirectories add their sources to ration_objects and their libraries to ration_dependencies.
 add_library(ration_dependencies INTERFACE)
 target_link_libraries(ration_dependencies INTERFACE PkgConfig::ration_needs Threads::Threads)
 
 add_library(ration_objects OBJECT
-    clock.c error.c fork.c url.c rule_text.c)
+    algorithm/log.c batch.c clock.c error.c escape.c failure.c fork.c open.c plan.c policy.c
+    random.c receipt.c result.c rule_text.c scan.c take.c undo.c upkeep.c url.c)
 target_include_directories(ration_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_options(ration_objects PRIVATE
     ${RATION_STRICT_WARNINGS} -fno-semantic-interposition -fno-plt)

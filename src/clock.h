@@ -10,12 +10,12 @@
 /* No clock reads later than this, which leaves room to add durations without overflow. */
 #define CLOCK_END_US (INT64_C(1) << 60)
 
-typedef struct clock_source {
+struct clock_source {
     int64_t (*now_us)(void *context);
     void (*sleep_us)(void *context, int64_t duration_us);
     void *context;
     _Atomic int64_t latest_us; /* the most that now_us has returned */
-} clock_source;
+};
 
 static inline int64_t system_time_us(clockid_t id)
 {
@@ -25,9 +25,9 @@ static inline int64_t system_time_us(clockid_t id)
 }
 
 /* The caller's clock, else the time since boot. It never runs backwards. */
-int64_t clock_now_us(clock_source *clock);
+int64_t clock_now_us(struct clock_source *clock);
 
 /* Sleeps the whole duration, whatever signals come. */
-void clock_sleep(const clock_source *clock, int64_t duration_us);
+void clock_sleep(const struct clock_source *clock, int64_t duration_us);
 
 #endif

@@ -23,6 +23,20 @@ static inline ration_status error_mark(ration_error *error, ration_status status
 #define fail(error, status, ...) (error_write(error, __VA_ARGS__), error_mark(error, status))
 #define fail_no_memory(error) fail(error, RATION_NO_MEMORY, "out of memory")
 
+/* In a public function: stores are always given somewhere to write. */
+#define ERROR_OR_SCRATCH(error)                                                                    \
+    ration_error scratch_error_;                                                                   \
+    if ((error) == NULL)                                                                           \
+    (error) = &scratch_error_
+
+/* Passes a failure on to the caller. Only for functions that hold nothing at that point. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        ration_status tried_ = (call);                                                             \
+        if (__builtin_expect(tried_ != RATION_OK, 0))                                              \
+            return tried_;                                                                         \
+    } while (0)
+
 /* Someone else's text, or errno's, as an argument for "%s". */
 #define SHOWN_SIZE 160
 #define SHOWN_BYTES(text, len) ration_escape(text, len, (char[SHOWN_SIZE]){0}, SHOWN_SIZE)

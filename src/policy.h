@@ -7,7 +7,7 @@
 #define POLICY_MAX_NAME_LEN 64
 
 struct ration_policy {
-    scope scope; /* from scope_named() */
+    struct scope scope; /* from scope_named() */
     ration_rule rules[RATION_MAX_LIMITS];
     size_t rule_count;
     int64_t wait_us;
@@ -22,7 +22,7 @@ struct ration_policy {
 };
 
 /* Keeps `name`. */
-scope scope_named(const char *name);
+struct scope scope_named(const char *name);
 
 /* "error", "accept", "refuse" and "local", from RATION_ON_FAILURE_ERROR on, and then NULL. */
 extern const char *const on_failure_words[];

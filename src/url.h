@@ -7,43 +7,43 @@
 #define URL_MAX_LEN 8192
 #define URL_MAX_OPTIONS 64
 
-typedef struct url_option {
+struct url_option {
     const char *name;
     const char *value;
     bool read;
-} url_option;
+};
 
 /* A part that is absent is NULL; the path is then "". No part holds a NUL. */
-typedef struct url {
+struct url {
     const char *scheme; /* in lower case; "file" for a bare path */
     const char *user;
     const char *password;
     const char *host; /* without brackets */
     const char *port;
     const char *path;
-    url_option options[URL_MAX_OPTIONS];
+    struct url_option options[URL_MAX_OPTIONS];
     size_t option_count;
     char text[URL_MAX_LEN + 8]; /* what the parts point into */
-} url;
+};
 
-ration_status url_parse(const char *text, url *url, ration_error *error);
+ration_status url_parse(const char *text, struct url *url, ration_error *error);
 
 /* Each of these reads the first option of that name not read yet, so a second call reads a repeat.
  * Where there is none, url_text() returns NULL and the others leave `*value` alone. */
-const char *url_text(url *url, const char *name);
-ration_status url_count(url *url, const char *name, int64_t min, int64_t max, int64_t *value,
+const char *url_text(struct url *url, const char *name);
+ration_status url_count(struct url *url, const char *name, int64_t min, int64_t max, int64_t *value,
                         ration_error *error);
 /* Bytes, with an optional K, M or G (powers of 1024). */
-ration_status url_size(url *url, const char *name, int64_t max, int64_t *value,
+ration_status url_size(struct url *url, const char *name, int64_t max, int64_t *value,
                        ration_error *error);
-ration_status url_duration(url *url, const char *name, int64_t min_us, int64_t max_us,
+ration_status url_duration(struct url *url, const char *name, int64_t min_us, int64_t max_us,
                            int64_t *value_us, ration_error *error);
 /* The index of the value in `words`, which ends in NULL. */
-ration_status url_choice(url *url, const char *name, const char *const *words, int *value,
+ration_status url_choice(struct url *url, const char *name, const char *const *words, int *value,
                          ration_error *error);
 
 /* Refuses any option that is still unread: unknown or repeated. `known` lists the store's own, for
  * the message. An opener calls this before it creates anything. */
-ration_status url_finish(const url *url, const char *known, ration_error *error);
+ration_status url_finish(const struct url *url, const char *known, ration_error *error);
 
 #endif

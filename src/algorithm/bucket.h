@@ -9,11 +9,11 @@
 
 #include "algorithm/verdict.h"
 
-typedef struct bucket {
+struct bucket {
     int64_t full_at_us; /* rounded up */
     uint32_t rate;      /* the limit of the last accepted take; at least 1 until full_at_us */
     uint32_t spare;     /* the units that rounding up added; below `rate` */
-} bucket;
+};
 
 __extension__ typedef __int128 debt;
 
@@ -27,24 +27,24 @@ static inline int64_t debt_divide_up(debt amount, int64_t divisor)
     return quotient > INT64_MAX ? INT64_MAX : (int64_t)quotient;
 }
 
-static inline debt bucket_debt(bucket bucket, int64_t at_us)
+static inline debt bucket_debt(struct bucket bucket, int64_t at_us)
 {
     if (bucket.full_at_us <= at_us)
         return 0;
     return (debt)(bucket.full_at_us - at_us) * bucket.rate - bucket.spare;
 }
 
-static inline bucket bucket_owing(debt amount, int64_t rate, int64_t at_us)
+static inline struct bucket bucket_owing(debt amount, int64_t rate, int64_t at_us)
 {
     int64_t refill_us = debt_divide_up(amount, rate);
-    return (bucket){
+    return (struct bucket){
         .full_at_us = at_us + refill_us,
         .rate = (uint32_t)rate,
         .spare = (uint32_t)((debt)refill_us * rate - amount),
     };
 }
 
-static inline int64_t bucket_wait_us(bucket bucket, const ration_rule *rule, int64_t cost,
+static inline int64_t bucket_wait_us(struct bucket bucket, const ration_rule *rule, int64_t cost,
                                      int64_t now_us)
 {
     debt excess =
@@ -52,10 +52,10 @@ static inline int64_t bucket_wait_us(bucket bucket, const ration_rule *rule, int
     return excess > 0 ? debt_divide_up(excess, bucket.rate) : 0;
 }
 
-static inline verdict bucket_judge(bucket bucket, const ration_rule *rule, int64_t cost,
-                                   int64_t now_us)
+static inline struct verdict bucket_judge(struct bucket bucket, const ration_rule *rule,
+                                          int64_t cost, int64_t now_us)
 {
-    return (verdict){
+    return (struct verdict){
         .wait_us = bucket_wait_us(bucket, rule, cost, now_us),
         .used = debt_divide_up(bucket_debt(bucket, now_us), rule->period_us),
         .reset_in_us = most(bucket.full_at_us - now_us, 0),
@@ -63,15 +63,15 @@ static inline verdict bucket_judge(bucket bucket, const ration_rule *rule, int64
 }
 
 /* `at_us` is now, or the moment that a waiter books. */
-static inline bucket bucket_charge(bucket bucket, const ration_rule *rule, int64_t cost,
-                                   int64_t at_us)
+static inline struct bucket bucket_charge(struct bucket bucket, const ration_rule *rule,
+                                          int64_t cost, int64_t at_us)
 {
     return bucket_owing(bucket_debt(bucket, at_us) + (debt)cost * rule->period_us, rule->limit,
                         at_us);
 }
 
 /* The bucket is not full yet. */
-static inline bucket bucket_refund(bucket bucket, debt amount, int64_t now_us)
+static inline struct bucket bucket_refund(struct bucket bucket, debt amount, int64_t now_us)
 {
     debt owed = bucket_debt(bucket, now_us);
     return bucket_owing(owed > amount ? owed - amount : 0, bucket.rate, now_us);
@@ -80,7 +80,7 @@ static inline bucket bucket_refund(bucket bucket, debt amount, int64_t now_us)
 /* What a receipt is still worth. Debts are repaid oldest first, and its own is gone at `until_us`,
  * so it cannot refund what has refilled already. While waiters are booked only the last take can
  * be undone: room made further up the queue would be booked a second time at its end. */
-static inline debt bucket_receipt_worth(bucket bucket, const ration_rule *rule, int64_t cost,
+static inline debt bucket_receipt_worth(struct bucket bucket, const ration_rule *rule, int64_t cost,
                                         int64_t until_us, int64_t now_us)
 {
     bool queue = bucket_debt(bucket, now_us) > (debt)rule_capacity(rule) * rule->period_us;

@@ -5,16 +5,16 @@
 #include "ration.h"
 
 /* What one limit says to a take. */
-typedef struct verdict {
+struct verdict {
     int64_t wait_us; /* until the take fits; 0 if it fits now */
     int64_t used;
     int64_t reset_in_us;
-} verdict;
+};
 
 /* Rules of one kind share a key's state. The numbers are part of the store file's format. */
-typedef enum kind { KIND_WINDOW = 1, KIND_LOG = 2, KIND_BUCKET = 3 } kind;
+enum kind { KIND_WINDOW = 1, KIND_LOG = 2, KIND_BUCKET = 3 };
 
-static inline kind rule_kind(const ration_rule *rule)
+static inline enum kind rule_kind(const ration_rule *rule)
 {
     return rule->algorithm == RATION_SLIDING  ? KIND_LOG
            : rule->algorithm == RATION_BUCKET ? KIND_BUCKET

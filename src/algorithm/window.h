@@ -4,26 +4,26 @@
 
 #include "algorithm/verdict.h"
 
-typedef struct window {
+struct window {
     int64_t closes_at_us;
     int64_t count;
-} window;
+};
 
-static inline verdict window_judge(window window, const ration_rule *rule, int64_t cost,
-                                   int64_t now_us)
+static inline struct verdict window_judge(struct window window, const ration_rule *rule,
+                                          int64_t cost, int64_t now_us)
 {
     if (window.closes_at_us <= now_us)
-        return (verdict){0};
+        return (struct verdict){0};
     int64_t left_us = window.closes_at_us - now_us;
-    return (verdict){
+    return (struct verdict){
         .wait_us = window.count + cost > rule->limit ? left_us : 0,
         .used = window.count,
         .reset_in_us = left_us,
     };
 }
 
-static inline window window_charge(window window, const ration_rule *rule, int64_t cost,
-                                   int64_t now_us)
+static inline struct window window_charge(struct window window, const ration_rule *rule,
+                                          int64_t cost, int64_t now_us)
 {
     bool open = window.closes_at_us > now_us;
     if (!open || rule->algorithm == RATION_RENEW)
@@ -32,7 +32,7 @@ static inline window window_charge(window window, const ration_rule *rule, int64
     return window;
 }
 
-static inline window window_refund(window window, int64_t cost)
+static inline struct window window_refund(struct window window, int64_t cost)
 {
     window.count -= least(window.count, cost);
     return window;
@@ -41,7 +41,7 @@ static inline window window_refund(window window, int64_t cost)
 /* Whether a receipt that is good until `until_us`, the close that its take saw, is of this window.
  * Only a close that moves earlier lets a later window open before then, and stores void a window's
  * receipts when that happens. */
-static inline bool window_honours(window window, const ration_rule *rule, int64_t until_us)
+static inline bool window_honours(struct window window, const ration_rule *rule, int64_t until_us)
 {
     return rule->algorithm == RATION_RENEW ? window.closes_at_us >= until_us
                                            : window.closes_at_us == until_us;

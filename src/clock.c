@@ -1,0 +1,41 @@
+#include "clock.h"
+
+#include <errno.h>
+
+int64_t clock_now_us(struct clock_source *clock)
+{
+    if (clock->now_us == NULL)
+        return system_time_us(CLOCK_BOOTTIME);
+    int64_t now_us = clock->now_us(clock->context);
+    if (now_us > CLOCK_END_US)
+        now_us = CLOCK_END_US;
+    int64_t latest_us = atomic_load(&clock->latest_us);
+    while (latest_us < now_us)
+        if (atomic_compare_exchange_weak(&clock->latest_us, &latest_us, now_us))
+            return now_us;
+    return latest_us;
+}
+
+void clock_sleep(const struct clock_source *clock, int64_t duration_us)
+{
+    if (clock->sleep_us != NULL) {
+        clock->sleep_us(clock->context, duration_us);
+        return;
+    }
+    /* An absolute time, so that starting again after a signal does not stretch the sleep. */
+    int64_t until_us = system_time_us(CLOCK_BOOTTIME) + 1 + duration_us;
+    struct timespec until = {.tv_sec = until_us / RATION_SECOND,
+                             .tv_nsec = until_us % RATION_SECOND * 1000};
+    while (clock_nanosleep(CLOCK_BOOTTIME, TIMER_ABSTIME, &until, NULL) == EINTR)
+        continue;
+}
+
+int64_t ration_seconds(int64_t duration_us)
+{
+    return duration_us / RATION_SECOND + (duration_us % RATION_SECOND > 0);
+}
+
+int64_t ration_milliseconds(int64_t duration_us)
+{
+    return duration_us / RATION_MILLISECOND + (duration_us % RATION_MILLISECOND > 0);
+}

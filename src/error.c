@@ -1,0 +1,40 @@
+#include "error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void error_write(ration_error *error, const char *format, ...)
+{
+    if (error == NULL)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+void error_prepend(ration_error *error, const char *format, ...)
+{
+    if (error == NULL)
+        return;
+    ration_error rest = *error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    size_t len = strlen(error->message);
+    size_t room = sizeof error->message - len;
+    snprintf(error->message + len, room, "%.*s", (int)room - 1, rest.message);
+}
+
+const char *error_describe(int number, char text[SHOWN_SIZE])
+{
+    return strerror_r(number, text, SHOWN_SIZE);
+}
+
+const char *ration_status_name(ration_status status)
+{
+    static const char *const names[] = {"ok",      "invalid",     "never_fits", "full",
+                                        "damaged", "unavailable", "timeout",    "no_memory"};
+    return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";
+}

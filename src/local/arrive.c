@@ -1,0 +1,66 @@
+#include "local/arrive.h"
+
+#include "local/host.h"
+#include "local/lock.h"
+#include "local/mend.h"
+
+/* Mending reads the whole file, perhaps from a cold disk, while other openers wait. */
+#define MENDING_TIMEOUT_US (30 * RATION_SECOND)
+
+static bool is_time(int64_t value_us)
+{
+    return value_us > -CLOCK_END_US / 4 && value_us < CLOCK_END_US / 4;
+}
+
+/* Only the wall clock runs through a reboot. If it is wrong, time still does not go backwards. */
+static int64_t time_after_reboot(const struct table *table, int64_t wall_us)
+{
+    int64_t now_us = wall_us + table->header->wall_skew_us;
+    for (uint64_t i = 0; i < table->shard_count; i++) {
+        int64_t seen_us = (int64_t)word_load(&table->shards[i].now_us);
+        if (is_time(seen_us))
+            now_us = most(now_us, seen_us);
+    }
+    return now_us;
+}
+
+static ration_status arrive_locked(struct table *table, struct file_home here, ration_error *error)
+{
+    struct file_header *header = table->header;
+    if (!is_time(header->epoch_us) || !is_time(header->wall_skew_us))
+        return fail_damaged(error, "its clock is not valid; remove it to start afresh");
+    /* Some containers make up their own boot id, but a file in use has not been through a boot. */
+    bool in_use = presence_others_joined(&table->presence);
+    bool is_new = header->home.boot == 0;
+    bool moved = !in_use && memcmp(&header->home, &here, sizeof here) != 0;
+    if (moved && !is_new)
+        TRY(mend_table(table, error));
+
+    int64_t host_us = system_time_us(CLOCK_BOOTTIME) - table->presence.boot_offset_us;
+    int64_t wall_us = system_time_us(CLOCK_REALTIME);
+    if (moved && header->home.boot != here.boot)
+        word_store(&header->epoch_us, (uint64_t)(time_after_reboot(table, wall_us) - host_us));
+    if (moved) {
+        word_store(&header->home.device, here.device);
+        word_store(&header->home.inode, here.inode);
+        word_store(&header->home.boot, here.boot);
+    }
+    table->epoch_us = header->epoch_us;
+    word_store(&header->wall_skew_us, (uint64_t)(host_us + table->epoch_us - wall_us));
+    return presence_join(&table->presence, error);
+}
+
+ration_status file_arrive(struct table *table, const struct stat *file, ration_error *error)
+{
+    struct file_home here = {.device = file->st_dev, .inode = file->st_ino};
+    TRY(host_boot(&here.boot, error));
+    struct file_header *header = table->header;
+    bool settled =
+        word_load(&header->home.boot) == here.boot && word_load(&header->home.inode) == here.inode;
+    int64_t timeout_us = settled ? table->timeout_us : most(table->timeout_us, MENDING_TIMEOUT_US);
+    bool inherited;
+    TRY(lock_wait(&header->lock, &table->presence, timeout_us, &inherited, error));
+    ration_status status = arrive_locked(table, here, error);
+    lock_release(&header->lock);
+    return status;
+}

@@ -1,0 +1,181 @@
+/* The file: store: the table in a mapped file. */
+#include "failure.h"
+#include "local/arrive.h"
+#include "local/create.h"
+#include "local/methods.h"
+#include "local/shape.h"
+#include "openers.h"
+#include "random.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define DEFAULT_KEYS 250000
+#define DEFAULT_LOG_SPACE (8 << 20)
+#define NOT_GIVEN (-1)
+
+struct file_options {
+    const char *path;
+    char default_path[40];
+    int64_t keys;
+    int64_t log_space;
+    int64_t timeout_us;
+    mode_t mode;
+};
+
+static bool is_default(const struct file_options *options)
+{
+    return options->path == options->default_path;
+}
+
+static ration_status read_mode(struct url *url, mode_t *mode, ration_error *error)
+{
+    const char *text = url_text(url, "mode");
+    char *end = NULL;
+    unsigned long bits = text != NULL ? strtoul(text, &end, 8) : 0600;
+    if (text != NULL && (*end != '\0' || bits > 0777 || (bits & 0600) != 0600))
+        return fail(
+            error, RATION_INVALID,
+            "mode=%s: write octal permissions that let the owner read and write, as in 0660",
+            SHOWN(text));
+    *mode = (mode_t)bits;
+    return RATION_OK;
+}
+
+static ration_status read_options(struct url *url, struct file_options *options,
+                                  ration_error *error)
+{
+    if (url->user != NULL || url->password != NULL || url->port != NULL ||
+        (url->host != NULL && strcmp(url->host, "localhost") != 0))
+        return fail(error, RATION_INVALID,
+                    "a file has no host; write file:/absolute/path or file:relative/path");
+    *options = (struct file_options){.path = *url->path != '\0' ? url->path : options->default_path,
+                                     .keys = NOT_GIVEN,
+                                     .log_space = NOT_GIVEN,
+                                     .timeout_us = DEFAULT_TIMEOUT_US};
+    /* Not under $XDG_RUNTIME_DIR, $HOME or /tmp: those differ between a login, cron and a service,
+     * which would then not share their limits. */
+    snprintf(options->default_path, sizeof options->default_path, "/dev/shm/ration-%u", geteuid());
+    TRY(url_count(url, "keys", 1, MAX_KEYS, &options->keys, error));
+    TRY(url_size(url, "log_space", MAX_LOG_SPACE, &options->log_space, error));
+    TRY(url_duration(url, "timeout", RATION_MILLISECOND, RATION_HOUR, &options->timeout_us, error));
+    TRY(read_mode(url, &options->mode, error));
+    return url_finish(url, "keys, log_space, mode, timeout", error);
+}
+
+static ration_status open_or_create(const struct file_options *options, int *fd,
+                                    ration_error *error)
+{
+    int flags = O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | (is_default(options) ? O_NOFOLLOW : 0);
+    *fd = open(options->path, flags);
+    if (*fd < 0 && errno == ENOENT) {
+        uint64_t secret[2];
+        TRY(random_draw(secret, error));
+        struct file_shape shape = shape_for(
+            (uint64_t)(options->keys != NOT_GIVEN ? options->keys : DEFAULT_KEYS),
+            (uint64_t)(options->log_space != NOT_GIVEN ? options->log_space : DEFAULT_LOG_SPACE),
+            secret);
+        TRY(file_create(options->path, &shape, options->mode, options->timeout_us, error));
+        *fd = open(options->path, flags);
+    }
+    if (*fd >= 0)
+        return RATION_OK;
+    if (errno == ELOOP && is_default(options))
+        return fail(error, RATION_UNAVAILABLE,
+                    "the default store is a symbolic link; remove it, or set $RATION_STORE");
+    return fail(error, RATION_UNAVAILABLE, "cannot open it: %s", SHOWN_ERRNO(errno));
+}
+
+static ration_status read_shape(int fd, const struct file_options *options, struct stat *file,
+                                struct file_shape *shape, ration_error *error)
+{
+    *shape = (struct file_shape){0};
+    if (fstat(fd, file) != 0 || (S_ISREG(file->st_mode) && pread(fd, shape, sizeof *shape, 0) < 0))
+        return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(errno));
+    if (!S_ISREG(file->st_mode))
+        return fail(error, RATION_UNAVAILABLE, "it is not a regular file");
+    if (is_default(options) && file->st_uid != geteuid())
+        return fail(error, RATION_UNAVAILABLE,
+                    "the default store belongs to user %u; remove it, or set $RATION_STORE",
+                    file->st_uid);
+    TRY(shape_check(shape, (uint64_t)file->st_size, error));
+    if (options->keys > (int64_t)shape->capacity || options->log_space > (int64_t)shape->log_space)
+        return fail(error, RATION_INVALID,
+                    "%s was made with keys=%llu&log_space=%llu and cannot grow; name a new file",
+                    SHOWN(options->path), (unsigned long long)shape->capacity,
+                    (unsigned long long)shape->log_space);
+    /* A copy may be sparse. */
+    int cause = file->st_blocks * 512 < file->st_size ? posix_fallocate(fd, 0, file->st_size) : 0;
+    if (cause != 0)
+        return fail(error, RATION_UNAVAILABLE, "cannot allocate its space: %s", SHOWN_ERRNO(cause));
+    return RATION_OK;
+}
+
+static ration_status map(struct table *table, const struct file_shape *shape, ration_error *error)
+{
+    struct file_extents extents = shape_extents(shape);
+    uint8_t *base =
+        mmap(NULL, extents.end, PROT_READ | PROT_WRITE, MAP_SHARED, table->presence.fd, 0);
+    if (base == MAP_FAILED)
+        return fail(error, RATION_UNAVAILABLE, "cannot map it: %s", SHOWN_ERRNO(errno));
+    table->region = (struct region){(uintptr_t)base, extents.end};
+    table->header = (struct file_header *)base;
+    table->shards = (struct shard *)(base + FILE_HEADER_SIZE);
+    table->slots = (struct slot *)(base + extents.slots);
+    table->arena = (struct arena){base + extents.tree, base + extents.blocks, shape->log_space};
+    memcpy(table->secret, shape->secret, sizeof table->secret);
+    table->shard_count = shape->shard_count;
+    table->slots_per_shard = shape->slots_per_shard;
+    table->keys_per_shard = shape->keys_per_shard;
+    table->capacity = shape->capacity;
+    return RATION_OK;
+}
+
+static ration_status attach(struct table *table, const struct file_options *options,
+                            ration_error *error)
+{
+    TRY(open_or_create(options, &table->presence.fd, error));
+    struct stat file;
+    struct file_shape shape;
+    TRY(read_shape(table->presence.fd, options, &file, &shape, error));
+    TRY(presence_start(&table->presence, error));
+    TRY(map(table, &shape, error));
+    return file_arrive(table, &file, error);
+}
+
+static void file_close(ration_store *store)
+{
+    struct table *table = (struct table *)store;
+    if (table->header != NULL)
+        munmap(table->header, table->region.size);
+    presence_end(&table->presence);
+    free(table);
+}
+
+static const struct store_methods methods = {TABLE_METHODS, .close = file_close};
+
+ration_status file_open(struct url *url, ration_store **store, ration_error *error)
+{
+    struct file_options options;
+    TRY(read_options(url, &options, error));
+    struct table *table = calloc(1, sizeof *table);
+    if (table == NULL)
+        return fail_no_memory(error);
+    table->store.methods = &methods;
+    snprintf(table->store.name, sizeof table->store.name, "file:%s", SHOWN(options.path));
+    table->timeout_us = options.timeout_us;
+    presence_init(&table->presence);
+
+    ration_status status = attach(table, &options, error);
+    if (status == RATION_OK) {
+        *store = &table->store;
+        return RATION_OK;
+    }
+    failure_name(&table->store, status, error);
+    file_close(&table->store);
+    return status;
+}

@@ -1,0 +1,66 @@
+#include "local/host.h"
+
+#include "error.h"
+#include "siphash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TEXT_SIZE 128
+
+/* Returns 0 or an errno. */
+static int read_text(const char *path, char text[TEXT_SIZE])
+{
+    memset(text, 0, TEXT_SIZE);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int cause = read(fd, text, TEXT_SIZE - 1) < 0 ? errno : 0;
+    close(fd);
+    return cause;
+}
+
+ration_status host_boot(uint64_t *boot, ration_error *error)
+{
+    static const char path[] = "/proc/sys/kernel/random/boot_id";
+    char text[TEXT_SIZE];
+    int cause = read_text(path, text);
+    if (cause != 0)
+        return fail(error, RATION_UNAVAILABLE, "cannot read %s: %s", path, SHOWN_ERRNO(cause));
+    *boot = digest_of(text, strlen(text)).word[0];
+    return RATION_OK;
+}
+
+ration_status host_boot_offset(int64_t *offset_us, ration_error *error)
+{
+    static const char path[] = "/proc/self/timens_offsets";
+    char text[TEXT_SIZE];
+    int cause = read_text(path, text);
+    if (cause == ENOENT)
+        return RATION_OK;
+    char *line = strstr(text, "boottime");
+    if (line == NULL)
+        return fail(error, RATION_UNAVAILABLE, "cannot read %s: %s", path, SHOWN_ERRNO(cause));
+
+    /* The file describes the namespace that children will get. */
+    struct stat own;
+    struct stat childrens;
+    if (stat("/proc/self/ns/time", &own) == 0 &&
+        stat("/proc/self/ns/time_for_children", &childrens) == 0 && own.st_ino != childrens.st_ino)
+        return fail(error, RATION_UNAVAILABLE,
+                    "this process has made a time namespace that it is not in; open the store "
+                    "before that, or in the child");
+    int64_t seconds = strtoll(line + strlen("boottime"), &line, 10);
+    *offset_us = seconds * RATION_SECOND + strtoll(line, NULL, 10) / 1000;
+    return RATION_OK;
+}
+
+char *host_fd_path(int fd, char path[FD_PATH_SIZE])
+{
+    snprintf(path, FD_PATH_SIZE, "/proc/thread-self/fd/%d", fd);
+    return path;
+}

@@ -1,0 +1,18 @@
+/* What the file store reads from /proc. */
+#ifndef RATION_HOST_H
+#define RATION_HOST_H
+
+#include "ration.h"
+
+/* A number that changes when the machine reboots. */
+ration_status host_boot(uint64_t *boot, ration_error *error);
+
+/* How far this process's CLOCK_BOOTTIME is ahead of the host's. Where the kernel has no time
+ * namespaces, or a forked child has lost sight of /proc, `*offset_us` is left alone. */
+ration_status host_boot_offset(int64_t *offset_us, ration_error *error);
+
+/* A path that opens the same file as `fd`, even if that has no name. */
+#define FD_PATH_SIZE 40
+char *host_fd_path(int fd, char path[FD_PATH_SIZE]);
+
+#endif

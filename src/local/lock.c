@@ -1,0 +1,73 @@
+#include "local/lock.h"
+
+#include "algorithm/verdict.h"
+#include "clock.h"
+#include "error.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A running holder is done well within these pauses. They start long, because each look at the lock
+ * takes its cache line from a holder that could have done several more takes with it. */
+#define FIRST_PAUSES 32
+#define LAST_PAUSES 256
+
+#define FIRST_NAP_US 20
+#define LONGEST_NAP_US 1000
+
+static void pause_processor(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#else
+    atomic_signal_fence(memory_order_seq_cst);
+#endif
+}
+
+static bool spin(lock_word *lock, uint64_t number)
+{
+    for (int pauses = FIRST_PAUSES; pauses <= LAST_PAUSES; pauses *= 2) {
+        for (int i = 0; i < pauses; i++)
+            pause_processor();
+        if (atomic_load_explicit(lock, memory_order_relaxed) == 0 && lock_try(lock, number))
+            return true;
+    }
+    return false;
+}
+
+/* Not through nanosleep(), where a thread could be cancelled while it holds another lock. */
+static void nap(int64_t duration_us)
+{
+    struct timespec duration = {.tv_nsec = duration_us * 1000};
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, NULL);
+}
+
+ration_status lock_wait(lock_word *lock, struct presence *presence, int64_t timeout_us,
+                        bool *inherited, ration_error *error)
+{
+    *inherited = false;
+    uint64_t number = presence_number(presence);
+    if (lock_try(lock, number) || spin(lock, number))
+        return RATION_OK;
+
+    int64_t deadline_us = system_time_us(CLOCK_MONOTONIC) + timeout_us;
+    for (int64_t nap_us = FIRST_NAP_US;; nap_us = least(nap_us * 2, LONGEST_NAP_US)) {
+        uint64_t holder = atomic_load(lock);
+        if (holder != 0 && !presence_is_alive(presence, holder) &&
+            atomic_compare_exchange_strong(lock, &holder, number)) {
+            *inherited = true;
+            return RATION_OK;
+        }
+        nap(nap_us);
+        /* Time first: a waiter that was itself stopped gets one more try. */
+        bool late = system_time_us(CLOCK_MONOTONIC) >= deadline_us;
+        if (lock_try(lock, number) || spin(lock, number))
+            return RATION_OK;
+        if (late && presence_is_alive(presence, atomic_load(lock)))
+            return fail(error, RATION_TIMEOUT,
+                        "a lock was not released within %s; a process that holds it may be stopped",
+                        ration_duration_format(timeout_us, (char[RATION_TEXT_SIZE]){0}));
+    }
+}

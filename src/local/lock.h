@@ -1,0 +1,33 @@
+/* A lock that outlives its holder. Taking it is one compare-and-swap and releasing it is a plain
+ * store, because waiters are never woken: they spin, and then sleep and look again. */
+#ifndef RATION_LOCK_H
+#define RATION_LOCK_H
+
+#include "local/layout.h"
+#include "local/presence.h"
+
+static inline bool lock_try(lock_word *lock, uint64_t number)
+{
+    uint64_t nobody = 0;
+    return atomic_compare_exchange_strong_explicit(lock, &nobody, number, memory_order_acquire,
+                                                   memory_order_relaxed);
+}
+
+static inline void lock_release(lock_word *lock)
+{
+    atomic_store_explicit(lock, 0, memory_order_release);
+}
+
+/* The process is attached. Waits until the lock is free or its holder is dead. A holder that is
+ * only stopped gets `timeout_us`. `*inherited` tells whether the lock was a dead holder's, with
+ * work to undo. */
+ration_status lock_wait(lock_word *lock, struct presence *presence, int64_t timeout_us,
+                        bool *inherited, ration_error *error);
+
+/* Leaves the lock as a dead holder would, for state that could not be made sound. */
+static inline void lock_abandon(lock_word *lock)
+{
+    atomic_store_explicit(lock, UINT64_MAX, memory_order_release);
+}
+
+#endif

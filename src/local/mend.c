@@ -1,0 +1,93 @@
+#include "local/mend.h"
+
+#include "local/arena.h"
+#include "local/block.h"
+#include "local/ring.h"
+#include "local/shard.h"
+#include "local/slots.h"
+#include "local/verify.h"
+
+static bool claim_ring(const struct place *place, const struct slot *slot)
+{
+    bool claimed = slot->expires_at_us > 0 && verify_ring(place, slot, NULL) == RATION_OK &&
+                   arena_claim(place->table, slot->value);
+    journal_commit(&place->table->header->arena_journal);
+    return claimed;
+}
+
+/* A log whose block has moved on counts as used up, and receipts as spent: never over the limit. */
+static void mend_block(const struct place *place, struct slot *slot)
+{
+    if (slot_block(slot) == 0 || claim_ring(place, slot))
+        return;
+    if (slot_type(slot) == KIND_LOG)
+        word_store(&slot->value, single_value(1, 0));
+    else
+        slot_bury(place, slot);
+}
+
+/* A slot that was moving may be there twice, or behind a gap that ends the search for it. */
+static void mend_position(const struct place *place, struct slot *slot)
+{
+    uint64_t index = home_index(place->slot_count, slot->id[0]);
+    for (; &place->slots[index] != slot; index = next_index(place, index)) {
+        struct slot *before = &place->slots[index];
+        if (slot_type(before) == SLOT_EMPTY) {
+            slot_bury(place, before);
+        } else if (memcmp(before->id, slot->id, sizeof slot->id) == 0) {
+            slot_bury(place, before->expires_at_us < slot->expires_at_us ? before : slot);
+            if (slot_type(slot) == SLOT_TOMB)
+                return;
+        }
+    }
+}
+
+static void mend_shard(struct table *table, uint64_t index)
+{
+    struct place place;
+    place_at(&place, table, index);
+    struct slot *end = place.slots + place.slot_count;
+    for (struct slot *slot = place.slots; slot < end; slot++) {
+        bool is_state = slot_type(slot) != SLOT_EMPTY && slot_type(slot) != SLOT_TOMB;
+        if (is_state && shard_index(table, slot->id[0]) == index)
+            mend_position(&place, slot);
+    }
+    uint64_t filled = 0;
+    uint64_t held = 0;
+    for (struct slot *slot = place.slots; slot < end; slot++) {
+        mend_block(&place, slot);
+        filled += slot_type(slot) != SLOT_EMPTY;
+        held += slot_block(slot) != 0 ? block_size(slot->value) : 0;
+    }
+    word_store(&place.shard->filled, filled);
+    word_store(&place.shard->held, held);
+    word_store(&place.shard->loose, 0);
+    word_store(&place.shard->next_expiry_us, 0);
+}
+
+static ration_status mend_locked(struct table *table, ration_error *error)
+{
+    /* A journal can be torn from its lock word, so that no takeover has rolled it back. */
+    for (uint64_t index = 0; index < table->shard_count; index++)
+        if (!journal_roll_back(table->region, &table->shards[index].journal))
+            return fail_damaged(error, "a shard's journal is not valid");
+    TRY(arena_enter(table, error));
+    memset(table->arena.tree, 0, arena_tree_size(table->arena.size));
+    for (uint64_t index = 0; index < table->shard_count; index++)
+        mend_shard(table, index);
+    arena_leave(table);
+    return RATION_OK;
+}
+
+ration_status mend_table(struct table *table, ration_error *error)
+{
+    ration_status status = RATION_OK;
+    uint64_t locked = 0;
+    while (locked < table->shard_count && (status = shard_wait(table, locked, error)) == RATION_OK)
+        locked++;
+    if (status == RATION_OK)
+        status = mend_locked(table, error);
+    while (locked > 0)
+        lock_release(&table->shards[--locked].lock);
+    return status;
+}

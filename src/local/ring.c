@@ -1,0 +1,118 @@
+#include "local/ring.h"
+
+#include "local/block.h"
+#include "local/slots.h"
+
+/* A ring moves to a smaller block when it fills less than one part in this many. */
+#define SHRINK_RATIO 8
+
+static size_t entry_width(const struct slot *slot)
+{
+    return slot_type(slot) == KIND_LOG ? sizeof(struct hit) : sizeof(struct ledger_entry);
+}
+
+static size_t capacity_of(unsigned order, size_t width)
+{
+    uint64_t room = (BLOCK_MIN_SIZE << order) - sizeof(struct ring_header);
+    return width == sizeof(struct hit) ? room / sizeof(struct hit)
+                                       : room / sizeof(struct ledger_entry);
+}
+
+static void open_single(const struct slot *slot, struct ring *ring)
+{
+    int64_t cost = single_cost(slot->value);
+    *ring = (struct ring){
+        .entries = (uint8_t *)&ring->single,
+        .width = sizeof(struct hit),
+        .capacity = 1,
+        .count = 1,
+        .single = {.at_us = slot->expires_at_us - single_period_us(slot->value),
+                   .total = (uint64_t)(cost != 0 ? cost : RATION_MAX_COUNT)},
+    };
+}
+
+ration_status ring_open(const struct place *place, const struct slot *slot, struct ring *ring,
+                        ration_error *error)
+{
+    uint64_t block = word_load(&slot->value);
+    if (block % 2 == 1 && slot_type(slot) == KIND_LOG) {
+        open_single(slot, ring);
+        return RATION_OK;
+    }
+    struct ring_header *header = block_address(place->table, block);
+    if (header == NULL || header->owner != (slot->id[0] ^ slot->id[1]))
+        return fail_damaged(error, "a key's log is not where its slot says; clear the key");
+    uint64_t position = word_load(&header->position);
+    ring->header = header;
+    ring->entries = (uint8_t *)(header + 1);
+    ring->width = entry_width(slot);
+    ring->capacity = capacity_of(block_order(block), ring->width);
+    ring->head = position >> 32;
+    ring->count = position & UINT32_MAX;
+    if (ring->head >= ring->capacity || ring->count > ring->capacity)
+        return fail_damaged(error, "a key's log is longer than its block; clear the key");
+    return RATION_OK;
+}
+
+void ring_keep(const struct place *place, struct ring *ring, size_t first, size_t end)
+{
+    ring->head = ring_index(ring, first);
+    ring->count = end - first;
+    place_write(place, &ring->header->position, (uint64_t)ring->head << 32 | ring->count);
+}
+
+static ration_status move(const struct place *place, struct slot *slot, struct ring *ring,
+                          size_t wanted, ration_error *error)
+{
+    unsigned order = 0;
+    while (order <= BLOCK_MAX_ORDER && capacity_of(order, ring->width) < wanted)
+        order++;
+    TRY(block_allocate(place, order, error));
+    uint64_t block = place->shard->loose;
+    struct ring_header *header = block_address(place->table, block);
+    if (header == NULL)
+        return fail_damaged(error, "a new block is outside the log space");
+    *header = (struct ring_header){.owner = slot->id[0] ^ slot->id[1],
+                                   .position = ring->count,
+                                   .base = ring->header != NULL ? ring->header->base : 0};
+    for (size_t i = 0; i < ring->count; i++)
+        memcpy((uint8_t *)(header + 1) + i * ring->width, ring_entry(ring, i), ring->width);
+
+    place_write(place, &place->shard->loose, slot_block(slot));
+    place_write(place, &slot->value, block);
+    if (!slot_is_live(place, slot))
+        slot_set_expiry(place, slot, place->now_us + 1);
+    place_commit(place);
+    TRY(block_free_loose(place, error));
+    return ring_open(place, slot, ring, error);
+}
+
+ration_status ring_fit(const struct place *place, struct slot *slot, struct ring *ring,
+                       size_t wanted, ration_error *error)
+{
+    if (ring->header == NULL || wanted > ring->capacity)
+        return move(place, slot, ring, ring->count + 1, error);
+    if ((ring->count + 1) * SHRINK_RATIO > ring->capacity)
+        return RATION_OK;
+    ration_error cause;
+    ration_status status = move(place, slot, ring, 2 * (ring->count + 1), &cause);
+    /* With no room for a smaller block, the larger one will do. */
+    if (status == RATION_OK || status == RATION_FULL)
+        return RATION_OK;
+    *error = cause;
+    return status;
+}
+
+ration_status ring_open_or_add(struct place *place, struct state_id id, struct slot **slot,
+                               struct ring *ring, ration_error *error)
+{
+    if (slot_is_live(place, *slot))
+        return ring_open(place, *slot, ring, error);
+    if (*slot != NULL)
+        TRY(slot_remove(place, *slot, error));
+    TRY(slot_insert(place, id, slot, error));
+    slot_set_expiry(place, *slot, 0);
+    place_commit(place);
+    *ring = (struct ring){.width = entry_width(*slot)};
+    return move(place, *slot, ring, 1, error);
+}

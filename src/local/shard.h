@@ -1,0 +1,64 @@
+/* Entering and leaving a shard: its lock, its recovery and its clock. */
+#ifndef RATION_SHARD_H
+#define RATION_SHARD_H
+
+#include "local/lock.h"
+#include "local/table.h"
+
+/* Needs the process to be attached. */
+static inline int64_t table_now_us(struct table *table)
+{
+    if (table->store.clock.now_us != NULL)
+        return clock_now_us(&table->store.clock);
+    return system_time_us(CLOCK_BOOTTIME) - table->presence.boot_offset_us + table->epoch_us;
+}
+
+/* Makes sure that this process is attached, as it is unless it was just forked. */
+static inline ration_status table_attach(struct table *table, ration_error *error)
+{
+    return presence_number(&table->presence) != 0 ? RATION_OK
+                                                  : presence_attach(&table->presence, error);
+}
+
+/* Waits for the lock, and cleans up after a dead holder. */
+ration_status shard_wait(struct table *table, uint64_t index, ration_error *error);
+
+static inline void shard_leave(const struct place *place)
+{
+    lock_release(&place->shard->lock);
+}
+
+static inline void shard_advance(struct place *place, int64_t now_us)
+{
+    place->now_us = most(now_us, place->shard->now_us);
+    word_store(&place->shard->now_us, (uint64_t)place->now_us);
+}
+
+/* Locks a shard, which is done in rising order of index. The process is attached, and read
+ * `now_us` just before: outside the lock, so that holders are brief. That time is stale only if
+ * another caller got in between, and then the shard's own time is used. */
+static inline ration_status shard_enter(struct place *place, struct table *table, uint64_t index,
+                                        int64_t now_us, ration_error *error)
+{
+    struct shard *shard = &table->shards[index];
+    if (!lock_try(&shard->lock, presence_number(&table->presence))) {
+        TRY(shard_wait(table, index, error));
+        now_us = table_now_us(table);
+    }
+    place_at(place, table, index);
+    if ((uint64_t)shard->now_us > CLOCK_END_US || shard->journal.count != 0) {
+        shard_leave(place);
+        return fail_damaged(error, "a shard's header is not valid");
+    }
+    shard_advance(place, now_us);
+    return RATION_OK;
+}
+
+/* Runs `visit` in one shard, or in each in turn. */
+typedef ration_status shard_visitor(struct place *place, void *context, ration_error *error);
+ration_status shard_visit(struct table *table, uint64_t index, shard_visitor *visit, void *context,
+                          ration_error *error);
+ration_status shard_visit_all(struct table *table, shard_visitor *visit, void *context,
+                              ration_error *error);
+
+#endif

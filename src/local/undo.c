@@ -1,0 +1,145 @@
+/* Give-back and clear on the table. */
+#include "local/hold.h"
+#include "local/methods.h"
+#include "local/state.h"
+
+static void refund_window(const struct place *place, struct slot *slot, int64_t cost,
+                          bool *refunded)
+{
+    *refunded |= slot->value > 0;
+    slot_update(place, slot, slot->expires_at_us,
+                (uint64_t)window_refund(window_in(slot), cost).count);
+}
+
+static void refund_bucket(const struct place *place, struct slot *slot, debt amount, bool *refunded)
+{
+    struct bucket bucket = bucket_refund(bucket_in(slot), amount, place->now_us);
+    *refunded |= amount > 0;
+    slot_update(place, slot, bucket.full_at_us, bucket_value(bucket));
+}
+
+static ration_status refund_cost(const struct place *place, struct slot *slot,
+                                 const ration_rule *rule, int64_t cost, bool *refunded,
+                                 ration_error *error)
+{
+    /* Not the hits after now: they are the bookings of waiters who are still going to pass. */
+    if (slot_type(slot) == KIND_LOG)
+        return logs_refund(place, slot, -1, place->now_us, cost, refunded, error);
+    if (slot_type(slot) == KIND_WINDOW)
+        refund_window(place, slot, cost, refunded);
+    else
+        refund_bucket(place, slot, (debt)cost * rule->period_us, refunded);
+    return RATION_OK;
+}
+
+/* The receipt is spent before the refund is made, so a kill in between cannot refund it twice. */
+static ration_status refund_receipt(const struct place *place, struct state_id id,
+                                    struct slot *slot, const ration_rule *rule,
+                                    struct ticket ticket, bool *refunded, ration_error *error)
+{
+    struct claim claim;
+    TRY(ledger_find(place, id, ticket, &claim, error));
+    struct ledger_entry paid = claim.entry;
+    if (paid.until_us == 0)
+        return RATION_OK;
+    if (rule_kind(rule) == KIND_BUCKET) {
+        struct bucket bucket = bucket_in(slot);
+        debt worth = bucket_receipt_worth(bucket, rule, paid.cost, paid.until_us, place->now_us);
+        /* Later debts move up, and are repaid that much sooner. */
+        ledger_spend(place, &claim, (int64_t)(worth / bucket.rate));
+        refund_bucket(place, slot, worth, refunded);
+        return RATION_OK;
+    }
+    ledger_spend(place, &claim, 0);
+    if (rule_kind(rule) == KIND_LOG)
+        return logs_refund(place, slot, paid.moment_us - 1, paid.moment_us, paid.cost, refunded,
+                           error);
+    if (window_honours(window_in(slot), rule, paid.until_us))
+        refund_window(place, slot, paid.cost, refunded);
+    return RATION_OK;
+}
+
+static ration_status refund_state(const struct place *place, struct state_id id,
+                                  const ration_rule *rule, const struct call *call, bool *refunded,
+                                  ration_error *error)
+{
+    struct slot *slot = slot_find_live(place, id);
+    if (slot == NULL)
+        return RATION_OK;
+    TRY(state_check(slot, error));
+    return call->ticket != NULL
+               ? refund_receipt(place, id, slot, rule, *call->ticket, refunded, error)
+               : refund_cost(place, slot, rule, call->cost, refunded, error);
+}
+
+static ration_status refund_without_rule(const struct held_limit *held, const struct call *call,
+                                         bool *refunded, ration_error *error)
+{
+    const struct place *place = held->place;
+    TRY(refund_state(place, id_of(held->hash, 0, KIND_WINDOW), NULL, call, refunded, error));
+    TRY(refund_state(place, id_of(held->hash, 0, KIND_LOG), NULL, call, refunded, error));
+    if (!*refunded && slot_find_live(place, id_of(held->hash, 0, KIND_BUCKET)) != NULL)
+        return fail(error, RATION_INVALID, BUCKET_NEEDS_RULE);
+    return RATION_OK;
+}
+
+static ration_status refund_all(struct hold *hold, const struct call *call, void *refunded,
+                                ration_error *error)
+{
+    if (call->limits->rule == NULL)
+        return refund_without_rule(hold->limits, call, refunded, error);
+    for (size_t i = 0; i < call->count; i++) {
+        const struct limit *limit = &call->limits[i];
+        struct state_id id = id_of(hold->limits[i].hash, limit->lane, rule_kind(limit->rule));
+        TRY(refund_state(hold->limits[i].place, id, limit->rule, call, refunded, error));
+    }
+    return RATION_OK;
+}
+
+ration_status table_give_back(ration_store *store, const struct call *call, bool *refunded,
+                              ration_error *error)
+{
+    return hold_run((struct table *)store, call, refund_all, refunded, error);
+}
+
+/* Any slot of the key whose type is at least `least_type`. Lanes leave the top bits of the second
+ * word alone, and all of a key's slots lie in the run from its home on. */
+static struct slot *slot_of_key(const struct place *place, struct digest hash, unsigned least_type)
+{
+    uint64_t index = home_index(place->slot_count, hash.word[0]);
+    for (uint64_t left = place->slot_count; left > 0; left--) {
+        struct slot *slot = &place->slots[index];
+        if (slot_type(slot) == SLOT_EMPTY)
+            break;
+        if (slot->id[0] == hash.word[0] && (slot->id[1] ^ hash.word[1]) >> 57 == 0 &&
+            slot_type(slot) >= least_type)
+            return slot;
+        index = next_index(place, index);
+    }
+    return NULL;
+}
+
+static ration_status remove_slots(const struct held_limit *held, unsigned least_type,
+                                  ration_error *error)
+{
+    for (struct slot *slot; (slot = slot_of_key(held->place, held->hash, least_type)) != NULL;)
+        TRY(slot_remove(held->place, slot, error));
+    return RATION_OK;
+}
+
+static ration_status clear_all(struct hold *hold, const struct call *call, void *unused,
+                               ration_error *error)
+{
+    (void)unused;
+    for (size_t i = 0; i < call->count; i++) {
+        /* Receipts first: a kill must not leave them to refund the key's next user. */
+        TRY(remove_slots(&hold->limits[i], SLOT_LEDGER, error));
+        TRY(remove_slots(&hold->limits[i], KIND_WINDOW, error));
+    }
+    return RATION_OK;
+}
+
+ration_status table_clear(ration_store *store, const struct call *call, ration_error *error)
+{
+    return hold_run((struct table *)store, call, clear_all, NULL, error);
+}

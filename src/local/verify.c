@@ -1,0 +1,119 @@
+/* The integrity check: everything that the table's code takes for granted. */
+#include "local/verify.h"
+
+#include "local/arena.h"
+#include "local/block.h"
+#include "local/methods.h"
+#include "local/shard.h"
+#include "local/state.h"
+
+static bool hits_are_sound(const struct ring *ring, const struct slot *slot)
+{
+    struct hit_log log = ring_as_log(ring, slot);
+    int64_t previous_us = 0;
+    for (size_t i = 0; i < log.count; i++) {
+        int64_t at_us = log_hit(&log, i).at_us;
+        if (at_us < previous_us || at_us >= slot->expires_at_us ||
+            log_cost(&log, i, i + 1) > 4 * RATION_MAX_COUNT)
+            return false;
+        previous_us = at_us;
+    }
+    return true;
+}
+
+static bool receipts_are_sound(const struct ring *ring, const struct slot *slot)
+{
+    int64_t previous_us = 0;
+    for (size_t i = 0; i < ring->count; i++) {
+        const struct ledger_entry *entry = ring_entry(ring, i);
+        if (entry->issued_at_us < previous_us || entry->until_us > slot->expires_at_us ||
+            entry->cost < 1 || entry->cost > RATION_MAX_COUNT)
+            return false;
+        previous_us = entry->issued_at_us;
+    }
+    return true;
+}
+
+ration_status verify_ring(const struct place *place, const struct slot *slot, ration_error *error)
+{
+    struct ring ring;
+    TRY(ring_open(place, slot, &ring, error));
+    if (slot_type(slot) == KIND_LOG ? !hits_are_sound(&ring, slot)
+                                    : !receipts_are_sound(&ring, slot))
+        return fail_damaged(error, "a key's log is out of order");
+    return RATION_OK;
+}
+
+static ration_status verify_slot(const struct place *place, const struct slot *slot,
+                                 ration_error *error)
+{
+    if (slot_type(slot) == SLOT_EMPTY || slot_type(slot) == SLOT_TOMB) {
+        bool blank = slot->id[0] == 0 && slot->expires_at_us == 0 && slot->value == 0;
+        return blank ? RATION_OK : fail_damaged(error, "an empty slot is not blank");
+    }
+    const struct table *table = place->table;
+    if (&table->shards[shard_index(table, slot->id[0])] != place->shard ||
+        slot_find(place, (struct state_id){{slot->id[0], slot->id[1]}}) != slot)
+        return fail_damaged(error, "a key is not where a search for it ends");
+    if (slot->expires_at_us < place->shard->next_expiry_us)
+        return fail_damaged(error, "a key expires sooner than its shard expects");
+    if (!slot_is_live(place, slot))
+        return RATION_OK;
+    TRY(state_check(slot, error));
+    bool has_ring = slot_type(slot) == KIND_LOG || slot_type(slot) > SLOT_LEDGER;
+    return has_ring ? verify_ring(place, slot, error) : RATION_OK;
+}
+
+static bool blocks_are_allocated(const struct place *place)
+{
+    for (uint64_t i = 0; i < place->slot_count; i++) {
+        uint64_t block = slot_block(&place->slots[i]);
+        if (block != 0 && (block_address(place->table, block) == NULL ||
+                           !arena_is_allocated(place->table, block)))
+            return false;
+    }
+    return true;
+}
+
+static ration_status verify_shard(struct place *place, void *unused, ration_error *error)
+{
+    (void)unused;
+    TRY(block_free_loose(place, error));
+    uint64_t filled = 0;
+    uint64_t held = 0;
+    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
+        TRY(verify_slot(place, slot, error));
+        filled += slot_type(slot) != SLOT_EMPTY;
+        held += slot_block(slot) != 0 ? block_size(slot->value) : 0;
+    }
+    if (filled != place->shard->filled || held != place->shard->held)
+        return fail_damaged(error, "a shard's totals are not those of its slots");
+    if (!table_is_file(place->table))
+        return RATION_OK;
+    TRY(arena_enter(place->table, error));
+    bool allocated = blocks_are_allocated(place);
+    arena_leave(place->table);
+    return allocated ? RATION_OK : fail_damaged(error, "a key's log lies in free space");
+}
+
+/* What the shards hold changes only under the arena's lock, so the two sums are of one instant. */
+static ration_status verify_arena(struct table *table, ration_error *error)
+{
+    TRY(arena_enter(table, error));
+    uint64_t held = 0;
+    for (uint64_t i = 0; i < table->shard_count; i++)
+        held += word_load(&table->shards[i].held);
+    uint64_t allocated;
+    bool sound = arena_audit(table, &allocated);
+    arena_leave(table);
+    if (!sound)
+        return fail_damaged(error, "the map of the log space contradicts itself");
+    return allocated == held ? RATION_OK : fail_damaged(error, "log space belongs to no key");
+}
+
+ration_status table_verify(ration_store *store, ration_error *error)
+{
+    struct table *table = (struct table *)store;
+    TRY(shard_visit_all(table, verify_shard, NULL, error));
+    return table_is_file(table) ? verify_arena(table, error) : RATION_OK;
+}

@@ -1,0 +1,45 @@
+/* A caller's request, checked and put in the form that stores take. */
+#ifndef RATION_PLAN_H
+#define RATION_PLAN_H
+
+#include "policy.h"
+#include "rule.h"
+
+enum purpose { TO_TAKE, TO_PEEK, TO_GIVE_BACK, TO_CLEAR };
+
+/* `call` points into the plan, so a plan is never copied. */
+struct plan {
+    struct call call;
+    ration_on_failure on_failure;
+    bool shadow;
+    struct ticket ticket;
+    struct limit limits[RATION_MAX_LIMITS];
+};
+
+extern const struct scope plain_scope;
+
+static inline ration_status store_check(const ration_store *store, ration_error *error)
+{
+    return store != NULL ? RATION_OK : fail(error, RATION_INVALID, "the store is NULL");
+}
+
+/* A plan for a key by itself. The caller checks the rule, which may be NULL, and the cost. */
+static inline ration_status plan_key(struct plan *plan, const ration_store *store, const void *key,
+                                     size_t key_len, const ration_rule *rule, int64_t cost,
+                                     ration_error *error)
+{
+    TRY(store_check(store, error));
+    plan->limits[0] = (struct limit){.key = key, .key_len = key_len, .rule = rule};
+    plan->call =
+        (struct call){.scope = &plain_scope, .limits = plan->limits, .count = 1, .cost = cost};
+    plan->on_failure = store->on_failure;
+    plan->shadow = false;
+    return key_check(key, key_len, error);
+}
+
+/* For a take, the horizon is the request's wait if its limits can be booked, and 0 otherwise. */
+ration_status plan_request(struct plan *plan, const ration_store *store,
+                           const ration_request *request, enum purpose purpose,
+                           ration_error *error);
+
+#endif

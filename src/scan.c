@@ -1,0 +1,47 @@
+#include "scan.h"
+
+#include <string.h>
+
+char scan_peek(const char **text)
+{
+    for (;;) {
+        *text += strspn(*text, " \t\r\n");
+        if (strncmp(*text, "\xc2\xa0", 2) != 0)
+            return **text;
+        *text += 2;
+    }
+}
+
+bool scan_mark(const char **text, char mark)
+{
+    if (scan_peek(text) != mark)
+        return false;
+    ++*text;
+    return true;
+}
+
+bool scan_word(const char **text, const char *words)
+{
+    scan_peek(text);
+    while (*words != '\0') {
+        size_t len = strcspn(words, " ");
+        size_t same = 0;
+        while (same < len && ascii_lower((*text)[same]) == words[same])
+            same++;
+        if (same == len && !is_letter((*text)[len])) {
+            *text += len;
+            return true;
+        }
+        words += len + (words[len] == ' ');
+    }
+    return false;
+}
+
+bool scan_number(const char **text, int64_t *number)
+{
+    if (!is_digit(scan_peek(text)))
+        return false;
+    for (*number = 0; is_digit(**text); ++*text)
+        *number = *number >= INT64_MAX / 10 ? INT64_MAX : *number * 10 + (**text - '0');
+    return true;
+}

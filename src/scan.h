@@ -1,0 +1,31 @@
+/* Reading typed text a word or a number at a time, in ASCII whatever the locale. Each function
+ * skips spaces first, and moves `*text` past what it reads. */
+#ifndef RATION_SCAN_H
+#define RATION_SCAN_H
+
+#include "ration.h"
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline char ascii_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool is_letter(char c)
+{
+    return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
+}
+
+/* The next character, which is not consumed. A no-break space counts as a space. */
+char scan_peek(const char **text);
+bool scan_mark(const char **text, char mark);
+/* A whole word, in any case, if it is one of `words`: lower case, with spaces between them. */
+bool scan_word(const char **text, const char *words);
+/* Digits. A number too large to hold reads as INT64_MAX. */
+bool scan_number(const char **text, int64_t *number);
+
+#endif

@@ -1,0 +1,123 @@
+/* Take, peek, book and wait. */
+#include "result.h"
+
+static inline ration_status result_check(const ration_result *result, ration_error *error)
+{
+    return result != NULL ? RATION_OK : fail(error, RATION_INVALID, "the result is NULL");
+}
+
+static inline ration_status plan_one(struct plan *plan, const ration_store *store, const void *key,
+                                     size_t key_len, const ration_rule *rule, int64_t cost,
+                                     ration_error *error)
+{
+    TRY(plan_key(plan, store, key, key_len, rule, cost, error));
+    TRY(rule_check(rule, error));
+    TRY(count_check("cost", cost, error));
+    return fit_check(rule, cost, error);
+}
+
+/* The short way for one key and one rule: there are no lanes to assign and nothing to combine. */
+static inline __attribute__((always_inline)) ration_status
+ask_one(ration_store *store, const void *key, size_t key_len, const ration_rule *rule, int64_t cost,
+        bool peek, ration_result *result, ration_error *error)
+{
+    ERROR_OR_SCRATCH(error);
+    TRY(result_check(result, error));
+    struct plan plan;
+    ration_status status = plan_one(&plan, store, key, key_len, rule, cost, error);
+    if (status != RATION_OK) {
+        *result = (ration_result){0};
+        return status;
+    }
+    plan.call.peek = peek;
+    struct answer answer;
+    status = store->methods->take(store, &plan.call, &answer, error);
+    if (status != RATION_OK) {
+        static const ration_request no_extras;
+        return result_settle(store, &plan, &no_extras, status, &answer, result, error);
+    }
+    result_of_limit(&answer.verdicts[0], rule, cost, false, result);
+    return RATION_OK;
+}
+
+ration_status ration_take(ration_store *store, const void *key, size_t key_len,
+                          const ration_rule *rule, int64_t cost, ration_result *result,
+                          ration_error *error)
+{
+    return ask_one(store, key, key_len, rule, cost, false, result, error);
+}
+
+ration_status ration_peek(ration_store *store, const void *key, size_t key_len,
+                          const ration_rule *rule, int64_t cost, ration_result *result,
+                          ration_error *error)
+{
+    return ask_one(store, key, key_len, rule, cost, true, result, error);
+}
+
+static ration_status ask(ration_store *store, const ration_request *request, enum purpose purpose,
+                         ration_result *result, ration_error *error)
+{
+    ERROR_OR_SCRATCH(error);
+    struct plan plan;
+    ration_status status = result_check(result, error);
+    if (status == RATION_OK)
+        status = plan_request(&plan, store, request, purpose, error);
+    if (status != RATION_OK) {
+        result_void(request, purpose, result);
+        return status;
+    }
+    struct answer answer;
+    status = store->methods->take(store, &plan.call, &answer, error);
+    return result_settle(store, &plan, request, status, &answer, result, error);
+}
+
+ration_status ration_request_book(ration_store *store, const ration_request *request,
+                                  ration_result *result, ration_error *error)
+{
+    return ask(store, request, TO_TAKE, result, error);
+}
+
+ration_status ration_request_peek(ration_store *store, const ration_request *request,
+                                  ration_result *result, ration_error *error)
+{
+    return ask(store, request, TO_PEEK, result, error);
+}
+
+ration_status ration_request_take(ration_store *store, const ration_request *request,
+                                  ration_result *result, ration_error *error)
+{
+    if (store == NULL || request == NULL || request->wait_us == 0)
+        return ask(store, request, TO_TAKE, result, error);
+
+    ration_request attempt = *request;
+    int64_t started_us = clock_now_us(&store->clock);
+    int64_t slept_us = 0;
+    for (;;) {
+        TRY(ask(store, &attempt, TO_TAKE, result, error));
+        int64_t sleep_us = result->accepted ? result->delay_us : result->retry_after_us;
+        bool in_time = sleep_us <= attempt.wait_us;
+        if (in_time && sleep_us > 0) {
+            clock_sleep(&store->clock, sleep_us);
+            slept_us += sleep_us;
+        }
+        if (result->accepted || !in_time) {
+            result->waited_us = slept_us;
+            result->delay_us = 0;
+            return RATION_OK;
+        }
+        /* The sum of the sleeps ends the wait even if an injected clock stands still. */
+        int64_t spent_us = most(clock_now_us(&store->clock) - started_us, slept_us);
+        attempt.wait_us = most(request->wait_us - spent_us, 0);
+    }
+}
+
+ration_status ration_wait(ration_store *store, const void *key, size_t key_len,
+                          const ration_rule *rule, int64_t cost, int64_t wait_us,
+                          ration_result *result, ration_error *error)
+{
+    if (rule == NULL)
+        return ration_take(store, key, key_len, rule, cost, result, error);
+    ration_limit limit = {.key = key, .key_len = key_len, .rule = *rule};
+    ration_request request = {.limits = &limit, .limit_count = 1, .cost = cost, .wait_us = wait_us};
+    return ration_request_take(store, &request, result, error);
+}

@@ -1,0 +1,221 @@
+#include "url.h"
+
+#include "error.h"
+#include "scan.h"
+
+#include <stdio.h>
+#include <uriparser/Uri.h>
+
+/* Appends to url->text, which has room for every part of a URL that is not too long. */
+struct builder {
+    struct url *url;
+    size_t used;
+};
+
+static char *keep(struct builder *builder, const char *from, const char *to)
+{
+    char *part = builder->url->text + builder->used;
+    size_t len = (size_t)(to - from);
+    memcpy(part, from, len);
+    part[len] = '\0';
+    builder->used += len + 1;
+    return part;
+}
+
+static char *keep_decoded(struct builder *builder, const char *from, const char *to)
+{
+    char *part = keep(builder, from, to);
+    uriUnescapeInPlaceExA(part, URI_FALSE, URI_BR_DONT_TOUCH);
+    return part;
+}
+
+static const char *keep_range(struct builder *builder, UriTextRangeA range)
+{
+    return range.first != range.afterLast ? keep_decoded(builder, range.first, range.afterLast)
+                                          : NULL;
+}
+
+/* What follows the "?" is NAME=VALUE&... People leave braces and spaces unencoded there. */
+static ration_status keep_options(struct builder *builder, const char *query, ration_error *error)
+{
+    struct url *url = builder->url;
+    while (*query != '\0') {
+        const char *end = strchrnul(++query, '&');
+        const char *equals = memchr(query, '=', (size_t)(end - query));
+        if (end == query)
+            continue;
+        if (equals == NULL)
+            return fail(error, RATION_INVALID, "each option is NAME=VALUE; write a & as %%26");
+        if (url->option_count == URL_MAX_OPTIONS)
+            return fail(error, RATION_INVALID, "it has over %d options", URL_MAX_OPTIONS);
+        struct url_option *option = &url->options[url->option_count++];
+        option->name = keep_decoded(builder, query, equals);
+        option->value = keep_decoded(builder, equals + 1, end);
+        query = end;
+    }
+    return RATION_OK;
+}
+
+/* `from` is at "//", and `to` after the host and port. */
+static ration_status keep_authority(struct builder *builder, const char *from, const char *to,
+                                    ration_error *error)
+{
+    struct url *url = builder->url;
+    UriUriA parts;
+    /* An "@" further on means that a "/" or "?" in the password has cut the authority short. */
+    bool cut = strchr(to, '@') != NULL && strcmp(url->scheme, "file") != 0;
+    if (cut || uriParseSingleUriExA(&parts, from, to, NULL) != URI_SUCCESS)
+        return fail(error, RATION_INVALID,
+                    "it is not USER:PASSWORD@HOST:PORT; percent-encode marks in a password or an "
+                    "option (@ is %%40, / is %%2F, ? is %%3F, # is %%23, %% is %%25)");
+    UriTextRangeA user = parts.userInfo;
+    const char *colon =
+        user.first != NULL ? memchr(user.first, ':', (size_t)(user.afterLast - user.first)) : NULL;
+    if (colon != NULL) {
+        url->password = keep_range(builder, (UriTextRangeA){colon + 1, user.afterLast});
+        user.afterLast = colon;
+    }
+    url->user = keep_range(builder, user);
+    url->host = keep_range(builder, parts.hostText);
+    url->port = keep_range(builder, parts.portText);
+    uriFreeUriMembersA(&parts);
+    return RATION_OK;
+}
+
+static size_t scheme_len(const char *text)
+{
+    size_t len = 0;
+    while (is_letter(text[len]) || (len > 0 && (is_digit(text[len]) || text[len] == '+')))
+        len++;
+    return text[len] == ':' ? len : 0;
+}
+
+ration_status url_parse(const char *text, struct url *url, ration_error *error)
+{
+    memset(url, 0, offsetof(struct url, text));
+    struct builder builder = {.url = url};
+    if (strlen(text) > URL_MAX_LEN)
+        return fail(error, RATION_INVALID, "it is longer than %d bytes", URL_MAX_LEN);
+    if (strstr(text, "%00") != NULL)
+        return fail(error, RATION_INVALID, "it holds a NUL (%%00)");
+
+    const char *query = strchrnul(text, '?');
+    size_t len = scheme_len(text);
+    if (len == 0) {
+        /* Taken for a path, a mistyped URL would make a private store, and show its password. */
+        if (memmem(text, (size_t)(query - text), "://", 3) != NULL)
+            return fail(error, RATION_INVALID, "what stands before :// is not a scheme");
+        url->scheme = "file";
+        url->path = keep(&builder, text, query);
+        return keep_options(&builder, query, error);
+    }
+
+    char *scheme = keep(&builder, text, text + len);
+    for (size_t i = 0; i < len; i++)
+        scheme[i] = ascii_lower(scheme[i]);
+    url->scheme = scheme;
+    const char *path = text + len + 1;
+    if (strncmp(path, "//", 2) == 0) {
+        const char *authority = path;
+        path += 2 + strcspn(path + 2, "/?");
+        TRY(keep_authority(&builder, authority, path, error));
+    }
+    url->path = keep_decoded(&builder, path, query);
+    return keep_options(&builder, query, error);
+}
+
+const char *url_text(struct url *url, const char *name)
+{
+    for (struct url_option *option = url->options; option < url->options + url->option_count;
+         option++) {
+        if (!option->read && strcmp(option->name, name) == 0) {
+            option->read = true;
+            return option->value;
+        }
+    }
+    return NULL;
+}
+
+ration_status url_count(struct url *url, const char *name, int64_t min, int64_t max, int64_t *value,
+                        ration_error *error)
+{
+    const char *text = url_text(url, name);
+    const char *rest = text;
+    if (text != NULL && (!scan_number(&rest, value) || *rest || *value < min || *value > max))
+        return fail(error, RATION_INVALID, "%s=%s: write a whole number from %lld to %lld", name,
+                    SHOWN(text), (long long)min, (long long)max);
+    return RATION_OK;
+}
+
+ration_status url_size(struct url *url, const char *name, int64_t max, int64_t *value,
+                       ration_error *error)
+{
+    const char *text = url_text(url, name);
+    const char *rest = text;
+    if (text == NULL)
+        return RATION_OK;
+    bool number = scan_number(&rest, value);
+    int shift = scan_word(&rest, "k kb kib")   ? 10
+                : scan_word(&rest, "m mb mib") ? 20
+                : scan_word(&rest, "g gb gib") ? 30
+                                               : 0;
+    if (!number || *rest != '\0' || *value > max >> shift)
+        return fail(error, RATION_INVALID, "%s=%s: write a size such as 64M, up to %lldM", name,
+                    SHOWN(text), (long long)(max >> 20));
+    *value <<= shift;
+    return RATION_OK;
+}
+
+ration_status url_duration(struct url *url, const char *name, int64_t min_us, int64_t max_us,
+                           int64_t *value_us, ration_error *error)
+{
+    const char *text = url_text(url, name);
+    if (text == NULL)
+        return RATION_OK;
+    if (ration_duration_parse(text, value_us, error) != RATION_OK) {
+        error_prepend(error, "%s: ", name);
+        return RATION_INVALID;
+    }
+    char min[RATION_TEXT_SIZE];
+    char max[RATION_TEXT_SIZE];
+    if (*value_us < min_us || *value_us > max_us)
+        return fail(error, RATION_INVALID, "%s=%s: it must be %s to %s", name, SHOWN(text),
+                    ration_duration_format(min_us, min), ration_duration_format(max_us, max));
+    return RATION_OK;
+}
+
+ration_status url_choice(struct url *url, const char *name, const char *const *words, int *value,
+                         ration_error *error)
+{
+    const char *text = url_text(url, name);
+    if (text == NULL)
+        return RATION_OK;
+    char choices[SHOWN_SIZE] = "";
+    for (int i = 0; words[i] != NULL; i++) {
+        const char *rest = text;
+        if (scan_word(&rest, words[i]) && *rest == '\0') {
+            *value = i;
+            return RATION_OK;
+        }
+        size_t len = strlen(choices);
+        snprintf(choices + len, sizeof choices - len, "%s%s", i > 0 ? ", " : "", words[i]);
+    }
+    return fail(error, RATION_INVALID, "%s=%s: write one of %s", name, SHOWN(text), choices);
+}
+
+ration_status url_finish(const struct url *url, const char *known, ration_error *error)
+{
+    for (size_t i = 0; i < url->option_count; i++) {
+        const struct url_option *option = &url->options[i];
+        if (option->read)
+            continue;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strcmp(url->options[earlier].name, option->name) == 0)
+                return fail(error, RATION_INVALID, "the option %s is given twice",
+                            SHOWN(option->name));
+        return fail(error, RATION_INVALID,
+                    "there is no option \"%s\"; this store takes %s%son_failure and fallback",
+                    SHOWN(option->name), known, *known != '\0' ? ", " : "");
+    }
+    return RATION_OK;
+}
