@@ -20,6 +20,8 @@ __extension__ typedef __int128 debt;
 /* Nearly every debt fits a machine word, where division is several times as fast. */
 static inline int64_t debt_divide_up(debt amount, int64_t divisor)
 {
+    if (divisor < 1)
+        __builtin_unreachable(); /* a checked period, or the rate of a bucket that owes something */
     debt rounded = amount + divisor - 1;
     if (rounded >> 63 == 0)
         return (int64_t)((uint64_t)rounded / (uint64_t)divisor);

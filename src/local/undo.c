@@ -76,8 +76,10 @@ static ration_status refund_without_rule(const struct held_limit *held, const st
                                          bool *refunded, ration_error *error)
 {
     const struct place *place = held->place;
-    TRY(refund_state(place, id_of(held->hash, 0, KIND_WINDOW), NULL, call, refunded, error));
-    TRY(refund_state(place, id_of(held->hash, 0, KIND_LOG), NULL, call, refunded, error));
+    /* Refunding a window or a log by cost reads nothing from its rule. */
+    static const ration_rule any;
+    TRY(refund_state(place, id_of(held->hash, 0, KIND_WINDOW), &any, call, refunded, error));
+    TRY(refund_state(place, id_of(held->hash, 0, KIND_LOG), &any, call, refunded, error));
     if (!*refunded && slot_find_live(place, id_of(held->hash, 0, KIND_BUCKET)) != NULL)
         return fail(error, RATION_INVALID, BUCKET_NEEDS_RULE);
     return RATION_OK;
