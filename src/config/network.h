@@ -1,0 +1,26 @@
+/* Ranges of addresses, as in "10.0.0.0/8". */
+#ifndef RATION_CONFIG_NETWORK_H
+#define RATION_CONFIG_NETWORK_H
+
+#include "ration.h"
+
+struct network {
+    ration_address first;
+    int prefix; /* of all 128 bits, for IPv4 too */
+};
+
+/* 127.0.0.0/8 and ::1. */
+#define LOOPBACK_COUNT 2
+extern const struct network loopback_networks[LOOPBACK_COUNT];
+
+/* Reads an address with nothing around it. */
+bool address_read(const char *text, size_t len, ration_address *address);
+bool address_is_ipv4(const ration_address *address);
+
+struct network network_of(const ration_address *address, int prefix);
+/* An address alone is a network of one. */
+ration_status network_parse(const char *text, struct network *network, ration_error *error);
+size_t network_format(const struct network *network, char text[RATION_TEXT_SIZE]);
+bool networks_contain(const struct network *networks, size_t count, const ration_address *address);
+
+#endif
