@@ -1,0 +1,146 @@
+/* getopt_long() is not used: it accepts any unique abbreviation, which the next new option would
+ * break, and its messages print what was typed as it is. */
+#include "options.h"
+
+#include "report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define EVERY_OPTION (~0U)
+
+static const struct {
+    const char *name;
+    const char *value; /* NULL for a flag */
+    const char *help;
+} known[OPTION_COUNT] = {
+    [OPTION_COST] = {"--cost", "N", "count as N hits (default 1)"},
+    [OPTION_WAIT] = {"--wait", "DURATION", "wait at most this long for a turn, as in 500ms or 2m"},
+    [OPTION_WANT_RECEIPT] = {"--receipt", NULL, "also print a receipt, for give-back"},
+    [OPTION_RECEIPT] = {"--receipt", "TEXT", "refund the take that printed this, at most once"},
+    [OPTION_IPV6_PREFIX] = {"--ipv6-prefix", "BITS", "count each such IPv6 network as one client"},
+    [OPTION_LISTEN] = {"--listen", "HOST:PORT", "in place of the policy file's listen"},
+    [OPTION_CONFIG] = {"--config", "FILE", "the policy file"},
+    [OPTION_POLICY] = {"--policy", "NAME", "a policy of that file, in place of rules"},
+    [OPTION_STORE] = {"--store", "URL", "file:PATH, redis://HOST or another store"},
+    [OPTION_JSON] = {"--json", NULL, "print one line of JSON"},
+    [OPTION_HELP] = {"--help", NULL, "print this help"},
+    [OPTION_VERSION] = {"--version", NULL, "print the version"},
+};
+
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] != '\0';
+}
+
+/* OPTION_COUNT if the word names none of those allowed. */
+static enum option_id look_up(const char *word, unsigned allowed)
+{
+    if (strcmp(word, "-h") == 0)
+        return OPTION_HELP;
+    size_t len = strcspn(word, "=");
+    enum option_id id = 0;
+    while (id < OPTION_COUNT && !((allowed & OPTION_BIT(id)) && strlen(known[id].name) == len &&
+                                  strncmp(word, known[id].name, len) == 0))
+        id++;
+    return id;
+}
+
+int options_find_name(int argc, char **argv, bool (*is_command)(const char *word))
+{
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--") == 0)
+            return i + 1 < argc ? i + 1 : 0;
+        if (!is_option(argv[i]))
+            return i;
+        enum option_id id = look_up(argv[i], EVERY_OPTION);
+        if (id == OPTION_COUNT || strchr(argv[i], '=') != NULL || i + 1 == argc)
+            continue;
+        i += id == OPTION_WANT_RECEIPT ? !is_option(argv[i + 1]) && !is_command(argv[i + 1])
+                                       : known[id].value != NULL;
+    }
+    return 0;
+}
+
+int options_refuse_url(const char *word)
+{
+    if (strstr(word, "://") == NULL)
+        return EXIT_DONE;
+    return report_bad_input("a URL stands where none belongs; give a store as --store URL");
+}
+
+static int refuse_option(const char *word, const char *name)
+{
+    const char *shown = ESCAPED_BYTES(word, strcspn(word, "=:"));
+    if (name == NULL)
+        return report_bad_input("%s needs a command; see ration --help", shown);
+    return report_bad_input("%s has no option %s; see ration %s --help, or put -- before what is "
+                            "not an option",
+                            name, shown, name);
+}
+
+/* Moves `*word` on to the value, if that is a word of its own. */
+static int read_option(char ***word, enum option_id id, struct options *options)
+{
+    const char *name = known[id].name;
+    const char *value = strchr(**word, '=');
+    if (known[id].value == NULL) {
+        options->values[id] = "";
+        return value == NULL ? EXIT_DONE : report_bad_input("%s takes no value here", name);
+    }
+    if (value != NULL)
+        value++;
+    else if ((*word)[1] != NULL && strncmp((*word)[1], "--", 2) != 0)
+        value = *++*word;
+    if (value == NULL || *value == '\0')
+        return report_bad_input("%s needs a value: %s %s", name, name, known[id].value);
+    if (options->values[id] != NULL)
+        return report_bad_input("%s is given twice; keep one", name);
+    options->values[id] = value;
+    return id == OPTION_STORE ? EXIT_DONE : options_refuse_url(value);
+}
+
+int options_read(char **words, const char *name, unsigned allowed, struct options *options)
+{
+    *options = (struct options){.operands = words};
+    bool ended = false;
+    for (char **word = words; *word != NULL; word++) {
+        if (ended || !is_option(*word)) {
+            options->operands[options->operand_count++] = *word;
+            options->before_dashes += !ended;
+        } else if (strcmp(*word, "--") == 0) {
+            ended = true;
+        } else {
+            enum option_id id =
+                look_up(*word, allowed | OPTION_BIT(OPTION_HELP) | OPTION_BIT(OPTION_VERSION));
+            STOP_UNLESS_DONE(id < OPTION_COUNT ? read_option(&word, id, options)
+                                               : refuse_option(*word, name));
+        }
+    }
+    options->operands[options->operand_count] = NULL;
+    return EXIT_DONE;
+}
+
+int options_number(const struct options *options, enum option_id id, int64_t max, int64_t *number)
+{
+    const char *text = options->values[id];
+    if (text == NULL)
+        return EXIT_DONE;
+    char *end;
+    *number = strtoll(text, &end, 10);
+    if (end[strspn(end, " \t\r\n")] != '\0' || *number < 1 || *number > max)
+        return report_bad_input("%s \"%s\": write a whole number from 1 to %" PRId64
+                                ", without separators",
+                                known[id].name, ESCAPED(text), max);
+    return EXIT_DONE;
+}
+
+void options_print_help(unsigned allowed)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        if (allowed & OPTION_BIT(id))
+            printf("  %s %-*s%s\n", known[id].name, 20 - (int)strlen(known[id].name),
+                   known[id].value != NULL ? known[id].value : "", known[id].help);
+    }
+}
