@@ -1,4 +1,5 @@
 #include "command.h"
+#include "json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,12 +8,8 @@ static json_t *json_of_check(const ration_config *config, const char *text)
 {
     json_t *names = json_array();
     const ration_policy *policy;
-    for (size_t i = 0; (policy = ration_config_policy_at(config, i)) != NULL; i++) {
-        if (json_array_append_new(names, json_string(ration_policy_name(policy))) != 0) {
-            json_decref(names);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; (policy = ration_config_policy_at(config, i)) != NULL; i++)
+        names = json_with_item(names, json_string(ration_policy_name(policy)));
     return json_pack("{s:o, s:s}", "policies", names, "understood", text);
 }
 

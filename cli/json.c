@@ -13,6 +13,14 @@ static json_t *with(json_t *object, const char *name, json_t *value)
     return NULL;
 }
 
+json_t *json_with_item(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
 static json_t *with_figures(json_t *object, const ration_result *result)
 {
     object = with(object, "accepted", json_boolean(result->accepted));
@@ -32,10 +40,7 @@ static json_t *json_of_limits(const ration_request *request)
     for (size_t i = 0; i < request_rule_count(request); i++) {
         char rule[RATION_TEXT_SIZE];
         json_t *limit = json_pack("{s:s}", "rule", request_rule_text(request, i, rule));
-        if (json_array_append_new(limits, with_figures(limit, &request->each[i])) != 0) {
-            json_decref(limits);
-            return NULL;
-        }
+        limits = json_with_item(limits, with_figures(limit, &request->each[i]));
     }
     return limits;
 }

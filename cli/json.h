@@ -24,4 +24,7 @@ json_t *json_of_clear(void);
 /* A message as a string. One that was cut in the middle of a character loses that character. */
 json_t *json_of_message(const char *message);
 
+/* `array` with `item` appended. Consumes both references, either of which may be NULL. */
+json_t *json_with_item(json_t *array, json_t *item);
+
 #endif

@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &take_command,  &peek_command,  &give_back_command, &clear_command, &run_command,
-    &check_command, &stats_command, &verify_command,    &purge_command, NULL,
+    &take_command,  &peek_command,   &give_back_command, &clear_command,
+    &run_command,   &replay_command, &check_command,     &serve_command,
+    &stats_command, &verify_command, &purge_command,     NULL,
 };
 
 static const struct command *find_command(const char *name)

@@ -1,0 +1,25 @@
+/* Reading a file a line at a time, in constant memory however long its lines are. */
+#ifndef CLI_REPLAY_LOG_FILE_H
+#define CLI_REPLAY_LOG_FILE_H
+
+#include "ration.h"
+
+#define LOG_BUFFER_SIZE (64 << 10)
+
+/* Start with only `fd` set. */
+struct log_file {
+    int fd;
+    int failure; /* errno of a read that failed */
+    uint64_t line_number;
+    bool ended;
+    bool in_long_line;
+    size_t start; /* what is unread lies from here to `end` */
+    size_t end;
+    char buffer[LOG_BUFFER_SIZE];
+};
+
+/* The next line, valid until the next call; NULL at the end or after a failure. Of a line that is
+ * longer than the buffer it gives the start, which has all that a replay needs. */
+const char *log_file_next(struct log_file *file, size_t *len);
+
+#endif
