@@ -12,6 +12,9 @@
 /* Byte 0 marks use. Numbers are the 2^61 offsets from here on: none is ever drawn twice. */
 #define FIRST_NUMBER (UINT64_C(1) << 61)
 
+/* Whether this process holds some handle's byte as a POSIX lock. Guarded by fork_block(). */
+static bool holds_posix_lock;
+
 static struct flock byte_lock(short type, uint64_t offset)
 {
     return (struct flock){
@@ -36,7 +39,8 @@ static void leave_parent(void *owner)
     if (presence->own_fd >= 0)
         close(presence->own_fd);
     presence->own_fd = -1;
-    presence->borrows_fd = false;
+    presence->inherited = true;
+    holds_posix_lock = false;
     presence->number = 0;
 }
 
@@ -45,8 +49,10 @@ static void leave_parent(void *owner)
 static ration_status hold_byte(struct presence *presence, uint64_t number, ration_error *error)
 {
     int own_fd = open(host_fd_path(presence->fd, (char[FD_PATH_SIZE]){0}), O_RDWR | O_CLOEXEC);
-    if (own_fd < 0 && errno != EACCES && errno != EPERM && errno != ENOENT)
-        return fail(error, RATION_UNAVAILABLE, "cannot attach: %s", SHOWN_ERRNO(errno));
+    bool barred = errno == EACCES || errno == EPERM || errno == ENOENT;
+    if (own_fd < 0 && !(barred && presence->inherited))
+        return fail(error, RATION_UNAVAILABLE, "cannot open it again through /proc: %s",
+                    SHOWN_ERRNO(errno));
     struct flock lock = byte_lock(F_WRLCK, number);
     if ((own_fd >= 0 ? fcntl(own_fd, F_OFD_SETLK, &lock) : fcntl(presence->fd, F_SETLK, &lock))) {
         int cause = errno;
@@ -55,7 +61,7 @@ static ration_status hold_byte(struct presence *presence, uint64_t number, ratio
         return fail(error, RATION_UNAVAILABLE, "cannot lock the file: %s", SHOWN_ERRNO(cause));
     }
     presence->own_fd = own_fd;
-    presence->borrows_fd = own_fd < 0;
+    holds_posix_lock |= own_fd < 0;
     atomic_store(&presence->number, number);
     return RATION_OK;
 }
@@ -91,11 +97,13 @@ ration_status presence_start(struct presence *presence, ration_error *error)
 void presence_end(struct presence *presence)
 {
     fork_watch_stop(&presence->watch);
+    fork_block();
     if (presence->own_fd >= 0)
         close(presence->own_fd);
-    /* Closing a borrowed descriptor would drop the bytes of this process's other handles too. */
-    if (presence->fd >= 0 && !presence->borrows_fd)
+    /* This may be the file on which another handle holds its POSIX lock. Then it stays open. */
+    if (presence->fd >= 0 && !(presence->inherited && holds_posix_lock))
         close(presence->fd);
+    fork_unblock();
 }
 
 bool presence_is_alive(struct presence *presence, uint64_t number)

@@ -18,7 +18,7 @@ struct presence {
     int64_t boot_offset_us;  /* of this process's time namespace; valid once attached */
     int fd;                  /* the store file, or -1. Forked children share its description */
     int own_fd;              /* a description of our own, which holds the byte; or -1 */
-    bool borrows_fd;         /* the byte is held through `fd`, as a process-wide lock */
+    bool inherited;          /* this process is a forked child of the one that opened it */
     struct fork_watch watch;
 };
 

@@ -1,0 +1,335 @@
+/* Creating, opening, copying and damaging store files. */
+#include "local/fixture.h"
+#include "local/shape.h"
+#include "local/workload.h"
+
+#include <dirent.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char path[256];
+
+static const char *new_url(const char *options)
+{
+    snprintf(path, sizeof path, "%s", scratch_path());
+    return text_of("file:%s?%s", path, options);
+}
+
+static void assert_does_not_open(const char *url, ration_status status, const char *words)
+{
+    ration_store *store;
+    assert_error(ration_open(url, NULL, &store, &test_error), status, words);
+    assert_null(store);
+}
+
+static void assert_child_passes(int (*work)(void *))
+{
+    assert_int_equal(child_wait(child_start(work, NULL)), 0);
+}
+
+/* In a child: an empty directory of limited size that no other process sees. */
+static void mount_private(const char *directory, const char *size)
+{
+    enter_namespaces(CLONE_NEWNS);
+    assert_int_equal(mount("tmpfs", directory, "tmpfs", 0, text_of("size=%s", size)), 0);
+}
+
+static int entries_in(const char *directory)
+{
+    DIR *listing = opendir(directory);
+    int count = 0;
+    while (readdir(listing) != NULL)
+        count++;
+    closedir(listing);
+    return count - 2;
+}
+
+static int create_and_take(void *go)
+{
+    await_flag(go);
+    return take(open_store(text_of("%s/store?timeout=1min", path)), "k", "5/min", 1).accepted;
+}
+
+static int race_to_create(void *unused)
+{
+    (void)unused;
+    mount_private(path, "24M");
+    atomic_int *go = shared_memory(sizeof *go);
+    pid_t racers[40];
+    for (int i = 0; i < 40; i++)
+        racers[i] = child_start(create_and_take, go);
+    *go = 1;
+    int passed = 0;
+    for (int i = 0; i < 40; i++)
+        passed += child_wait(racers[i]);
+    assert_int_equal(passed, 5);
+    return entries_in(path) != 1;
+}
+
+static void new_directory(void)
+{
+    new_url("");
+    assert_int_equal(mkdir(path, 0700), 0);
+}
+
+static void racing_creators_share_one_file_and_need_room_for_one(void **unused)
+{
+    (void)unused;
+    new_directory();
+    assert_child_passes(race_to_create);
+}
+
+static int die_while_creating(void *unused)
+{
+    (void)unused;
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20});
+    open_store(text_of("%s/store", path));
+    return 0;
+}
+
+static void a_creator_that_dies_halfway_leaves_nothing(void **unused)
+{
+    (void)unused;
+    new_directory();
+    assert_int_equal(child_wait(child_start(die_while_creating, NULL)), 128 + SIGXFSZ);
+    assert_int_equal(entries_in(path), 0);
+    ration_close(open_store(text_of("%s/store", path)));
+}
+
+static int fill_the_disk(void *unused)
+{
+    (void)unused;
+    mount_private(path, "1M");
+    assert_does_not_open(text_of("%s/large", path), RATION_UNAVAILABLE, "No space left");
+    assert_int_equal(entries_in(path), 0);
+    ration_store *store = open_store(text_of("%s/small?keys=4000&log_space=512K", path));
+    FILE *filler = fopen(text_of("%s/filler", path), "w");
+    while (fputs("filler", filler) >= 0)
+        continue;
+    for (int i = 0; i < 8000; i++)
+        assert_true(take(store, text_of("key %d", i / 2), "2/h sliding", 1).accepted);
+    return 0;
+}
+
+static void a_full_disk_fails_creation_but_never_a_take(void **unused)
+{
+    (void)unused;
+    new_directory();
+    assert_child_passes(fill_the_disk);
+}
+
+static int lack_permission(void *unused)
+{
+    (void)unused;
+    assert_true(geteuid() != 0 || setuid(65534) == 0);
+    assert_does_not_open(path, RATION_UNAVAILABLE, "Permission denied");
+    return strstr(test_error.message, path) == NULL;
+}
+
+static void a_file_is_private_unless_asked_and_says_so_to_others(void **unused)
+{
+    (void)unused;
+    struct stat status;
+    ration_close(open_store(new_url("keys=10&mode=0660")));
+    assert_true(stat(path, &status) == 0 && (status.st_mode & 0777) == 0660);
+    ration_close(open_store(new_url("keys=10")));
+    assert_true(stat(path, &status) == 0 && (status.st_mode & 0777) == 0600);
+    chmod(path, 0);
+    assert_child_passes(lack_permission);
+}
+
+static int use_the_default_file(void *unused)
+{
+    (void)unused;
+    bool real_root = geteuid() == 0;
+    unsetenv("RATION_STORE");
+    mount_private("/dev/shm", "64M");
+    ration_store *store = open_store(NULL);
+    assert_string_equal(ration_store_name(store), "file:/dev/shm/ration-0");
+    assert_int_equal(rename("/dev/shm/ration-0", "/dev/shm/elsewhere"), 0);
+    assert_int_equal(symlink("/dev/shm/elsewhere", "/dev/shm/ration-0"), 0);
+    assert_does_not_open(NULL, RATION_UNAVAILABLE, "symbolic link");
+    /* A user namespace has no second user to own a file. */
+    if (real_root) {
+        assert_true(rename("/dev/shm/elsewhere", "/dev/shm/ration-0") == 0 &&
+                    chown("/dev/shm/ration-0", 65534, 65534) == 0);
+        assert_does_not_open(NULL, RATION_UNAVAILABLE, "belongs to user 65534");
+    }
+    setenv("RATION_STORE", "memory:", 1);
+    return strcmp(ration_store_name(open_store(NULL)), "memory:");
+}
+
+static void the_default_file_is_never_a_link_or_another_users(void **unused)
+{
+    (void)unused;
+    assert_child_passes(use_the_default_file);
+}
+
+static void assert_refused_and_kept(struct image image, const char *words)
+{
+    new_url("");
+    image_write(path, image);
+    assert_does_not_open(path, RATION_DAMAGED, words);
+    struct image after = image_read(path);
+    assert_int_equal(after.size, image.size);
+    assert_true(memcmp(after.bytes, image.bytes, image.size) == 0);
+    free(after.bytes);
+}
+
+static void a_foreign_truncated_or_newer_file_is_refused_and_left_alone(void **unused)
+{
+    (void)unused;
+    ration_close(open_store(new_url("keys=10&log_space=1K")));
+    struct image image = image_read(path);
+    assert_refused_and_kept((struct image){image.bytes, 0}, "empty");
+    assert_refused_and_kept((struct image){image.bytes, 20}, "truncated");
+    assert_refused_and_kept((struct image){image.bytes, image.size - 1}, "truncated");
+    assert_refused_and_kept((struct image){image.bytes + 1, image.size - 1}, "not a ration store");
+    image.bytes[offsetof(struct file_shape, secret)] ^= 1;
+    assert_refused_and_kept(image, "header is not valid");
+    ((struct file_shape *)image.bytes)->version = 2;
+    assert_refused_and_kept(image, "format 2, newer");
+    free(image.bytes);
+
+    new_url("");
+    assert_int_equal(mkfifo(path, 0600), 0);
+    assert_does_not_open(path, RATION_UNAVAILABLE, "not a regular file");
+    assert_does_not_open(scratch_directory(), RATION_UNAVAILABLE, "Is a directory");
+    assert_does_not_open(text_of("%s/missing/store", scratch_directory()), RATION_UNAVAILABLE,
+                         "No such file");
+}
+
+static void asking_an_existing_file_for_more_room_is_an_error(void **unused)
+{
+    (void)unused;
+    ration_close(open_store(new_url("keys=100&log_space=1K")));
+    ration_close(open_store(text_of("%s?keys=50", path)));
+    assert_does_not_open(text_of("%s?keys=101", path), RATION_INVALID, "cannot grow");
+    assert_does_not_open(text_of("%s?log_space=2K", path), RATION_INVALID, "cannot grow");
+}
+
+static void no_key_lands_in_the_file(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store(new_url("keys=10&log_space=1K"));
+    take(store, "alice@example.com", "1/h", 1);
+    struct image image = image_read(path);
+    assert_null(memmem(image.bytes, image.size, "alice", 5));
+    free(image.bytes);
+    ration_close(store);
+}
+
+static const char *const lockouts[] = {"3/900d", "3/900d sliding", "3/900d bucket"};
+
+static void lock_out(ration_store *store)
+{
+    for (int i = 0; i < 9; i++, *test_clock() += 1000)
+        take(store, "abuser", lockouts[i % 3], 1);
+}
+
+static void assert_copy_keeps_lockouts(struct image image)
+{
+    const char *copy = scratch_path();
+    image_write(copy, image);
+    ration_store *store = open_store(copy);
+    unlink(copy);
+    for (int i = 0; i < 3; i++)
+        assert_false(take(store, "abuser", lockouts[i], 1).accepted);
+    assert_sound_and_leakless(store);
+    ration_close(store);
+    free(image.bytes);
+}
+
+static void copy_now(void)
+{
+    assert_copy_keeps_lockouts(image_read(path));
+}
+
+static void a_copy_made_while_a_lock_is_held_opens_with_its_lockouts(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store(new_url("keys=100&log_space=4K"));
+    lock_out(store);
+    with_lock_held(store, copy_now);
+    ration_close(store);
+}
+
+static void churn(ration_store *store, uint64_t *seed, int steps)
+{
+    for (int step = 0; step < steps; step++, *test_clock() += 5000)
+        assert_ok(workload_step(store, random_below(seed, UINT64_MAX), 30, &test_error));
+}
+
+/* cp reads from front to back while takes go on, so each page is from a later instant. */
+static void a_copy_whose_pages_are_of_different_instants_is_mended(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store(new_url("keys=600&log_space=128K"));
+    lock_out(store);
+    uint64_t seed = 1;
+    for (int copy = 0; copy < 40; copy++) {
+        struct image torn = image_read(path);
+        for (size_t page = 0; page < torn.size; page += 4096) {
+            churn(store, &seed, 20);
+            struct image now = image_read(path);
+            memcpy(torn.bytes + page, now.bytes + page, torn.size - page);
+            free(now.bytes);
+        }
+        assert_copy_keeps_lockouts(torn);
+    }
+    ration_close(store);
+}
+
+static void random_damage_gives_errors_and_verify_finds_it(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store(new_url("keys=300&log_space=32K"));
+    uint64_t seed = 2;
+    churn(store, &seed, 400);
+    ration_close(store);
+    struct image sound = image_read(path);
+    int found = 0;
+    for (int round = 0; round < 300; round++) {
+        image_write(path, sound);
+        struct image image = image_read(path);
+        for (int i = 0; i < 30; i++)
+            image.bytes[192 + random_below(&seed, image.size - 192)] = random_below(&seed, 256);
+        image_write(path, image);
+        free(image.bytes);
+        store = open_store(path);
+        found += ration_verify(store, NULL) == RATION_DAMAGED;
+        for (int step = 0; step < 200; step++) {
+            ration_status status = workload_step(store, random_below(&seed, UINT64_MAX), 30, NULL);
+            assert_true(status == RATION_OK || status == RATION_DAMAGED || status == RATION_FULL);
+        }
+        ration_close(store);
+    }
+    assert_in_range(found, 280, 300);
+    free(sound.bytes);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(racing_creators_share_one_file_and_need_room_for_one),
+        cmocka_unit_test(a_creator_that_dies_halfway_leaves_nothing),
+        cmocka_unit_test(a_full_disk_fails_creation_but_never_a_take),
+        cmocka_unit_test(a_file_is_private_unless_asked_and_says_so_to_others),
+        cmocka_unit_test(the_default_file_is_never_a_link_or_another_users),
+        cmocka_unit_test(a_foreign_truncated_or_newer_file_is_refused_and_left_alone),
+        cmocka_unit_test(asking_an_existing_file_for_more_room_is_an_error),
+        cmocka_unit_test(no_key_lands_in_the_file),
+        cmocka_unit_test(a_copy_made_while_a_lock_is_held_opens_with_its_lockouts),
+        cmocka_unit_test(a_copy_whose_pages_are_of_different_instants_is_mended),
+        cmocka_unit_test(random_damage_gives_errors_and_verify_finds_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

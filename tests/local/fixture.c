@@ -1,0 +1,145 @@
+#include "local/fixture.h"
+
+#include "local/shard.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+_Atomic int64_t *test_clock(void)
+{
+    static _Atomic int64_t *now_us;
+    if (now_us == NULL) {
+        now_us = shared_memory(sizeof *now_us);
+        *now_us = START_US;
+    }
+    return now_us;
+}
+
+static int64_t read_clock(void *now_us)
+{
+    return *(_Atomic int64_t *)now_us;
+}
+
+ration_store *open_store(const char *url)
+{
+    ration_store *store;
+    ration_options options = {.now_us = read_clock, .context = (void *)test_clock()};
+    assert_ok(ration_open(url, &options, &store, &test_error));
+    return store;
+}
+
+ration_store *open_on_system_clock(const char *url)
+{
+    ration_store *store;
+    assert_ok(ration_open(url, NULL, &store, &test_error));
+    return store;
+}
+
+ration_result take(ration_store *store, const char *key, const char *rule, int64_t cost)
+{
+    ration_result result;
+    assert_ok(ration_take(store, key, strlen(key), rule_of(rule), cost, &result, &test_error));
+    return result;
+}
+
+int64_t used(ration_store *store, const char *key, const char *rule)
+{
+    ration_result result;
+    assert_ok(ration_peek(store, key, strlen(key), rule_of(rule), 1, &result, &test_error));
+    return result.used;
+}
+
+ration_stats stats_of(ration_store *store)
+{
+    ration_stats stats;
+    assert_ok(ration_measure(store, &stats, &test_error));
+    return stats;
+}
+
+static ration_status count_filled(struct place *place, void *filled, ration_error *error)
+{
+    (void)error;
+    *(uint64_t *)filled += place->shard->filled;
+    return RATION_OK;
+}
+
+void assert_sound_and_leakless(ration_store *store)
+{
+    assert_ok(ration_verify(store, &test_error));
+    int64_t now_us = atomic_fetch_add(test_clock(), 1000 * RATION_DAY);
+    assert_ok(ration_purge(store, NULL, &test_error));
+    assert_ok(ration_verify(store, &test_error));
+    uint64_t filled = 0;
+    assert_ok(shard_visit_all((struct table *)store, count_filled, &filled, &test_error));
+    assert_int_equal(filled, 0);
+    assert_int_equal(stats_of(store).log_space_used, 0);
+    *test_clock() = now_us;
+}
+
+struct image image_read(const char *path)
+{
+    struct stat status = {0};
+    int fd = open(path, O_RDONLY);
+    assert_true(fd >= 0 && fstat(fd, &status) == 0);
+    struct image image = {malloc(status.st_size + 1), status.st_size};
+    assert_int_equal(read(fd, image.bytes, image.size), image.size);
+    close(fd);
+    return image;
+}
+
+void image_write(const char *path, struct image image)
+{
+    int fd = open(path, O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(write(fd, image.bytes, image.size), image.size);
+    close(fd);
+}
+
+static void (*while_held)(void);
+
+static ration_status meddle(struct place *place, void *unused, ration_error *error)
+{
+    (void)unused, (void)error;
+    uint64_t filled = place->shard->filled;
+    place_write(place, &place->shard->filled, filled + 1);
+    while_held();
+    place_write(place, &place->shard->filled, filled);
+    place_commit(place);
+    return RATION_OK;
+}
+
+void with_lock_held(ration_store *store, void (*inside)(void))
+{
+    while_held = inside;
+    assert_ok(shard_visit((struct table *)store, 0, meddle, NULL, &test_error));
+}
+
+void write_text(const char *path, const char *text)
+{
+    image_write(path, (struct image){(uint8_t *)text, strlen(text)});
+}
+
+void enter_namespaces(int flags)
+{
+    uid_t user = geteuid();
+    gid_t group = getegid();
+    assert_int_equal(unshare(flags | (user != 0 ? CLONE_NEWUSER : 0)), 0);
+    if (user != 0) {
+        write_text("/proc/self/setgroups", "deny");
+        write_text("/proc/self/uid_map", text_of("0 %u 1", user));
+        write_text("/proc/self/gid_map", text_of("0 %u 1", group));
+    }
+    if (flags & CLONE_NEWNS)
+        assert_int_equal(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+}
+
+void await_flag(const atomic_int *flag)
+{
+    for (int naps = 0; *flag == 0; naps++) {
+        assert_true(naps < 1000000);
+        usleep(100);
+    }
+}

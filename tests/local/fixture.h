@@ -1,0 +1,45 @@
+/* What the tests of the local stores share. */
+#ifndef TESTS_FIXTURE_H
+#define TESTS_FIXTURE_H
+
+#include "support/check.h"
+
+#include <stdatomic.h>
+
+#define S RATION_SECOND
+#define START_US (INT64_C(4000000000) * S)
+
+/* A clock that forked children share. It starts at START_US. */
+_Atomic int64_t *test_clock(void);
+
+/* Under the test's clock, and under the system's. */
+ration_store *open_store(const char *url);
+ration_store *open_on_system_clock(const char *url);
+
+ration_result take(ration_store *store, const char *key, const char *rule, int64_t cost);
+int64_t used(ration_store *store, const char *key, const char *rule);
+ration_stats stats_of(ration_store *store);
+
+/* Checks the store, lets everything in it expire, and checks that all its space comes back. */
+void assert_sound_and_leakless(ration_store *store);
+
+/* A whole file, in memory that the caller frees. Writing keeps the inode. */
+struct image {
+    uint8_t *bytes;
+    size_t size;
+};
+struct image image_read(const char *path);
+void image_write(const char *path, struct image image);
+
+/* Calls `inside` with the store's first shard locked and half changed: the change is for whoever
+ * takes over to undo. */
+void with_lock_held(ration_store *store, void (*inside)(void));
+
+/* unshare(), through a user namespace if the tests are not run by root. Mounts stay private. */
+void enter_namespaces(int flags);
+void write_text(const char *path, const char *text);
+
+/* Waits for another process to set the flag. */
+void await_flag(const atomic_int *flag);
+
+#endif

@@ -1,0 +1,275 @@
+/* Lock holders that stop, die, fork or live in other namespaces. Stores here have one shard. */
+#include "local/fixture.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NOBODY 65534
+
+static char path[256];
+static ration_store *store;
+static struct shared {
+    atomic_int holding, release, passed;
+    pid_t survivor;
+} * shared;
+
+static void start(const char *timeout)
+{
+    snprintf(path, sizeof path, "%s", scratch_path());
+    store = open_on_system_clock(text_of("%s?keys=100&log_space=64K&timeout=%s", path, timeout));
+    shared = shared_memory(sizeof *shared);
+    take(store, "k", "1000/h", 1);
+}
+
+static void assert_works_again(void)
+{
+    assert_int_equal(take(store, "k", "1000/h", 1).used, 2);
+    assert_ok(ration_verify(store, &test_error));
+    ration_close(store);
+}
+
+static void assert_times_out(void)
+{
+    ration_result result = {.accepted = true};
+    assert_error(ration_take(store, "k", 1, rule_of("1000/h"), 1, &result, &test_error),
+                 RATION_TIMEOUT, "may be stopped");
+    assert_false(result.accepted);
+}
+
+static void end(pid_t child)
+{
+    kill(child, SIGKILL);
+    assert_int_equal(child_wait(child), 128 + SIGKILL);
+}
+
+static void stay(void)
+{
+    shared->holding = 1;
+    await_flag(&shared->release);
+}
+
+static int hold(void *unused)
+{
+    (void)unused;
+    with_lock_held(store, stay);
+    return 0;
+}
+
+static pid_t start_holder(int (*holder)(void *))
+{
+    pid_t child = child_start(holder, NULL);
+    await_flag(&shared->holding);
+    return child;
+}
+
+static void a_stopped_holder_makes_others_time_out_until_it_goes_on(void **unused)
+{
+    (void)unused;
+    start("50ms");
+    pid_t holder = start_holder(hold);
+    kill(holder, SIGSTOP);
+    assert_times_out();
+    assert_times_out();
+    shared->release = 1;
+    kill(holder, SIGCONT);
+    assert_int_equal(child_wait(holder), 0);
+    assert_works_again();
+}
+
+static void drop_privileges(void)
+{
+    assert_int_equal(chmod(path, 0), 0);
+    assert_true(geteuid() != 0 || setuid(NOBODY) == 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* which setuid() has cleared */
+    assert_int_not_equal(access(path, R_OK), 0);
+}
+
+static int hold_without_privileges(void *unused)
+{
+    drop_privileges();
+    return hold(unused);
+}
+
+static void a_child_without_privileges_is_seen_to_live_and_to_die(void **unused)
+{
+    (void)unused;
+    start("50ms");
+    pid_t holder = start_holder(hold_without_privileges);
+    assert_times_out();
+    end(holder);
+    assert_works_again();
+}
+
+static ration_store *second_handle;
+
+static void close_second_handle_and_stay(void)
+{
+    ration_close(second_handle);
+    stay();
+}
+
+static int hold_and_close_second_handle(void *unused)
+{
+    (void)unused;
+    drop_privileges();
+    with_lock_held(store, close_second_handle_and_stay);
+    return 0;
+}
+
+static void closing_one_handle_does_not_give_up_anothers_lock(void **unused)
+{
+    (void)unused;
+    start("50ms");
+    second_handle = open_on_system_clock(path);
+    pid_t holder = start_holder(hold_and_close_second_handle);
+    assert_times_out();
+    end(holder);
+    ration_close(second_handle);
+    assert_works_again();
+}
+
+static void fork_and_stay(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        shared->survivor = getpid();
+        stay();
+        _exit(0);
+    }
+    await_flag(&shared->release);
+}
+
+static int hold_and_fork(void *unused)
+{
+    (void)unused;
+    with_lock_held(open_on_system_clock(path), fork_and_stay);
+    return 0;
+}
+
+static void a_dead_parents_lock_is_recovered_while_its_child_lives(void **unused)
+{
+    (void)unused;
+    start("1min");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    end(start_holder(hold_and_fork));
+    assert_works_again();
+    end(shared->survivor);
+}
+
+static int take_often(void *handle)
+{
+    ration_store *own = handle != NULL ? handle : open_on_system_clock(path);
+    for (int i = 0; i < 500; i++) {
+        ration_result result = take(own, "shared", "700/h sliding", 1);
+        shared->passed += result.accepted;
+        assert_in_range(result.reset_in_us, 30 * RATION_MINUTE, RATION_HOUR);
+    }
+    return 0;
+}
+
+struct container {
+    int (*work)(void *);
+    void *argument;
+    int boot_offset_s;
+};
+
+/* Runs the work as process 1 of a PID namespace, with a clock that is days ahead. */
+static int in_container(void *argument)
+{
+    const struct container *container = argument;
+    enter_namespaces(CLONE_NEWPID | CLONE_NEWTIME);
+    write_text("/proc/self/timens_offsets", text_of("boottime %d 0", container->boot_offset_s));
+    return child_wait(child_start(container->work, container->argument));
+}
+
+static void containers_share_one_exact_limit(void **unused)
+{
+    (void)unused;
+    start("1min");
+    pid_t children[] = {
+        child_start(in_container, &(struct container){take_often, NULL, 100000}),
+        child_start(in_container, &(struct container){take_often, NULL, 900000}),
+        child_start(in_container, &(struct container){take_often, store, 500000}),
+        child_start(take_often, NULL),
+    };
+    for (size_t i = 0; i < 4; i++)
+        assert_int_equal(child_wait(children[i]), 0);
+    assert_int_equal(shared->passed, 700);
+    assert_works_again();
+}
+
+static int wait_for_lock(void *unused)
+{
+    (void)unused;
+    ration_store *own = open_on_system_clock(text_of("%s?timeout=1min", path));
+    shared->passed = 1;
+    return !take(own, "k", "1000/h", 1).accepted;
+}
+
+static void killing_a_waiter_with_the_holders_pid_frees_nothing(void **unused)
+{
+    (void)unused;
+    start("50ms");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t holder = child_start(in_container, &(struct container){hold, NULL, 0});
+    await_flag(&shared->holding);
+    pid_t waiter = child_start(in_container, &(struct container){wait_for_lock, NULL, 0});
+    await_flag(&shared->passed);
+    assert_times_out();
+    end(waiter);
+    /* Process 1 of its namespace dies with it, and comes to us as an orphan. */
+    assert_true(wait(NULL) > 0);
+    assert_times_out();
+    shared->release = 1;
+    assert_int_equal(child_wait(holder), 0);
+    assert_works_again();
+}
+
+static void *hold_in_thread(void *unused)
+{
+    hold(unused);
+    return NULL;
+}
+
+static int use_own_copy(void *unused)
+{
+    (void)unused;
+    assert_ok(ration_verify(store, &test_error));
+    assert_works_again();
+    return 0;
+}
+
+static void a_memory_store_works_in_a_child_forked_while_a_thread_held_its_lock(void **unused)
+{
+    (void)unused;
+    store = open_on_system_clock("memory:");
+    shared = shared_memory(sizeof *shared);
+    take(store, "k", "1000/h", 1);
+    pthread_t thread;
+    pthread_create(&thread, NULL, hold_in_thread, NULL);
+    await_flag(&shared->holding);
+    assert_int_equal(child_wait(child_start(use_own_copy, NULL)), 0);
+    shared->release = 1;
+    pthread_join(thread, NULL);
+    assert_works_again();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_stopped_holder_makes_others_time_out_until_it_goes_on),
+        cmocka_unit_test(a_child_without_privileges_is_seen_to_live_and_to_die),
+        cmocka_unit_test(closing_one_handle_does_not_give_up_anothers_lock),
+        cmocka_unit_test(a_dead_parents_lock_is_recovered_while_its_child_lives),
+        cmocka_unit_test(containers_share_one_exact_limit),
+        cmocka_unit_test(killing_a_waiter_with_the_holders_pid_frees_nothing),
+        cmocka_unit_test(a_memory_store_works_in_a_child_forked_while_a_thread_held_its_lock),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

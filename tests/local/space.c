@@ -1,0 +1,164 @@
+/* How much a local store holds, and what it does when there is no more room. */
+#include "local/fixture.h"
+
+#include <string.h>
+
+static ration_store *open_file(const char *options)
+{
+    *test_clock() = START_US;
+    return open_store(text_of("%s?%s", scratch_path(), options));
+}
+
+static ration_status try_take(ration_store *store, const char *key, const char *rule)
+{
+    ration_result result;
+    ration_status status =
+        ration_take(store, key, strlen(key), rule_of(rule), 1, &result, &test_error);
+    assert_int_equal(result.accepted, status == RATION_OK);
+    return status;
+}
+
+/* Adds keys until the store says that it is full. */
+static int fill(ration_store *store, const char *stem, const char *rule)
+{
+    int count = 0;
+    while (try_take(store, text_of("%s %d", stem, count), rule) == RATION_OK)
+        count++;
+    assert_int_equal(test_error.status, RATION_FULL);
+    return count;
+}
+
+static void a_full_store_evicts_nobody_and_says_full(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file("keys=1000");
+    take(store, "A", "5/h", 5);
+    for (int i = 0; i < 10000; i++) {
+        ration_status status = try_take(store, text_of("key %d", i), "5/h");
+        assert_error(status, i < 999 ? RATION_OK : RATION_FULL,
+                     i < 999 ? NULL : "made for 1000 keys");
+    }
+    assert_false(take(store, "A", "5/h", 1).accepted);
+    assert_true(take(store, "key 0", "5/h", 1).accepted);
+    ration_close(store);
+}
+
+static void a_store_holds_what_it_was_made_for_and_expiry_makes_room(void **unused)
+{
+    (void)unused;
+    const int sizes[] = {1, 2, 8191, 8192, 100000};
+    const char *rules[] = {"5/h", "5/h sliding", "5/h bucket"};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        ration_store *store = open_file(text_of("keys=%d&log_space=0", sizes[i]));
+        for (size_t r = 0; r < 3; r++, *test_clock() += RATION_HOUR) {
+            int count = fill(store, rules[r], rules[r]);
+            assert_in_range(count, sizes[i], sizes[i] * 1.15);
+            assert_int_equal(stats_of(store).live_keys, count);
+        }
+        assert_int_equal(stats_of(store).capacity, sizes[i]);
+        assert_sound_and_leakless(store);
+        ration_close(store);
+    }
+}
+
+static void a_take_of_several_limits_that_finds_no_room_charges_none(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file("keys=3");
+    take(store, "a", "5/h", 1);
+    take(store, "b", "5/h", 1);
+    ration_limit limits[3];
+    for (size_t i = 0; i < 3; i++)
+        limits[i] = (ration_limit){.key = &"acd"[i], .key_len = 1, .rule = *rule_of("5/h")};
+    ration_request request = {.limits = limits, .limit_count = 3, .cost = 1};
+    ration_result result;
+    assert_error(ration_request_take(store, &request, &result, &test_error), RATION_FULL, "full");
+    assert_int_equal(used(store, "a", "5/h") + used(store, "c", "5/h") + used(store, "d", "5/h"),
+                     1);
+    request.limit_count = 2;
+    assert_ok(ration_request_take(store, &request, &result, &test_error));
+    ration_close(store);
+}
+
+static int64_t grow_log(ration_store *store, const char *key)
+{
+    int64_t hits = 0;
+    for (; try_take(store, key, "1000000/h sliding") == RATION_OK; *test_clock() += 1)
+        hits++;
+    assert_error(test_error.status, RATION_FULL, "log space of 65536 bytes is full");
+    assert_int_equal(used(store, key, "1000000/h sliding"), hits);
+    return hits;
+}
+
+static void a_huge_log_starves_no_window_or_bucket(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file("keys=20000&log_space=64K");
+    assert_in_range(grow_log(store, "huge"), 2000, 4096);
+    for (int i = 0; i < 20; i++)
+        grow_log(store, text_of("log %d", i));
+    assert_int_equal(stats_of(store).log_space, 65536);
+    assert_in_range(stats_of(store).log_space_used, 60000, 65536);
+    for (int i = 0; i < 19000; i++)
+        assert_true(take(store, text_of("key %d", i), i % 2 ? "5/h" : "5/h bucket", 1).accepted);
+    assert_sound_and_leakless(store);
+    ration_close(store);
+}
+
+static void expired_logs_in_any_shard_make_room_by_themselves(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file("keys=100000&log_space=64K");
+    int64_t hits = grow_log(store, "first");
+    for (int i = 0; i < 5; i++) {
+        *test_clock() += RATION_HOUR;
+        assert_int_equal(grow_log(store, text_of("later %d", i)), hits);
+    }
+    ration_close(store);
+}
+
+static void a_log_that_quietens_gives_its_space_back(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file("keys=10");
+    for (int i = 0; i < 10000; i++, *test_clock() += 1)
+        take(store, "k", "100000/s sliding", 1);
+    assert_true(stats_of(store).log_space_used >= 160000);
+    for (int i = 0; i < 5; i++, *test_clock() += S / 2)
+        take(store, "k", "100000/s sliding", 1);
+    assert_true(stats_of(store).log_space_used <= 256);
+    ration_close(store);
+}
+
+static void a_memory_store_follows_its_live_keys(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store("memory:");
+    for (int i = 0; i < 100000; i++)
+        take(store, text_of("key %d", i), "5/h", 1);
+    assert_int_equal(stats_of(store).live_keys, 100000);
+    uint64_t grown = stats_of(store).size;
+    assert_sound_and_leakless(store);
+    assert_true(stats_of(store).size < grown / 100);
+    ration_close(store);
+
+    store = open_store("memory:");
+    for (int i = 0; i < 100000; i++, *test_clock() += S / 100)
+        take(store, text_of("key %d", i), "5/s", 1);
+    assert_true(stats_of(store).size < grown / 50);
+    ration_close(store);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_full_store_evicts_nobody_and_says_full),
+        cmocka_unit_test(a_store_holds_what_it_was_made_for_and_expiry_makes_room),
+        cmocka_unit_test(a_take_of_several_limits_that_finds_no_room_charges_none),
+        cmocka_unit_test(a_huge_log_starves_no_window_or_bucket),
+        cmocka_unit_test(expired_logs_in_any_shard_make_room_by_themselves),
+        cmocka_unit_test(a_log_that_quietens_gives_its_space_back),
+        cmocka_unit_test(a_memory_store_follows_its_live_keys),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,263 @@
+/* kill -9 after every single write of every operation.
+ *
+ * A traced child runs the operation one instruction at a time, and the file is saved whenever it
+ * has changed. Each of those images is what a kill at that instant leaves: with the child dead,
+ * it is put back, and must recover. The code under test is the code that ships. */
+#include "local/create.h"
+#include "local/fixture.h"
+#include "local/shape.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define BYSTANDERS 15
+#define MOST_IMAGES 4096
+
+static const char *const rules[] = {"50/h", "50/h sliding", "50/900d bucket"};
+static char path[256];
+static ration_store *store;
+static ration_receipt receipts[3];
+
+static const char *bystander_rule(int index)
+{
+    return rules[index % 3];
+}
+
+static void request(const char *key, const char *rule, ration_receipt *receipt, bool give_back)
+{
+    ration_limit limit = {.key = key, .key_len = strlen(key), .rule = *rule_of(rule)};
+    ration_request request = {.limits = &limit, .limit_count = 1, .cost = 2, .receipt = receipt};
+    ration_result result;
+    assert_ok(give_back ? ration_request_give_back(store, &request, NULL, &test_error)
+                        : ration_request_take(store, &request, &result, &test_error));
+}
+
+/* One crowded shard: live bystanders, expired keys between them, and "k" under every rule, with a
+ * log that fills its block and has a receipt for a hit in its middle. */
+static void make_scene(void)
+{
+    snprintf(path, sizeof path, "%s", scratch_path());
+    struct file_shape shape = shape_for(29, 4096, (const uint64_t[2]){3, 4});
+    assert_ok(file_create(path, &shape, 0600, S, &test_error));
+    *test_clock() = START_US;
+    store = open_store(path);
+    for (int hit = 0; hit < 6; hit++, *test_clock() += 1000) {
+        take(store, text_of("expired %d", hit), "9/s sliding", 1);
+        take(store, text_of("expired %d", hit / 2), "9/s sliding", 1);
+        for (int i = 0; i < BYSTANDERS && hit < 2; i++)
+            take(store, text_of("bystander %d", i), bystander_rule(i), i + 1);
+        for (int r = 0; r < 3; r++)
+            request("k", rules[r], hit == 2 ? &receipts[r] : NULL, false);
+    }
+    *test_clock() += 2 * S;
+    ration_close(store);
+}
+
+static void (*traced_operation)(void);
+
+static int be_traced(void *unused)
+{
+    (void)unused;
+    assert_int_equal(ptrace(PTRACE_TRACEME, 0, NULL, NULL), 0);
+    store = open_store(path);
+    raise(SIGSTOP);
+    traced_operation();
+    return 0;
+}
+
+/* Every state that the file passes through. The first is from before, and the last from after. */
+static size_t record(void (*operation)(void), struct image *images)
+{
+    traced_operation = operation;
+    pid_t child = child_start(be_traced, NULL);
+    int status;
+    waitpid(child, &status, 0);
+    images[0] = image_read(path);
+    int fd = open(path, O_RDONLY);
+    uint8_t *live = mmap(NULL, images[0].size, PROT_READ, MAP_SHARED, fd, 0);
+    size_t count = 1;
+    while (WIFSTOPPED(status)) {
+        assert_int_equal(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
+        waitpid(child, &status, 0);
+        assert_true(count < MOST_IMAGES && (!WIFSTOPPED(status) || WSTOPSIG(status) == SIGTRAP));
+        if (memcmp(live, images[count - 1].bytes, images[0].size) != 0)
+            images[count++] = image_read(path);
+    }
+    assert_int_equal(status, 0);
+    munmap(live, images[0].size);
+    close(fd);
+    return count;
+}
+
+/* What "k" and "new" have used under each rule. */
+struct counts {
+    int64_t used[6];
+};
+
+/* "k" starts at 12, of which its receipt paid 2. An odd count has had a give-back by key. */
+static int64_t least_after_receipt(int64_t count)
+{
+    return count == 0 ? 0 : count == 11 ? 9 : 10;
+}
+
+static struct counts recover(struct image image)
+{
+    image_write(path, image);
+    store = open_store(path);
+    struct counts counts;
+    for (int i = 0; i < 6; i++)
+        counts.used[i] = used(store, i < 3 ? "k" : "new", rules[i % 3]);
+    for (int i = 0; i < BYSTANDERS; i++)
+        assert_int_equal(used(store, text_of("bystander %d", i), bystander_rule(i)), 2 * (i + 1));
+    /* However far a refund got, its receipt is not worth more than once. */
+    for (int r = 0; r < 3; r++) {
+        request("k", rules[r], &receipts[r], true);
+        assert_true(used(store, "k", rules[r]) >= least_after_receipt(counts.used[r]));
+    }
+    assert_sound_and_leakless(store);
+    ration_close(store);
+    return counts;
+}
+
+static void assert_between(struct counts counts, struct counts before, struct counts after)
+{
+    for (int i = 0; i < 6; i++) {
+        bool rising = before.used[i] < after.used[i];
+        assert_in_range(counts.used[i], (rising ? before : after).used[i],
+                        (rising ? after : before).used[i]);
+    }
+}
+
+static void peek_once(void)
+{
+    used(store, "k", rules[0]);
+}
+
+/* With `recovery_stride`, the recovery from every so many kills is itself killed at each write. */
+static void kill_at_each_write(void (*operation)(void), size_t recovery_stride)
+{
+    static struct image images[MOST_IMAGES];
+    static struct image later[MOST_IMAGES];
+    make_scene();
+    size_t count = record(operation, images);
+    assert_true(count > 3);
+    struct counts before = recover(images[0]);
+    struct counts after = recover(images[count - 1]);
+    for (size_t i = 0; i < count; i++) {
+        assert_between(recover(images[i]), before, after);
+        bool again = recovery_stride != 0 && i % recovery_stride == 0;
+        image_write(path, images[i]);
+        for (size_t left = again ? record(peek_once, later) : 0; left-- > 0;
+             free(later[left].bytes))
+            assert_between(recover(later[left]), before, after);
+        free(images[i].bytes);
+    }
+    print_message("%zu kills\n", count);
+}
+
+static void take_again(void)
+{
+    for (int r = 0; r < 3; r++)
+        request("k", rules[r], NULL, false);
+}
+
+static void a_take_that_grows_a_log_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(take_again, 9);
+}
+
+static void take_several_with_receipt(void)
+{
+    ration_limit limits[] = {{.key = "new", .key_len = 3, .rule = *rule_of(rules[1])},
+                             {.key = "k", .key_len = 1, .rule = *rule_of(rules[2])}};
+    ration_receipt receipt;
+    ration_request request = {.limits = limits, .limit_count = 2, .cost = 1, .receipt = &receipt};
+    ration_result result;
+    assert_ok(ration_request_take(store, &request, &result, &test_error));
+}
+
+static void a_take_of_several_limits_with_a_receipt_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(take_several_with_receipt, 0);
+}
+
+static void take_new_keys(void)
+{
+    for (int i = 0; i < 4; i++)
+        request("new", rules[i == 3 ? 1 : i], NULL, false);
+}
+
+static void new_keys_that_push_out_expired_ones_survive(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(take_new_keys, 0);
+}
+
+static void return_receipts(void)
+{
+    for (int r = 0; r < 3; r++)
+        request("k", rules[r], &receipts[r], true);
+}
+
+static void returning_receipts_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(return_receipts, 0);
+}
+
+static void give_back_by_key(void)
+{
+    for (int r = 0; r < 3; r++)
+        assert_ok(ration_give_back(store, "k", 1, rule_of(rules[r]), 1, NULL, &test_error));
+}
+
+static void giving_back_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(give_back_by_key, 0);
+}
+
+static void clear(void)
+{
+    assert_ok(ration_clear(store, "k", 1, &test_error));
+}
+
+static void clearing_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(clear, 61);
+}
+
+static void purge(void)
+{
+    assert_ok(ration_purge(store, NULL, &test_error));
+}
+
+static void purging_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(purge, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_take_that_grows_a_log_survives),
+        cmocka_unit_test(a_take_of_several_limits_with_a_receipt_survives),
+        cmocka_unit_test(new_keys_that_push_out_expired_ones_survive),
+        cmocka_unit_test(returning_receipts_survives),
+        cmocka_unit_test(giving_back_survives),
+        cmocka_unit_test(clearing_survives),
+        cmocka_unit_test(purging_survives),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,12 @@
+/* A mix of every operation, for stores that may be damaged or under fire. */
+#ifndef TESTS_WORKLOAD_H
+#define TESTS_WORKLOAD_H
+
+#include "ration.h"
+
+/* Does the operation that `choice` picks, on one of `key_count` keys that expire in a second or so.
+ */
+ration_status workload_step(ration_store *store, uint64_t choice, unsigned key_count,
+                            ration_error *error);
+
+#endif
