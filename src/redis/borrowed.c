@@ -1,0 +1,66 @@
+/* A link over the caller's own Redis client, which sees to connections, timeouts and redirects. */
+#include "error.h"
+#include "openers.h"
+#include "redis/redis_store.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct borrowed {
+    struct link link;
+    ration_redis_send *send;
+    void *connection;
+};
+
+static enum remedy send_once(const struct borrowed *borrowed, struct exchange *exchange)
+{
+    char *text = exchange->reply;
+    text[0] = '\0';
+    ration_reply reply = borrowed->send(borrowed->connection, exchange->argc, exchange->argv,
+                                        exchange->argv_len, text, exchange->reply_size);
+    text[exchange->reply_size - 1] = '\0';
+    if (reply == RATION_REPLY_ERROR)
+        return exchange_refuse(exchange, text);
+    if (reply == RATION_REPLY_STRING)
+        exchange_answer(exchange, text, strlen(text));
+    else
+        (void)fail(&exchange->error, RATION_UNAVAILABLE, "%s",
+                   *text != '\0' ? SHOWN(text) : "there was no reply");
+    return REMEDY_NONE;
+}
+
+static void run(struct link *link, struct exchange *const *exchanges, size_t count,
+                int64_t deadline_us)
+{
+    for (size_t i = 0; i < count; i++) {
+        enum remedy remedy;
+        do
+            remedy = send_once((struct borrowed *)link, exchanges[i]);
+        while (remedy == REMEDY_RESEND || (remedy == REMEDY_PAUSE && exchange_pause(deadline_us)));
+    }
+}
+
+static void close_link(struct link *link)
+{
+    free(link);
+}
+
+ration_status redis_open_borrowed(ration_redis_send *send, void *connection, const void *prefix,
+                                  size_t prefix_len, ration_store **store, ration_error *error)
+{
+    struct redis_store *opened;
+    TRY(redis_store_create((struct prefix){prefix, prefix_len}, &opened, error));
+    struct borrowed *borrowed = malloc(sizeof *borrowed);
+    if (borrowed == NULL) {
+        ration_close(&opened->base);
+        return fail_no_memory(error);
+    }
+    *borrowed = (struct borrowed){
+        {.run = run, .close = close_link, .timeout_us = DEFAULT_TIMEOUT_US, .short_replies = true},
+        send,
+        connection};
+    opened->link = &borrowed->link;
+    snprintf(opened->base.name, sizeof opened->base.name, "redis (the caller's connection)");
+    *store = &opened->base;
+    return RATION_OK;
+}

@@ -1,0 +1,13 @@
+/* Learning which node of a Cluster serves which slot. */
+#ifndef RATION_CLUSTER_H
+#define RATION_CLUSTER_H
+
+#include "redis/session.h"
+
+/* Sets session->owners, or renews them if they are in doubt. It may free nodes. */
+ration_status cluster_locate(struct session *session, int64_t deadline_us, ration_error *error);
+
+/* Reads where "MOVED SLOT HOST:PORT" or "ASK SLOT HOST:PORT", from the node `from`, points. */
+bool cluster_read_redirect(const char *text, const struct endpoint *from, struct endpoint *to);
+
+#endif

@@ -1,0 +1,81 @@
+#include "redis/exchange.h"
+
+#include "error.h"
+
+#define PAUSE_US (2 * RATION_MILLISECOND)
+
+bool error_code_is(const char *text, const char *code)
+{
+    size_t len = strcspn(text, " ");
+    return len == strlen(code) && memcmp(text, code, len) == 0;
+}
+
+ration_status fail_as_server_says(ration_error *error, const char *text)
+{
+    static const struct {
+        const char *code;
+        ration_status status;
+        const char *advice;
+    } known[] = {
+        {"OOM", RATION_FULL, "; raise its maxmemory"},
+        {"NOAUTH", RATION_UNAVAILABLE, "; give the password in the store's URL"},
+        {"READONLY", RATION_UNAVAILABLE, "; connect to the primary, or use redis+sentinel://"},
+        {"MOVED", RATION_UNAVAILABLE, "; a node of a Cluster needs redis+cluster://"},
+        {"CROSSSLOT", RATION_INVALID,
+         "; give the keys of one request the same hash tag, as in {shop}alice and {shop}all"},
+    };
+    ration_status status = RATION_UNAVAILABLE;
+    const char *advice = "";
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        if (error_code_is(text, known[i].code)) {
+            status = known[i].status;
+            advice = known[i].advice;
+        }
+    }
+    /* Where in the script it happened is of no use to the caller. */
+    const char *place = strstr(text, " script: ");
+    size_t len = place != NULL ? (size_t)(place - text) : strlen(text);
+    return fail(error, status, "the server says \"%s\"%s", SHOWN_BYTES(text, len), advice);
+}
+
+ration_status fail_nonsense(ration_error *error, const char *text, size_t len)
+{
+    return fail(error, RATION_UNAVAILABLE, "the reply makes no sense (%s); is this Redis?",
+                SHOWN_BYTES(text, len));
+}
+
+void exchange_answer(struct exchange *exchange, const char *text, size_t len)
+{
+    if (len >= exchange->reply_size || memchr(text, '\0', len) != NULL) {
+        fail_nonsense(&exchange->error, text, len);
+        return;
+    }
+    memmove(exchange->reply, text, len);
+    exchange->reply[len] = '\0';
+    exchange->error.status = RATION_OK;
+}
+
+enum remedy exchange_refuse(struct exchange *exchange, const char *text)
+{
+    fail_as_server_says(&exchange->error, text);
+    if (error_code_is(text, "NOSCRIPT") && exchange->argv[1] != exchange->script->source) {
+        exchange->argv[0] = "EVAL";
+        exchange->argv_len[0] = strlen("EVAL");
+        exchange->argv[1] = exchange->script->source;
+        exchange->argv_len[1] = exchange->script->source_len;
+        return REMEDY_RESEND;
+    }
+    bool moving = error_code_is(text, "TRYAGAIN");
+    exchange->divide = exchange->divisible && (moving || error_code_is(text, "CROSSSLOT"));
+    return moving && !exchange->divide ? REMEDY_PAUSE : REMEDY_NONE;
+}
+
+bool exchange_pause(int64_t deadline_us)
+{
+    static const struct clock_source real_clock;
+    /* The margin lets the caller hear the server's reason, and not a timeout of unknown outcome. */
+    if (deadline_us - real_time_us() < 10 * PAUSE_US)
+        return false;
+    clock_sleep(&real_clock, PAUSE_US);
+    return true;
+}

@@ -1,0 +1,79 @@
+#include "redis/names.h"
+
+#include <string.h>
+
+/* No plain counter's name holds the marker, and nothing that we put after it holds another. So the
+ * last marker in a name tells whose it is, and no choice of key reaches another's state. */
+#define MARKER "~ration~"
+#define ESCAPED_COUNTER MARKER "counter:"
+#define SIDE_HASH MARKER "v1:"
+
+#define STEERING_DIGITS 6
+
+/* CRC-16/XMODEM, which Cluster uses. */
+static unsigned crc_add(unsigned crc, const char *bytes, size_t len)
+{
+    for (size_t i = 0; i < len; i++) {
+        unsigned top = (crc >> 8) ^ (unsigned char)bytes[i];
+        top ^= top >> 4;
+        crc = ((crc << 8) ^ (top << 12) ^ (top << 5) ^ top) & 0xffff;
+    }
+    return crc;
+}
+
+static char *put(char *to, const void *bytes, size_t len)
+{
+    return mempcpy(to, bytes, len);
+}
+
+static size_t put_base(struct prefix prefix, const struct limit *limit, char *name)
+{
+    return (size_t)(put(put(name, prefix.bytes, prefix.len), limit->key, limit->key_len) - name);
+}
+
+/* Ends a name with the octal digits that give it the checksum of its first `base_len` bytes, as far
+ * as slots go. If those have a hash tag it decides anyway, since we add no brace. */
+static size_t steer(char *name, size_t base_len, char *end)
+{
+    /* The checksum is linear: changing the digits by flips[i] changes bit i of the slot alone. */
+    static const unsigned flips[] = {0240607, 0061230, 0041324, 0042553, 0200233, 0201162, 0221743,
+                                     0041320, 0001104, 0041657, 0240717, 0061010, 0041764, 0240571};
+    memset(end, '0', STEERING_DIGITS);
+    size_t len = (size_t)(end - name) + STEERING_DIGITS;
+    unsigned wanted = crc_add(0, name, base_len);
+    unsigned wrong = wanted ^ crc_add(wanted, name + base_len, len - base_len);
+    unsigned digits = 0;
+    for (size_t bit = 0; bit < sizeof flips / sizeof *flips; bit++)
+        digits ^= (wrong >> bit & 1) * flips[bit];
+    for (size_t i = STEERING_DIGITS; i-- > 0; digits /= 8)
+        end[i] = (char)('0' + digits % 8);
+    return len;
+}
+
+size_t name_counter(struct prefix prefix, const struct limit *limit, char *name)
+{
+    size_t len = put_base(prefix, limit, name);
+    if (memmem(name, len, MARKER, strlen(MARKER)) == NULL)
+        return len;
+    return steer(name, len, stpcpy(name + len, ESCAPED_COUNTER));
+}
+
+size_t name_side(struct prefix prefix, const struct scope *scope, const struct limit *limit,
+                 char *name)
+{
+    size_t len = put_base(prefix, limit, name);
+    char *end = stpcpy(name + len, SIDE_HASH);
+    end = stpcpy(end, scope->name != NULL ? scope->name : "");
+    return steer(name, len, stpcpy(end, ":"));
+}
+
+unsigned name_slot(struct prefix prefix, const struct limit *limit)
+{
+    char name[2 * RATION_MAX_KEY_LEN];
+    size_t len = put_base(prefix, limit, name);
+    const char *open = memchr(name, '{', len);
+    const char *close = open != NULL ? memchr(open, '}', len - (size_t)(open - name)) : NULL;
+    bool tagged = close != NULL && close > open + 1;
+    return (tagged ? crc_add(0, open + 1, (size_t)(close - open - 1)) : crc_add(0, name, len)) %
+           CLUSTER_SLOTS;
+}

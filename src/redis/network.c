@@ -1,0 +1,306 @@
+/* Exchanges travel in rounds: each is routed to a node, every node is sent its share, and then the
+ * replies are read. One goes round again only if it is certain that the server has not run it. */
+#include "redis/network.h"
+
+#include "error.h"
+#include "redis/cluster.h"
+#include "redis/pool.h"
+#include "redis/sentinel.h"
+
+#include <stdlib.h>
+
+/* More redirects in a row than this mean that the nodes disagree, and need a moment. */
+#define QUICK_REDIRECTS 3
+
+struct network {
+    struct link link;
+    struct settings *settings;
+    struct pool pool;
+};
+
+enum stage { STAGE_WAITING, STAGE_ROUTED, STAGE_SENT, STAGE_DONE };
+
+struct trip {
+    struct exchange *exchange;
+    enum stage stage;
+    struct node *node; /* for this round only: a lookup may free it */
+    bool rerouted;     /* it has had its one second chance with another server */
+    bool needs_pause;
+    int redirects;
+    bool asking; /* its slot is moving, and its keys are at `asked` */
+    struct endpoint asked;
+};
+
+struct journey {
+    struct session *session;
+    int64_t deadline_us;
+    struct trip *trips, *end;
+};
+
+static void end_trip(struct trip *trip, const ration_error *error)
+{
+    trip->exchange->error = *error;
+    trip->stage = STAGE_DONE;
+}
+
+/* The trip has failed without running, and a lookup may find a better server for it. */
+static void reroute(const struct journey *journey, struct trip *trip)
+{
+    journey->session->in_doubt = true;
+    bool again = !trip->rerouted && real_time_us() < journey->deadline_us;
+    trip->stage = again ? STAGE_WAITING : STAGE_DONE;
+    trip->rerouted = true;
+    trip->asking = false;
+}
+
+/* ---- Routing ---- */
+
+static ration_status locate(struct session *session, int64_t deadline_us, ration_error *error)
+{
+    const struct settings *settings = session->settings;
+    if (settings->topology == TOPOLOGY_CLUSTER)
+        return cluster_locate(session, deadline_us, error);
+    if (settings->topology == TOPOLOGY_SENTINEL)
+        return sentinel_locate(session, deadline_us, error);
+    return session->primary != NULL
+               ? RATION_OK
+               : session_node(session, settings->seeds, false, &session->primary, error);
+}
+
+static ration_status route(struct session *session, struct trip *trip, ration_error *error)
+{
+    if (trip->asking)
+        return session_node(session, &trip->asked, false, &trip->node, error);
+    unsigned slot = trip->exchange->slot;
+    trip->node = session->owners != NULL ? session->owners[slot] : session->primary;
+    if (trip->node != NULL)
+        return RATION_OK;
+    session->in_doubt = true;
+    return fail(error, RATION_UNAVAILABLE, "no node of the Cluster serves slot %u", slot);
+}
+
+static void route_all(const struct journey *journey)
+{
+    ration_error error;
+    bool located = locate(journey->session, journey->deadline_us, &error) == RATION_OK;
+    for (struct trip *trip = journey->trips; trip < journey->end; trip++) {
+        if (trip->stage != STAGE_WAITING)
+            continue;
+        trip->stage = STAGE_ROUTED;
+        if (!located || route(journey->session, trip, &error) != RATION_OK)
+            end_trip(trip, &error);
+    }
+}
+
+/* ---- Sending ---- */
+
+static bool is_at(const struct trip *trip, enum stage stage, const struct node *node)
+{
+    return trip->stage == stage && trip->node == node;
+}
+
+/* Whatever was sent to the node and is not answered may have run, so it is never sent again. */
+static void abandon(const struct journey *journey, struct node *node, ration_error *error)
+{
+    node_fail(journey->session, node, error);
+    journey->session->in_doubt = true;
+    for (struct trip *trip = journey->trips; trip < journey->end; trip++)
+        if (is_at(trip, STAGE_SENT, node) || is_at(trip, STAGE_ROUTED, node))
+            end_trip(trip, error);
+}
+
+static ration_status send_share(const struct journey *journey, struct node *node,
+                                ration_error *error)
+{
+    for (struct trip *trip = journey->trips; trip < journey->end; trip++) {
+        if (!is_at(trip, STAGE_ROUTED, node))
+            continue;
+        const struct exchange *exchange = trip->exchange;
+        if (trip->asking)
+            TRY(connection_queue(&node->connection, 1, (const char *[]){"ASKING"}, NULL, error));
+        TRY(connection_queue(&node->connection, exchange->argc, exchange->argv, exchange->argv_len,
+                             error));
+        trip->stage = STAGE_SENT;
+    }
+    return connection_send(&node->connection, journey->deadline_us, error);
+}
+
+static void send_to(const struct journey *journey, struct node *node)
+{
+    ration_error error;
+    if (node_prepare(journey->session, node, journey->deadline_us, &error) == RATION_OK) {
+        if (send_share(journey, node, &error) != RATION_OK)
+            abandon(journey, node, &error);
+        return;
+    }
+    for (struct trip *trip = journey->trips; trip < journey->end; trip++) {
+        if (!is_at(trip, STAGE_ROUTED, node))
+            continue;
+        end_trip(trip, &error);
+        if (journey->session->settings->topology == TOPOLOGY_CLUSTER)
+            reroute(journey, trip);
+    }
+}
+
+/* ---- Receiving ---- */
+
+static void follow_redirect(const struct journey *journey, struct trip *trip, const char *text)
+{
+    struct session *session = journey->session;
+    if (!cluster_read_redirect(text, &trip->node->endpoint, &trip->asked))
+        return;
+    trip->asking = error_code_is(text, "ASK");
+    if (!trip->asking) {
+        /* Slots seldom move alone. */
+        session->in_doubt = true;
+        if (session_node(session, &trip->asked, false, &session->owners[trip->exchange->slot],
+                         &trip->exchange->error) != RATION_OK)
+            return;
+    }
+    (void)fail(&trip->exchange->error, RATION_UNAVAILABLE,
+               "the nodes of the Cluster disagree on who serves slot %u", trip->exchange->slot);
+    trip->needs_pause = ++trip->redirects > QUICK_REDIRECTS;
+    trip->stage = STAGE_WAITING;
+}
+
+/* Returns whether the node has turned out to be a replica. */
+static bool take_refusal(const struct journey *journey, struct trip *trip, const char *text)
+{
+    enum remedy remedy = exchange_refuse(trip->exchange, text);
+    node_blame(journey->session, trip->node, &trip->exchange->error);
+    trip->stage = remedy != REMEDY_NONE ? STAGE_WAITING : STAGE_DONE;
+    trip->needs_pause = remedy == REMEDY_PAUSE;
+    trip->asking &= remedy == REMEDY_RESEND;
+
+    bool redirected = error_code_is(text, "MOVED") || error_code_is(text, "ASK");
+    if (redirected && journey->session->owners != NULL)
+        follow_redirect(journey, trip, text);
+    if (error_code_is(text, "CLUSTERDOWN"))
+        journey->session->in_doubt = true;
+    /* A replica refuses a script's first write, so nothing has changed. */
+    bool demoted = error_code_is(text, "READONLY");
+    if (demoted)
+        reroute(journey, trip);
+    return demoted;
+}
+
+static ration_status receive_one(const struct journey *journey, struct trip *trip, bool *demoted,
+                                 ration_error *error)
+{
+    struct connection *connection = &trip->node->connection;
+    redisReply *reply;
+    if (trip->asking) {
+        TRY(connection_receive(connection, journey->deadline_us, &reply, error));
+        freeReplyObject(reply);
+    }
+    TRY(connection_receive(connection, journey->deadline_us, &reply, error));
+    ration_status status = RATION_OK;
+    if (reply->type == REDIS_REPLY_STRING) {
+        exchange_answer(trip->exchange, reply->str, reply->len);
+        trip->stage = STAGE_DONE;
+    } else if (reply->type == REDIS_REPLY_ERROR) {
+        *demoted |= take_refusal(journey, trip, reply->str);
+    } else {
+        status = fail_nonsense(error, "not a string", strlen("not a string"));
+    }
+    freeReplyObject(reply);
+    return status;
+}
+
+static void receive_from(const struct journey *journey, struct node *node)
+{
+    ration_error error;
+    bool demoted = false;
+    for (struct trip *trip = journey->trips; trip < journey->end; trip++) {
+        if (is_at(trip, STAGE_SENT, node) &&
+            receive_one(journey, trip, &demoted, &error) != RATION_OK) {
+            abandon(journey, node, &error);
+            return;
+        }
+    }
+    node_succeed(journey->session, node);
+    /* Connecting again asks the Sentinels, or the name service, who is primary now. */
+    if (demoted)
+        connection_close(&node->connection);
+}
+
+/* ---- Rounds ---- */
+
+/* Returns whether any trip is still on its way. */
+static bool prepare_round(const struct journey *journey)
+{
+    bool needs_pause = false;
+    for (const struct trip *trip = journey->trips; trip < journey->end; trip++)
+        needs_pause |= trip->stage == STAGE_WAITING && trip->needs_pause;
+    bool too_late = needs_pause && !exchange_pause(journey->deadline_us);
+    bool waiting = false;
+    for (struct trip *trip = journey->trips; trip < journey->end; trip++) {
+        if (trip->needs_pause && too_late)
+            trip->stage = STAGE_DONE;
+        waiting |= trip->stage == STAGE_WAITING;
+    }
+    return waiting;
+}
+
+static void travel(const struct journey *journey)
+{
+    while (prepare_round(journey)) {
+        route_all(journey);
+        for (const struct trip *trip = journey->trips; trip < journey->end; trip++)
+            if (trip->stage == STAGE_ROUTED)
+                send_to(journey, trip->node);
+        for (const struct trip *trip = journey->trips; trip < journey->end; trip++)
+            if (trip->stage == STAGE_SENT)
+                receive_from(journey, trip->node);
+    }
+}
+
+static void run(struct link *link, struct exchange *const *exchanges, size_t count,
+                int64_t deadline_us)
+{
+    struct network *network = (struct network *)link;
+    struct trip trips[STORE_BATCH];
+    for (size_t i = 0; i < count; i++)
+        trips[i] = (struct trip){.exchange = exchanges[i]};
+    struct journey journey = {.deadline_us = deadline_us, .trips = trips, .end = trips + count};
+
+    /* A thread that was cancelled in a read would keep its session for ever. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    ration_error error;
+    if (pool_acquire(&network->pool, deadline_us, &journey.session, &error) == RATION_OK) {
+        travel(&journey);
+        pool_release(&network->pool, journey.session);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            end_trip(&trips[i], &error);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void close_link(struct link *link)
+{
+    struct network *network = (struct network *)link;
+    pool_end(&network->pool);
+    settings_free(network->settings);
+    free(network);
+}
+
+ration_status network_open(struct settings *settings, struct clock_source *clock,
+                           struct link **link, ration_error *error)
+{
+    struct network *network = calloc(1, sizeof *network);
+    if (network == NULL)
+        return fail_no_memory(error);
+    network->settings = settings;
+    network->link = (struct link){.run = run,
+                                  .close = close_link,
+                                  .timeout_us = settings->timeout_us,
+                                  .sharded = settings->topology == TOPOLOGY_CLUSTER};
+    ration_status status = pool_start(&network->pool, settings, clock, error);
+    if (status == RATION_OK)
+        *link = &network->link;
+    else
+        free(network);
+    return status;
+}

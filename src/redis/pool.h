@@ -1,0 +1,26 @@
+/* A bounded pool of sessions. Threads that find none free wait in the order they came. */
+#ifndef RATION_POOL_H
+#define RATION_POOL_H
+
+#include "fork.h"
+#include "redis/session.h"
+
+struct pool {
+    const struct settings *settings;
+    struct breaker breaker;
+    struct fork_watch watch;
+    pthread_mutex_t mutex;
+    struct seat *seats; /* settings->pool_size of them */
+    struct waiter *waiters;
+};
+
+/* The pool is zeroed, and is for pool_end() only if this succeeds. */
+ration_status pool_start(struct pool *pool, const struct settings *settings,
+                         struct clock_source *clock, ration_error *error);
+void pool_end(struct pool *pool);
+
+ration_status pool_acquire(struct pool *pool, int64_t deadline_us, struct session **session,
+                           ration_error *error);
+void pool_release(struct pool *pool, struct session *session);
+
+#endif

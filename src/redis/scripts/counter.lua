@@ -1,0 +1,14 @@
+-- The digits in a window counter: false if there is none, and nil if the key holds anything else.
+local function read_count(key)
+    local text = redis.pcall('GET', key)
+    if not text then
+        return false
+    elseif type(text) == 'table' then
+        if not string.find(text.err, '^WRONGTYPE') then
+            error(text)
+        end
+    elseif text == '0' or string.find(text, '^[1-9]%d*$') and text + 0 <= 2147483647 then
+        return text
+    end
+    return nil
+end

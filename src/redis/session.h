@@ -1,0 +1,56 @@
+/* What one thread at a time uses to reach the servers: its own connections, and its own idea of who
+ * serves what. Routing therefore needs no lock. Only the breaker is shared. */
+#ifndef RATION_SESSION_H
+#define RATION_SESSION_H
+
+#include "redis/breaker.h"
+#include "redis/connection.h"
+
+/* How soon a session asks again who serves what, while that does not help. */
+#define LOOKUP_PAUSE_US (100 * RATION_MILLISECOND)
+
+struct node {
+    struct endpoint endpoint;
+    bool is_sentinel;
+    bool wanted; /* spared by session_prune() */
+    struct connection connection;
+    struct node *next;
+};
+
+struct session {
+    const struct settings *settings;
+    struct breaker *breaker;
+    struct node *nodes;   /* the list changes only under fork_block() */
+    struct node *primary; /* outside a Cluster */
+    struct node **owners; /* in a Cluster, by slot; NULL until the first lookup succeeds */
+    bool in_doubt;        /* something has failed or moved since the last lookup */
+    int64_t next_lookup_us;
+    ration_error lookup_error;
+};
+
+/* Finds the node, or adds it without connecting. */
+ration_status session_node(struct session *session, const struct endpoint *endpoint,
+                           bool is_sentinel, struct node **node, ration_error *error);
+/* Frees the nodes that are not wanted, and leaves the others unmarked. */
+void session_prune(struct session *session);
+void session_end(struct session *session);
+
+/* In a forked child: closes the descriptors and touches nothing else, which may be half changed. */
+void session_disown(struct session *session);
+
+/* Leaves the node with a fresh connection, unless the breaker objects. Nothing else is sent. If
+ * this succeeds, node_succeed() or node_fail() must follow. */
+ration_status node_prepare(struct session *session, struct node *node, int64_t deadline_us,
+                           ration_error *error);
+void node_succeed(struct session *session, const struct node *node);
+/* Closes the connection, and names the node in the error. */
+void node_fail(struct session *session, struct node *node, ration_error *error);
+
+/* All of that around one command. It gets half the time left, so that another node can be asked. */
+ration_status node_ask(struct session *session, struct node *node, const char **words,
+                       int64_t deadline_us, redisReply **reply, ration_error *error);
+
+/* Adds to a message which node it is about, unless the store has only one. */
+void node_blame(const struct session *session, const struct node *node, ration_error *error);
+
+#endif

@@ -1,0 +1,219 @@
+#include "redis/settings.h"
+
+#include "error.h"
+#include "redis/exchange.h"
+#include "redis/tls.h"
+#include "scan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/un.h>
+
+#define DEFAULT_IDLE_TIMEOUT_US (30 * RATION_SECOND)
+#define DEFAULT_POOL_SIZE 16
+#define MAX_POOL_SIZE 1024
+
+struct scheme {
+    const char *name;
+    enum topology topology;
+    bool tls, by_path;
+    const char *own_options;
+};
+
+static ration_status find_scheme(const char *name, const struct scheme **scheme,
+                                 ration_error *error)
+{
+    static const char sentinel_options[] = "primary, node, sentinel_user, sentinel_password, db, ";
+    static const struct scheme schemes[] = {
+        {"redis", TOPOLOGY_SINGLE, false, false, "db, "},
+        {"rediss", TOPOLOGY_SINGLE, true, false, "db, "},
+        {"redis+unix", TOPOLOGY_SINGLE, false, true, "db, "},
+        {"redis+sentinel", TOPOLOGY_SENTINEL, false, false, sentinel_options},
+        {"rediss+sentinel", TOPOLOGY_SENTINEL, true, false, sentinel_options},
+        {"redis+cluster", TOPOLOGY_CLUSTER, false, false, "node, "},
+        {"rediss+cluster", TOPOLOGY_CLUSTER, true, false, "node, "},
+    };
+    for (*scheme = schemes; *scheme < schemes + sizeof schemes / sizeof *schemes; ++*scheme)
+        if (strcmp((*scheme)->name, name) == 0)
+            return RATION_OK;
+    return fail(error, RATION_INVALID,
+                "there is no store \"%s:\"; use redis, redis+sentinel or redis+cluster, each also "
+                "as rediss, or redis+unix",
+                SHOWN(name));
+}
+
+/* The settings' copy of a part of the URL; NULL if that is missing or empty. */
+static const char *kept(const struct settings *settings, const struct url *url, const char *part)
+{
+    return part != NULL && *part != '\0' ? settings->text + (part - url->text) : NULL;
+}
+
+static const char *kept_option(const struct settings *settings, struct url *url, const char *name)
+{
+    return kept(settings, url, url_text(url, name));
+}
+
+static ration_status read_path(const struct url *url, struct settings *settings,
+                               ration_error *error)
+{
+    size_t len = strlen(url->path);
+    size_t size = sizeof((struct sockaddr_un *)NULL)->sun_path;
+    if (url->host != NULL || url->port != NULL || len == 0)
+        return fail(error, RATION_INVALID,
+                    "write the socket's path after three slashes: redis+unix:///run/redis.sock");
+    if (len >= size)
+        return fail(error, RATION_INVALID, "the socket's path is %zu bytes long; the most is %zu",
+                    len, size - 1);
+    memcpy(settings->seeds[settings->seed_count++].host, url->path, len);
+    return RATION_OK;
+}
+
+/* HOST, HOST:PORT, or either with an IPv6 address in brackets. */
+static bool read_node(const char *text, const char *default_port, struct endpoint *endpoint)
+{
+    bool bracketed = *text == '[';
+    const char *host = text + bracketed;
+    size_t len = strcspn(host, bracketed ? "]" : ":,");
+    if (bracketed && host[len] != ']')
+        return false;
+    const char *rest = host + len + bracketed;
+    return (*rest == '\0' || *rest == ':') &&
+           endpoint_read(endpoint, host, len, *rest == ':' ? rest + 1 : default_port);
+}
+
+static ration_status read_hosts(struct url *url, struct settings *settings, ration_error *error)
+{
+    const char *default_port = settings->topology == TOPOLOGY_SENTINEL ? "26379" : "6379";
+    if (url->host == NULL || strchr(url->host, ',') != NULL)
+        return fail(error, RATION_INVALID, "it needs one host, as in %s://localhost%s", url->scheme,
+                    settings->topology != TOPOLOGY_SINGLE ? "; add more with ?node=HOST:PORT" : "");
+    if (!endpoint_read(&settings->seeds[settings->seed_count++], url->host, strlen(url->host),
+                       url->port != NULL ? url->port : default_port))
+        return fail(error, RATION_INVALID,
+                    "the host must be at most %d bytes long, and the port 1 to 65535",
+                    HOST_SIZE - 1);
+    if (settings->topology == TOPOLOGY_SINGLE)
+        return RATION_OK;
+    for (const char *node; (node = url_text(url, "node")) != NULL;)
+        if (!read_node(node, default_port, &settings->seeds[settings->seed_count++]))
+            return fail(error, RATION_INVALID,
+                        "node=%s: write HOST:PORT or [IPV6]:PORT, and one node= for each",
+                        SHOWN(node));
+    return RATION_OK;
+}
+
+static ration_status read_database(struct url *url, const char *path, struct settings *settings,
+                                   ration_error *error)
+{
+    const char *rest = path + (*path == '/');
+    int64_t *database = &settings->database;
+    bool in_path = scan_number(&rest, database);
+    if (*rest != '\0' || *database > INT32_MAX)
+        return fail(error, RATION_INVALID, "the path must be a database number, as in /0%s",
+                    settings->topology == TOPOLOGY_SENTINEL ? "; name the primary with ?primary="
+                                                            : "");
+    if (in_path && url_text(url, "db") != NULL)
+        return fail(error, RATION_INVALID, "the database is given twice, in the path and as db=");
+    TRY(url_count(url, "db", 0, INT32_MAX, database, error));
+    if (settings->topology == TOPOLOGY_CLUSTER && *database != 0)
+        return fail(error, RATION_INVALID, "a Cluster has only database 0; use prefix= instead");
+    return RATION_OK;
+}
+
+static ration_status read_credentials(struct url *url, struct settings *settings,
+                                      ration_error *error)
+{
+    struct credentials *own = &settings->credentials;
+    *own = (struct credentials){kept(settings, url, url->user), kept(settings, url, url->password)};
+    /* Clients disagree on whether a lone word there is the user or the password. */
+    if (own->user != NULL && own->password == NULL)
+        return fail(error, RATION_INVALID, "write :PASSWORD@ or USER:PASSWORD@ before the host");
+    if (settings->topology != TOPOLOGY_SENTINEL)
+        return RATION_OK;
+    own = &settings->sentinel_credentials;
+    own->user = kept_option(settings, url, "sentinel_user");
+    own->password = kept_option(settings, url, "sentinel_password");
+    if (own->user != NULL && own->password == NULL)
+        return fail(error, RATION_INVALID, "sentinel_user needs a sentinel_password");
+    return RATION_OK;
+}
+
+static ration_status read_limits(struct url *url, struct settings *settings, ration_error *error)
+{
+    settings->timeout_us = DEFAULT_TIMEOUT_US;
+    settings->connect_timeout_us = RATION_HOUR;
+    settings->idle_timeout_us = DEFAULT_IDLE_TIMEOUT_US;
+    settings->pool_size = DEFAULT_POOL_SIZE;
+    TRY(url_duration(url, "timeout", RATION_MILLISECOND, RATION_HOUR, &settings->timeout_us,
+                     error));
+    TRY(url_duration(url, "connect_timeout", RATION_MILLISECOND, RATION_HOUR,
+                     &settings->connect_timeout_us, error));
+    TRY(url_duration(url, "idle_timeout", RATION_MILLISECOND, RATION_MAX_DURATION,
+                     &settings->idle_timeout_us, error));
+    return url_count(url, "pool", 1, MAX_POOL_SIZE, &settings->pool_size, error);
+}
+
+static ration_status read_tls(struct url *url, struct settings *settings, ration_error *error)
+{
+    static const char *const words[] = {"false", "true", NULL};
+    int verify = 1;
+    TRY(url_choice(url, "tls_verify", words, &verify, error));
+    struct tls_options options = {.ca_path = url_text(url, "tls_ca"),
+                                  .certificate_path = url_text(url, "tls_cert"),
+                                  .key_path = url_text(url, "tls_key"),
+                                  .verify = verify != 0};
+    settings->tls_name = kept_option(settings, url, "tls_name");
+    if (options.key_path != NULL && options.certificate_path == NULL)
+        return fail(error, RATION_INVALID, "tls_key needs a tls_cert");
+    return tls_context_create(&options, &settings->tls, error);
+}
+
+static ration_status finish(const struct url *url, const struct scheme *scheme, ration_error *error)
+{
+    for (size_t i = 0; i < url->option_count && !scheme->tls; i++)
+        if (strncmp(url->options[i].name, "tls", strlen("tls")) == 0)
+            return fail(error, RATION_INVALID, "%s needs a scheme that starts with rediss",
+                        SHOWN(url->options[i].name));
+    char known[256];
+    snprintf(known, sizeof known,
+             "%s%sprefix, timeout, connect_timeout, idle_timeout, pool, refusal_cache",
+             scheme->own_options,
+             scheme->tls ? "tls_ca, tls_cert, tls_key, tls_name, tls_verify, " : "");
+    return url_finish(url, known, error);
+}
+
+static ration_status read_all(struct url *url, struct settings *settings, ration_error *error)
+{
+    const struct scheme *scheme;
+    TRY(find_scheme(url->scheme, &scheme, error));
+    settings->topology = scheme->topology;
+    TRY(scheme->by_path ? read_path(url, settings, error) : read_hosts(url, settings, error));
+    TRY(read_database(url, scheme->by_path ? "" : url->path, settings, error));
+    TRY(read_credentials(url, settings, error));
+    TRY(read_limits(url, settings, error));
+    if (scheme->tls)
+        TRY(read_tls(url, settings, error));
+    if (scheme->topology == TOPOLOGY_SENTINEL) {
+        settings->primary_name = kept_option(settings, url, "primary");
+        if (settings->primary_name == NULL)
+            return fail(error, RATION_INVALID,
+                        "add ?primary=NAME, with the name that the Sentinels monitor");
+    }
+    return finish(url, scheme, error);
+}
+
+ration_status settings_read(struct url *url, struct settings **settings, ration_error *error)
+{
+    *settings = calloc(1, sizeof **settings + sizeof url->text);
+    if (*settings == NULL)
+        return fail_no_memory(error);
+    memcpy((*settings)->text, url->text, sizeof url->text);
+    return read_all(url, *settings, error);
+}
+
+void settings_free(struct settings *settings)
+{
+    if (settings != NULL)
+        tls_context_free(settings->tls);
+    free(settings);
+}
