@@ -1,0 +1,24 @@
+if(NOT RATION_REDIS)
+    return()
+endif()
+
+# It is loaded into redis-server, which has no sanitizer's runtime.
+add_library(redis_clock MODULE ../support/redis_clock.c)
+target_compile_options(redis_clock PRIVATE -fno-sanitize=all)
+target_link_options(redis_clock PRIVATE -fno-sanitize=all)
+
+add_library(redis_rig STATIC ../support/redis_rig.c ../support/redis_server.c)
+target_compile_definitions(redis_rig PRIVATE REDIS_CLOCK_LIBRARY="$<TARGET_FILE:redis_clock>")
+target_link_libraries(redis_rig PUBLIC test_support PkgConfig::hiredis)
+add_dependencies(redis_rig redis_clock)
+
+add_library(redis_fixture STATIC fixture.c)
+target_link_libraries(redis_fixture PUBLIC redis_rig)
+
+# redis_test(NAME [LABEL...]): the cases in NAME.c.
+function(redis_test name)
+    ration_c_test(redis_${name} SOURCES ${name}.c LABELS ${ARGN})
+    target_link_libraries(test_redis_${name} PRIVATE redis_fixture)
+endfunction()
+
+redis_test(formats sanitize)

@@ -4,6 +4,8 @@
 #ifndef TESTS_REDIS_RIG_H
 #define TESTS_REDIS_RIG_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct redis_rig redis_rig;
@@ -21,5 +23,20 @@ void redis_rig_set_time(redis_rig *rig, int64_t now_us);
 
 /* Runs a command without quoting, such as "SCRIPT FLUSH", on every primary. */
 void redis_rig_command_all(redis_rig *rig, const char *command);
+
+/* ---- For tests of Redis itself ---- */
+
+struct redis_plan {
+    const char *shape;
+    bool tls;           /* whatever the shape */
+    bool replicas;      /* one for each primary; and three Sentinels in place of one */
+    bool real_time;     /* redis_rig_set_time() is then not to be called */
+    const char *config; /* more lines for each server that holds data, or NULL */
+};
+
+redis_rig *redis_rig_build(struct redis_plan plan);
+
+/* The primaries as they were at the start, then their replicas, then the Sentinels. */
+struct redis_server *redis_rig_server(redis_rig *rig, size_t index);
 
 #endif

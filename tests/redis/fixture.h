@@ -1,0 +1,44 @@
+/* What the Redis tests share: one rig and one store at a time, and short ways to use them. */
+#ifndef TESTS_REDIS_FIXTURE_H
+#define TESTS_REDIS_FIXTURE_H
+
+#include "support/check.h"
+#include "support/redis_rig.h"
+#include "support/redis_server.h"
+
+#include <string.h>
+
+extern redis_rig *rig;
+extern struct redis_server *server; /* the rig's first */
+extern ration_store *store;
+
+void use_rig(struct redis_plan plan);
+/* Each closes the store before. On a rig without real time, the store has the servers' clock. */
+void use_url(const char *url);
+void use_store(const char *more_options);
+/* Moves that clock. */
+void advance(int64_t duration_us);
+
+/* For cmocka: the first gives each test an empty server and a new store, and the others end the
+ * store, or the rig with it. */
+int start_empty(void **state);
+int close_store(void **state);
+int stop_rig(void **state);
+
+/* These fail the test unless the status is RATION_OK. */
+ration_result take_cost(const char *key, const char *rule, int64_t cost);
+ration_result take(const char *key, const char *rule);
+ration_result peek(const char *key, const char *rule);
+
+/* For assert_error(). */
+ration_status try_take(const char *key, const char *rule);
+
+/* The last 256 stay valid, with their keys. */
+ration_request request_of(const char *key, const char *rule);
+/* Adds a limit to such a request. */
+void request_add(ration_request *request, const char *key, const char *rule);
+
+/* How often the server has run a command, scripts' calls included. */
+int64_t calls_of(const struct redis_server *of, const char *command);
+
+#endif

@@ -1,0 +1,362 @@
+/* What we write to Redis, and what we make of what we find there. */
+#include "redis/fixture.h"
+
+#include <stdlib.h>
+
+#define SIDE_OF_K "k~ration~v1::023146"
+
+static const char *const each_kind[] = {"5/min", "5/min sliding", "5/min bucket"};
+#define KINDS (sizeof each_kind / sizeof *each_kind)
+
+static int64_t number(const char *text)
+{
+    return strtoll(text, NULL, 10);
+}
+
+static ration_status give_back(const char *rule)
+{
+    return ration_give_back(store, "k", 1, rule != NULL ? rule_of(rule) : NULL, 1, NULL,
+                            &test_error);
+}
+
+static ration_result take_with_receipt(const char *rule, ration_receipt *receipt)
+{
+    ration_request request = request_of("k", rule);
+    request.receipt = receipt;
+    ration_result result;
+    assert_ok(ration_request_take(store, &request, &result, &test_error));
+    return result;
+}
+
+static bool return_receipt(const char *rule, ration_receipt *receipt)
+{
+    ration_request request = request_of("k", rule);
+    request.receipt = receipt;
+    bool refunded;
+    assert_ok(ration_request_give_back(store, &request, &refunded, &test_error));
+    return refunded;
+}
+
+static void a_window_is_a_decimal_count_at_prefix_and_key(void **state)
+{
+    (void)state;
+    use_store("&prefix=shop:");
+    take_cost("k", "2000000000/min", 100000000);
+    advance(RATION_SECOND);
+    take("k", "2000000000/min");
+    assert_string_equal(redis_text(server, "KEYS *"), "shop:k");
+    assert_string_equal(redis_text(server, "GET shop:k"), "100000001");
+    assert_string_equal(redis_text(server, "PTTL shop:k"), "59000");
+    assert_int_equal(calls_of(server, "hget"), 0);
+}
+
+static void a_counter_that_another_program_wrote_is_continued(void **state)
+{
+    (void)state;
+    redis_text(server, "SET k 4 EX 30");
+    ration_result result = take("k", "5/min");
+    assert_int_equal(result.used, 5);
+    assert_int_equal(result.reset_in_us, 30 * RATION_SECOND);
+    assert_false(take("k", "5/min").accepted);
+}
+
+static void a_period_rounds_up_to_whole_milliseconds_in_a_counter(void **state)
+{
+    (void)state;
+    ration_rule rule = {.limit = 1, .period_us = 1500};
+    ration_result result;
+    assert_ok(ration_take(store, "k", 1, &rule, 1, &result, &test_error));
+    assert_int_equal(result.reset_in_us, 2000);
+    assert_string_equal(redis_text(server, "PTTL k"), "2");
+}
+
+static void the_names_of_keys_stay_as_released(void **state)
+{
+    (void)state;
+    take("k", "5/min bucket");
+    assert_string_equal(redis_text(server, "KEYS *"), SIDE_OF_K);
+    redis_text(server, "FLUSHALL");
+    take("a~ration~b", "5/min");
+    assert_string_equal(redis_text(server, "KEYS *"), "a~ration~b~ration~counter:021560");
+}
+
+static void a_key_named_like_our_own_reaches_no_other_state(void **state)
+{
+    (void)state;
+    take("k", "1/min bucket");
+    assert_int_equal(take(SIDE_OF_K, "5/min").used, 1);
+    assert_int_equal(take(SIDE_OF_K, "5/min bucket").used, 1);
+    assert_ok(ration_clear(store, SIDE_OF_K, strlen(SIDE_OF_K), &test_error));
+    assert_false(take("k", "1/min bucket").accepted);
+}
+
+/* Through both scripts that read counters. */
+static void assert_take_finds_damage(const char *rule)
+{
+    ration_result result;
+    ration_receipt receipt;
+    ration_request request = request_of("k", rule);
+    request.receipt = &receipt;
+    assert_error(try_take("k", rule), RATION_DAMAGED, "damaged");
+    assert_error(ration_peek(store, "k", 1, rule_of(rule), 1, &result, &test_error), RATION_DAMAGED,
+                 "damaged");
+    assert_error(ration_request_take(store, &request, &result, &test_error), RATION_DAMAGED,
+                 "damaged");
+}
+
+static void assert_damaged_and_untouched(const char *rule)
+{
+    int64_t changes = redis_info(server, "persistence", "rdb_changes_since_last_save:");
+    assert_take_finds_damage(rule);
+    assert_error(give_back(rule), RATION_DAMAGED, "clear the key");
+    assert_error(give_back(NULL), RATION_DAMAGED, "clear the key");
+    assert_int_equal(redis_info(server, "persistence", "rdb_changes_since_last_save:"), changes);
+
+    assert_ok(ration_clear(store, "k", 1, &test_error));
+    assert_string_equal(redis_text(server, "DBSIZE"), "0");
+}
+
+static void a_counter_that_is_no_canonical_count_is_damaged(void **state)
+{
+    (void)state;
+    static const char *const values[] = {"-1", "1.5", "007", "2147483648", "text", "",   "-0",
+                                         "+1", " 1",  "1 ",  "1e3",        "0x1",  "00", "1\n"};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        redis_text(server, "SET k %s EX 60", values[i]);
+        assert_damaged_and_untouched("5/min");
+    }
+    redis_text(server, "RPUSH k 1");
+    assert_damaged_and_untouched("5/min renew");
+    redis_text(server, "SET k 2147483647 EX 60");
+    assert_int_equal(take("k", "5/min").used, RATION_MAX_COUNT);
+}
+
+static void a_counter_without_expiry_gets_one_from_an_accepted_take(void **state)
+{
+    (void)state;
+    for (int with_receipt = 0; with_receipt < 2; with_receipt++) {
+        redis_text(server, "SET k 4");
+        assert_error(give_back("5/min"), RATION_DAMAGED, "damaged");
+        assert_int_equal(peek("k", "5/min").used, 4);
+        assert_string_equal(redis_text(server, "PTTL k"), "-1");
+
+        ration_receipt receipt;
+        ration_result result = take_with_receipt("5/min", with_receipt ? &receipt : NULL);
+        assert_true(result.accepted);
+        assert_int_equal(result.used, 5);
+        assert_int_equal(result.reset_in_us, RATION_MINUTE);
+        assert_string_equal(redis_text(server, "PTTL k"), "60000");
+    }
+}
+
+static void a_full_counter_without_expiry_is_damaged(void **state)
+{
+    (void)state;
+    redis_text(server, "SET k 5");
+    assert_damaged_and_untouched("5/min");
+    redis_text(server, "SET k 6");
+    assert_damaged_and_untouched("5/min renew");
+}
+
+static void a_side_hash_that_we_did_not_write_is_damaged(void **state)
+{
+    (void)state;
+    static const char *const commands[] = {
+        "SET " SIDE_OF_K " 1",
+        "HSET " SIDE_OF_K " other 1",
+        "HSET " SIDE_OF_K " states short",
+        "HSET " SIDE_OF_K " states ................................",
+    };
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        redis_text(server, commands[i]);
+        assert_damaged_and_untouched(each_kind[1 + i % 2]);
+    }
+    take("k", "5/min sliding");
+    redis_text(server, "HDEL " SIDE_OF_K " %b", "l\0\0\0\0\0\0\0\0\0\0\0", (size_t)12);
+    assert_damaged_and_untouched("5/min sliding");
+}
+
+static void no_byte_changed_in_a_side_hash_gives_worse_than_damaged(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    int damaged = 0;
+    for (int round = 0; round < 300; round++) {
+        const char *rule = each_kind[round % KINDS];
+        ration_receipt receipt;
+        take_with_receipt(rule, &receipt);
+        advance(RATION_SECOND);
+        take("k", rule);
+
+        redisReply *all = redis_reply(server, "HGETALL " SIDE_OF_K);
+        redisReply **pair = all->element + 2 * random_below(&seed, all->elements / 2);
+        pair[1]->str[random_below(&seed, pair[1]->len)] = (char)random_below(&seed, 256);
+        redis_text(server, "HSET " SIDE_OF_K " %b %b", pair[0]->str, pair[0]->len, pair[1]->str,
+                   pair[1]->len);
+        freeReplyObject(all);
+
+        ration_request request = request_of("k", rule);
+        request.receipt = &receipt;
+        ration_result result;
+        ration_status statuses[2];
+        statuses[0] = ration_request_give_back(store, &request, NULL, &test_error);
+        statuses[1] = ration_request_take(store, &request, &result, &test_error);
+        for (size_t i = 0; i < 2; i++) {
+            if (statuses[i] != RATION_OK && statuses[i] != RATION_DAMAGED)
+                fail_test("round %d: %s", round, test_error.message);
+            damaged += statuses[i] == RATION_DAMAGED;
+        }
+        assert_ok(ration_clear(store, "k", 1, &test_error));
+    }
+    assert_true(damaged > 0);
+}
+
+static void damage_in_one_limit_charges_no_other(void **state)
+{
+    (void)state;
+    redis_text(server, "SET bad text");
+    ration_request requests[] = {request_of("k", "5/min"), request_of("k", "5/min"),
+                                 request_of("k", "5/min")};
+    request_add(&requests[1], "bad", "5/min");
+    ration_result results[3];
+    ration_status statuses[3];
+    assert_error(ration_take_batch(store, requests, 3, results, statuses, &test_error),
+                 RATION_DAMAGED, "counter is damaged");
+    assert_int_equal(statuses[1], RATION_DAMAGED);
+    assert_int_equal(statuses[2], RATION_OK);
+    assert_int_equal(results[2].used, 2);
+}
+
+static void every_key_expires_when_its_last_state_does(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < KINDS; i++) {
+        ration_receipt receipt;
+        take_with_receipt(each_kind[i], &receipt);
+        take_with_receipt(each_kind[i], &receipt);
+        assert_true(return_receipt(each_kind[i], &receipt));
+    }
+    ration_request several = request_of("k", "3/min");
+    request_add(&several, "k", "5/h");
+    ration_result result;
+    assert_ok(ration_request_take(store, &several, &result, &test_error));
+    assert_string_equal(redis_text(server, "DBSIZE"), "2");
+    assert_string_equal(redis_text(server, "PTTL k"), "60000");
+    assert_string_equal(redis_text(server, "PTTL " SIDE_OF_K), "3600000");
+    advance(RATION_HOUR + RATION_MILLISECOND);
+    assert_string_equal(redis_text(server, "KEYS *"), "");
+}
+
+static void lapsed_states_leave_a_hash_that_lives_on(void **state)
+{
+    (void)state;
+    take("k", "5/d bucket");
+    for (int i = 0; i < 1500; i++) {
+        ration_receipt receipt;
+        take_with_receipt("5000/min sliding", &receipt);
+        advance(RATION_MILLISECOND);
+    }
+    assert_string_equal(redis_text(server, "HLEN " SIDE_OF_K), "3001");
+    advance(RATION_MINUTE);
+    take("k", "5/d bucket");
+    assert_string_equal(redis_text(server, "HLEN " SIDE_OF_K), "1");
+    assert_string_equal(redis_text(server, "HSTRLEN " SIDE_OF_K " states"), "32");
+}
+
+static void a_clock_that_steps_back_credits_nothing(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < KINDS; i++)
+        take_cost("k", each_kind[i], 4);
+    advance(-RATION_HOUR);
+    for (size_t i = 0; i < KINDS; i++)
+        assert_int_equal(take("k", each_kind[i]).used, 5);
+    advance(RATION_HOUR + RATION_SECOND);
+    for (size_t i = 0; i < KINDS; i++)
+        assert_false(take("k", each_kind[i]).accepted);
+}
+
+static void a_renewal_that_pulls_the_close_earlier_voids_receipts(void **state)
+{
+    (void)state;
+    ration_receipt receipt;
+    take_with_receipt("5/h renew", &receipt);
+    assert_int_equal(take("k", "5/s renew").reset_in_us, RATION_SECOND);
+    advance(RATION_SECOND);
+    take("k", "5/h renew");
+    assert_false(return_receipt("5/h renew", &receipt));
+}
+
+static void a_batch_keeps_its_order_when_a_renewal_is_sent_again(void **state)
+{
+    (void)state;
+    for (int general = 0; general < 2; general++) {
+        const char *key = general ? "a" : "b";
+        ration_request requests[] = {request_of(key, "5/h renew"), request_of(key, "5/s renew"),
+                                     request_of(key, "5/min renew"),
+                                     request_of("other", each_kind[general])};
+        ration_result results[4];
+        assert_ok(ration_take_batch(store, requests, 4, results, NULL, &test_error));
+        for (int i = 0; i < 3; i++)
+            assert_int_equal(results[i].used, i + 1);
+        assert_string_equal(redis_text(server, "PTTL %s", key), "60000");
+    }
+}
+
+static int64_t commands_run(void)
+{
+    return redis_info(server, "stats", "total_commands_processed:");
+}
+
+static void a_long_log_costs_the_server_logarithmic_work(void **state)
+{
+    (void)state;
+    enum { HITS = 8192, LOG2_HITS = 13 };
+    const char *rule = "8192/min sliding";
+    int64_t before = commands_run();
+    for (int i = 0; i < HITS; i++) {
+        take("k", rule);
+        advance(RATION_MILLISECOND);
+    }
+    assert_in_range(commands_run() - before, HITS, 8 * HITS);
+
+    for (int64_t cost = 1; cost <= HITS; cost *= 2) {
+        before = commands_run();
+        assert_int_equal(take_cost("k", rule, cost).retry_after_us,
+                         RATION_MINUTE - (HITS - cost + 1) * RATION_MILLISECOND);
+        assert_in_range(commands_run() - before, 1, 2 * LOG2_HITS + 8);
+    }
+
+    advance(RATION_MINUTE - HITS / 2 * RATION_MILLISECOND);
+    before = commands_run();
+    assert_int_equal(take_cost("k", rule, 4000).used, HITS / 2 - 1 + 4000);
+    assert_in_range(commands_run() - before, 1, 2 * LOG2_HITS + 16);
+    assert_int_equal(number(redis_text(server, "HLEN " SIDE_OF_K)), HITS / 2 + 1);
+}
+
+#define test(name) cmocka_unit_test_setup(name, start_empty)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        test(a_window_is_a_decimal_count_at_prefix_and_key),
+        test(a_counter_that_another_program_wrote_is_continued),
+        test(a_period_rounds_up_to_whole_milliseconds_in_a_counter),
+        test(the_names_of_keys_stay_as_released),
+        test(a_key_named_like_our_own_reaches_no_other_state),
+        test(a_counter_that_is_no_canonical_count_is_damaged),
+        test(a_counter_without_expiry_gets_one_from_an_accepted_take),
+        test(a_full_counter_without_expiry_is_damaged),
+        test(a_side_hash_that_we_did_not_write_is_damaged),
+        test(no_byte_changed_in_a_side_hash_gives_worse_than_damaged),
+        test(damage_in_one_limit_charges_no_other),
+        test(every_key_expires_when_its_last_state_does),
+        test(lapsed_states_leave_a_hash_that_lives_on),
+        test(a_clock_that_steps_back_credits_nothing),
+        test(a_renewal_that_pulls_the_close_earlier_voids_receipts),
+        test(a_batch_keeps_its_order_when_a_renewal_is_sent_again),
+        test(a_long_log_costs_the_server_logarithmic_work),
+    };
+    use_rig((struct redis_plan){.shape = "redis"});
+    return cmocka_run_group_tests(tests, NULL, stop_rig);
+}
