@@ -1,0 +1,16 @@
+# The .deb of ./dev package. dpkg-shlibdeps works out Depends from what was linked.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The ration authors")
+set(CPACK_PACKAGE_DESCRIPTION
+    "A C library and a command that decide whether a key may act now, with the counts
+in memory, in a file that processes share, or in Redis.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
