@@ -1,0 +1,95 @@
+/* The methods that the three limiters share. The stub makes the others aliases of these. */
+#include "errors.h"
+#include "in_memory.h"
+#include "phpredis.h"
+#include "result.h"
+
+static inline bool before_call(struct handle *handle)
+{
+    return handle->clock == NULL || in_memory_read_clock(handle);
+}
+
+static inline bool after_call(struct handle *handle, ration_status status,
+                              const ration_error *error)
+{
+    if (handle->redis != NULL && phpredis_interrupted(handle))
+        return false;
+    return succeeded(status, error);
+}
+
+static zend_always_inline bool take(zend_execute_data *execute_data, ration_result *result,
+                                    ration_error *error)
+{
+    zend_string *key;
+    zend_long limit;
+    zend_long window_s;
+    bool renew = false;
+    ZEND_PARSE_PARAMETERS_START(3, 4)
+    Z_PARAM_STR(key)
+    Z_PARAM_LONG(limit)
+    Z_PARAM_LONG(window_s)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_BOOL(renew)
+    ZEND_PARSE_PARAMETERS_END_EX(return false);
+
+    struct handle *handle = THIS_HANDLE;
+    if (!check_range("limit", limit, RATION_MAX_COUNT) ||
+        !check_range("windowSeconds", window_s, RATION_MAX_DURATION / RATION_SECOND) ||
+        !before_call(handle))
+        return false;
+    ration_rule rule = {.limit = limit,
+                        .period_us = window_s * RATION_SECOND,
+                        .algorithm = renew ? RATION_RENEW : RATION_FIXED};
+    ration_status status =
+        ration_take(handle->store, ZSTR_VAL(key), ZSTR_LEN(key), &rule, 1, result, error);
+    return after_call(handle, status, error);
+}
+
+ZEND_METHOD(Ration_InMemoryRateLimiter, take)
+{
+    ration_result result;
+    ration_error error;
+    if (take(execute_data, &result, &error))
+        RETURN_OBJ(rate_limit_result_new(&result));
+}
+
+ZEND_METHOD(Ration_Limiter, take)
+{
+    ration_result result;
+    ration_error error;
+    if (take(execute_data, &result, &error))
+        RETURN_OBJ(limiter_result_new(&result, &error, NULL));
+}
+
+ZEND_METHOD(Ration_Limiter, giveBack)
+{
+    zend_string *key;
+    struct handle *handle = THIS_HANDLE;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) != SUCCESS || !before_call(handle))
+        RETURN_THROWS();
+    ration_error error;
+    ration_status status =
+        ration_give_back(handle->store, ZSTR_VAL(key), ZSTR_LEN(key), NULL, 1, NULL, &error);
+    after_call(handle, status, &error);
+}
+
+ZEND_METHOD(Ration_Limiter, clear)
+{
+    zend_string *key;
+    struct handle *handle = THIS_HANDLE;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) != SUCCESS)
+        RETURN_THROWS();
+    ration_error error;
+    after_call(handle, ration_clear(handle->store, ZSTR_VAL(key), ZSTR_LEN(key), &error), &error);
+}
+
+ZEND_METHOD(Ration_Limiter, purgeExpired)
+{
+    struct handle *handle = THIS_HANDLE;
+    if (zend_parse_parameters_none() != SUCCESS || !before_call(handle))
+        RETURN_THROWS();
+    uint64_t released;
+    ration_error error;
+    if (after_call(handle, ration_purge(handle->store, &released, &error), &error))
+        RETURN_LONG((zend_long)released);
+}

@@ -1,0 +1,69 @@
+--TEST--
+A bad argument is named, and charges nothing
+--EXTENSIONS--
+ration
+--FILE--
+<?php
+require __DIR__ . '/support.inc';
+
+use Ration\{Limiter, Throttle};
+
+$limiter = new Limiter();
+$limits = $limiter->limit('k', '10/h');
+array_map(show_thrown(...), [
+    fn() => $limiter->take('k', 0, 60),
+    fn() => $limiter->take('k', 1, 2147483648),
+    fn() => $limiter->limit('', '1/s')->take(),
+    fn() => $limiter->limit('k', '5/month'),
+    fn() => $limiter->limit('k', "5/h\0 sliding"),
+    fn() => $limiter->limit('k', '5/h', []),
+    fn() => $limiter->limit('k', '5/h', cost: 2),
+    fn() => $limits->and('k', ...array_fill(0, 8, '1/s')),
+    fn() => $limits->take(0),
+    fn() => $limits->take(11),
+    fn() => $limits->take(wait: -0.5),
+    fn() => $limits->take(wait: NAN),
+    fn() => $limits->take(wait: INF),
+    fn() => $limits->giveBack(-1),
+    fn() => $limits->giveBackReceipt('r1'),
+    fn() => $limiter->policy('login', 'k'),
+    fn() => new Limiter(''),
+    fn() => new Limiter("store\0.txt"),
+    fn() => new Limiter('memcached://localhost'),
+    fn() => new Throttle(0, 1, 1),
+    fn() => new Throttle(1, 0.0001, 1),
+    fn() => new Throttle(1, 1, -1),
+    fn() => new Throttle(1, 1, 1, ''),
+    fn() => new Throttle(1, 1, 1, str_repeat('n', 4088)),
+    fn() => new Ration\RedisRateLimiter(new stdClass(), ''),
+]);
+show($limits->peek());
+var_dump((new Throttle(1, 0.001, 0, str_repeat('n', 4087)))->allowRequest());
+--EXPECTF--
+InvalidArgumentException: $limit must be 1 to 2147483647, not 0
+InvalidArgumentException: $windowSeconds must be 1 to 2147483647, not 2147483648
+InvalidArgumentException: the key is empty
+InvalidArgumentException: rule "5/month": %s
+InvalidArgumentException: $rule must not hold a NUL byte
+TypeError: Ration\Limiter::limit(): Argument #3 must be of type string, array given
+ArgumentCountError: Ration\Limiter::limit() does not accept unknown named parameters
+InvalidArgumentException: too many limits at once; the most is 8
+InvalidArgumentException: the cost must be 1 to 2147483647, not 0
+InvalidArgumentException: a cost of 11 can never fit %s
+InvalidArgumentException: $wait must be 0 to 2147483647 seconds, not -0.5
+InvalidArgumentException: $wait must be 0 to 2147483647 seconds, not NAN
+InvalidArgumentException: $wait must be 0 to 2147483647 seconds, not INF
+InvalidArgumentException: the cost must be 1 to 2147483647, not -1
+InvalidArgumentException: receipt "r1" is malformed%s
+InvalidArgumentException: this limiter has no policies; open it with Limiter::fromPolicyFile()
+InvalidArgumentException: store URL: it is empty%s
+InvalidArgumentException: $store must not hold a NUL byte
+InvalidArgumentException: store URL: there is no store "memcached:"%s
+InvalidArgumentException: $limitForPeriod must be 1 to 2147483647, not 0
+InvalidArgumentException: $limitRefreshPeriod must be 0.001 to 2147483647 seconds, not 0.0001
+InvalidArgumentException: $timeoutDuration must be 0 to 2147483647 seconds, not -1
+InvalidArgumentException: $name must be null or 1 to 4087 bytes long, not 0
+InvalidArgumentException: $name must be null or 1 to 4087 bytes long, not 4088
+TypeError: Ration\RedisRateLimiter::__construct(): Argument #1 ($redis) must be of type Redis, stdClass given
+accepted used=0
+bool(true)

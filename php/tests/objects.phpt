@@ -1,0 +1,84 @@
+--TEST--
+Cloning, serializing, reflection and cycles do not crash
+--EXTENSIONS--
+ration
+--FILE--
+<?php
+require __DIR__ . '/support.inc';
+
+use Ration\{InMemoryRateLimiter, Limiter, RateLimitResult, Throttle};
+
+$limits = (new Limiter())->limit('k' . random_int(1, 9), '5/h', '9/d');
+foreach ([new InMemoryRateLimiter(), new Limiter(), $limits, new Throttle(1, 1, 1)] as $object) {
+    $class = $object::class;
+    $attempts = [
+        fn() => clone $object,
+        fn() => serialize($object),
+        fn() => unserialize(sprintf('O:%d:"%s":0:{}', strlen($class), $class)),
+        fn() => (new ReflectionClass($class))->newInstanceWithoutConstructor(),
+        fn() => $object->extra = 1,
+        fn() => $object->__construct(...$object instanceof Throttle ? [2, 2, 2] : []),
+    ];
+    ob_start();
+    $thrown = array_filter(array_map(show_thrown(...), $attempts));
+    ob_end_clean();
+    echo $class, ' refuses ', count($thrown), "\n";
+}
+
+echo "results\n";
+foreach ([
+    fn() => new RateLimitResult(true, 1, 2),
+    fn() => (new Limiter())->take('k', 1, 1),
+    fn() => $limits->take(receipt: true),
+] as $make) {
+    $result = $make();
+    var_dump(clone $result == $result && unserialize(serialize($result)) == $result);
+    var_dump(WeakReference::create($make())->get());
+}
+
+echo "before its constructor has run\n";
+$url = new class {
+    public function __toString(): string
+    {
+        $limiter = debug_backtrace()[1]['object'];
+        print_r($limiter);
+        show_thrown(fn() => $limiter->take('k', 1, 1));
+        show_thrown(fn() => $limiter->limit('k', '1/s')->take());
+        return 'memory:';
+    }
+};
+show((new Limiter($url))->take('k', 1, 1));
+
+echo "a cycle through the clock\n";
+$clock = new class {
+    public object $limiter;
+    public function now()
+    {
+    }
+};
+$clock->limiter = new InMemoryRateLimiter($clock);
+$weak = WeakReference::create($clock);
+unset($clock);
+gc_collect_cycles();
+var_dump($weak->get());
+--EXPECTF--
+Ration\InMemoryRateLimiter refuses 6
+Ration\Limiter refuses 6
+Ration\Limits refuses 6
+Ration\Throttle refuses 6
+results
+bool(true)
+NULL
+bool(true)
+NULL
+bool(true)
+NULL
+before its constructor has run
+Ration\Limiter Object
+(
+)
+InvalidArgumentException: the store is NULL%S
+InvalidArgumentException: the store is NULL%S
+accepted used=1
+a cycle through the clock
+NULL
