@@ -90,7 +90,8 @@ static ration_status split_value(char *text, struct value *value, ration_error *
         *(comment - last_space_len(text, (size_t)(comment - text))) = '\0';
     char *whole = trim(text);
     value->text = unquote(whole);
-    value->comment = value->text == whole ? comment : "";
+    value->quoted = value->text != whole;
+    value->comment = comment;
     return RATION_OK;
 }
 

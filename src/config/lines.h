@@ -9,7 +9,8 @@
 
 struct value {
     char *text;          /* trimmed, and without the quotes that enclosed it */
-    const char *comment; /* from its ";" or "#"; "" if there is none, or the value was quoted */
+    const char *comment; /* from its ";" or "#"; "" if there is none */
+    bool quoted;
 };
 
 /* What these are given, but for `name`, is part of the text, and theirs to cut up and keep. */

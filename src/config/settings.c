@@ -40,12 +40,12 @@ static ration_status read_number(const char *text, int64_t min, int64_t max, int
 /* For text that could itself hold a ";" or "#", or that people expect a shell to fill in. */
 static ration_status check_free_text(struct value value, ration_error *error)
 {
-    if (*value.comment != '\0' && strchr(" \t;#", value.comment[1]) == NULL)
+    if (!value.quoted && *value.comment != '\0' && strchr(" \t;#", value.comment[1]) == NULL)
         return fail(error, RATION_INVALID,
                     "the %c could start a comment or belong to the value; put a space after it, "
                     "or the value in quotes",
                     *value.comment);
-    if (*value.text == '"' || *value.text == '\'')
+    if (!value.quoted && (*value.text == '"' || *value.text == '\''))
         return fail(error, RATION_INVALID, "text follows the closing quote");
     if (strstr(value.text, "${") != NULL)
         return fail(error, RATION_INVALID, "${...} is not expanded; write the value itself");

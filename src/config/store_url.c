@@ -156,6 +156,8 @@ static ration_status anchor_options(struct draft *draft, const char *directory, 
         struct url_option *option = &draft->url.options[i];
         if (strcmp(option->name, "fallback") == 0)
             TRY(anchor_fallback(&option->value, directory, &draft->values[i], error));
+        else if (is_one_of(option->name, "tls_ca tls_cert tls_key"))
+            TRY(anchor(&option->value, directory, &draft->values[i], error));
     }
     return RATION_OK;
 }
