@@ -11,7 +11,7 @@ target_include_directories(ration_command PRIVATE .)
 target_compile_options(ration_command PRIVATE ${RATION_STRICT_WARNINGS})
 target_link_libraries(ration_command PRIVATE ration_static PkgConfig::jansson)
 
-if(RATION_SERVER AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/serve/serve.h)
+if(RATION_SERVER)
     target_compile_definitions(ration_command PRIVATE RATION_SERVER)
     add_subdirectory(serve)
 endif()
