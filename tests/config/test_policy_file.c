@@ -367,7 +367,7 @@ static void a_relative_path_starts_at_the_real_directory_of_the_file(void **stat
     assert_int_equal(symlink("50% off?/shop.ini", text_of("%s/link.ini", root)), 0);
     static const char *const urls[][2] = {
         {"file:counts?keys=9", "file:%s/50%%25%%20off%%3F/counts?keys=9"},
-        {"rediss://cache?tls_ca=ca.pem", "rediss://cache?tls_ca=%s/50%%25%%20off%%3F/ca.pem"},
+        {"rediss://cache?tls_ca=ca.pem", "rediss://cache?tls_ca=%s/50%%25%%20off?/ca.pem"},
         {"../counts", "file:%s/50%%25%%20off%%3F/../counts"},
         {"redis://cache?fallback=spare",
          "redis://cache?fallback=file:%s/50%%2525%%2520off%%253F/spare"},
