@@ -25,7 +25,8 @@ struct clues {
 
 static void add_forwarded(struct clues *clues, const char *value, size_t len)
 {
-    /* It fits: the header that these lines came from is no larger. */
+    if (len >= sizeof clues->forwarded - clues->forwarded_len)
+        return; /* Not within the limit on headers, which is the size of the list. */
     if (clues->forwarded_len > 0)
         clues->forwarded[clues->forwarded_len++] = ',';
     memcpy(clues->forwarded + clues->forwarded_len, value, len);

@@ -40,7 +40,8 @@ struct job {
     int64_t wait_us;      /* the policy's; the request has what is left of it */
     int64_t wait_until_us;
     int64_t slept_us;
-    bool seated;    /* it is one of the server's waiters */
+    bool waiting;   /* it has one of the server's `waiters` seats */
+    bool pooled;    /* and of its `pooled` seats */
     bool abandoned; /* its wait was cut short */
     STAILQ_ENTRY(exchange) in_queue;
 };

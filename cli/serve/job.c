@@ -68,10 +68,10 @@ static enum step after_call(struct exchange *exchange)
         return result->delay_us > 0 ? sleep_for(exchange, result->delay_us) : STEP_FINISH;
     if (result->retry_after_us > job->wait_until_us - now_us)
         return STEP_FINISH;
-    if (job->seated) /* These limits cannot be booked. */
+    if (job->waiting) /* These limits cannot be booked. */
         return sleep_for(exchange, result->retry_after_us);
-    job->seated = seat_take(&exchange->server->waiters);
-    return job->seated ? book(job) : STEP_FINISH;
+    job->waiting = seat_take(&exchange->server->waiters);
+    return job->waiting ? book(job) : STEP_FINISH;
 }
 
 static enum step call(struct exchange *exchange)
@@ -81,11 +81,20 @@ static enum step call(struct exchange *exchange)
     job->called_at_us = monotonic_us();
     if (!server->remote && job->operation != OP_MEASURE) {
         call_store(server->store, job);
-    } else if (pool_submit(server->pool, exchange)) {
-        exchange->stage = STAGE_POOLED;
-        return STEP_PAUSE;
+        return after_call(exchange);
     }
-    return after_call(exchange);
+    /* It keeps the seat to the end, so that a waiter can always ask again or give back. */
+    if (!job->pooled)
+        job->pooled = seat_take(&server->pooled);
+    if (!job->pooled) {
+        call_fail(job, RATION_UNAVAILABLE,
+                  "too many requests are waiting for the store; if it is healthy, raise "
+                  "max_connections");
+        return STEP_FINISH;
+    }
+    exchange->stage = STAGE_POOLED;
+    pool_submit(server->pool, exchange);
+    return STEP_PAUSE;
 }
 
 static enum counter outcome(const struct job *job)
@@ -119,8 +128,10 @@ static void finish(struct exchange *exchange)
     struct job *job = &exchange->job;
     job->result.waited_us = job->slept_us;
     report(exchange);
-    if (job->seated)
+    if (job->waiting)
         seat_leave(&exchange->server->waiters);
+    if (job->pooled)
+        seat_leave(&exchange->server->pooled);
     if (job->abandoned)
         call_fail(job, RATION_UNAVAILABLE, "the wait was cut short; try again");
     exchange->stage = STAGE_ANSWERING;

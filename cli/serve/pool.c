@@ -21,19 +21,12 @@ struct pool {
     bool stopping;
 };
 
-bool pool_submit(struct pool *pool, struct exchange *exchange)
+void pool_submit(struct pool *pool, struct exchange *exchange)
 {
-    if (!seat_take(&pool->server->pooled)) {
-        call_fail(&exchange->job, RATION_UNAVAILABLE,
-                  "too many requests are waiting for the store; if it is healthy, raise "
-                  "max_connections");
-        return false;
-    }
     pthread_mutex_lock(&pool->lock);
     STAILQ_INSERT_TAIL(&pool->queue, exchange, job.in_queue);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->changed);
-    return true;
 }
 
 static bool is_take(const struct exchange *exchange)
@@ -79,10 +72,8 @@ static void *run(void *argument)
     struct exchange *batch[CALL_MAX_BATCH];
     for (size_t count; (count = fetch(pool, batch)) > 0;) {
         serve(pool->server->store, batch, count);
-        for (size_t i = 0; i < count; i++) {
-            seat_leave(&pool->server->pooled);
+        for (size_t i = 0; i < count; i++)
             worker_hand_back(batch[i]);
-        }
     }
     return NULL;
 }

@@ -8,9 +8,9 @@
 /* Returns NULL and sets errno if it fails. */
 struct pool *pool_start(struct server *server);
 
-/* Queues the exchange's job for worker_hand_back(). If the queue is full, fails the job instead and
- * returns false. */
-bool pool_submit(struct pool *pool, struct exchange *exchange);
+/* Queues the exchange's job; worker_hand_back() follows. The job holds one of the server's `pooled`
+ * seats, which bound the queue. */
+void pool_submit(struct pool *pool, struct exchange *exchange);
 
 /* The queue must be empty. NULL is ignored. */
 void pool_stop(struct pool *pool);

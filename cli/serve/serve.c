@@ -164,7 +164,7 @@ static void set_out_seats(struct server *server, int64_t connections)
 {
     server->connections.count = connections;
     server->waiters.count = (connections + 1) / 2;
-    server->pooled.count = (connections + 3) / 4;
+    server->pooled.count = connections - connections / 10;
 }
 
 /* Before any thread starts, so that all of them inherit the mask. */

@@ -18,7 +18,7 @@ struct server {
     struct pool *pool;
     size_t worker_count;
 
-    /* Neither waiters nor a slow Redis can use up the connections: they get a share each. */
+    /* Neither waiters nor a slow Redis can use up the connections: each gets only a share. */
     struct seats connections;
     struct seats waiters;
     struct seats pooled;

@@ -172,10 +172,13 @@ static void wake_sleepers(const struct worker *worker)
 
 /* ---- The loop -------------------------------------------------------------------------------- */
 
-static bool is_overdue(const struct exchange *exchange, int64_t now_us)
+/* A drain leaves a body time to arrive, and anything else a moment. */
+static void hurry(struct exchange *exchange, int64_t now_us)
 {
-    int64_t grace_us = exchange->stage == STAGE_IDLE ? DRAIN_IDLE_US : DRAIN_US;
-    return now_us >= exchange->deadline_us || now_us - grace_us >= exchange->worker->drain_from_us;
+    if (exchange->stage == STAGE_READING)
+        exchange->deadline_us = exchange->worker->drain_from_us + DRAIN_US;
+    else if (exchange->deadline_us > now_us + DRAIN_IDLE_US)
+        exchange->deadline_us = now_us + DRAIN_IDLE_US;
 }
 
 /* The daemon's own timeout starts again with every byte, so a trickle would never run into it. */
@@ -186,7 +189,9 @@ static void sweep(struct worker *worker, int64_t now_us)
          exchange = LIST_NEXT(exchange, in_worker)) {
         if (exchange->stage == STAGE_SLEEPING && outlasts_drain(exchange))
             wake(exchange, false);
-        else if (!exchange->suspended && is_overdue(exchange, now_us))
+        if (worker_is_draining(worker))
+            hurry(exchange, now_us);
+        if (!exchange->suspended && now_us >= exchange->deadline_us)
             shutdown(exchange->fd, SHUT_RDWR);
     }
 }
@@ -209,7 +214,7 @@ static int patience_ms(const struct worker *worker)
 {
     MHD_UNSIGNED_LONG_LONG timeout_ms;
     if (MHD_get_timeout(worker->daemon, &timeout_ms) == MHD_YES)
-        return 0; /* It has no timeouts, so it has work left. */
+        return 0; /* It keeps no time, so it has work left. */
     return LIST_EMPTY(&worker->exchanges) ? -1 : SWEEP_INTERVAL_MS;
 }
 
@@ -227,12 +232,12 @@ static void *run(void *argument)
             read_letters(worker);
         if (ready[1].revents != 0)
             wake_sleepers(worker);
-        int64_t now_us = monotonic_us();
-        if (now_us >= worker->sweep_at_us)
-            sweep(worker, now_us);
         MHD_run(worker->daemon);
         for (; worker->unclaimed > 0; worker->unclaimed--)
             seat_leave(&worker->server->connections);
+        int64_t now_us = monotonic_us();
+        if (now_us >= worker->sweep_at_us)
+            sweep(worker, now_us);
     }
     return NULL;
 }
