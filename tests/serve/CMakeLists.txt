@@ -1,0 +1,12 @@
+if(NOT RATION_SERVER)
+    return()
+endif()
+
+ration_python_test(serve_auth test_auth.py LABELS sanitize threads)
+ration_python_test(serve_api test_api.py LABELS sanitize)
+ration_python_test(serve_waiting test_waiting.py LABELS sanitize)
+ration_python_test(serve_lifecycle test_lifecycle.py LABELS sanitize threads)
+ration_python_test(serve_deploy test_deploy.py)
+if(RATION_REDIS)
+    ration_python_test(serve_redis test_redis.py LABELS sanitize threads)
+endif()

@@ -1,0 +1,68 @@
+"""A policy's wait."""
+import time
+import unittest
+
+from harness import wait_until
+from rig import TestCase, policy
+
+
+class Waiting(TestCase):
+    def test_an_answer_comes_when_its_turn_has(self):
+        for limits in "1/300ms", "1/300ms sliding", "1/300ms bucket":
+            server = self.serve(policy(limits, "wait = 1min"), "memory:")
+            began = time.monotonic()
+            clients = [self.connect(server).send("GET", "/auth/api") for _ in range(3)]
+            self.assertEqual([client.answer().status for client in clients], [204] * 3)
+            self.assertGreaterEqual(time.monotonic() - began, 0.6)
+            self.assertEqual(server.takes(), {"accepted": 3})
+            self.assertEqual(server.metrics()["ration_waiters"], 0)
+
+    def test_a_waiter_is_told_how_long_it_waited_and_keeps_its_connection(self):
+        server = self.serve(policy("1/100ms sliding", "wait = 1min"))
+        client = self.connect(server)
+        answers = (client.ask("POST", "/v1/take", {"Content-Type": "application/json"},
+                              b'{"policy": "api", "key": "alice"}').json for _ in range(100))
+        waiter = next(answer for answer in answers if answer["waited_ms"] > 0)
+        self.assertLessEqual(waiter["waited_ms"], 100)
+        self.assertNotIn("receipt", waiter)
+        self.assertEqual(client.ask("GET", "/healthz").status, 200)
+
+    def test_a_turn_beyond_the_wait_is_refused_at_once_and_not_charged(self):
+        server = self.serve(policy("1/h sliding", "wait = 30min"))
+        self.assertEqual([server.call("take").status for _ in range(2)], [200, 429])
+        self.assertEqual(server.used("alice"), 1)
+
+    def test_waiters_hold_no_thread_and_give_their_turns_back_when_they_leave(self):
+        for limits in "1/h", "1/h sliding", "1/h bucket":
+            server = self.serve(policy(limits, "wait = 9d", server="workers = 1"), "memory:")
+            server.get("/auth/api")
+            clients = []
+            while len(clients) < 50:
+                clients.append(self.connect(server).send("GET", "/auth/api"))
+                server.wait_for_metric("ration_waiters", len(clients))
+            self.assertEqual(server.call("take", key="bob").status, 200)
+            while clients:  # from the last, which is the only turn that a bucket takes back
+                clients.pop().close()
+                server.wait_for_metric("ration_waiters", len(clients))
+            self.assertEqual(server.takes(), {"accepted": 2, "abandoned": 50})
+            self.assertLessEqual(server.call("peek", key="127.0.0.1").json["retry_after"], 3600)
+
+    def test_waiters_get_at_most_half_of_the_connections(self):
+        server = self.serve(policy("1/h bucket", "wait = 9d", server="max_connections = 40"))
+        server.get("/auth/api")
+        for _ in range(20):
+            self.connect(server).send("GET", "/auth/api")
+        server.wait_for_metric("ration_waiters", 20)
+        self.assertEqual(server.get("/auth/api").status, 429)
+
+    def test_a_waiter_outlasts_the_idle_timeout_and_a_reload_that_drops_its_policy(self):
+        server = self.serve(policy("1/2s sliding", "wait = 1min", server="idle_timeout = 1s"))
+        server.get("/auth/api")
+        waiter = self.connect(server).send("GET", "/auth/api")
+        wait_until(lambda: server.metrics()['ration_take_duration_seconds_count{policy="api"}'] > 1)
+        self.reload(server, "[policy other]\nlimits = 1/h\n")
+        self.assertEqual(waiter.answer().headers["RateLimit-Policy"], '"api";q=1;w=2')
+
+
+if __name__ == "__main__":
+    unittest.main()
