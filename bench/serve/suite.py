@@ -1,0 +1,181 @@
+"""ration serve beside nginx, under wrk on loopback.
+
+Every server has one worker, and no limit is ever reached. wrk has one thread and 64 connections.
+Each figure is the median of five runs of 2 s, with the contestants taking turns.
+
+Alone: /auth on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
+deploy/nginx.conf in front of empty_gif, with auth_request answered by ration or by a second nginx
+that only returns 204. The server that is compared has the first processor, and wrk the last. nginx
+in front has the last too, with wrk left to the scheduler.
+
+Memory: ten million pipelined takes by 10,000 clients, accepted and refused, through /auth and /v1,
+with new connections, a reload and a scrape of /metrics every 2 s.
+"""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from report import BUILD, SOURCE, Comparison, Table, comparison_table, medians
+
+MEMORY_REQUESTS = 10_000_000
+MEMORY_MAX_RUNS = 150
+PROCESSORS = sorted(os.sched_getaffinity(0))
+ON_FIRST = ["taskset", "-c", str(PROCESSORS[0])]
+ON_LAST = ["taskset", "-c", str(PROCESSORS[-1])]
+
+POLICIES = """
+[server]
+workers = 1
+[policy site]
+limits = 2000000000/min
+[policy mixed]
+limits = 5/s
+"""
+
+PEER = """
+limit_req_zone $binary_remote_addr zone=site:10m rate=10000000r/s;
+server {
+    listen 127.0.0.1:%d;
+    location /limited { limit_req zone=site burst=1000000 nodelay; empty_gif; }
+    location /auth { return 204; }
+}
+"""
+
+
+@dataclass(frozen=True)
+class Server:
+    process: subprocess.Popen[bytes]
+    port: int
+
+    def url(self, path: str) -> str:
+        return f"http://127.0.0.1:{self.port}{path}"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def start(stack: ExitStack, port: int, command: list[str], directory: Path) -> Server:
+    log = directory / "log"
+    with log.open("w") as output:
+        process = stack.enter_context(
+            subprocess.Popen(command, cwd=directory, stdout=output, stderr=output))
+    stack.callback(process.terminate)
+    for _ in range(1000):
+        time.sleep(0.01)
+        with socket.socket() as probe:
+            if process.poll() is None and probe.connect_ex(("127.0.0.1", port)) == 0:
+                return Server(process, port)
+    raise RuntimeError(f"{command} did not start:\n{log.read_text()}")
+
+
+def scratch_with(stack: ExitStack, name: str, text: str) -> Path:
+    directory = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+    (directory / name).write_text(text)
+    return directory
+
+
+def start_ration(stack: ExitStack) -> Server:
+    port = free_port()
+    command = [*ON_FIRST, str(BUILD / "ration"), "serve", "--config", "ration.ini",
+               "--listen", f"127.0.0.1:{port}", "--store", "file:store?keys=100000"]
+    return start(stack, port, command, scratch_with(stack, "ration.ini", POLICIES))
+
+
+def start_nginx(stack: ExitStack, port: int, site: str, pinned: list[str]) -> Server:
+    command = [*pinned, shutil.which("nginx") or "/usr/sbin/nginx", "-e", "stderr", "-p", ".",
+               "-c", "nginx-main.conf"]
+    directory = scratch_with(stack, "site.conf", site)
+    shutil.copy(SOURCE / "tests/serve/nginx-main.conf", directory)
+    return start(stack, port, command, directory)
+
+
+def start_gateway(stack: ExitStack, limiter: Server) -> Server:
+    port = free_port()
+    site = (SOURCE / "deploy/nginx.conf").read_text()
+    for old, new in [("8080;", f"127.0.0.1:{port};"), (":8429;", f":{limiter.port};"),
+                     ("proxy_pass http://127.0.0.1:3000;", "empty_gif;")]:
+        if old not in site:
+            raise RuntimeError(f"deploy/nginx.conf no longer has {old!r}")
+        site = site.replace(old, new)
+    return start_nginx(stack, port, site, ON_LAST)
+
+
+def wrk(pinned: list[str], *arguments: str) -> str:
+    command = [*pinned, "wrk", "--threads", "1", "--connections", "64", "--duration", "2s"]
+    output = subprocess.check_output([*command, *arguments], text=True)
+    if "Socket errors" in output:
+        raise RuntimeError(f"connections failed:\n{output}")
+    return output
+
+
+def requests_per_second(pinned: list[str], url: str) -> float:
+    output = wrk(pinned, url)
+    if "Non-2xx" in output:
+        raise RuntimeError(f"requests failed:\n{output}")
+    return float(output.split("Requests/sec:")[1].split()[0])
+
+
+def compare(work: str, ours: str, peer_name: str, peer: str, pinned: list[str],
+            target: float) -> Comparison:
+    rates = medians({url: partial(requests_per_second, pinned, url) for url in (ours, peer)})
+    return Comparison(work, rates[ours], peer_name, rates[peer], "requests/s",
+                      rates[ours] / rates[peer], target)
+
+
+def throughput() -> Table:
+    with ExitStack() as stack:
+        ration = start_ration(stack)
+        port = free_port()
+        peer = start_nginx(stack, port, PEER % port, ON_FIRST)
+        comparisons = [
+            compare("/auth on the file store", ration.url("/auth/site"),
+                    "nginx limit_req", peer.url("/limited"), ON_LAST, 0.7),
+            compare("nginx in front", start_gateway(stack, ration).url("/"),
+                    "an upstream that does nothing", start_gateway(stack, peer).url("/"), [], 0.85),
+        ]
+    return comparison_table("The HTTP server, one worker each", comparisons)
+
+
+def takes_so_far(server: Server) -> int:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(server.url("/metrics")) as answer:
+        counts = re.findall(rb'outcome="(?:accepted|refused)"} (\d+)', answer.read())
+    return sum(map(int, counts))
+
+
+def resident_kib(server: Server) -> int:
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(status.split("VmRSS:")[1].split()[0])
+
+
+def memory() -> Table:
+    rows: list[list[str]] = []
+    marks = [MEMORY_REQUESTS // 10, MEMORY_REQUESTS // 2, MEMORY_REQUESTS]
+    with ExitStack() as stack:
+        ration = start_ration(stack)
+        for _ in range(MEMORY_MAX_RUNS):
+            ration.process.send_signal(signal.SIGHUP)
+            wrk(ON_LAST, "--script", str(Path(__file__).with_name("mixed.lua")), ration.url("/"))
+            takes = takes_so_far(ration)
+            if takes >= marks[len(rows)]:
+                rows.append([f"{takes:,}", f"{resident_kib(ration):,} KiB"])
+            if len(rows) == len(marks):
+                return Table("The HTTP server's memory", ["After requests", "Resident"], rows)
+    raise RuntimeError(f"only {takes:,} requests were served in {MEMORY_MAX_RUNS} runs")
+
+
+def run() -> list[Table]:
+    return [throughput(), memory()]
