@@ -2,6 +2,7 @@
 #ifndef RATION_ERROR_H
 #define RATION_ERROR_H
 
+#include "hot.h"
 #include "ration.h"
 
 #include <string.h>
@@ -33,7 +34,7 @@ static inline ration_status error_mark(ration_error *error, ration_status status
 #define TRY(call)                                                                                  \
     do {                                                                                           \
         ration_status tried_ = (call);                                                             \
-        if (__builtin_expect(tried_ != RATION_OK, 0))                                              \
+        if (UNLIKELY(tried_ != RATION_OK))                                                         \
             return tried_;                                                                         \
     } while (0)
 

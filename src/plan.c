@@ -2,7 +2,22 @@
 
 #include "receipt.h"
 
-const struct scope plain_scope;
+static const struct scope plain_scope;
+
+static void plan_start(struct plan *plan, const ration_store *store, int64_t cost)
+{
+    plan->call =
+        (struct call){.scope = &plain_scope, .limits = plan->limits, .count = 1, .cost = cost};
+    plan->on_failure = store->on_failure;
+    plan->shadow = false;
+}
+
+void plan_key(struct plan *plan, const ration_store *store, const void *key, size_t key_len,
+              const ration_rule *rule, int64_t cost)
+{
+    plan_start(plan, store, cost);
+    plan->limits[0] = (struct limit){.key = key, .key_len = key_len, .rule = rule};
+}
 
 static bool same_key(const struct limit *a, const struct limit *b)
 {
@@ -126,12 +141,8 @@ ration_status plan_request(struct plan *plan, const ration_store *store,
     const uint64_t *reserved = request->reserved;
     TRY(reserved_check("ration_request", reserved[0] | reserved[1] | reserved[2] | reserved[3],
                        error));
-    plan->call = (struct call){.scope = &plain_scope,
-                               .limits = plan->limits,
-                               .cost = request->cost,
-                               .peek = purpose == TO_PEEK};
-    plan->on_failure = store->on_failure;
-    plan->shadow = false;
+    plan_start(plan, store, request->cost);
+    plan->call.peek = purpose == TO_PEEK;
     bool in_policy = request->policy != NULL;
     TRY(in_policy ? read_policy(plan, request, error) : read_limits(plan, request, error));
     if (in_policy || plan->call.count > 1)

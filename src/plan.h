@@ -16,26 +16,14 @@ struct plan {
     struct limit limits[RATION_MAX_LIMITS];
 };
 
-extern const struct scope plain_scope;
-
 static inline ration_status store_check(const ration_store *store, ration_error *error)
 {
     return store != NULL ? RATION_OK : fail(error, RATION_INVALID, "the store is NULL");
 }
 
-/* A plan for a key by itself. The caller checks the rule, which may be NULL, and the cost. */
-static inline ration_status plan_key(struct plan *plan, const ration_store *store, const void *key,
-                                     size_t key_len, const ration_rule *rule, int64_t cost,
-                                     ration_error *error)
-{
-    TRY(store_check(store, error));
-    plan->limits[0] = (struct limit){.key = key, .key_len = key_len, .rule = rule};
-    plan->call =
-        (struct call){.scope = &plain_scope, .limits = plan->limits, .count = 1, .cost = cost};
-    plan->on_failure = store->on_failure;
-    plan->shadow = false;
-    return key_check(key, key_len, error);
-}
+/* A plan for a key by itself. The caller has checked the arguments; the rule may be NULL. */
+void plan_key(struct plan *plan, const ration_store *store, const void *key, size_t key_len,
+              const ration_rule *rule, int64_t cost);
 
 /* For a take, the horizon is the request's wait if its limits can be booked, and 0 otherwise. */
 ration_status plan_request(struct plan *plan, const ration_store *store,

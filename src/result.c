@@ -33,9 +33,9 @@ static void combine(const struct call *call, const struct answer *answer, int64_
         result->delay_us = wait_us;
 }
 
-ration_status result_settle(ration_store *store, const struct plan *plan,
-                            const ration_request *request, ration_status status,
-                            struct answer *answer, ration_result *result, ration_error *error)
+ration_status result_settle_any(ration_store *store, const struct plan *plan,
+                                const ration_request *request, ration_status status,
+                                struct answer *answer, ration_result *result, ration_error *error)
 {
     const struct call *call = &plan->call;
     ration_status cause = status;

@@ -33,18 +33,18 @@ static inline ration_status reserved_check(const char *type, uint64_t bits, rati
     return RATION_OK;
 }
 
-static inline ration_status burst_check(const ration_rule *rule, ration_error *error)
+HOT ration_status burst_check(const ration_rule *rule, ration_error *error)
 {
     if (rule->algorithm != RATION_BUCKET)
         return fail(error, RATION_INVALID, "only a bucket has a burst; add the word bucket");
     TRY(count_check("burst", rule->burst, error));
-    if ((debt)rule->burst * rule->period_us > (debt)rule->limit * RATION_MAX_DURATION)
+    if (product(rule->burst, rule->period_us) > product(rule->limit, RATION_MAX_DURATION))
         return fail(error, RATION_INVALID,
                     "the bucket would take over 2147483647 s to refill; lower the burst");
     return RATION_OK;
 }
 
-static inline ration_status rule_check(const ration_rule *rule, ration_error *error)
+HOT ration_status rule_check(const ration_rule *rule, ration_error *error)
 {
     if (rule == NULL)
         return fail(error, RATION_INVALID, "the rule is NULL");

@@ -66,10 +66,10 @@ static ration_status scan_term(const char **text, const char *lead, debt *total_
 {
     int64_t whole = scan_peek(text) == '.' ? 0 : 1;
     scan_number(text, &whole);
-    debt fraction = 0;
-    debt scale = 1;
+    int64_t fraction = 0;
+    int64_t scale = 1;
     if (**text == '.' && is_digit((*text)[1])) {
-        for (++*text; is_digit(**text) && scale < INT64_MAX; ++*text) {
+        for (++*text; is_digit(**text) && scale < INT64_MAX / 10; ++*text) {
             fraction = fraction * 10 + (**text - '0');
             scale *= 10;
         }
@@ -77,9 +77,9 @@ static ration_status scan_term(const char **text, const char *lead, debt *total_
     int64_t unit_us = scan_unit_us(text);
     if (unit_us == 0)
         return explain_unit(*text, lead, whole, error);
-    if (fraction * unit_us % scale != 0)
+    if (product(fraction, unit_us) % (uint64_t)scale != 0)
         return fail(error, RATION_INVALID, "time is kept to the microsecond; use fewer decimals");
-    *total_us += (debt)whole * unit_us + fraction * unit_us / scale;
+    *total_us += product(whole, unit_us) + product(fraction, unit_us) / (uint64_t)scale;
     if (*total_us > RATION_MAX_DURATION)
         return fail(error, RATION_INVALID, "the longest period or wait is 2147483647 s");
     return RATION_OK;

@@ -3,6 +3,8 @@
 #ifndef RATION_SIPHASH_H
 #define RATION_SIPHASH_H
 
+#include "hot.h"
+
 #include <endian.h>
 #include <stdint.h>
 #include <string.h>
@@ -11,14 +13,12 @@ struct digest {
     uint64_t word[2];
 };
 
-#define SIPHASH_INLINE static inline __attribute__((always_inline))
-
-SIPHASH_INLINE uint64_t rotate(uint64_t word, int bits)
+HOT uint64_t rotate(uint64_t word, int bits)
 {
     return word << bits | word >> (64 - bits);
 }
 
-SIPHASH_INLINE void sip_rounds(uint64_t v[4], int rounds)
+HOT void sip_rounds(uint64_t v[4], int rounds)
 {
 #pragma GCC unroll 4
     for (int i = 0; i < rounds; i++) {
@@ -34,14 +34,14 @@ SIPHASH_INLINE void sip_rounds(uint64_t v[4], int rounds)
     }
 }
 
-SIPHASH_INLINE void sip_absorb(uint64_t v[4], uint64_t word, int rounds)
+HOT void sip_absorb(uint64_t v[4], uint64_t word, int rounds)
 {
     v[3] ^= word;
     sip_rounds(v, rounds);
     v[0] ^= word;
 }
 
-SIPHASH_INLINE uint64_t little_endian_at(const uint8_t *bytes)
+HOT uint64_t little_endian_at(const uint8_t *bytes)
 {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
@@ -49,7 +49,7 @@ SIPHASH_INLINE uint64_t little_endian_at(const uint8_t *bytes)
 }
 
 /* The bytes after the last whole word. */
-SIPHASH_INLINE uint64_t sip_tail(const uint8_t *bytes, size_t len)
+HOT uint64_t sip_tail(const uint8_t *bytes, size_t len)
 {
     if (len >= 8)
         return little_endian_at(bytes + len - 8) >> 1 >> (63 - 8 * (len % 8));
@@ -59,8 +59,8 @@ SIPHASH_INLINE uint64_t sip_tail(const uint8_t *bytes, size_t len)
     return word;
 }
 
-SIPHASH_INLINE struct digest siphash_with(int word_rounds, int final_rounds,
-                                          const uint64_t secret[2], const void *data, size_t len)
+HOT struct digest siphash_with(int word_rounds, int final_rounds, const uint64_t secret[2],
+                               const void *data, size_t len)
 {
     const uint8_t *bytes = data;
     uint64_t v[4] = {secret[0] ^ 0x736f6d6570736575, secret[1] ^ 0x646f72616e646f6d ^ 0xee,
@@ -79,7 +79,7 @@ SIPHASH_INLINE struct digest siphash_with(int word_rounds, int final_rounds,
     return result;
 }
 
-SIPHASH_INLINE struct digest siphash(const uint64_t secret[2], const void *data, size_t len)
+HOT struct digest siphash(const uint64_t secret[2], const void *data, size_t len)
 {
     return siphash_with(1, 3, secret, data, len);
 }

@@ -59,6 +59,10 @@ struct answer {
 struct store_methods {
     ration_status (*take)(ration_store *store, const struct call *call, struct answer *answer,
                           ration_error *error);
+    /* May be NULL. A short cut for a take of one plain limit, with no wait and no receipt. False
+     * means that nothing happened, and that `take` has to do it. */
+    bool (*try_take)(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
+                     int64_t cost, struct verdict *verdict);
     /* Explains the first call that fails. */
     void (*take_batch)(ration_store *store, const struct call *calls, size_t count,
                        struct answer *answers, ration_error *error);

@@ -6,52 +6,57 @@ static inline ration_status result_check(const ration_result *result, ration_err
     return result != NULL ? RATION_OK : fail(error, RATION_INVALID, "the result is NULL");
 }
 
-static inline ration_status plan_one(struct plan *plan, const ration_store *store, const void *key,
-                                     size_t key_len, const ration_rule *rule, int64_t cost,
-                                     ration_error *error)
+HOT ration_status one_check(const ration_store *store, const void *key, size_t key_len,
+                            const ration_rule *rule, int64_t cost, const ration_result *result,
+                            ration_error *error)
 {
-    TRY(plan_key(plan, store, key, key_len, rule, cost, error));
+    TRY(result_check(result, error));
+    TRY(store_check(store, error));
+    TRY(key_check(key, key_len, error));
     TRY(rule_check(rule, error));
     TRY(count_check("cost", cost, error));
     return fit_check(rule, cost, error);
 }
 
-/* The short way for one key and one rule: there are no lanes to assign and nothing to combine. */
-static inline __attribute__((always_inline)) ration_status
-ask_one(ration_store *store, const void *key, size_t key_len, const ration_rule *rule, int64_t cost,
-        bool peek, ration_result *result, ration_error *error)
+static const ration_request no_extras;
+
+static __attribute__((noinline)) ration_status ask_one(ration_store *store, const void *key,
+                                                       size_t key_len, const ration_rule *rule,
+                                                       int64_t cost, enum purpose purpose,
+                                                       ration_result *result, ration_error *error)
 {
     ERROR_OR_SCRATCH(error);
-    TRY(result_check(result, error));
-    struct plan plan;
-    ration_status status = plan_one(&plan, store, key, key_len, rule, cost, error);
+    ration_status status = one_check(store, key, key_len, rule, cost, result, error);
     if (status != RATION_OK) {
-        *result = (ration_result){0};
+        result_void(NULL, purpose, result);
         return status;
     }
-    plan.call.peek = peek;
+    struct plan plan;
+    plan_key(&plan, store, key, key_len, rule, cost);
+    plan.call.peek = purpose == TO_PEEK;
     struct answer answer;
     status = store->methods->take(store, &plan.call, &answer, error);
-    if (status != RATION_OK) {
-        static const ration_request no_extras;
-        return result_settle(store, &plan, &no_extras, status, &answer, result, error);
-    }
-    result_of_limit(&answer.verdicts[0], rule, cost, false, result);
-    return RATION_OK;
+    return result_settle(store, &plan, &no_extras, status, &answer, result, error);
 }
 
 ration_status ration_take(ration_store *store, const void *key, size_t key_len,
                           const ration_rule *rule, int64_t cost, ration_result *result,
                           ration_error *error)
 {
-    return ask_one(store, key, key_len, rule, cost, false, result, error);
+    struct verdict verdict;
+    if (one_check(store, key, key_len, rule, cost, result, NULL) != RATION_OK ||
+        store->methods->try_take == NULL ||
+        !store->methods->try_take(store, key, key_len, rule, cost, &verdict))
+        return ask_one(store, key, key_len, rule, cost, TO_TAKE, result, error);
+    result_of_limit(&verdict, rule, cost, false, result);
+    return RATION_OK;
 }
 
 ration_status ration_peek(ration_store *store, const void *key, size_t key_len,
                           const ration_rule *rule, int64_t cost, ration_result *result,
                           ration_error *error)
 {
-    return ask_one(store, key, key_len, rule, cost, true, result, error);
+    return ask_one(store, key, key_len, rule, cost, TO_PEEK, result, error);
 }
 
 static ration_status ask(ration_store *store, const ration_request *request, enum purpose purpose,

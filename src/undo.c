@@ -24,11 +24,13 @@ ration_status ration_give_back(ration_store *store, const void *key, size_t key_
     ERROR_OR_SCRATCH(error);
     if (refunded != NULL)
         *refunded = false;
-    struct plan plan;
-    TRY(plan_key(&plan, store, key, key_len, rule, cost, error));
+    TRY(store_check(store, error));
+    TRY(key_check(key, key_len, error));
     if (rule != NULL)
         TRY(rule_check(rule, error));
     TRY(count_check("cost", cost, error));
+    struct plan plan;
+    plan_key(&plan, store, key, key_len, rule, cost);
     return give_back(store, &plan, refunded, error);
 }
 
@@ -54,8 +56,10 @@ ration_status ration_clear(ration_store *store, const void *key, size_t key_len,
                            ration_error *error)
 {
     ERROR_OR_SCRATCH(error);
+    TRY(store_check(store, error));
+    TRY(key_check(key, key_len, error));
     struct plan plan;
-    TRY(plan_key(&plan, store, key, key_len, NULL, 1, error));
+    plan_key(&plan, store, key, key_len, NULL, 1);
     return clear(store, &plan, error);
 }
 

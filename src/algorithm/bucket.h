@@ -15,47 +15,52 @@ struct bucket {
     uint32_t spare;     /* the units that rounding up added; below `rate` */
 };
 
-__extension__ typedef __int128 debt;
+__extension__ typedef unsigned __int128 debt;
+
+/* Of two numbers that are not negative. */
+HOT debt product(int64_t a, int64_t b)
+{
+    return (debt)(uint64_t)a * (uint64_t)b;
+}
 
 /* Nearly every debt fits a machine word, where division is several times as fast. */
-static inline int64_t debt_divide_up(debt amount, int64_t divisor)
+HOT int64_t debt_divide_up(debt amount, int64_t divisor)
 {
     if (divisor < 1)
         __builtin_unreachable(); /* a checked period, or the rate of a bucket that owes something */
-    debt rounded = amount + divisor - 1;
-    if (rounded >> 63 == 0)
-        return (int64_t)((uint64_t)rounded / (uint64_t)divisor);
-    debt quotient = rounded / divisor;
+    if (!UNLIKELY(amount > INT64_MAX))
+        return (int64_t)(((uint64_t)amount + (uint64_t)divisor - 1) / (uint64_t)divisor);
+    debt quotient = (amount - 1) / (uint64_t)divisor + 1;
     return quotient > INT64_MAX ? INT64_MAX : (int64_t)quotient;
 }
 
-static inline debt bucket_debt(struct bucket bucket, int64_t at_us)
+HOT debt bucket_debt(struct bucket bucket, int64_t at_us)
 {
     if (bucket.full_at_us <= at_us)
         return 0;
-    return (debt)(bucket.full_at_us - at_us) * bucket.rate - bucket.spare;
+    return product(bucket.full_at_us - at_us, bucket.rate) - bucket.spare;
 }
 
-static inline struct bucket bucket_owing(debt amount, int64_t rate, int64_t at_us)
+HOT struct bucket bucket_owing(debt amount, int64_t rate, int64_t at_us)
 {
     int64_t refill_us = debt_divide_up(amount, rate);
     return (struct bucket){
         .full_at_us = at_us + refill_us,
         .rate = (uint32_t)rate,
-        .spare = (uint32_t)((debt)refill_us * rate - amount),
+        .spare = (uint32_t)refill_us * (uint32_t)rate - (uint32_t)amount,
     };
 }
 
-static inline int64_t bucket_wait_us(struct bucket bucket, const ration_rule *rule, int64_t cost,
-                                     int64_t now_us)
+HOT int64_t bucket_wait_us(struct bucket bucket, const ration_rule *rule, int64_t cost,
+                           int64_t now_us)
 {
-    debt excess =
-        bucket_debt(bucket, now_us) - (debt)(rule_capacity(rule) - cost) * rule->period_us;
-    return excess > 0 ? debt_divide_up(excess, bucket.rate) : 0;
+    debt owed = bucket_debt(bucket, now_us);
+    debt bearable = product(rule_capacity(rule) - cost, rule->period_us);
+    return owed > bearable ? debt_divide_up(owed - bearable, bucket.rate) : 0;
 }
 
-static inline struct verdict bucket_judge(struct bucket bucket, const ration_rule *rule,
-                                          int64_t cost, int64_t now_us)
+HOT struct verdict bucket_judge(struct bucket bucket, const ration_rule *rule, int64_t cost,
+                                int64_t now_us)
 {
     return (struct verdict){
         .wait_us = bucket_wait_us(bucket, rule, cost, now_us),
@@ -64,12 +69,15 @@ static inline struct verdict bucket_judge(struct bucket bucket, const ration_rul
     };
 }
 
-/* `at_us` is now, or the moment that a waiter books. */
-static inline struct bucket bucket_charge(struct bucket bucket, const ration_rule *rule,
-                                          int64_t cost, int64_t at_us)
+/* `at_us` is now, or the moment that a waiter books. `after` gets the use and reset as of then. */
+HOT struct bucket bucket_charge(struct bucket bucket, const ration_rule *rule, int64_t cost,
+                                int64_t at_us, struct verdict *after)
 {
-    return bucket_owing(bucket_debt(bucket, at_us) + (debt)cost * rule->period_us, rule->limit,
-                        at_us);
+    debt owed = bucket_debt(bucket, at_us) + product(cost, rule->period_us);
+    bucket = bucket_owing(owed, rule->limit, at_us);
+    after->used = debt_divide_up(owed, rule->period_us);
+    after->reset_in_us = bucket.full_at_us - at_us;
+    return bucket;
 }
 
 /* The bucket is not full yet. */
@@ -85,11 +93,11 @@ static inline struct bucket bucket_refund(struct bucket bucket, debt amount, int
 static inline debt bucket_receipt_worth(struct bucket bucket, const ration_rule *rule, int64_t cost,
                                         int64_t until_us, int64_t now_us)
 {
-    bool queue = bucket_debt(bucket, now_us) > (debt)rule_capacity(rule) * rule->period_us;
+    bool queue = bucket_debt(bucket, now_us) > product(rule_capacity(rule), rule->period_us);
     if (queue && bucket.full_at_us > until_us)
         return 0;
-    debt paid = (debt)cost * rule->period_us;
-    debt unrepaid = (debt)(until_us - now_us) * bucket.rate;
+    debt paid = product(cost, rule->period_us);
+    debt unrepaid = product(until_us - now_us, bucket.rate);
     return paid < unrepaid ? paid : unrepaid;
 }
 

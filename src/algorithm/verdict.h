@@ -2,6 +2,7 @@
 #ifndef RATION_VERDICT_H
 #define RATION_VERDICT_H
 
+#include "hot.h"
 #include "ration.h"
 
 /* What one limit says to a take. */

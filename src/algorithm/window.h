@@ -9,8 +9,8 @@ struct window {
     int64_t count;
 };
 
-static inline struct verdict window_judge(struct window window, const ration_rule *rule,
-                                          int64_t cost, int64_t now_us)
+HOT struct verdict window_judge(struct window window, const ration_rule *rule, int64_t cost,
+                                int64_t now_us)
 {
     if (window.closes_at_us <= now_us)
         return (struct verdict){0};
@@ -22,13 +22,16 @@ static inline struct verdict window_judge(struct window window, const ration_rul
     };
 }
 
-static inline struct window window_charge(struct window window, const ration_rule *rule,
-                                          int64_t cost, int64_t now_us)
+/* `after` gets the new use and reset. */
+HOT struct window window_charge(struct window window, const ration_rule *rule, int64_t cost,
+                                int64_t now_us, struct verdict *after)
 {
     bool open = window.closes_at_us > now_us;
     if (!open || rule->algorithm == RATION_RENEW)
         window.closes_at_us = now_us + rule->period_us;
     window.count = (open ? window.count : 0) + cost;
+    after->used = window.count;
+    after->reset_in_us = window.closes_at_us - now_us;
     return window;
 }
 

@@ -4,8 +4,8 @@
 #include "local/slots.h"
 
 ration_status logs_judge(const struct place *place, const struct slot *slot,
-                         const ration_rule *rule, int64_t cost, int64_t at_us,
-                         struct verdict *verdict, ration_error *error)
+                         const ration_rule *rule, int64_t cost, struct verdict *verdict,
+                         ration_error *error)
 {
     *verdict = (struct verdict){0};
     if (!slot_is_live(place, slot))
@@ -13,7 +13,7 @@ ration_status logs_judge(const struct place *place, const struct slot *slot,
     struct ring ring;
     TRY(ring_open(place, slot, &ring, error));
     struct hit_log log = ring_as_log(&ring, slot);
-    *verdict = log_judge(&log, rule, cost, at_us);
+    *verdict = log_judge(&log, rule, cost, place->now_us);
     return RATION_OK;
 }
 
@@ -44,21 +44,28 @@ ration_status logs_reserve(struct place *place, struct state_id id, const ration
     return open_with_room(place, id, &slot, rule, &ring, &lapsed, error);
 }
 
-ration_status logs_charge(struct place *place, struct state_id id, struct slot **slot,
-                          const ration_rule *rule, int64_t cost, int64_t at_us, ration_error *error)
+ration_status logs_charge(struct place *place, struct state_id id, struct slot *slot,
+                          const ration_rule *rule, int64_t cost, int64_t at_us,
+                          struct verdict *after, ration_error *error)
 {
-    if (starts_single(place, *slot, cost)) {
-        if (*slot != NULL)
-            TRY(slot_remove(place, *slot, error));
-        TRY(slot_insert(place, id, slot, error));
-        slot_update(place, *slot, at_us + rule->period_us, single_value(rule->period_us, cost));
+    after->used = cost;
+    after->reset_in_us = rule->period_us;
+    if (starts_single(place, slot, cost)) {
+        if (slot != NULL)
+            TRY(slot_remove(place, slot, error));
+        TRY(slot_insert(place, id, &slot, error));
+        slot_update(place, slot, at_us + rule->period_us, single_value(rule->period_us, cost));
         return RATION_OK;
     }
 
     struct ring ring;
     size_t lapsed;
-    TRY(open_with_room(place, id, slot, rule, &ring, &lapsed, error));
-    struct hit_log log = ring_as_log(&ring, *slot);
+    TRY(open_with_room(place, id, &slot, rule, &ring, &lapsed, error));
+    struct hit_log log = ring_as_log(&ring, slot);
+    size_t lapsed_by_then =
+        at_us == place->now_us ? lapsed : log_count_until(&log, at_us - rule->period_us);
+    after->used += log_cost(&log, lapsed_by_then, log.count);
+
     uint64_t total = log_total_before(&log, log.count) + (uint64_t)cost;
     bool joins_last = lapsed < log.count && log_hit(&log, log.count - 1).at_us == at_us;
     place_write(place, &ring.header->base, log_total_before(&log, lapsed));
@@ -66,7 +73,7 @@ ration_status logs_charge(struct place *place, struct state_id id, struct slot *
     struct hit *last = ring_entry(&ring, ring.count - 1);
     place_write(place, &last->at_us, (uint64_t)at_us);
     place_write(place, &last->total, total);
-    slot_set_expiry(place, *slot, at_us + rule->period_us);
+    slot_set_expiry(place, slot, at_us + rule->period_us);
     place_commit(place);
     return RATION_OK;
 }

@@ -5,17 +5,18 @@
 #include "local/table.h"
 
 ration_status logs_judge(const struct place *place, const struct slot *slot,
-                         const ration_rule *rule, int64_t cost, int64_t at_us,
-                         struct verdict *verdict, ration_error *error);
+                         const ration_rule *rule, int64_t cost, struct verdict *verdict,
+                         ration_error *error);
 
 /* Gets the block that logs_charge() will need, without changing what the log holds. */
 ration_status logs_reserve(struct place *place, struct state_id id, const ration_rule *rule,
                            int64_t cost, ration_error *error);
 
-/* Records a hit at `at_us`, which no hit in the log is later than. */
-ration_status logs_charge(struct place *place, struct state_id id, struct slot **slot,
+/* Records a hit at `at_us`, which no hit in the log is later than. `after` gets the use and reset
+ * as of then. */
+ration_status logs_charge(struct place *place, struct state_id id, struct slot *slot,
                           const ration_rule *rule, int64_t cost, int64_t at_us,
-                          ration_error *error);
+                          struct verdict *after, ration_error *error);
 
 /* Takes up to `cost` off the newest hits that are later than `after_us` and no later than
  * `until_us`. It takes time in proportion to the hits after those. */

@@ -27,6 +27,22 @@ ration_status shard_wait(struct table *table, uint64_t index, ration_error *erro
     return status;
 }
 
+ration_status shard_enter(struct place *place, struct table *table, uint64_t index, int64_t now_us,
+                          ration_error *error)
+{
+    if (!lock_try(&table->shards[index].lock, presence_number(&table->presence))) {
+        TRY(shard_wait(table, index, error));
+        now_us = table_now_us(table);
+    }
+    place_at(place, table, index);
+    if (!shard_is_sound(place->shard)) {
+        shard_leave(place);
+        return fail_damaged(error, "a shard's header is not valid");
+    }
+    shard_advance(place, now_us);
+    return RATION_OK;
+}
+
 ration_status shard_visit(struct table *table, uint64_t index, shard_visitor *visit, void *context,
                           ration_error *error)
 {

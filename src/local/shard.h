@@ -6,7 +6,7 @@
 #include "local/table.h"
 
 /* Needs the process to be attached. */
-static inline int64_t table_now_us(struct table *table)
+HOT int64_t table_now_us(struct table *table)
 {
     if (table->store.clock.now_us != NULL)
         return clock_now_us(&table->store.clock);
@@ -34,24 +34,30 @@ static inline void shard_advance(struct place *place, int64_t now_us)
     word_store(&place->shard->now_us, (uint64_t)place->now_us);
 }
 
+HOT bool shard_is_sound(const struct shard *shard)
+{
+    return (uint64_t)shard->now_us <= CLOCK_END_US && shard->journal.count == 0;
+}
+
 /* Locks a shard, which is done in rising order of index. The process is attached, and read
  * `now_us` just before: outside the lock, so that holders are brief. That time is stale only if
  * another caller got in between, and then the shard's own time is used. */
-static inline ration_status shard_enter(struct place *place, struct table *table, uint64_t index,
-                                        int64_t now_us, ration_error *error)
+ration_status shard_enter(struct place *place, struct table *table, uint64_t index, int64_t now_us,
+                          ration_error *error);
+
+/* The same for a place that is known already, but false unless it takes no waiting. */
+HOT bool shard_try_enter(struct place *place, int64_t now_us)
 {
-    struct shard *shard = &table->shards[index];
-    if (!lock_try(&shard->lock, presence_number(&table->presence))) {
-        TRY(shard_wait(table, index, error));
-        now_us = table_now_us(table);
-    }
-    place_at(place, table, index);
-    if ((uint64_t)shard->now_us > CLOCK_END_US || shard->journal.count != 0) {
+    if (UNLIKELY(!lock_try(&place->shard->lock, presence_number(&place->table->presence))))
+        return false;
+    if (UNLIKELY(!shard_is_sound(place->shard))) {
         shard_leave(place);
-        return fail_damaged(error, "a shard's header is not valid");
+        return false;
     }
+    if (!table_is_file(place->table))
+        place_on_heap(place);
     shard_advance(place, now_us);
-    return RATION_OK;
+    return true;
 }
 
 /* Runs `visit` in one shard, or in each in turn. */

@@ -12,7 +12,7 @@ static inline uint64_t next_index(const struct place *place, uint64_t index)
 }
 
 /* The state's slot, whether live or expired, else NULL. */
-static inline struct slot *slot_find(const struct place *place, struct state_id id)
+HOT struct slot *slot_find(const struct place *place, struct state_id id)
 {
     uint64_t index = home_index(place->slot_count, id.word[0]);
     for (uint64_t left = place->slot_count; left > 0; left--) {
@@ -47,8 +47,8 @@ static inline void slot_set_expiry(const struct place *place, struct slot *slot,
 }
 
 /* Replaces a slot's contents. Neither the old value nor the new one is a block. */
-static inline void slot_update(const struct place *place, struct slot *slot, int64_t expires_at_us,
-                               uint64_t value)
+HOT void slot_update(const struct place *place, struct slot *slot, int64_t expires_at_us,
+                     uint64_t value)
 {
     if (expires_at_us == slot->expires_at_us) {
         word_store(&slot->value, value);

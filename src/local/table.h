@@ -71,8 +71,8 @@ static inline unsigned slot_type(const struct slot *slot)
     return slot->id[1] & SLOT_TYPE_MASK;
 }
 
-static inline __attribute__((always_inline)) struct digest
-table_hash(const struct table *table, const struct scope *scope, const struct limit *limit)
+HOT struct digest table_hash(const struct table *table, const struct scope *scope,
+                             const struct limit *limit)
 {
     struct digest hash = siphash(table->secret, limit->key, limit->key_len);
     return (struct digest){{hash.word[0] ^ scope->salt[0], hash.word[1] ^ scope->salt[1]}};
@@ -89,8 +89,16 @@ static inline uint64_t home_index(uint64_t slot_count, uint64_t hash)
     return (hash & UINT32_MAX) * slot_count >> 32;
 }
 
+HOT void place_on_heap(struct place *place)
+{
+    uint64_t packed = word_load(&place->shard->heap_slots);
+    place->slot_count = UINT64_C(1) << packed % CACHE_LINE;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): one word, so that it changes at once. */
+    place->slots = (struct slot *)(packed - packed % CACHE_LINE);
+}
+
 /* Needs no lock, but on the heap the slots may move until it is held. */
-static inline void place_at(struct place *place, struct table *table, uint64_t index)
+HOT void place_at(struct place *place, struct table *table, uint64_t index)
 {
     place->table = table;
     place->shard = &table->shards[index];
@@ -98,15 +106,12 @@ static inline void place_at(struct place *place, struct table *table, uint64_t i
         place->slot_count = table->slots_per_shard;
         place->slots = table->slots + index * table->slots_per_shard;
     } else {
-        uint64_t packed = word_load(&place->shard->heap_slots);
-        place->slot_count = UINT64_C(1) << packed % CACHE_LINE;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): one word, so that it changes at once. */
-        place->slots = (struct slot *)(packed - packed % CACHE_LINE);
+        place_on_heap(place);
     }
 }
 
-/* Starts to fetch what an operation on this hash will need. */
-static inline void table_prefetch(struct table *table, struct digest hash)
+/* Finds the hash's place without locking it, and starts to fetch what an operation will need. */
+HOT struct place table_prefetch(struct table *table, struct digest hash)
 {
     struct place place;
     place_at(&place, table, shard_index(table, hash.word[0]));
@@ -114,6 +119,7 @@ static inline void table_prefetch(struct table *table, struct digest hash)
     __builtin_prefetch(home, 1);
     __builtin_prefetch(home + CACHE_LINE, 1);
     __builtin_prefetch(place.shard, 1);
+    return place;
 }
 
 static inline void place_write(const struct place *place, void *word, uint64_t value)

@@ -1,51 +1,15 @@
-/* Takes and peeks on the table. */
+/* Any take or peek on the table: judge every limit, get all the room, and only then charge. */
 #include "local/hold.h"
+#include "local/ledger.h"
+#include "local/logs.h"
 #include "local/methods.h"
 #include "local/shard.h"
 #include "local/state.h"
 
-HOT struct state_id limit_id(struct digest hash, const struct limit *limit)
+static struct state_id limit_id(struct digest hash, const struct limit *limit)
 {
     return id_of(hash, limit->lane, rule_kind(limit->rule));
 }
-
-/* ---- One limit and no receipt: nearly every take ---- */
-
-HOT bool is_simple(const struct call *call)
-{
-    return call->count == 1 && call->ticket == NULL;
-}
-
-HOT ration_status decide_one(struct place *place, const struct call *call, struct digest hash,
-                             struct verdict *verdict, ration_error *error)
-{
-    const ration_rule *rule = call->limits->rule;
-    struct state_id id = limit_id(hash, call->limits);
-    struct slot *slot = slot_find(place, id);
-    struct verdict before;
-    TRY(state_judge(place, slot, rule, call->cost, &before, error));
-    if (before.wait_us > call->horizon_us || call->peek) {
-        *verdict = before;
-        return RATION_OK;
-    }
-    struct verdict after;
-    TRY(state_charge(place, id, slot, rule, call->cost, place->now_us + before.wait_us, &after,
-                     error));
-    *verdict = (struct verdict){before.wait_us, after.used, after.reset_in_us};
-    return RATION_OK;
-}
-
-HOT ration_status take_one(struct table *table, const struct call *call, struct digest hash,
-                           int64_t now_us, struct answer *answer, ration_error *error)
-{
-    struct place place;
-    TRY(shard_enter(&place, table, shard_index(table, hash.word[0]), now_us, error));
-    ration_status status = decide_one(&place, call, hash, answer->verdicts, error);
-    shard_leave(&place);
-    return status;
-}
-
-/* ---- Any call: judge every limit, get all the room, and only then charge ---- */
 
 static ration_status reserve(struct hold *hold, const struct call *call, ration_error *error)
 {
@@ -74,17 +38,14 @@ static ration_status charge(const struct held_limit *held, const struct limit *l
     struct place *place = held->place;
     struct state_id id = limit_id(held->hash, limit);
     int64_t at_us = place->now_us + wait_us;
-    struct verdict after;
-    TRY(state_charge(place, id, slot_find(place, id), limit->rule, call->cost, at_us, &after,
-                     error));
-    *verdict = (struct verdict){verdict->wait_us, after.used, after.reset_in_us};
+    TRY(state_charge(place, id, limit->rule, call->cost, at_us, verdict, error));
     if (call->ticket == NULL)
         return RATION_OK;
     call->ticket->issued_at_us = place->now_us;
     struct ledger_entry entry = {.issued_at_us = place->now_us,
                                  .nonce = call->ticket->nonce,
                                  .moment_us = at_us,
-                                 .until_us = at_us + after.reset_in_us,
+                                 .until_us = at_us + verdict->reset_in_us,
                                  .cost = call->cost};
     return ledger_add(place, id, entry, error);
 }
@@ -103,13 +64,13 @@ static ration_status decide_all(struct hold *hold, const struct call *call, void
     }
     if (wait_us > call->horizon_us || call->peek)
         return RATION_OK;
-    TRY(reserve(hold, call, error));
+    /* A single charge that finds no room has changed nothing. */
+    if (call->count > 1 || call->ticket != NULL)
+        TRY(reserve(hold, call, error));
     for (size_t i = 0; i < call->count; i++)
         TRY(charge(&hold->limits[i], &call->limits[i], call, wait_us, &verdicts[i], error));
     return RATION_OK;
 }
-
-/* ---- A full log space: expired logs in any shard may be taking it up ---- */
 
 static bool may_need_block(const struct call *call)
 {
@@ -128,6 +89,7 @@ static ration_status free_blocks(struct place *place, void *freed, ration_error 
     return status;
 }
 
+/* Expired logs in any shard may be what fills the log space. */
 static ration_status reclaim_and_retry(struct table *table, const struct call *call,
                                        struct answer *answer, ration_error *error)
 {
@@ -152,38 +114,6 @@ ration_status table_take(ration_store *store, const struct call *call, struct an
                          ration_error *error)
 {
     struct table *table = (struct table *)store;
-    ration_status status;
-    if (is_simple(call)) {
-        struct digest hash = table_hash(table, call->scope, call->limits);
-        table_prefetch(table, hash);
-        TRY(table_attach(table, error));
-        status = take_one(table, call, hash, table_now_us(table), answer, error);
-    } else {
-        status = hold_run(table, call, decide_all, answer, error);
-    }
+    ration_status status = hold_run(table, call, decide_all, answer, error);
     return status == RATION_FULL ? reclaim_and_retry(table, call, answer, error) : status;
-}
-
-void table_take_batch(ration_store *store, const struct call *calls, size_t count,
-                      struct answer *answers, ration_error *error)
-{
-    struct table *table = (struct table *)store;
-    struct digest hashes[STORE_BATCH];
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = table_hash(table, calls[i].scope, calls[i].limits);
-        table_prefetch(table, hashes[i]);
-    }
-    bool attached = table_attach(table, NULL) == RATION_OK;
-    int64_t now_us = attached ? table_now_us(table) : 0;
-    ration_error unreported;
-    for (size_t i = 0; i < count; i++) {
-        ration_status status = RATION_FULL;
-        if (attached && is_simple(&calls[i]))
-            status = take_one(table, &calls[i], hashes[i], now_us, &answers[i], error);
-        if (status == RATION_FULL)
-            status = table_take(store, &calls[i], &answers[i], error);
-        answers[i].status = status;
-        if (status != RATION_OK)
-            error = &unreported;
-    }
 }

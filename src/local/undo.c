@@ -1,5 +1,7 @@
 /* Give-back and clear on the table. */
 #include "local/hold.h"
+#include "local/ledger.h"
+#include "local/logs.h"
 #include "local/methods.h"
 #include "local/state.h"
 
@@ -28,7 +30,7 @@ static ration_status refund_cost(const struct place *place, struct slot *slot,
     if (slot_type(slot) == KIND_WINDOW)
         refund_window(place, slot, cost, refunded);
     else
-        refund_bucket(place, slot, (debt)cost * rule->period_us, refunded);
+        refund_bucket(place, slot, product(cost, rule->period_us), refunded);
     return RATION_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "local/arena.h"
 #include "local/block.h"
 #include "local/methods.h"
+#include "local/ring.h"
 #include "local/shard.h"
 #include "local/state.h"
 

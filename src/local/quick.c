@@ -1,0 +1,114 @@
+/* The common take, by itself: one window or bucket whose slot exists, in a shard that is free.
+ *
+ * Anything else, from a new key to damage, makes it return false with nothing changed, and is the
+ * business of take.c. That leaves it no calls to make and no errors to write. */
+#include "local/methods.h"
+#include "local/shard.h"
+#include "local/state.h"
+
+/* An expiry that moves earlier has to void receipts. */
+HOT bool update_unless_earlier(const struct place *place, struct slot *slot, int64_t expires_at_us,
+                               uint64_t value)
+{
+    if (UNLIKELY(expires_at_us < slot->expires_at_us))
+        return false;
+    slot_update(place, slot, expires_at_us, value);
+    return true;
+}
+
+HOT bool quick_window(const struct place *place, struct slot *slot, const ration_rule *rule,
+                      int64_t cost, struct verdict *verdict)
+{
+    struct window window = window_in(slot);
+    if (UNLIKELY(!window_is_valid(window)))
+        return false;
+    *verdict = window_judge(window, rule, cost, place->now_us);
+    if (verdict->wait_us != 0)
+        return true;
+    window = window_charge(window, rule, cost, place->now_us, verdict);
+    return update_unless_earlier(place, slot, window.closes_at_us, (uint64_t)window.count);
+}
+
+HOT bool quick_bucket(const struct place *place, struct slot *slot, const ration_rule *rule,
+                      int64_t cost, struct verdict *verdict)
+{
+    struct bucket bucket = bucket_in(slot);
+    if (UNLIKELY(!bucket_is_valid(bucket)))
+        return false;
+    if (bucket_wait_us(bucket, rule, cost, place->now_us) != 0) {
+        *verdict = bucket_judge(bucket, rule, cost, place->now_us);
+        return true;
+    }
+    verdict->wait_us = 0;
+    bucket = bucket_charge(bucket, rule, cost, place->now_us, verdict);
+    return update_unless_earlier(place, slot, bucket.full_at_us, bucket_value(bucket));
+}
+
+/* `place` is from table_prefetch(), and `kind` is the rule's. */
+HOT bool quick_take(struct place *place, struct state_id id, enum kind kind,
+                    const ration_rule *rule, int64_t cost, int64_t now_us, struct verdict *verdict)
+{
+    if (UNLIKELY(!shard_try_enter(place, now_us)))
+        return false;
+    struct slot *slot = slot_find(place, id);
+    bool done =
+        slot != NULL && (kind == KIND_WINDOW ? quick_window(place, slot, rule, cost, verdict)
+                                             : quick_bucket(place, slot, rule, cost, verdict));
+    shard_leave(place);
+    return done;
+}
+
+HOT bool try_kind(struct table *table, enum kind kind, const void *key, size_t key_len,
+                  const ration_rule *rule, int64_t cost, struct verdict *verdict)
+{
+    struct digest hash = siphash(table->secret, key, key_len);
+    struct place place = table_prefetch(table, hash);
+    return quick_take(&place, id_of(hash, 0, kind), kind, rule, cost, table_now_us(table), verdict);
+}
+
+bool table_try_take(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
+                    int64_t cost, struct verdict *verdict)
+{
+    struct table *table = (struct table *)store;
+    if (UNLIKELY(presence_number(&table->presence) == 0))
+        return false;
+    if (rule_kind(rule) == KIND_WINDOW)
+        return try_kind(table, KIND_WINDOW, key, key_len, rule, cost, verdict);
+    return rule_kind(rule) == KIND_BUCKET &&
+           try_kind(table, KIND_BUCKET, key, key_len, rule, cost, verdict);
+}
+
+HOT bool try_call(struct place *place, struct digest hash, const struct call *call, int64_t now_us,
+                  struct verdict *verdict)
+{
+    const ration_rule *rule = call->limits->rule;
+    enum kind kind = rule_kind(rule);
+    if (call->count > 1 || call->ticket != NULL || call->horizon_us != 0 || kind == KIND_LOG)
+        return false;
+    return quick_take(place, id_of(hash, call->limits->lane, kind), kind, rule, call->cost, now_us,
+                      verdict);
+}
+
+/* All the slots are on their way before the first is needed, and the clock is read once. */
+void table_take_batch(ration_store *store, const struct call *calls, size_t count,
+                      struct answer *answers, ration_error *error)
+{
+    struct table *table = (struct table *)store;
+    struct digest hashes[STORE_BATCH];
+    struct place places[STORE_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = table_hash(table, calls[i].scope, calls[i].limits);
+        places[i] = table_prefetch(table, hashes[i]);
+    }
+    bool attached = presence_number(&table->presence) != 0;
+    int64_t now_us = attached ? table_now_us(table) : 0;
+    ration_error unreported;
+    for (size_t i = 0; i < count; i++) {
+        answers[i].status = RATION_OK;
+        if (attached && try_call(&places[i], hashes[i], &calls[i], now_us, answers[i].verdicts))
+            continue;
+        answers[i].status = table_take(store, &calls[i], &answers[i], error);
+        if (answers[i].status != RATION_OK)
+            error = &unreported;
+    }
+}
