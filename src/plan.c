@@ -81,8 +81,7 @@ static ration_status read_policy(struct plan *plan, const ration_request *reques
     return RATION_OK;
 }
 
-static ration_status read_limits(struct plan *plan, const ration_request *request,
-                                 ration_error *error)
+HOT ration_status read_limits(struct plan *plan, const ration_request *request, ration_error *error)
 {
     if (request->limits == NULL || request->limit_count == 0)
         return fail(error, RATION_INVALID, "the request has neither limits nor a policy");

@@ -9,8 +9,8 @@
 
 /* A running holder is done well within these pauses. They start long, because each look at the lock
  * takes its cache line from a holder that could have done several more takes with it. */
-#define FIRST_PAUSES 32
-#define LAST_PAUSES 256
+#define FIRST_PAUSES 128
+#define LAST_PAUSES 512
 
 #define FIRST_NAP_US 20
 #define LONGEST_NAP_US 1000

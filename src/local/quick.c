@@ -96,10 +96,11 @@ void table_take_batch(ration_store *store, const struct call *calls, size_t coun
     struct table *table = (struct table *)store;
     struct digest hashes[STORE_BATCH];
     struct place places[STORE_BATCH];
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         hashes[i] = table_hash(table, calls[i].scope, calls[i].limits);
+    /* A loop of its own: only fetches that are close together wait for the page table together. */
+    for (size_t i = 0; i < count; i++)
         places[i] = table_prefetch(table, hashes[i]);
-    }
     bool attached = presence_number(&table->presence) != 0;
     int64_t now_us = attached ? table_now_us(table) : 0;
     ration_error unreported;

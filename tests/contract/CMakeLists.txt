@@ -1,0 +1,15 @@
+ration_test_program(contract
+    main.c subject.c algorithms.c concurrency.c operations.c receipts.c several_limits.c waiting.c)
+ration_test_program(differential differential.c model.c subject.c)
+
+foreach(program contract differential)
+    target_link_libraries(test_${program} PRIVATE redis_rig)
+    foreach(shape memory file redis)
+        ration_test(${program}_${shape} COMMAND test_${program} ${shape} LABELS sanitize)
+    endforeach()
+endforeach()
+set_property(TEST contract_memory contract_file contract_redis APPEND PROPERTY LABELS threads)
+foreach(shape tls unix sentinel cluster)
+    ration_test(contract_${shape} COMMAND test_contract ${shape})
+endforeach()
+ration_test(differential_cluster COMMAND test_differential cluster)
