@@ -135,6 +135,9 @@ typedef enum ration_on_failure {
     RATION_ON_FAILURE_LOCAL = 4   /* as the store named by fallback= says, and marked degraded */
 } ration_on_failure;
 
+/* A store file that is missing is RATION_UNAVAILABLE, and is not created. */
+#define RATION_OPEN_EXISTING UINT32_C(1)
+
 typedef struct ration_options {
     /* A clock in place of the system's, for tests and simulations: microseconds since 1970, or
      * since 0. If it steps back, time stands still until it catches up. Redis stores count by
@@ -144,7 +147,7 @@ typedef struct ration_options {
     void (*sleep_us)(void *context, int64_t duration_us);
     void *context; /* kept until the store closes */
     ration_on_failure on_failure;
-    uint32_t flags; /* none is defined: 0 */
+    uint32_t flags; /* RATION_OPEN_EXISTING, or 0 */
     uint64_t reserved[8];
 } ration_options;
 

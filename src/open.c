@@ -15,7 +15,7 @@ static ration_status options_read(const ration_options *given, ration_options *o
                                   ration_error *error)
 {
     *options = given != NULL ? *given : (ration_options){0};
-    uint64_t reserved = options->flags;
+    uint64_t reserved = options->flags & ~RATION_OPEN_EXISTING;
     for (size_t i = 0; i < sizeof options->reserved / sizeof *options->reserved; i++)
         reserved |= options->reserved[i];
     if ((unsigned)options->on_failure > RATION_ON_FAILURE_LOCAL)
@@ -47,10 +47,11 @@ static ration_status no_redis(ration_error *error)
 }
 #endif
 
-static ration_status open_by_scheme(struct url *url, ration_store **store, ration_error *error)
+static ration_status open_by_scheme(struct url *url, uint32_t flags, ration_store **store,
+                                    ration_error *error)
 {
     if (strcmp(url->scheme, "file") == 0)
-        return file_open(url, store, error);
+        return file_open(url, (flags & RATION_OPEN_EXISTING) == 0, store, error);
     if (strcmp(url->scheme, "memory") == 0)
         return memory_open(url, store, error);
     if (strncmp(url->scheme, "redis", strlen("redis")) != 0)
@@ -79,7 +80,7 @@ static ration_status open_url(const char *text, struct url *url, ration_options 
         return fail(error, RATION_INVALID, "the fallback must be memory: or file:PATH");
 
     ration_store *opened = NULL;
-    TRY(open_by_scheme(url, &opened, error));
+    TRY(open_by_scheme(url, options->flags, &opened, error));
     return hand_over(opened, options, fallback_url, store, error);
 }
 

@@ -8,7 +8,8 @@
 
 ration_status memory_open(struct url *url, ration_store **store, ration_error *error);
 /* An empty path means the user's default file. */
-ration_status file_open(struct url *url, ration_store **store, ration_error *error);
+ration_status file_open(struct url *url, bool may_create, ration_store **store,
+                        ration_error *error);
 
 #ifdef RATION_REDIS
 /* Any scheme that starts with "redis". */

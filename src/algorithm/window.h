@@ -22,17 +22,21 @@ HOT struct verdict window_judge(struct window window, const ration_rule *rule, i
     };
 }
 
-/* `after` gets the new use and reset. */
 HOT struct window window_charge(struct window window, const ration_rule *rule, int64_t cost,
-                                int64_t now_us, struct verdict *after)
+                                int64_t now_us)
 {
     bool open = window.closes_at_us > now_us;
     if (!open || rule->algorithm == RATION_RENEW)
         window.closes_at_us = now_us + rule->period_us;
     window.count = (open ? window.count : 0) + cost;
+    return window;
+}
+
+/* The use and reset of a window that was just charged. */
+HOT void window_report(struct window window, int64_t now_us, struct verdict *after)
+{
     after->used = window.count;
     after->reset_in_us = window.closes_at_us - now_us;
-    return window;
 }
 
 static inline struct window window_refund(struct window window, int64_t cost)

@@ -25,6 +25,7 @@ struct file_options {
     int64_t log_space;
     int64_t timeout_us;
     mode_t mode;
+    bool may_create;
 };
 
 static bool is_default(const struct file_options *options)
@@ -72,7 +73,7 @@ static ration_status open_or_create(const struct file_options *options, int *fd,
 {
     int flags = O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | (is_default(options) ? O_NOFOLLOW : 0);
     *fd = open(options->path, flags);
-    if (*fd < 0 && errno == ENOENT) {
+    if (*fd < 0 && errno == ENOENT && options->may_create) {
         uint64_t secret[2];
         TRY(random_draw(secret, error));
         struct file_shape shape = shape_for(
@@ -158,10 +159,11 @@ static void file_close(ration_store *store)
 
 static const struct store_methods methods = {TABLE_METHODS, .close = file_close};
 
-ration_status file_open(struct url *url, ration_store **store, ration_error *error)
+ration_status file_open(struct url *url, bool may_create, ration_store **store, ration_error *error)
 {
     struct file_options options;
     TRY(read_options(url, &options, error));
+    options.may_create = may_create;
     struct table *table = calloc(1, sizeof *table);
     if (table == NULL)
         return fail_no_memory(error);

@@ -25,7 +25,8 @@ HOT bool quick_window(const struct place *place, struct slot *slot, const ration
     *verdict = window_judge(window, rule, cost, place->now_us);
     if (verdict->wait_us != 0)
         return true;
-    window = window_charge(window, rule, cost, place->now_us, verdict);
+    window = window_charge(window, rule, cost, place->now_us);
+    window_report(window, place->now_us, verdict);
     return update_unless_earlier(place, slot, window.closes_at_us, (uint64_t)window.count);
 }
 

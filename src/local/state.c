@@ -41,7 +41,8 @@ ration_status state_charge(struct place *place, struct state_id id, const ration
 {
     struct slot *slot = slot_find(place, id);
     if (rule_kind(rule) == KIND_WINDOW) {
-        struct window window = window_charge(window_in(slot), rule, cost, at_us, after);
+        struct window window = window_charge(window_in(slot), rule, cost, at_us);
+        window_report(window, at_us, after);
         return store_value(place, id, slot, window.closes_at_us, (uint64_t)window.count, error);
     }
     if (rule_kind(rule) == KIND_BUCKET) {

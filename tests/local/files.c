@@ -216,6 +216,16 @@ static void asking_an_existing_file_for_more_room_is_an_error(void **unused)
     assert_does_not_open(text_of("%s?log_space=2K", path), RATION_INVALID, "cannot grow");
 }
 
+static void a_missing_file_is_not_created_if_it_has_to_exist(void **unused)
+{
+    (void)unused;
+    ration_store *store;
+    ration_options options = {.flags = RATION_OPEN_EXISTING};
+    assert_error(ration_open(new_url("keys=10"), &options, &store, &test_error), RATION_UNAVAILABLE,
+                 "No such file");
+    assert_int_not_equal(access(path, F_OK), 0);
+}
+
 static void no_key_lands_in_the_file(void **unused)
 {
     (void)unused;
@@ -326,6 +336,7 @@ int main(void)
         cmocka_unit_test(the_default_file_is_never_a_link_or_another_users),
         cmocka_unit_test(a_foreign_truncated_or_newer_file_is_refused_and_left_alone),
         cmocka_unit_test(asking_an_existing_file_for_more_room_is_an_error),
+        cmocka_unit_test(a_missing_file_is_not_created_if_it_has_to_exist),
         cmocka_unit_test(no_key_lands_in_the_file),
         cmocka_unit_test(a_copy_made_while_a_lock_is_held_opens_with_its_lockouts),
         cmocka_unit_test(a_copy_whose_pages_are_of_different_instants_is_mended),

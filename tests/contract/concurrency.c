@@ -1,0 +1,193 @@
+/* Real threads and processes at once. Each scenario runs in threads on every store, and in forked
+ * processes on those that processes share. */
+#include "contract/subject.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define WORKERS 20
+
+struct crowd {
+    pthread_barrier_t start;
+    void (*work)(struct crowd *crowd, int worker);
+    const char *rule;
+    ration_receipt receipt;
+    atomic_int next_worker;
+    atomic_int passed;
+    atomic_int turns[WORKERS];
+};
+
+static int in_child(void *argument)
+{
+    struct crowd *crowd = argument;
+    int worker = crowd->next_worker++;
+    pthread_barrier_wait(&crowd->start);
+    crowd->work(crowd, worker);
+    return 0;
+}
+
+static void *in_thread(void *crowd)
+{
+    in_child(crowd);
+    return NULL;
+}
+
+static bool in_processes;
+
+/* Sets all workers off together, and returns the crowd as they left it. */
+static struct crowd *run(void (*work)(struct crowd *, int), const char *rule,
+                         ration_receipt receipt)
+{
+    static struct crowd *crowd;
+    if (crowd == NULL)
+        crowd = shared_memory(sizeof *crowd);
+    *crowd = (struct crowd){.work = work, .rule = rule, .receipt = receipt};
+    pthread_barrierattr_t shared;
+    pthread_barrierattr_init(&shared);
+    pthread_barrierattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_barrier_init(&crowd->start, &shared, WORKERS);
+    if (in_processes) {
+        pid_t children[WORKERS];
+        for (int i = 0; i < WORKERS; i++)
+            children[i] = child_start(in_child, crowd);
+        for (int i = 0; i < WORKERS; i++)
+            assert_int_equal(child_wait(children[i]), 0);
+    } else {
+        pthread_t threads[WORKERS];
+        for (int i = 0; i < WORKERS; i++)
+            assert_int_equal(pthread_create(&threads[i], NULL, in_thread, crowd), 0);
+        for (int i = 0; i < WORKERS; i++)
+            pthread_join(threads[i], NULL);
+    }
+    pthread_barrier_destroy(&crowd->start);
+    return crowd;
+}
+
+static const ration_receipt none;
+
+static void take_once(struct crowd *crowd, int worker)
+{
+    (void)worker;
+    crowd->passed += take(crowd->rule, crowd->rule, 1).accepted;
+}
+
+static void twenty_callers_at_once_get_exactly_the_limit(void **unused)
+{
+    (void)unused;
+    const char *rule;
+    for_each_algorithm (rule, "5/60s")
+        assert_int_equal(run(take_once, rule, none)->passed, 5);
+}
+
+static void take_many(struct crowd *crowd, int worker)
+{
+    for (int i = 0; i < 50; i++) {
+        take_once(crowd, worker);
+        assert_int_equal(take(text_of("%s %d", crowd->rule, worker), crowd->rule, 1).used, i + 1);
+    }
+}
+
+static void no_hit_is_lost_and_no_answer_crosses(void **unused)
+{
+    (void)unused;
+    const char *rule;
+    take("connected", "1/s", 1);
+    for_each_algorithm (rule, "777/60s") {
+        assert_int_equal(run(take_many, rule, none)->passed, 777);
+        assert_int_equal(peek(rule, rule, 1).used, 777);
+    }
+}
+
+static void take_in_own_order(struct crowd *crowd, int worker)
+{
+    static const char *const keys[] = {"{t}a", "{t}b", "{t}c", "{t}d", "{t}e"};
+    ration_limit limits[5];
+    for (int i = 0; i < 5; i++) {
+        int key = (worker + i * (1 + worker % 4)) % 5;
+        limits[i] = limit_of(keys[key], key == 0 ? "600/min" : "5000/min sliding");
+    }
+    for (int i = 0; i < 50; i++)
+        crowd->passed += take_all(limits, 5, NULL).accepted;
+}
+
+static void the_same_keys_in_other_orders_neither_deadlock_nor_overcharge(void **unused)
+{
+    (void)unused;
+    assert_int_equal(run(take_in_own_order, NULL, none)->passed, 600);
+    assert_int_equal(peek("{t}e", "5000/min sliding", 1).used, 600);
+}
+
+static void wait_a_turn(struct crowd *crowd, int worker)
+{
+    (void)worker;
+    ration_result result = wait_for(crowd->rule, crowd->rule, 10 * S);
+    assert_true(result.accepted);
+    assert_in_range(result.waited_us, 0, (WORKERS - 1) * 200 * MS);
+    crowd->turns[result.waited_us / (200 * MS)]++;
+}
+
+static void waiters_who_come_together_each_get_a_turn_of_their_own(void **unused)
+{
+    (void)unused;
+    sleep_leaves_clock = true;
+    const char *rules[] = {"5/s bucket burst=1", "1/200ms sliding"};
+    for (size_t r = 0; r < 2; r++) {
+        struct crowd *crowd = run(wait_a_turn, rules[r], none);
+        for (int turn = 0; turn < WORKERS; turn++)
+            assert_int_equal(crowd->turns[turn], 1);
+    }
+}
+
+static void return_the_receipt(struct crowd *crowd, int worker)
+{
+    (void)worker;
+    crowd->passed += return_receipt(crowd->rule, crowd->rule, crowd->receipt);
+}
+
+static void a_receipt_that_many_hold_refunds_once(void **unused)
+{
+    (void)unused;
+    const char *rule;
+    for_each_algorithm (rule, "100/60s") {
+        ration_receipt receipt;
+        book(rule, rule, 1, 0, &receipt);
+        take(rule, rule, 50);
+        assert_int_equal(run(return_the_receipt, rule, receipt)->passed, 1);
+        assert_int_equal(peek(rule, rule, 1).used, 50);
+    }
+}
+
+static void take_on_own_handle(struct crowd *crowd, int worker)
+{
+    (void)worker;
+    ration_store *own = subject_open_again();
+    ration_result result;
+    assert_ok(ration_take(own, "k", 1, rule_of("5/60s"), 1, &result, &test_error));
+    crowd->passed += result.accepted;
+    ration_close(own);
+}
+
+static void separate_handles_share_one_limit(void **unused)
+{
+    (void)unused;
+    assert_int_equal(run(take_on_own_handle, NULL, none)->passed, 5);
+}
+
+int test_concurrency(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(twenty_callers_at_once_get_exactly_the_limit),
+        CASE(no_hit_is_lost_and_no_answer_crosses),
+        CASE(the_same_keys_in_other_orders_neither_deadlock_nor_overcharge),
+        CASE(waiters_who_come_together_each_get_a_turn_of_their_own),
+        CASE(a_receipt_that_many_hold_refunds_once),
+    };
+    const struct CMUnitTest shared_tests[] = {CASE(separate_handles_share_one_limit)};
+    int failed = cmocka_run_group_tests_name("threads", tests, NULL, NULL);
+    if (subject_is("memory"))
+        return failed;
+    failed += cmocka_run_group_tests_name("handles in threads", shared_tests, NULL, NULL);
+    in_processes = true;
+    failed += cmocka_run_group_tests_name("processes", tests, NULL, NULL);
+    return failed + cmocka_run_group_tests_name("handles in processes", shared_tests, NULL, NULL);
+}

@@ -1,0 +1,11 @@
+/* The contract: what every store does. One suite, run unchanged against each. */
+#include "contract/subject.h"
+
+int main(int argc, char **argv)
+{
+    subject_start(argc, argv);
+    int failed = test_algorithms() + test_operations() + test_several_limits() + test_receipts() +
+                 test_waiting() + test_concurrency();
+    subject_stop();
+    return failed != 0;
+}
