@@ -24,7 +24,8 @@ set_target_properties(ration_shared PROPERTIES
     SOVERSION ${abi_version})
 
 # The archive holds one object in which only ration_* is global, so that no internal name can clash
-# with a program's own.
+# with a program's own. That takes machine code, whatever the rest of the build asks for.
+target_compile_options(ration_objects PRIVATE -fno-lto)
 add_custom_command(OUTPUT ration.o
     COMMAND ${CMAKE_LINKER} -r -o ration.o $<TARGET_OBJECTS:ration_objects>
     COMMAND ${CMAKE_OBJCOPY} --localize-hidden ration.o

@@ -13,7 +13,9 @@ class OtherBuilds(TestCase):
         self.prefix = self.scratch / "prefix"
 
     def test_fetch_content_builds_the_library_alone_and_installs_nothing(self):
-        directory = self.assert_project_builds(f"-DREPOSITORY={self.source.as_uri()}")
+        # Link-time optimization would undo the hiding of the archive's internal names.
+        directory = self.assert_project_builds(f"-DREPOSITORY={self.source.as_uri()}",
+                                               "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
         ours = directory / "_deps/ration-build"
         self.assertEqual({path.relative_to(ours).parts[0] for path in ours.rglob("*.o")}, {"src"})
         self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", (directory / "CMakeCache.txt").read_text())
