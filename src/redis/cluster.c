@@ -1,6 +1,7 @@
 #include "redis/cluster.h"
 
 #include "error.h"
+#include "fork.h"
 #include "redis/exchange.h"
 #include "redis/names.h"
 
@@ -17,20 +18,50 @@ bool cluster_read_redirect(const char *text, const struct endpoint *from, struct
                          : endpoint_read(to, host, (size_t)(colon - host), colon + 1);
 }
 
-/* A range is its first slot, its last, and its primary's host and port. */
+/* A range is its first slot, its last, its primary and its replicas. Each node starts with its
+ * host, which is missing if it is that of the node that answered, and its port. */
+enum { RANGE_FIRST, RANGE_LAST, RANGE_PRIMARY };
+
+static bool read_member(const redisReply *range, size_t index, const struct node *from,
+                        struct endpoint *endpoint)
+{
+    const redisReply *member = reply_element(range, index, REDIS_REPLY_ARRAY);
+    const redisReply *named = reply_element(member, 0, REDIS_REPLY_STRING);
+    const redisReply *port = reply_element(member, 1, REDIS_REPLY_INTEGER);
+    const char *host = named != NULL && named->len > 0 ? named->str : from->endpoint.host;
+    return port != NULL && endpoint_set(endpoint, host, strlen(host), port->integer);
+}
+
+static void add_contact(struct contacts *contacts, const struct endpoint *endpoint)
+{
+    for (size_t i = 0; i < contacts->count; i++)
+        if (endpoint_equal(&contacts->endpoints[i], endpoint))
+            return;
+    contacts->endpoints[contacts->count++] = *endpoint;
+}
+
+static void share_contacts(struct session *session, const struct node *from, const redisReply *map)
+{
+    struct contacts found = {.count = 0};
+    struct endpoint endpoint;
+    for (size_t i = 0; i < map->elements; i++)
+        for (size_t member = RANGE_PRIMARY;
+             found.count < MAX_CONTACTS && read_member(map->element[i], member, from, &endpoint);
+             member++)
+            add_contact(&found, &endpoint);
+    fork_block();
+    *session->contacts = found;
+    fork_unblock();
+}
+
 static ration_status read_range(struct session *session, const struct node *from,
                                 const redisReply *range, struct node **owners, ration_error *error)
 {
-    const redisReply *first = reply_element(range, 0, REDIS_REPLY_INTEGER);
-    const redisReply *last = reply_element(range, 1, REDIS_REPLY_INTEGER);
-    const redisReply *primary = reply_element(range, 2, REDIS_REPLY_ARRAY);
-    const redisReply *named = reply_element(primary, 0, REDIS_REPLY_STRING);
-    const redisReply *port = reply_element(primary, 1, REDIS_REPLY_INTEGER);
-    const char *host = named != NULL && named->len > 0 ? named->str : from->endpoint.host;
+    const redisReply *first = reply_element(range, RANGE_FIRST, REDIS_REPLY_INTEGER);
+    const redisReply *last = reply_element(range, RANGE_LAST, REDIS_REPLY_INTEGER);
     struct endpoint endpoint;
-    if (first == NULL || last == NULL || port == NULL || first->integer < 0 ||
-        last->integer >= CLUSTER_SLOTS ||
-        !endpoint_set(&endpoint, host, strlen(host), port->integer))
+    if (first == NULL || last == NULL || first->integer < 0 || last->integer >= CLUSTER_SLOTS ||
+        !read_member(range, RANGE_PRIMARY, from, &endpoint))
         return fail(error, RATION_UNAVAILABLE, "node %s: its slot map makes no sense",
                     SHOWN_ENDPOINT(&from->endpoint));
     struct node *owner;
@@ -53,6 +84,8 @@ static ration_status ask_for_owners(struct session *session, struct node *node, 
                  SHOWN_ENDPOINT(&node->endpoint));
     for (size_t i = 0; status == RATION_OK && i < reply->elements; i++)
         status = read_range(session, node, reply->element[i], owners, error);
+    if (status == RATION_OK)
+        share_contacts(session, node, reply);
     freeReplyObject(reply);
     return status;
 }
@@ -78,17 +111,28 @@ static ration_status learn_from(struct session *session, struct node *node, int6
     return RATION_OK;
 }
 
-/* Nodes that we are connected to come first, as the likeliest to answer. */
-static ration_status ask_each(struct session *session, int64_t deadline_us, ration_error *error)
+static ration_status add_candidates(struct session *session, ration_error *error)
 {
+    fork_block();
+    struct contacts contacts = *session->contacts;
+    fork_unblock();
     struct node *node;
     for (size_t i = 0; i < session->settings->seed_count; i++)
         TRY(session_node(session, &session->settings->seeds[i], false, &node, error));
-    for (node = session->nodes; node != NULL; node = node->next)
+    for (size_t i = 0; i < contacts.count; i++)
+        TRY(session_node(session, &contacts.endpoints[i], false, &node, error));
+    return RATION_OK;
+}
+
+/* Nodes that we are connected to come first, as the likeliest to answer. */
+static ration_status ask_each(struct session *session, int64_t deadline_us, ration_error *error)
+{
+    TRY(add_candidates(session, error));
+    for (struct node *node = session->nodes; node != NULL; node = node->next)
         if (connection_is_fresh(&node->connection, session->settings) &&
             learn_from(session, node, deadline_us, error) == RATION_OK)
             return RATION_OK;
-    for (node = session->nodes; node != NULL; node = node->next)
+    for (struct node *node = session->nodes; node != NULL; node = node->next)
         if (learn_from(session, node, deadline_us, error) == RATION_OK)
             return RATION_OK;
     return error->status;

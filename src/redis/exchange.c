@@ -12,20 +12,22 @@ bool error_code_is(const char *text, const char *code)
 
 ration_status fail_as_server_says(ration_error *error, const char *text)
 {
+    static const char no_password[] = "; give the password in the store's URL";
     static const struct {
         const char *code;
         ration_status status;
         const char *advice;
     } known[] = {
         {"OOM", RATION_FULL, "; raise its maxmemory"},
-        {"NOAUTH", RATION_UNAVAILABLE, "; give the password in the store's URL"},
+        {"NOAUTH", RATION_UNAVAILABLE, no_password},
         {"READONLY", RATION_UNAVAILABLE, "; connect to the primary, or use redis+sentinel://"},
         {"MOVED", RATION_UNAVAILABLE, "; a node of a Cluster needs redis+cluster://"},
         {"CROSSSLOT", RATION_INVALID,
          "; give the keys of one request the same hash tag, as in {shop}alice and {shop}all"},
     };
     ration_status status = RATION_UNAVAILABLE;
-    const char *advice = "";
+    /* Before a login, a long command is a "Protocol error: unauthenticated multibulk length". */
+    const char *advice = strstr(text, "unauthenticated") != NULL ? no_password : "";
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
         if (error_code_is(text, known[i].code)) {
             status = known[i].status;

@@ -12,7 +12,7 @@
 /* More redirects in a row than this mean that the nodes disagree, and need a moment. */
 #define QUICK_REDIRECTS 3
 
-struct network {
+struct network_link {
     struct link link;
     struct settings *settings;
     struct pool pool;
@@ -258,7 +258,7 @@ static void travel(const struct journey *journey)
 static void run(struct link *link, struct exchange *const *exchanges, size_t count,
                 int64_t deadline_us)
 {
-    struct network *network = (struct network *)link;
+    struct network_link *network = (struct network_link *)link;
     struct trip trips[STORE_BATCH];
     for (size_t i = 0; i < count; i++)
         trips[i] = (struct trip){.exchange = exchanges[i]};
@@ -280,7 +280,7 @@ static void run(struct link *link, struct exchange *const *exchanges, size_t cou
 
 static void close_link(struct link *link)
 {
-    struct network *network = (struct network *)link;
+    struct network_link *network = (struct network_link *)link;
     pool_end(&network->pool);
     settings_free(network->settings);
     free(network);
@@ -289,7 +289,7 @@ static void close_link(struct link *link)
 ration_status network_open(struct settings *settings, struct clock_source *clock,
                            struct link **link, ration_error *error)
 {
-    struct network *network = calloc(1, sizeof *network);
+    struct network_link *network = calloc(1, sizeof *network);
     if (network == NULL)
         return fail_no_memory(error);
     network->settings = settings;

@@ -20,7 +20,9 @@ struct waiter {
 
 static struct seat empty_seat(struct pool *pool)
 {
-    return (struct seat){.session = {.settings = pool->settings, .breaker = &pool->breaker}};
+    return (struct seat){.session = {.settings = pool->settings,
+                                     .breaker = &pool->breaker,
+                                     .contacts = &pool->contacts}};
 }
 
 static void start_afresh_in_child(void *owner)

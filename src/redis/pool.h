@@ -8,6 +8,7 @@
 struct pool {
     const struct settings *settings;
     struct breaker breaker;
+    struct contacts contacts;
     struct fork_watch watch;
     pthread_mutex_t mutex;
     struct seat *seats; /* settings->pool_size of them */

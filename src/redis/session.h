@@ -1,5 +1,5 @@
 /* What one thread at a time uses to reach the servers: its own connections, and its own idea of who
- * serves what. Routing therefore needs no lock. Only the breaker is shared. */
+ * serves what. Routing therefore needs no lock. Only the breaker and contacts are shared. */
 #ifndef RATION_SESSION_H
 #define RATION_SESSION_H
 
@@ -17,9 +17,19 @@ struct node {
     struct node *next;
 };
 
+#define MAX_CONTACTS 32
+
+/* Some nodes of a Cluster, from the last map that any session read. They let a new session start
+ * when the nodes in the URL are gone. Read and written under fork_block(). */
+struct contacts {
+    struct endpoint endpoints[MAX_CONTACTS];
+    size_t count;
+};
+
 struct session {
     const struct settings *settings;
     struct breaker *breaker;
+    struct contacts *contacts;
     struct node *nodes;   /* the list changes only under fork_block() */
     struct node *primary; /* outside a Cluster */
     struct node **owners; /* in a Cluster, by slot; NULL until the first lookup succeeds */

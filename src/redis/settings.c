@@ -126,7 +126,7 @@ static ration_status read_credentials(struct url *url, struct settings *settings
     struct credentials *own = &settings->credentials;
     *own = (struct credentials){kept(settings, url, url->user), kept(settings, url, url->password)};
     /* Clients disagree on whether a lone word there is the user or the password. */
-    if (own->user != NULL && own->password == NULL)
+    if ((own->user != NULL && own->password == NULL) || url_text(url, "password") != NULL)
         return fail(error, RATION_INVALID, "write :PASSWORD@ or USER:PASSWORD@ before the host");
     if (settings->topology != TOPOLOGY_SENTINEL)
         return RATION_OK;

@@ -12,7 +12,7 @@ target_compile_definitions(redis_rig PRIVATE REDIS_CLOCK_LIBRARY="$<TARGET_FILE:
 target_link_libraries(redis_rig PUBLIC test_support PkgConfig::hiredis)
 add_dependencies(redis_rig redis_clock)
 
-add_library(redis_fixture STATIC fixture.c)
+add_library(redis_fixture STATIC fixture.c load.c mock.c)
 target_link_libraries(redis_fixture PUBLIC redis_rig)
 
 # redis_test(NAME [LABEL...]): the cases in NAME.c.
@@ -21,4 +21,18 @@ function(redis_test name)
     target_link_libraries(test_redis_${name} PRIVATE redis_fixture)
 endfunction()
 
+redis_test(borrowed sanitize)
+redis_test(cluster sanitize)
+redis_test(connections sanitize threads)
+redis_test(faults sanitize)
 redis_test(formats sanitize)
+redis_test(refusal_cache sanitize threads)
+redis_test(sentinel sanitize)
+redis_test(urls sanitize)
+if(RATION_TLS)
+    redis_test(tls sanitize)
+endif()
+
+target_compile_definitions(test_redis_urls PRIVATE HAS_TLS=$<BOOL:${RATION_TLS}>)
+
+ration_fuzzer(redis_reply fuzz_reply.c)

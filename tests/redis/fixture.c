@@ -98,9 +98,15 @@ ration_status try_take(const char *key, const char *rule)
     return ration_take(store, key, strlen(key), rule_of(rule), 1, &result, &test_error);
 }
 
+bool take_fails_with(const char *words)
+{
+    return try_take("probe", "1000000/min") != RATION_OK &&
+           strstr(test_error.message, words) != NULL;
+}
+
 struct kept_request {
     ration_limit limits[RATION_MAX_LIMITS];
-    char keys[RATION_MAX_LIMITS][32];
+    char keys[RATION_MAX_LIMITS][64];
 };
 
 void request_add(ration_request *request, const char *key, const char *rule)
@@ -120,6 +126,31 @@ ration_request request_of(const char *key, const char *rule)
     ration_request request = {.limits = kept[next++ % KEPT_REQUESTS].limits, .cost = 1};
     request_add(&request, key, rule);
     return request;
+}
+
+static ration_status held_status;
+
+static void *take_and_note(void *unused)
+{
+    held_status = try_take("k", "9/min");
+    return unused;
+}
+
+pthread_t hold_a_take(void)
+{
+    redis_text(server, "CLIENT PAUSE 3600000 WRITE");
+    held_status = RATION_INVALID;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, take_and_note, NULL), 0);
+    wait_until(redis_info(server, "clients", "blocked_clients:") == 1);
+    return thread;
+}
+
+void release_the_take(pthread_t thread)
+{
+    redis_text(server, "CLIENT UNPAUSE");
+    pthread_join(thread, NULL);
+    assert_int_equal(held_status, RATION_OK);
 }
 
 int64_t calls_of(const struct redis_server *of, const char *command)

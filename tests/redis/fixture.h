@@ -6,6 +6,7 @@
 #include "support/redis_rig.h"
 #include "support/redis_server.h"
 
+#include <pthread.h>
 #include <string.h>
 
 extern redis_rig *rig;
@@ -38,7 +39,17 @@ ration_request request_of(const char *key, const char *rule);
 /* Adds a limit to such a request. */
 void request_add(ration_request *request, const char *key, const char *rule);
 
+/* Takes from a key, and tells whether that failed with these words. */
+bool take_fails_with(const char *words);
+
+/* Starts a take of "k" under 9/min in a thread, and has the server keep it waiting. */
+pthread_t hold_a_take(void);
+/* Lets it finish, and fails the test unless it succeeds. */
+void release_the_take(pthread_t thread);
+
 /* How often the server has run a command, scripts' calls included. */
 int64_t calls_of(const struct redis_server *of, const char *command);
+
+#define test(name) cmocka_unit_test_setup(name, start_empty)
 
 #endif

@@ -1,17 +1,10 @@
 /* What we write to Redis, and what we make of what we find there. */
 #include "redis/fixture.h"
 
-#include <stdlib.h>
-
 #define SIDE_OF_K "k~ration~v1::023146"
 
 static const char *const each_kind[] = {"5/min", "5/min sliding", "5/min bucket"};
 #define KINDS (sizeof each_kind / sizeof *each_kind)
-
-static int64_t number(const char *text)
-{
-    return strtoll(text, NULL, 10);
-}
 
 static ration_status give_back(const char *rule)
 {
@@ -303,6 +296,26 @@ static void a_batch_keeps_its_order_when_a_renewal_is_sent_again(void **state)
     }
 }
 
+static void a_log_stays_exact_when_its_totals_and_positions_wrap(void **state)
+{
+    (void)state;
+    static const char plant[] =
+        "local time = redis.call('TIME'); local now = time[1] * 1e6 + time[2];"
+        "local id, position = 'l' .. string.rep('\\0', 7), 2^32 - 1;"
+        "redis.call('HSET', KEYS[1],"
+        "  'states', struct.pack('<dc8dI4I4', now, id, now + 60e6, 1, position),"
+        "  id .. struct.pack('<I4', position), struct.pack('<ddI4', now, 2^52 - 3, 2))";
+    redis_text(server, "EVAL %s 1 " SIDE_OF_K, plant);
+    for (int used = 4; used <= 6; used += 2) {
+        advance(10 * RATION_SECOND);
+        assert_int_equal(take_cost("k", "6/min sliding", 2).used, used);
+    }
+    assert_int_equal(take_cost("k", "6/min sliding", 3).retry_after_us, 50 * RATION_SECOND);
+    advance(45 * RATION_SECOND);
+    assert_int_equal(take("k", "6/min sliding").used, 5);
+    assert_string_equal(redis_text(server, "HLEN " SIDE_OF_K), "4");
+}
+
 static int64_t commands_run(void)
 {
     return redis_info(server, "stats", "total_commands_processed:");
@@ -331,10 +344,8 @@ static void a_long_log_costs_the_server_logarithmic_work(void **state)
     before = commands_run();
     assert_int_equal(take_cost("k", rule, 4000).used, HITS / 2 - 1 + 4000);
     assert_in_range(commands_run() - before, 1, 2 * LOG2_HITS + 16);
-    assert_int_equal(number(redis_text(server, "HLEN " SIDE_OF_K)), HITS / 2 + 1);
+    assert_string_equal(redis_text(server, "HLEN " SIDE_OF_K), text_of("%d", HITS / 2 + 1));
 }
-
-#define test(name) cmocka_unit_test_setup(name, start_empty)
 
 int main(void)
 {
@@ -355,6 +366,7 @@ int main(void)
         test(a_clock_that_steps_back_credits_nothing),
         test(a_renewal_that_pulls_the_close_earlier_voids_receipts),
         test(a_batch_keeps_its_order_when_a_renewal_is_sent_again),
+        test(a_log_stays_exact_when_its_totals_and_positions_wrap),
         test(a_long_log_costs_the_server_logarithmic_work),
     };
     use_rig((struct redis_plan){.shape = "redis"});

@@ -1,0 +1,124 @@
+/* ration_open_redis(): our commands on the caller's own client. */
+#include "redis/fixture.h"
+
+#include <stdio.h>
+
+static redisContext *client;
+static int commands;
+static const char *refusal; /* the server's next answer, in place of the real one */
+
+static ration_reply send_with_hiredis(void *connection, size_t argc, const char *const *argv,
+                                      const size_t *argv_len, char *text, size_t size)
+{
+    commands++;
+    if (refusal != NULL) {
+        snprintf(text, size, "%s", refusal);
+        refusal = NULL;
+        return RATION_REPLY_ERROR;
+    }
+    redisContext *context = connection;
+    redisReply *reply = redisCommandArgv(context, (int)argc, (const char **)argv, argv_len);
+    if (reply == NULL) {
+        snprintf(text, size, "%s", context->errstr);
+        return RATION_REPLY_FAILED;
+    }
+    assert_true(reply->type == REDIS_REPLY_STRING || reply->type == REDIS_REPLY_ERROR);
+    assert_true(strlen(reply->str) == reply->len && reply->len < size);
+    snprintf(text, size, "%s", reply->str);
+    ration_reply kind = reply->type == REDIS_REPLY_ERROR ? RATION_REPLY_ERROR : RATION_REPLY_STRING;
+    freeReplyObject(reply);
+    return kind;
+}
+
+static int borrow(void **state)
+{
+    start_empty(state);
+    close_store(state);
+    client = redisConnect("127.0.0.1", server->port);
+    commands = 0;
+    assert_ok(ration_open_redis(send_with_hiredis, client, "p:", 2, NULL, &store, &test_error));
+    return 0;
+}
+
+static int give_up(void **state)
+{
+    redisFree(client);
+    return close_store(state);
+}
+
+static void it_shares_its_keys_with_a_store_of_the_same_prefix(void **state)
+{
+    (void)state;
+    take("k", "9/min");
+    take("k", "9/min sliding");
+    take("gone", "9/min");
+    take_cost("k", "9/min bucket", 3);
+    assert_ok(ration_give_back(store, "k", 1, rule_of("9/min bucket"), 2, NULL, &test_error));
+    assert_ok(ration_clear(store, "gone", 4, &test_error));
+    use_store("&prefix=p:");
+    assert_int_equal(peek("k", "9/min").used, 1);
+    assert_int_equal(peek("k", "9/min sliding").used, 1);
+    assert_int_equal(peek("k", "9/min bucket").used, 1);
+    assert_int_equal(peek("gone", "9/min").used, 0);
+}
+
+static void a_missing_script_costs_one_more_command_once(void **state)
+{
+    (void)state;
+    redis_text(server, "SCRIPT FLUSH");
+    take("k", "9/min");
+    assert_int_equal(take("k", "9/min").used, 2);
+    assert_int_equal(commands, 3);
+}
+
+static void the_longest_reply_fits(void **state)
+{
+    (void)state;
+    ration_receipt receipt;
+    ration_request request = request_of("k", "2147483647/2147483647s bucket");
+    for (int i = 1; i < RATION_MAX_LIMITS; i++)
+        request_add(&request, "k", text_of("2147483647/%ds bucket", 2147483647 - i));
+    request.cost = RATION_MAX_COUNT - 1;
+    request.wait_us = RATION_MAX_DURATION;
+    request.receipt = &receipt;
+    ration_request requests[] = {request, request};
+    ration_result results[2];
+    assert_ok(ration_take_batch(store, requests, 2, results, NULL, &test_error));
+    assert_true(results[1].accepted);
+    assert_int_equal(results[1].delay_us, RATION_MAX_DURATION - 2 * RATION_SECOND);
+}
+
+static void a_clusters_errors_are_handled_as_on_our_own_connections(void **state)
+{
+    (void)state;
+    refusal = "TRYAGAIN Multiple keys request during rehashing of slot";
+    assert_int_equal(take("k", "9/min").used, 1);
+    refusal = "CROSSSLOT Keys in request don't hash to the same slot";
+    assert_error(try_take("k", "9/min"), RATION_INVALID, "hash tag");
+}
+
+static void the_clients_failure_is_passed_on_and_nothing_is_sent_again(void **state)
+{
+    (void)state;
+    take("k", "9/min");
+    redis_text(server, "CLIENT KILL TYPE normal");
+    commands = 0;
+    assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, client->errstr);
+    assert_true(client->err != 0);
+    assert_int_equal(commands, 1);
+}
+
+#define borrowed_test(name) cmocka_unit_test_setup_teardown(name, borrow, give_up)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        borrowed_test(it_shares_its_keys_with_a_store_of_the_same_prefix),
+        borrowed_test(a_missing_script_costs_one_more_command_once),
+        borrowed_test(the_longest_reply_fits),
+        borrowed_test(a_clusters_errors_are_handled_as_on_our_own_connections),
+        borrowed_test(the_clients_failure_is_passed_on_and_nothing_is_sent_again),
+    };
+    use_rig((struct redis_plan){.shape = "redis"});
+    return cmocka_run_group_tests(tests, NULL, stop_rig);
+}

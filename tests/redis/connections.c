@@ -1,0 +1,253 @@
+/* Logging in, the pool, stale connections, lost scripts and forks. */
+#include "redis/fixture.h"
+#include "redis/load.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+/* As docs/redis.md gives them. */
+#define ACL_COMMANDS                                                                               \
+    "+evalsha +eval +time +get +set +incrby +pttl +pexpire +pexpireat +pexpiretime +exists "       \
+    "+unlink +hget +hset +hdel +hlen"
+
+static const char *const each_kind[] = {"9/min", "9/min renew", "9/min sliding", "9/min bucket"};
+#define KINDS (sizeof each_kind / sizeof *each_kind)
+
+static void log_in_as(const char *credentials, const char *rest)
+{
+    use_url(text_of("redis://%s@127.0.0.1:%d%s", credentials, server->port, rest));
+}
+
+static int64_t connections_made(void)
+{
+    /* Each look is a connection too. */
+    return redis_info(server, "stats", "total_connections_received:") - calls_of(server, "info");
+}
+
+static void a_database_keeps_its_own_counts(void **state)
+{
+    (void)state;
+    take("k", "9/min");
+    use_url(text_of("redis://127.0.0.1:%d/3?timeout=60s", server->port));
+    assert_int_equal(take("k", "9/min").used, 1);
+    use_url(text_of("redis+unix://%s?db=3&timeout=60s", server->socket_path));
+    assert_int_equal(take("k", "9/min").used, 2);
+
+    use_store("&db=99");
+    assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "DB index is out of range");
+    assert_string_equal(redis_text(server, "GET k"), "1");
+}
+
+static void a_user_with_the_documented_commands_can_do_everything(void **state)
+{
+    (void)state;
+    redis_text(server, "ACL SETUSER ann on >p@ss/word ~shop:* " ACL_COMMANDS);
+    redis_text(server, "SCRIPT FLUSH");
+    log_in_as("ann:p%40ss%2Fword", "?prefix=shop:&timeout=60s");
+    for (size_t i = 0; i < KINDS; i++) {
+        ration_receipt receipt;
+        ration_request request = request_of("k", each_kind[i]);
+        request.receipt = &receipt;
+        ration_result result;
+        bool refunded;
+        take("k", each_kind[i]);
+        take("k", each_kind[i]);
+        assert_ok(ration_request_take(store, &request, &result, &test_error));
+        assert_ok(ration_request_give_back(store, &request, &refunded, &test_error));
+        assert_true(refunded);
+        assert_ok(ration_clear(store, "k", 1, &test_error));
+    }
+    log_in_as("ann:p%40ss%2Fword", "?prefix=other:&timeout=60s");
+    assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "NOPERM");
+}
+
+static void a_password_alone_logs_in_the_default_user(void **state)
+{
+    (void)state;
+    struct redis_server locked = {0};
+    redis_server_start(&locked, "requirepass secret");
+    use_url(text_of("redis://:secret@127.0.0.1:%d?timeout=60s", locked.port));
+    assert_true(take("k", "9/min").accepted);
+
+    use_url(text_of("redis://127.0.0.1:%d?timeout=60s", locked.port));
+    assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "NOAUTH");
+    /* Before a login, Redis turns away a long command in other words. */
+    ration_request request = request_of("k", "9/min");
+    for (int i = 1; i < RATION_MAX_LIMITS; i++)
+        request_add(&request, text_of("k%d", i), "9/min");
+    ration_result result;
+    assert_error(ration_request_take(store, &request, &result, &test_error), RATION_UNAVAILABLE,
+                 "give the password");
+    redis_server_kill(&locked);
+}
+
+static void a_refused_password_is_never_quoted(void **state)
+{
+    (void)state;
+    log_in_as("ann:hunter2", "?timeout=60s");
+    assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "WRONGPASS");
+    assert_null(strstr(test_error.message, "hunter2"));
+
+    struct redis_server echoing = {0};
+    redis_server_start(&echoing, "rename-command AUTH \"\"");
+    use_url(text_of("redis://:hunter2@127.0.0.1:%d?timeout=60s", echoing.port));
+    assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "refused the login");
+    assert_null(strstr(test_error.message, "hunter2"));
+    redis_server_kill(&echoing);
+}
+
+static void lost_scripts_are_sent_again(void **state)
+{
+    (void)state;
+    for (size_t i = 1; i < KINDS; i++) {
+        take("k", each_kind[i]);
+        redis_text(server, "SCRIPT FLUSH");
+        assert_int_equal(take("k", each_kind[i]).used, 2);
+        redis_text(server, "SCRIPT FLUSH");
+        assert_int_equal(peek("k", each_kind[i]).used, 2);
+        assert_ok(ration_give_back(store, "k", 1, rule_of(each_kind[i]), 1, NULL, &test_error));
+        assert_int_equal(peek("k", each_kind[i]).used, 1);
+    }
+}
+
+static void each_operation_is_one_command_on_one_connection(void **state)
+{
+    (void)state;
+    take("k", "9/min");
+    take("k", "9/min bucket");
+    redis_text(server, "CONFIG RESETSTAT");
+    ration_request requests[64];
+    ration_result results[64];
+    for (size_t i = 0; i < 64; i++) {
+        requests[i] = request_of("a", each_kind[i % KINDS]);
+        request_add(&requests[i], text_of("b%zu", i), "9/h");
+    }
+    take("k", "9/min");
+    assert_ok(ration_request_take(store, requests, results, &test_error));
+    assert_ok(ration_take_batch(store, requests, 64, results, NULL, &test_error));
+    assert_int_equal(calls_of(server, "evalsha"), 3);
+    assert_int_equal(calls_of(server, "eval"), 0);
+}
+
+static void a_connection_that_the_server_closed_is_replaced_unnoticed(void **state)
+{
+    (void)state;
+    use_url(text_of("redis+unix://%s?timeout=60s", server->socket_path));
+    for (int used = 1; used <= 3; used++) {
+        assert_int_equal(take("k", "9/min").used, used);
+        redis_text(server, "CLIENT KILL TYPE normal");
+    }
+    use_store("");
+    take("k", "9/min");
+    redis_server_kill(server);
+    redis_server_restart(server);
+    assert_int_equal(take("k", "9/min").used, 1);
+}
+
+static void a_connection_that_sat_idle_too_long_is_not_trusted(void **state)
+{
+    (void)state;
+    use_store("&idle_timeout=1ms");
+    take("k", "9/min");
+    int64_t before = connections_made();
+    nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    assert_int_equal(take("k", "9/min").used, 2);
+    assert_int_equal(connections_made() - before, 1);
+}
+
+static void many_threads_share_a_bounded_pool(void **state)
+{
+    (void)state;
+    use_store("&pool=3");
+    int64_t before = connections_made();
+    kill(server->pid, SIGSTOP);
+    load_start(16, "k");
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    kill(server->pid, SIGCONT);
+    load_wait_for_service();
+    load_stop();
+    assert_load_exact();
+    assert_in_range(connections_made() - before, 2, 3);
+}
+
+static void a_cancelled_thread_gives_its_connection_back(void **state)
+{
+    (void)state;
+    use_store("&pool=1");
+    pthread_t thread = hold_a_take();
+    pthread_cancel(thread);
+    release_the_take(thread);
+    assert_int_equal(take("k", "9/min").used, 2);
+}
+
+static void ignore(int signal_number)
+{
+    (void)signal_number;
+}
+
+static void signals_do_not_disturb_a_take(void **state)
+{
+    (void)state;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, NULL);
+    pthread_t thread = hold_a_take();
+    for (int i = 0; i < 20; i++) {
+        pthread_kill(thread, SIGALRM);
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    release_the_take(thread);
+    assert_string_equal(redis_text(server, "GET k"), "1");
+}
+
+static int work_own_key(void *cost)
+{
+    int64_t own = *(int64_t *)cost;
+    for (int64_t i = 1; i <= 200; i++)
+        assert_int_equal(take_cost(text_of("child%d", (int)own), "10000/min", own).used, i * own);
+    ration_close(store);
+    return 0;
+}
+
+static void forked_children_and_their_parent_never_cross_replies(void **state)
+{
+    (void)state;
+    take("parent", "10000/min");
+    pid_t children[4];
+    for (int64_t i = 0; i < 4; i++)
+        children[i] = child_start(work_own_key, &(int64_t){i + 2});
+    for (int used = 2; used <= 200; used++)
+        assert_int_equal(take("parent", "10000/min").used, used);
+    for (size_t i = 0; i < 4; i++)
+        assert_int_equal(child_wait(children[i]), 0);
+    assert_int_equal(take("parent", "10000/min").used, 201);
+}
+
+static void a_fork_while_every_connection_is_busy_leaves_the_child_a_pool(void **state)
+{
+    (void)state;
+    use_store("&pool=1");
+    pthread_t thread = hold_a_take();
+    pid_t child = child_start(work_own_key, &(int64_t){3});
+    release_the_take(thread);
+    assert_int_equal(child_wait(child), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        test(a_database_keeps_its_own_counts),
+        test(a_user_with_the_documented_commands_can_do_everything),
+        test(a_password_alone_logs_in_the_default_user),
+        test(a_refused_password_is_never_quoted),
+        test(lost_scripts_are_sent_again),
+        test(each_operation_is_one_command_on_one_connection),
+        test(a_connection_that_the_server_closed_is_replaced_unnoticed),
+        test(a_connection_that_sat_idle_too_long_is_not_trusted),
+        test(many_threads_share_a_bounded_pool),
+        test(a_cancelled_thread_gives_its_connection_back),
+        test(signals_do_not_disturb_a_take),
+        test(forked_children_and_their_parent_never_cross_replies),
+        test(a_fork_while_every_connection_is_busy_leaves_the_child_a_pool),
+    };
+    use_rig((struct redis_plan){.shape = "redis"});
+    return cmocka_run_group_tests(tests, NULL, stop_rig);
+}
