@@ -1,0 +1,26 @@
+// rate-limiter-flexible over ioredis, one awaited consume() at a time. Prints the takes that it
+// made, and the seconds that they took.
+//
+//     node flexible.js PORT KEYS SECONDS
+const Redis = require("ioredis");
+const { RateLimiterRedis } = require("rate-limiter-flexible");
+
+async function main(port, keyCount, seconds) {
+  const storeClient = new Redis(port, "127.0.0.1");
+  const limiter = new RateLimiterRedis({ storeClient, points: 1e9, duration: 3600 });
+  const keys = Array.from({ length: keyCount }, (_, i) => `user:${i}`);
+
+  async function work() {
+    const started = performance.now();
+    let takes = 0;
+    while (performance.now() - started < seconds * 1000) {
+      await limiter.consume(keys[takes++ % keyCount]);
+    }
+    return `${takes} ${(performance.now() - started) / 1000}`;
+  }
+  await work(); // for the compiler
+  console.log(await work());
+  storeClient.disconnect();
+}
+
+main(...process.argv.slice(2).map(Number));

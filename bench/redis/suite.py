@@ -1,0 +1,166 @@
+"""Takes on Redis, beside a bare INCR and rate-limiter-flexible, and what they cost the server.
+
+The server has one core and the client another, and they talk over loopback TCP. Takes go round
+1,000 keys, and all pass unless the row is about refusals. Each figure is a median of runs in turn.
+
+Times are those of one thread, which waits for each reply. The server's CPU time, user and system,
+is what INFO reports for a primary of a Cluster while 16 threads keep it busy. The primaries for a
+million takes a second are counted so that each uses at most 60% of a core.
+"""
+
+import contextlib
+import math
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from peers import node_modules
+from report import BUILD, SOURCE, Comparison, Table, comparison_table, figure, medians
+
+KEYS = 1000
+BATCH = 64
+THREADS = 16
+UTILISATION = 0.6
+WINDOW = "1000000000/h"
+ALGORITHMS = {
+    "Fixed window": WINDOW,
+    "Renewable window": f"{WINDOW} renew",
+    "Token bucket": "100/h bucket burst=1000000",
+    "Sliding log": f"{WINDOW} sliding",
+}
+
+
+def on_core(index: int, *command: object) -> list[str]:
+    return ["taskset", "-c", str(sorted(os.sched_getaffinity(0))[index]), *map(str, command)]
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+
+    def ask(self, *words: str) -> str:
+        command = ["redis-cli", "-p", str(self.port), *words]
+        return subprocess.run(command, capture_output=True, text=True).stdout
+
+    def wait_for(self, answer: str, *words: str) -> None:
+        deadline = time.monotonic() + 30
+        while answer not in self.ask(*words):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"redis-server never said {answer}")
+            time.sleep(0.05)
+
+    def info(self, name: str) -> str:
+        return self.ask("INFO").split(f"{name}:")[1].split()[0]
+
+    def cpu_s(self) -> float:
+        return sum(float(self.info(f"used_cpu_{part}_main_thread")) for part in ("sys", "user"))
+
+    def empty(self) -> None:
+        self.ask("FLUSHALL")
+
+
+@contextlib.contextmanager
+def redis_server(*options: object) -> Iterator[Server]:
+    server = Server(free_port())
+    with tempfile.TemporaryDirectory() as directory:
+        command = on_core(0, "redis-server", "--bind", "127.0.0.1", "--port", server.port)
+        command += ["--save", "", "--dir", directory, *map(str, options)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            try:
+                server.wait_for("PONG", "PING")
+                yield server
+            finally:
+                process.kill()
+
+
+def client(*command: object) -> tuple[int, float]:
+    """Returns the takes that it made, and the seconds that they took."""
+    environment = os.environ | {"NODE_PATH": str(node_modules())}
+    takes, seconds = subprocess.check_output(on_core(-1, *command), env=environment).split()
+    return int(takes), float(seconds)
+
+
+def latency_us(server: Server, *command: object) -> float:
+    server.empty()
+    takes, seconds = client(*command)
+    return seconds / takes * 1e6
+
+
+def speed_table(server: Server) -> Table:
+    url = f"redis://127.0.0.1:{server.port}?timeout=10s"
+    seconds = 0.4
+    ours = partial(latency_us, server, BUILD / "bench/redis/bench_redis")
+    script = SOURCE / "bench/redis/flexible.js"
+    us = medians(
+        {
+            "incr": partial(ours, server.port, "incr", KEYS, 1, 1, seconds),
+            "take": partial(ours, url, WINDOW, KEYS, 1, 1, seconds),
+            "flexible": partial(latency_us, server, "node", script, server.port, KEYS, seconds),
+            "batch": partial(ours, url, WINDOW, KEYS, BATCH, 1, seconds),
+            "refusal": partial(ours, url, "1/h", 1, 1, 1, seconds),
+            "cached": partial(ours, f"{url}&refusal_cache=1s", "1/h", 1, 1, 1, seconds),
+        },
+        rounds=7,
+    )
+
+    def faster(work: str, own: str, peer_name: str, peer: str, target: float) -> Comparison:
+        return Comparison(work, us[own], peer_name, us[peer], "µs", us[peer] / us[own], target)
+
+    slower = us["take"] / us["incr"]
+    return comparison_table(
+        f"Redis {server.info('redis_version')}: time per take",
+        [
+            Comparison("Window", us["take"], "bare INCR", us["incr"], "µs", slower, 1.25, True),
+            faster("Window", "take", "rate-limiter-flexible", "flexible", 1),
+            faster(f"Window, in a batch of {BATCH}", "batch", "single take", "take", 8),
+            faster("Cached refusal", "cached", "uncached refusal", "refusal", 100),
+        ],
+    )
+
+
+def server_cpu_us(server: Server, rule: str, keys: int, batch: int) -> float:
+    server.empty()
+    url = f"redis+cluster://127.0.0.1:{server.port}?timeout=10s"
+    before_s = server.cpu_s()
+    takes, _ = client(BUILD / "bench/redis/bench_redis", url, rule, keys, batch, THREADS, 0.4)
+    return (server.cpu_s() - before_s) / takes * 1e6
+
+
+def sizing_row(server: Server, name: str, rule: str) -> list[str]:
+    shapes = [(keys, batch) for keys in (KEYS, 1) for batch in (1, BATCH)]
+    runs = {str(shape): partial(server_cpu_us, server, rule, *shape) for shape in shapes}
+    single, batched, hot_single, hot_batched = medians(runs, rounds=3).values()
+    # A microsecond for each of a million takes is one core.
+    return [
+        name,
+        f"{figure(single)} / {figure(batched)} µs",
+        f"{math.ceil(single / UTILISATION)} / {math.ceil(batched / UTILISATION)}",
+        f"{figure(round(1e6 / hot_single, -3))} / {figure(round(1e6 / hot_batched, -3))}",
+    ]
+
+
+def sizing_table(server: Server) -> Table:
+    server.ask("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
+    server.wait_for("cluster_state:ok", "CLUSTER", "INFO")
+    return Table(
+        f"Redis: sizing (single takes / batches of {BATCH})",
+        ["Algorithm", "Server CPU per take", "Primaries for 1M takes/s", "One hot key, takes/s"],
+        [sizing_row(server, name, rule) for name, rule in ALGORITHMS.items()],
+    )
+
+
+def run() -> list[Table]:
+    with redis_server() as server:
+        speed = speed_table(server)
+    with redis_server("--cluster-enabled", "yes", "--cluster-port", free_port()) as server:
+        return [speed, sizing_table(server)]
