@@ -1,5 +1,6 @@
 """The other limiters that the suites measure, fetched or built under build/."""
 
+import functools
 import os
 import subprocess
 from pathlib import Path
@@ -20,6 +21,7 @@ def node_modules() -> Path:
     return modules
 
 
+@functools.cache
 def go_program(source: Path) -> Path:
     """Builds one file against the Go packages that Debian installed."""
     program = PEERS / source.stem
