@@ -16,7 +16,7 @@ struct model_request {
 };
 
 void model_reset(void);
-void model_set_time(int64_t now_us);
+void model_set_time(int64_t time_us);
 
 ration_result model_take(const struct model_request *request, bool peek, ration_result *each);
 bool model_give_back(const struct model_request *request);
