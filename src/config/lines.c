@@ -134,10 +134,18 @@ static char *next_line(char *buffer, int size, void *context)
     *end = '\0';
     reader->current = trim(line + (starts_with(line, BYTE_ORDER_MARK) ? 3 : 0));
 
-    bool heading = *reader->current == '[';
-    if (heading)
+    /* To inih, other bytes could be indentation: which ones depends on the program's locale. */
+    char first = *reader->current;
+    const char *shown = "";
+    if (first == '[')
         reader->status = read_heading(reader);
-    snprintf(buffer, (size_t)size, "%.*s\n", size - 3, heading ? "" : reader->current);
+    else if (first == '\0' || (first > ' ' && first <= '~'))
+        shown = reader->current;
+    else
+        reader->status = fail(reader->error, RATION_INVALID,
+                              "the line starts with \"%s\", which cannot start a name; remove that",
+                              SHOWN_BYTES(reader->current, 1));
+    snprintf(buffer, (size_t)size, "%.*s\n", size - 3, shown);
     return buffer;
 }
 
