@@ -72,13 +72,24 @@ int session_read_request(struct session *session, size_t operand_count, bool rul
     return EXIT_DONE;
 }
 
-int session_open_store(struct session *session)
+static int open_store(struct session *session, uint32_t flags)
 {
     STOP_UNLESS_DONE(load_config(session));
     const char *url = session_option(session, OPTION_STORE);
     if (url == NULL && session->config != NULL)
         url = ration_config_store_url(session->config);
-    return session_status(session, ration_open(url, NULL, &session->store, &session->error));
+    ration_options options = {.flags = flags};
+    return session_status(session, ration_open(url, &options, &session->store, &session->error));
+}
+
+int session_open_store(struct session *session)
+{
+    return open_store(session, 0);
+}
+
+int session_open_existing_store(struct session *session)
+{
+    return open_store(session, RATION_OPEN_EXISTING);
 }
 
 void session_end(struct session *session)

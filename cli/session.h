@@ -38,6 +38,9 @@ int session_read_request(struct session *session, size_t operand_count, bool rul
 
 /* Opens --store, else the policy file's url, else what the library opens by default. */
 int session_open_store(struct session *session);
+/* The same for a report on the store, which a mistyped path must not turn into one on a new file.
+ */
+int session_open_existing_store(struct session *session);
 
 /* The exit status for a call that was given `&session->error`. */
 int session_status(const struct session *session, ration_status status);

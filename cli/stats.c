@@ -23,7 +23,7 @@ static void print_share(const char *label, uint64_t used, uint64_t room, const c
 
 static int stats(struct session *session)
 {
-    STOP_UNLESS_DONE(session_open_store(session));
+    STOP_UNLESS_DONE(session_open_existing_store(session));
     ration_stats measured;
     STOP_UNLESS_DONE(
         session_status(session, ration_measure(session->store, &measured, &session->error)));

@@ -5,7 +5,7 @@
 
 static int verify(struct session *session)
 {
-    STOP_UNLESS_DONE(session_open_store(session));
+    STOP_UNLESS_DONE(session_open_existing_store(session));
     STOP_UNLESS_DONE(session_status(session, ration_verify(session->store, &session->error)));
     const char *name = ration_store_name(session->store);
     if (session_option(session, OPTION_JSON) != NULL)

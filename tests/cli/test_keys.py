@@ -132,6 +132,11 @@ class OnAFile(KeyCases, harness.TestCase):
         path.write_bytes(path.read_bytes()[:size // 50].ljust(size, b"\x55"))
         self.assert_fails(f"file:{path}: ", "verify", status=3)
 
+    def test_stats_and_verify_do_not_create_a_missing_store(self):
+        for command in "stats", "verify":
+            self.assert_fails("No such file", command, status=3)
+        self.assertEqual(list(self.scratch.iterdir()), [])
+
     def test_a_store_that_fails_exits_with_3_and_is_left_alone(self):
         foreign = self.write("notes", "not a store\n")
         self.assert_fails("file:notes: ", "take", "a", "5/h", "--store", "notes", status=3)

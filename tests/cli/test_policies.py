@@ -53,6 +53,7 @@ class Policies(harness.TestCase):
 
     def test_the_option_beats_the_file_which_beats_the_environment(self):
         def store(*arguments):
+            self.ration("purge", "--config", self.file, *arguments)
             return self.ration_json("stats", "--config", self.file, *arguments)["store"]
 
         self.assertEqual(store(), f"file:{self.scratch}/store")
