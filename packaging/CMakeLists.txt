@@ -13,6 +13,10 @@ foreach(dependency IN LISTS dependencies)
         message(FATAL_ERROR "${dependency} has no flags to install; find it with pkg_check_modules")
     endif()
 endforeach()
+# Named outright, a system directory would be searched before the program's own.
+list(TRANSFORM CMAKE_C_IMPLICIT_LINK_DIRECTORIES PREPEND -L OUTPUT_VARIABLE system_directories)
+list(REMOVE_ITEM static_flags ${system_directories})
+list(REMOVE_DUPLICATES static_flags)
 foreach(flag IN LISTS static_flags)
     set_property(TARGET ration_static APPEND PROPERTY
         INTERFACE_LINK_LIBRARIES $<INSTALL_INTERFACE:${flag}>)
