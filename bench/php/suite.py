@@ -3,7 +3,7 @@
 Each contestant is one PHP process, with OPcache, that cycles through 1,000 keys under a fixed
 window that never fills, and reads each answer. Symfony keeps its counts in APCu and locks each key
 with flock, without which it lets too many through. The store and the lock files are in /dev/shm.
-Figures are medians of five rounds, in which the contestants take turns.
+Figures are medians of 21 short rounds, in which the contestants take turns.
 """
 
 import subprocess
@@ -14,11 +14,11 @@ from pathlib import Path
 from report import BUILD, Comparison, Table, comparison_table, medians
 
 OPERATIONS = {
-    "take": 5_000_000,
-    "rule": 2_000_000,
-    "open": 500_000,
-    "apcu": 5_000_000,
-    "symfony": 30_000,
+    "take": 1_000_000,
+    "rule": 300_000,
+    "open": 100_000,
+    "apcu": 1_000_000,
+    "symfony": 5_000,
 }
 SETTINGS = [
     f"extension={BUILD}/ration.so",
@@ -39,7 +39,7 @@ def measure_ns(name: str) -> float:
 
 
 def run() -> list[Table]:
-    ns = medians({name: partial(measure_ns, name) for name in OPERATIONS})
+    ns = medians({name: partial(measure_ns, name) for name in OPERATIONS}, rounds=21)
 
     def beside_symfony(work: str, name: str, target: float | None = None) -> Comparison:
         ratio = ns["symfony"] / ns[name]
