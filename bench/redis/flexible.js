@@ -10,16 +10,16 @@ async function main(port, keyCount, seconds) {
   const limiter = new RateLimiterRedis({ storeClient, points: 1e9, duration: 3600 });
   const keys = Array.from({ length: keyCount }, (_, i) => `user:${i}`);
 
-  async function work() {
+  async function work(forSeconds) {
     const started = performance.now();
     let takes = 0;
-    while (performance.now() - started < seconds * 1000) {
+    while (performance.now() - started < forSeconds * 1000) {
       await limiter.consume(keys[takes++ % keyCount]);
     }
     return `${takes} ${(performance.now() - started) / 1000}`;
   }
-  await work(); // for the compiler
-  console.log(await work());
+  await work(0.5); // for the compiler
+  console.log(await work(seconds));
   storeClient.disconnect();
 }
 

@@ -98,29 +98,35 @@ def latency_us(server: Server, *command: object) -> float:
 
 def speed_table(server: Server) -> Table:
     url = f"redis://127.0.0.1:{server.port}?timeout=10s"
-    seconds = 0.4
+    seconds = 0.15
+    sha1 = server.ask("SCRIPT", "LOAD", "return redis.call('INCR', KEYS[1])").strip()
     ours = partial(latency_us, server, BUILD / "bench/redis/bench_redis")
     script = SOURCE / "bench/redis/flexible.js"
     us = medians(
         {
-            "incr": partial(ours, server.port, "incr", KEYS, 1, 1, seconds),
+            "incr": partial(ours, server.port, "INCR %s", KEYS, 1, 1, seconds),
+            "script": partial(ours, server.port, f"EVALSHA {sha1} 1 %s", KEYS, 1, 1, seconds),
             "take": partial(ours, url, WINDOW, KEYS, 1, 1, seconds),
             "flexible": partial(latency_us, server, "node", script, server.port, KEYS, seconds),
             "batch": partial(ours, url, WINDOW, KEYS, BATCH, 1, seconds),
             "refusal": partial(ours, url, "1/h", 1, 1, 1, seconds),
             "cached": partial(ours, f"{url}&refusal_cache=1s", "1/h", 1, 1, 1, seconds),
         },
-        rounds=7,
+        rounds=15,
     )
 
     def faster(work: str, own: str, peer_name: str, peer: str, target: float) -> Comparison:
         return Comparison(work, us[own], peer_name, us[peer], "µs", us[peer] / us[own], target)
 
-    slower = us["take"] / us["incr"]
+    def slower(peer_name: str, peer: str, target: float | None) -> Comparison:
+        ratio = us["take"] / us[peer]
+        return Comparison("Window", us["take"], peer_name, us[peer], "µs", ratio, target, True)
+
     return comparison_table(
         f"Redis {server.info('redis_version')}: time per take",
         [
-            Comparison("Window", us["take"], "bare INCR", us["incr"], "µs", slower, 1.25, True),
+            slower("bare INCR", "incr", 1.25),
+            slower("a script that only calls INCR", "script", None),
             faster("Window", "take", "rate-limiter-flexible", "flexible", 1),
             faster(f"Window, in a batch of {BATCH}", "batch", "single take", "take", 8),
             faster("Cached refusal", "cached", "uncached refusal", "refusal", 100),

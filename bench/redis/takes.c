@@ -1,7 +1,7 @@
 /* Works a Redis server for a while, and prints how many takes it made and in how many seconds.
  *
  *     bench_redis URL RULE KEYS BATCH THREADS SECONDS
- *     bench_redis PORT incr KEYS 1 1 SECONDS          a bare INCR through hiredis
+ *     bench_redis PORT 'INCR %s' KEYS 1 1 SECONDS     any command on a key, through hiredis
  */
 #include "ration.h"
 
@@ -20,6 +20,7 @@
 
 static ration_store *store;
 static redisContext *bare;
+static const char *command;
 static ration_limit limits[MAX_KEYS];
 static long key_count, batch_size;
 static double until_s;
@@ -46,8 +47,8 @@ static void step(long first)
     ration_result results[MAX_BATCH];
     ration_error error;
     if (bare != NULL) {
-        redisReply *reply = redisCommand(bare, "INCR %s", limit->key);
-        require(reply != NULL && reply->type == REDIS_REPLY_INTEGER, "INCR failed");
+        redisReply *reply = redisCommand(bare, command, limit->key);
+        require(reply != NULL && reply->type == REDIS_REPLY_INTEGER, "the command failed");
         freeReplyObject(reply);
     } else if (batch_size == 1) {
         require(!ration_take(store, limit->key, limit->key_len, &limit->rule, 1, results, &error),
@@ -84,7 +85,8 @@ int main(int argc, char **argv)
     require(argc == 7, "give URL RULE KEYS BATCH THREADS SECONDS");
     ration_rule rule = {0};
     ration_error error;
-    if (strcmp(argv[2], "incr") == 0)
+    command = argv[2];
+    if (strstr(command, "%s") != NULL)
         bare = redisConnect("127.0.0.1", (int)count_of(argv[1], UINT16_MAX));
     else
         require(!ration_open(argv[1], NULL, &store, &error) &&

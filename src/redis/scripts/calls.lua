@@ -19,7 +19,8 @@ local function read_call(packed)
         local id, has_side, renew, most, capacity, period
         id, has_side, renew, most, capacity, period, at = unpack_from(LIMIT, packed, at)
         local limit = {id = id, kind = string.sub(id, 1, 1), renew = renew > 0, limit = most,
-                       capacity = capacity, period = period}
+                       capacity = capacity, period = period, side_key = false, side = false,
+                       state = false, now = 0}
         if limit.kind == 'c' then
             keys_read = keys_read + 1
             limit.counter_key = KEYS[keys_read]

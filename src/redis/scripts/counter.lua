@@ -7,8 +7,8 @@ local function read_count(key)
         if not string.find(text.err, '^WRONGTYPE') then
             error(text)
         end
-    elseif text == '0' or string.find(text, '^[1-9]%d*$') and text + 0 <= 2147483647 then
-        return text
+    elseif text == '0' or string.find(text, '^[1-9]%d*$') then
+        return (#text < 10 or text + 0 <= 2147483647) and text or nil
     end
     return nil
 end

@@ -7,8 +7,9 @@
 local pack, unpack_from = struct.pack, struct.unpack
 local min, max, format = math.min, math.max, string.format
 
+-- An id is a letter and a lane: "w", "b" or "l" for a window, bucket or log, and for a ledger the
+-- capital of its state's letter. A counter's is "c".
 local STATE, STATE_SIZE = '<c8dI4I4', 24 -- id, expiry, and count and head, or rate and spare
-local RINGS = {l = true, C = true, W = true, B = true, L = true}
 local POSITIONS = 2 ^ 32
 local LAST_TIME = 2 ^ 54
 local MAX_COUNT = 2147483647
@@ -21,14 +22,17 @@ end
 
 local function add_state(side, id, expires_at, first, second)
     local kind = string.sub(id, 1, 1)
-    local state = {id = id, kind = kind, expires_at = expires_at, count = first, head = second}
+    local state
     if kind == 'b' then
-        state.count, state.head, state.rate, state.spare = nil, nil, first, second
-    elseif RINGS[kind] then
-        state.key, state.entries, state.changed = side.key, {}, {}
-        state.saved_head, state.saved_end = second, second + first
+        state = {id = id, expires_at = expires_at, rate = first, spare = second}
+    elseif kind == 'w' then
+        state = {id = id, expires_at = expires_at, count = first, head = 0}
+    else
+        check(string.find('lCWBL', kind, 1, true))
+        state = {id = id, expires_at = expires_at, count = first, head = second, key = side.key,
+                 saved_head = second, saved_end = second + first, entries = {}, changed = {}}
     end
-    side[#side + 1], side[id] = state, state
+    side[#side + 1] = state
     return state
 end
 
@@ -49,8 +53,8 @@ local function open_side(key)
         if state.entries then
             -- A false length must not keep the server busy with entries that are not there.
             check(first > 0 and (first < 4096 or first < redis.call('HLEN', key)))
-        else
-            check(state.kind == 'w' or state.kind == 'b' and second < first)
+        elseif state.rate then
+            check(second < first)
         end
     end
     return side
@@ -58,18 +62,24 @@ end
 
 local function forget(state)
     state.expires_at = 0
-    if state.count then
-        state.head, state.count = state.entries and state.head + state.count or 0, 0
+    if state.entries then
+        state.head = state.head + state.count
     end
+    state.count = state.count and 0
 end
 
 -- A state that is missing or has lapsed comes back empty, with an expiry of 0.
 local function find_state(side, id, now)
-    local state = side[id] or add_state(side, id, 0, 0, 0)
-    if state.expires_at <= now then
-        forget(state)
+    for i = 1, #side do
+        local state = side[i]
+        if state.id == id then
+            if state.expires_at <= now then
+                forget(state)
+            end
+            return state
+        end
     end
-    return state
+    return add_state(side, id, 0, 0, 0)
 end
 
 local function entry_field(ring, position)

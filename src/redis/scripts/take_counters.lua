@@ -32,7 +32,9 @@ local function take(key, cost, room, period, mode)
             redis.call('PEXPIRE', key, period)
         end
     end
-    return string.format('%s %.0f', count, endless and period or left)
+    -- %d is much the faster, but holds only 32 bits on some servers.
+    left = endless and period + 0 or left
+    return string.format(left < 2 ^ 31 and '%s %d' or '%s %.0f', count, left)
 end
 
 local keys, args = KEYS, ARGV
