@@ -10,5 +10,5 @@ for server in redis-server valkey-server; do
     export RATION_REDIS_SERVER=$prefix/bin/$server
     "$RATION_REDIS_SERVER" --version
     ctest --test-dir build --output-on-failure --parallel "$(nproc)" --no-tests=error \
-        --tests-regex '^(redis_|contract|model)'
+        --tests-regex '^(redis_|(contract|differential)_(redis|tls|unix|sentinel|cluster))'
 done

@@ -27,6 +27,12 @@ static int64_t errors_of(const char *code)
     return count;
 }
 
+/* A reply to CLUSTER SLOTS with one range. */
+static const char *map_to(int port, int last_slot)
+{
+    return text_of("*1\r\n*3\r\n:0\r\n:%d\r\n*2\r\n$0\r\n\r\n:%d\r\n", last_slot, port);
+}
+
 struct move {
     int slot;
     struct redis_server *from, *to;
@@ -226,6 +232,33 @@ static void a_seed_that_is_down_is_passed_over(void **state)
     assert_true(take("k", "9/h").accepted);
 }
 
+static void a_user_with_the_documented_commands_can_follow_a_moving_slot(void **state)
+{
+    (void)state;
+    redis_rig_command_all(rig, "ACL SETUSER ann on >secret ~* +evalsha +eval +get +set "
+                               "+cluster|slots +asking");
+    use_url(text_of("redis+cluster://ann:secret@127.0.0.1:%d?timeout=60s", server->port));
+    struct move move = begin_move(0, 1);
+    assert_true(take("{b}", "9/h").accepted);
+    end_move(move);
+    end_move(begin_move(1, 0));
+}
+
+static void a_second_thread_finds_the_cluster_after_the_only_seed_has_gone(void **state)
+{
+    (void)state;
+    close_store(NULL);
+    struct mock *mock = mock_start();
+    mock_say_slots(map_to(node(1)->port, 16383));
+    use_url(text_of("redis+cluster://127.0.0.1:%d?timeout=60s", mock->port));
+    server = node(1); /* which serves the held key */
+    pthread_t thread = hold_a_take();
+    mock_stop();
+    assert_true(take("{b}", "9/h").accepted);
+    release_the_take(thread);
+    server = node(0);
+}
+
 static void an_empty_host_means_the_node_that_answered(void **state)
 {
     (void)state;
@@ -244,11 +277,11 @@ static void endless_redirects_and_a_nonsense_map_are_failures(void **state)
     (void)state;
     close_store(NULL);
     struct mock *mock = mock_start();
-    mock_say_slots(text_of("*1\r\n*3\r\n:0\r\n:16384\r\n*2\r\n$0\r\n\r\n:%d\r\n", mock->port));
+    mock_say_slots(map_to(mock->port, 16384));
     use_url(text_of("redis+cluster://127.0.0.1:%d?timeout=200ms", mock->port));
     wait_until(take_fails_with("slot map makes no sense"));
 
-    mock_say_slots(text_of("*1\r\n*3\r\n:0\r\n:16383\r\n*2\r\n$0\r\n\r\n:%d\r\n", mock->port));
+    mock_say_slots(map_to(mock->port, 16383));
     mock_say(text_of("-MOVED 1 127.0.0.1:%d\r\n", mock->port), false);
     wait_until(take_fails_with("disagree on who serves"));
     mock_stop();
@@ -264,9 +297,7 @@ static void takes_resume_after_a_primary_is_killed_under_load(void **state)
 
     redis_server_kill(server);
     wait_until(load->failed > 0);
-    /* The URL names only the dead node, and four threads have not needed a fifth session yet. */
-    for (int i = 0; i < 100; i++)
-        assert_true(take("{a}elsewhere", "100/h").accepted);
+    assert_true(take("{a}elsewhere", "1/h").accepted);
     for (size_t i = 1; i < NODES; i++)
         redis_text(node(i), "CONFIG SET cluster-node-timeout 1500");
     load_wait_for_service();
@@ -288,6 +319,8 @@ int main(void)
         test(counts_stay_exact_while_a_slot_moves_under_load),
         test(a_node_given_as_a_single_server_is_explained),
         test(a_seed_that_is_down_is_passed_over),
+        test(a_user_with_the_documented_commands_can_follow_a_moving_slot),
+        test(a_second_thread_finds_the_cluster_after_the_only_seed_has_gone),
         test(an_empty_host_means_the_node_that_answered),
         test(endless_redirects_and_a_nonsense_map_are_failures),
         test(takes_resume_after_a_primary_is_killed_under_load),
