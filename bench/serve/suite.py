@@ -1,7 +1,7 @@
 """ration serve beside nginx, under wrk on loopback.
 
-Every server has one worker, and no limit is ever reached. wrk has one thread and 64 connections.
-Each figure is the median of five runs of 2 s, with the contestants taking turns.
+wrk has one thread and 64 connections. For throughput every server has one worker, no limit is ever
+reached, and each figure is the median of five runs of 2 s, with the contestants taking turns.
 
 Alone: /auth on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
 deploy/nginx.conf in front of empty_gif, with auth_request answered by ration or by a second nginx
@@ -9,7 +9,7 @@ that only returns 204. The server that is compared has the first processor, and 
 in front has the last too, with wrk left to the scheduler.
 
 Memory: ten million pipelined takes by 10,000 clients, accepted and refused, through /auth and /v1,
-with new connections, a reload and a scrape of /metrics every 2 s.
+on two workers, with new connections, a reload and a scrape of /metrics every 2 s.
 """
 
 import os
@@ -29,14 +29,14 @@ from pathlib import Path
 from report import BUILD, SOURCE, Comparison, Table, comparison_table, medians
 
 MEMORY_REQUESTS = 10_000_000
-MEMORY_MAX_RUNS = 150
+MEMORY_MAX_RUNS = 300
 PROCESSORS = sorted(os.sched_getaffinity(0))
 ON_FIRST = ["taskset", "-c", str(PROCESSORS[0])]
 ON_LAST = ["taskset", "-c", str(PROCESSORS[-1])]
 
 POLICIES = """
 [server]
-workers = 1
+workers = %d
 [policy site]
 limits = 2000000000/min
 [policy mixed]
@@ -87,11 +87,11 @@ def scratch_with(stack: ExitStack, name: str, text: str) -> Path:
     return directory
 
 
-def start_ration(stack: ExitStack) -> Server:
+def start_ration(stack: ExitStack, workers: int, pinned: list[str]) -> Server:
     port = free_port()
-    command = [*ON_FIRST, str(BUILD / "ration"), "serve", "--config", "ration.ini",
+    command = [*pinned, str(BUILD / "ration"), "serve", "--config", "ration.ini",
                "--listen", f"127.0.0.1:{port}", "--store", "file:store?keys=100000"]
-    return start(stack, port, command, scratch_with(stack, "ration.ini", POLICIES))
+    return start(stack, port, command, scratch_with(stack, "ration.ini", POLICIES % workers))
 
 
 def start_nginx(stack: ExitStack, port: int, site: str, pinned: list[str]) -> Server:
@@ -137,7 +137,7 @@ def compare(work: str, ours: str, peer_name: str, peer: str, pinned: list[str],
 
 def throughput() -> Table:
     with ExitStack() as stack:
-        ration = start_ration(stack)
+        ration = start_ration(stack, 1, ON_FIRST)
         port = free_port()
         peer = start_nginx(stack, port, PEER % port, ON_FIRST)
         comparisons = [
@@ -165,10 +165,10 @@ def memory() -> Table:
     rows: list[list[str]] = []
     marks = [MEMORY_REQUESTS // 10, MEMORY_REQUESTS // 2, MEMORY_REQUESTS]
     with ExitStack() as stack:
-        ration = start_ration(stack)
+        ration = start_ration(stack, 2, [])
         for _ in range(MEMORY_MAX_RUNS):
             ration.process.send_signal(signal.SIGHUP)
-            wrk(ON_LAST, "--script", str(Path(__file__).with_name("mixed.lua")), ration.url("/"))
+            wrk([], "--script", str(Path(__file__).with_name("mixed.lua")), ration.url("/"))
             takes = takes_so_far(ration)
             if takes >= marks[len(rows)]:
                 rows.append([f"{takes:,}", f"{resident_kib(ration):,} KiB"])
