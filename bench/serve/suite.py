@@ -1,7 +1,7 @@
 """ration serve beside nginx, under wrk on loopback.
 
 wrk has one thread and 64 connections. For throughput every server has one worker, no limit is ever
-reached, and each figure is the median of five runs of 2 s, with the contestants taking turns.
+reached, and each figure is the median of 15 runs of 1 s, with the contestants taking turns.
 
 Alone: /auth on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
 deploy/nginx.conf in front of empty_gif, with auth_request answered by ration or by a second nginx
@@ -113,8 +113,8 @@ def start_gateway(stack: ExitStack, limiter: Server) -> Server:
     return start_nginx(stack, port, site, ON_LAST)
 
 
-def wrk(pinned: list[str], *arguments: str) -> str:
-    command = [*pinned, "wrk", "--threads", "1", "--connections", "64", "--duration", "2s"]
+def wrk(pinned: list[str], duration: str, *arguments: str) -> str:
+    command = [*pinned, "wrk", "--threads", "1", "--connections", "64", "--duration", duration]
     output = subprocess.check_output([*command, *arguments], text=True)
     if "Socket errors" in output:
         raise RuntimeError(f"connections failed:\n{output}")
@@ -122,7 +122,7 @@ def wrk(pinned: list[str], *arguments: str) -> str:
 
 
 def requests_per_second(pinned: list[str], url: str) -> float:
-    output = wrk(pinned, url)
+    output = wrk(pinned, "1s", url)
     if "Non-2xx" in output:
         raise RuntimeError(f"requests failed:\n{output}")
     return float(output.split("Requests/sec:")[1].split()[0])
@@ -130,7 +130,7 @@ def requests_per_second(pinned: list[str], url: str) -> float:
 
 def compare(work: str, ours: str, peer_name: str, peer: str, pinned: list[str],
             target: float) -> Comparison:
-    rates = medians({url: partial(requests_per_second, pinned, url) for url in (ours, peer)})
+    rates = medians({url: partial(requests_per_second, pinned, url) for url in (ours, peer)}, 15)
     return Comparison(work, rates[ours], peer_name, rates[peer], "requests/s",
                       rates[ours] / rates[peer], target)
 
@@ -168,7 +168,7 @@ def memory() -> Table:
         ration = start_ration(stack, 2, [])
         for _ in range(MEMORY_MAX_RUNS):
             ration.process.send_signal(signal.SIGHUP)
-            wrk([], "--script", str(Path(__file__).with_name("mixed.lua")), ration.url("/"))
+            wrk([], "2s", "--script", str(Path(__file__).with_name("mixed.lua")), ration.url("/"))
             takes = takes_so_far(ration)
             if takes >= marks[len(rows)]:
                 rows.append([f"{takes:,}", f"{resident_kib(ration):,} KiB"])
