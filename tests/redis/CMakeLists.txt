@@ -6,6 +6,7 @@ endif()
 add_library(redis_clock MODULE ../support/redis_clock.c)
 target_compile_options(redis_clock PRIVATE -fno-sanitize=all)
 target_link_options(redis_clock PRIVATE -fno-sanitize=all)
+target_link_libraries(redis_clock PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(redis_rig STATIC ../support/redis_rig.c ../support/redis_server.c)
 target_compile_definitions(redis_rig PRIVATE REDIS_CLOCK_LIBRARY="$<TARGET_FILE:redis_clock>")

@@ -17,7 +17,7 @@ struct load {
 
 /* Key N is PREFIX and N, under load_rule(N): every algorithm has some. Every other thread uses
  * batches. */
-const struct load *load_start(int threads, const char *prefix);
+const struct load *load_start(int count, const char *prefix);
 void load_stop(void);
 const char *load_rule(int key);
 

@@ -1,9 +1,12 @@
 /* Preloaded into redis-server, so that its wall clock is the number in the file that
  * $RATION_CLOCK_FILE names: microseconds since 1970, or -1 for real time. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <time.h>
@@ -34,4 +37,13 @@ __attribute__((visibility("default"))) int gettimeofday(struct timeval *now, voi
     if (zone != NULL)
         *(struct timezone *)zone = (struct timezone){0};
     return 0;
+}
+
+/* Valkey lets time run on between readings of the wall clock, if it finds that the processor has a
+ * steady counter. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("default"))) FILE *fopen64(const char *path, const char *mode)
+{
+    FILE *(*next)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen64");
+    return next(strcmp(path, "/proc/cpuinfo") == 0 ? "/dev/null" : path, mode);
 }

@@ -16,7 +16,8 @@
 
 /* Neither a leap of the clock nor a busy machine may start a failover: tests that want one lower
  * these timeouts. */
-#define CLUSTER_CONFIG "cluster-enabled yes\ncluster-node-timeout 100000000000000\n"
+#define CLUSTER_CONFIG "cluster-enabled yes\ncluster-node-timeout 600000\n"
+#define TIMELESS_CLUSTER "CONFIG SET cluster-node-timeout 100000000000000"
 #define SENTINEL_CONFIG                                                                            \
     "sentinel monitor main 127.0.0.1 %d 1\nsentinel down-after-milliseconds main 600000\n"         \
     "sentinel failover-timeout main 2000\n"
@@ -109,6 +110,9 @@ static void build_cluster(redis_rig *rig)
                    redis_text(&servers[i - CLUSTER_PRIMARIES], "CLUSTER MYID"));
     for (size_t i = CLUSTER_PRIMARIES; i < count; i++)
         wait_for_sync(&servers[i]);
+    /* Not from the start: Valkey spaces its attempts to connect by a share of this timeout. */
+    for (size_t i = 0; i < count && !rig->plan.real_time; i++)
+        redis_text(&servers[i], TIMELESS_CLUSTER);
 }
 
 static void write_url(redis_rig *rig)
