@@ -66,6 +66,8 @@ static ration_status ask(ration_store *store, const ration_request *request, enu
     struct plan plan;
     ration_status status = result_check(result, error);
     if (status == RATION_OK)
+        status = store_check(store, error);
+    if (status == RATION_OK)
         status = plan_request(&plan, store, request, purpose, error);
     if (status != RATION_OK) {
         result_void(request, purpose, result);

@@ -31,8 +31,9 @@ static char *keep_decoded(struct builder *builder, const char *from, const char 
 
 static const char *keep_range(struct builder *builder, UriTextRangeA range)
 {
-    return range.first != range.afterLast ? keep_decoded(builder, range.first, range.afterLast)
-                                          : NULL;
+    return range.first != NULL && range.first != range.afterLast
+               ? keep_decoded(builder, range.first, range.afterLast)
+               : NULL;
 }
 
 /* What follows the "?" is NAME=VALUE&... People leave braces and spaces unencoded there. */

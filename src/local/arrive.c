@@ -7,15 +7,18 @@
 /* Mending reads the whole file, perhaps from a cold disk, while other openers wait. */
 #define MENDING_TIMEOUT_US (30 * RATION_SECOND)
 
+#define SKEW_INTERVAL_US RATION_SECOND
+
 static bool is_time(int64_t value_us)
 {
     return value_us > -CLOCK_END_US / 4 && value_us < CLOCK_END_US / 4;
 }
 
 /* Only the wall clock runs through a reboot. If it is wrong, time still does not go backwards. */
-static int64_t time_after_reboot(const struct table *table, int64_t wall_us)
+static int64_t time_after_reboot(const struct table *table)
 {
-    int64_t now_us = wall_us + table->header->wall_skew_us;
+    int64_t now_us =
+        system_time_us(CLOCK_REALTIME) + (int64_t)word_load(&table->header->wall_skew_us);
     for (uint64_t i = 0; i < table->shard_count; i++) {
         int64_t seen_us = (int64_t)word_load(&table->shards[i].now_us);
         if (is_time(seen_us))
@@ -24,10 +27,29 @@ static int64_t time_after_reboot(const struct table *table, int64_t wall_us)
     return now_us;
 }
 
+static int64_t host_time_us(const struct table *table)
+{
+    return system_time_us(CLOCK_BOOTTIME) - table->presence.boot_offset_us;
+}
+
+static void note_skew(struct table *table)
+{
+    int64_t now_us = host_time_us(table) + table->epoch_us;
+    word_store(&table->header->wall_skew_us, (uint64_t)(now_us - system_time_us(CLOCK_REALTIME)));
+    atomic_store_explicit(&table->skew_due_us, now_us + SKEW_INTERVAL_US, memory_order_relaxed);
+}
+
+void file_note_wall_clock(struct table *table, int64_t now_us)
+{
+    int64_t due_us = atomic_load_explicit(&table->skew_due_us, memory_order_relaxed);
+    if (due_us != 0 && now_us >= due_us)
+        note_skew(table);
+}
+
 static ration_status arrive_locked(struct table *table, struct file_home here, ration_error *error)
 {
     struct file_header *header = table->header;
-    if (!is_time(header->epoch_us) || !is_time(header->wall_skew_us))
+    if (!is_time(header->epoch_us) || !is_time((int64_t)word_load(&header->wall_skew_us)))
         return fail_damaged(error, "its clock is not valid; remove it to start afresh");
     /* Some containers make up their own boot id, but a file in use has not been through a boot. */
     bool in_use = presence_others_joined(&table->presence);
@@ -36,17 +58,15 @@ static ration_status arrive_locked(struct table *table, struct file_home here, r
     if (moved && !is_new)
         TRY(mend_table(table, error));
 
-    int64_t host_us = system_time_us(CLOCK_BOOTTIME) - table->presence.boot_offset_us;
-    int64_t wall_us = system_time_us(CLOCK_REALTIME);
     if (moved && header->home.boot != here.boot)
-        word_store(&header->epoch_us, (uint64_t)(time_after_reboot(table, wall_us) - host_us));
+        word_store(&header->epoch_us, (uint64_t)(time_after_reboot(table) - host_time_us(table)));
     if (moved) {
         word_store(&header->home.device, here.device);
         word_store(&header->home.inode, here.inode);
         word_store(&header->home.boot, here.boot);
     }
     table->epoch_us = header->epoch_us;
-    word_store(&header->wall_skew_us, (uint64_t)(host_us + table->epoch_us - wall_us));
+    note_skew(table);
     return presence_join(&table->presence, error);
 }
 

@@ -21,7 +21,7 @@ static void heap_free(const struct place *place)
     place_write(place, &place->shard->loose, 0);
     place_write(place, &place->shard->held, place->shard->held - block_size(block));
     place_commit(place);
-    free(block_address(place->table, block));
+    free(heap_address(block));
 }
 
 static void arena_hand_over(const struct place *place, uint64_t loose, uint64_t held)

@@ -27,12 +27,18 @@ static inline uint64_t block_name(uint64_t offset, unsigned order)
     return offset + BLOCK_MIN_SIZE + order * 2;
 }
 
+static inline void *heap_address(uint64_t block)
+{
+    return (void *)block_offset(
+        block); /* NOLINT(performance-no-int-to-ptr): a slot holds a word. */
+}
+
 /* NULL if that is not the name of a block. */
 static inline void *block_address(const struct table *table, uint64_t block)
 {
-    uint64_t offset = block_offset(block);
     if (!table_is_file(table))
-        return (void *)offset; /* NOLINT(performance-no-int-to-ptr): a slot holds one word. */
+        return heap_address(block);
+    uint64_t offset = block_offset(block);
     bool valid = block % 2 == 0 && offset < table->arena.size &&
                  block_size(block) <= table->arena.size && (offset & (block_size(block) - 1)) == 0;
     return valid ? table->arena.blocks + offset : NULL;

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -26,24 +27,31 @@ static int fill_and_link(int fd, const char *path, const struct file_shape *shap
     do
         cause = posix_fallocate(fd, 0, (off_t)shape_extents(shape).end);
     while (cause == EINTR);
-    if (cause != 0)
-        return cause;
-    const char *nameless = host_fd_path(fd, (char[FD_PATH_SIZE]){0});
-    if (pwrite(fd, shape, sizeof *shape, 0) < 0 || fchmod(fd, mode) != 0 || fsync(fd) != 0 ||
-        linkat(AT_FDCWD, nameless, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0)
-        return errno;
-    return 0;
+    const char *draft = host_fd_path(fd, (char[FD_PATH_SIZE]){0});
+    if (cause == 0 &&
+        (pwrite(fd, shape, sizeof *shape, 0) < 0 || fchmod(fd, mode) != 0 || fsync(fd) != 0 ||
+         linkat(AT_FDCWD, draft, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0))
+        cause = errno;
+    close(fd);
+    return cause;
 }
 
-/* The file has no name until it is whole, so a creator that dies leaves nothing behind. */
+/* The file has no name until it is whole, so a creator that dies leaves nothing behind. A
+ * container's root before Linux 6.10 has no nameless files; there it may leave a draft. */
 static int build(const char *directory, const char *path, const struct file_shape *shape,
                  mode_t mode)
 {
-    int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return errno;
-    int cause = fill_and_link(fd, path, shape, mode);
-    close(fd);
+    int fd = host_open(directory, O_TMPFILE | O_RDWR);
+    if (fd >= 0 || errno != EOPNOTSUPP)
+        return fd >= 0 ? fill_and_link(fd, path, shape, mode) : errno;
+    char *draft;
+    if (asprintf(&draft, "%s.draft-%llx", path, (unsigned long long)shape->checksum) < 0)
+        return ENOMEM;
+    fd = host_open(draft, O_CREAT | O_EXCL | O_RDWR);
+    int cause = fd >= 0 ? fill_and_link(fd, path, shape, mode) : errno;
+    if (fd >= 0)
+        unlink(draft);
+    free(draft);
     return cause;
 }
 

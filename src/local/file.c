@@ -2,6 +2,7 @@
 #include "failure.h"
 #include "local/arrive.h"
 #include "local/create.h"
+#include "local/host.h"
 #include "local/methods.h"
 #include "local/shape.h"
 #include "openers.h"
@@ -71,8 +72,8 @@ static ration_status read_options(struct url *url, struct file_options *options,
 static ration_status open_or_create(const struct file_options *options, int *fd,
                                     ration_error *error)
 {
-    int flags = O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | (is_default(options) ? O_NOFOLLOW : 0);
-    *fd = open(options->path, flags);
+    int flags = O_RDWR | O_NOCTTY | O_NONBLOCK | (is_default(options) ? O_NOFOLLOW : 0);
+    *fd = host_open(options->path, flags);
     if (*fd < 0 && errno == ENOENT && options->may_create) {
         uint64_t secret[2];
         TRY(random_draw(secret, error));
@@ -81,7 +82,7 @@ static ration_status open_or_create(const struct file_options *options, int *fd,
             (uint64_t)(options->log_space != NOT_GIVEN ? options->log_space : DEFAULT_LOG_SPACE),
             secret);
         TRY(file_create(options->path, &shape, options->mode, options->timeout_us, error));
-        *fd = open(options->path, flags);
+        *fd = host_open(options->path, flags);
     }
     if (*fd >= 0)
         return RATION_OK;
@@ -91,11 +92,11 @@ static ration_status open_or_create(const struct file_options *options, int *fd,
     return fail(error, RATION_UNAVAILABLE, "cannot open it: %s", SHOWN_ERRNO(errno));
 }
 
-static ration_status read_shape(int fd, const struct file_options *options, struct stat *file,
+static ration_status read_shape(int fd, const struct file_options *options, const struct stat *file,
                                 struct file_shape *shape, ration_error *error)
 {
     *shape = (struct file_shape){0};
-    if (fstat(fd, file) != 0 || (S_ISREG(file->st_mode) && pread(fd, shape, sizeof *shape, 0) < 0))
+    if (S_ISREG(file->st_mode) && pread(fd, shape, sizeof *shape, 0) < 0)
         return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(errno));
     if (!S_ISREG(file->st_mode))
         return fail(error, RATION_UNAVAILABLE, "it is not a regular file");
@@ -139,10 +140,17 @@ static ration_status map(struct table *table, const struct file_shape *shape, ra
 static ration_status attach(struct table *table, const struct file_options *options,
                             ration_error *error)
 {
-    TRY(open_or_create(options, &table->presence.fd, error));
+    int fd;
+    TRY(open_or_create(options, &fd, error));
     struct stat file;
+    if (fstat(fd, &file) != 0) {
+        int cause = errno;
+        close(fd);
+        return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(cause));
+    }
+    presence_use_file(&table->presence, fd, &file);
     struct file_shape shape;
-    TRY(read_shape(table->presence.fd, options, &file, &shape, error));
+    TRY(read_shape(fd, options, &file, &shape, error));
     TRY(presence_start(&table->presence, error));
     TRY(map(table, &shape, error));
     return file_arrive(table, &file, error);
@@ -151,6 +159,8 @@ static ration_status attach(struct table *table, const struct file_options *opti
 static void file_close(ration_store *store)
 {
     struct table *table = (struct table *)store;
+    if (presence_number(&table->presence) != 0)
+        file_note_wall_clock(table, INT64_MAX);
     if (table->header != NULL)
         munmap(table->header, table->region.size);
     presence_end(&table->presence);

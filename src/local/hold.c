@@ -1,5 +1,6 @@
 #include "local/hold.h"
 
+#include "local/arrive.h"
 #include "local/shard.h"
 
 /* The lowest index, from `from` on, of a shard that holds one of the limits; else UINT64_MAX. */
@@ -20,6 +21,7 @@ static ration_status enter_all(struct table *table, size_t count, struct hold *h
 {
     TRY(table_attach(table, error));
     int64_t now_us = table_now_us(table);
+    file_note_wall_clock(table, now_us);
     for (uint64_t index = next_shard(table, hold, count, 0); index != UINT64_MAX;
          index = next_shard(table, hold, count, index + 1)) {
         struct place *place = &hold->places[hold->place_count];

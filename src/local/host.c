@@ -12,6 +12,18 @@
 
 #define TEXT_SIZE 128
 
+int host_open(const char *path, int flags)
+{
+    int fd = open(path, flags | O_CLOEXEC, 0600);
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return moved;
+}
+
 /* Returns 0 or an errno. */
 static int read_text(const char *path, char text[TEXT_SIZE])
 {
@@ -30,16 +42,29 @@ ration_status host_boot(uint64_t *boot, ration_error *error)
     char text[TEXT_SIZE];
     int cause = read_text(path, text);
     if (cause != 0)
-        return fail(error, RATION_UNAVAILABLE, "cannot read %s: %s", path, SHOWN_ERRNO(cause));
+        return fail(error, RATION_UNAVAILABLE,
+                    "cannot read %s: %s; it needs all of /proc, which ProcSubset=pid hides", path,
+                    SHOWN_ERRNO(cause));
     *boot = digest_of(text, strlen(text)).word[0];
     return RATION_OK;
 }
 
+/* A file of the calling thread's. /proc/self is the main thread, which may have ended, and
+ * /proc/thread-self lacks the files of a whole process. */
+static char *own_path(const char *name, char path[TEXT_SIZE])
+{
+    char link[TEXT_SIZE / 2] = "";
+    const char *thread =
+        readlink("/proc/thread-self", link, sizeof link - 1) > 0 ? basename(link) : "self";
+    snprintf(path, TEXT_SIZE, "/proc/%s/%s", thread, name);
+    return path;
+}
+
 ration_status host_boot_offset(int64_t *offset_us, ration_error *error)
 {
-    static const char path[] = "/proc/self/timens_offsets";
+    char path[TEXT_SIZE];
     char text[TEXT_SIZE];
-    int cause = read_text(path, text);
+    int cause = read_text(own_path("timens_offsets", path), text);
     if (cause == ENOENT)
         return RATION_OK;
     char *line = strstr(text, "boottime");
@@ -49,8 +74,9 @@ ration_status host_boot_offset(int64_t *offset_us, ration_error *error)
     /* The file describes the namespace that children will get. */
     struct stat own;
     struct stat childrens;
-    if (stat("/proc/self/ns/time", &own) == 0 &&
-        stat("/proc/self/ns/time_for_children", &childrens) == 0 && own.st_ino != childrens.st_ino)
+    if (stat("/proc/thread-self/ns/time", &own) == 0 &&
+        stat("/proc/thread-self/ns/time_for_children", &childrens) == 0 &&
+        own.st_ino != childrens.st_ino)
         return fail(error, RATION_UNAVAILABLE,
                     "this process has made a time namespace that it is not in; open the store "
                     "before that, or in the child");

@@ -1,8 +1,12 @@
-/* What the file store reads from /proc. */
+/* What the file store needs of the kernel: descriptors, and facts from /proc. */
 #ifndef RATION_HOST_H
 #define RATION_HOST_H
 
 #include "ration.h"
+
+/* open(), closed on exec, and never as descriptor 0 to 2. A program that runs with one of those
+ * closed would otherwise print into the store, or put /dev/null in its place. */
+int host_open(const char *path, int flags);
 
 /* A number that changes when the machine reboots. */
 ration_status host_boot(uint64_t *boot, ration_error *error);

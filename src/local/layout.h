@@ -52,10 +52,10 @@ struct file_home {
 struct file_header {
     struct file_shape shape;
 
-    alignas(CACHE_LINE) lock_word lock; /* held while opening; guards the next three */
+    alignas(CACHE_LINE) lock_word lock; /* held while opening; guards the next two */
     struct file_home home;
     int64_t epoch_us;     /* the store's time, less the host's CLOCK_BOOTTIME */
-    int64_t wall_skew_us; /* the store's time, less the wall clock's, at the last open */
+    int64_t wall_skew_us; /* the store's time, less the wall clock's, when last noted */
 
     alignas(CACHE_LINE) lock_word arena_lock; /* taken after any shard's */
     struct journal arena_journal;
@@ -77,7 +77,7 @@ struct shard {
 };
 
 /* id[0] is the first word of the key's hash. id[1] is the second, XORed with the lane shifted left
- * by three, and its low three bits are the type. */
+ * by four, and its low four bits are the type. */
 struct slot {
     uint64_t id[2];
     int64_t expires_at_us;
@@ -86,11 +86,12 @@ struct slot {
 
 enum slot_type {
     SLOT_EMPTY = 0,
-    /* 1 to 3 are the kinds. A window's value is its count, and a bucket's is rate << 32 | spare.
-     * A log's is a block, or a single hit: period_us << 13 | cost << 1 | 1. */
-    SLOT_LEDGER = 4, /* plus a kind: that state's receipts, in a block */
-    SLOT_TOMB = 4,   /* by itself: holds nothing, but does not end a search */
-    SLOT_TYPE_MASK = 7
+    /* 1 to 3 are the kinds, and 4 to 7 are free for more. A window's value is its count, and a
+     * bucket's is rate << 32 | spare. A log's is a block, or a single hit: period_us << 13 | cost
+     * << 1 | 1. */
+    SLOT_LEDGER = 8, /* plus a kind: that state's receipts, in a block */
+    SLOT_TOMB = 8,   /* by itself: holds nothing, but does not end a search */
+    SLOT_TYPE_MASK = 15
 };
 
 /* A block is named by its offset in the arena (or its address), plus its order shifted left by one,

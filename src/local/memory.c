@@ -22,7 +22,7 @@ static void memory_close(ration_store *store)
         (void)block_free_loose(&place, NULL);
         for (uint64_t i = 0; i < place.slot_count; i++)
             if (slot_block(&place.slots[i]) != 0)
-                free(block_address(table, place.slots[i].value));
+                free(heap_address(place.slots[i].value));
         free(place.slots);
     }
     free(table->shards);

@@ -65,29 +65,43 @@ static void mend_shard(struct table *table, uint64_t index)
     word_store(&place.shard->next_expiry_us, 0);
 }
 
-static ration_status mend_locked(struct table *table, ration_error *error)
+/* A journal can be torn from its lock word, or from its own entries. What a torn one would have
+ * undone is mended with the rest. */
+static void settle(const struct table *table, struct journal *journal)
 {
-    /* A journal can be torn from its lock word, so that no takeover has rolled it back. */
+    if (!journal_roll_back(table->region, journal))
+        journal_commit(journal);
+}
+
+static void mend_locked(struct table *table)
+{
+    settle(table, &table->header->arena_journal);
     for (uint64_t index = 0; index < table->shard_count; index++)
-        if (!journal_roll_back(table->region, &table->shards[index].journal))
-            return fail_damaged(error, "a shard's journal is not valid");
-    TRY(arena_enter(table, error));
+        settle(table, &table->shards[index].journal);
     memset(table->arena.tree, 0, arena_tree_size(table->arena.size));
     for (uint64_t index = 0; index < table->shard_count; index++)
         mend_shard(table, index);
-    arena_leave(table);
-    return RATION_OK;
+}
+
+/* Every shard's lock in turn, and then the arena's. */
+static lock_word *lock_at(const struct table *table, uint64_t index)
+{
+    return index < table->shard_count ? &table->shards[index].lock : &table->header->arena_lock;
 }
 
 ration_status mend_table(struct table *table, ration_error *error)
 {
     ration_status status = RATION_OK;
     uint64_t locked = 0;
-    while (locked < table->shard_count && (status = shard_wait(table, locked, error)) == RATION_OK)
-        locked++;
+    while (locked <= table->shard_count && status == RATION_OK) {
+        bool inherited;
+        status = lock_wait(lock_at(table, locked), &table->presence, table->timeout_us, &inherited,
+                           error);
+        locked += status == RATION_OK;
+    }
     if (status == RATION_OK)
-        status = mend_locked(table, error);
+        mend_locked(table);
     while (locked > 0)
-        lock_release(&table->shards[--locked].lock);
+        (status == RATION_OK ? lock_release : lock_abandon)(lock_at(table, --locked));
     return status;
 }

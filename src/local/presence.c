@@ -12,8 +12,15 @@
 /* Byte 0 marks use. Numbers are the 2^61 offsets from here on: none is ever drawn twice. */
 #define FIRST_NUMBER (UINT64_C(1) << 61)
 
-/* Whether this process holds some handle's byte as a POSIX lock. Guarded by fork_block(). */
-static bool holds_posix_lock;
+/* The handles whose byte is a POSIX lock. Guarded by fork_block(). */
+static struct presence *posix_holders;
+
+static bool is_the_file(const struct presence *presence, int fd)
+{
+    struct stat file;
+    return fstat(fd, &file) == 0 && file.st_dev == presence->device &&
+           file.st_ino == presence->inode;
+}
 
 static struct flock byte_lock(short type, uint64_t offset)
 {
@@ -36,11 +43,10 @@ static void leave_parent(void *owner)
         presence->number++;
         return;
     }
-    if (presence->own_fd >= 0)
+    if (is_the_file(presence, presence->own_fd))
         close(presence->own_fd);
     presence->own_fd = -1;
-    presence->inherited = true;
-    holds_posix_lock = false;
+    posix_holders = NULL;
     presence->number = 0;
 }
 
@@ -48,11 +54,12 @@ static void leave_parent(void *owner)
  * inherited descriptor. That is the second choice: closing any descriptor of the file drops it. */
 static ration_status hold_byte(struct presence *presence, uint64_t number, ration_error *error)
 {
-    int own_fd = open(host_fd_path(presence->fd, (char[FD_PATH_SIZE]){0}), O_RDWR | O_CLOEXEC);
-    bool barred = errno == EACCES || errno == EPERM || errno == ENOENT;
-    if (own_fd < 0 && !(barred && presence->inherited))
-        return fail(error, RATION_UNAVAILABLE, "cannot open it again through /proc: %s",
-                    SHOWN_ERRNO(errno));
+    if (!is_the_file(presence, presence->fd))
+        return fail(error, RATION_UNAVAILABLE,
+                    "the program has closed the store's descriptor; open the store after that");
+    int own_fd = host_open(host_fd_path(presence->fd, (char[FD_PATH_SIZE]){0}), O_RDWR);
+    if (own_fd < 0 && errno != EACCES && errno != EPERM && errno != ENOENT)
+        return fail(error, RATION_UNAVAILABLE, "cannot attach: %s", SHOWN_ERRNO(errno));
     struct flock lock = byte_lock(F_WRLCK, number);
     if ((own_fd >= 0 ? fcntl(own_fd, F_OFD_SETLK, &lock) : fcntl(presence->fd, F_SETLK, &lock))) {
         int cause = errno;
@@ -61,7 +68,10 @@ static ration_status hold_byte(struct presence *presence, uint64_t number, ratio
         return fail(error, RATION_UNAVAILABLE, "cannot lock the file: %s", SHOWN_ERRNO(cause));
     }
     presence->own_fd = own_fd;
-    holds_posix_lock |= own_fd < 0;
+    if (own_fd < 0) {
+        presence->next_posix_holder = posix_holders;
+        posix_holders = presence;
+    }
     atomic_store(&presence->number, number);
     return RATION_OK;
 }
@@ -86,6 +96,13 @@ void presence_init(struct presence *presence)
     *presence = (struct presence){.fd = -1, .own_fd = -1};
 }
 
+void presence_use_file(struct presence *presence, int fd, const struct stat *file)
+{
+    presence->fd = fd;
+    presence->device = file->st_dev;
+    presence->inode = file->st_ino;
+}
+
 ration_status presence_start(struct presence *presence, ration_error *error)
 {
     presence->number = presence->fd < 0 ? 1U : 0U;
@@ -94,15 +111,34 @@ ration_status presence_start(struct presence *presence, ration_error *error)
     return presence->fd < 0 ? RATION_OK : presence_attach(presence, error);
 }
 
+/* Takes the handle off the list, and tells whether another on the same file is left. */
+static bool leave_posix_holders(const struct presence *presence)
+{
+    bool others = false;
+    for (struct presence **link = &posix_holders; *link != NULL;) {
+        if (*link == presence) {
+            *link = presence->next_posix_holder;
+            continue;
+        }
+        others |= (*link)->device == presence->device && (*link)->inode == presence->inode;
+        link = &(*link)->next_posix_holder;
+    }
+    return others;
+}
+
 void presence_end(struct presence *presence)
 {
     fork_watch_stop(&presence->watch);
+    if (presence->fd < 0)
+        return;
     fork_block();
-    if (presence->own_fd >= 0)
-        close(presence->own_fd);
-    /* This may be the file on which another handle holds its POSIX lock. Then it stays open. */
-    if (presence->fd >= 0 && !(presence->inherited && holds_posix_lock))
-        close(presence->fd);
+    /* Closing would drop another handle's POSIX lock, so the descriptors then stay open. */
+    if (!leave_posix_holders(presence)) {
+        if (is_the_file(presence, presence->own_fd))
+            close(presence->own_fd);
+        if (is_the_file(presence, presence->fd))
+            close(presence->fd);
+    }
     fork_unblock();
 }
 
@@ -110,7 +146,9 @@ bool presence_is_alive(struct presence *presence, uint64_t number)
 {
     if (number == presence_number(presence))
         return true;
-    return presence->fd >= 0 && number / FIRST_NUMBER == 1 && byte_is_locked(presence->fd, number);
+    if (presence->fd < 0 || number / FIRST_NUMBER != 1)
+        return false;
+    return byte_is_locked(presence->fd, number) || !is_the_file(presence, presence->fd);
 }
 
 ration_status presence_join(struct presence *presence, ration_error *error)

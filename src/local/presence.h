@@ -12,18 +12,23 @@
 #include "ration.h"
 
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 struct presence {
     _Atomic uint64_t number; /* 0 in a forked child, until it attaches */
     int64_t boot_offset_us;  /* of this process's time namespace; valid once attached */
     int fd;                  /* the store file, or -1. Forked children share its description */
     int own_fd;              /* a description of our own, which holds the byte; or -1 */
-    bool inherited;          /* this process is a forked child of the one that opened it */
+    dev_t device; /* the file that `fd` has to be, should the program close and reuse it */
+    ino_t inode;
+    struct presence *next_posix_holder;
     struct fork_watch watch;
 };
 
-/* A file store sets `fd` between these two. presence_end() may follow either, and closes it. */
+/* A presence starts out as the heap's. presence_end() may follow any of these three. */
 void presence_init(struct presence *presence);
+/* Takes `fd`, which is open on `file`. */
+void presence_use_file(struct presence *presence, int fd, const struct stat *file);
 ration_status presence_start(struct presence *presence, ration_error *error);
 void presence_end(struct presence *presence);
 

@@ -105,11 +105,15 @@ void table_take_batch(ration_store *store, const struct call *calls, size_t coun
     bool attached = presence_number(&table->presence) != 0;
     int64_t now_us = attached ? table_now_us(table) : 0;
     ration_error unreported;
+    bool timed_out = false;
     for (size_t i = 0; i < count; i++) {
         answers[i].status = RATION_OK;
         if (attached && try_call(&places[i], hashes[i], &calls[i], now_us, answers[i].verdicts))
             continue;
-        answers[i].status = table_take(store, &calls[i], &answers[i], error);
+        /* The deadline is the batch's, not each take's. */
+        answers[i].status =
+            timed_out ? RATION_TIMEOUT : table_take(store, &calls[i], &answers[i], error);
+        timed_out = answers[i].status == RATION_TIMEOUT;
         if (answers[i].status != RATION_OK)
             error = &unreported;
     }

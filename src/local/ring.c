@@ -94,13 +94,9 @@ ration_status ring_fit(const struct place *place, struct slot *slot, struct ring
         return move(place, slot, ring, ring->count + 1, error);
     if ((ring->count + 1) * SHRINK_RATIO > ring->capacity)
         return RATION_OK;
-    ration_error cause;
-    ration_status status = move(place, slot, ring, 2 * (ring->count + 1), &cause);
-    /* With no room for a smaller block, the larger one will do. */
-    if (status == RATION_OK || status == RATION_FULL)
-        return RATION_OK;
-    *error = cause;
-    return status;
+    /* If there is no smaller block to be had, the larger one will do. */
+    (void)move(place, slot, ring, 2 * (ring->count + 1), NULL);
+    return ring_open(place, slot, ring, error);
 }
 
 ration_status ring_open_or_add(struct place *place, struct state_id id, struct slot **slot,

@@ -16,7 +16,8 @@ static ration_status recover(struct table *table, uint64_t index, ration_error *
     return block_free_loose(&place, error);
 }
 
-ration_status shard_wait(struct table *table, uint64_t index, ration_error *error)
+/* Waits for the lock, and cleans up after a dead holder. */
+static ration_status shard_wait(struct table *table, uint64_t index, ration_error *error)
 {
     lock_word *lock = &table->shards[index].lock;
     bool inherited;

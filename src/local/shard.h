@@ -20,9 +20,6 @@ static inline ration_status table_attach(struct table *table, ration_error *erro
                                                   : presence_attach(&table->presence, error);
 }
 
-/* Waits for the lock, and cleans up after a dead holder. */
-ration_status shard_wait(struct table *table, uint64_t index, ration_error *error);
-
 static inline void shard_leave(const struct place *place)
 {
     lock_release(&place->shard->lock);

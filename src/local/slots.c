@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* Slots that each insert looks over: more than one, so that releasing outpaces inserting. */
+/* Slots that each tidying looks over: more than one, so that releasing outpaces inserting. */
 #define TIDY_STEPS 4
 #define FIRST_HEAP_ORDER 3
 #define LAST_HEAP_ORDER 31
@@ -84,7 +84,7 @@ ration_status slots_sweep(const struct place *place, uint64_t *released, ration_
     return RATION_OK;
 }
 
-static ration_status tidy(const struct place *place, ration_error *error)
+ration_status slots_tidy(const struct place *place, ration_error *error)
 {
     if (place->shard->next_expiry_us > place->now_us)
         return RATION_OK;
@@ -165,7 +165,6 @@ ration_status slots_make_room(struct place *place, uint64_t count, ration_error 
 ration_status slot_insert(struct place *place, struct state_id id, struct slot **slot,
                           ration_error *error)
 {
-    TRY(tidy(place, error));
     TRY(slots_make_room(place, 1, error));
     *slot = vacancy(place, id.word[0]);
     if (*slot == NULL)

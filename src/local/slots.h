@@ -73,6 +73,9 @@ void slot_bury(const struct place *place, struct slot *slot);
 /* Removes a slot and frees its block. It fails only if the arena's lock is not to be had. */
 ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error);
 
+/* Removes a few expired slots. Each new key pays for this, so no thread has to. */
+ration_status slots_tidy(const struct place *place, ration_error *error);
+
 /* Removes every expired slot, and adds to `*released` those that were states. */
 ration_status slots_sweep(const struct place *place, uint64_t *released, ration_error *error);
 

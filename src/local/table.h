@@ -32,6 +32,7 @@ struct table {
     uint64_t slots_per_shard;
     uint64_t keys_per_shard;
     uint64_t capacity;
+    _Atomic int64_t skew_due_us; /* when to note the wall clock next; 0 until the file is open */
     struct arena arena;
 };
 
@@ -57,7 +58,7 @@ struct state_id {
 static inline struct state_id id_of(struct digest hash, uint64_t lane, unsigned type)
 {
     return (struct state_id){
-        {hash.word[0], ((hash.word[1] ^ lane << 3) & ~(uint64_t)SLOT_TYPE_MASK) | type}};
+        {hash.word[0], ((hash.word[1] ^ lane << 4) & ~(uint64_t)SLOT_TYPE_MASK) | type}};
 }
 
 static inline struct state_id ledger_id(struct state_id id)

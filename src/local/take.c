@@ -55,16 +55,22 @@ static ration_status decide_all(struct hold *hold, const struct call *call, void
 {
     struct verdict *verdicts = ((struct answer *)context)->verdicts;
     int64_t wait_us = 0;
+    bool is_new[RATION_MAX_LIMITS] = {0};
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
         const struct place *place = hold->limits[i].place;
         const struct slot *slot = slot_find(place, limit_id(hold->limits[i].hash, limit));
         TRY(state_judge(place, slot, limit->rule, call->cost, &verdicts[i], error));
         wait_us = most(wait_us, verdicts[i].wait_us);
+        is_new[i] = slot == NULL;
     }
     if (wait_us > call->horizon_us || call->peek)
         return RATION_OK;
-    /* A single charge that finds no room has changed nothing. */
+    for (size_t i = 0; i < call->count; i++)
+        if (is_new[i])
+            TRY(slots_tidy(hold->limits[i].place, error));
+    /* Whatever can fail comes before the first charge. A single charge that finds no room has
+     * changed nothing. */
     if (call->count > 1 || call->ticket != NULL)
         TRY(reserve(hold, call, error));
     for (size_t i = 0; i < call->count; i++)
@@ -93,27 +99,32 @@ static ration_status free_blocks(struct place *place, void *freed, ration_error 
 static ration_status reclaim_and_retry(struct table *table, const struct call *call,
                                        struct answer *answer, ration_error *error)
 {
-    if (!may_need_block(call))
-        return RATION_FULL;
     int64_t now_us = table_now_us(table);
-    ration_status status = RATION_FULL;
-    for (uint64_t i = 0; i < table->shard_count && status == RATION_FULL; i++) {
+    for (uint64_t i = 0; i < table->shard_count; i++) {
         uint64_t index = ((uint64_t)now_us + i) % table->shard_count;
         const struct shard *shard = &table->shards[index];
         if (word_load(&shard->held) == 0 || (int64_t)word_load(&shard->next_expiry_us) > now_us)
             continue;
         bool freed = false;
         TRY(shard_visit(table, index, free_blocks, &freed, error));
-        if (freed)
-            status = hold_run(table, call, decide_all, answer, error);
+        ration_status status =
+            freed ? hold_run(table, call, decide_all, answer, error) : RATION_FULL;
+        if (status != RATION_FULL)
+            return status;
     }
-    return status;
+    /* Another caller may have done the sweeping. */
+    return hold_run(table, call, decide_all, answer, error);
 }
 
 ration_status table_take(ration_store *store, const struct call *call, struct answer *answer,
                          ration_error *error)
 {
     struct table *table = (struct table *)store;
-    ration_status status = hold_run(table, call, decide_all, answer, error);
-    return status == RATION_FULL ? reclaim_and_retry(table, call, answer, error) : status;
+    ration_error cause;
+    ration_status status = hold_run(table, call, decide_all, answer, &cause);
+    if (status == RATION_FULL && may_need_block(call))
+        status = reclaim_and_retry(table, call, answer, &cause);
+    if (status != RATION_OK)
+        *error = cause;
+    return status;
 }

@@ -115,7 +115,7 @@ static struct slot *slot_of_key(const struct place *place, struct digest hash, u
         struct slot *slot = &place->slots[index];
         if (slot_type(slot) == SLOT_EMPTY)
             break;
-        if (slot->id[0] == hash.word[0] && (slot->id[1] ^ hash.word[1]) >> 57 == 0 &&
+        if (slot->id[0] == hash.word[0] && (slot->id[1] ^ hash.word[1]) >> 58 == 0 &&
             slot_type(slot) >= least_type)
             return slot;
         index = next_index(place, index);

@@ -80,6 +80,9 @@ static ration_status verify_shard(struct place *place, void *unused, ration_erro
 {
     (void)unused;
     TRY(block_free_loose(place, error));
+    if (place->table->store.clock.now_us == NULL &&
+        place->now_us > table_now_us(place->table) + RATION_MINUTE)
+        return fail_damaged(error, "a shard's time is in the future");
     uint64_t filled = 0;
     uint64_t held = 0;
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {

@@ -4,6 +4,8 @@
 #include "local/workload.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,6 +14,7 @@
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static char path[256];
@@ -102,6 +105,29 @@ static void a_creator_that_dies_halfway_leaves_nothing(void **unused)
     assert_int_equal(child_wait(child_start(die_while_creating, NULL)), 128 + SIGXFSZ);
     assert_int_equal(entries_in(path), 0);
     ration_close(open_store(text_of("%s/store", path)));
+}
+
+/* The kernel answers as it does on overlayfs before Linux 6.10. */
+static int race_without_nameless_files(void *unused)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_TMPFILE & ~O_DIRECTORY, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EOPNOTSUPP),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    filter_system_calls(filter, sizeof filter / sizeof *filter);
+    assert_true(open(path, O_TMPFILE | O_RDWR, 0600) < 0 && errno == EOPNOTSUPP);
+    return race_to_create(unused);
+}
+
+static void creation_is_atomic_without_nameless_files_too(void **unused)
+{
+    (void)unused;
+    new_directory();
+    assert_child_passes(race_without_nameless_files);
 }
 
 static int fill_the_disk(void *unused)
@@ -272,6 +298,18 @@ static void a_copy_made_while_a_lock_is_held_opens_with_its_lockouts(void **unus
     ration_close(store);
 }
 
+static void a_copy_with_a_torn_journal_opens(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store(new_url("keys=100&log_space=4K"));
+    lock_out(store);
+    struct image image = image_read(path);
+    uint64_t count = JOURNAL_CAPACITY;
+    memcpy(image.bytes + FILE_HEADER_SIZE + offsetof(struct shard, journal), &count, sizeof count);
+    assert_copy_keeps_lockouts(image);
+    ration_close(store);
+}
+
 static void churn(ration_store *store, uint64_t *seed, int steps)
 {
     for (int step = 0; step < steps; step++, *test_clock() += 5000)
@@ -331,6 +369,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(racing_creators_share_one_file_and_need_room_for_one),
         cmocka_unit_test(a_creator_that_dies_halfway_leaves_nothing),
+        cmocka_unit_test(creation_is_atomic_without_nameless_files_too),
         cmocka_unit_test(a_full_disk_fails_creation_but_never_a_take),
         cmocka_unit_test(a_file_is_private_unless_asked_and_says_so_to_others),
         cmocka_unit_test(the_default_file_is_never_a_link_or_another_users),
@@ -339,6 +378,7 @@ int main(void)
         cmocka_unit_test(a_missing_file_is_not_created_if_it_has_to_exist),
         cmocka_unit_test(no_key_lands_in_the_file),
         cmocka_unit_test(a_copy_made_while_a_lock_is_held_opens_with_its_lockouts),
+        cmocka_unit_test(a_copy_with_a_torn_journal_opens),
         cmocka_unit_test(a_copy_whose_pages_are_of_different_instants_is_mended),
         cmocka_unit_test(random_damage_gives_errors_and_verify_finds_it),
     };

@@ -4,6 +4,8 @@
 
 #include "support/check.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <stdatomic.h>
 
 #define S RATION_SECOND
@@ -38,6 +40,9 @@ void with_lock_held(ration_store *store, void (*inside)(void));
 /* unshare(), through a user namespace if the tests are not run by root. Mounts stay private. */
 void enter_namespaces(int flags);
 void write_text(const char *path, const char *text);
+
+/* Has the kernel judge this process's system calls by a seccomp program. */
+void filter_system_calls(struct sock_filter *filter, unsigned short len);
 
 /* Waits for another process to set the flag. */
 void await_flag(const atomic_int *flag);

@@ -1,6 +1,10 @@
 /* Lock holders that stop, die, fork or live in other namespaces. Stores here have one shard. */
 #include "local/fixture.h"
 
+#include "local/arena.h"
+#include "local/shard.h"
+
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -132,6 +136,92 @@ static void closing_one_handle_does_not_give_up_anothers_lock(void **unused)
     end(holder);
     ration_close(second_handle);
     assert_works_again();
+}
+
+static int open_and_close_while_holding(void *unused)
+{
+    (void)unused;
+    second_handle = open_on_system_clock(path);
+    drop_privileges();
+    with_lock_held(store, close_second_handle_and_stay);
+    return 0;
+}
+
+static void closing_a_handle_from_before_privileges_were_dropped_gives_up_no_lock(void **unused)
+{
+    (void)unused;
+    start("50ms");
+    pid_t holder = start_holder(open_and_close_while_holding);
+    assert_times_out();
+    end(holder);
+    assert_works_again();
+}
+
+static int close_descriptors_and_take(void *unused)
+{
+    (void)unused;
+    closefrom(3);
+    for (int i = 0; i < 20; i++)
+        assert_true(open(text_of("%s.log", path), O_RDWR | O_CREAT, 0600) >= 0);
+    ration_result result;
+    assert_error(ration_take(store, "k", 1, rule_of("1000/h"), 1, &result, &test_error),
+                 RATION_UNAVAILABLE, "closed the store's descriptor");
+    return 0;
+}
+
+static int print_to_closed_streams(void *unused)
+{
+    (void)unused;
+    for (int fd = 0; fd < 3; fd++)
+        close(fd);
+    open_on_system_clock(path);
+    return write(0, "oops", 4) > 0 || write(1, "oops", 4) > 0 || write(2, "oops", 4) > 0;
+}
+
+static void a_program_that_closes_descriptors_does_the_store_no_harm(void **unused)
+{
+    (void)unused;
+    start("50ms");
+    assert_int_equal(child_wait(child_start(close_descriptors_and_take, NULL)), 0);
+    assert_int_equal(child_wait(child_start(print_to_closed_streams, NULL)), 0);
+    assert_works_again();
+}
+
+static int hold_the_log_space(void *unused)
+{
+    (void)unused;
+    struct table *table = (struct table *)store;
+    assert_ok(table_attach(table, &test_error));
+    assert_ok(arena_enter(table, &test_error));
+    stay();
+    return 0;
+}
+
+/* Making room for a new key frees expired logs, which needs the log space's lock. */
+static void several_limits_are_not_half_charged_when_the_log_space_is_stuck(void **unused)
+{
+    (void)unused;
+    snprintf(path, sizeof path, "%s", scratch_path());
+    store = open_store(text_of("%s?keys=100&timeout=5ms", path));
+    shared = shared_memory(sizeof *shared);
+    for (int i = 0; i < 40; i++, *test_clock() += 1)
+        take(store, text_of("log %d", i / 2), "5/s sliding", 1);
+    *test_clock() += 2 * S;
+    pid_t holder = start_holder(hold_the_log_space);
+    int accepted = 0;
+    for (int i = 0; i < 30; i++) {
+        const char *key = text_of("%d", i);
+        ration_limit limits[] = {{.key = "all", .key_len = 3, .rule = *rule_of("99/h")},
+                                 {.key = key, .key_len = strlen(key), .rule = *rule_of("99/h")}};
+        ration_request request = {.limits = limits, .limit_count = 2, .cost = 1};
+        ration_result result;
+        accepted += ration_request_take(store, &request, &result, NULL) == RATION_OK;
+    }
+    end(holder);
+    assert_true(accepted < 30);
+    assert_int_equal(used(store, "all", "99/h"), accepted);
+    assert_sound_and_leakless(store);
+    ration_close(store);
 }
 
 static void fork_and_stay(void)
@@ -266,6 +356,9 @@ int main(void)
         cmocka_unit_test(a_stopped_holder_makes_others_time_out_until_it_goes_on),
         cmocka_unit_test(a_child_without_privileges_is_seen_to_live_and_to_die),
         cmocka_unit_test(closing_one_handle_does_not_give_up_anothers_lock),
+        cmocka_unit_test(closing_a_handle_from_before_privileges_were_dropped_gives_up_no_lock),
+        cmocka_unit_test(a_program_that_closes_descriptors_does_the_store_no_harm),
+        cmocka_unit_test(several_limits_are_not_half_charged_when_the_log_space_is_stuck),
         cmocka_unit_test(a_dead_parents_lock_is_recovered_while_its_child_lives),
         cmocka_unit_test(containers_share_one_exact_limit),
         cmocka_unit_test(killing_a_waiter_with_the_holders_pid_frees_nothing),

@@ -112,6 +112,11 @@ static void expired_logs_in_any_shard_make_room_by_themselves(void **unused)
     int64_t hits = grow_log(store, "first");
     for (int i = 0; i < 5; i++) {
         *test_clock() += RATION_HOUR;
+        test_error.status = RATION_OK;
+        for (int hit = 0; hit < 100; hit++, *test_clock() += 1)
+            take(store, "small", "100/s sliding", 1);
+        assert_int_equal(test_error.status, RATION_OK);
+        assert_ok(ration_clear(store, "small", 5, &test_error));
         assert_int_equal(grow_log(store, text_of("later %d", i)), hits);
     }
     ration_close(store);

@@ -95,6 +95,23 @@ static void a_wall_clock_that_was_corrected_before_a_reboot_frees_nothing(void *
     assert_int_equal(minutes_left_after_reboot(15 * RATION_MINUTE), 45);
 }
 
+static int set_the_clock_and_lose_power(void *unused)
+{
+    (void)unused;
+    ration_store *store = open_on_system_clock(path);
+    wall_us += 400 * RATION_DAY;
+    pass(RATION_MINUTE);
+    return !take(store, "other", "1/h", 1).accepted;
+}
+
+static void a_wall_clock_that_was_set_under_a_running_program_frees_nothing(void **unused)
+{
+    (void)unused;
+    ration_close(lock_out());
+    assert_int_equal(child_wait(child_start(set_the_clock_and_lose_power, NULL)), 0);
+    assert_int_equal(minutes_left_after_reboot(400 * RATION_DAY + 15 * RATION_MINUTE), 45);
+}
+
 static void a_wall_clock_that_a_reboot_has_lost_strands_nothing(void **unused)
 {
     (void)unused;
@@ -119,6 +136,7 @@ int main(void)
         cmocka_unit_test(setting_the_wall_clock_neither_frees_nor_strands_a_key),
         cmocka_unit_test(a_lockout_runs_on_through_a_reboot),
         cmocka_unit_test(a_wall_clock_that_was_corrected_before_a_reboot_frees_nothing),
+        cmocka_unit_test(a_wall_clock_that_was_set_under_a_running_program_frees_nothing),
         cmocka_unit_test(a_wall_clock_that_a_reboot_has_lost_strands_nothing),
         cmocka_unit_test(a_container_with_a_boot_id_of_its_own_is_not_a_reboot),
     };
