@@ -15,8 +15,12 @@
  *
  * - A refusal is a result, with the status RATION_OK, and changes nothing. Any other status means
  *   that there is no answer. The result is then zeroed, so it never reads as accepted.
- * - `error` is always the last argument, and may be NULL. It is written when the status is not
- *   RATION_OK or the result is degraded, and left alone otherwise.
+ * - A key has one count, whatever numbers its rule has. So a take under 10/s and then one under
+ *   100/h is not two limits: put both in one request, or use two keys.
+ * - Give keys a prefix, as in "login:alice". All of a user's programs share the default store, and
+ *   a client that picks its own name must not be able to pick one of your other keys.
+ * - `error` is always the last argument, and may be NULL. It means something only if the status is
+ *   not RATION_OK, or the result is degraded.
  * - A store can be used from many threads at once, and on both sides of fork(). No function is
  *   async-signal-safe. The library starts no thread, handles no signal and prints nothing.
  * - No pointer is kept after a call returns, unless its description says so.
@@ -33,6 +37,10 @@
 
 #ifdef __cplusplus
 extern "C" {
+/* So that an enum can hold the values that later releases add. */
+#define RATION_GROWS : unsigned
+#else
+#define RATION_GROWS
 #endif
 
 #define RATION_API __attribute__((visibility("default")))
@@ -60,7 +68,7 @@ RATION_API int64_t ration_milliseconds(int64_t duration_us);
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
 /* Later releases may add statuses. Treat one that you do not know as a failure of the store. */
-typedef enum ration_status {
+typedef enum ration_status RATION_GROWS {
     RATION_OK = 0,
     /* The caller's mistake, reported before anything changes. */
     RATION_INVALID = 1,    /* a bad key, rule, cost, URL, receipt or policy file */
@@ -89,9 +97,11 @@ RATION_API char *ration_escape(const void *text, size_t len, char *out, size_t s
 
 /* ---- Rules ----------------------------------------------------------------------------------- */
 
-/* A key has separate state for windows (fixed and renewable share it), logs and buckets. Changing
- * a rule's numbers keeps the count; changing to another of the three starts afresh. */
-typedef enum ration_algorithm {
+/* A key has separate state for windows (fixed and renewable share it), logs and buckets, so
+ * changing to another of the three starts afresh. Changing the limit or the burst keeps the count.
+ * Under a new period a window keeps its close, a log its hits, and a bucket the time when it is
+ * full. */
+typedef enum ration_algorithm RATION_GROWS {
     RATION_FIXED = 0,   /* "100/min": opens at the first hit, closes one period later */
     RATION_RENEW = 1,   /* "10/15m renew": each accepted hit moves the close to a period from now */
     RATION_SLIDING = 2, /* "2/s sliding": no span of one period holds more than the limit */
@@ -126,29 +136,33 @@ RATION_API char *ration_duration_format(int64_t duration_us, char text[RATION_TE
 
 typedef struct ration_store ration_store;
 
-/* What a take or a peek answers when the store fails. */
-typedef enum ration_on_failure {
+/* What a take or a peek answers when the store is down, damaged or full. A policy's setting comes
+ * first, then the options', then the URL's. None of them saves a ration_open() that fails. */
+typedef enum ration_on_failure RATION_GROWS {
     RATION_ON_FAILURE_UNSET = 0,  /* as the URL's on_failure= says, else an error */
     RATION_ON_FAILURE_ERROR = 1,  /* the failure is returned */
     RATION_ON_FAILURE_ACCEPT = 2, /* accepted, and marked degraded */
     RATION_ON_FAILURE_REFUSE = 3, /* refused for a second, and marked degraded */
-    RATION_ON_FAILURE_LOCAL = 4   /* as the store named by fallback= says, and marked degraded */
+    RATION_ON_FAILURE_LOCAL = 4   /* as the fallback store says, and marked degraded */
 } ration_on_failure;
 
 /* A store file that is missing is RATION_UNAVAILABLE, and is not created. */
 #define RATION_OPEN_EXISTING UINT32_C(1)
 
 typedef struct ration_options {
-    /* A clock in place of the system's, for tests and simulations: microseconds since 1970, or
-     * since 0. If it steps back, time stands still until it catches up. Redis stores count by
-     * the server's clock, and use this one only to measure waits. */
+    /* A clock in place of the system's, for tests and simulations, in microseconds from 0 up. If it
+     * steps back, time stands still until it catches up. A file remembers its latest reading, so
+     * use a scratch file that no other clock touches. Redis counts by the server's clock. */
     int64_t (*now_us)(void *context);
     /* Called in place of sleeping. */
     void (*sleep_us)(void *context, int64_t duration_us);
     void *context; /* kept until the store closes */
     ration_on_failure on_failure;
     uint32_t flags; /* RATION_OPEN_EXISTING, or 0 */
-    uint64_t reserved[8];
+    /* A memory: or file: URL for RATION_ON_FAILURE_LOCAL, in place of the URL's fallback=. Without
+     * either it is the user's default file, or memory: if you bring a clock. */
+    const char *fallback_url;
+    uint64_t reserved[7];
 } ration_options;
 
 /* Opens a store. `options` may be NULL. On failure `*store` is NULL.
@@ -168,13 +182,14 @@ RATION_CHECKED ration_status ration_open(const char *url, const ration_options *
 /* Frees the handle, which no other thread may be using. NULL is ignored. */
 RATION_API void ration_close(ration_store *store);
 
-/* The store's URL without credentials or options, safe to print. It lives as long as the store. */
+/* The store's URL without credentials or options, safe to print. It lives as long as the store.
+ * For NULL it is "". */
 RATION_API const char *ration_store_name(const ration_store *store);
 
 /* ---- One key under one rule ------------------------------------------------------------------ */
 
 typedef struct ration_result {
-    bool accepted;
+    bool accepted;          /* after a booking or a batch: once `delay_us` has passed */
     bool degraded;          /* the store failed and a failure policy answered; `error` says why */
     bool shadow_refused;    /* accepted only because the policy is a shadow */
     uint8_t binding;        /* which of a request's limits the figures below describe */
@@ -215,8 +230,8 @@ RATION_CHECKED ration_status ration_give_back(ration_store *store, const void *k
                                               const ration_rule *rule, int64_t cost, bool *refunded,
                                               ration_error *error);
 
-/* Forgets the key under every rule, with its receipts. Policies keep their own counts of it:
- * ration_request_clear() forgets those. */
+/* Forgets the key, whatever rules it was taken under, with its receipts. Policies keep their own
+ * counts of it: ration_request_clear() forgets those. */
 RATION_CHECKED ration_status ration_clear(ration_store *store, const void *key, size_t key_len,
                                           ration_error *error);
 
@@ -243,8 +258,9 @@ RATION_CHECKED ration_status ration_receipt_parse(const char *text, ration_recei
 
 /* Limits that pass together or not at all: either `limits`, or `policy` and `key`.
  *
- * Several rules on one key keep a count each, known by its period whatever the order, and apart
- * from the count that the key has under a single rule. */
+ * Several rules on one key, and a policy's rules, keep a count each. It is known by its period, so
+ * the order does not matter, and another period starts afresh. It is apart from the count that the
+ * key has under a single rule. */
 typedef struct ration_request {
     const ration_limit *limits;
     size_t limit_count; /* 1 to RATION_MAX_LIMITS */
@@ -254,7 +270,7 @@ typedef struct ration_request {
     int64_t cost;            /* charged to every limit; at least 1 */
     int64_t wait_us;         /* the longest that the take may wait; 0 for not at all */
     ration_receipt *receipt; /* if set, a take writes it and a give-back reads it */
-    ration_result *each;     /* if set, gets what each limit says by itself, in their order */
+    ration_result *each;     /* if set, an array with a result for each limit or policy rule */
     uint64_t reserved[4];
 } ration_request;
 
@@ -288,8 +304,9 @@ RATION_CHECKED ration_status ration_request_clear(ration_store *store,
                                                   ration_error *error);
 
 /* Many independent takes, in order: prefetched on local stores and pipelined on Redis. None
- * sleeps: each is a ration_request_book(). Each gets its own result and, if `statuses` is not
- * NULL, its own status. The return value and `error` are those of the first that failed. */
+ * sleeps: each is a ration_request_book(), so heed `delay_us` if a request has a wait, as a
+ * policy's may. Each gets its own result and, if `statuses` is not NULL, its own status. The return
+ * value and `error` are those of the first that failed. */
 RATION_CHECKED ration_status ration_take_batch(ration_store *store, const ration_request *requests,
                                                size_t count, ration_result *results,
                                                ration_status *statuses, ration_error *error);
@@ -301,7 +318,7 @@ RATION_CHECKED ration_status ration_take_batch(ration_store *store, const ration
 RATION_CHECKED ration_status ration_purge(ration_store *store, uint64_t *released,
                                           ration_error *error);
 
-/* A key counts once for each rule that it has state under, and once more for that rule's receipts.
+/* Here a key counts once for each of its states, and once more for a state that has receipts.
  */
 typedef struct ration_stats {
     uint64_t capacity;       /* keys that the store was made for; 0 if it grows as needed */
@@ -327,7 +344,8 @@ typedef struct ration_config ration_config;
 /* A fault in the file is RATION_INVALID, with its name and line. On failure `*config` is NULL. */
 RATION_CHECKED ration_status ration_config_load(const char *path, ration_config **config,
                                                 ration_error *error);
-/* The same for text in memory; `name` stands for the file in messages. */
+/* The same for text in memory; `name` stands for the file in messages. Paths in it must be
+ * absolute, since relative ones start at the file's directory. */
 RATION_CHECKED ration_status ration_config_parse(const char *text, size_t len, const char *name,
                                                  ration_config **config, ration_error *error);
 RATION_API void ration_config_free(ration_config *config);
@@ -353,13 +371,14 @@ RATION_API ration_request ration_policy_request(const ration_policy *policy, con
                                                 size_t key_len);
 
 RATION_API const char *ration_policy_name(const ration_policy *policy); /* in lower case */
+/* `count` may be NULL. */
 RATION_API const ration_rule *ration_policy_rules(const ration_policy *policy, size_t *count);
 RATION_API bool ration_policy_is_shadow(const ration_policy *policy);
 /* NAME, if the policy has `key = header:NAME`; NULL for `key = ip`. */
 RATION_API const char *ration_policy_key_header(const ration_policy *policy);
 RATION_API int ration_policy_ipv6_prefix(const ration_policy *policy);
 
-typedef enum ration_headers {
+typedef enum ration_headers RATION_GROWS {
     RATION_HEADERS_IETF_11 = 0, /* RateLimit: "api";r=50;t=30 */
     RATION_HEADERS_IETF_12 = 1, /* RateLimit: "api";a=50;w=30 */
     RATION_HEADERS_X_RATELIMIT = 2,
@@ -390,7 +409,8 @@ RATION_CHECKED ration_status ration_address_parse(const char *text, size_t len,
                                                   ration_address *address, ration_error *error);
 
 /* Writes the key of a client and returns its length: "192.0.2.7", or for IPv6 its network of
- * `ipv6_prefix` bits (1 to 128, else 64), "2001:db8::/64", since one client owns all of that. */
+ * `ipv6_prefix` bits (1 to 128, else 64), "2001:db8::/64", since one client owns all of that.
+ * With 128 bits it is the bare address. */
 RATION_API size_t ration_address_key(const ration_address *address, int ipv6_prefix,
                                      char key[RATION_TEXT_SIZE]);
 
@@ -406,7 +426,7 @@ RATION_API bool ration_policy_exempts(const ration_policy *policy, const ration_
 
 /* ---- Redis, on a connection of your own ------------------------------------------------------ */
 
-typedef enum ration_reply {
+typedef enum ration_reply RATION_GROWS {
     RATION_REPLY_FAILED = 0, /* there was no reply, or not a string: the text says what happened */
     RATION_REPLY_STRING = 1, /* the text is the server's string */
     RATION_REPLY_ERROR = 2   /* the text is the server's error, such as "NOSCRIPT No matching..." */

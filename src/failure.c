@@ -4,6 +4,7 @@
 #include "siphash.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 ration_status failure_name(const ration_store *store, ration_status status, ration_error *error)
 {
@@ -22,7 +23,8 @@ static ration_status fallback_open(ration_store *store, ration_store **fallback,
                               .context = store->clock.context,
                               .on_failure = RATION_ON_FAILURE_ERROR};
     ration_store *opened;
-    TRY(ration_open(store->fallback_url != NULL ? store->fallback_url : "file:", &options, &opened,
+    const char *usual = options.now_us != NULL ? "memory:" : "file:";
+    TRY(ration_open(store->fallback_url != NULL ? store->fallback_url : usual, &options, &opened,
                     error));
     if (atomic_compare_exchange_strong(&store->fallback, fallback, opened))
         *fallback = opened;
@@ -31,15 +33,25 @@ static ration_status fallback_open(ration_store *store, ration_store **fallback,
     return RATION_OK;
 }
 
-ration_status failure_prepare(ration_store *store, const char *fallback_url, ration_error *error)
+ration_status fallback_check(const char *text, ration_error *error)
 {
-    if (fallback_url != NULL) {
-        store->fallback_url = strdup(fallback_url);
+    if (text != NULL && strncasecmp(text, "redis", strlen("redis")) == 0 &&
+        strchr(text, ':') != NULL)
+        return fail(error, RATION_INVALID, "the fallback must be memory: or file:PATH");
+    return RATION_OK;
+}
+
+ration_status failure_prepare(ration_store *store, const ration_options *options,
+                              ration_error *error)
+{
+    if (options->fallback_url != NULL) {
+        store->fallback_url = strdup(options->fallback_url);
         if (store->fallback_url == NULL)
             return fail_no_memory(error);
-    } else if (store->on_failure != RATION_ON_FAILURE_LOCAL) {
-        return RATION_OK;
     }
+    bool wanted = store->fallback_url != NULL || store->on_failure == RATION_ON_FAILURE_LOCAL;
+    if (!wanted || (options->flags & RATION_OPEN_EXISTING) != 0)
+        return RATION_OK;
     ration_store *fallback;
     ration_status status = fallback_open(store, &fallback, error);
     if (status != RATION_OK)

@@ -7,9 +7,13 @@
 /* Puts the store's name before the message of a failure, and passes the status on. */
 ration_status failure_name(const ration_store *store, ration_status status, ration_error *error);
 
-/* Keeps the fallback's URL, which may be NULL. If it is clear already that the fallback will be
- * wanted, opens it now: a mistake should not wait for an outage to show. */
-ration_status failure_prepare(ration_store *store, const char *fallback_url, ration_error *error);
+/* A fallback's URL, which may be NULL, has to be that of a local store. */
+ration_status fallback_check(const char *text, ration_error *error);
+
+/* Keeps the fallback's URL. If it is clear already that the fallback will be wanted, opens it now:
+ * a mistake should not wait for an outage to show. */
+ration_status failure_prepare(ration_store *store, const ration_options *options,
+                              ration_error *error);
 
 /* Answers a take that failed with `status`, as `policy` says. `error` keeps the cause. */
 ration_status failure_answer(ration_store *store, ration_on_failure policy, ration_status status,

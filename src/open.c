@@ -21,18 +21,19 @@ static ration_status options_read(const ration_options *given, ration_options *o
     if ((unsigned)options->on_failure > RATION_ON_FAILURE_LOCAL)
         return fail(error, RATION_INVALID, "there is no failure policy %u",
                     (unsigned)options->on_failure);
+    TRY(fallback_check(options->fallback_url, error));
     return reserved_check("ration_options", reserved, error);
 }
 
 /* Completes a store that an opener made, or closes it. */
 static ration_status hand_over(ration_store *opened, const ration_options *options,
-                               const char *fallback_url, ration_store **store, ration_error *error)
+                               ration_store **store, ration_error *error)
 {
     opened->clock.now_us = options->now_us;
     opened->clock.sleep_us = options->sleep_us;
     opened->clock.context = options->context;
     opened->on_failure = options->on_failure;
-    ration_status status = failure_prepare(opened, fallback_url, error);
+    ration_status status = failure_prepare(opened, options, error);
     if (status == RATION_OK)
         *store = opened;
     else
@@ -76,12 +77,17 @@ static ration_status open_url(const char *text, struct url *url, ration_options 
     if (options->on_failure == RATION_ON_FAILURE_UNSET)
         options->on_failure = (ration_on_failure)(RATION_ON_FAILURE_ERROR + on_failure);
     const char *fallback_url = url_text(url, "fallback");
-    if (fallback_url != NULL && strncasecmp(fallback_url, "redis", strlen("redis")) == 0)
-        return fail(error, RATION_INVALID, "the fallback must be memory: or file:PATH");
+    if (options->fallback_url == NULL)
+        options->fallback_url = fallback_url;
+    TRY(fallback_check(options->fallback_url, error));
+    if (options->now_us != NULL && strcmp(url->scheme, "file") == 0 && *url->path == '\0')
+        return fail(
+            error, RATION_INVALID,
+            "a clock of your own would upset the default store; use memory: or a scratch file");
 
     ration_store *opened = NULL;
     TRY(open_by_scheme(url, options->flags, &opened, error));
-    return hand_over(opened, options, fallback_url, store, error);
+    return hand_over(opened, options, store, error);
 }
 
 ration_status ration_open(const char *text, const ration_options *given, ration_store **store,
@@ -126,7 +132,7 @@ ration_status ration_open_redis(ration_redis_send *send, void *connection, const
 #ifdef RATION_REDIS
     ration_store *opened = NULL;
     TRY(redis_open_borrowed(send, connection, prefix, prefix_len, &opened, error));
-    return hand_over(opened, &options, NULL, store, error);
+    return hand_over(opened, &options, store, error);
 #else
     (void)connection;
     return no_redis(error);
@@ -145,5 +151,5 @@ void ration_close(ration_store *store)
 
 const char *ration_store_name(const ration_store *store)
 {
-    return store->name;
+    return store != NULL ? store->name : "";
 }

@@ -26,7 +26,8 @@ const char *ration_policy_name(const ration_policy *policy)
 
 const ration_rule *ration_policy_rules(const ration_policy *policy, size_t *count)
 {
-    *count = policy->rule_count;
+    if (count != NULL)
+        *count = policy->rule_count;
     return policy->rules;
 }
 

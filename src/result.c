@@ -12,8 +12,8 @@ static bool binds_tighter(const ration_result *a, const ration_result *b)
     return a->reset_in_us > b->reset_in_us;
 }
 
-static void combine(const struct call *call, const struct answer *answer, int64_t horizon_us,
-                    ration_result *each, ration_result *result)
+static void combine(const struct call *call, const struct answer *answer, ration_status cause,
+                    int64_t horizon_us, ration_result *each, ration_result *result)
 {
     int64_t wait_us = 0;
     for (size_t i = 0; i < call->count; i++)
@@ -24,6 +24,8 @@ static void combine(const struct call *call, const struct answer *answer, int64_
         ration_result own;
         result_of_limit(&answer->verdicts[i], call->limits[i].rule, call->cost, accepted, &own);
         own.binding = (uint8_t)i;
+        own.degraded = cause != RATION_OK;
+        own.cause = cause;
         if (i == 0 || binds_tighter(&own, result))
             *result = own;
         if (each != NULL)
@@ -50,9 +52,7 @@ ration_status result_settle_any(ration_store *store, const struct plan *plan,
         return status;
     }
 
-    combine(call, answer, counted ? call->horizon_us : 0, request->each, result);
-    result->degraded = cause != RATION_OK;
-    result->cause = cause;
+    combine(call, answer, cause, counted ? call->horizon_us : 0, request->each, result);
     if (call->ticket != NULL)
         *request->receipt =
             receipt_of(result->accepted && counted ? *call->ticket : (struct ticket){0});

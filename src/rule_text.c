@@ -3,6 +3,7 @@
 #include "scan.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static const struct unit {
     int64_t us;
@@ -33,6 +34,8 @@ static const struct {
 
 static int64_t scan_unit_us(const char **text)
 {
+    if (scan_peek(text) == 'M' && !is_letter((*text)[1]))
+        return 0;
     for (size_t i = 0; i < UNIT_COUNT; i++)
         if (scan_word(text, units[i].read))
             return units[i].us;
@@ -40,22 +43,26 @@ static int64_t scan_unit_us(const char **text)
 }
 
 /* `lead` is what stands before the duration, for the suggestion. */
-static ration_status explain_unit(const char *text, const char *lead, int64_t amount,
-                                  ration_error *error)
+static ration_status explain_unit(const char *text, const char *lead, const char *number,
+                                  int number_len, ration_error *error)
 {
-    int64_t many = least(most(amount, 1), RATION_MAX_COUNT);
+    int64_t many = least(most(strtoll(number, NULL, 10), 1), RATION_MAX_COUNT);
     if (scan_word(&text, "mo mon month months"))
         return fail(error, RATION_INVALID, "months differ in length; write %s%" PRId64 "d", lead,
                     many * 30);
     if (scan_word(&text, "y yr year years"))
         return fail(error, RATION_INVALID, "years differ in length; write %s%" PRId64 "d", lead,
                     many * 365);
+    if (*text == 'M' && !is_letter(text[1]))
+        return fail(error, RATION_INVALID,
+                    "M could be minutes or months; write %s%.*smin or %s%" PRId64 "d", lead,
+                    number_len, number, lead, many * 30);
     if (*text == ',' && is_digit(text[1]))
         return fail(error, RATION_INVALID,
                     "a comma in a number is ambiguous; write %s1.5s or %s1500ms", lead, lead);
     if (*text == '\0')
-        return fail(error, RATION_INVALID, "the unit of time is missing; write %s%" PRId64 "s",
-                    lead, many);
+        return fail(error, RATION_INVALID, "the unit of time is missing; write %s%.*ss", lead,
+                    number_len, number);
     return fail(error, RATION_INVALID, "\"%s\" is not a unit of time; use ms, s, min, h or d",
                 SHOWN(text));
 }
@@ -65,6 +72,7 @@ static ration_status scan_term(const char **text, const char *lead, debt *total_
                                ration_error *error)
 {
     int64_t whole = scan_peek(text) == '.' ? 0 : 1;
+    const char *number = *text;
     scan_number(text, &whole);
     int64_t fraction = 0;
     int64_t scale = 1;
@@ -74,15 +82,23 @@ static ration_status scan_term(const char **text, const char *lead, debt *total_
             scale *= 10;
         }
     }
+    int number_len = (int)least(*text - number, 20);
     int64_t unit_us = scan_unit_us(text);
     if (unit_us == 0)
-        return explain_unit(*text, lead, whole, error);
+        return explain_unit(*text, lead, number, number_len, error);
     if (product(fraction, unit_us) % (uint64_t)scale != 0)
         return fail(error, RATION_INVALID, "time is kept to the microsecond; use fewer decimals");
     *total_us += product(whole, unit_us) + product(fraction, unit_us) / (uint64_t)scale;
     if (*total_us > RATION_MAX_DURATION)
         return fail(error, RATION_INVALID, "the longest period or wait is 2147483647 s");
     return RATION_OK;
+}
+
+/* A number and a unit, as opposed to the number that starts another rule. */
+static bool starts_term(const char *text)
+{
+    int64_t number;
+    return scan_number(&text, &number) && scan_unit_us(&text) != 0;
 }
 
 /* One term, or several as in "1h30m". */
@@ -94,7 +110,7 @@ static ration_status scan_duration(const char **text, const char *lead, int64_t 
     debt total_us = 0;
     do
         TRY(scan_term(text, lead, &total_us, error));
-    while (is_digit(**text));
+    while (starts_term(*text));
     *duration_us = (int64_t)total_us;
     return RATION_OK;
 }
@@ -107,6 +123,11 @@ static ration_status scan_count(const char **text, const char *what, int64_t *co
                     "the %s must be a whole number from 1 to 2147483647, as in %s", what,
                     *what == 'b' ? "50/s bucket burst=100" : "100/min");
     char next = scan_peek(text);
+    if (next == '.' && strspn(*text + 1, "0123456789") % 3 != 0)
+        return fail(error, RATION_INVALID, "the %s must be a whole number; for 1.5/s write 3/2s",
+                    what);
+    if (scan_word(text, "k"))
+        return fail(error, RATION_INVALID, "write the %s in full: %" PRId64 "000", what, *count);
     if (is_digit(next) || (next != '\0' && strchr(",._'", next) && is_digit((*text)[1])))
         return fail(error, RATION_INVALID,
                     "the %s must be a whole number without separators; write 1000, not 1,000",
@@ -116,8 +137,12 @@ static ration_status scan_count(const char **text, const char *what, int64_t *co
 
 static bool scan_algorithm(const char **text, ration_algorithm *algorithm)
 {
+    const char *rest = *text;
+    if (scan_word(&rest, "token") && scan_word(&rest, "bucket"))
+        scan_word(text, "token");
     for (size_t i = 0; i < ALGORITHM_COUNT; i++) {
         if (scan_word(text, algorithms[i].read)) {
+            scan_word(text, "window");
             *algorithm = (ration_algorithm)i;
             return true;
         }

@@ -97,6 +97,9 @@ ration_status url_parse(const char *text, struct url *url, ration_error *error)
     struct builder builder = {.url = url};
     if (strlen(text) > URL_MAX_LEN)
         return fail(error, RATION_INVALID, "it is longer than %d bytes", URL_MAX_LEN);
+    if (*text != '\0' && (strchr(" \t\r\n", *text) || strchr(" \t\r\n", text[strlen(text) - 1])))
+        return fail(error, RATION_INVALID,
+                    "it starts or ends with a space or a line end; remove that");
     if (strstr(text, "%00") != NULL)
         return fail(error, RATION_INVALID, "it holds a NUL (%%00)");
 
@@ -104,8 +107,10 @@ ration_status url_parse(const char *text, struct url *url, ration_error *error)
     size_t len = scheme_len(text);
     if (len == 0) {
         /* Taken for a path, a mistyped URL would make a private store, and show its password. */
-        if (memmem(text, (size_t)(query - text), "://", 3) != NULL)
-            return fail(error, RATION_INVALID, "what stands before :// is not a scheme");
+        if (*text != '/' && *text != '.' && text + strcspn(text, ":@") < query)
+            return fail(error, RATION_INVALID,
+                        "it is neither a URL nor a plain path; put redis:// before a server, or "
+                        "file: before a path");
         url->scheme = "file";
         url->path = keep(&builder, text, query);
         return keep_options(&builder, query, error);

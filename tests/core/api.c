@@ -61,7 +61,12 @@ static void a_bad_url_names_its_fault_creates_nothing_and_shows_no_password(void
         {"memory:?keys=5", "no option \"keys\""},
         {"memory:?on_failure=open", "one of error, accept"},
         {"file://tmp/store", "no host"},
-        {" redis://:secret@host", "not a scheme"},
+        {" redis://:secret@host", "starts or ends with a space"},
+        {"memory:\n", "line end"},
+        {"127.0.0.1:6379", "neither a URL"},
+        {":secret@cache:6379", "neither a URL"},
+        {"redis//:secret@cache", "neither a URL"},
+        {":memory:", "neither a URL"},
         {"redis://me:secret/1@host", "percent-encode"},
         {"redis://:1?secret@host", "percent-encode"},
         {"redis://:secret#@host", "percent-encode"},
@@ -187,6 +192,25 @@ static void stores_that_share_a_fallback_keep_their_counts_apart(void **unused)
     ration_close(stores[1]);
 }
 
+static void the_options_name_a_fallback_and_each_limit_says_that_it_is_degraded(void **unused)
+{
+    (void)unused;
+    ration_store *store;
+    ration_options options = {.on_failure = RATION_ON_FAILURE_LOCAL, .fallback_url = "memory:"};
+    assert_ok(ration_open(text_of("%s?keys=1", scratch_path()), &options, &store, &test_error));
+    ration_limit limits[] = {{.key = "a", .key_len = 1, .rule = *rule_of("1/h")},
+                             {.key = "b", .key_len = 1, .rule = *rule_of("1/h")}};
+    ration_result each[2];
+    ration_result result;
+    ration_request request = {.limits = limits, .limit_count = 2, .cost = 1, .each = each};
+    for (int i = 0; i < 2; i++) {
+        assert_ok(ration_request_take(store, &request, &result, &test_error));
+        assert_int_equal(result.accepted, i == 0);
+        assert_true(each[1].degraded && each[1].cause == RATION_FULL);
+    }
+    ration_close(store);
+}
+
 static volatile sig_atomic_t signals;
 
 static void count_signal(int number)
@@ -229,6 +253,7 @@ int main(void)
         cmocka_unit_test(a_bad_argument_changes_nothing_and_never_reads_as_accepted),
         cmocka_unit_test(a_failure_policy_answers_and_says_so),
         cmocka_unit_test(stores_that_share_a_fallback_keep_their_counts_apart),
+        cmocka_unit_test(the_options_name_a_fallback_and_each_limit_says_that_it_is_degraded),
         cmocka_unit_test(signals_neither_shorten_nor_stretch_a_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -172,13 +172,23 @@ static void a_file_is_private_unless_asked_and_says_so_to_others(void **unused)
     assert_child_passes(lack_permission);
 }
 
+static int64_t never(void *unused)
+{
+    (void)unused;
+    return 0;
+}
+
 static int use_the_default_file(void *unused)
 {
     (void)unused;
     bool real_root = geteuid() == 0;
     unsetenv("RATION_STORE");
     mount_private("/dev/shm", "64M");
-    ration_store *store = open_store(NULL);
+    ration_store *store;
+    ration_options own_clock = {.now_us = never};
+    assert_error(ration_open(NULL, &own_clock, &store, &test_error), RATION_INVALID,
+                 "a clock of your own");
+    store = open_on_system_clock(NULL);
     assert_string_equal(ration_store_name(store), "file:/dev/shm/ration-0");
     assert_int_equal(rename("/dev/shm/ration-0", "/dev/shm/elsewhere"), 0);
     assert_int_equal(symlink("/dev/shm/elsewhere", "/dev/shm/ration-0"), 0);
