@@ -1,0 +1,66 @@
+"""The README and the general pages: their code runs, their picture is true and their links lead
+somewhere."""
+import re
+import unittest
+
+import harness
+from cli import pages
+
+PROGRAM = """#include <ration.h>
+#include <stdio.h>
+int main(void)
+{
+    ration_store *store;
+    ration_result result;
+    ration_error error;
+    if (ration_open(NULL, NULL, &store, &error) != RATION_OK)
+        return error.status;
+%s}
+"""
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+class Docs(pages.PageCase):
+    def output_of(self, source):
+        built = harness.run(
+            "cc", "-Wall", "-Werror", self.write("main.c", source), "-o", self.scratch / "main",
+            f"-I{harness.SOURCE}/include", f"-L{harness.BUILD}", f"-Wl,-rpath,{harness.BUILD}",
+            "-lration")
+        self.assertEqual(built.returncode, 0, built.stderr)
+        return harness.run(self.scratch / "main", check=True).stdout
+
+    def test_the_first_program_runs(self):
+        [program] = pages.blocks(pages.read("README.md"), "c")
+        self.assertEqual(self.output_of(program), "go ahead\n")
+
+    def test_each_c_example_prints_what_its_comment_says(self):
+        examples = pages.blocks(pages.read("docs/c-api.md"), "c")
+        self.assertTrue(examples)
+        for example in examples:
+            self.assertEqual(self.output_of(PROGRAM % example), re.search("// (.*\n)", example)[1])
+
+    def test_the_commands_print_what_is_shown(self):
+        for page in map(pages.read, ["README.md", "docs/file-store.md"]):
+            [session] = pages.blocks(page, "console")
+            commands = "".join(re.findall(r"(?m)^\$ (.*\n)", session))
+            self.assertEqual(self.shell(page, commands), re.sub(r"(?m)^\$ .*\n", "", session))
+
+    def test_the_picture_is_what_the_algorithms_do(self):
+        drawn = harness.run(harness.BUILD / "tests/docs/picture", check=True).stdout
+        self.assertEqual(pages.blocks(pages.read("docs/algorithms.md"), "text"), [drawn])
+
+    def test_every_link_leads_to_a_file_and_a_heading(self):
+        for page in [*harness.SOURCE.glob("*.md"), *harness.SOURCE.glob("docs/*.md")]:
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+                with self.subTest(page=page.name, link=f"{path}#{anchor}"):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    self.assertTrue(not anchor or anchor in anchors(target))
+
+
+if __name__ == "__main__":
+    unittest.main()
