@@ -146,5 +146,6 @@ ration_status socket_receive(const struct socket *own, char *bytes, size_t size,
 
 bool socket_is_quiet(const struct socket *own)
 {
-    return poll(&(struct pollfd){.fd = own->fd, .events = POLLIN}, 1, 0) == 0;
+    char byte;
+    return recv(own->fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN;
 }
