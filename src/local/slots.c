@@ -86,6 +86,8 @@ ration_status slots_sweep(const struct place *place, uint64_t *released, ration_
 
 ration_status slots_tidy(const struct place *place, ration_error *error)
 {
+    if (place->shard->filled == 0)
+        word_store(&place->shard->next_expiry_us, INT64_MAX);
     if (place->shard->next_expiry_us > place->now_us)
         return RATION_OK;
     uint64_t index = place->shard->cursor % place->slot_count;
