@@ -40,12 +40,6 @@ ration_status fail_as_server_says(ration_error *error, const char *text)
     return fail(error, status, "the server says \"%s\"%s", SHOWN_BYTES(text, len), advice);
 }
 
-ration_status fail_nonsense(ration_error *error, const char *text, size_t len)
-{
-    return fail(error, RATION_UNAVAILABLE, "the reply makes no sense (%s); is this Redis?",
-                SHOWN_BYTES(text, len));
-}
-
 void exchange_answer(struct exchange *exchange, const char *text, size_t len)
 {
     if (len >= exchange->reply_size || memchr(text, '\0', len) != NULL) {

@@ -2,6 +2,7 @@
 #ifndef RATION_EXCHANGE_H
 #define RATION_EXCHANGE_H
 
+#include "error.h"
 #include "redis/scripts.h"
 #include "store.h"
 
@@ -38,7 +39,12 @@ bool exchange_pause(int64_t deadline_us);
 /* Whether a server's error starts with this word. */
 bool error_code_is(const char *text, const char *code);
 ration_status fail_as_server_says(ration_error *error, const char *text);
-ration_status fail_nonsense(ration_error *error, const char *text, size_t len);
+
+static inline ration_status fail_nonsense(ration_error *error, const char *text, size_t len)
+{
+    return fail(error, RATION_UNAVAILABLE, "the reply makes no sense (%s); is this Redis?",
+                SHOWN_BYTES(text, len));
+}
 
 /* Deadlines are in real time, whatever clock the store has. */
 static inline int64_t real_time_us(void)

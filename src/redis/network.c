@@ -22,11 +22,11 @@ enum stage { STAGE_WAITING, STAGE_ROUTED, STAGE_SENT, STAGE_DONE };
 
 struct trip {
     struct exchange *exchange;
-    enum stage stage;
     struct node *node; /* for this round only: a lookup may free it */
-    bool rerouted;     /* it has had its one second chance with another server */
-    bool needs_pause;
+    enum stage stage;
     int redirects;
+    bool rerouted; /* it has had its one second chance with another server */
+    bool needs_pause;
     bool asking; /* its slot is moving, and its keys are at `asked` */
     struct endpoint asked;
 };
