@@ -86,21 +86,26 @@ ration_status connection_receive(struct connection *connection, int64_t deadline
     return fail(error, RATION_UNAVAILABLE, "the reply does not end; is this Redis?");
 }
 
-static ration_status round_trip(struct connection *connection, const char **words,
-                                int64_t deadline_us, redisReply **reply, ration_error *error)
+/* NULL after a failure. */
+static redisReply *round_trip(struct connection *connection, const char **words,
+                              int64_t deadline_us, ration_error *error)
 {
     size_t count = 0;
     while (words[count] != NULL)
         count++;
-    TRY(connection_queue(connection, count, words, NULL, error));
-    TRY(connection_send(connection, deadline_us, error));
-    return connection_receive(connection, deadline_us, reply, error);
+    redisReply *reply = NULL;
+    bool answered = connection_queue(connection, count, words, NULL, error) == RATION_OK &&
+                    connection_send(connection, deadline_us, error) == RATION_OK &&
+                    connection_receive(connection, deadline_us, &reply, error) == RATION_OK;
+    return answered ? reply : NULL;
 }
 
 ration_status connection_ask(struct connection *connection, const char **words, int64_t deadline_us,
                              redisReply **reply, ration_error *error)
 {
-    TRY(round_trip(connection, words, deadline_us, reply, error));
+    *reply = round_trip(connection, words, deadline_us, error);
+    if (*reply == NULL)
+        return error->status;
     if ((*reply)->type != REDIS_REPLY_ERROR)
         return RATION_OK;
     fail_as_server_says(error, (*reply)->str);
@@ -120,9 +125,10 @@ static ration_status log_in(struct connection *connection, struct credentials cr
 {
     const char *with_user[] = {"AUTH", credentials.user, credentials.password, NULL};
     const char *without[] = {"AUTH", credentials.password, NULL};
-    redisReply *reply;
-    TRY(round_trip(connection, credentials.user != NULL ? with_user : without, deadline_us, &reply,
-                   error));
+    redisReply *reply =
+        round_trip(connection, credentials.user != NULL ? with_user : without, deadline_us, error);
+    if (reply == NULL)
+        return error->status;
     /* The server's own words are left out: one that does not know AUTH quotes its arguments. */
     ration_status status = RATION_OK;
     if (reply->type == REDIS_REPLY_ERROR)
