@@ -1,5 +1,6 @@
 #include "local/host.h"
 
+#include "descriptor.h"
 #include "error.h"
 #include "siphash.h"
 
@@ -14,14 +15,7 @@
 
 int host_open(const char *path, int flags)
 {
-    int fd = open(path, flags | O_CLOEXEC, 0600);
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd;
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int cause = errno;
-    close(fd);
-    errno = cause;
-    return moved;
+    return descriptor_raise(open(path, flags | O_CLOEXEC, 0600));
 }
 
 /* Returns 0 or an errno. */

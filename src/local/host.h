@@ -4,8 +4,7 @@
 
 #include "ration.h"
 
-/* open(), closed on exec, and never as descriptor 0 to 2. A program that runs with one of those
- * closed would otherwise print into the store, or put /dev/null in its place. */
+/* open(), for a descriptor that is kept: above 2, and closed on exec. */
 int host_open(const char *path, int flags);
 
 /* A number that changes when the machine reboots. */

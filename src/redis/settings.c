@@ -58,7 +58,8 @@ static ration_status read_path(const struct url *url, struct settings *settings,
 {
     size_t len = strlen(url->path);
     size_t size = sizeof((struct sockaddr_un *)NULL)->sun_path;
-    if (url->host != NULL || url->port != NULL || len == 0)
+    if (url->host != NULL || url->port != NULL || len == 0 ||
+        (*url->path != '/' && strpbrk(url->path, ":@") != NULL))
         return fail(error, RATION_INVALID,
                     "write the socket's path after three slashes: redis+unix:///run/redis.sock");
     if (len >= size)

@@ -1,5 +1,6 @@
 #include "redis/socket.h"
 
+#include "descriptor.h"
 #include "error.h"
 #include "fork.h"
 #include "redis/exchange.h"
@@ -38,7 +39,8 @@ static int connect_to(struct socket *own, const struct sockaddr *peer, socklen_t
                       int64_t deadline_us)
 {
     fork_block();
-    own->fd = socket(peer->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    own->fd =
+        descriptor_raise(socket(peer->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     int failure = own->fd < 0 ? errno : 0;
     fork_unblock();
     if (failure == 0 && connect(own->fd, peer, len) != 0)

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 /* As docs/redis.md gives them. */
 #define ACL_COMMANDS                                                                               \
@@ -231,6 +232,21 @@ static void a_fork_while_every_connection_is_busy_leaves_the_child_a_pool(void *
     assert_int_equal(child_wait(child), 0);
 }
 
+static int take_with_streams_closed(void *unused)
+{
+    (void)unused;
+    close(STDOUT_FILENO);
+    take("k", "9/min");
+    return write(STDOUT_FILENO, "DEL k\r\n", 7) >= 0;
+}
+
+static void what_a_program_prints_never_reaches_the_server(void **state)
+{
+    (void)state;
+    assert_int_equal(child_wait(child_start(take_with_streams_closed, NULL)), 0);
+    assert_int_equal(peek("k", "9/min").used, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -245,6 +261,7 @@ int main(void)
         test(many_threads_share_a_bounded_pool),
         test(a_cancelled_thread_gives_its_connection_back),
         test(signals_do_not_disturb_a_take),
+        test(what_a_program_prints_never_reaches_the_server),
         test(forked_children_and_their_parent_never_cross_replies),
         test(a_fork_while_every_connection_is_busy_leaves_the_child_a_pool),
     };

@@ -51,6 +51,7 @@ static void a_bad_url_is_refused_with_its_cause_and_without_its_password(void **
         {"redis://a?prefix=a&prefix=b", "given twice"},
         {"redis://a?tls_ca=ca.pem", "needs a scheme that starts with rediss"},
         {"redis+unix://tmp/r.sock", "after three slashes"},
+        {"redis+unix::secret@/tmp/r.sock", "after three slashes"},
         {"redis+sentinel://a", "add ?primary=NAME"},
         {"redis+sentinel://a/main", "name the primary with ?primary="},
         {"redis+sentinel://a?primary=main&sentinel_user=ann", "needs a sentinel_password"},
