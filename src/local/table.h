@@ -114,7 +114,7 @@ HOT void place_at(struct place *place, struct table *table, uint64_t index)
 /* Finds the hash's place without locking it, and starts to fetch what an operation will need. */
 HOT struct place table_prefetch(struct table *table, struct digest hash)
 {
-    struct place place;
+    struct place place = {0};
     place_at(&place, table, shard_index(table, hash.word[0]));
     const char *home = (const char *)&place.slots[home_index(place.slot_count, hash.word[0])];
     __builtin_prefetch(home, 1);
