@@ -135,7 +135,8 @@ ration_status slots_resize(struct place *place, uint64_t extra, ration_error *er
     }
     word_store(&place->shard->heap_slots, (uintptr_t)resized.slots + order);
     free(place->slots);
-    *place = resized;
+    place->slots = resized.slots;
+    place->slot_count = resized.slot_count;
     return RATION_OK;
 }
 
