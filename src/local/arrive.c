@@ -32,18 +32,19 @@ static int64_t host_time_us(const struct table *table)
     return system_time_us(CLOCK_BOOTTIME) - table->presence.boot_offset_us;
 }
 
-static void note_skew(struct table *table)
+static void note_skew(const struct table *table)
 {
-    int64_t now_us = host_time_us(table) + table->epoch_us;
-    word_store(&table->header->wall_skew_us, (uint64_t)(now_us - system_time_us(CLOCK_REALTIME)));
-    atomic_store_explicit(&table->skew_due_us, now_us + SKEW_INTERVAL_US, memory_order_relaxed);
+    int64_t skew_us = host_time_us(table) + table->epoch_us - system_time_us(CLOCK_REALTIME);
+    word_store(&table->header->wall_skew_us, (uint64_t)skew_us);
 }
 
 void file_note_wall_clock(struct table *table, int64_t now_us)
 {
     int64_t due_us = atomic_load_explicit(&table->skew_due_us, memory_order_relaxed);
-    if (due_us != 0 && now_us >= due_us)
-        note_skew(table);
+    if (due_us == 0 || now_us < due_us)
+        return;
+    atomic_store_explicit(&table->skew_due_us, now_us + SKEW_INTERVAL_US, memory_order_relaxed);
+    note_skew(table);
 }
 
 static ration_status arrive_locked(struct table *table, struct file_home here, ration_error *error)
@@ -67,6 +68,7 @@ static ration_status arrive_locked(struct table *table, struct file_home here, r
     }
     table->epoch_us = header->epoch_us;
     note_skew(table);
+    table->skew_due_us = 1;
     return presence_join(&table->presence, error);
 }
 

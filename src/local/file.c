@@ -160,7 +160,7 @@ static void file_close(ration_store *store)
 {
     struct table *table = (struct table *)store;
     if (presence_number(&table->presence) != 0)
-        file_note_wall_clock(table, INT64_MAX);
+        file_note_wall_clock(table, 2 * CLOCK_END_US);
     if (table->header != NULL)
         munmap(table->header, table->region.size);
     presence_end(&table->presence);

@@ -1,7 +1,9 @@
-/* The common take, by itself: one window or bucket whose slot exists, in a shard that is free.
+/* The common take, by itself: one limit whose slot exists, in a shard that is free.
  *
  * Anything else, from a new key to damage, makes it return false with nothing changed, and is the
- * business of take.c. That leaves it no calls to make and no errors to write. */
+ * business of take.c. That leaves it no errors to write, and windows and buckets no calls to make.
+ */
+#include "local/logs.h"
 #include "local/methods.h"
 #include "local/shard.h"
 #include "local/state.h"
@@ -45,6 +47,17 @@ HOT bool quick_bucket(const struct place *place, struct slot *slot, const ration
     return update_unless_earlier(place, slot, bucket.full_at_us, bucket_value(bucket));
 }
 
+static bool quick_log(struct place place, struct state_id id, struct slot *slot,
+                      const ration_rule *rule, int64_t cost, struct verdict *verdict)
+{
+    if (!slot_is_live(&place, slot) ||
+        state_judge(&place, slot, rule, cost, verdict, NULL) != RATION_OK)
+        return false;
+    return verdict->wait_us != 0 ||
+           (place.now_us + rule->period_us >= slot->expires_at_us &&
+            logs_charge(&place, id, slot, rule, cost, place.now_us, verdict, NULL) == RATION_OK);
+}
+
 /* `place` is from table_prefetch(), and `kind` is the rule's. */
 HOT bool quick_take(struct place *place, struct state_id id, enum kind kind,
                     const ration_rule *rule, int64_t cost, int64_t now_us, struct verdict *verdict)
@@ -53,8 +66,9 @@ HOT bool quick_take(struct place *place, struct state_id id, enum kind kind,
         return false;
     struct slot *slot = slot_find(place, id);
     bool done =
-        slot != NULL && (kind == KIND_WINDOW ? quick_window(place, slot, rule, cost, verdict)
-                                             : quick_bucket(place, slot, rule, cost, verdict));
+        slot != NULL && (kind == KIND_WINDOW   ? quick_window(place, slot, rule, cost, verdict)
+                         : kind == KIND_BUCKET ? quick_bucket(place, slot, rule, cost, verdict)
+                                               : quick_log(*place, id, slot, rule, cost, verdict));
     shard_leave(place);
     return done;
 }
@@ -75,8 +89,9 @@ bool table_try_take(ration_store *store, const void *key, size_t key_len, const 
         return false;
     if (rule_kind(rule) == KIND_WINDOW)
         return try_kind(table, KIND_WINDOW, key, key_len, rule, cost, verdict);
-    return rule_kind(rule) == KIND_BUCKET &&
-           try_kind(table, KIND_BUCKET, key, key_len, rule, cost, verdict);
+    if (rule_kind(rule) == KIND_BUCKET)
+        return try_kind(table, KIND_BUCKET, key, key_len, rule, cost, verdict);
+    return try_kind(table, KIND_LOG, key, key_len, rule, cost, verdict);
 }
 
 HOT bool try_call(struct place *place, struct digest hash, const struct call *call, int64_t now_us,
@@ -84,7 +99,7 @@ HOT bool try_call(struct place *place, struct digest hash, const struct call *ca
 {
     const ration_rule *rule = call->limits->rule;
     enum kind kind = rule_kind(rule);
-    if (call->count > 1 || call->ticket != NULL || call->horizon_us != 0 || kind == KIND_LOG)
+    if (call->count > 1 || call->ticket != NULL || call->horizon_us != 0)
         return false;
     return quick_take(place, id_of(hash, call->limits->lane, kind), kind, rule, call->cost, now_us,
                       verdict);

@@ -169,6 +169,16 @@ static void do_takes(size_t count)
         compare_take(&pairs[i], false, results[i]);
 }
 
+static void do_plain_take(struct pair *pair)
+{
+    pair->model =
+        (struct model_request){.limits = pair->limits, .count = 1, .cost = pair->model.cost};
+    const ration_limit *limit = pair->limits;
+    assert_ok(ration_take(store, limit->key, limit->key_len, &limit->rule, pair->model.cost,
+                          pair->each, &test_error));
+    compare_take(pair, false, pair->each[0]);
+}
+
 static void do_peek(struct pair *pair)
 {
     ration_request request = request_of(pair);
@@ -220,7 +230,9 @@ static void do_anything(void)
     struct pair *kept = &ANY(receipts);
     uint64_t roll = random_below(&seed, 100);
     model_set_time(RATION_DAY + now());
-    if (roll < 40)
+    if (roll < 10)
+        do_plain_take(&pair);
+    else if (roll < 40)
         do_takes(roll < 36 ? 1 : BATCH);
     else if (roll < 62)
         pass_time();

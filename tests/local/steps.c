@@ -165,7 +165,7 @@ static void kill_at_each_write(void (*operation)(void), size_t recovery_stride)
 static void take_again(void)
 {
     for (int r = 0; r < 3; r++)
-        request("k", rules[r], NULL, false);
+        take(store, "k", rules[r], 2);
 }
 
 static void a_take_that_grows_a_log_survives(void **unused)

@@ -52,6 +52,9 @@ ration_status workload_step(ration_store *store, uint64_t choice, unsigned key_c
     case 5:
     case 6:
         return take_and_return(store, request, error);
+    case 7:
+    case 8:
+        return ration_take(store, limits->key, limits->key_len, &limits->rule, 1, results, error);
     default:
         return ration_request_book(store, &request, results, error);
     }
