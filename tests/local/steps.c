@@ -19,6 +19,9 @@
 
 #define BYSTANDERS 15
 #define MOST_IMAGES 4096
+#define TRACKED 7
+/* When the operations run, four of its six hits have lapsed. */
+#define WRAPPING_RULE "50/2003ms sliding"
 
 static const char *const rules[] = {"50/h", "50/h sliding", "50/900d bucket"};
 static char path[256];
@@ -44,13 +47,14 @@ static void request(const char *key, const char *rule, ration_receipt *receipt, 
 static void make_scene(void)
 {
     snprintf(path, sizeof path, "%s", scratch_path());
-    struct file_shape shape = shape_for(29, 4096, (const uint64_t[2]){3, 4});
+    struct file_shape shape = shape_for(30, 4096, (const uint64_t[2]){3, 4});
     assert_ok(file_create(path, &shape, 0600, S, &test_error));
     *test_clock() = START_US;
     store = open_store(path);
     for (int hit = 0; hit < 6; hit++, *test_clock() += 1000) {
         take(store, text_of("expired %d", hit), "9/s sliding", 1);
         take(store, text_of("expired %d", hit / 2), "9/s sliding", 1);
+        take(store, "wrapping", WRAPPING_RULE, 1);
         for (int i = 0; i < BYSTANDERS && hit < 2; i++)
             take(store, text_of("bystander %d", i), bystander_rule(i), i + 1);
         for (int r = 0; r < 3; r++)
@@ -96,9 +100,9 @@ static size_t record(void (*operation)(void), struct image *images)
     return count;
 }
 
-/* What "k" and "new" have used under each rule. */
+/* What "k" and "new" have used under each rule, and then "wrapping". */
 struct counts {
-    int64_t used[6];
+    int64_t used[TRACKED];
 };
 
 /* "k" starts at 12, of which its receipt paid 2. An odd count has had a give-back by key. */
@@ -112,8 +116,9 @@ static struct counts recover(struct image image)
     image_write(path, image);
     store = open_store(path);
     struct counts counts;
-    for (int i = 0; i < 6; i++)
+    for (int i = 0; i < TRACKED - 1; i++)
         counts.used[i] = used(store, i < 3 ? "k" : "new", rules[i % 3]);
+    counts.used[TRACKED - 1] = used(store, "wrapping", WRAPPING_RULE);
     for (int i = 0; i < BYSTANDERS; i++)
         assert_int_equal(used(store, text_of("bystander %d", i), bystander_rule(i)), 2 * (i + 1));
     /* However far a refund got, its receipt is not worth more than once. */
@@ -128,7 +133,7 @@ static struct counts recover(struct image image)
 
 static void assert_between(struct counts counts, struct counts before, struct counts after)
 {
-    for (int i = 0; i < 6; i++) {
+    for (int i = 0; i < TRACKED; i++) {
         bool rising = before.used[i] < after.used[i];
         assert_in_range(counts.used[i], (rising ? before : after).used[i],
                         (rising ? after : before).used[i]);
@@ -172,6 +177,17 @@ static void a_take_that_grows_a_log_survives(void **unused)
 {
     (void)unused;
     kill_at_each_write(take_again, 9);
+}
+
+static void take_over_lapsed_hits(void)
+{
+    assert_int_equal(take(store, "wrapping", WRAPPING_RULE, 1).used, 3);
+}
+
+static void a_take_that_overwrites_a_lapsed_hit_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(take_over_lapsed_hits, 0);
 }
 
 static void take_several_with_receipt(void)
@@ -252,6 +268,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_take_that_grows_a_log_survives),
+        cmocka_unit_test(a_take_that_overwrites_a_lapsed_hit_survives),
         cmocka_unit_test(a_take_of_several_limits_with_a_receipt_survives),
         cmocka_unit_test(new_keys_that_push_out_expired_ones_survive),
         cmocka_unit_test(returning_receipts_survives),
