@@ -21,9 +21,9 @@ class TestCase(harness.TestCase):
         return ["-n", "-c", self.write("php.ini", "".join(lines))]
 
     def assert_phpt_passes(self, files, *options, extension=EXTENSION):
-        """Runs a copy of the files, since PHP's runner writes beside them. None may be skipped."""
+        """Runs copies, since PHP's runner writes beside itself and them. None may be skipped."""
         copy = shutil.copytree(TESTS, self.scratch / "phpt")
-        runner = Path(php_config("--extension-dir")) / "build/run-tests.php"
+        runner = shutil.copy(Path(php_config("--extension-dir")) / "build/run-tests.php", copy)
         php = php_config("--php-binary")
         results = self.scratch / "results"
         done = subprocess.run(
