@@ -65,7 +65,7 @@ HOT struct verdict bucket_judge(struct bucket bucket, const ration_rule *rule, i
     return (struct verdict){
         .wait_us = bucket_wait_us(bucket, rule, cost, now_us),
         .used = debt_divide_up(bucket_debt(bucket, now_us), rule->period_us),
-        .reset_in_us = most(bucket.full_at_us - now_us, 0),
+        .reset_in_us = most(bucket.full_at_us, now_us) - now_us,
     };
 }
 

@@ -1,4 +1,5 @@
 /* Creating, opening, copying and damaging store files. */
+#include "clock.h"
 #include "local/fixture.h"
 #include "local/shape.h"
 #include "local/workload.h"
@@ -346,6 +347,15 @@ static void a_copy_whose_pages_are_of_different_instants_is_mended(void **unused
     ration_close(store);
 }
 
+static void use_damaged(ration_store *store, uint64_t *seed, int steps, unsigned key_count)
+{
+    for (int step = 0; step < steps; step++) {
+        ration_status status =
+            workload_step(store, random_below(seed, UINT64_MAX), key_count, NULL);
+        assert_true(status == RATION_OK || status == RATION_DAMAGED || status == RATION_FULL);
+    }
+}
+
 static void random_damage_gives_errors_and_verify_finds_it(void **unused)
 {
     (void)unused;
@@ -364,13 +374,52 @@ static void random_damage_gives_errors_and_verify_finds_it(void **unused)
         free(image.bytes);
         store = open_store(path);
         found += ration_verify(store, NULL) == RATION_DAMAGED;
-        for (int step = 0; step < 200; step++) {
-            ration_status status = workload_step(store, random_below(&seed, UINT64_MAX), 30, NULL);
-            assert_true(status == RATION_OK || status == RATION_DAMAGED || status == RATION_FULL);
-        }
+        use_damaged(store, &seed, 200, 30);
         ration_close(store);
     }
     assert_in_range(found, 280, 300);
+    free(sound.bytes);
+}
+
+/* Every kind of take on every key, so that no state goes unread. */
+static void use_every_state(ration_store *store, unsigned key_count)
+{
+    for (unsigned i = 0; i < 4 * key_count; i++) {
+        const char *key = text_of("key %u", i / 4);
+        ration_rule rule = {.limit = 40, .period_us = S, .algorithm = i % 4};
+        ration_result result;
+        ration_status peeked = ration_peek(store, key, strlen(key), &rule, 1, &result, NULL);
+        assert_true(peeked == RATION_OK || peeked == RATION_DAMAGED);
+        ration_status taken = ration_take(store, key, strlen(key), &rule, 1, &result, NULL);
+        assert_true(taken == RATION_OK || taken == RATION_DAMAGED || taken == RATION_FULL);
+        assert_true(result.reset_in_us >= 0 && result.retry_after_us >= 0 && result.used >= 0);
+    }
+}
+
+/* Random bytes seldom make the values at which a sum overflows. */
+static void no_extreme_value_in_any_word_overflows(void **unused)
+{
+    (void)unused;
+    static const int64_t extremes[] = {
+        INT64_MIN, -1, 0, CLOCK_END_US, 2 * CLOCK_END_US, 4 * CLOCK_END_US, INT64_MAX};
+    ration_store *store = open_store(new_url("keys=40&log_space=8K"));
+    uint64_t seed = 3;
+    for (int step = 0; step < 80; step++, *test_clock() += 100)
+        assert_ok(workload_step(store, random_below(&seed, UINT64_MAX), 3, &test_error));
+    struct image sound = image_read(path);
+    struct image image = image_read(path);
+    for (size_t at = FILE_HEADER_SIZE; at < sound.size; at += sizeof(int64_t)) {
+        for (size_t i = 0; i < sizeof extremes / sizeof *extremes; i++) {
+            memcpy(image.bytes, sound.bytes, sound.size);
+            memcpy(image.bytes + at, &extremes[i], sizeof extremes[i]);
+            image_write(path, image);
+            use_every_state(store, 3);
+            image_write(path, image);
+            use_damaged(store, &seed, 30, 3);
+        }
+    }
+    ration_close(store);
+    free(image.bytes);
     free(sound.bytes);
 }
 
@@ -391,6 +440,7 @@ int main(void)
         cmocka_unit_test(a_copy_with_a_torn_journal_opens),
         cmocka_unit_test(a_copy_whose_pages_are_of_different_instants_is_mended),
         cmocka_unit_test(random_damage_gives_errors_and_verify_finds_it),
+        cmocka_unit_test(no_extreme_value_in_any_word_overflows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
