@@ -22,5 +22,6 @@ if(RATION_SANITIZE)
     add_link_options(-fsanitize=${RATION_SANITIZE})
 endif()
 if(RATION_FUZZ)
-    add_compile_options(-fsanitize=fuzzer-no-link)
+    # The stack's depth varies with its random address, and would make a seeded run vary too.
+    add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth)
 endif()
