@@ -27,6 +27,10 @@ BATCH = 64
 THREADS = 16
 UTILISATION = 0.6
 WINDOW = "1000000000/h"
+# The commands and the arguments of a window take, with no logic between them.
+BARE_SCRIPT = """redis.call('GET', KEYS[1]) redis.call('PTTL', KEYS[1])
+return redis.call('INCRBY', KEYS[1], ARGV[1])"""
+BARE_ARGUMENTS = "1 999999999 3600000 fixed"
 ALGORITHMS = {
     "Fixed window": WINDOW,
     "Renewable window": f"{WINDOW} renew",
@@ -99,13 +103,14 @@ def latency_us(server: Server, *command: object) -> float:
 def speed_table(server: Server) -> Table:
     url = f"redis://127.0.0.1:{server.port}?timeout=10s"
     seconds = 0.15
-    sha1 = server.ask("SCRIPT", "LOAD", "return redis.call('INCR', KEYS[1])").strip()
+    sha1 = server.ask("SCRIPT", "LOAD", BARE_SCRIPT).strip()
+    bare_script = f"EVALSHA {sha1} 1 %s {BARE_ARGUMENTS}"
     ours = partial(latency_us, server, BUILD / "bench/redis/bench_redis")
     script = SOURCE / "bench/redis/flexible.js"
     us = medians(
         {
             "incr": partial(ours, server.port, "INCR %s", KEYS, 1, 1, seconds),
-            "script": partial(ours, server.port, f"EVALSHA {sha1} 1 %s", KEYS, 1, 1, seconds),
+            "script": partial(ours, server.port, bare_script, KEYS, 1, 1, seconds),
             "take": partial(ours, url, WINDOW, KEYS, 1, 1, seconds),
             "flexible": partial(latency_us, server, "node", script, server.port, KEYS, seconds),
             "batch": partial(ours, url, WINDOW, KEYS, BATCH, 1, seconds),
@@ -118,15 +123,15 @@ def speed_table(server: Server) -> Table:
     def faster(work: str, own: str, peer_name: str, peer: str, target: float) -> Comparison:
         return Comparison(work, us[own], peer_name, us[peer], "µs", us[peer] / us[own], target)
 
-    def slower(peer_name: str, peer: str, target: float | None) -> Comparison:
-        ratio = us["take"] / us[peer]
-        return Comparison("Window", us["take"], peer_name, us[peer], "µs", ratio, target, True)
+    def beside_incr(work: str, own: str, target: float | None) -> Comparison:
+        ratio = us[own] / us["incr"]
+        return Comparison(work, us[own], "bare INCR", us["incr"], "µs", ratio, target, True)
 
     return comparison_table(
         f"Redis {server.info('redis_version')}: time per take",
         [
-            slower("bare INCR", "incr", 1.25),
-            slower("a script that only calls INCR", "script", None),
+            beside_incr("Window", "take", 1.25),
+            beside_incr("Its three commands, in a script with no logic", "script", None),
             faster("Window", "take", "rate-limiter-flexible", "flexible", 1),
             faster(f"Window, in a batch of {BATCH}", "batch", "single take", "take", 8),
             faster("Cached refusal", "cached", "uncached refusal", "refusal", 100),
