@@ -23,9 +23,7 @@ void clock_sleep(const struct clock_source *clock, int64_t duration_us)
         return;
     }
     /* An absolute time, so that starting again after a signal does not stretch the sleep. */
-    int64_t until_us = system_time_us(CLOCK_BOOTTIME) + 1 + duration_us;
-    struct timespec until = {.tv_sec = until_us / RATION_SECOND,
-                             .tv_nsec = until_us % RATION_SECOND * 1000};
+    struct timespec until = timespec_of(system_time_us(CLOCK_BOOTTIME) + 1 + duration_us);
     while (clock_nanosleep(CLOCK_BOOTTIME, TIMER_ABSTIME, &until, NULL) == EINTR)
         continue;
 }

@@ -24,6 +24,11 @@ static inline int64_t system_time_us(clockid_t id)
     return now.tv_sec * RATION_SECOND + (int64_t)((uint32_t)now.tv_nsec / 1000);
 }
 
+static inline struct timespec timespec_of(int64_t time_us)
+{
+    return (struct timespec){time_us / RATION_SECOND, time_us % RATION_SECOND * 1000};
+}
+
 /* The caller's clock, else the time since boot. It never runs backwards. */
 int64_t clock_now_us(struct clock_source *clock);
 

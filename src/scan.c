@@ -45,3 +45,13 @@ bool scan_number(const char **text, int64_t *number)
         *number = *number >= INT64_MAX / 10 ? INT64_MAX : *number * 10 + (**text - '0');
     return true;
 }
+
+bool is_one_of(const char *text, const char *words)
+{
+    return scan_word(&text, words) && *text == '\0';
+}
+
+bool is_number_within(const char *text, int64_t min, int64_t max, int64_t *number)
+{
+    return scan_number(&text, number) && *text == '\0' && *number >= min && *number <= max;
+}

@@ -28,4 +28,8 @@ bool scan_word(const char **text, const char *words);
 /* Digits. A number too large to hold reads as INT64_MAX. */
 bool scan_number(const char **text, int64_t *number);
 
+/* The same two for all of `text`, with nothing after the word or the number. */
+bool is_one_of(const char *text, const char *words);
+bool is_number_within(const char *text, int64_t min, int64_t max, int64_t *number);
+
 #endif

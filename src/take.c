@@ -65,6 +65,7 @@ static ration_status ask(ration_store *store, const ration_request *request, enu
     ERROR_OR_SCRATCH(error);
     struct plan plan;
     ration_status status = result_check(result, error);
+    /* plan_request() checks this too, but out of the static analyzer's sight. */
     if (status == RATION_OK)
         status = store_check(store, error);
     if (status == RATION_OK)

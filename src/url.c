@@ -146,8 +146,7 @@ ration_status url_count(struct url *url, const char *name, int64_t min, int64_t 
                         ration_error *error)
 {
     const char *text = url_text(url, name);
-    const char *rest = text;
-    if (text != NULL && (!scan_number(&rest, value) || *rest || *value < min || *value > max))
+    if (text != NULL && !is_number_within(text, min, max, value))
         return fail(error, RATION_INVALID, "%s=%s: write a whole number from %lld to %lld", name,
                     SHOWN(text), (long long)min, (long long)max);
     return RATION_OK;
@@ -198,8 +197,7 @@ ration_status url_choice(struct url *url, const char *name, const char *const *w
         return RATION_OK;
     char choices[SHOWN_SIZE] = "";
     for (int i = 0; words[i] != NULL; i++) {
-        const char *rest = text;
-        if (scan_word(&rest, words[i]) && *rest == '\0') {
+        if (is_one_of(text, words[i])) {
             *value = i;
             return RATION_OK;
         }

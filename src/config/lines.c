@@ -61,11 +61,6 @@ char *unquote(char *text)
     return trim(text + 1);
 }
 
-bool is_one_of(const char *text, const char *words)
-{
-    return scan_word(&text, words) && *text == '\0';
-}
-
 /* A comment starts at a ";" or "#" that follows a space. */
 static char *find_comment(char *text)
 {

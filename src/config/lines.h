@@ -29,7 +29,4 @@ ration_status lines_read(char *text, const struct line_handlers *handlers, int *
 char *trim(char *text);
 char *unquote(char *text);
 
-/* Whether all of `text` is one of `words`, as scan_word() takes them. */
-bool is_one_of(const char *text, const char *words);
-
 #endif

@@ -29,8 +29,7 @@ static ration_status read_choice(const char *text, const char *const *words, con
 static ration_status read_number(const char *text, int64_t min, int64_t max, int64_t *number,
                                  ration_error *error)
 {
-    const char *rest = text;
-    if (!scan_number(&rest, number) || *rest != '\0' || *number < min || *number > max)
+    if (!is_number_within(text, min, max, number))
         return fail(error, RATION_INVALID,
                     "\"%s\" is not a whole number from %lld to %lld, without separators",
                     SHOWN(text), (long long)min, (long long)max);
@@ -211,7 +210,7 @@ static ration_status read_listen(const struct target *target, struct value value
                      address_read(text + 1, host_len - 2, &address);
     int64_t port;
     if (!(named || bracketed) || !is_digit(colon[1]) ||
-        read_number(colon + 1, 0, UINT16_MAX, &port, NULL) != RATION_OK)
+        !is_number_within(colon + 1, 0, UINT16_MAX, &port))
         return fail(error, RATION_INVALID,
                     "\"%s\" is not HOST:PORT; write 127.0.0.1:8429 or [::1]:8429", SHOWN(text));
     target->config->server.listen = text;

@@ -1,8 +1,8 @@
 #include "config/store_url.h"
 
 #include "config/config.h"
-#include "config/lines.h"
 #include "error.h"
+#include "scan.h"
 #include "url.h"
 
 #include <stdio.h>

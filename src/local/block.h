@@ -44,11 +44,16 @@ static inline void *block_address(const struct table *table, uint64_t block)
     return valid ? table->arena.blocks + offset : NULL;
 }
 
+/* Whether the slot is a log or a ledger. */
+static inline bool slot_has_ring(const struct slot *slot)
+{
+    return slot_type(slot) == KIND_LOG || slot_type(slot) > SLOT_LEDGER;
+}
+
 /* The block that a slot holds, or 0. */
 static inline uint64_t slot_block(const struct slot *slot)
 {
-    unsigned type = slot_type(slot);
-    return (type == KIND_LOG || type > SLOT_LEDGER) && slot->value % 2 == 0 ? slot->value : 0;
+    return slot_has_ring(slot) && slot->value % 2 == 0 ? slot->value : 0;
 }
 
 /* Puts a new block in `loose`. RATION_FULL if the arena has none that large. */

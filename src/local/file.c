@@ -96,10 +96,10 @@ static ration_status read_shape(int fd, const struct file_options *options, cons
                                 struct file_shape *shape, ration_error *error)
 {
     *shape = (struct file_shape){0};
-    if (S_ISREG(file->st_mode) && pread(fd, shape, sizeof *shape, 0) < 0)
-        return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(errno));
     if (!S_ISREG(file->st_mode))
         return fail(error, RATION_UNAVAILABLE, "it is not a regular file");
+    if (pread(fd, shape, sizeof *shape, 0) < 0)
+        return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(errno));
     if (is_default(options) && file->st_uid != geteuid())
         return fail(error, RATION_UNAVAILABLE,
                     "the default store belongs to user %u; remove it, or set $RATION_STORE",

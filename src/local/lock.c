@@ -40,7 +40,7 @@ static bool spin(lock_word *lock, uint64_t number)
 /* Not through nanosleep(), where a thread could be cancelled while it holds another lock. */
 static void nap(int64_t duration_us)
 {
-    struct timespec duration = {.tv_nsec = duration_us * 1000};
+    struct timespec duration = timespec_of(duration_us);
     syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, NULL);
 }
 

@@ -61,6 +61,11 @@ static inline struct state_id id_of(struct digest hash, uint64_t lane, unsigned 
         {hash.word[0], ((hash.word[1] ^ lane << 4) & ~(uint64_t)SLOT_TYPE_MASK) | type}};
 }
 
+static inline struct state_id limit_id(struct digest hash, const struct limit *limit)
+{
+    return id_of(hash, limit->lane, rule_kind(limit->rule));
+}
+
 static inline struct state_id ledger_id(struct state_id id)
 {
     id.word[1] |= SLOT_LEDGER;

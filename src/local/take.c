@@ -6,11 +6,6 @@
 #include "local/shard.h"
 #include "local/state.h"
 
-static struct state_id limit_id(struct digest hash, const struct limit *limit)
-{
-    return id_of(hash, limit->lane, rule_kind(limit->rule));
-}
-
 static ration_status reserve(struct hold *hold, const struct call *call, ration_error *error)
 {
     for (size_t i = 0; i < call->count; i++) {

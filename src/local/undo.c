@@ -94,7 +94,7 @@ static ration_status refund_all(struct hold *hold, const struct call *call, void
         return refund_without_rule(hold->limits, call, refunded, error);
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
-        struct state_id id = id_of(hold->limits[i].hash, limit->lane, rule_kind(limit->rule));
+        struct state_id id = limit_id(hold->limits[i].hash, limit);
         TRY(refund_state(hold->limits[i].place, id, limit->rule, call, refunded, error));
     }
     return RATION_OK;

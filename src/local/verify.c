@@ -61,8 +61,7 @@ static ration_status verify_slot(const struct place *place, const struct slot *s
     if (!slot_is_live(place, slot))
         return RATION_OK;
     TRY(state_check(slot, error));
-    bool has_ring = slot_type(slot) == KIND_LOG || slot_type(slot) > SLOT_LEDGER;
-    return has_ring ? verify_ring(place, slot, error) : RATION_OK;
+    return slot_has_ring(slot) ? verify_ring(place, slot, error) : RATION_OK;
 }
 
 static bool blocks_are_allocated(const struct place *place)

@@ -96,7 +96,7 @@ static struct seat *wait_for_seat(struct pool *pool, int64_t deadline_us)
     pthread_condattr_destroy(&attributes);
 
     *place_of(pool, NULL) = &waiter;
-    struct timespec until = {deadline_us / RATION_SECOND, deadline_us % RATION_SECOND * 1000};
+    struct timespec until = timespec_of(deadline_us);
     while (waiter.seat == NULL && pthread_cond_timedwait(&waiter.handed, &pool->mutex, &until) == 0)
         continue;
     if (waiter.seat == NULL)

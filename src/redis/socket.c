@@ -18,8 +18,7 @@
 static int await(int fd, short events, int64_t deadline_us)
 {
     for (;;) {
-        int64_t left_us = most(deadline_us - real_time_us(), 0);
-        struct timespec left = {left_us / RATION_SECOND, left_us % RATION_SECOND * 1000};
+        struct timespec left = timespec_of(most(deadline_us - real_time_us(), 0));
         int ready = ppoll(&(struct pollfd){.fd = fd, .events = events}, 1, &left, NULL);
         if (ready >= 0 || errno != EINTR)
             return ready > 0 ? 0 : ready == 0 ? ETIMEDOUT : errno;
