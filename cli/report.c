@@ -19,8 +19,7 @@ int report_status(ration_status status, const ration_error *error)
     if (status == RATION_OK)
         return EXIT_DONE;
     report_note("%s", error->message);
-    return status == RATION_INVALID || status == RATION_NEVER_FITS ? EXIT_BAD_INPUT
-                                                                   : EXIT_STORE_FAILED;
+    return call_was_mistaken(status) ? EXIT_BAD_INPUT : EXIT_STORE_FAILED;
 }
 
 int report_json(json_t *json)

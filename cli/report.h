@@ -37,6 +37,12 @@ __attribute__((format(printf, 1, 2))) void report_note(const char *format, ...);
 #define report_bad_input(...) (report_note(__VA_ARGS__), EXIT_BAD_INPUT)
 #define report_no_memory() (report_note("out of memory"), EXIT_STORE_FAILED)
 
+/* Whether the fault lies with the request, not with the store. */
+static inline bool call_was_mistaken(ration_status status)
+{
+    return status == RATION_INVALID || status == RATION_NEVER_FITS;
+}
+
 /* The exit status for what a call of the library returned. */
 int report_status(ration_status status, const ration_error *error);
 

@@ -1,9 +1,9 @@
 #include "replay/log_line.h"
 
+#include "byte_order_mark.h"
+
 #include <string.h>
 #include <time.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool is_space(char c)
 {
@@ -80,8 +80,7 @@ static bool has_extra_fields(const char *text, const char *stamp)
 enum log_verdict log_line_read(const char *text, size_t len, struct log_line *line)
 {
     const char *end = text + len;
-    if (len >= strlen(BYTE_ORDER_MARK) && !memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-        text += strlen(BYTE_ORDER_MARK);
+    text += byte_order_mark_len(text, len);
     line->client = skip_spaces(text, end);
     if (line->client == end)
         return LOG_BLANK;

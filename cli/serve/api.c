@@ -1,5 +1,5 @@
 /* /v1, for programs: a JSON body in, and the command's JSON out. */
-#include "call.h"
+#include "byte_order_mark.h"
 #include "fields.h"
 #include "guard.h"
 #include "job.h"
@@ -10,8 +10,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Why a body was turned down. */
 struct fault {
@@ -33,8 +31,7 @@ static json_t *parse(const struct exchange *exchange, struct fault *fault)
 {
     const char *text = exchange->body != NULL ? exchange->body : "";
     size_t len = exchange->body_len;
-    size_t mark_len = strlen(BYTE_ORDER_MARK);
-    size_t skip = len >= mark_len && memcmp(text, BYTE_ORDER_MARK, mark_len) == 0 ? mark_len : 0;
+    size_t skip = byte_order_mark_len(text, len);
     json_error_t error;
     json_t *body = json_loadb(text + skip, len - skip,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);

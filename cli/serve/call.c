@@ -1,5 +1,7 @@
 #include "call.h"
 
+#include "report.h"
+
 #include <stdio.h>
 
 /* Measuring reads the whole store. However often it is asked for, it rests this many times as long

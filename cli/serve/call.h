@@ -14,10 +14,4 @@ void call_store_together(ration_store *store, struct job *const *jobs, size_t co
 
 void call_fail(struct job *job, ration_status status, const char *message);
 
-/* Whether the fault lies with the request, not with the store. */
-static inline bool call_was_mistaken(ration_status status)
-{
-    return status == RATION_INVALID || status == RATION_NEVER_FITS;
-}
-
 #endif

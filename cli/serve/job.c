@@ -4,6 +4,7 @@
 #include "http.h"
 #include "log.h"
 #include "pool.h"
+#include "report.h"
 #include "worker.h"
 
 /* What a job does next. */

@@ -61,11 +61,8 @@ void handle_serve_class(zend_class_entry *class)
     handlers.clone_obj = NULL;
 }
 
-bool handle_attach(struct handle *handle, struct opened *store)
+void handle_attach(struct handle *handle, struct opened *store)
 {
-    if (store == NULL)
-        return false;
     handle->opened_store = store;
-    handle->store = store->store;
-    return true;
+    handle->store = store != NULL ? store->store : NULL;
 }

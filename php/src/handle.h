@@ -26,8 +26,8 @@ static inline struct handle *handle_of(zend_object *object)
 /* Makes the objects of a class handles. */
 void handle_serve_class(zend_class_entry *class);
 
-/* Takes over the caller's hold on the store. Returns false if that is NULL. */
-bool handle_attach(struct handle *handle, struct opened *store);
+/* Takes over the caller's hold on the store, which may be NULL. */
+void handle_attach(struct handle *handle, struct opened *store);
 
 /* What var_dump() shows of an object with a store, which may be NULL: its name, never its URL. */
 HashTable *describe_store(const ration_store *store);
