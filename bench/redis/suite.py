@@ -11,7 +11,6 @@ million takes a second are counted so that each uses at most 60% of a core.
 import contextlib
 import math
 import os
-import socket
 import subprocess
 import tempfile
 import time
@@ -20,6 +19,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from peers import node_modules
+from ports import free_port
 from report import BUILD, SOURCE, Comparison, Table, comparison_table, figure, medians
 
 KEYS = 1000
@@ -41,11 +41,6 @@ ALGORITHMS = {
 
 def on_core(index: int, *command: object) -> list[str]:
     return ["taskset", "-c", str(sorted(os.sched_getaffinity(0))[index]), *map(str, command)]
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 @dataclass(frozen=True)

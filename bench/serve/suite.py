@@ -26,6 +26,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ports import free_port
 from report import BUILD, SOURCE, Comparison, Table, comparison_table, medians
 
 MEMORY_REQUESTS = 10_000_000
@@ -60,11 +61,6 @@ class Server:
 
     def url(self, path: str) -> str:
         return f"http://127.0.0.1:{self.port}{path}"
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def start(stack: ExitStack, port: int, command: list[str], directory: Path) -> Server:

@@ -1,14 +1,5 @@
 /* A policy file gets a one-line message, or a listing that reads back as itself. */
-#include "ration.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
+#include "../core/fuzz_input.h"
 
 /* NULL if the text is refused. */
 static char *listing_of(const char *text, size_t len)
