@@ -1,3 +1,1 @@
-foreach(suite local redis serve)
-    add_subdirectory(${suite})
-endforeach()
+add_each_subdirectory(.)

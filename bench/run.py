@@ -2,8 +2,9 @@
 
 import importlib
 import sys
+from pathlib import Path
 
-SUITES = ["local", "redis", "php", "serve"]
+SUITES = sorted(path.parent.name for path in Path(__file__).parent.glob("*/suite.py"))
 
 
 def main(names: list[str]) -> int:

@@ -55,11 +55,18 @@ RATION_API const char *ration_version(void);
 #define RATION_MINUTE (60 * RATION_SECOND)
 #define RATION_HOUR (60 * RATION_MINUTE)
 #define RATION_DAY (24 * RATION_HOUR)
+#define RATION_WEEK (7 * RATION_DAY)
+/* As the period of a RATION_CALENDAR rule, these two stand for a month or a year of any length. */
+#define RATION_MONTH (31 * RATION_DAY)
+#define RATION_YEAR (366 * RATION_DAY)
 
 #define RATION_MAX_KEY_LEN 4096
 #define RATION_MAX_COUNT INT64_C(2147483647)                      /* of a limit, burst or cost */
 #define RATION_MAX_DURATION (INT64_C(2147483647) * RATION_SECOND) /* of a period or wait */
 #define RATION_MAX_LIMITS 8                                       /* in one request or policy */
+#define RATION_MAX_REQUESTS 32                                    /* that pass together */
+/* In place of RATION_MAX_COUNT, for a window that has a unit or follows the calendar. */
+#define RATION_MAX_QUOTA INT64_C(1000000000000000)
 
 /* Whole seconds or milliseconds, rounded up: a caller who waits that long has waited enough. */
 RATION_API int64_t ration_seconds(int64_t duration_us);
@@ -78,7 +85,9 @@ typedef enum ration_status RATION_GROWS {
     RATION_DAMAGED = 4,     /* what the store holds is not something that this release wrote */
     RATION_UNAVAILABLE = 5, /* it cannot be opened or reached, or it refuses to serve */
     RATION_TIMEOUT = 6,     /* no answer by the deadline; on Redis the take may have counted */
-    RATION_NO_MEMORY = 7
+    RATION_NO_MEMORY = 7,
+    /* Only for a request with RATION_AT_ONCE. Nothing has changed, and nothing has failed. */
+    RATION_BUSY = 8
 } ration_status;
 
 typedef struct ration_error {
@@ -105,27 +114,57 @@ typedef enum ration_algorithm RATION_GROWS {
     RATION_FIXED = 0,   /* "100/min": opens at the first hit, closes one period later */
     RATION_RENEW = 1,   /* "10/15m renew": each accepted hit moves the close to a period from now */
     RATION_SLIDING = 2, /* "2/s sliding": no span of one period holds more than the limit */
-    RATION_BUCKET = 3   /* "50/s bucket burst=100": starts full and refills evenly */
+    RATION_BUCKET = 3,  /* "50/s bucket burst=100": starts full and refills evenly */
+    /* "1000/day calendar": a window that closes when the second, minute, hour, day, week, month or
+     * year ends. Its count is apart from that of other windows. */
+    RATION_CALENDAR = 4,
+    /* "3 concurrent lease=30s": a take holds a lease until it is released, or one period after it
+     * was taken or last extended. It is taken by a request with a receipt. */
+    RATION_CONCURRENT = 5
 } ration_algorithm;
 
+typedef struct ration_calendar {
+    int16_t utc_offset_min; /* -1439 to 1439; "tz=+05:30" is 330 */
+    /* A day on which a week, month or year starts, counted from 1970-01-01. A month that is too
+     * short for it starts on its last day. 0 stands for Monday, the 1st, and 1 January. */
+    uint16_t from_day;
+} ration_calendar;
+
+#define RATION_UNIT_SIZE 16
+
 typedef struct ration_rule {
-    int64_t limit;     /* 1 to RATION_MAX_COUNT */
+    int64_t limit;     /* 1 to RATION_MAX_COUNT, or RATION_MAX_QUOTA */
     int64_t period_us; /* RATION_MILLISECOND to RATION_MAX_DURATION */
     ration_algorithm algorithm;
-    uint32_t flags; /* none is defined: 0 */
+    union {
+        uint32_t flags;           /* 0 */
+        ration_calendar calendar; /* of RATION_CALENDAR alone */
+    };
     /* What a bucket holds; 0 means the limit, and is the only value for other algorithms.
      * An empty bucket must refill within RATION_MAX_DURATION. */
     int64_t burst;
-    uint64_t reserved[2];
+    union {
+        uint64_t reserved[2];
+        /* What is counted, as in "90000 tokens/min": up to 15 of a-z, 0-9 and _, and then zeroes.
+         * "" counts requests, as a lease must. Rules of different units never share a count. */
+        char unit[RATION_UNIT_SIZE];
+    };
 } ration_rule;
 
 /* Reads a rule as people type it: "100/min", "100 per minute", "100r/m", "5/1.5s sliding". */
 RATION_CHECKED ration_status ration_rule_parse(const char *text, ration_rule *rule,
                                                ration_error *error);
+/* Reads one rule or several, with commas or semicolons between them: "5/s, 100/h". */
+RATION_CHECKED ration_status ration_rules_parse(const char *text,
+                                                ration_rule rules[RATION_MAX_LIMITS], size_t *count,
+                                                ration_error *error);
 
 /* Reads "100ms", "1.5s", "2 hours" or "0". Any other number needs a unit. */
 RATION_CHECKED ration_status ration_duration_parse(const char *text, int64_t *duration_us,
                                                    ration_error *error);
+/* Reads a number of bytes, with K, M or G for powers of 1024: "64M". */
+RATION_CHECKED ration_status ration_size_parse(const char *text, uint64_t *size,
+                                               ration_error *error);
 
 /* These write text that the parsers above read back, and return it. */
 #define RATION_TEXT_SIZE 96
@@ -152,7 +191,8 @@ typedef enum ration_on_failure RATION_GROWS {
 typedef struct ration_options {
     /* A clock in place of the system's, for tests and simulations, in microseconds from 0 up. If it
      * steps back, time stands still until it catches up. A file remembers its latest reading, so
-     * use a scratch file that no other clock touches. Redis counts by the server's clock. */
+     * use a scratch file that no other clock touches. Calendar rules take it for Unix time. Redis
+     * counts by the server's clock. */
     int64_t (*now_us)(void *context);
     /* Called in place of sleeping. */
     void (*sleep_us)(void *context, int64_t duration_us);
@@ -170,7 +210,8 @@ typedef struct ration_options {
  *     NULL                     $RATION_STORE, else the user's file in /dev/shm
  *     memory:                  this process alone; grows as needed
  *     file:PATH, or PATH       every process on the machine. A missing file is created, for
- *                              ?keys=N keys, with ?log_space=SIZE for logs and receipts
+ *                              ?keys=N keys, with ?log_space=SIZE for logs and receipts; a
+ *                              smaller one is enlarged, as by ration_resize()
  *     redis://USER:PASSWORD@HOST:PORT/DB?prefix=TEXT
  *                              every machine; also rediss://, redis+unix://, redis+sentinel://
  *                              and redis+cluster://. The first operation connects
@@ -201,7 +242,16 @@ typedef struct ration_result {
     int64_t retry_after_us; /* until this same take would pass; 0 when accepted */
     int64_t waited_us;      /* how long the call slept */
     int64_t delay_us;       /* of a booking: how long the caller has to hold back */
-    uint64_t reserved[4];
+    union {
+        uint64_t reserved[4];
+        __extension__ struct {
+            int64_t more_in_us; /* until `used` next falls; 0 if nothing is used */
+            bool blocked;   /* the key is blocked, and the retry-after lasts as long or longer */
+            bool penalized; /* this very refusal began that block */
+            bool denied;    /* its tier is `deny`. No wait helps; the retry-after is a day */
+            uint8_t binding_request; /* of several that pass together, the one described */
+        };
+    };
 } ration_result;
 
 /* Checks and counts `cost` in one atomic step. */
@@ -211,7 +261,8 @@ RATION_CHECKED ration_status ration_take(ration_store *store, const void *key, s
 
 /* A take that sleeps until it can pass. If that is more than `wait_us` away, it is refused at once
  * and charges nothing. Under sliding and bucket rules waiters pass in the order they came; under
- * windows they wake at the close and try again. A signal does not end the sleep. */
+ * windows they wake at the close and try again. A signal does not end the sleep: for a wait that
+ * can be cut short, see ration_turn. */
 RATION_CHECKED ration_status ration_wait(ration_store *store, const void *key, size_t key_len,
                                          const ration_rule *rule, int64_t cost, int64_t wait_us,
                                          ration_result *result, ration_error *error);
@@ -256,6 +307,13 @@ RATION_API char *ration_receipt_format(const ration_receipt *receipt, char text[
 RATION_CHECKED ration_status ration_receipt_parse(const char *text, ration_receipt *receipt,
                                                   ration_error *error);
 
+/* Counts what has already happened. The take is never refused, and never waits. Its cost may be
+ * more than fits, so that `used` exceeds the limit and later takes wait. */
+#define RATION_FORCE UINT32_C(1)
+/* For event loops: a take or a peek returns RATION_BUSY rather than wait for a lock or a server.
+ * Repeat it without the flag, on a thread that may wait. */
+#define RATION_AT_ONCE UINT32_C(2)
+
 /* Limits that pass together or not at all: either `limits`, or `policy` and `key`.
  *
  * Several rules on one key, and a policy's rules, keep a count each. It is known by its period, so
@@ -267,18 +325,48 @@ typedef struct ration_request {
     const ration_policy *policy;
     const void *key;
     size_t key_len;
-    int64_t cost;            /* charged to every limit; at least 1 */
+    int64_t cost;            /* charged to every limit, unless there are `costs`; at least 1 */
     int64_t wait_us;         /* the longest that the take may wait; 0 for not at all */
     ration_receipt *receipt; /* if set, a take writes it and a give-back reads it */
     ration_result *each;     /* if set, an array with a result for each limit or policy rule */
-    uint64_t reserved[4];
+    union {
+        uint64_t reserved[4];
+        __extension__ struct {
+            /* If set, an array with a cost of 0 or more for each limit or policy rule. A request
+             * needs it if any rule has a unit. */
+            const int64_t *costs;
+            uint32_t flags; /* RATION_FORCE, RATION_AT_ONCE, or 0 */
+        };
+    };
 } ration_request;
+
+/* The request's rules, whether it has limits or a policy; NULL past the last. */
+RATION_API size_t ration_request_rule_count(const ration_request *request);
+RATION_API const ration_rule *ration_request_rule(const ration_request *request, size_t index);
+/* The shortest lease among them. Unless this is 0, a take needs a `receipt`. */
+RATION_API int64_t ration_request_lease_us(const ration_request *request);
+
+typedef struct ration_cost {
+    const char *unit;
+    int64_t cost;
+} ration_cost;
+
+/* Fills in `costs` and points the request at them: for a rule with a unit the cost of that name,
+ * and for any other the request's `cost`. A missing, unknown or repeated unit is RATION_INVALID. */
+RATION_CHECKED ration_status ration_request_set_costs(ration_request *request,
+                                                      const ration_cost *named, size_t named_count,
+                                                      int64_t costs[RATION_MAX_LIMITS],
+                                                      ration_error *error);
 
 /* Takes from every limit or from none, waiting as ration_wait() does. The result describes the
  * limit that binds: the one with the longest retry-after, else the one with the least remaining.
  *
  * Waiters keep their order when all limits are sliding or bucket rules on one key. Across keys
- * they wake and try again, so that one key's queue cannot hold up a limit that others share. */
+ * they wake and try again, so that one key's queue cannot hold up a limit that others share.
+ * Waiters for a lease look again every 25 ms, since its holder may release it at any time.
+ *
+ * If a local store has no room for the receipt, the take gets the receipt for nothing. A take that
+ * cannot do without one, for a lease or a unit, does not pass then. */
 RATION_CHECKED ration_status ration_request_take(ration_store *store, const ration_request *request,
                                                  ration_result *result, ration_error *error);
 
@@ -293,12 +381,41 @@ RATION_CHECKED ration_status ration_request_peek(ration_store *store, const rati
                                                  ration_result *result, ration_error *error);
 
 /* Refunds the request's receipt if it has one, else its cost. A receipt that is spent, expired or
- * another key's refunds nothing, and is no error. `refunded` may be NULL. */
+ * another key's refunds nothing, and is no error. Only a receipt frees a lease. `refunded` may be
+ * NULL, as may the last argument but one of the next four functions. */
 RATION_CHECKED ration_status ration_request_give_back(ration_store *store,
                                                       const ration_request *request, bool *refunded,
                                                       ration_error *error);
 
-/* Forgets the request's keys: within its policy, if it has one. Ignores `cost`. */
+/* Frees the leases of the request's receipt, and refunds no other rule. */
+RATION_CHECKED ration_status ration_request_release(ration_store *store,
+                                                    const ration_request *request, bool *released,
+                                                    ration_error *error);
+/* Makes them last one lease from now. `held` is false if any had been lost already. */
+RATION_CHECKED ration_status ration_request_extend(ration_store *store,
+                                                   const ration_request *request, bool *held,
+                                                   ration_error *error);
+
+/* As a cost to settle at: leave this limit as it is. */
+#define RATION_UNCHANGED INT64_C(-1)
+
+/* Replaces the estimate that the receipt's take paid by the request's costs, which may be 0. What
+ * was too much is refunded to that very take, if it still counts; what was too little is charged
+ * now, as by RATION_FORCE. That spends the receipt for those limits. Leases are left alone.
+ *
+ * `settled` is false if the receipt was spent or has expired. Under a rule with a unit it can be
+ * settled for an hour at least. */
+RATION_CHECKED ration_status ration_request_settle(ration_store *store,
+                                                   const ration_request *request, bool *settled,
+                                                   ration_error *error);
+
+/* Forgets the request's keys: within its policy, if it has one, and then with their blocks and
+ * offences. `found` tells whether any had live state. Of the request only the keys and the policy
+ * are read, and `key` may stand by itself. */
+RATION_CHECKED ration_status ration_request_forget(ration_store *store,
+                                                   const ration_request *request, bool *found,
+                                                   ration_error *error);
+/* The same without `found`. */
 RATION_CHECKED ration_status ration_request_clear(ration_store *store,
                                                   const ration_request *request,
                                                   ration_error *error);
@@ -310,6 +427,83 @@ RATION_CHECKED ration_status ration_request_clear(ration_store *store,
 RATION_CHECKED ration_status ration_take_batch(ration_store *store, const ration_request *requests,
                                                size_t count, ration_result *results,
                                                ration_status *statuses, ration_error *error);
+
+/* ---- Several requests together, and waits that can be cut short ------------------------------ */
+
+/* Takes from every request or from none, waiting if each one that is in the way allows it. There
+ * are up to RATION_MAX_REQUESTS, and no two have the same key and policy. None at all is accepted.
+ *
+ * `result` describes the request that binds; it is degraded or shadow_refused if any is. `results`,
+ * which may be NULL, gets each request's own verdict, so one can be accepted and yet not charged.
+ * Shadow policies have no say, and are charged only if the others accept.
+ *
+ * Keys in different Cluster slots are taken in turn, and refunded if a later one is refused. That
+ * never passes too much, but can refuse a take that comes between the two. */
+RATION_CHECKED ration_status ration_take_all(ration_store *store, const ration_request *requests,
+                                             size_t count, ration_result *result,
+                                             ration_result *results, ration_error *error);
+
+/* The same take in steps, for a caller that sleeps by its own means: an event loop, or a program
+ * that has to notice signals.
+ *
+ *     ration_turn turn = {0};
+ *     while ((status = ration_turn_step(store, &request, 1, &turn, &result, NULL, &error)) ==
+ *                RATION_OK && turn.sleep_us > 0)
+ *         if (!sleep_unless_interrupted(turn.sleep_us))
+ *             return ration_turn_cancel(store, &request, 1, &turn, &result, &error);
+ *
+ * A turn holds no memory, and may move between threads. */
+typedef struct ration_turn {
+    int64_t sleep_us; /* before the next step; 0 once the take is over and the results are final */
+    uint64_t opaque[15];
+} ration_turn;
+
+/* Every step has the same requests and results, but for RATION_AT_ONCE. After RATION_BUSY the turn
+ * is good for repeating that step. */
+RATION_CHECKED ration_status ration_turn_step(ration_store *store, const ration_request *requests,
+                                              size_t count, ration_turn *turn,
+                                              ration_result *result, ration_result *results,
+                                              ration_error *error);
+/* In place of the next step: gives back the place that the turn has booked, if any, which may wait
+ * for the store. `result`, as the last step left it, becomes a refusal. */
+RATION_CHECKED ration_status ration_turn_cancel(ration_store *store, const ration_request *requests,
+                                                size_t count, ration_turn *turn,
+                                                ration_result *result, ration_error *error);
+
+/* For a caller that cannot afford to ask the store, such as an overloaded server: answers as
+ * ration_take_all() would have, had the store failed as `error` says on entry. It never waits. */
+RATION_CHECKED ration_status ration_take_failed(ration_store *store, const ration_request *requests,
+                                                size_t count, ration_result *result,
+                                                ration_result *results, ration_error *error);
+
+/* ---- Blocks ---------------------------------------------------------------------------------- */
+
+/* Refuses the key's takes under the policy for `duration_us`, 1 ms to RATION_MAX_DURATION, unless
+ * it is blocked for longer already. `ends_in_us`, which may be NULL, gets what holds now. The key's
+ * text is stored with the block, so that it can be listed. */
+RATION_CHECKED ration_status ration_block(ration_store *store, const ration_policy *policy,
+                                          const void *key, size_t key_len, int64_t duration_us,
+                                          int64_t *ends_in_us, ration_error *error);
+/* Ends the block and forgets the key's offences. Its counts stay. `was_blocked` may be NULL. */
+RATION_CHECKED ration_status ration_unblock(ration_store *store, const ration_policy *policy,
+                                            const void *key, size_t key_len, bool *was_blocked,
+                                            ration_error *error);
+
+/* Only the library makes one, so it can grow. Where a store had no room for the text, `key` is
+ * NULL, and so is `policy` unless the caller named one. */
+typedef struct ration_block_entry {
+    const char *policy;
+    const void *key;
+    size_t key_len;
+    int64_t ends_in_us;
+} ration_block_entry;
+
+/* Calls `visit` for each block of the policy, or of every policy if that is NULL, in no order and
+ * until it returns false. The entry lives for that call, during which no lock is held. */
+typedef bool ration_block_visitor(void *context, const ration_block_entry *entry);
+RATION_CHECKED ration_status ration_list_blocks(ration_store *store, const ration_policy *policy,
+                                                ration_block_visitor *visit, void *context,
+                                                ration_error *error);
 
 /* ---- Looking after a store ------------------------------------------------------------------- */
 
@@ -335,6 +529,20 @@ RATION_CHECKED ration_status ration_measure(ration_store *store, ration_stats *s
                                             ration_error *error);
 RATION_CHECKED ration_status ration_verify(ration_store *store, ration_error *error);
 
+/* These two read the whole of any store, a part at a time, and count each key once. The first
+ * writes a number for each policy. The second forgets all of one policy's keys and blocks, and
+ * frees their room; `cleared` may be NULL. */
+RATION_CHECKED ration_status ration_count_keys(ration_store *store,
+                                               const ration_policy *const *policies, size_t count,
+                                               uint64_t *live_keys, ration_error *error);
+RATION_CHECKED ration_status ration_clear_policy(ration_store *store, const ration_policy *policy,
+                                                 uint64_t *cleared, ration_error *error);
+
+/* Enlarges a store file while every process goes on using it; 0 leaves that size as it is, and less
+ * than it has is RATION_INVALID. memory: grows by itself, and on Redis it is RATION_INVALID. */
+RATION_CHECKED ration_status ration_resize(ration_store *store, uint64_t keys, uint64_t log_space,
+                                           ration_error *error);
+
 /* ---- Policy files ---------------------------------------------------------------------------- */
 
 /* A parsed policy file. It never changes, so threads can share it. Whatever the functions below
@@ -348,7 +556,25 @@ RATION_CHECKED ration_status ration_config_load(const char *path, ration_config 
  * absolute, since relative ones start at the file's directory. */
 RATION_CHECKED ration_status ration_config_parse(const char *text, size_t len, const char *name,
                                                  ration_config **config, ration_error *error);
+
+/* One line of a policy file, such as {"policy login", "penalty", "1m, 1h"}. The value is taken as
+ * it is: it has no quotes or comments. */
+typedef struct ration_setting {
+    const char *section;
+    const char *name;
+    const char *value;
+} ration_setting;
+
+/* The same for policies that are made in code. A section's settings stand together. */
+RATION_CHECKED ration_status ration_config_make(const ration_setting *settings, size_t count,
+                                                ration_config **config, ration_error *error);
 RATION_API void ration_config_free(ration_config *config);
+
+/* Finds what ration_open() or the server would reject, without reaching a store. `warn`, which may
+ * be NULL, is told of whatever is allowed but is unlikely to be meant. */
+typedef void ration_warning(void *context, const char *message);
+RATION_CHECKED ration_status ration_config_check(const ration_config *config, ration_warning *warn,
+                                                 void *context, ration_error *error);
 
 /* Writes the file as it was understood, defaults included and secrets masked, as snprintf() does:
  * at most `size` bytes, and returns the length of the whole. */
@@ -371,12 +597,24 @@ RATION_API ration_request ration_policy_request(const ration_policy *policy, con
                                                 size_t key_len);
 
 RATION_API const char *ration_policy_name(const ration_policy *policy); /* in lower case */
+RATION_API size_t ration_policy_index(const ration_policy *policy);     /* its place in the file */
+
+/* The policy with the limits of one of its tiers, and the same name, counts and blocks. An unknown
+ * tier is RATION_INVALID. One that is `unlimited` or `deny` has no rules, and a limit of 0. */
+RATION_CHECKED ration_status ration_policy_tier(const ration_policy *policy, const char *name,
+                                                const ration_policy **tier, ration_error *error);
+/* NULL unless the policy is a tier. */
+RATION_API const char *ration_policy_tier_name(const ration_policy *policy);
+
 /* `count` may be NULL. */
 RATION_API const ration_rule *ration_policy_rules(const ration_policy *policy, size_t *count);
 RATION_API bool ration_policy_is_shadow(const ration_policy *policy);
-/* NAME, if the policy has `key = header:NAME`; NULL for `key = ip`. */
+/* The `key` setting, spelled as ration_config_format() does: "ip", "header:X-Api-Key+path". */
+RATION_API const char *ration_policy_key(const ration_policy *policy);
+/* NAME, if that has a part header:NAME; else NULL. */
 RATION_API const char *ration_policy_key_header(const ration_policy *policy);
 RATION_API int ration_policy_ipv6_prefix(const ration_policy *policy);
+RATION_API bool ration_policy_has_match(const ration_policy *policy);
 
 typedef enum ration_headers RATION_GROWS {
     RATION_HEADERS_IETF_11 = 0, /* RateLimit: "api";r=50;t=30 */
@@ -387,8 +625,8 @@ typedef enum ration_headers RATION_GROWS {
 
 /* The [server] section, with its defaults. Only the library makes one, so it can grow. */
 typedef struct ration_server_settings {
-    const char *listen; /* HOST:PORT */
-    const char *token;  /* NULL if there is none */
+    const char *listen; /* HOST:PORT or unix:PATH */
+    const char *token;  /* from `token` or `token_file`; NULL if there is none */
     int64_t workers;    /* 0 for one per processor */
     int64_t max_connections;
     int64_t idle_timeout_us;
@@ -423,6 +661,59 @@ RATION_API ration_address ration_address_client(const ration_config *config,
 
 /* Whether the address lies in one of the policy's `exempt` networks. */
 RATION_API bool ration_policy_exempts(const ration_policy *policy, const ration_address *address);
+
+/* ---- From an HTTP request to its policies, and from a result to header fields ---------------- */
+
+typedef struct ration_header {
+    const char *name;
+    size_t name_len;
+    const char *value;
+    size_t value_len;
+} ration_header;
+
+/* `method`, `host` and `target` come from a gateway's X-Forwarded-Method, -Host and -Uri, provided
+ * that `peer` is a trusted proxy, and not from the fields of those names. */
+#define RATION_FORWARDED UINT32_C(1)
+
+/* A request as it arrived. A part that is not known is NULL. */
+typedef struct ration_http_request {
+    const char *method;
+    const char *host;
+    const char *target;  /* "/path?query" or a whole URL, still percent-encoded */
+    ration_address peer; /* loopback for a Unix socket */
+    const ration_header *headers;
+    size_t header_count;
+    uint32_t flags; /* RATION_FORWARDED, or 0 */
+    uint64_t reserved[4];
+} ration_http_request;
+
+/* What an HTTP request has to pass. Only the library makes one, so it can grow. */
+typedef struct ration_match {
+    ration_address client; /* behind any trusted proxies */
+    /* For ration_take_all(): each has a policy or its tier, the client's key, a cost of 1 and the
+     * policy's wait. The caller may change them. */
+    ration_request *requests;
+    size_t count;
+    const ration_policy *const *exempt; /* those that match, but exempt this client */
+    size_t exempt_count;
+} ration_match;
+
+/* Finds the policies whose `match` fits the request and whose `skip` does not, in the order of the
+ * file. A request without a path is RATION_INVALID. If `policy` is not NULL it alone applies,
+ * whatever its patterns. The match keeps nothing of `request`, and must not outlive `config`. */
+RATION_CHECKED ration_status ration_config_match(const ration_config *config,
+                                                 const ration_policy *policy,
+                                                 const ration_http_request *request,
+                                                 ration_match **match, ration_error *error);
+RATION_API void ration_match_free(ration_match *match);
+
+/* Calls `add` for each field that belongs in the response to ration_take_all()'s `result`:
+ * Retry-After, and those of the style. Shadow policies have none. The strings live for that call.
+ */
+typedef void ration_header_adder(void *context, const char *name, const char *value);
+RATION_API void ration_response_headers(ration_headers style, const ration_request *requests,
+                                        size_t count, const ration_result *result,
+                                        ration_header_adder *add, void *context);
 
 /* ---- Redis, on a connection of your own ------------------------------------------------------ */
 

@@ -7,16 +7,18 @@ pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET liburiparser inih)
 add_library(ration_dependencies INTERFACE)
 target_link_libraries(ration_dependencies INTERFACE PkgConfig::ration_needs Threads::Threads)
 
-add_library(ration_objects OBJECT
-    algorithm/log.c batch.c clock.c error.c escape.c failure.c fork.c open.c plan.c policy.c
-    random.c receipt.c result.c rule_text.c scan.c take.c undo.c upkeep.c url.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/src/store/redis/") # optional, so it adds its own
+add_library(ration_objects OBJECT ${sources})
 target_include_directories(ration_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_options(ration_objects PRIVATE
     ${RATION_STRICT_WARNINGS} -fno-semantic-interposition -fno-plt)
 target_link_libraries(ration_objects PUBLIC ration_dependencies)
-add_subdirectory(local)
-add_subdirectory(config)
-add_subdirectory(redis)
+# Lets a prefetch ask for a cache line to write. Processors without the instruction ignore it.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(ration_objects PRIVATE -mprfchw)
+endif()
+add_subdirectory(store/redis)
 
 add_library(ration_shared SHARED $<TARGET_OBJECTS:ration_objects>)
 set_target_properties(ration_shared PROPERTIES

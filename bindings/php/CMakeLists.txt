@@ -1,4 +1,7 @@
 # ration.so, for the PHP that RATION_PHP_CONFIG describes. config.m4 is the way through phpize.
+if(NOT RATION_PHP)
+    return()
+endif()
 if(RATION_SANITIZE OR RATION_FUZZ)
     return() # PHP itself is not built that way. The tests use valgrind instead.
 endif()

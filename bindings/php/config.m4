@@ -11,7 +11,7 @@ if test "$PHP_RATION" != "no"; then
 
   ration_source=PHP_EXT_SRCDIR([ration])
   RATION_LIBRARY_BUILD=$abs_builddir/libration
-  CC=$CC "$CMAKE" -S "$ration_source/.." -B "$RATION_LIBRARY_BUILD" -G "Unix Makefiles" \
+  CC=$CC "$CMAKE" -S "$ration_source/../.." -B "$RATION_LIBRARY_BUILD" -G "Unix Makefiles" \
     -DRATION_COMMAND=OFF -DRATION_PHP=OFF ||
     AC_MSG_ERROR([ration's library cannot be built; docs/php.md lists the packages that it needs])
 
@@ -25,7 +25,7 @@ if test "$PHP_RATION" != "no"; then
   PHP_SUBST([RATION_SHARED_DEPENDENCIES])
 
   PHP_NEW_EXTENSION([ration], [$(cd "$ration_source" && echo src/*.c)], [$ext_shared], [],
-    [-I@ext_srcdir@/../include -fvisibility=hidden -fno-strict-aliasing])
+    [-I@ext_srcdir@/../../include -fvisibility=hidden -fno-strict-aliasing])
   PHP_ADD_BUILD_DIR([$ext_builddir/src])
   PHP_ADD_MAKEFILE_FRAGMENT
 fi

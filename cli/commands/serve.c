@@ -1,7 +1,7 @@
 #include "command.h"
 
 #ifdef RATION_SERVER
-#include "serve/serve.h"
+#include "server/serve.h"
 #endif
 
 static int serve(struct session *session)

@@ -15,13 +15,7 @@ struct bucket {
     uint32_t spare;     /* the units that rounding up added; below `rate` */
 };
 
-__extension__ typedef unsigned __int128 debt;
-
-/* Of two numbers that are not negative. */
-HOT debt product(int64_t a, int64_t b)
-{
-    return (debt)(uint64_t)a * (uint64_t)b;
-}
+typedef wide debt;
 
 /* Nearly every debt fits a machine word, where division is several times as fast. */
 HOT int64_t debt_divide_up(debt amount, int64_t divisor)

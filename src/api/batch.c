@@ -1,5 +1,5 @@
 /* Many takes in one call, handed to the store STORE_BATCH at a time. */
-#include "result.h"
+#include "api/result.h"
 
 struct batch {
     ration_store *store;
@@ -59,8 +59,8 @@ static size_t run_some(struct batch *batch, size_t first, size_t available)
             error = explained;
         else if (status != RATION_OK)
             (void)fail(&error, status, "a take in a batch failed: %s", ration_status_name(status));
-        status = result_settle(batch->store, &plans[i], &requests[i], status, &answers[i],
-                               &results[i], &error);
+        status = result_build(batch->store, &plans[i], &requests[i], status, &answers[i],
+                              &results[i], &error);
         report(batch, first + i, status, &error);
     }
     return count;

@@ -1,17 +1,10 @@
-#include "failure.h"
+#include "api/failure.h"
 
-#include "error.h"
-#include "siphash.h"
+#include "base/error.h"
+#include "base/siphash.h"
 
 #include <stdlib.h>
 #include <strings.h>
-
-ration_status failure_name(const ration_store *store, ration_status status, ration_error *error)
-{
-    if (is_store_failure(status))
-        error_prepend(error, "%s: ", store->name);
-    return status;
-}
 
 static ration_status fallback_open(ration_store *store, ration_store **fallback,
                                    ration_error *error)
@@ -86,7 +79,7 @@ static ration_status answer_locally(ration_store *store, ration_status status,
     struct detour detour;
     ration_error second;
     if (detour_start(store, call, &detour, &second) == RATION_OK &&
-        detour.store->methods->take(detour.store, &detour.call, answer, &second) == RATION_OK)
+        detour.store->methods->take(detour.store, &detour.call, 1, answer, &second) == RATION_OK)
         return RATION_OK;
     ration_error first = *error;
     return fail(error, status, "%s; the fallback failed too: %s", first.message, second.message);
@@ -112,14 +105,14 @@ ration_status failure_give_back(ration_store *store, ration_status status, const
                                 bool *refunded)
 {
     /* A receipt is good in one store at most, so one from an outage can be tried after it too. */
-    bool stray_receipt = call->ticket != NULL && status == RATION_OK && !*refunded;
+    bool stray_receipt = call->receipt != NULL && status == RATION_OK && !*refunded;
     if (!is_store_failure(status) && !stray_receipt)
         return status;
     struct detour detour;
     ration_error unused;
     bool done = detour_start(store, call, &detour, &unused) == RATION_OK &&
-                detour.store->methods->give_back(detour.store, &detour.call, refunded, &unused) ==
-                    RATION_OK;
+                detour.store->methods->amend(detour.store, &detour.call, AMEND_GIVE_BACK, refunded,
+                                             &unused) == RATION_OK;
     return done && *refunded ? RATION_OK : status;
 }
 
@@ -128,5 +121,5 @@ void failure_clear(ration_store *store, const struct call *call)
     struct detour detour;
     ration_error unused;
     if (detour_start(store, call, &detour, &unused) == RATION_OK)
-        (void)detour.store->methods->clear(detour.store, &detour.call, &unused);
+        (void)detour.store->methods->clear(detour.store, &detour.call, &(bool){0}, &unused);
 }

@@ -2,10 +2,7 @@
 #ifndef RATION_FAILURE_H
 #define RATION_FAILURE_H
 
-#include "store.h"
-
-/* Puts the store's name before the message of a failure, and passes the status on. */
-ration_status failure_name(const ration_store *store, ration_status status, ration_error *error);
+#include "store/store.h"
 
 /* A fallback's URL, which may be NULL, has to be that of a local store. */
 ration_status fallback_check(const char *text, ration_error *error);

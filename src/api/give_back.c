@@ -1,15 +1,16 @@
 /* Give back and clear. */
-#include "failure.h"
-#include "plan.h"
+#include "api/failure.h"
+#include "api/plan.h"
 
 static ration_status give_back(ration_store *store, const struct plan *plan, bool *refunded,
                                ration_error *error)
 {
-    if (plan->call.ticket != NULL && plan->call.ticket->nonce == 0)
+    if (plan->call.receipt != NULL && plan->call.receipt->nonce == 0)
         return RATION_OK;
     bool lowered = false;
-    ration_status status = store->methods->give_back(store, &plan->call, &lowered, error);
-    failure_name(store, status, error);
+    ration_status status =
+        store->methods->amend(store, &plan->call, AMEND_GIVE_BACK, &lowered, error);
+    store_blame(store, status, error);
     if (plan->on_failure == RATION_ON_FAILURE_LOCAL)
         status = failure_give_back(store, status, &plan->call, &lowered);
     if (refunded != NULL)
@@ -49,7 +50,7 @@ static ration_status clear(ration_store *store, const struct plan *plan, ration_
 {
     if (plan->on_failure == RATION_ON_FAILURE_LOCAL)
         failure_clear(store, &plan->call);
-    return failure_name(store, store->methods->clear(store, &plan->call, error), error);
+    return store_blame(store, store->methods->clear(store, &plan->call, &(bool){0}, error), error);
 }
 
 ration_status ration_clear(ration_store *store, const void *key, size_t key_len,

@@ -1,8 +1,8 @@
 /* Opening and closing a store. */
-#include "failure.h"
-#include "openers.h"
-#include "policy.h"
-#include "rule.h"
+#include "api/failure.h"
+#include "config/policy.h"
+#include "rule/rule.h"
+#include "store/schemes.h"
 
 #include <stdlib.h>
 
@@ -48,24 +48,6 @@ static ration_status no_redis(ration_error *error)
 }
 #endif
 
-static ration_status open_by_scheme(struct url *url, uint32_t flags, ration_store **store,
-                                    ration_error *error)
-{
-    if (strcmp(url->scheme, "file") == 0)
-        return file_open(url, (flags & RATION_OPEN_EXISTING) == 0, store, error);
-    if (strcmp(url->scheme, "memory") == 0)
-        return memory_open(url, store, error);
-    if (strncmp(url->scheme, "redis", strlen("redis")) != 0)
-        return fail(error, RATION_INVALID,
-                    "there is no store \"%s:\"; use memory:, file:PATH or redis://HOST",
-                    SHOWN(url->scheme));
-#ifdef RATION_REDIS
-    return redis_open(url, store, error);
-#else
-    return no_redis(error);
-#endif
-}
-
 static ration_status open_url(const char *text, struct url *url, ration_options *options,
                               ration_store **store, ration_error *error)
 {
@@ -86,7 +68,8 @@ static ration_status open_url(const char *text, struct url *url, ration_options 
             "a clock of your own would upset the default store; use memory: or a scratch file");
 
     ration_store *opened = NULL;
-    TRY(open_by_scheme(url, options->flags, &opened, error));
+    TRY(scheme_open(url, options->flags & RATION_OPEN_EXISTING ? OPEN_EXISTING : OPEN_OR_CREATE,
+                    &opened, error));
     return hand_over(opened, options, store, error);
 }
 

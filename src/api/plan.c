@@ -1,13 +1,13 @@
-#include "plan.h"
+#include "api/plan.h"
 
-#include "receipt.h"
+#include "api/receipt.h"
 
 static const struct scope plain_scope;
 
 static void plan_start(struct plan *plan, const ration_store *store, int64_t cost)
 {
-    plan->call =
-        (struct call){.scope = &plain_scope, .limits = plan->limits, .count = 1, .cost = cost};
+    plan->call = (struct call){.scope = &plain_scope, .limits = plan->limits, .count = 1};
+    (void)cost;
     plan->on_failure = store->on_failure;
     plan->shadow = false;
 }
@@ -16,7 +16,7 @@ void plan_key(struct plan *plan, const ration_store *store, const void *key, siz
               const ration_rule *rule, int64_t cost)
 {
     plan_start(plan, store, cost);
-    plan->limits[0] = (struct limit){.key = key, .key_len = key_len, .rule = rule};
+    plan->limits[0] = (struct limit){.key = key, .key_len = key_len, .rule = rule, .cost = cost};
 }
 
 static bool same_key(const struct limit *a, const struct limit *b)
@@ -71,9 +71,13 @@ static ration_status read_policy(struct plan *plan, const ration_request *reques
         return fail(error, RATION_INVALID, "a request has limits or a policy, not both");
     TRY(key_check(request->key, request->key_len, error));
     for (size_t i = 0; i < policy->rule_count; i++)
-        plan->limits[i] = (struct limit){
-            .key = request->key, .key_len = request->key_len, .rule = &policy->rules[i]};
+        plan->limits[i] = (struct limit){.key = request->key,
+                                         .key_len = request->key_len,
+                                         .rule = &policy->rules[i],
+                                         .cost = request->cost};
     plan->call.scope = &policy->scope;
+    plan->call.key = request->key;
+    plan->call.key_len = request->key_len;
     plan->call.count = policy->rule_count;
     plan->shadow = policy->shadow;
     if (policy->on_failure != RATION_ON_FAILURE_UNSET)
@@ -96,8 +100,10 @@ HOT ration_status read_limits(struct plan *plan, const ration_request *request, 
         TRY(key_check(given->key, given->key_len, error));
         TRY(rule_check(&given->rule, error));
         TRY(reserved_check("ration_limit", given->reserved[0] | given->reserved[1], error));
-        plan->limits[i] =
-            (struct limit){.key = given->key, .key_len = given->key_len, .rule = &given->rule};
+        plan->limits[i] = (struct limit){.key = given->key,
+                                         .key_len = given->key_len,
+                                         .rule = &given->rule,
+                                         .cost = request->cost};
     }
     plan->call.count = request->limit_count;
     return RATION_OK;
@@ -117,8 +123,8 @@ static ration_status read_take(struct plan *plan, const ration_request *request,
         plan->call.horizon_us = request->wait_us;
     if (request->receipt == NULL)
         return RATION_OK;
-    plan->call.ticket = &plan->ticket;
-    return ticket_draw(&plan->ticket, error);
+    plan->call.receipt = &plan->receipt;
+    return receipt_draw(&plan->receipt, error);
 }
 
 static ration_status read_give_back(struct plan *plan, const ration_request *request,
@@ -126,9 +132,8 @@ static ration_status read_give_back(struct plan *plan, const ration_request *req
 {
     if (request->receipt == NULL)
         return count_check("cost", request->cost, error);
-    plan->call.cost = 1; /* The store knows what was paid. */
-    plan->call.ticket = &plan->ticket;
-    return ticket_read(request->receipt, &plan->ticket, error);
+    plan->call.receipt = &plan->receipt;
+    return receipt_read(request->receipt, &plan->receipt, error);
 }
 
 ration_status plan_request(struct plan *plan, const ration_store *store,

@@ -2,8 +2,8 @@
 #ifndef RATION_PLAN_H
 #define RATION_PLAN_H
 
-#include "policy.h"
-#include "rule.h"
+#include "config/policy.h"
+#include "rule/rule.h"
 
 enum purpose { TO_TAKE, TO_PEEK, TO_GIVE_BACK, TO_CLEAR };
 
@@ -12,7 +12,7 @@ struct plan {
     struct call call;
     ration_on_failure on_failure;
     bool shadow;
-    struct ticket ticket;
+    struct receipt receipt;
     struct limit limits[RATION_MAX_LIMITS];
 };
 

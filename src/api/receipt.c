@@ -1,26 +1,26 @@
 /* A receipt is a ticket and a checksum. Its text is "r1", then 40 hex digits. The checksum catches
  * a receipt that was damaged on its way; the nonce is what cannot be forged. */
-#include "receipt.h"
+#include "api/receipt.h"
 
-#include "error.h"
-#include "random.h"
-#include "scan.h"
-#include "siphash.h"
+#include "base/error.h"
+#include "base/scan.h"
+#include "base/siphash.h"
+#include "os/random.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #define DIGITS 40
 
-ration_status ticket_draw(struct ticket *ticket, ration_error *error)
+ration_status receipt_draw(struct receipt *ticket, ration_error *error)
 {
     uint64_t words[2];
     TRY(random_draw(words, error));
-    *ticket = (struct ticket){.nonce = words[0] | 1};
+    *ticket = (struct receipt){.nonce = words[0] | 1};
     return RATION_OK;
 }
 
-ration_receipt receipt_of(struct ticket ticket)
+ration_receipt receipt_of(struct receipt ticket)
 {
     if (ticket.nonce == 0)
         return (ration_receipt){0};
@@ -28,9 +28,10 @@ ration_receipt receipt_of(struct ticket ticket)
     return (ration_receipt){{words[0], words[1], (uint32_t)siphash(words, "", 0).word[0]}};
 }
 
-ration_status ticket_read(const ration_receipt *receipt, struct ticket *ticket, ration_error *error)
+ration_status receipt_read(const ration_receipt *receipt, struct receipt *ticket,
+                           ration_error *error)
 {
-    *ticket = (struct ticket){receipt->opaque[0], (int64_t)receipt->opaque[1]};
+    *ticket = (struct receipt){receipt->opaque[0], (int64_t)receipt->opaque[1]};
     ration_receipt expected = receipt_of(*ticket);
     if (memcmp(receipt, &expected, sizeof expected) != 0 || receipt->opaque[1] > CLOCK_END_US)
         return fail(error, RATION_INVALID, "the receipt is not one that a take handed out");
@@ -52,8 +53,8 @@ static bool scan_receipt(const char *text, ration_receipt *receipt)
     for (size_t i = 0; i < DIGITS; i++)
         receipt->opaque[i / 16] =
             receipt->opaque[i / 16] << 4 | (uint64_t)(strchr(hex, *text++) - hex);
-    struct ticket ticket;
-    return scan_peek(&text) == '\0' && ticket_read(receipt, &ticket, NULL) == RATION_OK;
+    struct receipt ticket;
+    return scan_peek(&text) == '\0' && receipt_read(receipt, &ticket, NULL) == RATION_OK;
 }
 
 ration_status ration_receipt_parse(const char *text, ration_receipt *receipt, ration_error *error)

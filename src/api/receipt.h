@@ -2,11 +2,11 @@
 #ifndef RATION_RECEIPT_H
 #define RATION_RECEIPT_H
 
-#include "store.h"
+#include "store/store.h"
 
-ration_status ticket_draw(struct ticket *ticket, ration_error *error);
-ration_status ticket_read(const ration_receipt *receipt, struct ticket *ticket,
-                          ration_error *error);
-ration_receipt receipt_of(struct ticket ticket);
+ration_status receipt_draw(struct receipt *ticket, ration_error *error);
+ration_status receipt_read(const ration_receipt *receipt, struct receipt *ticket,
+                           ration_error *error);
+ration_receipt receipt_of(struct receipt ticket);
 
 #endif

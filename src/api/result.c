@@ -1,7 +1,7 @@
-#include "result.h"
+#include "api/result.h"
 
-#include "failure.h"
-#include "receipt.h"
+#include "api/failure.h"
+#include "api/receipt.h"
 
 static bool binds_tighter(const ration_result *a, const ration_result *b)
 {
@@ -22,7 +22,8 @@ static void combine(const struct call *call, const struct answer *answer, ration
 
     for (size_t i = 0; i < call->count; i++) {
         ration_result own;
-        result_of_limit(&answer->verdicts[i], call->limits[i].rule, call->cost, accepted, &own);
+        result_of_limit(&answer->verdicts[i], call->limits[i].rule, call->limits->cost, accepted,
+                        &own);
         own.binding = (uint8_t)i;
         own.degraded = cause != RATION_OK;
         own.cause = cause;
@@ -35,15 +36,15 @@ static void combine(const struct call *call, const struct answer *answer, ration
         result->delay_us = wait_us;
 }
 
-ration_status result_settle_any(ration_store *store, const struct plan *plan,
-                                const ration_request *request, ration_status status,
-                                struct answer *answer, ration_result *result, ration_error *error)
+ration_status result_build_any(ration_store *store, const struct plan *plan,
+                               const ration_request *request, ration_status status,
+                               struct answer *answer, ration_result *result, ration_error *error)
 {
     const struct call *call = &plan->call;
     ration_status cause = status;
     bool counted = true;
     if (cause != RATION_OK) {
-        failure_name(store, cause, error);
+        store_blame(store, cause, error);
         status = failure_answer(store, plan->on_failure, cause, call, answer, error);
         counted = plan->on_failure == RATION_ON_FAILURE_LOCAL;
     }
@@ -53,9 +54,9 @@ ration_status result_settle_any(ration_store *store, const struct plan *plan,
     }
 
     combine(call, answer, cause, counted ? call->horizon_us : 0, request->each, result);
-    if (call->ticket != NULL)
+    if (call->receipt != NULL)
         *request->receipt =
-            receipt_of(result->accepted && counted ? *call->ticket : (struct ticket){0});
+            receipt_of(result->accepted && counted ? *call->receipt : (struct receipt){0});
     if (plan->shadow) {
         result->shadow_refused = !result->accepted;
         result->accepted = true;

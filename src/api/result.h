@@ -2,7 +2,7 @@
 #ifndef RATION_RESULT_H
 #define RATION_RESULT_H
 
-#include "plan.h"
+#include "api/plan.h"
 
 /* What one limit says. `booked` means that its wait is over by the time that the caller acts. */
 static inline void result_of_limit(const struct verdict *verdict, const ration_rule *rule,
@@ -24,21 +24,21 @@ static inline void result_of_limit(const struct verdict *verdict, const ration_r
     memset(&result->waited_us, 0, sizeof *result - offsetof(ration_result, waited_us));
 }
 
-ration_status result_settle_any(ration_store *store, const struct plan *plan,
-                                const ration_request *request, ration_status status,
-                                struct answer *answer, ration_result *result, ration_error *error);
+ration_status result_build_any(ration_store *store, const struct plan *plan,
+                               const ration_request *request, ration_status status,
+                               struct answer *answer, ration_result *result, ration_error *error);
 
 /* Ends a take or a peek for which the store returned `status`: applies the failure policy, and
  * writes the result, and the request's `each` and receipt. */
-HOT ration_status result_settle(ration_store *store, const struct plan *plan,
-                                const ration_request *request, ration_status status,
-                                struct answer *answer, ration_result *result, ration_error *error)
+HOT ration_status result_build(ration_store *store, const struct plan *plan,
+                               const ration_request *request, ration_status status,
+                               struct answer *answer, ration_result *result, ration_error *error)
 {
     const struct call *call = &plan->call;
-    if (status != RATION_OK || call->count > 1 || call->horizon_us != 0 || call->ticket != NULL ||
+    if (status != RATION_OK || call->count > 1 || call->horizon_us != 0 || call->receipt != NULL ||
         request->each != NULL || plan->shadow)
-        return result_settle_any(store, plan, request, status, answer, result, error);
-    result_of_limit(answer->verdicts, call->limits->rule, call->cost, false, result);
+        return result_build_any(store, plan, request, status, answer, result, error);
+    result_of_limit(answer->verdicts, call->limits->rule, call->limits->cost, false, result);
     return RATION_OK;
 }
 

@@ -1,5 +1,5 @@
 /* Take, peek, book and wait. */
-#include "result.h"
+#include "api/result.h"
 
 static inline ration_status result_check(const ration_result *result, ration_error *error)
 {
@@ -35,8 +35,8 @@ static __attribute__((noinline)) ration_status ask_one(ration_store *store, cons
     plan_key(&plan, store, key, key_len, rule, cost);
     plan.call.peek = purpose == TO_PEEK;
     struct answer answer;
-    status = store->methods->take(store, &plan.call, &answer, error);
-    return result_settle(store, &plan, &no_extras, status, &answer, result, error);
+    status = store->methods->take(store, &plan.call, 1, &answer, error);
+    return result_build(store, &plan, &no_extras, status, &answer, result, error);
 }
 
 ration_status ration_take(ration_store *store, const void *key, size_t key_len,
@@ -75,8 +75,8 @@ static ration_status ask(ration_store *store, const ration_request *request, enu
         return status;
     }
     struct answer answer;
-    status = store->methods->take(store, &plan.call, &answer, error);
-    return result_settle(store, &plan, request, status, &answer, result, error);
+    status = store->methods->take(store, &plan.call, 1, &answer, error);
+    return result_build(store, &plan, request, status, &answer, result, error);
 }
 
 ration_status ration_request_book(ration_store *store, const ration_request *request,

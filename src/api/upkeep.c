@@ -1,6 +1,6 @@
 /* Purge, measure and verify. */
-#include "failure.h"
-#include "plan.h"
+#include "api/failure.h"
+#include "api/plan.h"
 
 ration_status ration_purge(ration_store *store, uint64_t *released, ration_error *error)
 {
@@ -12,7 +12,7 @@ ration_status ration_purge(ration_store *store, uint64_t *released, ration_error
     TRY(store_check(store, error));
     if (store->methods->purge == NULL)
         return RATION_OK;
-    return failure_name(store, store->methods->purge(store, released, error), error);
+    return store_blame(store, store->methods->purge(store, released, error), error);
 }
 
 static ration_status local_check(const ration_store *store, ration_error *error)
@@ -31,12 +31,12 @@ ration_status ration_measure(ration_store *store, ration_stats *stats, ration_er
         return fail(error, RATION_INVALID, "the stats are NULL");
     *stats = (ration_stats){0};
     TRY(local_check(store, error));
-    return failure_name(store, store->methods->measure(store, stats, error), error);
+    return store_blame(store, store->methods->measure(store, stats, error), error);
 }
 
 ration_status ration_verify(ration_store *store, ration_error *error)
 {
     ERROR_OR_SCRATCH(error);
     TRY(local_check(store, error));
-    return failure_name(store, store->methods->verify(store, error), error);
+    return store_blame(store, store->methods->verify(store, error), error);
 }

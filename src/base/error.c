@@ -1,4 +1,4 @@
-#include "error.h"
+#include "base/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ const char *error_describe(int number, char text[SHOWN_SIZE])
 
 const char *ration_status_name(ration_status status)
 {
-    static const char *const names[] = {"ok",      "invalid",     "never_fits", "full",
-                                        "damaged", "unavailable", "timeout",    "no_memory"};
+    static const char *const names[] = {"ok",          "invalid", "never_fits", "full", "damaged",
+                                        "unavailable", "timeout", "no_memory",  "busy"};
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }

@@ -2,7 +2,7 @@
 #ifndef RATION_ERROR_H
 #define RATION_ERROR_H
 
-#include "hot.h"
+#include "base/hot.h"
 #include "ration.h"
 
 #include <string.h>
@@ -48,7 +48,7 @@ const char *error_describe(int number, char text[SHOWN_SIZE]);
 /* Whether a failure policy applies: the store failed, and not the caller. */
 static inline bool is_store_failure(ration_status status)
 {
-    return status > RATION_NEVER_FITS;
+    return status > RATION_NEVER_FITS && status != RATION_BUSY;
 }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef RATION_SIPHASH_H
 #define RATION_SIPHASH_H
 
-#include "hot.h"
+#include "base/hot.h"
 
 #include <endian.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* From a client's address to a key. */
+#include "base/error.h"
+#include "base/scan.h"
 #include "config/config.h"
-#include "error.h"
-#include "scan.h"
 
 struct span {
     const char *from;

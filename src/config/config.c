@@ -1,9 +1,9 @@
 /* Loading a policy file, and finding things in it. */
 #include "config/config.h"
 
+#include "base/error.h"
+#include "base/scan.h"
 #include "config/sections.h"
-#include "error.h"
-#include "scan.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -4,7 +4,7 @@
 #define RATION_CONFIG_CONFIG_H
 
 #include "config/network.h"
-#include "policy.h"
+#include "config/policy.h"
 
 #define CONFIG_MAX_SIZE (4 << 20)
 #define DEFAULT_IPV6_PREFIX 64

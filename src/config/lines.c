@@ -4,8 +4,8 @@
  * shown the start of each line, and headings and values are taken from the line itself. */
 #include "config/lines.h"
 
-#include "error.h"
-#include "scan.h"
+#include "base/error.h"
+#include "base/scan.h"
 
 #include <ini.h>
 #include <stdio.h>

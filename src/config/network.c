@@ -1,7 +1,7 @@
 #include "config/network.h"
 
-#include "error.h"
-#include "scan.h"
+#include "base/error.h"
+#include "base/scan.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-#include "policy.h"
+#include "config/policy.h"
 
-#include "siphash.h"
+#include "base/siphash.h"
 
 const char *const on_failure_words[] = {"error", "accept", "refuse", "local", NULL};
 

@@ -2,7 +2,7 @@
 #ifndef RATION_POLICY_H
 #define RATION_POLICY_H
 
-#include "store.h"
+#include "store/store.h"
 
 #define POLICY_MAX_NAME_LEN 64
 
@@ -10,6 +10,9 @@ struct ration_policy {
     struct scope scope; /* from scope_named() */
     ration_rule rules[RATION_MAX_LIMITS];
     size_t rule_count;
+    uint64_t lanes[RATION_MAX_LIMITS]; /* from lanes_of_policy(), once the rules are read */
+    struct penalty penalty;            /* without steps if there is none */
+    bool denies; /* a tier that is `deny`; like `unlimited`, it has no rules */
     int64_t wait_us;
     bool shadow;
     ration_on_failure on_failure; /* its own, else that of [store], else unset */

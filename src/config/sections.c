@@ -1,9 +1,10 @@
 /* Which section a setting belongs to, and that no name is unknown or repeated. */
 #include "config/sections.h"
 
+#include "base/error.h"
+#include "base/scan.h"
 #include "config/settings.h"
-#include "error.h"
-#include "scan.h"
+#include "rule/lanes.h"
 
 #include <stdio.h>
 
@@ -137,6 +138,7 @@ static void hand_down_defaults(ration_config *config)
 {
     for (size_t i = 0; i < config->policy_count; i++) {
         ration_policy *policy = &config->policies[i]->policy;
+        lanes_of_policy(policy->rules, policy->rule_count, policy->lanes);
         if (policy->on_failure == RATION_ON_FAILURE_UNSET)
             policy->on_failure = config->on_failure;
         if (policy->ipv6_prefix == 0)

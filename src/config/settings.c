@@ -1,8 +1,8 @@
 #include "config/settings.h"
 
+#include "base/error.h"
+#include "base/scan.h"
 #include "config/store_url.h"
-#include "error.h"
-#include "scan.h"
 
 #include <stdlib.h>
 

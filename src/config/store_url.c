@@ -1,9 +1,9 @@
 #include "config/store_url.h"
 
+#include "base/error.h"
+#include "base/scan.h"
 #include "config/config.h"
-#include "error.h"
-#include "scan.h"
-#include "url.h"
+#include "store/url_options.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "clock.h"
+#include "os/clock.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "fork.h"
+#include "os/fork.h"
 
 #include <pthread.h>
 #include <stddef.h>
@@ -9,7 +9,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int cancel_state; /* of the thread that holds the mutex */
 static struct fork_watch watches = {.previous = &watches, .next = &watches};
 
-void fork_block(void)
+void fork_lock(void)
 {
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
@@ -17,7 +17,7 @@ void fork_block(void)
     cancel_state = state;
 }
 
-void fork_unblock(void)
+void fork_unlock(void)
 {
     int state = cancel_state;
     pthread_mutex_unlock(&mutex);
@@ -28,12 +28,12 @@ static void tell_watches(void)
 {
     for (struct fork_watch *watch = watches.next; watch != &watches; watch = watch->next)
         watch->in_child(watch->owner);
-    fork_unblock();
+    fork_unlock();
 }
 
 static void install_handlers(void)
 {
-    handlers_installed = pthread_atfork(fork_block, fork_unblock, tell_watches) == 0;
+    handlers_installed = pthread_atfork(fork_lock, fork_unlock, tell_watches) == 0;
 }
 
 bool fork_watch_start(struct fork_watch *watch, void (*in_child)(void *owner), void *owner)
@@ -41,11 +41,11 @@ bool fork_watch_start(struct fork_watch *watch, void (*in_child)(void *owner), v
     pthread_once(&once, install_handlers);
     if (!handlers_installed)
         return false;
-    fork_block();
+    fork_lock();
     *watch = (struct fork_watch){in_child, owner, .previous = &watches, .next = watches.next};
     watches.next->previous = watch;
     watches.next = watch;
-    fork_unblock();
+    fork_unlock();
     return true;
 }
 
@@ -53,8 +53,8 @@ void fork_watch_stop(struct fork_watch *watch)
 {
     if (watch->in_child == NULL)
         return;
-    fork_block();
+    fork_lock();
     watch->previous->next = watch->next;
     watch->next->previous = watch->previous;
-    fork_unblock();
+    fork_unlock();
 }

@@ -17,7 +17,7 @@ bool fork_watch_start(struct fork_watch *watch, void (*in_child)(void *owner), v
 void fork_watch_stop(struct fork_watch *watch);
 
 /* No thread forks between these two. They bracket, briefly, a change to what in_child reads. */
-void fork_block(void);
-void fork_unblock(void);
+void fork_lock(void);
+void fork_unlock(void);
 
 #endif

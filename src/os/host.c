@@ -1,8 +1,8 @@
-#include "local/host.h"
+#include "os/host.h"
 
-#include "descriptor.h"
-#include "error.h"
-#include "siphash.h"
+#include "base/error.h"
+#include "base/siphash.h"
+#include "os/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>

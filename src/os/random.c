@@ -1,8 +1,8 @@
-#include "random.h"
+#include "os/random.h"
 
-#include "error.h"
-#include "fork.h"
-#include "siphash.h"
+#include "base/error.h"
+#include "base/siphash.h"
+#include "os/fork.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -35,12 +35,12 @@ static ration_status seed(ration_error *error)
     if (!watching)
         return fail_no_memory(error);
     ration_status status = RATION_OK;
-    fork_block();
+    fork_lock();
     if (!atomic_load(&seeded) && TEMP_FAILURE_RETRY(getrandom(secret, sizeof secret, 0)) < 0)
         status = fail(error, RATION_UNAVAILABLE, "no random bytes: %s", SHOWN_ERRNO(errno));
     else
         atomic_store(&seeded, true);
-    fork_unblock();
+    fork_unlock();
     return status;
 }
 

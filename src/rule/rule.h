@@ -2,8 +2,8 @@
 #ifndef RATION_RULE_H
 #define RATION_RULE_H
 
-#include "algorithm/bucket.h"
-#include "error.h"
+#include "base/error.h"
+#include "rule/algorithms.h"
 
 #include <inttypes.h>
 

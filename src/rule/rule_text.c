@@ -1,6 +1,6 @@
 /* Rules and durations as text. */
-#include "rule.h"
-#include "scan.h"
+#include "base/scan.h"
+#include "rule/rule.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,13 +24,13 @@ static const struct unit {
 static const struct {
     const char *written;
     const char *read;
-} algorithms[] = {
+} words_[] = {
     {"", "fixed"},
     {" renew", "renew renewable"},
     {" sliding", "sliding"},
     {" bucket", "bucket"},
 };
-#define ALGORITHM_COUNT (sizeof algorithms / sizeof *algorithms)
+#define ALGORITHM_COUNT (sizeof words_ / sizeof *words_)
 
 static int64_t scan_unit_us(const char **text)
 {
@@ -68,7 +68,7 @@ static ration_status explain_unit(const char *text, const char *lead, const char
 }
 
 /* A unit with an optional number before it: "min", "15m", "1.5 s". */
-static ration_status scan_term(const char **text, const char *lead, debt *total_us,
+static ration_status scan_term(const char **text, const char *lead, wide *total_us,
                                ration_error *error)
 {
     int64_t whole = scan_peek(text) == '.' ? 0 : 1;
@@ -107,7 +107,7 @@ static ration_status scan_duration(const char **text, const char *lead, int64_t 
 {
     if (scan_peek(text) == '-')
         return fail(error, RATION_INVALID, "a length of time cannot be negative");
-    debt total_us = 0;
+    wide total_us = 0;
     do
         TRY(scan_term(text, lead, &total_us, error));
     while (starts_term(*text));
@@ -141,7 +141,7 @@ static bool scan_algorithm(const char **text, ration_algorithm *algorithm)
     if (scan_word(&rest, "token") && scan_word(&rest, "bucket"))
         scan_word(text, "token");
     for (size_t i = 0; i < ALGORITHM_COUNT; i++) {
-        if (scan_word(text, algorithms[i].read)) {
+        if (scan_word(text, words_[i].read)) {
             scan_word(text, "window");
             *algorithm = (ration_algorithm)i;
             return true;
@@ -251,7 +251,7 @@ char *ration_rule_format(const ration_rule *rule, char text[RATION_TEXT_SIZE])
     bool one = period[0] == '1' && !is_digit(period[1]);
     bool known = (size_t)rule->algorithm < ALGORITHM_COUNT;
     int len = snprintf(text, RATION_TEXT_SIZE, "%" PRId64 "/%.24s%s", rule->limit, period + one,
-                       known ? algorithms[rule->algorithm].written : " ?");
+                       known ? words_[rule->algorithm].written : " ?");
     if (rule->burst != 0)
         snprintf(text + len, RATION_TEXT_SIZE - (size_t)len, " burst=%" PRId64, rule->burst);
     return text;

@@ -1,21 +1,16 @@
-/* What each store offers to ration_open(). An opener reads its own options from the URL, and
- * explains a failure in `error`, which is never NULL. */
-#ifndef RATION_OPENERS_H
-#define RATION_OPENERS_H
+/* From a URL to its store. */
+#ifndef RATION_SCHEMES_H
+#define RATION_SCHEMES_H
 
-#include "store.h"
-#include "url.h"
+#include "store/openers.h"
 
-ration_status memory_open(struct url *url, ration_store **store, ration_error *error);
-/* An empty path means the user's default file. */
-ration_status file_open(struct url *url, bool may_create, ration_store **store,
-                        ration_error *error);
+/* Opens the store of the URL's scheme, which rejects every option that is still unread. */
+ration_status scheme_open(struct url *url, enum opening opening, ration_store **store,
+                          ration_error *error);
 
-#ifdef RATION_REDIS
-/* Any scheme that starts with "redis". */
-ration_status redis_open(struct url *url, ration_store **store, ration_error *error);
-ration_status redis_open_borrowed(ration_redis_send *send, void *connection, const void *prefix,
-                                  size_t prefix_len, ration_store **store, ration_error *error);
-#endif
+/* Whether the scheme is that of a store on this machine, as a fallback has to be. */
+bool scheme_is_local(const char *scheme);
+/* Whether the URL's path is one in the file system. */
+bool scheme_has_file_path(const char *scheme);
 
 #endif

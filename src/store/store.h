@@ -3,7 +3,8 @@
 #define RATION_STORE_H
 
 #include "algorithm/verdict.h"
-#include "clock.h"
+#include "base/error.h"
+#include "os/clock.h"
 #include "ration.h"
 
 /* Where keys live. Policies have a scope each, and plain rules share the one without a name. */
@@ -17,34 +18,81 @@ struct limit {
     const void *key;
     size_t key_len;
     const ration_rule *rule; /* NULL only in a give-back without a rule, and in a clear */
-    /* 0 for a key's only rule. For several rules on a key, and in a policy: period_us * 8, plus the
-     * rule's rank among those of its kind and period. Below 2^54. */
+    /* Tells a key's states of one kind apart; rule/lanes.h says how. Below 2^54. A state of an
+     * extended rule always has a lane that the first release never uses. */
     uint64_t lane;
+    /* 0 to rule_max_count(). In a take or a peek it fits the rule, unless the call is forced. */
+    int64_t cost;
 };
 
-/* What a receipt holds. All zeroes is the receipt for nothing. */
-struct ticket {
+/* What a ration_receipt holds. All zeroes is the receipt for nothing. */
+struct receipt {
     uint64_t nonce;       /* random, and never 0; drawn before the store is called */
     int64_t issued_at_us; /* the store's time at the take */
+};
+
+/* How long a take under a rule with a unit can still be settled, even if it no longer counts. */
+#define SETTLE_TIME_US RATION_HOUR
+
+#define PENALTY_MAX_STEPS 16
+
+/* The nth offence blocks a key for the nth step, or the last. Offences are forgotten `memory_us`
+ * after the key's block ends, whether a penalty or an operator made that block. */
+struct penalty {
+    int64_t steps_us[PENALTY_MAX_STEPS];
+    size_t step_count;
+    int64_t memory_us;
 };
 
 /* One operation on limits that name different states. */
 struct call {
     const struct scope *scope;
     const struct limit *limits;
-    size_t count;
-    int64_t cost;       /* fits every rule, in a take or peek */
-    int64_t horizon_us; /* how far ahead a take may book; 0 if any rule is a window */
+    size_t count; /* 0 only for a policy's tier without limits */
+    /* In a named scope, the key of all the limits, which may be blocked. Otherwise NULL. */
+    const void *key;
+    size_t key_len;
+    const struct penalty *penalty; /* NULL if a refusal is no offence, as in every peek */
+
+    int64_t patience_us; /* how much longer the caller is willing to wait */
+    int64_t horizon_us;  /* how far ahead a take may book: its patience, or 0 */
     bool peek;
-    struct ticket *ticket; /* NULL without a receipt. A take sets its time; a give-back reads it */
+    bool force;   /* charge now, whatever the limits and the block say; every wait is then 0 */
+    bool at_once; /* RATION_BUSY, with nothing changed, rather than wait for a lock or a server */
+    /* NULL without a receipt. A take sets its time, or zeroes it if no state had room to keep it.
+     * The other operations read it. */
+    struct receipt *receipt;
 };
 
-/* A take is accepted if no limit's wait is beyond the horizon. All limits are then charged at the
- * moment when the longest wait ends, and each verdict's use and reset are as of that moment. After
- * a refusal or a peek they are as they stand now. Each wait is always that limit's own. */
+/* Whether waiting could not get the call past a limit with this wait. A lease may be released at
+ * any time, so it is worth waiting for as long as there is patience. */
+static inline bool wait_is_hopeless(const struct call *call, const ration_rule *rule,
+                                    int64_t wait_us)
+{
+    return wait_us > call->patience_us && (rule_kind(rule) != KIND_LEASE || call->patience_us == 0);
+}
+
+/* A take is accepted if its key is not blocked and no limit's wait is beyond the horizon. All
+ * limits are then charged at the moment when the longest wait ends, and each verdict's figures are
+ * as of that moment. After a refusal or a peek they are as they stand now. Each wait is always
+ * that limit's own.
+ *
+ * A refused take is an offence if it has a penalty, its key is not blocked, and the wait of one of
+ * its own limits is hopeless. The store then blocks the key, in the same atomic step. */
 struct answer {
     ration_status status; /* set by take_batch alone */
+    bool penalized;       /* this call began the block */
+    int64_t blocked_us;   /* until the key's block ends; 0 if it has none, or the call is forced */
     struct verdict verdicts[RATION_MAX_LIMITS];
+};
+
+/* What can be done about a take afterwards. All but a give-back have a receipt. */
+enum amendment {
+    AMEND_GIVE_BACK, /* done if anything was lowered or freed. By cost, it leaves leases alone */
+    AMEND_RELEASE,   /* the call has leases alone. Done if any was freed */
+    AMEND_EXTEND,    /* the same. Each that is held now ends a period from now, unless it would end
+                      * later anyway. Done if all were held */
+    AMEND_SETTLE     /* no leases; each cost is the real one. Done if any had the receipt unspent */
 };
 
 /* A give-back without a rule lowers the window and the log in lane 0. If it lowers neither, and
@@ -54,27 +102,50 @@ struct answer {
 /* The most calls that take_batch is given at once. */
 #define STORE_BATCH 64
 
-/* A method explains its failure in `error`, which is never NULL. The caller adds the store's name.
- */
+/* A method explains its failure in `error`, which is never NULL, and the caller adds the store's
+ * name. What a method writes to has been zeroed, except for answers. */
 struct store_methods {
-    ration_status (*take)(ration_store *store, const struct call *call, struct answer *answer,
-                          ration_error *error);
+    /* Up to RATION_MAX_REQUESTS calls, in one atomic step: if any is refused, none is charged. Of
+     * several, none has a horizon, all or none are peeks, and no two name the same state. */
+    ration_status (*take)(ration_store *store, const struct call *calls, size_t count,
+                          struct answer *answers, ration_error *error);
+    /* Whether `take` can be given these calls at once. NULL if it always can. */
+    bool (*are_together)(ration_store *store, const struct call *calls, size_t count);
     /* May be NULL. A short cut for a take of one plain limit, with no wait and no receipt. False
      * means that nothing happened, and that `take` has to do it. */
     bool (*try_take)(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
                      int64_t cost, struct verdict *verdict);
-    /* Explains the first call that fails. */
+    /* Independent takes or peeks, in order. Explains the first call that fails. */
     void (*take_batch)(ration_store *store, const struct call *calls, size_t count,
                        struct answer *answers, ration_error *error);
-    ration_status (*give_back)(ration_store *store, const struct call *call, bool *refunded,
-                               ration_error *error);
-    /* Forgets every state that each limit's key has in the call's scope. */
-    ration_status (*clear)(ration_store *store, const struct call *call, ration_error *error);
+    ration_status (*amend)(ration_store *store, const struct call *call, enum amendment amendment,
+                           bool *done, ration_error *error);
+    /* Forgets all that each limit's key has in the call's scope. There is at least one limit. */
+    ration_status (*clear)(ration_store *store, const struct call *call, bool *found,
+                           ration_error *error);
+
+    /* The call has a key and no limits. With a penalty, the key's offences are remembered for its
+     * memory after the new block; this is no offence itself. */
+    ration_status (*block)(ration_store *store, const struct call *call, int64_t duration_us,
+                           int64_t *ends_in_us, ration_error *error);
+    ration_status (*unblock)(ration_store *store, const struct call *call, bool *was_blocked,
+                             ration_error *error);
+    /* `scope` is NULL for every policy. */
+    ration_status (*list_blocks)(ration_store *store, const struct scope *scope,
+                                 ration_block_visitor *visit, void *context, ration_error *error);
+
+    /* Both are for named scopes, and count distinct keys that have any live state. */
+    ration_status (*count_keys)(ration_store *store, const struct scope *const *scopes,
+                                size_t count, uint64_t *live_keys, ration_error *error);
+    ration_status (*clear_scope)(ration_store *store, const struct scope *scope, uint64_t *cleared,
+                                 ration_error *error);
     /* NULL where the store releases keys by itself. */
     ration_status (*purge)(ration_store *store, uint64_t *released, ration_error *error);
-    /* Both NULL where the store cannot be read as a whole. */
+    /* All three NULL unless the store is local. */
     ration_status (*measure)(ration_store *store, ration_stats *stats, ration_error *error);
     ration_status (*verify)(ration_store *store, ration_error *error);
+    ration_status (*resize)(ration_store *store, uint64_t keys, uint64_t log_space,
+                            ration_error *error);
     void (*close)(ration_store *store);
 };
 
@@ -92,5 +163,14 @@ struct ration_store {
     /* Of the options that tell stores of one name apart, such as a key prefix. May stay zero. */
     uint64_t identity;
 };
+
+/* Puts the store's name before the message of a failure, and passes the status on. */
+static inline ration_status store_blame(const ration_store *store, ration_status status,
+                                        ration_error *error)
+{
+    if (is_store_failure(status))
+        error_prepend(error, "%s: ", store->name);
+    return status;
+}
 
 #endif

@@ -1,6 +1,6 @@
 #include "support/check.h"
 
-#include "policy.h"
+#include "config/policy.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* URLs, arguments, failure policies and sleeping: what comes before and after any store. */
 #include "support/check.h"
 
-#include "url.h"
+#include "store/url_options.h"
 
 #include <signal.h>
 #include <string.h>

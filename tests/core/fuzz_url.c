@@ -1,7 +1,7 @@
 /* Any URL comes apart, or is refused with a printable message, and so does each option. Redis
  * stores are opened as well, since opening one connects to nothing. */
 #include "fuzz_input.h"
-#include "openers.h"
+#include "store/openers.h"
 
 static ration_status read_options(struct url *url, ration_error *error)
 {
@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 #ifdef RATION_REDIS
     /* TLS would read whatever files the input names. */
     else if (status == RATION_OK && strncmp(url.scheme, "rediss", strlen("rediss")) != 0)
-        status = redis_open(&url, &store, &error);
+        status = redis_open(&url, OPEN_OR_CREATE, &store, &error);
 #endif
     if (status != RATION_OK)
         require_printable(&error);

@@ -1,7 +1,7 @@
 /* The inline SipHash, against libsodium's. */
 #include "support/check.h"
 
-#include "siphash.h"
+#include "base/siphash.h"
 
 #include <sodium.h>
 

@@ -1,8 +1,8 @@
 /* Creating, opening, copying and damaging store files. */
-#include "clock.h"
 #include "local/fixture.h"
-#include "local/shape.h"
 #include "local/workload.h"
+#include "os/clock.h"
+#include "store/local/file/shape.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "local/fixture.h"
 
-#include "local/shard.h"
+#include "store/local/table/shard.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -1,8 +1,8 @@
 /* Whatever is in a store file, no operation crashes or hangs. The input is a list of changes to a
  * small store that holds every kind of state: two bytes of offset, and one of value. */
-#include "local/host.h"
-#include "local/shape.h"
 #include "local/workload.h"
+#include "os/host.h"
+#include "store/local/file/shape.h"
 
 #include <stdlib.h>
 #include <string.h>

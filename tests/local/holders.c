@@ -1,8 +1,8 @@
 /* Lock holders that stop, die, fork or live in other namespaces. Stores here have one shard. */
 #include "local/fixture.h"
 
-#include "local/arena.h"
-#include "local/shard.h"
+#include "store/local/space/arena.h"
+#include "store/local/table/shard.h"
 
 #include <fcntl.h>
 #include <pthread.h>

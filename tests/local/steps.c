@@ -3,9 +3,9 @@
  * A traced child runs the operation one instruction at a time, and the file is saved whenever it
  * has changed. Each of those images is what a kill at that instant leaves: with the child dead,
  * it is put back, and must recover. The code under test is the code that ships. */
-#include "local/create.h"
 #include "local/fixture.h"
-#include "local/shape.h"
+#include "store/local/file/create.h"
+#include "store/local/file/shape.h"
 
 #include <fcntl.h>
 #include <signal.h>

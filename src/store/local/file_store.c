@@ -1,12 +1,11 @@
 /* The file: store: the table in a mapped file. */
-#include "failure.h"
-#include "local/arrive.h"
-#include "local/create.h"
-#include "local/host.h"
-#include "local/methods.h"
-#include "local/shape.h"
-#include "openers.h"
-#include "random.h"
+#include "os/host.h"
+#include "os/random.h"
+#include "store/local/file/attach.h"
+#include "store/local/file/create.h"
+#include "store/local/file/shape.h"
+#include "store/local/methods.h"
+#include "store/openers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,15 +119,14 @@ static ration_status read_shape(int fd, const struct file_options *options, cons
 static ration_status map(struct table *table, const struct file_shape *shape, ration_error *error)
 {
     struct file_extents extents = shape_extents(shape);
-    uint8_t *base =
-        mmap(NULL, extents.end, PROT_READ | PROT_WRITE, MAP_SHARED, table->presence.fd, 0);
+    uint8_t *base = mmap(NULL, extents.end, PROT_READ | PROT_WRITE, MAP_SHARED, table->owner.fd, 0);
     if (base == MAP_FAILED)
         return fail(error, RATION_UNAVAILABLE, "cannot map it: %s", SHOWN_ERRNO(errno));
     table->region = (struct region){(uintptr_t)base, extents.end};
     table->header = (struct file_header *)base;
     table->shards = (struct shard *)(base + FILE_HEADER_SIZE);
     table->slots = (struct slot *)(base + extents.slots);
-    table->arena = (struct arena){base + extents.tree, base + extents.blocks, shape->log_space};
+    table->arena = (struct arena){base + extents.tree, base + extents.chunks, shape->log_space};
     memcpy(table->secret, shape->secret, sizeof table->secret);
     table->shard_count = shape->shard_count;
     table->slots_per_shard = shape->slots_per_shard;
@@ -148,46 +146,49 @@ static ration_status attach(struct table *table, const struct file_options *opti
         close(fd);
         return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(cause));
     }
-    presence_use_file(&table->presence, fd, &file);
+    owner_use_file(&table->owner, fd, &file);
     struct file_shape shape;
     TRY(read_shape(fd, options, &file, &shape, error));
-    TRY(presence_start(&table->presence, error));
+    TRY(owner_start(&table->owner, error));
     TRY(map(table, &shape, error));
-    return file_arrive(table, &file, error);
+    return file_attach(table, &file, error);
 }
 
 static void file_close(ration_store *store)
 {
     struct table *table = (struct table *)store;
-    if (presence_number(&table->presence) != 0)
+    if (owner_number(&table->owner) != 0)
         file_note_wall_clock(table, 2 * CLOCK_END_US);
     if (table->header != NULL)
         munmap(table->header, table->region.size);
-    presence_end(&table->presence);
+    owner_end(&table->owner);
     free(table);
 }
 
 static const struct store_methods methods = {TABLE_METHODS, .close = file_close};
 
-ration_status file_open(struct url *url, bool may_create, ration_store **store, ration_error *error)
+ration_status file_open(struct url *url, enum opening opening, ration_store **store,
+                        ration_error *error)
 {
     struct file_options options;
     TRY(read_options(url, &options, error));
-    options.may_create = may_create;
+    if (opening == CHECK_ONLY)
+        return RATION_OK;
+    options.may_create = opening == OPEN_OR_CREATE;
     struct table *table = calloc(1, sizeof *table);
     if (table == NULL)
         return fail_no_memory(error);
     table->store.methods = &methods;
     snprintf(table->store.name, sizeof table->store.name, "file:%s", SHOWN(options.path));
     table->timeout_us = options.timeout_us;
-    presence_init(&table->presence);
+    owner_init(&table->owner);
 
     ration_status status = attach(table, &options, error);
     if (status == RATION_OK) {
         *store = &table->store;
         return RATION_OK;
     }
-    failure_name(&table->store, status, error);
+    store_blame(&table->store, status, error);
     file_close(&table->store);
     return status;
 }

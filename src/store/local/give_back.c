@@ -1,9 +1,9 @@
 /* Give-back and clear on the table. */
-#include "local/hold.h"
-#include "local/ledger.h"
-#include "local/logs.h"
-#include "local/methods.h"
-#include "local/state.h"
+#include "store/local/kinds/log.h"
+#include "store/local/kinds/receipt_list.h"
+#include "store/local/kinds/state.h"
+#include "store/local/lock_set.h"
+#include "store/local/methods.h"
 
 static void refund_window(const struct place *place, struct slot *slot, int64_t cost,
                           bool *refunded)
@@ -37,22 +37,22 @@ static ration_status refund_cost(const struct place *place, struct slot *slot,
 /* The receipt is spent before the refund is made, so a kill in between cannot refund it twice. */
 static ration_status refund_receipt(const struct place *place, struct state_id id,
                                     struct slot *slot, const ration_rule *rule,
-                                    struct ticket ticket, bool *refunded, ration_error *error)
+                                    struct receipt receipt, bool *refunded, ration_error *error)
 {
     struct claim claim;
-    TRY(ledger_find(place, id, ticket, &claim, error));
-    struct ledger_entry paid = claim.entry;
+    TRY(receipt_list_find(place, id, receipt, &claim, error));
+    struct kept_receipt paid = claim.entry;
     if (paid.until_us == 0)
         return RATION_OK;
     if (rule_kind(rule) == KIND_BUCKET) {
         struct bucket bucket = bucket_in(slot);
         debt worth = bucket_receipt_worth(bucket, rule, paid.cost, paid.until_us, place->now_us);
         /* Later debts move up, and are repaid that much sooner. */
-        ledger_spend(place, &claim, (int64_t)(worth / bucket.rate));
+        receipt_list_spend(place, &claim, (int64_t)(worth / bucket.rate));
         refund_bucket(place, slot, worth, refunded);
         return RATION_OK;
     }
-    ledger_spend(place, &claim, 0);
+    receipt_list_spend(place, &claim, 0);
     if (rule_kind(rule) == KIND_LOG)
         return logs_refund(place, slot, paid.moment_us - 1, paid.moment_us, paid.cost, refunded,
                            error);
@@ -69,9 +69,9 @@ static ration_status refund_state(const struct place *place, struct state_id id,
     if (slot == NULL)
         return RATION_OK;
     TRY(state_check(slot, error));
-    return call->ticket != NULL
-               ? refund_receipt(place, id, slot, rule, *call->ticket, refunded, error)
-               : refund_cost(place, slot, rule, call->cost, refunded, error);
+    return call->receipt != NULL
+               ? refund_receipt(place, id, slot, rule, *call->receipt, refunded, error)
+               : refund_cost(place, slot, rule, call->limits->cost, refunded, error);
 }
 
 static ration_status refund_without_rule(const struct held_limit *held, const struct call *call,
@@ -87,23 +87,24 @@ static ration_status refund_without_rule(const struct held_limit *held, const st
     return RATION_OK;
 }
 
-static ration_status refund_all(struct hold *hold, const struct call *call, void *refunded,
+static ration_status refund_all(struct lock_set *locks, const struct call *call, void *refunded,
                                 ration_error *error)
 {
     if (call->limits->rule == NULL)
-        return refund_without_rule(hold->limits, call, refunded, error);
+        return refund_without_rule(locks->limits, call, refunded, error);
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
-        struct state_id id = limit_id(hold->limits[i].hash, limit);
-        TRY(refund_state(hold->limits[i].place, id, limit->rule, call, refunded, error));
+        struct state_id id = limit_id(locks->limits[i].hash, limit);
+        TRY(refund_state(locks->limits[i].place, id, limit->rule, call, refunded, error));
     }
     return RATION_OK;
 }
 
-ration_status table_give_back(ration_store *store, const struct call *call, bool *refunded,
-                              ration_error *error)
+ration_status table_give_back(ration_store *store, const struct call *call,
+                              enum amendment amendment, bool *refunded, ration_error *error)
 {
-    return hold_run((struct table *)store, call, refund_all, refunded, error);
+    (void)amendment;
+    return lock_set_run((struct table *)store, call, refund_all, refunded, error);
 }
 
 /* Any slot of the key whose type is at least `least_type`. Lanes leave the top bits of the second
@@ -131,19 +132,20 @@ static ration_status remove_slots(const struct held_limit *held, unsigned least_
     return RATION_OK;
 }
 
-static ration_status clear_all(struct hold *hold, const struct call *call, void *unused,
+static ration_status clear_all(struct lock_set *locks, const struct call *call, void *unused,
                                ration_error *error)
 {
     (void)unused;
     for (size_t i = 0; i < call->count; i++) {
         /* Receipts first: a kill must not leave them to refund the key's next user. */
-        TRY(remove_slots(&hold->limits[i], SLOT_LEDGER, error));
-        TRY(remove_slots(&hold->limits[i], KIND_WINDOW, error));
+        TRY(remove_slots(&locks->limits[i], SLOT_RECEIPTS, error));
+        TRY(remove_slots(&locks->limits[i], KIND_WINDOW, error));
     }
     return RATION_OK;
 }
 
-ration_status table_clear(ration_store *store, const struct call *call, ration_error *error)
+ration_status table_clear(ration_store *store, const struct call *call, bool *found,
+                          ration_error *error)
 {
-    return hold_run((struct table *)store, call, clear_all, NULL, error);
+    return lock_set_run((struct table *)store, call, clear_all, found, error);
 }

@@ -1,9 +1,9 @@
 /* The memory: store: the table on the heap. */
-#include "local/block.h"
-#include "local/methods.h"
-#include "local/slots.h"
-#include "openers.h"
-#include "random.h"
+#include "os/random.h"
+#include "store/local/methods.h"
+#include "store/local/space/chunk.h"
+#include "store/local/table/slots.h"
+#include "store/openers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,15 +13,15 @@
 static void memory_close(ration_store *store)
 {
     struct table *table = (struct table *)store;
-    presence_end(&table->presence);
+    owner_end(&table->owner);
     for (uint64_t index = 0; index < table->shard_count; index++) {
         struct place place;
         place_at(&place, table, index);
         /* In a forked child, a thread of the parent may have been halfway through a change. */
         journal_roll_back(table->region, &place.shard->journal);
-        (void)block_free_loose(&place, NULL);
+        (void)chunk_free_loose(&place, NULL);
         for (uint64_t i = 0; i < place.slot_count; i++)
-            if (slot_block(&place.slots[i]) != 0)
+            if (slot_chunk(&place.slots[i]) != 0)
                 free(heap_address(place.slots[i].value));
         free(place.slots);
     }
@@ -33,8 +33,8 @@ static const struct store_methods methods = {TABLE_METHODS, .close = memory_clos
 
 static ration_status build(struct table *table, ration_error *error)
 {
-    presence_init(&table->presence);
-    TRY(presence_start(&table->presence, error));
+    owner_init(&table->owner);
+    TRY(owner_start(&table->owner, error));
     TRY(random_draw(table->secret, error));
     table->shards = aligned_alloc(CACHE_LINE, SHARD_COUNT * sizeof(struct shard));
     if (table->shards == NULL)
@@ -47,12 +47,15 @@ static ration_status build(struct table *table, ration_error *error)
     return RATION_OK;
 }
 
-ration_status memory_open(struct url *url, ration_store **store, ration_error *error)
+ration_status memory_open(struct url *url, enum opening opening, ration_store **store,
+                          ration_error *error)
 {
     if (url->host != NULL || *url->path != '\0')
         return fail(error, RATION_INVALID,
                     "memory: takes no name; to share a store between handles, use file:PATH");
     TRY(url_finish(url, "", error));
+    if (opening == CHECK_ONLY)
+        return RATION_OK;
     struct table *table = calloc(1, sizeof *table);
     if (table == NULL)
         return fail_no_memory(error);

@@ -2,24 +2,25 @@
 #ifndef RATION_METHODS_H
 #define RATION_METHODS_H
 
-#include "store.h"
+#include "store/store.h"
 
-ration_status table_take(ration_store *store, const struct call *call, struct answer *answer,
-                         ration_error *error);
+ration_status table_take(ration_store *store, const struct call *call, size_t count,
+                         struct answer *answer, ration_error *error);
 bool table_try_take(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
                     int64_t cost, struct verdict *verdict);
 void table_take_batch(ration_store *store, const struct call *calls, size_t count,
                       struct answer *answers, ration_error *error);
-ration_status table_give_back(ration_store *store, const struct call *call, bool *refunded,
-                              ration_error *error);
-ration_status table_clear(ration_store *store, const struct call *call, ration_error *error);
+ration_status table_give_back(ration_store *store, const struct call *call,
+                              enum amendment amendment, bool *refunded, ration_error *error);
+ration_status table_clear(ration_store *store, const struct call *call, bool *found,
+                          ration_error *error);
 ration_status table_purge(ration_store *store, uint64_t *released, ration_error *error);
 ration_status table_measure(ration_store *store, ration_stats *stats, ration_error *error);
 ration_status table_verify(ration_store *store, ration_error *error);
 
 #define TABLE_METHODS                                                                              \
     .take = table_take, .try_take = table_try_take, .take_batch = table_take_batch,                \
-    .give_back = table_give_back, .clear = table_clear, .purge = table_purge,                      \
+    .amend = table_give_back, .clear = table_clear, .purge = table_purge,                          \
     .measure = table_measure, .verify = table_verify
 
 /* How long a caller waits for a lock whose holder is alive, unless the URL says otherwise. */

@@ -3,10 +3,10 @@
  * Anything else, from a new key to damage, makes it return false with nothing changed, and is the
  * business of take.c. That leaves it no errors to write, and windows and buckets no calls to make.
  */
-#include "local/logs.h"
-#include "local/methods.h"
-#include "local/shard.h"
-#include "local/state.h"
+#include "store/local/kinds/log.h"
+#include "store/local/kinds/state.h"
+#include "store/local/methods.h"
+#include "store/local/table/shard.h"
 
 /* An expiry that moves earlier has to void receipts. */
 HOT bool update_unless_earlier(const struct place *place, struct slot *slot, int64_t expires_at_us,
@@ -85,7 +85,7 @@ bool table_try_take(ration_store *store, const void *key, size_t key_len, const 
                     int64_t cost, struct verdict *verdict)
 {
     struct table *table = (struct table *)store;
-    if (UNLIKELY(presence_number(&table->presence) == 0))
+    if (UNLIKELY(owner_number(&table->owner) == 0))
         return false;
     if (rule_kind(rule) == KIND_WINDOW)
         return try_kind(table, KIND_WINDOW, key, key_len, rule, cost, verdict);
@@ -99,10 +99,10 @@ HOT bool try_call(struct place *place, struct digest hash, const struct call *ca
 {
     const ration_rule *rule = call->limits->rule;
     enum kind kind = rule_kind(rule);
-    if (call->count > 1 || call->ticket != NULL || call->horizon_us != 0)
+    if (call->count > 1 || call->receipt != NULL || call->horizon_us != 0)
         return false;
-    return quick_take(place, id_of(hash, call->limits->lane, kind), kind, rule, call->cost, now_us,
-                      verdict);
+    return quick_take(place, id_of(hash, call->limits->lane, kind), kind, rule, call->limits->cost,
+                      now_us, verdict);
 }
 
 /* All the slots are on their way before the first is needed, and the clock is read once. */
@@ -117,7 +117,7 @@ void table_take_batch(ration_store *store, const struct call *calls, size_t coun
     /* A loop of its own: only fetches that are close together wait for the page table together. */
     for (size_t i = 0; i < count; i++)
         places[i] = table_prefetch(table, hashes[i]);
-    bool attached = presence_number(&table->presence) != 0;
+    bool attached = owner_number(&table->owner) != 0;
     int64_t now_us = attached ? table_now_us(table) : 0;
     ration_error unreported;
     bool timed_out = false;
@@ -127,7 +127,7 @@ void table_take_batch(ration_store *store, const struct call *calls, size_t coun
             continue;
         /* The deadline is the batch's, not each take's. */
         answers[i].status =
-            timed_out ? RATION_TIMEOUT : table_take(store, &calls[i], &answers[i], error);
+            timed_out ? RATION_TIMEOUT : table_take(store, &calls[i], 1, &answers[i], error);
         timed_out = answers[i].status == RATION_TIMEOUT;
         if (answers[i].status != RATION_OK)
             error = &unreported;

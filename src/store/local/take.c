@@ -1,26 +1,26 @@
 /* Any take or peek on the table: judge every limit, get all the room, and only then charge. */
-#include "local/hold.h"
-#include "local/ledger.h"
-#include "local/logs.h"
-#include "local/methods.h"
-#include "local/shard.h"
-#include "local/state.h"
+#include "store/local/kinds/log.h"
+#include "store/local/kinds/receipt_list.h"
+#include "store/local/kinds/state.h"
+#include "store/local/lock_set.h"
+#include "store/local/methods.h"
+#include "store/local/table/shard.h"
 
-static ration_status reserve(struct hold *hold, const struct call *call, ration_error *error)
+static ration_status reserve(struct lock_set *locks, const struct call *call, ration_error *error)
 {
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
-        struct state_id id = limit_id(hold->limits[i].hash, limit);
+        struct state_id id = limit_id(locks->limits[i].hash, limit);
         if (rule_kind(limit->rule) == KIND_LOG)
-            TRY(logs_reserve(hold->limits[i].place, id, limit->rule, call->cost, error));
-        if (call->ticket != NULL)
-            TRY(ledger_reserve(hold->limits[i].place, id, error));
+            TRY(logs_reserve(locks->limits[i].place, id, limit->rule, call->limits->cost, error));
+        if (call->receipt != NULL)
+            TRY(receipt_list_reserve(locks->limits[i].place, id, error));
     }
-    for (struct place *place = hold->places; place < hold->places + hold->place_count; place++) {
+    for (struct place *place = locks->places; place < locks->places + locks->place_count; place++) {
         uint64_t missing = 0;
         for (size_t i = 0; i < call->count; i++)
-            missing += hold->limits[i].place == place &&
-                       !slot_find_live(place, limit_id(hold->limits[i].hash, &call->limits[i]));
+            missing += locks->limits[i].place == place &&
+                       !slot_find_live(place, limit_id(locks->limits[i].hash, &call->limits[i]));
         TRY(slots_make_room(place, missing, error));
     }
     return RATION_OK;
@@ -33,19 +33,19 @@ static ration_status charge(const struct held_limit *held, const struct limit *l
     struct place *place = held->place;
     struct state_id id = limit_id(held->hash, limit);
     int64_t at_us = place->now_us + wait_us;
-    TRY(state_charge(place, id, limit->rule, call->cost, at_us, verdict, error));
-    if (call->ticket == NULL)
+    TRY(state_charge(place, id, limit->rule, call->limits->cost, at_us, verdict, error));
+    if (call->receipt == NULL)
         return RATION_OK;
-    call->ticket->issued_at_us = place->now_us;
-    struct ledger_entry entry = {.issued_at_us = place->now_us,
-                                 .nonce = call->ticket->nonce,
+    call->receipt->issued_at_us = place->now_us;
+    struct kept_receipt entry = {.issued_at_us = place->now_us,
+                                 .nonce = call->receipt->nonce,
                                  .moment_us = at_us,
                                  .until_us = at_us + verdict->reset_in_us,
-                                 .cost = call->cost};
-    return ledger_add(place, id, entry, error);
+                                 .cost = call->limits->cost};
+    return receipt_list_add(place, id, entry, error);
 }
 
-static ration_status decide_all(struct hold *hold, const struct call *call, void *context,
+static ration_status decide_all(struct lock_set *locks, const struct call *call, void *context,
                                 ration_error *error)
 {
     struct verdict *verdicts = ((struct answer *)context)->verdicts;
@@ -53,9 +53,9 @@ static ration_status decide_all(struct hold *hold, const struct call *call, void
     bool is_new[RATION_MAX_LIMITS] = {0};
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
-        const struct place *place = hold->limits[i].place;
-        const struct slot *slot = slot_find(place, limit_id(hold->limits[i].hash, limit));
-        TRY(state_judge(place, slot, limit->rule, call->cost, &verdicts[i], error));
+        const struct place *place = locks->limits[i].place;
+        const struct slot *slot = slot_find(place, limit_id(locks->limits[i].hash, limit));
+        TRY(state_judge(place, slot, limit->rule, call->limits->cost, &verdicts[i], error));
         wait_us = most(wait_us, verdicts[i].wait_us);
         is_new[i] = slot == NULL;
     }
@@ -63,25 +63,25 @@ static ration_status decide_all(struct hold *hold, const struct call *call, void
         return RATION_OK;
     for (size_t i = 0; i < call->count; i++)
         if (is_new[i])
-            TRY(slots_tidy(hold->limits[i].place, error));
+            TRY(slots_tidy(locks->limits[i].place, error));
     /* Whatever can fail comes before the first charge. A single charge that finds no room has
      * changed nothing. */
-    if (call->count > 1 || call->ticket != NULL)
-        TRY(reserve(hold, call, error));
+    if (call->count > 1 || call->receipt != NULL)
+        TRY(reserve(locks, call, error));
     for (size_t i = 0; i < call->count; i++)
-        TRY(charge(&hold->limits[i], &call->limits[i], call, wait_us, &verdicts[i], error));
+        TRY(charge(&locks->limits[i], &call->limits[i], call, wait_us, &verdicts[i], error));
     return RATION_OK;
 }
 
-static bool may_need_block(const struct call *call)
+static bool may_need_chunk(const struct call *call)
 {
-    bool needs = call->ticket != NULL;
+    bool needs = call->receipt != NULL;
     for (size_t i = 0; i < call->count; i++)
         needs |= rule_kind(call->limits[i].rule) == KIND_LOG;
     return needs;
 }
 
-static ration_status free_blocks(struct place *place, void *freed, ration_error *error)
+static ration_status free_chunks(struct place *place, void *freed, ration_error *error)
 {
     uint64_t held = place->shard->held;
     uint64_t released = 0;
@@ -101,23 +101,24 @@ static ration_status reclaim_and_retry(struct table *table, const struct call *c
         if (word_load(&shard->held) == 0 || (int64_t)word_load(&shard->next_expiry_us) > now_us)
             continue;
         bool freed = false;
-        TRY(shard_visit(table, index, free_blocks, &freed, error));
+        TRY(shard_visit(table, index, free_chunks, &freed, error));
         ration_status status =
-            freed ? hold_run(table, call, decide_all, answer, error) : RATION_FULL;
+            freed ? lock_set_run(table, call, decide_all, answer, error) : RATION_FULL;
         if (status != RATION_FULL)
             return status;
     }
     /* Another caller may have done the sweeping. */
-    return hold_run(table, call, decide_all, answer, error);
+    return lock_set_run(table, call, decide_all, answer, error);
 }
 
-ration_status table_take(ration_store *store, const struct call *call, struct answer *answer,
-                         ration_error *error)
+ration_status table_take(ration_store *store, const struct call *call, size_t count,
+                         struct answer *answer, ration_error *error)
 {
     struct table *table = (struct table *)store;
     ration_error cause;
-    ration_status status = hold_run(table, call, decide_all, answer, &cause);
-    if (status == RATION_FULL && may_need_block(call))
+    (void)count;
+    ration_status status = lock_set_run(table, call, decide_all, answer, &cause);
+    if (status == RATION_FULL && may_need_chunk(call))
         status = reclaim_and_retry(table, call, answer, &cause);
     if (status != RATION_OK)
         *error = cause;

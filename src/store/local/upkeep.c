@@ -1,7 +1,7 @@
 /* Purging and measuring the table. */
-#include "local/methods.h"
-#include "local/shard.h"
-#include "local/slots.h"
+#include "store/local/methods.h"
+#include "store/local/table/shard.h"
+#include "store/local/table/slots.h"
 
 static ration_status purge_shard(struct place *place, void *released, ration_error *error)
 {

@@ -1,12 +1,12 @@
 /* The integrity check: everything that the table's code takes for granted. */
-#include "local/verify.h"
+#include "store/local/verify.h"
 
-#include "local/arena.h"
-#include "local/block.h"
-#include "local/methods.h"
-#include "local/ring.h"
-#include "local/shard.h"
-#include "local/state.h"
+#include "store/local/kinds/state.h"
+#include "store/local/methods.h"
+#include "store/local/space/arena.h"
+#include "store/local/space/chunk.h"
+#include "store/local/space/ring.h"
+#include "store/local/table/shard.h"
 
 static bool hits_are_sound(const struct ring *ring, const struct slot *slot)
 {
@@ -26,7 +26,7 @@ static bool receipts_are_sound(const struct ring *ring, const struct slot *slot)
 {
     int64_t previous_us = 0;
     for (size_t i = 0; i < ring->count; i++) {
-        const struct ledger_entry *entry = ring_entry(ring, i);
+        const struct kept_receipt *entry = ring_entry(ring, i);
         if (entry->issued_at_us < previous_us || entry->until_us > slot->expires_at_us ||
             entry->cost < 1 || entry->cost > RATION_MAX_COUNT)
             return false;
@@ -64,12 +64,12 @@ static ration_status verify_slot(const struct place *place, const struct slot *s
     return slot_has_ring(slot) ? verify_ring(place, slot, error) : RATION_OK;
 }
 
-static bool blocks_are_allocated(const struct place *place)
+static bool chunks_are_allocated(const struct place *place)
 {
     for (uint64_t i = 0; i < place->slot_count; i++) {
-        uint64_t block = slot_block(&place->slots[i]);
-        if (block != 0 && (block_address(place->table, block) == NULL ||
-                           !arena_is_allocated(place->table, block)))
+        uint64_t chunk = slot_chunk(&place->slots[i]);
+        if (chunk != 0 && (chunk_address(place->table, chunk) == NULL ||
+                           !arena_is_allocated(place->table, chunk)))
             return false;
     }
     return true;
@@ -78,7 +78,7 @@ static bool blocks_are_allocated(const struct place *place)
 static ration_status verify_shard(struct place *place, void *unused, ration_error *error)
 {
     (void)unused;
-    TRY(block_free_loose(place, error));
+    TRY(chunk_free_loose(place, error));
     if (place->table->store.clock.now_us == NULL &&
         place->now_us > table_now_us(place->table) + RATION_MINUTE)
         return fail_damaged(error, "a shard's time is in the future");
@@ -87,14 +87,14 @@ static ration_status verify_shard(struct place *place, void *unused, ration_erro
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
         TRY(verify_slot(place, slot, error));
         filled += slot_type(slot) != SLOT_EMPTY;
-        held += slot_block(slot) != 0 ? block_size(slot->value) : 0;
+        held += slot_chunk(slot) != 0 ? chunk_size(slot->value) : 0;
     }
     if (filled != place->shard->filled || held != place->shard->held)
         return fail_damaged(error, "a shard's totals are not those of its slots");
     if (!table_is_file(place->table))
         return RATION_OK;
     TRY(arena_enter(place->table, error));
-    bool allocated = blocks_are_allocated(place);
+    bool allocated = chunks_are_allocated(place);
     arena_leave(place->table);
     return allocated ? RATION_OK : fail_damaged(error, "a key's log lies in free space");
 }

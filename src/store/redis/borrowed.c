@@ -1,7 +1,7 @@
 /* A link over the caller's own Redis client, which sees to connections, timeouts and redirects. */
-#include "error.h"
-#include "openers.h"
-#include "redis/redis_store.h"
+#include "base/error.h"
+#include "store/openers.h"
+#include "store/redis/redis_store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,7 +52,7 @@ ration_status redis_open_borrowed(ration_redis_send *send, void *connection, con
     TRY(redis_store_create((struct prefix){prefix, prefix_len}, &opened, error));
     struct borrowed *borrowed = malloc(sizeof *borrowed);
     if (borrowed == NULL) {
-        ration_close(&opened->base);
+        opened->base.methods->close(&opened->base);
         return fail_no_memory(error);
     }
     *borrowed = (struct borrowed){

@@ -1,9 +1,9 @@
 /* Opening a Redis store by its URL. Nothing connects until the first operation. */
-#include "error.h"
-#include "openers.h"
-#include "redis/network.h"
-#include "redis/redis_store.h"
-#include "redis/refusals.h"
+#include "base/error.h"
+#include "store/openers.h"
+#include "store/redis/link/link.h"
+#include "store/redis/redis_store.h"
+#include "store/redis/refusals.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,16 +38,17 @@ static ration_status equip(struct redis_store *store, struct url *url, ration_er
     return status;
 }
 
-ration_status redis_open(struct url *url, ration_store **store, ration_error *error)
+ration_status redis_open(struct url *url, enum opening opening, ration_store **store,
+                         ration_error *error)
 {
     const char *prefix = url_text(url, "prefix");
     struct redis_store *opened;
     TRY(redis_store_create((struct prefix){prefix, prefix != NULL ? strlen(prefix) : 0}, &opened,
                            error));
     ration_status status = equip(opened, url, error);
-    if (status == RATION_OK)
+    if (status == RATION_OK && opening != CHECK_ONLY)
         *store = &opened->base;
     else
-        ration_close(&opened->base);
+        opened->base.methods->close(&opened->base);
     return status;
 }

@@ -1,9 +1,9 @@
-#include "redis/redis_store.h"
+#include "store/redis/redis_store.h"
 
-#include "error.h"
-#include "redis/record.h"
-#include "redis/refusals.h"
-#include "redis/request.h"
+#include "base/error.h"
+#include "store/redis/refusals.h"
+#include "store/redis/script/record.h"
+#include "store/redis/script/request.h"
 
 #include <stdlib.h>
 
@@ -54,9 +54,10 @@ static ration_status change(struct redis_store *store, const struct call *call,
     return status;
 }
 
-static ration_status give_back(ration_store *base, const struct call *call, bool *refunded,
-                               ration_error *error)
+static ration_status give_back(ration_store *base, const struct call *call,
+                               enum amendment amendment, bool *refunded, ration_error *error)
 {
+    (void)amendment;
     struct redis_store *store = (struct redis_store *)base;
     unsigned slot;
     TRY(redis_slot(store, call, &slot, error));
@@ -64,8 +65,10 @@ static ration_status give_back(ration_store *base, const struct call *call, bool
                   redis_deadline_us(store), refunded, error);
 }
 
-static ration_status clear(ration_store *base, const struct call *call, ration_error *error)
+static ration_status clear(ration_store *base, const struct call *call, bool *found,
+                           ration_error *error)
 {
+    (void)found;
     struct redis_store *store = (struct redis_store *)base;
     int64_t deadline_us = redis_deadline_us(store);
     for (const struct limit *limit = call->limits; limit < call->limits + call->count; limit++) {
@@ -92,7 +95,7 @@ ration_status redis_store_create(struct prefix prefix, struct redis_store **stor
 {
     static const struct store_methods methods = {.take = redis_take,
                                                  .take_batch = redis_take_batch,
-                                                 .give_back = give_back,
+                                                 .amend = give_back,
                                                  .clear = clear,
                                                  .close = close_store};
     if (prefix.len > RATION_MAX_KEY_LEN)

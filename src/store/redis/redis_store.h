@@ -2,8 +2,8 @@
 #ifndef RATION_REDIS_STORE_H
 #define RATION_REDIS_STORE_H
 
-#include "redis/exchange.h"
-#include "redis/names.h"
+#include "store/redis/link/exchange.h"
+#include "store/redis/script/names.h"
 
 struct redis_store {
     ration_store base;
@@ -30,8 +30,8 @@ static inline int64_t redis_deadline_us(const struct redis_store *store)
     return real_time_us() + store->link->timeout_us;
 }
 
-ration_status redis_take(ration_store *base, const struct call *call, struct answer *answer,
-                         ration_error *error);
+ration_status redis_take(ration_store *base, const struct call *call, size_t count,
+                         struct answer *answer, ration_error *error);
 void redis_take_batch(ration_store *base, const struct call *calls, size_t count,
                       struct answer *answers, ration_error *error);
 

@@ -1,7 +1,7 @@
-#include "redis/refusals.h"
+#include "store/redis/refusals.h"
 
-#include "error.h"
-#include "random.h"
+#include "base/error.h"
+#include "os/random.h"
 
 #include <stdlib.h>
 
@@ -69,7 +69,7 @@ static struct digest identify(const struct refusals *refusals, const struct call
             atomic_load(&refusals->generations[key.word[0] % GENERATIONS]),
             (uint64_t)rule->period_us << 2 | rule->algorithm,
             (uint64_t)rule->limit << 32 | (uint64_t)rule->burst,
-            (uint64_t)call->cost,
+            (uint64_t)call->limits->cost,
         };
         const uint64_t chain[2] = {id.word[0] ^ key.word[0], id.word[1] ^ key.word[1]};
         id = siphash(chain, words, sizeof words);

@@ -3,8 +3,8 @@
 #ifndef RATION_REFUSALS_H
 #define RATION_REFUSALS_H
 
-#include "siphash.h"
-#include "store.h"
+#include "base/siphash.h"
+#include "store/store.h"
 
 struct refusals;
 

@@ -2,11 +2,11 @@
  *
  * All of a batch's takes on one slot go into one run of a script. That spreads the cost of starting
  * it, and keeps the takes on a key in order however often the command is redirected or resent. */
-#include "error.h"
-#include "redis/record.h"
-#include "redis/redis_store.h"
-#include "redis/refusals.h"
-#include "redis/request.h"
+#include "base/error.h"
+#include "store/redis/redis_store.h"
+#include "store/redis/refusals.h"
+#include "store/redis/script/record.h"
+#include "store/redis/script/request.h"
 
 #include <stdlib.h>
 
@@ -57,10 +57,11 @@ static ration_status take_alone(struct redis_store *store, const struct job *job
     return status;
 }
 
-ration_status redis_take(ration_store *base, const struct call *call, struct answer *answer,
-                         ration_error *error)
+ration_status redis_take(ration_store *base, const struct call *call, size_t count,
+                         struct answer *answer, ration_error *error)
 {
     struct redis_store *store = (struct redis_store *)base;
+    (void)count;
     struct job job = {.call = call, .answer = answer};
     if (is_cached(store, &job))
         return RATION_OK;

@@ -1,11 +1,11 @@
-#include "local/arrive.h"
+#include "store/local/file/attach.h"
 
-#include "local/host.h"
-#include "local/lock.h"
-#include "local/mend.h"
+#include "os/host.h"
+#include "store/local/file/recover.h"
+#include "store/local/table/lock.h"
 
 /* Mending reads the whole file, perhaps from a cold disk, while other openers wait. */
-#define MENDING_TIMEOUT_US (30 * RATION_SECOND)
+#define RECOVERY_TIMEOUT_US (30 * RATION_SECOND)
 
 #define SKEW_INTERVAL_US RATION_SECOND
 
@@ -29,7 +29,7 @@ static int64_t time_after_reboot(const struct table *table)
 
 static int64_t host_time_us(const struct table *table)
 {
-    return system_time_us(CLOCK_BOOTTIME) - table->presence.boot_offset_us;
+    return system_time_us(CLOCK_BOOTTIME) - table->owner.boot_offset_us;
 }
 
 static void note_skew(const struct table *table)
@@ -47,17 +47,17 @@ void file_note_wall_clock(struct table *table, int64_t now_us)
     note_skew(table);
 }
 
-static ration_status arrive_locked(struct table *table, struct file_home here, ration_error *error)
+static ration_status attach_locked(struct table *table, struct file_home here, ration_error *error)
 {
     struct file_header *header = table->header;
     if (!is_time(header->epoch_us) || !is_time((int64_t)word_load(&header->wall_skew_us)))
         return fail_damaged(error, "its clock is not valid; remove it to start afresh");
     /* Some containers make up their own boot id, but a file in use has not been through a boot. */
-    bool in_use = presence_others_joined(&table->presence);
+    bool in_use = owner_others_joined(&table->owner);
     bool is_new = header->home.boot == 0;
     bool moved = !in_use && memcmp(&header->home, &here, sizeof here) != 0;
     if (moved && !is_new)
-        TRY(mend_table(table, error));
+        TRY(recover_table(table, error));
 
     if (moved && header->home.boot != here.boot)
         word_store(&header->epoch_us, (uint64_t)(time_after_reboot(table) - host_time_us(table)));
@@ -69,20 +69,20 @@ static ration_status arrive_locked(struct table *table, struct file_home here, r
     table->epoch_us = header->epoch_us;
     note_skew(table);
     table->skew_due_us = 1;
-    return presence_join(&table->presence, error);
+    return owner_join(&table->owner, error);
 }
 
-ration_status file_arrive(struct table *table, const struct stat *file, ration_error *error)
+ration_status file_attach(struct table *table, const struct stat *file, ration_error *error)
 {
     struct file_home here = {.device = file->st_dev, .inode = file->st_ino};
     TRY(host_boot(&here.boot, error));
     struct file_header *header = table->header;
     bool settled =
         word_load(&header->home.boot) == here.boot && word_load(&header->home.inode) == here.inode;
-    int64_t timeout_us = settled ? table->timeout_us : most(table->timeout_us, MENDING_TIMEOUT_US);
+    int64_t timeout_us = settled ? table->timeout_us : most(table->timeout_us, RECOVERY_TIMEOUT_US);
     bool inherited;
-    TRY(lock_wait(&header->lock, &table->presence, timeout_us, &inherited, error));
-    ration_status status = arrive_locked(table, here, error);
+    TRY(lock_wait(&header->lock, &table->owner, timeout_us, &inherited, error));
+    ration_status status = attach_locked(table, here, error);
     lock_release(&header->lock);
     return status;
 }

@@ -1,13 +1,13 @@
-#ifndef RATION_ARRIVE_H
-#define RATION_ARRIVE_H
+#ifndef RATION_ATTACH_H
+#define RATION_ATTACH_H
 
-#include "local/table.h"
+#include "store/local/table/table.h"
 
 #include <sys/stat.h>
 
 /* The last step in opening a file: sets the table's clock, and first takes the file into use if it
  * is new, was copied, or was last opened before a reboot. */
-ration_status file_arrive(struct table *table, const struct stat *file, ration_error *error);
+ration_status file_attach(struct table *table, const struct stat *file, ration_error *error);
 
 /* Keeps what a reboot is going to need up to date: how far the wall clock is from the store's time.
  * It looks only now and then, and does nothing in a memory: store. The process is attached. */

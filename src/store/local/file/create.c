@@ -1,9 +1,9 @@
-#include "local/create.h"
+#include "store/local/file/create.h"
 
-#include "clock.h"
-#include "error.h"
-#include "local/host.h"
-#include "local/shape.h"
+#include "base/error.h"
+#include "os/clock.h"
+#include "os/host.h"
+#include "store/local/file/shape.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #ifndef RATION_CREATE_H
 #define RATION_CREATE_H
 
-#include "local/layout.h"
 #include "ration.h"
+#include "store/local/table/layout.h"
 
 #include <sys/types.h>
 

@@ -1,11 +1,11 @@
-#include "local/mend.h"
+#include "store/local/file/recover.h"
 
-#include "local/arena.h"
-#include "local/block.h"
-#include "local/ring.h"
-#include "local/shard.h"
-#include "local/slots.h"
-#include "local/verify.h"
+#include "store/local/space/arena.h"
+#include "store/local/space/chunk.h"
+#include "store/local/space/ring.h"
+#include "store/local/table/shard.h"
+#include "store/local/table/slots.h"
+#include "store/local/verify.h"
 
 static bool claim_ring(const struct place *place, const struct slot *slot)
 {
@@ -15,10 +15,10 @@ static bool claim_ring(const struct place *place, const struct slot *slot)
     return claimed;
 }
 
-/* A log whose block has moved on counts as used up, and receipts as spent: never over the limit. */
-static void mend_block(const struct place *place, struct slot *slot)
+/* A log whose chunk has moved on counts as used up, and receipts as spent: never over the limit. */
+static void recover_chunk(const struct place *place, struct slot *slot)
 {
-    if (slot_block(slot) == 0 || claim_ring(place, slot))
+    if (slot_chunk(slot) == 0 || claim_ring(place, slot))
         return;
     if (slot_type(slot) == KIND_LOG)
         word_store(&slot->value, single_value(1, 0));
@@ -27,7 +27,7 @@ static void mend_block(const struct place *place, struct slot *slot)
 }
 
 /* A slot that was moving may be there twice, or behind a gap that ends the search for it. */
-static void mend_position(const struct place *place, struct slot *slot)
+static void recover_position(const struct place *place, struct slot *slot)
 {
     uint64_t index = home_index(place->slot_count, slot->id[0]);
     for (; &place->slots[index] != slot; index = next_index(place, index)) {
@@ -42,7 +42,7 @@ static void mend_position(const struct place *place, struct slot *slot)
     }
 }
 
-static void mend_shard(struct table *table, uint64_t index)
+static void recover_shard(struct table *table, uint64_t index)
 {
     struct place place;
     place_at(&place, table, index);
@@ -50,14 +50,14 @@ static void mend_shard(struct table *table, uint64_t index)
     for (struct slot *slot = place.slots; slot < end; slot++) {
         bool is_state = slot_type(slot) != SLOT_EMPTY && slot_type(slot) != SLOT_TOMB;
         if (is_state && shard_index(table, slot->id[0]) == index)
-            mend_position(&place, slot);
+            recover_position(&place, slot);
     }
     uint64_t filled = 0;
     uint64_t held = 0;
     for (struct slot *slot = place.slots; slot < end; slot++) {
-        mend_block(&place, slot);
+        recover_chunk(&place, slot);
         filled += slot_type(slot) != SLOT_EMPTY;
-        held += slot_block(slot) != 0 ? block_size(slot->value) : 0;
+        held += slot_chunk(slot) != 0 ? chunk_size(slot->value) : 0;
     }
     word_store(&place.shard->filled, filled);
     word_store(&place.shard->held, held);
@@ -73,14 +73,14 @@ static void settle(const struct table *table, struct journal *journal)
         journal_commit(journal);
 }
 
-static void mend_locked(struct table *table)
+static void recover_locked(struct table *table)
 {
     settle(table, &table->header->arena_journal);
     for (uint64_t index = 0; index < table->shard_count; index++)
         settle(table, &table->shards[index].journal);
     memset(table->arena.tree, 0, arena_tree_size(table->arena.size));
     for (uint64_t index = 0; index < table->shard_count; index++)
-        mend_shard(table, index);
+        recover_shard(table, index);
 }
 
 /* Every shard's lock in turn, and then the arena's. */
@@ -89,18 +89,18 @@ static lock_word *lock_at(const struct table *table, uint64_t index)
     return index < table->shard_count ? &table->shards[index].lock : &table->header->arena_lock;
 }
 
-ration_status mend_table(struct table *table, ration_error *error)
+ration_status recover_table(struct table *table, ration_error *error)
 {
     ration_status status = RATION_OK;
     uint64_t locked = 0;
     while (locked <= table->shard_count && status == RATION_OK) {
         bool inherited;
-        status = lock_wait(lock_at(table, locked), &table->presence, table->timeout_us, &inherited,
-                           error);
+        status =
+            lock_wait(lock_at(table, locked), &table->owner, table->timeout_us, &inherited, error);
         locked += status == RATION_OK;
     }
     if (status == RATION_OK)
-        mend_locked(table);
+        recover_locked(table);
     while (locked > 0)
         (status == RATION_OK ? lock_release : lock_abandon)(lock_at(table, --locked));
     return status;

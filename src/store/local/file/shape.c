@@ -1,6 +1,6 @@
-#include "local/shape.h"
+#include "store/local/file/shape.h"
 
-#include "local/arena.h"
+#include "store/local/space/arena.h"
 
 /* Few enough keys that sweeping a shard takes microseconds, and enough that shards fill evenly. */
 #define SHARD_KEYS 4096
@@ -28,7 +28,7 @@ struct file_shape shape_for(uint64_t keys, uint64_t log_space, const uint64_t se
     shape.slots_per_shard = (share * 121 / 100 + 2) / 2 * 2;
 
     if (log_space > 0)
-        for (shape.log_space = BLOCK_MIN_SIZE; shape.log_space < log_space;)
+        for (shape.log_space = CHUNK_MIN_SIZE; shape.log_space < log_space;)
             shape.log_space *= 2;
     shape.checksum = checksum_of(&shape);
     return shape;
@@ -40,8 +40,8 @@ struct file_extents shape_extents(const struct file_shape *shape)
                                             shape->shard_count * sizeof(struct shard)};
     extents.tree =
         extents.slots + shape->shard_count * shape->slots_per_shard * sizeof(struct slot);
-    extents.blocks = extents.tree + arena_tree_size(shape->log_space);
-    extents.end = extents.blocks + shape->log_space;
+    extents.chunks = extents.tree + arena_tree_size(shape->log_space);
+    extents.end = extents.chunks + shape->log_space;
     return extents;
 }
 
@@ -51,7 +51,7 @@ static bool is_plausible(const struct file_shape *shape)
            shape->shard_count >= 1 && shape->shard_count <= 1 << 24 &&
            shape->slots_per_shard <= 1 << 24 && shape->slots_per_shard % 2 == 0 &&
            shape->keys_per_shard < shape->slots_per_shard && shape->log_space <= MAX_LOG_SPACE &&
-           shape->log_space % BLOCK_MIN_SIZE == 0 &&
+           shape->log_space % CHUNK_MIN_SIZE == 0 &&
            (shape->log_space & (shape->log_space - 1)) == 0;
 }
 

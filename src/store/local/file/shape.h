@@ -2,15 +2,15 @@
 #ifndef RATION_SHAPE_H
 #define RATION_SHAPE_H
 
-#include "local/layout.h"
 #include "ration.h"
+#include "store/local/table/layout.h"
 
 #define MAX_KEYS INT64_C(1000000000)
-#define MAX_LOG_SPACE ((int64_t)BLOCK_MIN_SIZE << BLOCK_MAX_ORDER)
+#define MAX_LOG_SPACE ((int64_t)CHUNK_MIN_SIZE << CHUNK_MAX_ORDER)
 
 /* Where each part starts. The shards come first, after the header. */
 struct file_extents {
-    uint64_t slots, tree, blocks, end;
+    uint64_t slots, tree, chunks, end;
 };
 
 /* The shape of a new file. The log space is rounded up to a power of two. */

@@ -1,7 +1,7 @@
-#include "local/logs.h"
+#include "store/local/kinds/log.h"
 
-#include "local/ring.h"
-#include "local/slots.h"
+#include "store/local/space/ring.h"
+#include "store/local/table/slots.h"
 
 ration_status logs_judge(const struct place *place, const struct slot *slot,
                          const ration_rule *rule, int64_t cost, struct verdict *verdict,

@@ -2,13 +2,13 @@
 #ifndef RATION_LOGS_H
 #define RATION_LOGS_H
 
-#include "local/table.h"
+#include "store/local/table/table.h"
 
 ration_status logs_judge(const struct place *place, const struct slot *slot,
                          const ration_rule *rule, int64_t cost, struct verdict *verdict,
                          ration_error *error);
 
-/* Gets the block that logs_charge() will need, without changing what the log holds. */
+/* Gets the chunk that logs_charge() will need, without changing what the log holds. */
 ration_status logs_reserve(struct place *place, struct state_id id, const ration_rule *rule,
                            int64_t cost, ration_error *error);
 

@@ -1,7 +1,7 @@
-#include "local/state.h"
+#include "store/local/kinds/state.h"
 
-#include "local/ledger.h"
-#include "local/logs.h"
+#include "store/local/kinds/log.h"
+#include "store/local/kinds/receipt_list.h"
 
 ration_status state_judge(const struct place *place, const struct slot *slot,
                           const ration_rule *rule, int64_t cost, struct verdict *verdict,
@@ -23,7 +23,7 @@ static void before_expiry_moves(const struct place *place, struct state_id id,
                                 const struct slot *slot, int64_t expires_at_us)
 {
     if (slot != NULL && expires_at_us < slot->expires_at_us)
-        ledger_void(place, id);
+        receipt_list_void(place, id);
 }
 
 static ration_status store_value(struct place *place, struct state_id id, struct slot *slot,

@@ -5,7 +5,7 @@
 
 #include "algorithm/bucket.h"
 #include "algorithm/window.h"
-#include "local/slots.h"
+#include "store/local/table/slots.h"
 
 HOT struct window window_in(const struct slot *slot)
 {

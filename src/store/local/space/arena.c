@@ -1,10 +1,10 @@
-#include "local/arena.h"
+#include "store/local/space/arena.h"
 
-#include "local/block.h"
-#include "local/lock.h"
+#include "store/local/space/chunk.h"
+#include "store/local/table/lock.h"
 
 /* Node 1 is the whole arena, and node n's halves are 2n and 2n + 1. A node's byte is ALLOCATED, or
- * how many orders smaller than the node its largest free block is. So 0 means wholly free, and the
+ * how many orders smaller than the node its largest free chunk is. So 0 means wholly free, and the
  * nodes below a free or an allocated one are all 0. */
 #define ALLOCATED 0xff
 
@@ -12,7 +12,7 @@ ration_status arena_enter(struct table *table, ration_error *error)
 {
     struct file_header *header = table->header;
     bool inherited;
-    TRY(lock_wait(&header->arena_lock, &table->presence, table->timeout_us, &inherited, error));
+    TRY(lock_wait(&header->arena_lock, &table->owner, table->timeout_us, &inherited, error));
     if (journal_roll_back(table->region, &header->arena_journal))
         return RATION_OK;
     lock_release(&header->arena_lock);
@@ -27,10 +27,10 @@ void arena_leave(struct table *table)
 
 static int root_order(const struct table *table)
 {
-    return __builtin_ctzll(table->arena.size / BLOCK_MIN_SIZE);
+    return __builtin_ctzll(table->arena.size / CHUNK_MIN_SIZE);
 }
 
-/* The order of the largest free block in a node; negative if there is none. */
+/* The order of the largest free chunk in a node; negative if there is none. */
 static int largest_free(const struct table *table, uint64_t node, int order)
 {
     return order - table->arena.tree[node];
@@ -63,9 +63,9 @@ static void set_path(struct table *table, uint64_t node, int order, uint8_t valu
     }
 }
 
-static uint64_t node_of(const struct table *table, uint64_t block)
+static uint64_t node_of(const struct table *table, uint64_t chunk)
 {
-    return (table->arena.size + block_offset(block)) / block_size(block);
+    return (table->arena.size + chunk_offset(chunk)) / chunk_size(chunk);
 }
 
 uint64_t arena_allocate(struct table *table, unsigned order)
@@ -75,37 +75,37 @@ uint64_t arena_allocate(struct table *table, unsigned order)
         return 0;
     uint64_t node = 1;
     for (int at = root_order(table) - 1; at >= wanted; at--) {
-        /* The tighter fit, which keeps large blocks whole. */
+        /* The tighter fit, which keeps large chunks whole. */
         int left = largest_free(table, 2 * node, at);
         int right = largest_free(table, 2 * node + 1, at);
         node = 2 * node + (left < wanted || (right >= wanted && right < left));
     }
-    uint64_t block = block_name(node * (BLOCK_MIN_SIZE << order) - table->arena.size, order);
-    return arena_claim(table, block) ? block : 0;
+    uint64_t chunk = chunk_name(node * (CHUNK_MIN_SIZE << order) - table->arena.size, order);
+    return arena_claim(table, chunk) ? chunk : 0;
 }
 
-bool arena_claim(struct table *table, uint64_t block)
+bool arena_claim(struct table *table, uint64_t chunk)
 {
-    uint64_t node = node_of(table, block);
+    uint64_t node = node_of(table, chunk);
     if (table->arena.tree[node] != 0)
         return false;
     for (uint64_t above = node / 2; above != 0; above /= 2)
         if (table->arena.tree[above] == ALLOCATED)
             return false;
-    set_path(table, node, (int)block_order(block), ALLOCATED);
+    set_path(table, node, (int)chunk_order(chunk), ALLOCATED);
     return true;
 }
 
-bool arena_is_allocated(const struct table *table, uint64_t block)
+bool arena_is_allocated(const struct table *table, uint64_t chunk)
 {
-    return table->arena.tree[node_of(table, block)] == ALLOCATED;
+    return table->arena.tree[node_of(table, chunk)] == ALLOCATED;
 }
 
-bool arena_free(struct table *table, uint64_t block)
+bool arena_free(struct table *table, uint64_t chunk)
 {
-    if (!arena_is_allocated(table, block))
+    if (!arena_is_allocated(table, chunk))
         return false;
-    set_path(table, node_of(table, block), (int)block_order(block), 0);
+    set_path(table, node_of(table, chunk), (int)chunk_order(chunk), 0);
     return true;
 }
 
@@ -115,14 +115,14 @@ bool arena_audit(const struct table *table, uint64_t *allocated)
     if (table->arena.size == 0)
         return true;
     for (int order = root_order(table); order >= 0; order--) {
-        uint64_t first = table->arena.size / (BLOCK_MIN_SIZE << order);
+        uint64_t first = table->arena.size / (CHUNK_MIN_SIZE << order);
         for (uint64_t node = first; node < 2 * first; node++) {
             uint8_t value = table->arena.tree[node];
             uint8_t below = order > 0 ? summary(table, node, order) : 0;
             if (below != (value == ALLOCATED ? 0 : value))
                 return false;
             if (value == ALLOCATED)
-                *allocated += BLOCK_MIN_SIZE << order;
+                *allocated += CHUNK_MIN_SIZE << order;
         }
     }
     return true;

@@ -1,15 +1,15 @@
 /* A file's log space: a buddy allocator that all shards share.
  *
- * Its only state is a binary tree with a byte for each possible block, so there is no list that
+ * Its only state is a binary tree with a byte for each possible chunk, so there is no list that
  * damage could turn into a cycle, and a change touches one path. */
 #ifndef RATION_ARENA_H
 #define RATION_ARENA_H
 
-#include "local/table.h"
+#include "store/local/table/table.h"
 
 static inline uint64_t arena_tree_size(uint64_t log_space)
 {
-    return (log_space / BLOCK_MIN_SIZE * 2 + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return (log_space / CHUNK_MIN_SIZE * 2 + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
 /* The other functions need the lock that this takes. Leaving commits. */
@@ -19,13 +19,13 @@ void arena_leave(struct table *table);
 /* 0 if there is no room. */
 uint64_t arena_allocate(struct table *table, unsigned order);
 
-/* The blocks given to these three have an address. Free and claim return false, and do nothing,
- * unless the block is allocated and free respectively. */
-bool arena_free(struct table *table, uint64_t block);
-bool arena_claim(struct table *table, uint64_t block);
-bool arena_is_allocated(const struct table *table, uint64_t block);
+/* The chunks given to these three have an address. Free and claim return false, and do nothing,
+ * unless the chunk is allocated and free respectively. */
+bool arena_free(struct table *table, uint64_t chunk);
+bool arena_claim(struct table *table, uint64_t chunk);
+bool arena_is_allocated(const struct table *table, uint64_t chunk);
 
-/* Adds up the allocated blocks. False if the tree contradicts itself. */
+/* Adds up the allocated chunks. False if the tree contradicts itself. */
 bool arena_audit(const struct table *table, uint64_t *allocated);
 
 #endif

@@ -1,21 +1,21 @@
-#include "local/ring.h"
+#include "store/local/space/ring.h"
 
-#include "local/block.h"
-#include "local/slots.h"
+#include "store/local/space/chunk.h"
+#include "store/local/table/slots.h"
 
-/* A ring moves to a smaller block when it fills less than one part in this many. */
+/* A ring moves to a smaller chunk when it fills less than one part in this many. */
 #define SHRINK_RATIO 8
 
 static size_t entry_width(const struct slot *slot)
 {
-    return slot_type(slot) == KIND_LOG ? sizeof(struct hit) : sizeof(struct ledger_entry);
+    return slot_type(slot) == KIND_LOG ? sizeof(struct hit) : sizeof(struct kept_receipt);
 }
 
 static size_t capacity_of(unsigned order, size_t width)
 {
-    uint64_t room = (BLOCK_MIN_SIZE << order) - sizeof(struct ring_header);
+    uint64_t room = (CHUNK_MIN_SIZE << order) - sizeof(struct ring_header);
     return width == sizeof(struct hit) ? room / sizeof(struct hit)
-                                       : room / sizeof(struct ledger_entry);
+                                       : room / sizeof(struct kept_receipt);
 }
 
 static void open_single(const struct slot *slot, struct ring *ring)
@@ -34,23 +34,23 @@ static void open_single(const struct slot *slot, struct ring *ring)
 ration_status ring_open(const struct place *place, const struct slot *slot, struct ring *ring,
                         ration_error *error)
 {
-    uint64_t block = word_load(&slot->value);
-    if (block % 2 == 1 && slot_type(slot) == KIND_LOG) {
+    uint64_t chunk = word_load(&slot->value);
+    if (chunk % 2 == 1 && slot_type(slot) == KIND_LOG) {
         open_single(slot, ring);
         return RATION_OK;
     }
-    struct ring_header *header = block_address(place->table, block);
+    struct ring_header *header = chunk_address(place->table, chunk);
     if (header == NULL || header->owner != (slot->id[0] ^ slot->id[1]))
         return fail_damaged(error, "a key's log is not where its slot says; clear the key");
     uint64_t position = word_load(&header->position);
     ring->header = header;
     ring->entries = (uint8_t *)(header + 1);
     ring->width = entry_width(slot);
-    ring->capacity = capacity_of(block_order(block), ring->width);
+    ring->capacity = capacity_of(chunk_order(chunk), ring->width);
     ring->head = position >> 32;
     ring->count = position & UINT32_MAX;
     if (ring->head >= ring->capacity || ring->count > ring->capacity)
-        return fail_damaged(error, "a key's log is longer than its block; clear the key");
+        return fail_damaged(error, "a key's log is longer than its chunk; clear the key");
     return RATION_OK;
 }
 
@@ -65,25 +65,25 @@ static ration_status move(const struct place *place, struct slot *slot, struct r
                           size_t wanted, ration_error *error)
 {
     unsigned order = 0;
-    while (order <= BLOCK_MAX_ORDER && capacity_of(order, ring->width) < wanted)
+    while (order <= CHUNK_MAX_ORDER && capacity_of(order, ring->width) < wanted)
         order++;
-    TRY(block_allocate(place, order, error));
-    uint64_t block = place->shard->loose;
-    struct ring_header *header = block_address(place->table, block);
+    TRY(chunk_allocate(place, order, error));
+    uint64_t chunk = place->shard->loose;
+    struct ring_header *header = chunk_address(place->table, chunk);
     if (header == NULL)
-        return fail_damaged(error, "a new block is outside the log space");
+        return fail_damaged(error, "a new chunk is outside the log space");
     *header = (struct ring_header){.owner = slot->id[0] ^ slot->id[1],
                                    .position = ring->count,
                                    .base = ring->header != NULL ? ring->header->base : 0};
     for (size_t i = 0; i < ring->count; i++)
         memcpy((uint8_t *)(header + 1) + i * ring->width, ring_entry(ring, i), ring->width);
 
-    place_write(place, &place->shard->loose, slot_block(slot));
-    place_write(place, &slot->value, block);
+    place_write(place, &place->shard->loose, slot_chunk(slot));
+    place_write(place, &slot->value, chunk);
     if (!slot_is_live(place, slot))
         slot_set_expiry(place, slot, place->now_us + 1);
     place_commit(place);
-    TRY(block_free_loose(place, error));
+    TRY(chunk_free_loose(place, error));
     return ring_open(place, slot, ring, error);
 }
 
@@ -94,7 +94,7 @@ ration_status ring_fit(const struct place *place, struct slot *slot, struct ring
         return move(place, slot, ring, ring->count + 1, error);
     if ((ring->count + 1) * SHRINK_RATIO > ring->capacity)
         return RATION_OK;
-    /* If there is no smaller block to be had, the larger one will do. */
+    /* If there is no smaller chunk to be had, the larger one will do. */
     (void)move(place, slot, ring, 2 * (ring->count + 1), NULL);
     return ring_open(place, slot, ring, error);
 }

@@ -1,9 +1,9 @@
-/* The circular array in a log's or a ledger's block. */
+/* The circular array in a log's or a receipt list's chunk. */
 #ifndef RATION_RING_H
 #define RATION_RING_H
 
 #include "algorithm/log.h"
-#include "local/table.h"
+#include "store/local/table/table.h"
 
 /* A checked copy of a ring's shape. A log's single hit reads as a ring of one, without a header;
  * `entries` then points into this struct, which is therefore never copied. */
@@ -34,7 +34,7 @@ static inline int64_t single_cost(uint64_t value)
     return (int64_t)(value >> 1 & SINGLE_MAX_COST);
 }
 
-/* The slot is a live log or ledger. */
+/* The slot is a live log or receipt list. */
 ration_status ring_open(const struct place *place, const struct slot *slot, struct ring *ring,
                         ration_error *error);
 
@@ -66,13 +66,13 @@ static inline struct hit_log ring_as_log(const struct ring *ring, const struct s
  * journal, and leaves the commit to the caller. */
 void ring_keep(const struct place *place, struct ring *ring, size_t first, size_t end);
 
-/* Gives the ring a block for `wanted` entries, if its own is too small or far too large. What it
+/* Gives the ring a chunk for `wanted` entries, if its own is too small or far too large. What it
  * holds stays the same, so a failure or a kill after this has changed nothing. */
 ration_status ring_fit(const struct place *place, struct slot *slot, struct ring *ring,
                        size_t wanted, ration_error *error);
 
-/* Opens the ring of a log or ledger, or adds an empty one that lives for this microsecond. `*slot`
- * is what slot_find() gave, and becomes the ring's slot. */
+/* Opens the ring of a log or receipt list, or adds an empty one that lives for this microsecond.
+ * `*slot` is what slot_find() gave, and becomes the ring's slot. */
 ration_status ring_open_or_add(struct place *place, struct state_id id, struct slot **slot,
                                struct ring *ring, ration_error *error);
 

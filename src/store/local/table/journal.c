@@ -1,4 +1,4 @@
-#include "local/journal.h"
+#include "store/local/table/journal.h"
 
 bool journal_roll_back(struct region region, struct journal *journal)
 {

@@ -5,7 +5,7 @@
 #ifndef RATION_JOURNAL_H
 #define RATION_JOURNAL_H
 
-#include "local/layout.h"
+#include "store/local/table/layout.h"
 
 #include <stdbool.h>
 #include <stddef.h>

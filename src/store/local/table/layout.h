@@ -1,9 +1,9 @@
 /* The store file, format 1. docs/file-store.md describes it; changing it needs a new version.
  *
- *     header | shards | each shard's slots | the arena's tree | the arena's blocks
+ *     header | shards | each shard's slots | the arena's tree | the arena's chunks
  *
  * Numbers are in the machine's byte order, and all zeroes is an empty shard, slot and tree.
- * A memory: store uses the same shards, slots and blocks, on the heap. */
+ * A memory: store uses the same shards, slots and chunks, on the heap. */
 #ifndef RATION_LAYOUT_H
 #define RATION_LAYOUT_H
 
@@ -38,7 +38,7 @@ struct file_shape {
     uint64_t shard_count;
     uint64_t slots_per_shard;
     uint64_t keys_per_shard; /* the most slots that a shard may fill */
-    uint64_t log_space;      /* 0, or a power of two from BLOCK_MIN_SIZE on */
+    uint64_t log_space;      /* 0, or a power of two from CHUNK_MIN_SIZE on */
     uint64_t checksum;       /* of the fields above */
 };
 
@@ -69,10 +69,10 @@ struct shard {
     struct journal journal;
     uint64_t filled; /* slots that are not empty */
     uint64_t cursor; /* where inserts look for expired slots next */
-    /* A block that belongs to the shard but to no slot: just allocated, or about to be freed. It
+    /* A chunk that belongs to the shard but to no slot: just allocated, or about to be freed. It
      * and `held` change in the arena's journal as well, which is what keeps a kill from leaking. */
     uint64_t loose;
-    uint64_t held;       /* bytes in the shard's blocks */
+    uint64_t held;       /* bytes in the shard's chunks */
     uint64_t heap_slots; /* memory: alone. The slots' address, plus the log2 of their count */
 };
 
@@ -87,19 +87,19 @@ struct slot {
 enum slot_type {
     SLOT_EMPTY = 0,
     /* 1 to 3 are the kinds, and 4 to 7 are free for more. A window's value is its count, and a
-     * bucket's is rate << 32 | spare. A log's is a block, or a single hit: period_us << 13 | cost
+     * bucket's is rate << 32 | spare. A log's is a chunk, or a single hit: period_us << 13 | cost
      * << 1 | 1. */
-    SLOT_LEDGER = 8, /* plus a kind: that state's receipts, in a block */
-    SLOT_TOMB = 8,   /* by itself: holds nothing, but does not end a search */
+    SLOT_RECEIPTS = 8, /* plus a kind: that state's receipts, in a chunk */
+    SLOT_TOMB = 8,     /* by itself: holds nothing, but does not end a search */
     SLOT_TYPE_MASK = 15
 };
 
-/* A block is named by its offset in the arena (or its address), plus its order shifted left by one,
- * plus BLOCK_MIN_SIZE so that no name is 0. Its size is BLOCK_MIN_SIZE << order. */
-#define BLOCK_MIN_SIZE UINT64_C(64)
-#define BLOCK_MAX_ORDER 28
+/* A chunk is named by its offset in the arena (or its address), plus its order shifted left by one,
+ * plus CHUNK_MIN_SIZE so that no name is 0. Its size is CHUNK_MIN_SIZE << order. */
+#define CHUNK_MIN_SIZE UINT64_C(64)
+#define CHUNK_MAX_ORDER 28
 
-/* The start of a block; a circular array of hits or of ledger entries follows. */
+/* The start of a chunk; a circular array of hits or of receipt list entries follows. */
 struct ring_header {
     uint64_t owner;    /* the XOR of its slot's id words */
     uint64_t position; /* head << 32 | count */
@@ -108,7 +108,7 @@ struct ring_header {
 };
 
 /* One receipt. Entries are in order of issue. */
-struct ledger_entry {
+struct kept_receipt {
     int64_t issued_at_us;
     uint64_t nonce;
     int64_t moment_us; /* when the take passed */
@@ -118,7 +118,7 @@ struct ledger_entry {
 
 _Static_assert(sizeof(struct file_shape) == 80 && sizeof(struct file_header) == 768, "format 1");
 _Static_assert(sizeof(struct shard) == 640 && sizeof(struct slot) == 32, "format 1");
-_Static_assert(sizeof(struct ring_header) == 32 && sizeof(struct ledger_entry) == 40, "format 1");
+_Static_assert(sizeof(struct ring_header) == 32 && sizeof(struct kept_receipt) == 40, "format 1");
 _Static_assert(ATOMIC_LONG_LOCK_FREE == 2 && sizeof(long) == 8, "a 64-bit machine");
 
 #endif

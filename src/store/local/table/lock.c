@@ -1,8 +1,8 @@
-#include "local/lock.h"
+#include "store/local/table/lock.h"
 
 #include "algorithm/verdict.h"
-#include "clock.h"
-#include "error.h"
+#include "base/error.h"
+#include "os/clock.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -44,18 +44,18 @@ static void nap(int64_t duration_us)
     syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, NULL);
 }
 
-ration_status lock_wait(lock_word *lock, struct presence *presence, int64_t timeout_us,
-                        bool *inherited, ration_error *error)
+ration_status lock_wait(lock_word *lock, struct owner *owner, int64_t timeout_us, bool *inherited,
+                        ration_error *error)
 {
     *inherited = false;
-    uint64_t number = presence_number(presence);
+    uint64_t number = owner_number(owner);
     if (lock_try(lock, number) || spin(lock, number))
         return RATION_OK;
 
     int64_t deadline_us = system_time_us(CLOCK_MONOTONIC) + timeout_us;
     for (int64_t nap_us = FIRST_NAP_US;; nap_us = least(nap_us * 2, LONGEST_NAP_US)) {
         uint64_t holder = atomic_load(lock);
-        if (holder != 0 && !presence_is_alive(presence, holder) &&
+        if (holder != 0 && !owner_is_alive(owner, holder) &&
             atomic_compare_exchange_strong(lock, &holder, number)) {
             *inherited = true;
             return RATION_OK;
@@ -65,7 +65,7 @@ ration_status lock_wait(lock_word *lock, struct presence *presence, int64_t time
         bool late = system_time_us(CLOCK_MONOTONIC) >= deadline_us;
         if (lock_try(lock, number) || spin(lock, number))
             return RATION_OK;
-        if (late && presence_is_alive(presence, atomic_load(lock)))
+        if (late && owner_is_alive(owner, atomic_load(lock)))
             return fail(error, RATION_TIMEOUT,
                         "a lock was not released within %s; a process that holds it may be stopped",
                         ration_duration_format(timeout_us, (char[RATION_TEXT_SIZE]){0}));

@@ -3,8 +3,8 @@
 #ifndef RATION_LOCK_H
 #define RATION_LOCK_H
 
-#include "local/layout.h"
-#include "local/presence.h"
+#include "store/local/table/layout.h"
+#include "store/local/table/owner.h"
 
 static inline bool lock_try(lock_word *lock, uint64_t number)
 {
@@ -21,8 +21,8 @@ static inline void lock_release(lock_word *lock)
 /* The process is attached. Waits until the lock is free or its holder is dead. A holder that is
  * only stopped gets `timeout_us`. `*inherited` tells whether the lock was a dead holder's, with
  * work to undo. */
-ration_status lock_wait(lock_word *lock, struct presence *presence, int64_t timeout_us,
-                        bool *inherited, ration_error *error);
+ration_status lock_wait(lock_word *lock, struct owner *owner, int64_t timeout_us, bool *inherited,
+                        ration_error *error);
 
 /* Leaves the lock as a dead holder would, for state that could not be made sound. */
 static inline void lock_abandon(lock_word *lock)

@@ -1,8 +1,8 @@
-#include "local/presence.h"
+#include "store/local/table/owner.h"
 
-#include "error.h"
-#include "local/host.h"
-#include "random.h"
+#include "base/error.h"
+#include "os/host.h"
+#include "os/random.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,14 +12,13 @@
 /* Byte 0 marks use. Numbers are the 2^61 offsets from here on: none is ever drawn twice. */
 #define FIRST_NUMBER (UINT64_C(1) << 61)
 
-/* The handles whose byte is a POSIX lock. Guarded by fork_block(). */
-static struct presence *posix_holders;
+/* The handles whose byte is a POSIX lock. Guarded by fork_lock(). */
+static struct owner *posix_holders;
 
-static bool is_the_file(const struct presence *presence, int fd)
+static bool is_the_file(const struct owner *owner, int fd)
 {
     struct stat file;
-    return fstat(fd, &file) == 0 && file.st_dev == presence->device &&
-           file.st_ino == presence->inode;
+    return fstat(fd, &file) == 0 && file.st_dev == owner->device && file.st_ino == owner->inode;
 }
 
 static struct flock byte_lock(short type, uint64_t offset)
@@ -36,130 +35,130 @@ static bool byte_is_locked(int fd, uint64_t offset)
 
 /* A child that kept its parent's description open would keep a dead parent's locks from being
  * recovered. That is why the byte is not held through the description that is mapped. */
-static void leave_parent(void *owner)
+static void leave_parent(void *context)
 {
-    struct presence *presence = owner;
-    if (presence->fd < 0) {
-        presence->number++;
+    struct owner *owner = context;
+    if (owner->fd < 0) {
+        owner->number++;
         return;
     }
-    if (is_the_file(presence, presence->own_fd))
-        close(presence->own_fd);
-    presence->own_fd = -1;
+    if (is_the_file(owner, owner->own_fd))
+        close(owner->own_fd);
+    owner->own_fd = -1;
     posix_holders = NULL;
-    presence->number = 0;
+    owner->number = 0;
 }
 
 /* A child that has dropped its privileges cannot open the file again, and uses a POSIX lock on the
  * inherited descriptor. That is the second choice: closing any descriptor of the file drops it. */
-static ration_status hold_byte(struct presence *presence, uint64_t number, ration_error *error)
+static ration_status hold_byte(struct owner *owner, uint64_t number, ration_error *error)
 {
-    if (!is_the_file(presence, presence->fd))
+    if (!is_the_file(owner, owner->fd))
         return fail(error, RATION_UNAVAILABLE,
                     "the program has closed the store's descriptor; open the store after that");
-    int own_fd = host_open(host_fd_path(presence->fd, (char[FD_PATH_SIZE]){0}), O_RDWR);
+    int own_fd = host_open(host_fd_path(owner->fd, (char[FD_PATH_SIZE]){0}), O_RDWR);
     if (own_fd < 0 && errno != EACCES && errno != EPERM && errno != ENOENT)
         return fail(error, RATION_UNAVAILABLE, "cannot attach: %s", SHOWN_ERRNO(errno));
     struct flock lock = byte_lock(F_WRLCK, number);
-    if ((own_fd >= 0 ? fcntl(own_fd, F_OFD_SETLK, &lock) : fcntl(presence->fd, F_SETLK, &lock))) {
+    if ((own_fd >= 0 ? fcntl(own_fd, F_OFD_SETLK, &lock) : fcntl(owner->fd, F_SETLK, &lock))) {
         int cause = errno;
         if (own_fd >= 0)
             close(own_fd);
         return fail(error, RATION_UNAVAILABLE, "cannot lock the file: %s", SHOWN_ERRNO(cause));
     }
-    presence->own_fd = own_fd;
+    owner->own_fd = own_fd;
     if (own_fd < 0) {
-        presence->next_posix_holder = posix_holders;
-        posix_holders = presence;
+        owner->next_posix_holder = posix_holders;
+        posix_holders = owner;
     }
-    atomic_store(&presence->number, number);
+    atomic_store(&owner->number, number);
     return RATION_OK;
 }
 
-ration_status presence_attach(struct presence *presence, ration_error *error)
+ration_status owner_attach(struct owner *owner, ration_error *error)
 {
     uint64_t words[2];
     TRY(random_draw(words, error));
     ration_status status = RATION_OK;
-    fork_block();
-    if (presence_number(presence) == 0) {
-        status = host_boot_offset(&presence->boot_offset_us, error);
+    fork_lock();
+    if (owner_number(owner) == 0) {
+        status = host_boot_offset(&owner->boot_offset_us, error);
         if (status == RATION_OK)
-            status = hold_byte(presence, FIRST_NUMBER + words[0] % FIRST_NUMBER, error);
+            status = hold_byte(owner, FIRST_NUMBER + words[0] % FIRST_NUMBER, error);
     }
-    fork_unblock();
+    fork_unlock();
     return status;
 }
 
-void presence_init(struct presence *presence)
+void owner_init(struct owner *owner)
 {
-    *presence = (struct presence){.fd = -1, .own_fd = -1};
+    *owner = (struct owner){.fd = -1, .own_fd = -1};
 }
 
-void presence_use_file(struct presence *presence, int fd, const struct stat *file)
+void owner_use_file(struct owner *owner, int fd, const struct stat *file)
 {
-    presence->fd = fd;
-    presence->device = file->st_dev;
-    presence->inode = file->st_ino;
+    owner->fd = fd;
+    owner->device = file->st_dev;
+    owner->inode = file->st_ino;
 }
 
-ration_status presence_start(struct presence *presence, ration_error *error)
+ration_status owner_start(struct owner *owner, ration_error *error)
 {
-    presence->number = presence->fd < 0 ? 1U : 0U;
-    if (!fork_watch_start(&presence->watch, leave_parent, presence))
+    owner->number = owner->fd < 0 ? 1U : 0U;
+    if (!fork_watch_start(&owner->watch, leave_parent, owner))
         return fail_no_memory(error);
-    return presence->fd < 0 ? RATION_OK : presence_attach(presence, error);
+    return owner->fd < 0 ? RATION_OK : owner_attach(owner, error);
 }
 
 /* Takes the handle off the list, and tells whether another on the same file is left. */
-static bool leave_posix_holders(const struct presence *presence)
+static bool leave_posix_holders(const struct owner *owner)
 {
     bool others = false;
-    for (struct presence **link = &posix_holders; *link != NULL;) {
-        if (*link == presence) {
-            *link = presence->next_posix_holder;
+    for (struct owner **link = &posix_holders; *link != NULL;) {
+        if (*link == owner) {
+            *link = owner->next_posix_holder;
             continue;
         }
-        others |= (*link)->device == presence->device && (*link)->inode == presence->inode;
+        others |= (*link)->device == owner->device && (*link)->inode == owner->inode;
         link = &(*link)->next_posix_holder;
     }
     return others;
 }
 
-void presence_end(struct presence *presence)
+void owner_end(struct owner *owner)
 {
-    fork_watch_stop(&presence->watch);
-    if (presence->fd < 0)
+    fork_watch_stop(&owner->watch);
+    if (owner->fd < 0)
         return;
-    fork_block();
+    fork_lock();
     /* Closing would drop another handle's POSIX lock, so the descriptors then stay open. */
-    if (!leave_posix_holders(presence)) {
-        if (is_the_file(presence, presence->own_fd))
-            close(presence->own_fd);
-        if (is_the_file(presence, presence->fd))
-            close(presence->fd);
+    if (!leave_posix_holders(owner)) {
+        if (is_the_file(owner, owner->own_fd))
+            close(owner->own_fd);
+        if (is_the_file(owner, owner->fd))
+            close(owner->fd);
     }
-    fork_unblock();
+    fork_unlock();
 }
 
-bool presence_is_alive(struct presence *presence, uint64_t number)
+bool owner_is_alive(struct owner *owner, uint64_t number)
 {
-    if (number == presence_number(presence))
+    if (number == owner_number(owner))
         return true;
-    if (presence->fd < 0 || number / FIRST_NUMBER != 1)
+    if (owner->fd < 0 || number / FIRST_NUMBER != 1)
         return false;
-    return byte_is_locked(presence->fd, number) || !is_the_file(presence, presence->fd);
+    return byte_is_locked(owner->fd, number) || !is_the_file(owner, owner->fd);
 }
 
-ration_status presence_join(struct presence *presence, ration_error *error)
+ration_status owner_join(struct owner *owner, ration_error *error)
 {
     struct flock lock = byte_lock(F_RDLCK, 0);
-    if (fcntl(presence->fd, F_OFD_SETLK, &lock) != 0)
+    if (fcntl(owner->fd, F_OFD_SETLK, &lock) != 0)
         return fail(error, RATION_UNAVAILABLE, "cannot lock the file: %s", SHOWN_ERRNO(errno));
     return RATION_OK;
 }
 
-bool presence_others_joined(struct presence *presence)
+bool owner_others_joined(struct owner *owner)
 {
-    return byte_is_locked(presence->fd, 0);
+    return byte_is_locked(owner->fd, 0);
 }

@@ -5,45 +5,45 @@
  * process dies, and reports it to any PID namespace; a copy of the file has none.
  *
  * On the heap, the number counts forks: an older one is a thread that the child does not have. */
-#ifndef RATION_PRESENCE_H
-#define RATION_PRESENCE_H
+#ifndef RATION_OWNER_H
+#define RATION_OWNER_H
 
-#include "fork.h"
+#include "os/fork.h"
 #include "ration.h"
 
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-struct presence {
+struct owner {
     _Atomic uint64_t number; /* 0 in a forked child, until it attaches */
     int64_t boot_offset_us;  /* of this process's time namespace; valid once attached */
     int fd;                  /* the store file, or -1. Forked children share its description */
     int own_fd;              /* a description of our own, which holds the byte; or -1 */
     dev_t device; /* the file that `fd` has to be, should the program close and reuse it */
     ino_t inode;
-    struct presence *next_posix_holder;
+    struct owner *next_posix_holder;
     struct fork_watch watch;
 };
 
-/* A presence starts out as the heap's. presence_end() may follow any of these three. */
-void presence_init(struct presence *presence);
+/* A owner starts out as the heap's. owner_end() may follow any of these three. */
+void owner_init(struct owner *owner);
 /* Takes `fd`, which is open on `file`. */
-void presence_use_file(struct presence *presence, int fd, const struct stat *file);
-ration_status presence_start(struct presence *presence, ration_error *error);
-void presence_end(struct presence *presence);
+void owner_use_file(struct owner *owner, int fd, const struct stat *file);
+ration_status owner_start(struct owner *owner, ration_error *error);
+void owner_end(struct owner *owner);
 
-ration_status presence_attach(struct presence *presence, ration_error *error);
+ration_status owner_attach(struct owner *owner, ration_error *error);
 
-static inline uint64_t presence_number(struct presence *presence)
+static inline uint64_t owner_number(struct owner *owner)
 {
-    return atomic_load_explicit(&presence->number, memory_order_acquire);
+    return atomic_load_explicit(&owner->number, memory_order_acquire);
 }
 
 /* When in doubt, it is. */
-bool presence_is_alive(struct presence *presence, uint64_t number);
+bool owner_is_alive(struct owner *owner, uint64_t number);
 
 /* Marks the file as in use, until this handle and its forks have closed. */
-ration_status presence_join(struct presence *presence, ration_error *error);
-bool presence_others_joined(struct presence *presence);
+ration_status owner_join(struct owner *owner, ration_error *error);
+bool owner_others_joined(struct owner *owner);
 
 #endif

@@ -1,6 +1,6 @@
-#include "local/shard.h"
+#include "store/local/table/shard.h"
 
-#include "local/block.h"
+#include "store/local/space/chunk.h"
 
 static ration_status recover(struct table *table, uint64_t index, ration_error *error)
 {
@@ -8,12 +8,12 @@ static ration_status recover(struct table *table, uint64_t index, ration_error *
     place_at(&place, table, index);
     /* First, because undoing the dead holder's work in the arena may change this shard's `loose`.
      */
-    TRY(block_settle(table, error));
+    TRY(chunk_await_arena(table, error));
     if (!journal_roll_back(table->region, &place.shard->journal))
         return fail_damaged(error, "a shard's journal is not valid");
     /* A removal that was cut short leaves a tomb, which the next sweep has to look for. */
     word_store(&place.shard->next_expiry_us, 0);
-    return block_free_loose(&place, error);
+    return chunk_free_loose(&place, error);
 }
 
 /* Waits for the lock, and cleans up after a dead holder. */
@@ -21,7 +21,7 @@ static ration_status shard_wait(struct table *table, uint64_t index, ration_erro
 {
     lock_word *lock = &table->shards[index].lock;
     bool inherited;
-    TRY(lock_wait(lock, &table->presence, table->timeout_us, &inherited, error));
+    TRY(lock_wait(lock, &table->owner, table->timeout_us, &inherited, error));
     ration_status status = inherited ? recover(table, index, error) : RATION_OK;
     if (status != RATION_OK)
         lock_abandon(lock);
@@ -31,7 +31,7 @@ static ration_status shard_wait(struct table *table, uint64_t index, ration_erro
 ration_status shard_enter(struct place *place, struct table *table, uint64_t index, int64_t now_us,
                           ration_error *error)
 {
-    if (!lock_try(&table->shards[index].lock, presence_number(&table->presence))) {
+    if (!lock_try(&table->shards[index].lock, owner_number(&table->owner))) {
         TRY(shard_wait(table, index, error));
         now_us = table_now_us(table);
     }

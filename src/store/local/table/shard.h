@@ -2,22 +2,21 @@
 #ifndef RATION_SHARD_H
 #define RATION_SHARD_H
 
-#include "local/lock.h"
-#include "local/table.h"
+#include "store/local/table/lock.h"
+#include "store/local/table/table.h"
 
 /* Needs the process to be attached. */
 HOT int64_t table_now_us(struct table *table)
 {
     if (table->store.clock.now_us != NULL)
         return clock_now_us(&table->store.clock);
-    return system_time_us(CLOCK_BOOTTIME) - table->presence.boot_offset_us + table->epoch_us;
+    return system_time_us(CLOCK_BOOTTIME) - table->owner.boot_offset_us + table->epoch_us;
 }
 
 /* Makes sure that this process is attached, as it is unless it was just forked. */
 static inline ration_status table_attach(struct table *table, ration_error *error)
 {
-    return presence_number(&table->presence) != 0 ? RATION_OK
-                                                  : presence_attach(&table->presence, error);
+    return owner_number(&table->owner) != 0 ? RATION_OK : owner_attach(&table->owner, error);
 }
 
 static inline void shard_leave(const struct place *place)
@@ -45,7 +44,7 @@ ration_status shard_enter(struct place *place, struct table *table, uint64_t ind
 /* The same for a place that is known already, but false unless it takes no waiting. */
 HOT bool shard_try_enter(struct place *place, int64_t now_us)
 {
-    if (UNLIKELY(!lock_try(&place->shard->lock, presence_number(&place->table->presence))))
+    if (UNLIKELY(!lock_try(&place->shard->lock, owner_number(&place->table->owner))))
         return false;
     if (UNLIKELY(!shard_is_sound(place->shard))) {
         shard_leave(place);

@@ -1,6 +1,6 @@
-#include "local/slots.h"
+#include "store/local/table/slots.h"
 
-#include "local/block.h"
+#include "store/local/space/chunk.h"
 
 #include <stdlib.h>
 
@@ -52,14 +52,14 @@ static void close_gap(const struct place *place, uint64_t gap)
 
 ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error)
 {
-    uint64_t block = slot_block(slot);
-    if (block != 0) {
-        TRY(block_free_loose(place, error));
-        place_write(place, &place->shard->loose, block);
+    uint64_t chunk = slot_chunk(slot);
+    if (chunk != 0) {
+        TRY(chunk_free_loose(place, error));
+        place_write(place, &place->shard->loose, chunk);
     }
     slot_bury(place, slot);
     close_gap(place, (uint64_t)(slot - place->slots));
-    return block != 0 ? block_free_loose(place, error) : RATION_OK;
+    return chunk != 0 ? chunk_free_loose(place, error) : RATION_OK;
 }
 
 static bool is_expired(const struct place *place, const struct slot *slot)
@@ -74,7 +74,7 @@ ration_status slots_sweep(const struct place *place, uint64_t *released, ration_
     int64_t next_expiry_us = INT64_MAX;
     for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
         while (is_expired(place, slot)) {
-            *released += slot_type(slot) < SLOT_LEDGER;
+            *released += slot_type(slot) < SLOT_RECEIPTS;
             TRY(slot_remove(place, slot, error));
         }
         if (slot_type(slot) != SLOT_EMPTY)

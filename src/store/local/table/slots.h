@@ -4,7 +4,7 @@
 #ifndef RATION_SLOTS_H
 #define RATION_SLOTS_H
 
-#include "local/table.h"
+#include "store/local/table/table.h"
 
 static inline uint64_t next_index(const struct place *place, uint64_t index)
 {
@@ -46,7 +46,7 @@ static inline void slot_set_expiry(const struct place *place, struct slot *slot,
     place_write(place, &slot->expires_at_us, (uint64_t)expires_at_us);
 }
 
-/* Replaces a slot's contents. Neither the old value nor the new one is a block. */
+/* Replaces a slot's contents. Neither the old value nor the new one is a chunk. */
 HOT void slot_update(const struct place *place, struct slot *slot, int64_t expires_at_us,
                      uint64_t value)
 {
@@ -67,10 +67,10 @@ ration_status slots_make_room(struct place *place, uint64_t count, ration_error 
 ration_status slot_insert(struct place *place, struct state_id id, struct slot **slot,
                           ration_error *error);
 
-/* Makes a slot a tomb, and commits. Its block and the count of filled slots are the caller's. */
+/* Makes a slot a tomb, and commits. Its chunk and the count of filled slots are the caller's. */
 void slot_bury(const struct place *place, struct slot *slot);
 
-/* Removes a slot and frees its block. It fails only if the arena's lock is not to be had. */
+/* Removes a slot and frees its chunk. It fails only if the arena's lock is not to be had. */
 ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error);
 
 /* Removes a few expired slots. Each new key pays for this, so no thread has to. */

@@ -3,16 +3,16 @@
 #ifndef RATION_TABLE_H
 #define RATION_TABLE_H
 
-#include "error.h"
-#include "local/journal.h"
-#include "local/presence.h"
-#include "siphash.h"
-#include "store.h"
+#include "base/error.h"
+#include "base/siphash.h"
+#include "store/local/table/journal.h"
+#include "store/local/table/owner.h"
+#include "store/store.h"
 
-/* Where a file's blocks come from. Its shape is this process's own, checked copy. */
+/* Where a file's chunks come from. Its shape is this process's own, checked copy. */
 struct arena {
     uint8_t *tree;
-    uint8_t *blocks;
+    uint8_t *chunks;
     uint64_t size;
 };
 
@@ -24,7 +24,7 @@ struct table {
     struct region region;
     int64_t epoch_us;
     int64_t timeout_us;
-    struct presence presence;
+    struct owner owner;
 
     /* A file's. In a memory: store they are zero. */
     struct file_header *header;
@@ -66,9 +66,9 @@ static inline struct state_id limit_id(struct digest hash, const struct limit *l
     return id_of(hash, limit->lane, rule_kind(limit->rule));
 }
 
-static inline struct state_id ledger_id(struct state_id id)
+static inline struct state_id receipt_list_id(struct state_id id)
 {
-    id.word[1] |= SLOT_LEDGER;
+    id.word[1] |= SLOT_RECEIPTS;
     return id;
 }
 

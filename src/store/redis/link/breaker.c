@@ -1,7 +1,7 @@
-#include "redis/breaker.h"
+#include "store/redis/link/breaker.h"
 
 #include "algorithm/verdict.h"
-#include "error.h"
+#include "base/error.h"
 
 /* A try that fails at once costs little, so only timeouts make the pause grow. */
 #define FIRST_PAUSE_US (100 * RATION_MILLISECOND)

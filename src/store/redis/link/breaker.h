@@ -3,8 +3,8 @@
 #ifndef RATION_BREAKER_H
 #define RATION_BREAKER_H
 
-#include "clock.h"
-#include "redis/endpoint.h"
+#include "os/clock.h"
+#include "store/redis/link/endpoint.h"
 
 #include <pthread.h>
 

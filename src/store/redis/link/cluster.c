@@ -1,9 +1,9 @@
-#include "redis/cluster.h"
+#include "store/redis/link/cluster.h"
 
-#include "error.h"
-#include "fork.h"
-#include "redis/exchange.h"
-#include "redis/names.h"
+#include "base/error.h"
+#include "os/fork.h"
+#include "store/redis/link/exchange.h"
+#include "store/redis/script/names.h"
 
 #include <stdlib.h>
 
@@ -49,9 +49,9 @@ static void share_contacts(struct session *session, const struct node *from, con
              found.count < MAX_CONTACTS && read_member(map->element[i], member, from, &endpoint);
              member++)
             add_contact(&found, &endpoint);
-    fork_block();
+    fork_lock();
     *session->contacts = found;
-    fork_unblock();
+    fork_unlock();
 }
 
 static ration_status read_range(struct session *session, const struct node *from,
@@ -113,9 +113,9 @@ static ration_status learn_from(struct session *session, struct node *node, int6
 
 static ration_status add_candidates(struct session *session, ration_error *error)
 {
-    fork_block();
+    fork_lock();
     struct contacts contacts = *session->contacts;
-    fork_unblock();
+    fork_unlock();
     struct node *node;
     for (size_t i = 0; i < session->settings->seed_count; i++)
         TRY(session_node(session, &session->settings->seeds[i], false, &node, error));

@@ -1,8 +1,8 @@
-#include "redis/connection.h"
+#include "store/redis/link/connection.h"
 
-#include "error.h"
-#include "redis/exchange.h"
-#include "redis/tls.h"
+#include "base/error.h"
+#include "store/redis/link/exchange.h"
+#include "store/redis/link/tls.h"
 
 #include <inttypes.h>
 #include <stdio.h>

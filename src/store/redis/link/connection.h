@@ -2,8 +2,8 @@
 #ifndef RATION_CONNECTION_H
 #define RATION_CONNECTION_H
 
-#include "redis/settings.h"
-#include "redis/socket.h"
+#include "store/redis/link/settings.h"
+#include "store/redis/link/socket.h"
 
 #include <hiredis/hiredis.h>
 

@@ -1,6 +1,6 @@
-#include "redis/endpoint.h"
+#include "store/redis/link/endpoint.h"
 
-#include "scan.h"
+#include "base/scan.h"
 
 #include <stdio.h>
 #include <string.h>

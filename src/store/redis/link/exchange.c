@@ -1,6 +1,6 @@
-#include "redis/exchange.h"
+#include "store/redis/link/exchange.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #define PAUSE_US (2 * RATION_MILLISECOND)
 

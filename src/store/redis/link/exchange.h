@@ -2,9 +2,9 @@
 #ifndef RATION_EXCHANGE_H
 #define RATION_EXCHANGE_H
 
-#include "error.h"
-#include "redis/scripts.h"
-#include "store.h"
+#include "base/error.h"
+#include "store/redis/script/scripts.h"
+#include "store/store.h"
 
 struct exchange {
     const struct script *script;

@@ -1,11 +1,11 @@
 /* Exchanges travel in rounds: each is routed to a node, every node is sent its share, and then the
  * replies are read. One goes round again only if it is certain that the server has not run it. */
-#include "redis/network.h"
+#include "store/redis/link/link.h"
 
-#include "error.h"
-#include "redis/cluster.h"
-#include "redis/pool.h"
-#include "redis/sentinel.h"
+#include "base/error.h"
+#include "store/redis/link/cluster.h"
+#include "store/redis/link/pool.h"
+#include "store/redis/link/sentinel.h"
 
 #include <stdlib.h>
 

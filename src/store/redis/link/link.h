@@ -2,8 +2,8 @@
 #ifndef RATION_REDIS_NETWORK_H
 #define RATION_REDIS_NETWORK_H
 
-#include "redis/exchange.h"
-#include "redis/settings.h"
+#include "store/redis/link/exchange.h"
+#include "store/redis/link/settings.h"
 
 /* If this succeeds, the link owns the settings. */
 ration_status network_open(struct settings *settings, struct clock_source *clock,

@@ -1,6 +1,6 @@
-#include "redis/pool.h"
+#include "store/redis/link/pool.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

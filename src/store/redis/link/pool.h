@@ -2,8 +2,8 @@
 #ifndef RATION_POOL_H
 #define RATION_POOL_H
 
-#include "fork.h"
-#include "redis/session.h"
+#include "os/fork.h"
+#include "store/redis/link/session.h"
 
 struct pool {
     const struct settings *settings;

@@ -1,8 +1,8 @@
-#include "redis/session.h"
+#include "store/redis/link/session.h"
 
-#include "error.h"
-#include "fork.h"
-#include "redis/exchange.h"
+#include "base/error.h"
+#include "os/fork.h"
+#include "store/redis/link/exchange.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,9 +20,9 @@ ration_status session_node(struct session *session, const struct endpoint *endpo
             return fail_no_memory(error);
         *added = (struct node){
             .endpoint = *endpoint, .is_sentinel = is_sentinel, .connection = CONNECTION_CLOSED};
-        fork_block();
+        fork_lock();
         *place = added;
-        fork_unblock();
+        fork_unlock();
     }
     *node = *place;
     return RATION_OK;
@@ -38,9 +38,9 @@ void session_prune(struct session *session)
             continue;
         }
         connection_close(&node->connection);
-        fork_block();
+        fork_lock();
         *place = node->next;
-        fork_unblock();
+        fork_unlock();
         free(node);
     }
 }

@@ -3,8 +3,8 @@
 #ifndef RATION_SESSION_H
 #define RATION_SESSION_H
 
-#include "redis/breaker.h"
-#include "redis/connection.h"
+#include "store/redis/link/breaker.h"
+#include "store/redis/link/connection.h"
 
 /* How soon a session asks again who serves what, while that does not help. */
 #define LOOKUP_PAUSE_US (100 * RATION_MILLISECOND)
@@ -20,7 +20,7 @@ struct node {
 #define MAX_CONTACTS 32
 
 /* Some nodes of a Cluster, from the last map that any session read. They let a new session start
- * when the nodes in the URL are gone. Read and written under fork_block(). */
+ * when the nodes in the URL are gone. Read and written under fork_lock(). */
 struct contacts {
     struct endpoint endpoints[MAX_CONTACTS];
     size_t count;
@@ -30,7 +30,7 @@ struct session {
     const struct settings *settings;
     struct breaker *breaker;
     struct contacts *contacts;
-    struct node *nodes;   /* the list changes only under fork_block() */
+    struct node *nodes;   /* the list changes only under fork_lock() */
     struct node *primary; /* outside a Cluster */
     struct node **owners; /* in a Cluster, by slot; NULL until the first lookup succeeds */
     bool in_doubt;        /* something has failed or moved since the last lookup */

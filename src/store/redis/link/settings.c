@@ -1,9 +1,9 @@
-#include "redis/settings.h"
+#include "store/redis/link/settings.h"
 
-#include "error.h"
-#include "redis/exchange.h"
-#include "redis/tls.h"
-#include "scan.h"
+#include "base/error.h"
+#include "base/scan.h"
+#include "store/redis/link/exchange.h"
+#include "store/redis/link/tls.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef RATION_SETTINGS_H
 #define RATION_SETTINGS_H
 
-#include "redis/endpoint.h"
-#include "url.h"
+#include "store/redis/link/endpoint.h"
+#include "store/url_options.h"
 
 enum topology { TOPOLOGY_SINGLE, TOPOLOGY_SENTINEL, TOPOLOGY_CLUSTER };
 

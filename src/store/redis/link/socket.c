@@ -1,9 +1,9 @@
-#include "redis/socket.h"
+#include "store/redis/link/socket.h"
 
-#include "descriptor.h"
-#include "error.h"
-#include "fork.h"
-#include "redis/exchange.h"
+#include "base/error.h"
+#include "os/descriptor.h"
+#include "os/fork.h"
+#include "store/redis/link/exchange.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -37,11 +37,11 @@ static int finish_connecting(int fd, int64_t deadline_us)
 static int connect_to(struct socket *own, const struct sockaddr *peer, socklen_t len,
                       int64_t deadline_us)
 {
-    fork_block();
+    fork_lock();
     own->fd =
         descriptor_raise(socket(peer->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     int failure = own->fd < 0 ? errno : 0;
-    fork_unblock();
+    fork_unlock();
     if (failure == 0 && connect(own->fd, peer, len) != 0)
         failure = errno == EINPROGRESS ? finish_connecting(own->fd, deadline_us) : errno;
 
@@ -98,11 +98,11 @@ ration_status socket_connect(struct socket *own, const struct endpoint *endpoint
 
 void socket_close(struct socket *own)
 {
-    fork_block();
+    fork_lock();
     if (own->fd >= 0)
         close(own->fd);
     own->fd = -1;
-    fork_unblock();
+    fork_unlock();
 }
 
 ration_status socket_send(const struct socket *own, const char *bytes, size_t len,

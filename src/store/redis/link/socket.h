@@ -2,10 +2,10 @@
 #ifndef RATION_SOCKET_H
 #define RATION_SOCKET_H
 
-#include "redis/endpoint.h"
+#include "store/redis/link/endpoint.h"
 
 struct socket {
-    int fd;              /* -1 when closed. It changes only under fork_block() */
+    int fd;              /* -1 when closed. It changes only under fork_lock() */
     int64_t patience_us; /* the longest that a plain recv() blocks */
 };
 

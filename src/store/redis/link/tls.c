@@ -1,6 +1,6 @@
-#include "redis/tls.h"
+#include "store/redis/link/tls.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

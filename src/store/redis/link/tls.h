@@ -3,7 +3,7 @@
 #ifndef RATION_TLS_H
 #define RATION_TLS_H
 
-#include "redis/socket.h"
+#include "store/redis/link/socket.h"
 
 struct tls_options {
     const char *ca_path;          /* NULL for the system's authorities */

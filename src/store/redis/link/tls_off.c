@@ -1,6 +1,6 @@
 /* In place of tls.c, in a build without OpenSSL. */
-#include "error.h"
-#include "redis/tls.h"
+#include "base/error.h"
+#include "store/redis/link/tls.h"
 
 static ration_status fail_no_tls(ration_error *error)
 {

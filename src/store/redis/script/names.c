@@ -1,4 +1,4 @@
-#include "redis/names.h"
+#include "store/redis/script/names.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef RATION_NAMES_H
 #define RATION_NAMES_H
 
-#include "store.h"
+#include "store/store.h"
 
 #define CLUSTER_SLOTS 16384
 

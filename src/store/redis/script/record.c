@@ -1,9 +1,9 @@
-#include "redis/record.h"
+#include "store/redis/script/record.h"
 
 #include "algorithm/bucket.h"
 #include "algorithm/window.h"
-#include "error.h"
-#include "scan.h"
+#include "base/error.h"
+#include "base/scan.h"
 
 bool record_asks_for_side(const char *record)
 {
@@ -41,9 +41,9 @@ static bool read_counter(const char **text, const struct call *call, struct verd
     ration_rule rule = *call->limits->rule;
     rule.period_us = ration_milliseconds(rule.period_us) * RATION_MILLISECOND;
     struct window window = {.closes_at_us = left_ms * RATION_MILLISECOND, .count = count};
-    *verdict = window_judge(window, &rule, call->cost, 0);
+    *verdict = window_judge(window, &rule, call->limits->cost, 0);
     if (verdict->wait_us == 0 && !call->peek)
-        *verdict = window_judge(window_charge(window, &rule, call->cost, 0), &rule, 0, 0);
+        *verdict = window_judge(window_charge(window, &rule, call->limits->cost, 0), &rule, 0, 0);
     return true;
 }
 
@@ -72,8 +72,8 @@ static bool read_verdicts(const char **text, const struct call *call, struct ans
             return false;
         accepted &= answer->verdicts[i].wait_us <= call->horizon_us;
     }
-    return !accepted || call->ticket == NULL ||
-           read_up_to(text, CLOCK_END_US, &call->ticket->issued_at_us);
+    return !accepted || call->receipt == NULL ||
+           read_up_to(text, CLOCK_END_US, &call->receipt->issued_at_us);
 }
 
 ration_status record_read_take(const struct script *script, const char *record,

@@ -1,4 +1,4 @@
-#include "redis/request.h"
+#include "store/redis/script/request.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -94,12 +94,12 @@ static bool is_counter(const struct call *call, const struct limit *limit)
 
 static bool is_simple(const struct call *call)
 {
-    return call->count == 1 && call->ticket == NULL && is_counter(call, call->limits);
+    return call->count == 1 && call->receipt == NULL && is_counter(call, call->limits);
 }
 
 static bool asks_the_same(const struct call *a, const struct call *b)
 {
-    return a->cost == b->cost && a->peek == b->peek &&
+    return a->limits->cost == b->limits->cost && a->peek == b->peek &&
            a->limits->rule->limit == b->limits->rule->limit &&
            a->limits->rule->period_us == b->limits->rule->period_us &&
            a->limits->rule->algorithm == b->limits->rule->algorithm;
@@ -118,8 +118,8 @@ static struct exchange *request_counters(struct prefix prefix, const struct call
     }
     for (size_t i = 0; i < (alike ? 1 : count); i++) {
         const ration_rule *rule = calls[i]->limits->rule;
-        add_decimal(&writer, calls[i]->cost);
-        add_decimal(&writer, rule->limit - calls[i]->cost);
+        add_decimal(&writer, calls[i]->limits->cost);
+        add_decimal(&writer, rule->limit - calls[i]->limits->cost);
         add_decimal(&writer, ration_milliseconds(rule->period_us));
         add_word(&writer, calls[i]->peek                    ? "peek"
                           : rule->algorithm == RATION_RENEW ? "renew"
@@ -147,7 +147,7 @@ static void put_number(struct writer *writer, int64_t number)
 
 static bool has_side(const struct call *call, const struct limit *limit, bool with_side)
 {
-    return with_side || call->ticket != NULL || !is_counter(call, limit);
+    return with_side || call->receipt != NULL || !is_counter(call, limit);
 }
 
 static void put_limit(struct writer *writer, const struct call *call, const struct limit *limit,
@@ -167,12 +167,12 @@ static void put_limit(struct writer *writer, const struct call *call, const stru
 
 static void add_call(struct writer *writer, const struct call *call, bool with_side)
 {
-    struct ticket ticket = call->ticket != NULL ? *call->ticket : (struct ticket){0};
+    struct receipt receipt = call->receipt != NULL ? *call->receipt : (struct receipt){0};
     put_number(writer, call->peek);
-    put_number(writer, call->cost);
+    put_number(writer, call->limits->cost);
     put_number(writer, call->horizon_us);
-    put_number(writer, ticket.issued_at_us);
-    put_word(writer, ticket.nonce);
+    put_number(writer, receipt.issued_at_us);
+    put_word(writer, receipt.nonce);
     for (size_t i = 0; i < call->count; i++)
         put_limit(writer, call, &call->limits[i], with_side);
     end_argument(writer);
@@ -227,7 +227,8 @@ struct exchange *request_give_back(struct prefix prefix, const struct call *call
         ruled.limits = limits;
         ruled.count = sizeof kinds / sizeof *kinds;
         for (size_t i = 0; i < ruled.count; i++)
-            limits[i] = (struct limit){call->limits->key, call->limits->key_len, &kinds[i], 0};
+            limits[i] = (struct limit){call->limits->key, call->limits->key_len, &kinds[i], 0,
+                                       call->limits->cost};
     }
     return request_calls(prefix, &give_back_script, &(const struct call *){&ruled}, 1, false);
 }

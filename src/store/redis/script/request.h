@@ -3,8 +3,8 @@
 #ifndef RATION_REQUEST_H
 #define RATION_REQUEST_H
 
-#include "redis/exchange.h"
-#include "redis/names.h"
+#include "store/redis/link/exchange.h"
+#include "store/redis/script/names.h"
 
 /* Takes and peeks, which the server runs in order. A counter's side hash is named only if there is
  * a receipt, or `with_side` is set. */

@@ -1,0 +1,53 @@
+#include "rule/lanes.h"
+
+#include "base/siphash.h"
+
+static bool compete_for_a_lane(const ration_rule *a, const ration_rule *b)
+{
+    return rule_kind(a) == rule_kind(b) &&
+           (a->period_us == b->period_us || rule_kind(a) == KIND_LEASE) &&
+           (a->algorithm == RATION_CALENDAR) == (b->algorithm == RATION_CALENDAR) &&
+           memcmp(a->unit, b->unit, sizeof a->unit) == 0;
+}
+
+/* Negative if `a` ranks first, and 0 if the rules are the same. */
+static int64_t compare_ranks(const ration_rule *a, const ration_rule *b)
+{
+    if (a->algorithm != b->algorithm)
+        return (int64_t)a->algorithm - (int64_t)b->algorithm;
+    if (a->limit != b->limit)
+        return a->limit - b->limit;
+    if (rule_capacity(a) != rule_capacity(b))
+        return rule_capacity(a) - rule_capacity(b);
+    if (a->period_us != b->period_us)
+        return a->period_us - b->period_us;
+    return (int64_t)a->flags - (int64_t)b->flags;
+}
+
+uint64_t lane_of(const ration_rule *const *rules, size_t count, size_t index, bool in_policy)
+{
+    const ration_rule *own = rules[index];
+    uint64_t rank = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == index || !compete_for_a_lane(rules[i], own))
+            continue;
+        int64_t order = compare_ranks(rules[i], own);
+        rank += order < 0 || (order == 0 && i < index);
+    }
+    if (rule_kind(own) == KIND_LEASE)
+        return EXTENDED_LANES + rank;
+    uint64_t lane = count == 1 && !in_policy ? 0 : (uint64_t)own->period_us * 8 + rank;
+    if (!rule_is_extended(own))
+        return lane;
+    const uint64_t basis[2] = {lane, own->algorithm == RATION_CALENDAR};
+    return EXTENDED_LANES + (siphash(basis, own->unit, sizeof own->unit).word[0] >> 15);
+}
+
+void lanes_of_policy(const ration_rule *rules, size_t count, uint64_t *lanes)
+{
+    const ration_rule *each[RATION_MAX_LIMITS];
+    for (size_t i = 0; i < count; i++)
+        each[i] = &rules[i];
+    for (size_t i = 0; i < count; i++)
+        lanes[i] = lane_of(each, count, i, true);
+}

@@ -1,0 +1,29 @@
+/* What each store offers to ration_open(). An opener reads its own options from the URL, and
+ * explains a failure in `error`, which is never NULL. */
+#ifndef RATION_OPENERS_H
+#define RATION_OPENERS_H
+
+#include "store/store.h"
+#include "store/url_options.h"
+
+enum opening {
+    OPEN_OR_CREATE,
+    OPEN_EXISTING,
+    CHECK_ONLY /* read the URL as for opening, but touch no store and leave `*store` alone */
+};
+
+ration_status memory_open(struct url *url, enum opening opening, ration_store **store,
+                          ration_error *error);
+/* An empty path means the user's default file. */
+ration_status file_open(struct url *url, enum opening opening, ration_store **store,
+                        ration_error *error);
+
+#ifdef RATION_REDIS
+/* Any scheme that starts with "redis". */
+ration_status redis_open(struct url *url, enum opening opening, ration_store **store,
+                         ration_error *error);
+ration_status redis_open_borrowed(ration_redis_send *send, void *connection, const void *prefix,
+                                  size_t prefix_len, ration_store **store, ration_error *error);
+#endif
+
+#endif
