@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 
 from chart import bar_chart
-from local.replay import replay_table
 from peers import go_program, node_modules
 from report import BUILD, Comparison, Table, comparison_table, figure, medians
 
@@ -178,5 +177,4 @@ def run() -> list[Table]:
         comparison_table("Local stores", comparisons(ns)),
         other_work(),
         latency(),
-        replay_table(),
     ]

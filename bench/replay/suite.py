@@ -62,7 +62,7 @@ def replay(day: str, days: int) -> list[str]:
         ]
 
 
-def replay_table() -> Table:
+def run() -> list[Table]:
     day = one_day()
     columns = ["Lines", "Clients", "ms", "ns per line", "Peak memory, MiB"]
-    return Table("ration replay 10/min", columns, [replay(day, days) for days in (1, 10, 100)])
+    return [Table("ration replay 10/min", columns, [replay(day, days) for days in (1, 10, 100)])]
