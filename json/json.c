@@ -49,6 +49,11 @@ json_t *json_of_result(const ration_request *request, const ration_result *resul
                        const ration_error *error)
 {
     json_t *json = with_figures(json_object(), result);
+    json = with(json, "blocked", json_boolean(result->blocked));
+    if (result->penalized)
+        json = with(json, "penalized", json_true());
+    if (result->denied)
+        json = with(json, "denied", json_true());
     json = with(json, "degraded", json_boolean(result->degraded));
     if (result->degraded) {
         json = with(json, "cause", json_string(ration_status_name(result->cause)));
@@ -75,9 +80,93 @@ json_t *json_of_give_back(bool refunded)
     return json_pack("{s:b}", "refunded", refunded);
 }
 
+json_t *json_of_settle(bool settled)
+{
+    return json_pack("{s:b}", "settled", settled);
+}
+
+json_t *json_of_release(bool released)
+{
+    return json_pack("{s:b}", "released", released);
+}
+
+json_t *json_of_extend(bool held)
+{
+    return json_pack("{s:b}", "extended", held);
+}
+
+json_t *json_of_unblock(bool was_blocked)
+{
+    return json_pack("{s:b}", "unblocked", was_blocked);
+}
+
+json_t *json_of_forget(bool found)
+{
+    return json_pack("{s:b, s:b}", "cleared", true, "found", found);
+}
+
+json_t *json_of_clear_policy(uint64_t keys)
+{
+    return with(json_of_forget(keys > 0), "keys", json_integer((json_int_t)keys));
+}
+
+json_t *json_of_block(int64_t ends_in_us)
+{
+    return json_pack("{s:b, s:I, s:I}", "blocked", true, "ends_in",
+                     (json_int_t)ration_seconds(ends_in_us), "ends_in_ms",
+                     (json_int_t)ration_milliseconds(ends_in_us));
+}
+
+bool json_add_block(void *context, const ration_block_entry *entry)
+{
+    json_t **blocks = context;
+    *blocks = json_with_item(*blocks, json_pack("{s:s?, s:o, s:I}", "policy", entry->policy, "key",
+                                                json_of_key(entry->key, entry->key_len), "ends_in",
+                                                (json_int_t)ration_seconds(entry->ends_in_us)));
+    return *blocks != NULL;
+}
+
+json_t *json_of_blocks(json_t *blocks)
+{
+    return with(json_object(), "blocks", blocks);
+}
+
 json_t *json_of_clear(void)
 {
     return json_pack("{s:b}", "cleared", true);
+}
+
+static json_t *json_of_live_keys(const ration_config *config, const uint64_t *live_keys)
+{
+    json_t *rows = json_array();
+    const ration_policy *policy;
+    for (size_t i = 0; (policy = ration_config_policy_at(config, i)) != NULL; i++)
+        rows = json_with_item(rows, json_pack("{s:s, s:I}", "policy", ration_policy_name(policy),
+                                              "live_keys", (json_int_t)live_keys[i]));
+    return rows;
+}
+
+json_t *json_of_stats(const ration_store *store, const ration_stats *stats,
+                      const ration_config *config, const uint64_t *live_keys)
+{
+    json_t *json = with(json_object(), "store", json_of_message(ration_store_name(store)));
+    if (stats != NULL) {
+        json = with(json, "capacity", json_integer((json_int_t)stats->capacity));
+        json = with(json, "live_keys", json_integer((json_int_t)stats->live_keys));
+        json = with(json, "log_space", json_integer((json_int_t)stats->log_space));
+        json = with(json, "log_space_used", json_integer((json_int_t)stats->log_space_used));
+        json = with(json, "size", json_integer((json_int_t)stats->size));
+    }
+    return config != NULL ? with(json, "policies", json_of_live_keys(config, live_keys)) : json;
+}
+
+json_t *json_of_key(const void *key, size_t key_len)
+{
+    if (key == NULL)
+        return json_null();
+    json_t *text = json_stringn(key, key_len);
+    char escaped[sizeof "\\xNN" * RATION_MAX_KEY_LEN];
+    return text != NULL ? text : json_string(ration_escape(key, key_len, escaped, sizeof escaped));
 }
 
 json_t *json_of_message(const char *message)

@@ -4,14 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static json_t *json_of_stats(const char *name, const ration_stats *stats)
-{
-    return json_pack("{s:o, s:I, s:I, s:I, s:I, s:I}", "store", json_of_message(name), "capacity",
-                     (json_int_t)stats->capacity, "live_keys", (json_int_t)stats->live_keys,
-                     "log_space", (json_int_t)stats->log_space, "log_space_used",
-                     (json_int_t)stats->log_space_used, "size", (json_int_t)stats->size);
-}
-
 static void print_share(const char *label, uint64_t used, uint64_t room, const char *unit)
 {
     printf("%-11s%" PRIu64, label, used);
@@ -29,7 +21,7 @@ static int stats(struct session *session)
         session_status(session, ration_measure(session->store, &measured, &session->error)));
     const char *name = ration_store_name(session->store);
     if (session_option(session, OPTION_JSON) != NULL)
-        return report_json(json_of_stats(name, &measured));
+        return report_json(json_of_stats(session->store, &measured, NULL, NULL));
     printf("%-11s%s\n", "store", name);
     print_share("live keys", measured.live_keys, measured.capacity, "");
     print_share("log space", measured.log_space_used, measured.log_space, " bytes");
