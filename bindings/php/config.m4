@@ -1,4 +1,4 @@
-dnl The build through phpize. CMake builds libration.a from the directory above, and it is linked in.
+dnl The build through phpize. CMake builds libration.a from the root of the source, and it is linked in.
 PHP_ARG_ENABLE([ration],
   [whether to enable ration],
   [AS_HELP_STRING([--enable-ration], [Enable the ration rate limiter])],

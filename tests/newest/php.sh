@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the extension with phpize for conda-forge's newest PHP, and runs the .phpt tests on it.
-# Those in php/tests/phpredis are left out, since conda-forge has no phpredis.
+# Those in bindings/php/tests/phpredis are left out, since conda-forge has no phpredis.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -17,7 +17,7 @@ PYTHONPATH=tests RATION_SOURCE=$PWD RATION_BUILD='' RATION='' python3 -B -c '
 import pathlib, sys, install.source
 install.source.copy_source(pathlib.Path(sys.argv[1]))' "$scratch/ration"
 
-cd "$scratch/ration/php"
+cd "$scratch/ration/bindings/php"
 "$newest/bin/phpize" >/dev/null
 ./configure --quiet --with-php-config="$newest/bin/php-config" >/dev/null
 make --silent --jobs "$(nproc)" EXTRA_CFLAGS="-Wall -Werror" >/dev/null

@@ -15,7 +15,7 @@ class Extension(TestCase):
     def test_the_arginfo_header_was_generated_from_this_stub(self):
         digest = hashlib.sha1((TESTS.parent / "ration.stub.php").read_bytes()).hexdigest()
         self.assertTrue(f"Stub hash: {digest}" in (TESTS.parent / "ration_arginfo.h").read_text(),
-                        "run php/generate-arginfo.sh")
+                        "run bindings/php/generate-arginfo.sh")
 
     def test_it_exports_only_its_entry_point(self):
         exported = harness.run("nm", "-D", "--defined-only", "-j", EXTENSION, check=True).stdout
