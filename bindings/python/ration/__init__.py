@@ -1,0 +1,31 @@
+"""An exact rate limiter that every process on a machine shares, with no server to run.
+
+    limiter = ration.Limiter()
+    result = limiter.limit("alice", "100/min").take()
+    if not result.accepted:
+        print(result.retry_after)
+
+Durations are seconds. A refusal is a result, a store's failure raises StoreError, and a bad
+argument raises ValueError.
+"""
+
+from ._clock import ManualClock
+from ._config import Config
+from ._core import NeverFitsError, Result, StoreError, version
+from ._limiter import Block, Limiter, Stats
+from ._limits import Hold, Limits, RefusedError
+
+__version__ = version()
+__all__ = [
+    "Block",
+    "Config",
+    "Hold",
+    "Limiter",
+    "Limits",
+    "ManualClock",
+    "NeverFitsError",
+    "RefusedError",
+    "Result",
+    "Stats",
+    "StoreError",
+]
