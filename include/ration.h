@@ -187,6 +187,10 @@ typedef enum ration_on_failure RATION_GROWS {
 
 /* A store file that is missing is RATION_UNAVAILABLE, and is not created. */
 #define RATION_OPEN_EXISTING UINT32_C(1)
+/* For a caller that only looks or takes away: a store file that is missing is not created, and the
+ * handle is an empty store of its own. Either flag holds for the fallback too, and enlarges
+ * nothing. */
+#define RATION_OPEN_NO_CREATE UINT32_C(2)
 
 typedef struct ration_options {
     /* A clock in place of the system's, for tests and simulations, in microseconds from 0 up. If it
@@ -198,7 +202,7 @@ typedef struct ration_options {
     void (*sleep_us)(void *context, int64_t duration_us);
     void *context; /* kept until the store closes */
     ration_on_failure on_failure;
-    uint32_t flags; /* RATION_OPEN_EXISTING, or 0 */
+    uint32_t flags; /* RATION_OPEN_EXISTING, RATION_OPEN_NO_CREATE, or 0 */
     /* A memory: or file: URL for RATION_ON_FAILURE_LOCAL, in place of the URL's fallback=. Without
      * either it is the user's default file, or memory: if you bring a clock. */
     const char *fallback_url;
@@ -332,10 +336,11 @@ typedef struct ration_request {
     union {
         uint64_t reserved[4];
         __extension__ struct {
-            /* If set, an array with a cost of 0 or more for each limit or policy rule. A request
-             * needs it if any rule has a unit. */
+            /* If set, an array with a cost for each limit or policy rule. A request needs it if any
+             * rule has a unit, whose cost may be 0. */
             const int64_t *costs;
-            uint32_t flags; /* RATION_FORCE, RATION_AT_ONCE, or 0 */
+            uint32_t flags;               /* RATION_FORCE, RATION_AT_ONCE, or 0 */
+            ration_on_failure on_failure; /* if set, in place of the policy's and the store's */
         };
     };
 } ration_request;
@@ -570,6 +575,9 @@ RATION_CHECKED ration_status ration_config_make(const ration_setting *settings, 
                                                 ration_config **config, ration_error *error);
 RATION_API void ration_config_free(ration_config *config);
 
+/* Whether a file that it was read from, such as one of tiers, has changed since. */
+RATION_API bool ration_config_is_stale(const ration_config *config);
+
 /* Finds what ration_open() or the server would reject, without reaching a store. `warn`, which may
  * be NULL, is told of whatever is allowed but is unlikely to be meant. */
 typedef void ration_warning(void *context, const char *message);
@@ -691,7 +699,7 @@ typedef struct ration_http_request {
 typedef struct ration_match {
     ration_address client; /* behind any trusted proxies */
     /* For ration_take_all(): each has a policy or its tier, the client's key, a cost of 1 and the
-     * policy's wait. The caller may change them. */
+     * policy's wait. A shadow policy accepts if the store fails. The caller may change them. */
     ration_request *requests;
     size_t count;
     const ration_policy *const *exempt; /* those that match, but exempt this client */

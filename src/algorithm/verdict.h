@@ -12,4 +12,10 @@ struct verdict {
     int64_t more_in_us;  /* until `used` next falls; 0 if nothing is used */
 };
 
+/* What a limit says when it has to refuse without knowing for how long. */
+static inline struct verdict verdict_of_refusal(const ration_rule *rule)
+{
+    return (struct verdict){RATION_SECOND, rule_capacity(rule), RATION_SECOND, RATION_SECOND};
+}
+
 #endif

@@ -38,16 +38,17 @@ static size_t run_some(struct batch *batch, size_t first, size_t available)
 
     size_t count = 0;
     for (; count < available && count < STORE_BATCH; count++) {
-        ration_status status =
-            plan_request(&plans[count], batch->store, &requests[count], TO_TAKE, &error);
+        ration_status status = plan_take(&plans[count], batch->store, &requests[count], 0, &error);
         if (status != RATION_OK && count > 0)
             break;
         if (status != RATION_OK) {
-            result_void(requests, TO_TAKE, results);
+            result_void(requests, false, results);
             report(batch, first, status, &error);
             return 1;
         }
         calls[count] = plans[count].call;
+        answers[count].blocked_us = 0;
+        calls[count].peek = plans[count].denied;
     }
 
     ration_error explained;
@@ -59,8 +60,7 @@ static size_t run_some(struct batch *batch, size_t first, size_t available)
             error = explained;
         else if (status != RATION_OK)
             (void)fail(&error, status, "a take in a batch failed: %s", ration_status_name(status));
-        status = result_build(batch->store, &plans[i], &requests[i], status, &answers[i],
-                              &results[i], &error);
+        status = result_build(batch->store, &plans[i], status, &answers[i], &results[i], &error);
         report(batch, first + i, status, &error);
     }
     return count;

@@ -4,21 +4,30 @@
 
 #include "store/store.h"
 
-/* A fallback's URL, which may be NULL, has to be that of a local store. */
-ration_status fallback_check(const char *text, ration_error *error);
+static inline ration_status failure_policy_check(ration_on_failure policy, ration_error *error)
+{
+    if ((unsigned)policy > RATION_ON_FAILURE_LOCAL)
+        return fail(error, RATION_INVALID, "there is no failure policy %u", (unsigned)policy);
+    return RATION_OK;
+}
 
-/* Keeps the fallback's URL. If it is clear already that the fallback will be wanted, opens it now:
- * a mistake should not wait for an outage to show. */
-ration_status failure_prepare(ration_store *store, const ration_options *options,
-                              ration_error *error);
+/* Opens the fallback now if it is clear already that it will be wanted: a mistake should not wait
+ * for an outage to show. */
+ration_status failure_prepare(ration_store *store, ration_error *error);
 
 /* Answers a take that failed with `status`, as `policy` says. `error` keeps the cause. */
 ration_status failure_answer(ration_store *store, ration_on_failure policy, ration_status status,
                              const struct call *call, struct answer *answer, ration_error *error);
 
-/* These follow a give-back or a clear under RATION_ON_FAILURE_LOCAL, whether or not it failed. */
-ration_status failure_give_back(ration_store *store, ration_status status, const struct call *call,
-                                bool *refunded);
-void failure_clear(ration_store *store, const struct call *call);
+/* A call, moved to a store's fallback. The fallback may serve other stores too, so the call gets a
+ * scope of that store's own. `call` points into the struct. */
+struct detour {
+    ration_store *store;
+    struct scope scope;
+    struct call call;
+};
+
+ration_status detour_start(ration_store *store, const struct call *call, struct detour *detour,
+                           ration_error *error);
 
 #endif

@@ -1,5 +1,5 @@
-/* A receipt is a ticket and a checksum. Its text is "r1", then 40 hex digits. The checksum catches
- * a receipt that was damaged on its way; the nonce is what cannot be forged. */
+/* A receipt is a nonce, a time and a checksum. Its text is "r1", then 40 hex digits. The checksum
+ * catches a receipt that was damaged on its way; the nonce is what cannot be forged. */
 #include "api/receipt.h"
 
 #include "base/error.h"
@@ -12,28 +12,28 @@
 
 #define DIGITS 40
 
-ration_status receipt_draw(struct receipt *ticket, ration_error *error)
+ration_status receipt_draw(struct receipt *receipt, ration_error *error)
 {
     uint64_t words[2];
     TRY(random_draw(words, error));
-    *ticket = (struct receipt){.nonce = words[0] | 1};
+    *receipt = (struct receipt){.nonce = words[0] | 1};
     return RATION_OK;
 }
 
-ration_receipt receipt_of(struct receipt ticket)
+ration_receipt receipt_seal(struct receipt receipt)
 {
-    if (ticket.nonce == 0)
+    if (receipt.nonce == 0)
         return (ration_receipt){0};
-    uint64_t words[2] = {ticket.nonce, (uint64_t)ticket.issued_at_us};
+    uint64_t words[2] = {receipt.nonce, (uint64_t)receipt.issued_at_us};
     return (ration_receipt){{words[0], words[1], (uint32_t)siphash(words, "", 0).word[0]}};
 }
 
-ration_status receipt_read(const ration_receipt *receipt, struct receipt *ticket,
+ration_status receipt_open(const ration_receipt *sealed, struct receipt *receipt,
                            ration_error *error)
 {
-    *ticket = (struct receipt){receipt->opaque[0], (int64_t)receipt->opaque[1]};
-    ration_receipt expected = receipt_of(*ticket);
-    if (memcmp(receipt, &expected, sizeof expected) != 0 || receipt->opaque[1] > CLOCK_END_US)
+    *receipt = (struct receipt){sealed->opaque[0], (int64_t)sealed->opaque[1]};
+    ration_receipt expected = receipt_seal(*receipt);
+    if (memcmp(sealed, &expected, sizeof expected) != 0 || sealed->opaque[1] > CLOCK_END_US)
         return fail(error, RATION_INVALID, "the receipt is not one that a take handed out");
     return RATION_OK;
 }
@@ -53,8 +53,8 @@ static bool scan_receipt(const char *text, ration_receipt *receipt)
     for (size_t i = 0; i < DIGITS; i++)
         receipt->opaque[i / 16] =
             receipt->opaque[i / 16] << 4 | (uint64_t)(strchr(hex, *text++) - hex);
-    struct receipt ticket;
-    return scan_peek(&text) == '\0' && receipt_read(receipt, &ticket, NULL) == RATION_OK;
+    struct receipt opened;
+    return scan_peek(&text) == '\0' && receipt_open(receipt, &opened, NULL) == RATION_OK;
 }
 
 ration_status ration_receipt_parse(const char *text, ration_receipt *receipt, ration_error *error)

@@ -1,12 +1,14 @@
-/* Between the caller's receipts and the stores' tickets. */
+/* Between the caller's receipts, which carry a checksum, and the stores' own. */
 #ifndef RATION_RECEIPT_H
 #define RATION_RECEIPT_H
 
 #include "store/store.h"
 
-ration_status receipt_draw(struct receipt *ticket, ration_error *error);
-ration_status receipt_read(const ration_receipt *receipt, struct receipt *ticket,
+/* A receipt for a take that is about to be made. */
+ration_status receipt_draw(struct receipt *receipt, ration_error *error);
+
+ration_receipt receipt_seal(struct receipt receipt);
+ration_status receipt_open(const ration_receipt *sealed, struct receipt *receipt,
                            ration_error *error);
-ration_receipt receipt_of(struct receipt ticket);
 
 #endif

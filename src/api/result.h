@@ -5,8 +5,8 @@
 #include "api/plan.h"
 
 /* What one limit says. `booked` means that its wait is over by the time that the caller acts. */
-static inline void result_of_limit(const struct verdict *verdict, const ration_rule *rule,
-                                   int64_t cost, bool booked, ration_result *result)
+HOT void result_of_limit(const struct verdict *verdict, const ration_rule *rule, int64_t cost,
+                         bool booked, ration_result *result)
 {
     int64_t retry_after_us = booked ? 0 : verdict->wait_us;
     int64_t remaining = most(rule_capacity(rule) - verdict->used, 0);
@@ -22,27 +22,32 @@ static inline void result_of_limit(const struct verdict *verdict, const ration_r
     result->reset_in_us = verdict->reset_in_us;
     result->retry_after_us = retry_after_us;
     memset(&result->waited_us, 0, sizeof *result - offsetof(ration_result, waited_us));
+    result->more_in_us = verdict->more_in_us;
 }
 
-ration_status result_build_any(ration_store *store, const struct plan *plan,
-                               const ration_request *request, ration_status status,
-                               struct answer *answer, ration_result *result, ration_error *error);
+/* Whether `a` describes a take better than `b`: it waits longer, or else has less left. */
+HOT bool result_binds_tighter(const ration_result *a, const ration_result *b)
+{
+    if (a->retry_after_us != b->retry_after_us)
+        return a->retry_after_us > b->retry_after_us;
+    if (a->remaining != b->remaining)
+        return a->remaining < b->remaining;
+    return a->reset_in_us > b->reset_in_us;
+}
 
 /* Ends a take or a peek for which the store returned `status`: applies the failure policy, and
- * writes the result, and the request's `each` and receipt. */
-HOT ration_status result_build(ration_store *store, const struct plan *plan,
-                               const ration_request *request, ration_status status,
-                               struct answer *answer, ration_result *result, ration_error *error)
-{
-    const struct call *call = &plan->call;
-    if (status != RATION_OK || call->count > 1 || call->horizon_us != 0 || call->receipt != NULL ||
-        request->each != NULL || plan->shadow)
-        return result_build_any(store, plan, request, status, answer, result, error);
-    result_of_limit(answer->verdicts, call->limits->rule, call->limits->cost, false, result);
-    return RATION_OK;
-}
+ * writes the result, and the request's `each` and receipt. `answer` is then what was answered. */
+ration_status result_build(ration_store *store, struct plan *plan, ration_status status,
+                           struct answer *answer, ration_result *result, ration_error *error);
 
-/* Zeroes whatever a take would write. Either may be NULL, and the request may be invalid. */
-void result_void(const ration_request *request, enum purpose purpose, ration_result *result);
+/* Asks the store, unless the plan's tier is denied anyway, and builds the result. */
+ration_status result_fetch(ration_store *store, struct plan *plan, struct answer *answer,
+                           ration_result *result, ration_error *error);
+
+/* When a waiter that got this refusal should ask again; 0 if it cannot pass in time. */
+int64_t result_ask_again_us(const struct plan *plan, const struct answer *answer);
+
+/* Zeroes whatever a take or a peek would write. Either may be NULL, and the request invalid. */
+void result_void(const ration_request *request, bool peek, ration_result *result);
 
 #endif

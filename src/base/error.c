@@ -1,3 +1,7 @@
+/* Asks for the strerror_r() of POSIX, which every C library has. */
+#undef _GNU_SOURCE
+#define _POSIX_C_SOURCE 200809L
+
 #include "base/error.h"
 
 #include <stdarg.h>
@@ -29,7 +33,7 @@ void error_prepend(ration_error *error, const char *format, ...)
 
 const char *error_describe(int number, char text[SHOWN_SIZE])
 {
-    return strerror_r(number, text, SHOWN_SIZE);
+    return strerror_r(number, text, SHOWN_SIZE) == 0 ? text : "an unknown error";
 }
 
 const char *ration_status_name(ration_status status)

@@ -27,13 +27,3 @@ void clock_sleep(const struct clock_source *clock, int64_t duration_us)
     while (clock_nanosleep(CLOCK_BOOTTIME, TIMER_ABSTIME, &until, NULL) == EINTR)
         continue;
 }
-
-int64_t ration_seconds(int64_t duration_us)
-{
-    return duration_us / RATION_SECOND + (duration_us % RATION_SECOND > 0);
-}
-
-int64_t ration_milliseconds(int64_t duration_us)
-{
-    return duration_us / RATION_MILLISECOND + (duration_us % RATION_MILLISECOND > 0);
-}

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 static uint64_t secret[2];
@@ -36,7 +35,7 @@ static ration_status seed(ration_error *error)
         return fail_no_memory(error);
     ration_status status = RATION_OK;
     fork_lock();
-    if (!atomic_load(&seeded) && TEMP_FAILURE_RETRY(getrandom(secret, sizeof secret, 0)) < 0)
+    if (!atomic_load(&seeded) && getentropy(secret, sizeof secret) != 0)
         status = fail(error, RATION_UNAVAILABLE, "no random bytes: %s", SHOWN_ERRNO(errno));
     else
         atomic_store(&seeded, true);

@@ -7,27 +7,29 @@
 
 #include <inttypes.h>
 
-static inline ration_status count_check(const char *what, int64_t count, ration_error *error)
+HOT ration_status count_check(const char *what, int64_t count, int64_t min, int64_t max,
+                              ration_error *error)
 {
-    if (count < 1 || count > RATION_MAX_COUNT)
-        return fail(error, RATION_INVALID, "the %s must be 1 to %" PRId64 ", not %" PRId64, what,
-                    RATION_MAX_COUNT, count);
+    if (UNLIKELY(count < min || count > max))
+        return fail(error, RATION_INVALID,
+                    "the %s must be %" PRId64 " to %" PRId64 ", not %" PRId64, what, min, max,
+                    count);
     return RATION_OK;
 }
 
-static inline ration_status key_check(const void *key, size_t key_len, ration_error *error)
+HOT ration_status key_check(const void *key, size_t key_len, ration_error *error)
 {
-    if (key == NULL || key_len == 0)
+    if (UNLIKELY(key == NULL || key_len == 0))
         return fail(error, RATION_INVALID, "the key is empty");
-    if (key_len > RATION_MAX_KEY_LEN)
+    if (UNLIKELY(key_len > RATION_MAX_KEY_LEN))
         return fail(error, RATION_INVALID, "the key is %zu bytes long; the most is %d", key_len,
                     RATION_MAX_KEY_LEN);
     return RATION_OK;
 }
 
-static inline ration_status reserved_check(const char *type, uint64_t bits, ration_error *error)
+HOT ration_status reserved_check(const char *type, uint64_t bits, ration_error *error)
 {
-    if (bits != 0)
+    if (UNLIKELY(bits != 0))
         return fail(error, RATION_INVALID,
                     "a %s has reserved fields set; zero it, or use a newer library", type);
     return RATION_OK;
@@ -37,29 +39,40 @@ HOT ration_status burst_check(const ration_rule *rule, ration_error *error)
 {
     if (rule->algorithm != RATION_BUCKET)
         return fail(error, RATION_INVALID, "only a bucket has a burst; add the word bucket");
-    TRY(count_check("burst", rule->burst, error));
+    TRY(count_check("burst", rule->burst, 1, RATION_MAX_COUNT, error));
     if (product(rule->burst, rule->period_us) > product(rule->limit, RATION_MAX_DURATION))
         return fail(error, RATION_INVALID,
                     "the bucket would take over 2147483647 s to refill; lower the burst");
     return RATION_OK;
 }
 
+/* Whether the rule has nothing but a limit, a period, a burst and one of the four algorithms that
+ * need no more. */
+HOT bool rule_is_basic(const ration_rule *rule)
+{
+    return (rule->flags | rule->reserved[0] | rule->reserved[1]) == 0 &&
+           (unsigned)rule->algorithm <= RATION_BUCKET;
+}
+
+/* Checks the algorithm, the unit and the calendar of a rule that is not basic. */
+ration_status rule_check_extras(const ration_rule *rule, ration_error *error);
+
 HOT ration_status rule_check(const ration_rule *rule, ration_error *error)
 {
-    if (rule == NULL)
+    if (UNLIKELY(rule == NULL))
         return fail(error, RATION_INVALID, "the rule is NULL");
-    TRY(reserved_check("ration_rule", rule->flags | rule->reserved[0] | rule->reserved[1], error));
-    TRY(count_check("limit", rule->limit, error));
-    if (rule->period_us < RATION_MILLISECOND || rule->period_us > RATION_MAX_DURATION)
-        return fail(error, RATION_INVALID, "the period must be 1 ms to 2147483647 s");
-    if ((unsigned)rule->algorithm > RATION_BUCKET)
-        return fail(error, RATION_INVALID, "there is no algorithm %u", (unsigned)rule->algorithm);
+    if (UNLIKELY(!rule_is_basic(rule)))
+        TRY(rule_check_extras(rule, error));
+    TRY(count_check("limit", rule->limit, 1, rule_max_count(rule), error));
+    if (UNLIKELY(rule->period_us < RATION_MILLISECOND || rule->period_us > RATION_MAX_DURATION))
+        return fail(error, RATION_INVALID, "the %s must be 1 ms to 2147483647 s",
+                    rule_kind(rule) == KIND_LEASE ? "lease" : "period");
     return rule->burst != 0 ? burst_check(rule, error) : RATION_OK;
 }
 
-static inline ration_status fit_check(const ration_rule *rule, int64_t cost, ration_error *error)
+HOT ration_status fit_check(const ration_rule *rule, int64_t cost, ration_error *error)
 {
-    if (cost > rule_capacity(rule))
+    if (UNLIKELY(cost > rule_capacity(rule)))
         return fail(error, RATION_NEVER_FITS, "a cost of %" PRId64 " can never fit the rule %s",
                     cost, ration_rule_format(rule, (char[RATION_TEXT_SIZE]){0}));
     return RATION_OK;

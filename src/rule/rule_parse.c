@@ -1,147 +1,220 @@
-/* Rules and durations as text. */
+/* Reading a rule as people type it:
+ *
+ *     LIMIT [UNIT] / PERIOD [ALGORITHM] [OPTION=VALUE...]
+ *     LIMIT concurrent [lease=DURATION]
+ */
 #include "base/scan.h"
+#include "rule/calendar_text.h"
+#include "rule/duration.h"
 #include "rule/rule.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-static const struct unit {
-    int64_t us;
-    const char *written;
-    const char *read;
-} units[] = {
-    {7 * RATION_DAY, NULL, "w wk week weeks"},
-    {RATION_DAY, "d", "d day days"},
-    {RATION_HOUR, "h", "h hr hrs hour hours"},
-    {RATION_MINUTE, "min", "m min mins minute minutes"},
-    {RATION_SECOND, "s", "s sec secs second seconds"},
-    {RATION_MILLISECOND, "ms", "ms msec millisecond milliseconds"},
-    {1, "us", "us usec microsecond microseconds"},
-};
-#define UNIT_COUNT (sizeof units / sizeof *units)
+#define DIGITS "0123456789"
+#define REQUEST_WORDS "r req reqs request requests hit hits call calls times"
+#define DEFAULT_LEASE_US (30 * RATION_SECOND)
 
-/* In the order of ration_algorithm. */
-static const struct {
-    const char *written;
-    const char *read;
-} words_[] = {
-    {"", "fixed"},
-    {" renew", "renew renewable"},
-    {" sliding", "sliding"},
-    {" bucket", "bucket"},
-};
-#define ALGORITHM_COUNT (sizeof words_ / sizeof *words_)
+/* ---- The limit ------------------------------------------------------------------------------- */
 
-static int64_t scan_unit_us(const char **text)
+static int64_t common_divisor(int64_t a, int64_t b)
 {
-    if (scan_peek(text) == 'M' && !is_letter((*text)[1]))
-        return 0;
-    for (size_t i = 0; i < UNIT_COUNT; i++)
-        if (scan_word(text, units[i].read))
-            return units[i].us;
-    return 0;
-}
-
-/* `lead` is what stands before the duration, for the suggestion. */
-static ration_status explain_unit(const char *text, const char *lead, const char *number,
-                                  int number_len, ration_error *error)
-{
-    int64_t many = least(most(strtoll(number, NULL, 10), 1), RATION_MAX_COUNT);
-    if (scan_word(&text, "mo mon month months"))
-        return fail(error, RATION_INVALID, "months differ in length; write %s%" PRId64 "d", lead,
-                    many * 30);
-    if (scan_word(&text, "y yr year years"))
-        return fail(error, RATION_INVALID, "years differ in length; write %s%" PRId64 "d", lead,
-                    many * 365);
-    if (*text == 'M' && !is_letter(text[1]))
-        return fail(error, RATION_INVALID,
-                    "M could be minutes or months; write %s%.*smin or %s%" PRId64 "d", lead,
-                    number_len, number, lead, many * 30);
-    if (*text == ',' && is_digit(text[1]))
-        return fail(error, RATION_INVALID,
-                    "a comma in a number is ambiguous; write %s1.5s or %s1500ms", lead, lead);
-    if (*text == '\0')
-        return fail(error, RATION_INVALID, "the unit of time is missing; write %s%.*ss", lead,
-                    number_len, number);
-    return fail(error, RATION_INVALID, "\"%s\" is not a unit of time; use ms, s, min, h or d",
-                SHOWN(text));
-}
-
-/* A unit with an optional number before it: "min", "15m", "1.5 s". */
-static ration_status scan_term(const char **text, const char *lead, wide *total_us,
-                               ration_error *error)
-{
-    int64_t whole = scan_peek(text) == '.' ? 0 : 1;
-    const char *number = *text;
-    scan_number(text, &whole);
-    int64_t fraction = 0;
-    int64_t scale = 1;
-    if (**text == '.' && is_digit((*text)[1])) {
-        for (++*text; is_digit(**text) && scale < INT64_MAX / 10; ++*text) {
-            fraction = fraction * 10 + (**text - '0');
-            scale *= 10;
-        }
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
     }
-    int number_len = (int)least(*text - number, 20);
-    int64_t unit_us = scan_unit_us(text);
-    if (unit_us == 0)
-        return explain_unit(*text, lead, number, number_len, error);
-    if (product(fraction, unit_us) % (uint64_t)scale != 0)
-        return fail(error, RATION_INVALID, "time is kept to the microsecond; use fewer decimals");
-    *total_us += product(whole, unit_us) + product(fraction, unit_us) / (uint64_t)scale;
-    if (*total_us > RATION_MAX_DURATION)
-        return fail(error, RATION_INVALID, "the longest period or wait is 2147483647 s");
-    return RATION_OK;
+    return a;
 }
 
-/* A number and a unit, as opposed to the number that starts another rule. */
-static bool starts_term(const char *text)
+/* `text` is at the point of "0.1/s". Suggests the same rate over a longer period. */
+static ration_status explain_fraction(int64_t whole, const char *text, ration_error *error)
 {
-    int64_t number;
-    return scan_number(&text, &number) && scan_unit_us(&text) != 0;
+    int64_t hits = least(whole, RATION_MAX_COUNT);
+    int64_t periods = 1;
+    for (text++; is_digit(*text) && periods < 1000000; text++) {
+        hits = hits * 10 + (*text - '0');
+        periods *= 10;
+    }
+    int64_t divisor = common_divisor(hits, periods);
+    int64_t period_us = RATION_SECOND;
+    text += strcspn(text, "/");
+    if (scan_mark(&text, '/'))
+        (void)scan_duration(&text, "", &period_us, NULL);
+    period_us = (int64_t)(product(period_us, periods / divisor) % (wide)INT64_MAX);
+    return fail(error, RATION_INVALID, "the limit must be a whole number; write %" PRId64 "/%s",
+                hits / divisor, ration_duration_format(period_us, (char[RATION_TEXT_SIZE]){0}));
 }
 
-/* One term, or several as in "1h30m". */
-static ration_status scan_duration(const char **text, const char *lead, int64_t *duration_us,
-                                   ration_error *error)
+/* `text` is at the comma of Laravel's "60,1", which means 60 in one minute. */
+static bool is_count_of_minutes(const char *text, int64_t *minutes)
 {
-    if (scan_peek(text) == '-')
-        return fail(error, RATION_INVALID, "a length of time cannot be negative");
-    wide total_us = 0;
-    do
-        TRY(scan_term(text, lead, &total_us, error));
-    while (starts_term(*text));
-    *duration_us = (int64_t)total_us;
-    return RATION_OK;
+    return scan_mark(&text, ',') && strspn(text, DIGITS) != 3 && scan_number(&text, minutes) &&
+           scan_peek(&text) == '\0';
 }
 
 static ration_status scan_count(const char **text, const char *what, int64_t *count,
                                 ration_error *error)
 {
-    if (!scan_number(text, count) || *count > RATION_MAX_COUNT || *count == 0)
+    *count = 0;
+    bool read = scan_number(text, count);
+    char next = scan_peek(text);
+    size_t more_digits = next != '\0' ? strspn(*text + 1, DIGITS) : 0;
+    int64_t minutes;
+    if (next == '.' && more_digits > 0 && (more_digits != 3 || *count == 0))
+        return *what == 'l' ? explain_fraction(*count, *text, error)
+                            : fail(error, RATION_INVALID, "the %s must be a whole number", what);
+    if (*count > RATION_MAX_QUOTA)
+        return fail(error, RATION_INVALID,
+                    "the %s must be 1 to 2147483647, or %" PRId64
+                    " in a window with a unit or a calendar",
+                    what, RATION_MAX_QUOTA);
+    if (!read || *count == 0)
         return fail(error, RATION_INVALID,
                     "the %s must be a whole number from 1 to 2147483647, as in %s", what,
-                    *what == 'b' ? "50/s bucket burst=100" : "100/min");
-    char next = scan_peek(text);
-    if (next == '.' && strspn(*text + 1, "0123456789") % 3 != 0)
-        return fail(error, RATION_INVALID, "the %s must be a whole number; for 1.5/s write 3/2s",
-                    what);
-    if (scan_word(text, "k"))
+                    *what == 'l' ? "100/min" : "50/s bucket burst=100");
+    if (scan_word(text, "k thousand"))
         return fail(error, RATION_INVALID, "write the %s in full: %" PRId64 "000", what, *count);
-    if (is_digit(next) || (next != '\0' && strchr(",._'", next) && is_digit((*text)[1])))
+    if (is_count_of_minutes(*text, &minutes))
+        return fail(error, RATION_INVALID,
+                    "if the second number is minutes, write %" PRId64 "/%.*" PRId64 "min", *count,
+                    minutes != 1, minutes != 1 ? minutes : 0);
+    if (is_digit(next) || (more_digits > 0 && strchr(",._'eE", next) != NULL))
         return fail(error, RATION_INVALID,
                     "the %s must be a whole number without separators; write 1000, not 1,000",
                     what);
     return RATION_OK;
 }
 
+/* ---- The unit and the period ----------------------------------------------------------------- */
+
+static size_t word_len(const char *text)
+{
+    size_t len = 0;
+    while (is_letter(text[len]) || (len > 0 && (is_digit(text[len]) || text[len] == '_')))
+        len++;
+    return len;
+}
+
+/* "/", "per", or the dash of "5-S". */
+static bool scan_per(const char **text)
+{
+    if (scan_peek(text) == '-' && is_letter((*text)[1]))
+        return scan_mark(text, '-');
+    return scan_mark(text, '/') || scan_word(text, "per");
+}
+
+/* Reads the word before the slash, if there is one. */
+static ration_status scan_unit(const char **text, ration_rule *rule, ration_error *error)
+{
+    scan_peek(text);
+    size_t len = word_len(*text);
+    const char *after = *text + len;
+    if (len == 0 || !scan_per(&after))
+        return RATION_OK;
+    if (len >= RATION_UNIT_SIZE)
+        return fail(error, RATION_INVALID, "a unit's name has at most %d letters",
+                    RATION_UNIT_SIZE - 1);
+    char unit[RATION_UNIT_SIZE] = "";
+    for (size_t i = 0; i < len; i++)
+        unit[i] = ascii_lower(*(*text)++);
+    if (is_one_of(unit, REQUEST_WORDS))
+        return RATION_OK;
+    if (len == 1 || is_one_of(unit, "million millions billion billions mio bn"))
+        return fail(error, RATION_INVALID,
+                    "\"%s\" could be a unit or a multiple; write the number and the unit in full",
+                    unit);
+    memcpy(rule->unit, unit, sizeof unit);
+    return RATION_OK;
+}
+
+/* "rps" and its kin, which are a unit, a slash and a period in one word. */
+static bool scan_rate(const char **text, int64_t *period_us)
+{
+    *period_us = scan_word(text, "rps qps")   ? RATION_SECOND
+                 : scan_word(text, "rpm qpm") ? RATION_MINUTE
+                 : scan_word(text, "rph qph") ? RATION_HOUR
+                 : scan_word(text, "rpd qpd") ? RATION_DAY
+                                              : 0;
+    return *period_us != 0;
+}
+
+/* Only a calendar has months and years, and there "31d" is not a month. */
+static ration_status scan_calendar_period(const char **text, const char *lead, int64_t *period_us,
+                                          ration_error *error)
+{
+    const char *rest = *text;
+    scan_mark(&rest, '1');
+    *period_us = scan_word(&rest, "mo mon month months") ? RATION_MONTH
+                 : scan_word(&rest, "y yr year years")   ? RATION_YEAR
+                                                         : 0;
+    if (*period_us != 0)
+        *text = rest;
+    else if (scan_duration(text, lead, period_us, NULL) != RATION_OK || *period_us > RATION_WEEK)
+        return fail(error, RATION_INVALID,
+                    "a calendar's period is one second, minute, hour, day, week, month or year");
+    return RATION_OK;
+}
+
+static ration_status scan_period(const char **text, ration_rule *rule, ration_error *error)
+{
+    if (scan_rate(text, &rule->period_us))
+        return RATION_OK;
+    TRY(scan_unit(text, rule, error));
+    char lead[RATION_TEXT_SIZE];
+    snprintf(lead, sizeof lead, "%" PRId64 "%s%s/", rule->limit, rule_has_unit(rule) ? " " : "",
+             rule->unit);
+    if (!scan_per(text))
+        return fail(error, RATION_INVALID,
+                    "a period must follow the limit; write %smin or %s10s, for example", lead,
+                    lead);
+    return strcasestr(*text, "calendar") != NULL
+               ? scan_calendar_period(text, lead, &rule->period_us, error)
+               : scan_duration(text, lead, &rule->period_us, error);
+}
+
+/* ---- The algorithm and its options ----------------------------------------------------------- */
+
+static ration_status scan_burst(const char **text, ration_rule *rule, ration_error *error)
+{
+    return scan_count(text, "burst", &rule->burst, error);
+}
+
+static ration_status scan_lease(const char **text, ration_rule *rule, ration_error *error)
+{
+    return scan_duration(text, "lease=", &rule->period_us, error);
+}
+
+static ration_status scan_zone(const char **text, ration_rule *rule, ration_error *error)
+{
+    return scan_utc_offset(text, &rule->calendar, error);
+}
+
+static ration_status scan_from(const char **text, ration_rule *rule, ration_error *error)
+{
+    return scan_from_day(text, &rule->calendar, error);
+}
+
+static const struct option {
+    const char *name;
+    const char *plural;
+    ration_algorithm algorithm; /* the one that has it */
+    ration_status (*scan)(const char **text, ration_rule *rule, ration_error *error);
+} options[] = {
+    {"burst", "bursts", RATION_BUCKET, scan_burst},
+    {"lease", "leases", RATION_CONCURRENT, scan_lease},
+    {"tz", "offsets", RATION_CALENDAR, scan_zone},
+    {"from", "dates", RATION_CALENDAR, scan_from},
+};
+#define OPTION_ROWS (sizeof options / sizeof *options)
+
+/* Any algorithm that follows a period. */
 static bool scan_algorithm(const char **text, ration_algorithm *algorithm)
 {
     const char *rest = *text;
     if (scan_word(&rest, "token") && scan_word(&rest, "bucket"))
         scan_word(text, "token");
-    for (size_t i = 0; i < ALGORITHM_COUNT; i++) {
-        if (scan_word(text, words_[i].read)) {
+    for (size_t i = 0; i < ALGORITHM_ROWS; i++) {
+        if (algorithms[i].kind != KIND_LEASE && scan_word(text, algorithms[i].read)) {
             scan_word(text, "window");
             *algorithm = (ration_algorithm)i;
             return true;
@@ -150,40 +223,69 @@ static bool scan_algorithm(const char **text, ration_algorithm *algorithm)
     return false;
 }
 
+static ration_status explain_rest(const char *text, ration_error *error)
+{
+    const char *next = text + (*text == ';' || *text == ',');
+    if (is_digit(scan_peek(&next)))
+        return fail(error, RATION_INVALID,
+                    "each rule stands by itself; give \"%s\" as a second rule", SHOWN(next));
+    if (scan_word(&next, "concurrent"))
+        return fail(error, RATION_INVALID,
+                    "jobs at once have no period; write 3 concurrent lease=30s, for example");
+    return fail(error, RATION_INVALID,
+                "\"%s\" is not understood; after the period come renew, sliding, bucket with "
+                "burst=N, or calendar with tz= and from=",
+                SHOWN(text));
+}
+
+static ration_status scan_option(const char **text, ration_rule *rule, bool given[OPTION_ROWS],
+                                 ration_error *error)
+{
+    for (size_t i = 0; i < OPTION_ROWS; i++) {
+        if (!scan_word(text, options[i].name))
+            continue;
+        if (given[i])
+            return fail(error, RATION_INVALID, "it gives two %s; keep one", options[i].plural);
+        given[i] = true;
+        scan_mark(text, '=');
+        return options[i].scan(text, rule, error);
+    }
+    return explain_rest(*text, error);
+}
+
 static ration_status scan_options(const char **text, ration_rule *rule, ration_error *error)
 {
-    bool named = false;
+    bool named = rule->algorithm == RATION_CONCURRENT;
+    bool given[OPTION_ROWS] = {0};
     while (scan_peek(text) != '\0') {
-        if (scan_algorithm(text, &rule->algorithm)) {
-            if (named)
-                return fail(error, RATION_INVALID, "it names two algorithms; keep one");
+        if (!scan_algorithm(text, &rule->algorithm))
+            TRY(scan_option(text, rule, given, error));
+        else if (named)
+            return fail(error, RATION_INVALID, "it names two algorithms; keep one");
+        else
             named = true;
-        } else if (scan_word(text, "burst")) {
-            if (rule->burst != 0)
-                return fail(error, RATION_INVALID, "it gives two bursts; keep one");
-            scan_mark(text, '=');
-            TRY(scan_count(text, "burst", &rule->burst, error));
-        } else {
-            return fail(error, RATION_INVALID,
-                        "\"%s\" is not understood; after the period come renew, sliding, bucket "
-                        "or burst=N, and each rule stands by itself",
-                        SHOWN(*text));
-        }
+    }
+    for (size_t i = 0; i < OPTION_ROWS; i++) {
+        const char *word = algorithms[options[i].algorithm].written;
+        if (given[i] && options[i].algorithm != rule->algorithm)
+            return fail(error, RATION_INVALID, "%s= belongs to a %s rule; %s%s", options[i].name,
+                        word, options[i].scan == scan_lease ? "write 3 " : "add the word ", word);
     }
     return RATION_OK;
 }
 
+/* ---- Whole rules ----------------------------------------------------------------------------- */
+
 static ration_status scan_rule(const char *text, ration_rule *rule, ration_error *error)
 {
     TRY(scan_count(&text, "limit", &rule->limit, error));
-    char lead[16];
-    snprintf(lead, sizeof lead, "%d/", (int)rule->limit);
-    scan_word(&text, "r req reqs request requests");
-    if (!scan_mark(&text, '/') && !scan_word(&text, "per"))
-        return fail(error, RATION_INVALID,
-                    "a period must follow the limit; write %smin or %s10s, for example", lead,
-                    lead);
-    TRY(scan_duration(&text, lead, &rule->period_us, error));
+    if (scan_word(&text, algorithms[RATION_CONCURRENT].read)) {
+        scan_word(&text, REQUEST_WORDS " jobs");
+        rule->algorithm = RATION_CONCURRENT;
+        rule->period_us = DEFAULT_LEASE_US;
+    } else {
+        TRY(scan_period(&text, rule, error));
+    }
     TRY(scan_options(&text, rule, error));
     return rule_check(rule, error);
 }
@@ -199,60 +301,4 @@ ration_status ration_rule_parse(const char *text, ration_rule *rule, ration_erro
         error_prepend(error, "rule \"%s\": ", SHOWN(text));
     }
     return status;
-}
-
-static ration_status scan_whole_duration(const char *text, int64_t *duration_us,
-                                         ration_error *error)
-{
-    const char *zero = text;
-    if (scan_mark(&zero, '0') && scan_peek(&zero) == '\0')
-        return RATION_OK;
-    if (is_letter(scan_peek(&text)) || *text == '\0')
-        return fail(error, RATION_INVALID, "write a number and a unit, as in 100ms or 1.5s");
-    int64_t read_us;
-    TRY(scan_duration(&text, "", &read_us, error));
-    if (scan_peek(&text) != '\0')
-        return fail(error, RATION_INVALID, "\"%s\" is not understood", SHOWN(text));
-    *duration_us = read_us;
-    return RATION_OK;
-}
-
-ration_status ration_duration_parse(const char *text, int64_t *duration_us, ration_error *error)
-{
-    if (text == NULL || duration_us == NULL)
-        return fail(error, RATION_INVALID, "the text or the duration is NULL");
-    *duration_us = 0;
-    ration_status status = scan_whole_duration(text, duration_us, error);
-    if (status != RATION_OK)
-        error_prepend(error, "duration \"%s\": ", SHOWN(text));
-    return status;
-}
-
-/* The largest unit that divides the duration. */
-static const struct unit *unit_for(int64_t duration_us)
-{
-    const struct unit *unit = units;
-    while (unit->written == NULL || duration_us % unit->us != 0)
-        unit++;
-    return unit;
-}
-
-char *ration_duration_format(int64_t duration_us, char text[RATION_TEXT_SIZE])
-{
-    const struct unit *unit = unit_for(duration_us != 0 ? duration_us : RATION_SECOND);
-    snprintf(text, RATION_TEXT_SIZE, "%" PRId64 "%s", duration_us / unit->us, unit->written);
-    return text;
-}
-
-char *ration_rule_format(const ration_rule *rule, char text[RATION_TEXT_SIZE])
-{
-    char period[RATION_TEXT_SIZE];
-    ration_duration_format(rule->period_us, period);
-    bool one = period[0] == '1' && !is_digit(period[1]);
-    bool known = (size_t)rule->algorithm < ALGORITHM_COUNT;
-    int len = snprintf(text, RATION_TEXT_SIZE, "%" PRId64 "/%.24s%s", rule->limit, period + one,
-                       known ? words_[rule->algorithm].written : " ?");
-    if (rule->burst != 0)
-        snprintf(text + len, RATION_TEXT_SIZE - (size_t)len, " burst=%" PRId64, rule->burst);
-    return text;
 }

@@ -86,6 +86,27 @@ struct answer {
     struct verdict verdicts[RATION_MAX_LIMITS];
 };
 
+HOT int64_t answer_wait_us(const struct call *call, const struct answer *answer)
+{
+    int64_t wait_us = 0;
+    for (size_t i = 0; i < call->count; i++)
+        wait_us = most(wait_us, answer->verdicts[i].wait_us);
+    return wait_us;
+}
+
+HOT bool answer_accepts(const struct call *call, const struct answer *answer)
+{
+    return answer->blocked_us == 0 && answer_wait_us(call, answer) <= call->horizon_us;
+}
+
+static inline bool answer_is_hopeless(const struct call *call, const struct answer *answer)
+{
+    for (size_t i = 0; i < call->count; i++)
+        if (wait_is_hopeless(call, call->limits[i].rule, answer->verdicts[i].wait_us))
+            return true;
+    return false;
+}
+
 /* What can be done about a take afterwards. All but a give-back have a receipt. */
 enum amendment {
     AMEND_GIVE_BACK, /* done if anything was lowered or freed. By cost, it leaves leases alone */
@@ -157,6 +178,7 @@ struct ration_store {
     const struct store_methods *methods;
     struct clock_source clock;
     ration_on_failure on_failure;
+    uint32_t open_flags; /* which hold for its fallback too */
     char *fallback_url;
     ration_store *_Atomic fallback; /* opened when it is first needed */
     char name[STORE_NAME_SIZE];     /* escaped, and without credentials */

@@ -103,7 +103,7 @@ static void a_bad_argument_changes_nothing_and_never_reads_as_accepted(void **un
         {{.limit = RATION_MAX_COUNT + 1, .period_us = RATION_SECOND}, 1, "limit must be"},
         {{.limit = 1, .period_us = 999}, 1, "period must be"},
         {{.limit = 1, .period_us = RATION_MAX_DURATION + 1}, 1, "period must be"},
-        {{.limit = 1, .period_us = RATION_SECOND, .algorithm = 4}, 1, "no algorithm 4"},
+        {{.limit = 1, .period_us = RATION_SECOND, .algorithm = 99}, 1, "no algorithm 99"},
         {{.limit = 1, .period_us = RATION_SECOND, .algorithm = RATION_BUCKET, .burst = -1},
          1,
          "burst must be"},

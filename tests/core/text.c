@@ -32,6 +32,24 @@ static void rules_read_as_people_type_them(void **unused)
         {"50/s burst = 100 bucket", "50/s bucket burst=100"},
         {"1/1.001ms", "1/1001us"},
         {"2147483647/2147483647s", "2147483647/2147483647s"},
+        {"10 rps", "10/s"},
+        {"600RPM sliding", "600/min sliding"},
+        {"100 hits/min", "100/min"},
+        {"100 calls per minute", "100/min"},
+        {"5-S", "5/s"},
+        {"1000-H", "1000/h"},
+        {"90000 Tokens / min", "90000 tokens/min"},
+        {"9 output_tokens per s bucket burst=20", "9 output_tokens/s bucket burst=20"},
+        {"1000000000000000 bytes/30d", "1000000000000000 bytes/30d"},
+        {"3 concurrent", "3 concurrent lease=30s"},
+        {"3 Concurrent requests lease = 1m30s", "3 concurrent lease=90s"},
+        {"1000/day calendar", "1000/day calendar"},
+        {"1000/24h calendar tz=UTC", "1000/day calendar"},
+        {"5/week calendar tz=+5:30", "5/week calendar tz=+05:30"},
+        {"5/1mo calendar tz=UTC-0800", "5/month calendar tz=-08:00"},
+        {"1000000000000000 abcdefghijklmno/month calendar from=2024-1-31 tz=-00:30",
+         "1000000000000000 abcdefghijklmno/month calendar tz=-00:30 from=2024-01-31"},
+        {"5 per year calendar from=2024-02-29", "5/year calendar from=2024-02-29"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char text[RATION_TEXT_SIZE];
@@ -79,6 +97,35 @@ static void a_bad_rule_gets_its_cause_and_a_fix(void **unused)
         {"1/s bucket burst=2 burst=3", "two bursts"},
         {"1/30d bucket burst=1000000", "refill"},
         {"1/s\x1b[2J", "\\x1b[2J"},
+        {"0.1/s", "write 1/10s"},
+        {".25/min", "write 1/4min"},
+        {"0.125/s", "write 1/8s"},
+        {"60,1", "write 60/min"},
+        {"100,15", "write 100/15min"},
+        {"10-M", "write 10/min or 10/30d"},
+        {"20/5m;100/h", "give \"100/h\" as a second rule"},
+        {"1e6/h", "without separators"},
+        {"5 million/day", "in full"},
+        {"5M/day", "in full"},
+        {"5 abcdefghijklmnop/s", "at most 15"},
+        {"5/month", "add the word calendar"},
+        {"5/31d calendar", "one second, minute"},
+        {"5/2h calendar", "one second, minute"},
+        {"5/day calendar tz=Europe/Berlin", "only offsets"},
+        {"5/day calendar tz=5", "with its sign"},
+        {"5/day calendar tz=+24:00", "with its sign"},
+        {"5/day calendar tz=+05:3", "with its sign"},
+        {"5/day tz=+01:00", "add the word calendar"},
+        {"5/day calendar from=2024-01-31", "a week, month or year"},
+        {"5/month calendar from=2023-02-29", "no day 2023-02-29"},
+        {"5/month calendar from=31-01-2024", "year first"},
+        {"3/s concurrent", "write 3 concurrent"},
+        {"3/s lease=5s", "write 3 concurrent"},
+        {"3 concurrent lease=30", "write lease=30s"},
+        {"3 concurrent lease=0s", "the lease must be"},
+        {"3 concurrent sliding", "two algorithms"},
+        {"2147483648 tokens/s bucket", "1 to 2147483647"},
+        {"1000000000000001 bytes/s", "1000000000000000"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         ration_rule rule;
@@ -86,6 +133,40 @@ static void a_bad_rule_gets_its_cause_and_a_fix(void **unused)
                      cases[i][1]);
         assert_int_equal(rule.limit, 0);
     }
+}
+
+static void a_list_of_rules_has_commas_or_semicolons(void **unused)
+{
+    (void)unused;
+    ration_rule rules[RATION_MAX_LIMITS];
+    size_t count;
+    const char *const pairs[][3] = {
+        {"20/5m;100/h", "20/5min", "100/h"},
+        {" '500/min', 90000 tokens/min, ", "500/min", "90000 tokens/min"},
+        {"5/s bucket burst=10,900 tokens/h", "5/s bucket burst=10", "900 tokens/h"},
+    };
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        assert_ok(ration_rules_parse(pairs[i][0], rules, &count, &test_error));
+        assert_int_equal(count, 2);
+        assert_memory_equal(&rules[0], rule_of(pairs[i][1]), sizeof *rules);
+        assert_memory_equal(&rules[1], rule_of(pairs[i][2]), sizeof *rules);
+    }
+    const char *const bad[][2] = {{"5/s, 1,000/h", "write 1000"},
+                                  {" , ", "no rule"},
+                                  {"1/s,1/s,1/s,1/s,1/s,1/s,1/s,1/s,1/s", "at most 8"}};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        assert_error(ration_rules_parse(bad[i][0], rules, &count, &test_error), RATION_INVALID,
+                     bad[i][1]);
+}
+
+static void a_size_counts_in_powers_of_1024(void **unused)
+{
+    (void)unused;
+    uint64_t size;
+    assert_ok(ration_size_parse("64 MiB", &size, &test_error));
+    assert_int_equal(size, 64 << 20);
+    assert_error(ration_size_parse("1.5G", &size, &test_error), RATION_INVALID, "such as 64M");
+    assert_error(ration_size_parse("9999999999G", &size, &test_error), RATION_INVALID, "64M");
 }
 
 static void a_duration_needs_a_unit_unless_it_is_zero(void **unused)
@@ -174,6 +255,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rules_read_as_people_type_them),
         cmocka_unit_test(a_bad_rule_gets_its_cause_and_a_fix),
+        cmocka_unit_test(a_list_of_rules_has_commas_or_semicolons),
+        cmocka_unit_test(a_size_counts_in_powers_of_1024),
         cmocka_unit_test(a_duration_needs_a_unit_unless_it_is_zero),
         cmocka_unit_test(whole_units_round_up),
         cmocka_unit_test(a_receipt_with_any_character_changed_is_malformed),

@@ -1,0 +1,48 @@
+#include "rule/rule.h"
+
+#include "base/scan.h"
+#include "rule/calendar_text.h"
+
+#include <stdlib.h>
+
+#define MAX_UTC_OFFSET_MIN (24 * 60 - 1)
+
+static ration_status unit_check(const ration_rule *rule, ration_error *error)
+{
+    static const char zeroes[RATION_UNIT_SIZE];
+    const char *unit = rule->unit;
+    size_t len = strnlen(unit, RATION_UNIT_SIZE - 1);
+    TRY(reserved_check("ration_rule", memcmp(unit + len, zeroes, RATION_UNIT_SIZE - len) != 0,
+                       error));
+    if (len == 0)
+        return RATION_OK;
+    if (!is_letter(*unit) || strspn(unit, "abcdefghijklmnopqrstuvwxyz0123456789_") != len)
+        return fail(error, RATION_INVALID,
+                    "the unit \"%s\" must start with a letter, and have only a-z, 0-9 and _",
+                    SHOWN(unit));
+    if (rule_kind(rule) == KIND_LEASE)
+        return fail(error, RATION_INVALID, "a lease has no unit; write 3 concurrent, for example");
+    return RATION_OK;
+}
+
+static ration_status calendar_check(const ration_rule *rule, ration_error *error)
+{
+    if (calendar_period_name(rule->period_us) == NULL)
+        return fail(error, RATION_INVALID,
+                    "a calendar's period is one second, minute, hour, day, week, month or year");
+    if (abs(rule->calendar.utc_offset_min) > MAX_UTC_OFFSET_MIN)
+        return fail(error, RATION_INVALID, "the offset from UTC must be less than a day");
+    if (rule->calendar.from_day != 0 && rule->period_us < RATION_WEEK)
+        return fail(error, RATION_INVALID,
+                    "from= says when a week, month or year starts; leave it out");
+    return RATION_OK;
+}
+
+ration_status rule_check_extras(const ration_rule *rule, ration_error *error)
+{
+    if ((unsigned)rule->algorithm >= ALGORITHM_ROWS)
+        return fail(error, RATION_INVALID, "there is no algorithm %u", (unsigned)rule->algorithm);
+    TRY(unit_check(rule, error));
+    return rule->algorithm == RATION_CALENDAR ? calendar_check(rule, error)
+                                              : reserved_check("ration_rule", rule->flags, error);
+}

@@ -1,0 +1,99 @@
+#include "store/open.h"
+
+#include "store/schemes.h"
+
+#include <stdlib.h>
+
+const char *const failure_policy_words[] = {"error", "accept", "refuse", "local", NULL};
+
+/* Takes the URL apart, and moves its common options into those of `options` that are not set. */
+static ration_status read_url(const char *text, struct url *url, ration_options *options,
+                              ration_error *error)
+{
+    if (*text == '\0')
+        return fail(error, RATION_INVALID, "it is empty; write file: for the default store");
+    TRY(url_parse(text, url, error));
+    int on_failure = -1;
+    TRY(url_choice(url, "on_failure", failure_policy_words, &on_failure, error));
+    if (options->on_failure == RATION_ON_FAILURE_UNSET)
+        options->on_failure = (ration_on_failure)(RATION_ON_FAILURE_ERROR + on_failure);
+    const char *fallback_url = url_text(url, "fallback");
+    if (options->fallback_url == NULL)
+        options->fallback_url = fallback_url;
+    return RATION_OK;
+}
+
+static ration_status fallback_check(const char *text, ration_error *error)
+{
+    if (text == NULL)
+        return RATION_OK;
+    struct url url;
+    ration_store *unopened;
+    ration_status status = read_url(text, &url, &(ration_options){0}, error);
+    if (status == RATION_OK && !scheme_is_local(url.scheme))
+        return fail(error, RATION_INVALID, "the fallback must be memory: or file:PATH");
+    if (status == RATION_OK)
+        status = scheme_open(&url, CHECK_ONLY, &unopened, error);
+    if (status != RATION_OK)
+        error_prepend(error, "fallback: ");
+    return status;
+}
+
+ration_status store_url_check(const char *text, ration_error *error)
+{
+    ERROR_OR_SCRATCH(error);
+    struct url url;
+    ration_options options = {0};
+    ration_store *unopened;
+    TRY(read_url(text, &url, &options, error));
+    TRY(fallback_check(options.fallback_url, error));
+    return scheme_open(&url, CHECK_ONLY, &unopened, error);
+}
+
+ration_status store_open(const char *text, const ration_options *given, ration_store **store,
+                         ration_error *error)
+{
+    struct url url;
+    ration_options options = *given;
+    TRY(read_url(text, &url, &options, error));
+    /* Before the store is opened, so that a mistake creates no file. */
+    TRY(fallback_check(options.fallback_url, error));
+    if (options.now_us != NULL && strcmp(url.scheme, "file") == 0 && *url.path == '\0')
+        return fail(
+            error, RATION_INVALID,
+            "a clock of your own would upset the default store; use memory: or a scratch file");
+    ration_store *opened;
+    TRY(scheme_open(&url, options.flags & RATION_OPEN_EXISTING ? OPEN_EXISTING : OPEN_OR_CREATE,
+                    &opened, error));
+    return store_adopt(opened, &options, store, error);
+}
+
+ration_status store_adopt(ration_store *opened, const ration_options *options, ration_store **store,
+                          ration_error *error)
+{
+    opened->clock.now_us = options->now_us;
+    opened->clock.sleep_us = options->sleep_us;
+    opened->clock.context = options->context;
+    opened->on_failure = options->on_failure;
+    opened->open_flags = options->flags;
+    ration_status status = fallback_check(options->fallback_url, error);
+    if (status == RATION_OK && options->fallback_url != NULL) {
+        opened->fallback_url = strdup(options->fallback_url);
+        status = opened->fallback_url != NULL ? RATION_OK : fail_no_memory(error);
+    }
+    if (status == RATION_OK)
+        *store = opened;
+    else
+        store_close(opened);
+    return status;
+}
+
+void store_close(ration_store *store)
+{
+    while (store != NULL) {
+        ration_store *fallback = store->fallback;
+        free(store->fallback_url);
+        store->methods->close(store);
+        store = fallback;
+    }
+}

@@ -1,0 +1,25 @@
+/* Opening and closing a store, with the URL options that every store has. */
+#ifndef RATION_STORE_OPEN_H
+#define RATION_STORE_OPEN_H
+
+#include "store/store.h"
+
+/* "error", "accept", "refuse" and "local", from RATION_ON_FAILURE_ERROR on, and then NULL. */
+extern const char *const failure_policy_words[];
+
+/* `options` are valid. The fallback is checked and noted, but not opened. */
+ration_status store_open(const char *url, const ration_options *options, ration_store **store,
+                         ration_error *error);
+
+/* Finds whatever store_open() would reject without reaching the store or its fallback. */
+ration_status store_url_check(const char *url, ration_error *error);
+
+/* The last step of store_open(), for a store that was made some other way. On failure it closes
+ * `opened`, and otherwise puts it in `*store`. */
+ration_status store_adopt(ration_store *opened, const ration_options *options, ration_store **store,
+                          ration_error *error);
+
+/* Closes its fallback too. NULL is ignored. */
+void store_close(ration_store *store);
+
+#endif
