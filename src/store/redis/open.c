@@ -1,7 +1,7 @@
 /* Opening a Redis store by its URL. Nothing connects until the first operation. */
 #include "base/error.h"
 #include "store/openers.h"
-#include "store/redis/link/link.h"
+#include "store/redis/link/network.h"
 #include "store/redis/redis_store.h"
 #include "store/redis/refusals.h"
 

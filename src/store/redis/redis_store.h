@@ -2,7 +2,7 @@
 #ifndef RATION_REDIS_STORE_H
 #define RATION_REDIS_STORE_H
 
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 #include "store/redis/script/names.h"
 
 struct redis_store {

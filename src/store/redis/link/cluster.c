@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "os/fork.h"
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 #include "store/redis/script/names.h"
 
 #include <stdlib.h>

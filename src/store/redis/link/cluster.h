@@ -2,7 +2,7 @@
 #ifndef RATION_CLUSTER_H
 #define RATION_CLUSTER_H
 
-#include "store/redis/link/session.h"
+#include "store/redis/link/channel.h"
 
 /* Sets session->owners, or renews them if they are in doubt. It may free nodes. */
 ration_status cluster_locate(struct session *session, int64_t deadline_us, ration_error *error);

@@ -1,7 +1,7 @@
 #include "store/redis/link/connection.h"
 
 #include "base/error.h"
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 #include "store/redis/link/tls.h"
 
 #include <inttypes.h>

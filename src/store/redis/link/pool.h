@@ -3,7 +3,7 @@
 #define RATION_POOL_H
 
 #include "os/fork.h"
-#include "store/redis/link/session.h"
+#include "store/redis/link/channel.h"
 
 struct pool {
     const struct settings *settings;

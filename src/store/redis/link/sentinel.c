@@ -1,7 +1,7 @@
 #include "store/redis/link/sentinel.h"
 
 #include "base/error.h"
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 
 static ration_status ask_for_primary(struct session *session, const struct endpoint *sentinel,
                                      int64_t deadline_us, struct endpoint *primary,

@@ -2,7 +2,7 @@
 #ifndef RATION_SENTINEL_H
 #define RATION_SENTINEL_H
 
-#include "store/redis/link/session.h"
+#include "store/redis/link/channel.h"
 
 /* Sets session->primary, which has confirmed its role. Each new connection means asking again. */
 ration_status sentinel_locate(struct session *session, int64_t deadline_us, ration_error *error);

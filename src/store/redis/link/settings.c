@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/scan.h"
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 #include "store/redis/link/tls.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "os/descriptor.h"
 #include "os/fork.h"
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 
 #include <errno.h>
 #include <netdb.h>

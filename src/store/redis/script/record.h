@@ -2,7 +2,7 @@
 #ifndef RATION_RECORD_H
 #define RATION_RECORD_H
 
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 
 /* Whether the take has changed nothing, and has to be sent again with its counter's side hash. */
 bool record_asks_for_side(const char *record);

@@ -3,7 +3,7 @@
 #ifndef RATION_REQUEST_H
 #define RATION_REQUEST_H
 
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 #include "store/redis/script/names.h"
 
 /* Takes and peeks, which the server runs in order. A counter's side hash is named only if there is

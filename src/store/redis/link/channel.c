@@ -1,8 +1,8 @@
-#include "store/redis/link/session.h"
+#include "store/redis/link/channel.h"
 
 #include "base/error.h"
 #include "os/fork.h"
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 
 #include <stdlib.h>
 #include <unistd.h>

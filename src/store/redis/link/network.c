@@ -1,6 +1,6 @@
 /* Exchanges travel in rounds: each is routed to a node, every node is sent its share, and then the
  * replies are read. One goes round again only if it is certain that the server has not run it. */
-#include "store/redis/link/link.h"
+#include "store/redis/link/network.h"
 
 #include "base/error.h"
 #include "store/redis/link/cluster.h"

@@ -1,4 +1,4 @@
-#include "store/redis/link/exchange.h"
+#include "store/redis/link/eval.h"
 
 #include "base/error.h"
 
