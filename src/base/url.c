@@ -36,10 +36,18 @@ static const char *keep_range(struct builder *builder, UriTextRangeA range)
                : NULL;
 }
 
+static ration_status add_option(struct url *url, const char *name, const char *value,
+                                ration_error *error)
+{
+    if (url->option_count == URL_MAX_OPTIONS)
+        return fail(error, RATION_INVALID, "it has over %d options and hosts", URL_MAX_OPTIONS);
+    url->options[url->option_count++] = (struct url_option){.name = name, .value = value};
+    return RATION_OK;
+}
+
 /* What follows the "?" is NAME=VALUE&... People leave braces and spaces unencoded there. */
 static ration_status keep_options(struct builder *builder, const char *query, ration_error *error)
 {
-    struct url *url = builder->url;
     while (*query != '\0') {
         const char *end = strchrnul(++query, '&');
         const char *equals = memchr(query, '=', (size_t)(end - query));
@@ -47,17 +55,26 @@ static ration_status keep_options(struct builder *builder, const char *query, ra
             continue;
         if (equals == NULL)
             return fail(error, RATION_INVALID, "each option is NAME=VALUE; write a & as %%26");
-        if (url->option_count == URL_MAX_OPTIONS)
-            return fail(error, RATION_INVALID, "it has over %d options", URL_MAX_OPTIONS);
-        struct url_option *option = &url->options[url->option_count++];
-        option->name = keep_decoded(builder, query, equals);
-        option->value = keep_decoded(builder, equals + 1, end);
+        const char *name = keep_decoded(builder, query, equals);
+        TRY(add_option(builder->url, name, keep_decoded(builder, equals + 1, end), error));
         query = end;
     }
     return RATION_OK;
 }
 
-/* `from` is at "//", and `to` after the host and port. */
+/* `from` is at the comma after the first host, or at `to`. */
+static ration_status keep_further_hosts(struct builder *builder, const char *from, const char *to,
+                                        ration_error *error)
+{
+    while (from < to) {
+        const char *host = from + 1;
+        from = host + strcspn(host, ",/?");
+        TRY(add_option(builder->url, "node", keep_decoded(builder, host, from), error));
+    }
+    return RATION_OK;
+}
+
+/* `from` is at "//", and `to` after the last host and port. */
 static ration_status keep_authority(struct builder *builder, const char *from, const char *to,
                                     ration_error *error)
 {
@@ -65,10 +82,14 @@ static ration_status keep_authority(struct builder *builder, const char *from, c
     UriUriA parts;
     /* An "@" further on means that a "/" or "?" in the password has cut the authority short. */
     bool cut = strchr(to, '@') != NULL && strcmp(url->scheme, "file") != 0;
-    if (cut || uriParseSingleUriExA(&parts, from, to, NULL) != URI_SUCCESS)
+    const char *at = memrchr(from, '@', (size_t)(to - from));
+    const char *host = at != NULL ? at : from + 2;
+    const char *first_end = host + strcspn(host, ",/?");
+    if (cut || uriParseSingleUriExA(&parts, from, first_end, NULL) != URI_SUCCESS)
         return fail(error, RATION_INVALID,
                     "it is not USER:PASSWORD@HOST:PORT; percent-encode marks in a password or an "
-                    "option (@ is %%40, / is %%2F, ? is %%3F, # is %%23, %% is %%25)");
+                    "option (@ is %%40, / is %%2F, ? is %%3F, # is %%23, %% is %%25, and likewise "
+                    "^ < > | [ ] and spaces)");
     UriTextRangeA user = parts.userInfo;
     const char *colon =
         user.first != NULL ? memchr(user.first, ':', (size_t)(user.afterLast - user.first)) : NULL;
@@ -80,7 +101,7 @@ static ration_status keep_authority(struct builder *builder, const char *from, c
     url->host = keep_range(builder, parts.hostText);
     url->port = keep_range(builder, parts.portText);
     uriFreeUriMembersA(&parts);
-    return RATION_OK;
+    return keep_further_hosts(builder, first_end, to, error);
 }
 
 static size_t scheme_len(const char *text)

@@ -13,9 +13,11 @@ struct url_option {
     bool read;
 };
 
-/* A part that is absent is NULL; the path is then "". No part holds a NUL. */
+/* A part that is absent is NULL; the path is then "". No part holds a NUL. Of several hosts with
+ * commas between them, all but the first become options: node=HOST:PORT. */
 struct url {
     const char *scheme; /* in lower case; "file" for a bare path */
+    unsigned traits;    /* what the scheme stands for; 0 until a store is chosen */
     const char *user;
     const char *password;
     const char *host; /* without brackets */

@@ -12,6 +12,15 @@ enum opening {
     CHECK_ONLY /* read the URL as for opening, but touch no store and leave `*store` alone */
 };
 
+/* What the table of schemes says of one. An opener finds these bits in the URL's `traits`. */
+enum scheme_trait {
+    SCHEME_LOCAL = 1,
+    SCHEME_FILE_PATH = 2,
+    SCHEME_TLS = 4,
+    SCHEME_SENTINEL = 8,
+    SCHEME_CLUSTER = 16
+};
+
 ration_status memory_open(struct url *url, enum opening opening, ration_store **store,
                           ration_error *error);
 /* An empty path means the user's default file. */
@@ -19,7 +28,6 @@ ration_status file_open(struct url *url, enum opening opening, ration_store **st
                         ration_error *error);
 
 #ifdef RATION_REDIS
-/* Any scheme that starts with "redis". */
 ration_status redis_open(struct url *url, enum opening opening, ration_store **store,
                          ration_error *error);
 ration_status redis_open_borrowed(ration_redis_send *send, void *connection, const void *prefix,

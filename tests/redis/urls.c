@@ -17,6 +17,10 @@ static void a_store_is_named_without_credentials_or_options(void **state)
          "redis://localhost:7000/3"},
         {"redis://:secret@[::1]:7000?db=2&pool=4&refusal_cache=1s", "redis://[::1]:7000/2"},
         {"redis+unix://ann:secret@/tmp/r.sock?db=1", "redis+unix:///tmp/r.sock"},
+        {"valkey://default:secret@localhost/1", "valkey://localhost:6379/1"},
+        {"unix:///tmp/r.sock?db=2", "unix:///tmp/r.sock"},
+        {"redis+sentinel://:se,cret@a:1,b:2,[::1]/main/3", "redis+sentinel://a:1/3"},
+        {"valkey+cluster://[::1]:7000,b", "valkey+cluster://[::1]:7000"},
         {"redis+unix:/tmp/r.sock", "redis+unix:///tmp/r.sock"},
         {"redis+sentinel://a/1?primary=main&node=b&node=[::1]:1&sentinel_password=secret",
          "redis+sentinel://a:26379/1"},
@@ -36,14 +40,16 @@ static void a_bad_url_is_refused_with_its_cause_and_without_its_password(void **
         {"redis+ring://:secret@a", "there is no store \"redis+ring:\""},
         {"redis://", "it needs one host"},
         {"redis:localhost", "it needs one host"},
-        {"redis+cluster://a,b", "add more with ?node="},
+        {"redis://a,b", "several need redis+sentinel://"},
+        {"redis+cluster://a,", "write HOST:PORT"},
+        {"redis://:se^cret@a", "^ < > | [ ]"},
         {"redis://:secret@a:0", "the port 1 to 65535"},
         {"redis://a:65536", "the port 1 to 65535"},
         {"redis://secret@a", "write :PASSWORD@"},
         {"redis://a/one", "must be a database number"},
         {"redis://a/99999999999", "must be a database number"},
         {"redis://a/1?db=2", "the database is given twice"},
-        {"redis://a?node=b", "there is no option \"node\""},
+        {"redis://a?node=b", "it needs one host"},
         {"redis://a?password=secret", "write :PASSWORD@"},
         {"redis://a?timeout=5", "timeout"},
         {"redis://a?timeout=0", "it must be 1ms to"},
@@ -53,7 +59,7 @@ static void a_bad_url_is_refused_with_its_cause_and_without_its_password(void **
         {"redis+unix://tmp/r.sock", "after three slashes"},
         {"redis+unix::secret@/tmp/r.sock", "after three slashes"},
         {"redis+sentinel://a", "add ?primary=NAME"},
-        {"redis+sentinel://a/main", "name the primary with ?primary="},
+        {"redis+sentinel://a/main?primary=other", "named twice"},
         {"redis+sentinel://a?primary=main&sentinel_user=ann", "needs a sentinel_password"},
         {"redis+cluster://a/1", "only database 0"},
         {"redis+cluster://a?node=b:1,c:2", "one node= for each"},
@@ -73,6 +79,7 @@ static void tls_files_are_checked_on_opening(void **state)
     (void)state;
     const char *missing = text_of("rediss://a?tls_ca=%s", scratch_path());
     assert_error(open_url(missing), RATION_INVALID, HAS_TLS ? "No such file" : "RATION_TLS=OFF");
+    assert_error(open_url("valkeys://a?tls_key=k"), RATION_INVALID, "tls_key needs a tls_cert");
     assert_error(open_url("rediss://a?tls_key=k"), RATION_INVALID, "tls_key needs a tls_cert");
 }
 

@@ -12,31 +12,30 @@ struct borrowed {
     void *connection;
 };
 
-static enum remedy send_once(const struct borrowed *borrowed, struct exchange *exchange)
+static enum remedy send_once(const struct borrowed *borrowed, struct eval *eval)
 {
-    char *text = exchange->reply;
+    char *text = eval->reply;
     text[0] = '\0';
-    ration_reply reply = borrowed->send(borrowed->connection, exchange->argc, exchange->argv,
-                                        exchange->argv_len, text, exchange->reply_size);
-    text[exchange->reply_size - 1] = '\0';
+    ration_reply reply = borrowed->send(borrowed->connection, eval->argc, eval->argv,
+                                        eval->argv_len, text, eval->reply_size);
+    text[eval->reply_size - 1] = '\0';
     if (reply == RATION_REPLY_ERROR)
-        return exchange_refuse(exchange, text);
+        return eval_refuse(eval, text);
     if (reply == RATION_REPLY_STRING)
-        exchange_answer(exchange, text, strlen(text));
+        eval_answer(eval, text, strlen(text));
     else
-        (void)fail(&exchange->error, RATION_UNAVAILABLE, "%s",
+        (void)fail(&eval->error, RATION_UNAVAILABLE, "%s",
                    *text != '\0' ? SHOWN(text) : "there was no reply");
     return REMEDY_NONE;
 }
 
-static void run(struct link *link, struct exchange *const *exchanges, size_t count,
-                int64_t deadline_us)
+static void run(struct link *link, struct eval *const *evals, size_t count, int64_t deadline_us)
 {
     for (size_t i = 0; i < count; i++) {
         enum remedy remedy;
         do
-            remedy = send_once((struct borrowed *)link, exchanges[i]);
-        while (remedy == REMEDY_RESEND || (remedy == REMEDY_PAUSE && exchange_pause(deadline_us)));
+            remedy = send_once((struct borrowed *)link, evals[i]);
+        while (remedy == REMEDY_RESEND || (remedy == REMEDY_PAUSE && eval_pause(deadline_us)));
     }
 }
 
@@ -56,9 +55,7 @@ ration_status redis_open_borrowed(ration_redis_send *send, void *connection, con
         return fail_no_memory(error);
     }
     *borrowed = (struct borrowed){
-        {.run = run, .close = close_link, .timeout_us = DEFAULT_TIMEOUT_US, .short_replies = true},
-        send,
-        connection};
+        {.run = run, .close = close_link, .timeout_us = DEFAULT_TIMEOUT_US}, send, connection};
     opened->link = &borrowed->link;
     snprintf(opened->base.name, sizeof opened->base.name, "redis (the caller's connection)");
     *store = &opened->base;

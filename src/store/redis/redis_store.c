@@ -9,7 +9,7 @@
 
 static unsigned slot_of(const struct redis_store *store, const struct limit *limit)
 {
-    return store->link->sharded ? name_slot(store->prefix, limit) : 0;
+    return store->link->topology == TOPOLOGY_CLUSTER ? name_slot(store->prefix, limit) : 0;
 }
 
 ration_status redis_slot(const struct redis_store *store, const struct call *call, unsigned *slot,
@@ -28,27 +28,26 @@ ration_status redis_slot(const struct redis_store *store, const struct call *cal
     return RATION_OK;
 }
 
-ration_status redis_run(const struct redis_store *store, struct exchange *exchange, unsigned slot,
+ration_status redis_run(const struct redis_store *store, struct eval *eval, unsigned slot,
                         int64_t deadline_us, ration_error *error)
 {
-    if (exchange == NULL)
+    if (eval == NULL)
         return fail_no_memory(error);
-    exchange->slot = slot;
-    store->link->run(store->link, &exchange, 1, deadline_us);
-    if (exchange->error.status != RATION_OK)
-        *error = exchange->error;
-    return exchange->error.status;
+    eval->slot = slot;
+    store->link->run(store->link, &eval, 1, deadline_us);
+    if (eval->error.status != RATION_OK)
+        *error = eval->error;
+    return eval->error.status;
 }
 
-/* Runs and frees the exchange of a give-back or a clear. */
-static ration_status change(struct redis_store *store, const struct call *call,
-                            struct exchange *exchange, unsigned slot, int64_t deadline_us,
-                            bool *changed, ration_error *error)
+/* Runs and frees the eval of a give-back or a clear. */
+static ration_status change(struct redis_store *store, const struct call *call, struct eval *eval,
+                            unsigned slot, int64_t deadline_us, bool *changed, ration_error *error)
 {
-    ration_status status = redis_run(store, exchange, slot, deadline_us, error);
+    ration_status status = redis_run(store, eval, slot, deadline_us, error);
     if (status == RATION_OK)
-        status = record_read_change(exchange->reply, changed, error);
-    free(exchange);
+        status = record_read_change(eval->reply, changed, error);
+    free(eval);
     if (store->refusals != NULL)
         refusals_forget(store->refusals, call);
     return status;

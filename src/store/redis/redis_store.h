@@ -2,7 +2,7 @@
 #ifndef RATION_REDIS_STORE_H
 #define RATION_REDIS_STORE_H
 
-#include "store/redis/link/eval.h"
+#include "store/redis/link/link.h"
 #include "store/redis/script/names.h"
 
 struct redis_store {
@@ -21,8 +21,8 @@ ration_status redis_store_create(struct prefix prefix, struct redis_store **stor
 ration_status redis_slot(const struct redis_store *store, const struct call *call, unsigned *slot,
                          ration_error *error);
 
-/* Runs one exchange, which is NULL if there was no memory for it. */
-ration_status redis_run(const struct redis_store *store, struct exchange *exchange, unsigned slot,
+/* Runs one eval, which is NULL if there was no memory for it. */
+ration_status redis_run(const struct redis_store *store, struct eval *eval, unsigned slot,
                         int64_t deadline_us, ration_error *error);
 
 static inline int64_t redis_deadline_us(const struct redis_store *store)

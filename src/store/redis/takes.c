@@ -44,16 +44,16 @@ static ration_status read_record(struct redis_store *store, const struct job *jo
 static ration_status take_alone(struct redis_store *store, const struct job *job,
                                 int64_t deadline_us, ration_error *error)
 {
-    struct exchange *exchange = request_takes(store->prefix, &job->call, 1, false);
-    ration_status status = redis_run(store, exchange, job->slot, deadline_us, error);
-    if (status == RATION_OK && record_asks_for_side(exchange->reply)) {
-        free(exchange);
-        exchange = request_takes(store->prefix, &job->call, 1, true);
-        status = redis_run(store, exchange, job->slot, deadline_us, error);
+    struct eval *eval = request_takes(store->prefix, &job->call, 1, false);
+    ration_status status = redis_run(store, eval, job->slot, deadline_us, error);
+    if (status == RATION_OK && record_asks_for_side(eval->reply)) {
+        free(eval);
+        eval = request_takes(store->prefix, &job->call, 1, true);
+        status = redis_run(store, eval, job->slot, deadline_us, error);
     }
     if (status == RATION_OK)
-        status = read_record(store, job, exchange->script, exchange->reply, error);
-    free(exchange);
+        status = read_record(store, job, eval->script, eval->reply, error);
+    free(eval);
     return status;
 }
 
@@ -93,55 +93,54 @@ static bool is_waiting_for(const struct job *job, unsigned slot)
     return !job->settled && job->slot == slot;
 }
 
-static struct exchange *request_slot(const struct batch *batch, unsigned slot)
+static struct eval *request_slot(const struct batch *batch, unsigned slot)
 {
     const struct call *calls[STORE_BATCH];
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++)
         if (is_waiting_for(&batch->jobs[i], slot))
             calls[count++] = batch->jobs[i].call;
-    struct exchange *exchange = request_takes(batch->store->prefix, calls, count, false);
-    if (exchange != NULL)
-        exchange->slot = slot;
-    return exchange;
+    struct eval *eval = request_takes(batch->store->prefix, calls, count, false);
+    if (eval != NULL)
+        eval->slot = slot;
+    return eval;
 }
 
 /* Leaves unsettled the jobs that the server has not run. */
-static void read_slot(struct batch *batch, const struct exchange *exchange)
+static void read_slot(struct batch *batch, const struct eval *eval)
 {
-    char *records = exchange->reply;
+    char *records = eval->reply;
     for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
-        if (!is_waiting_for(job, exchange->slot) || exchange->divide)
+        if (!is_waiting_for(job, eval->slot) || eval->divide)
             continue;
-        if (exchange->error.status != RATION_OK) {
-            settle(batch, job, exchange->error.status, &exchange->error);
+        if (eval->error.status != RATION_OK) {
+            settle(batch, job, eval->error.status, &eval->error);
             continue;
         }
         const char *record = records != NULL ? strsep(&records, ";") : "";
         if (record_asks_for_side(record))
             return;
         ration_error error;
-        settle(batch, job, read_record(batch->store, job, exchange->script, record, &error),
-               &error);
+        settle(batch, job, read_record(batch->store, job, eval->script, record, &error), &error);
     }
 }
 
 static void take_together(struct batch *batch, int64_t deadline_us)
 {
-    struct exchange *exchanges[STORE_BATCH];
+    struct eval *evals[STORE_BATCH];
     size_t count = 0;
     for (const struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
         bool needed = !job->settled;
         for (size_t i = 0; i < count; i++)
-            needed &= exchanges[i]->slot != job->slot;
-        if (needed && (exchanges[count] = request_slot(batch, job->slot)) != NULL)
+            needed &= evals[i]->slot != job->slot;
+        if (needed && (evals[count] = request_slot(batch, job->slot)) != NULL)
             count++;
     }
     if (count > 0)
-        batch->store->link->run(batch->store->link, exchanges, count, deadline_us);
+        batch->store->link->run(batch->store->link, evals, count, deadline_us);
     for (size_t i = 0; i < count; i++) {
-        read_slot(batch, exchanges[i]);
-        free(exchanges[i]);
+        read_slot(batch, evals[i]);
+        free(evals[i]);
     }
 }
 
@@ -159,7 +158,7 @@ void redis_take_batch(ration_store *base, const struct call *calls, size_t count
             settle(&batch, job, status, &cause);
     }
     int64_t deadline_us = redis_deadline_us(store);
-    if (!store->link->short_replies)
+    if (store->link->pipelines)
         take_together(&batch, deadline_us);
     for (struct job *job = batch.jobs; job < batch.jobs + count; job++)
         if (!job->settled)

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "os/fork.h"
 #include "store/redis/link/eval.h"
-#include "store/redis/script/names.h"
 
 #include <stdlib.h>
 
@@ -40,7 +39,7 @@ static void add_contact(struct contacts *contacts, const struct endpoint *endpoi
     contacts->endpoints[contacts->count++] = *endpoint;
 }
 
-static void share_contacts(struct session *session, const struct node *from, const redisReply *map)
+static void share_contacts(struct channel *channel, const struct node *from, const redisReply *map)
 {
     struct contacts found = {.count = 0};
     struct endpoint endpoint;
@@ -50,11 +49,11 @@ static void share_contacts(struct session *session, const struct node *from, con
              member++)
             add_contact(&found, &endpoint);
     fork_lock();
-    *session->contacts = found;
+    *channel->contacts = found;
     fork_unlock();
 }
 
-static ration_status read_range(struct session *session, const struct node *from,
+static ration_status read_range(struct channel *channel, const struct node *from,
                                 const redisReply *range, struct node **owners, ration_error *error)
 {
     const redisReply *first = reply_element(range, RANGE_FIRST, REDIS_REPLY_INTEGER);
@@ -65,17 +64,17 @@ static ration_status read_range(struct session *session, const struct node *from
         return fail(error, RATION_UNAVAILABLE, "node %s: its slot map makes no sense",
                     SHOWN_ENDPOINT(&from->endpoint));
     struct node *owner;
-    TRY(session_node(session, &endpoint, false, &owner, error));
+    TRY(channel_node(channel, &endpoint, false, &owner, error));
     for (long long slot = first->integer; slot <= last->integer; slot++)
         owners[slot] = owner;
     return RATION_OK;
 }
 
-static ration_status ask_for_owners(struct session *session, struct node *node, int64_t deadline_us,
+static ration_status ask_for_owners(struct channel *channel, struct node *node, int64_t deadline_us,
                                     struct node **owners, ration_error *error)
 {
     redisReply *reply;
-    TRY(node_ask(session, node, (const char *[]){"CLUSTER", "SLOTS", NULL}, deadline_us, &reply,
+    TRY(node_ask(channel, node, (const char *[]){"CLUSTER", "SLOTS", NULL}, deadline_us, &reply,
                  error));
     ration_status status = RATION_OK;
     if (reply->type != REDIS_REPLY_ARRAY || reply->elements == 0)
@@ -83,67 +82,82 @@ static ration_status ask_for_owners(struct session *session, struct node *node, 
             fail(error, RATION_UNAVAILABLE, "node %s knows of no slots; is the Cluster set up?",
                  SHOWN_ENDPOINT(&node->endpoint));
     for (size_t i = 0; status == RATION_OK && i < reply->elements; i++)
-        status = read_range(session, node, reply->element[i], owners, error);
+        status = read_range(channel, node, reply->element[i], owners, error);
     if (status == RATION_OK)
-        share_contacts(session, node, reply);
+        share_contacts(channel, node, reply);
     freeReplyObject(reply);
     return status;
 }
 
-static ration_status learn_from(struct session *session, struct node *node, int64_t deadline_us,
+static ration_status learn_from(struct channel *channel, struct node *node, int64_t deadline_us,
                                 ration_error *error)
 {
     struct node **owners = calloc(CLUSTER_SLOTS, sizeof(struct node *));
     if (owners == NULL)
         return fail_no_memory(error);
-    ration_status status = ask_for_owners(session, node, deadline_us, owners, error);
+    ration_status status = ask_for_owners(channel, node, deadline_us, owners, error);
     if (status != RATION_OK) {
         free(owners);
         return status;
     }
-    free(session->owners);
-    session->owners = owners;
-    session->in_doubt = false;
+    free(channel->owners);
+    channel->owners = owners;
+    channel->in_doubt = false;
     for (size_t slot = 0; slot < CLUSTER_SLOTS; slot++)
         if (owners[slot] != NULL)
             owners[slot]->wanted = true;
-    session_prune(session);
+    channel_prune(channel);
     return RATION_OK;
 }
 
-static ration_status add_candidates(struct session *session, ration_error *error)
+static ration_status add_candidates(struct channel *channel, ration_error *error)
 {
     fork_lock();
-    struct contacts contacts = *session->contacts;
+    struct contacts contacts = *channel->contacts;
     fork_unlock();
     struct node *node;
-    for (size_t i = 0; i < session->settings->seed_count; i++)
-        TRY(session_node(session, &session->settings->seeds[i], false, &node, error));
+    for (size_t i = 0; i < channel->settings->seed_count; i++)
+        TRY(channel_node(channel, &channel->settings->seeds[i], false, &node, error));
     for (size_t i = 0; i < contacts.count; i++)
-        TRY(session_node(session, &contacts.endpoints[i], false, &node, error));
+        TRY(channel_node(channel, &contacts.endpoints[i], false, &node, error));
     return RATION_OK;
 }
 
 /* Nodes that we are connected to come first, as the likeliest to answer. */
-static ration_status ask_each(struct session *session, int64_t deadline_us, ration_error *error)
+static ration_status ask_each(struct channel *channel, int64_t deadline_us, ration_error *error)
 {
-    TRY(add_candidates(session, error));
-    for (struct node *node = session->nodes; node != NULL; node = node->next)
-        if (connection_is_fresh(&node->connection, session->settings) &&
-            learn_from(session, node, deadline_us, error) == RATION_OK)
+    TRY(add_candidates(channel, error));
+    for (struct node *node = channel->nodes; node != NULL; node = node->next)
+        if (connection_is_fresh(&node->connection, channel->settings) &&
+            learn_from(channel, node, deadline_us, error) == RATION_OK)
             return RATION_OK;
-    for (struct node *node = session->nodes; node != NULL; node = node->next)
-        if (learn_from(session, node, deadline_us, error) == RATION_OK)
+    for (struct node *node = channel->nodes; node != NULL; node = node->next)
+        if (learn_from(channel, node, deadline_us, error) == RATION_OK)
             return RATION_OK;
     return error->status;
 }
 
-ration_status cluster_locate(struct session *session, int64_t deadline_us, ration_error *error)
+ration_status cluster_locate(struct channel *channel, int64_t deadline_us, ration_error *error)
 {
-    if (session->owners != NULL && (!session->in_doubt || real_time_us() < session->next_lookup_us))
+    if (channel->owners != NULL && (!channel->in_doubt || real_time_us() < channel->next_lookup_us))
         return RATION_OK;
-    ration_status status = ask_each(session, deadline_us, error);
-    session->next_lookup_us = real_time_us() + LOOKUP_PAUSE_US;
+    ration_status status = ask_each(channel, deadline_us, error);
+    channel->next_lookup_us = real_time_us() + LOOKUP_PAUSE_US;
     /* An old map is still right about most slots. */
-    return session->owners != NULL ? RATION_OK : status;
+    return channel->owners != NULL ? RATION_OK : status;
+}
+
+ration_status cluster_list_primaries(struct channel *channel, uint16_t slots[CLUSTER_SLOTS],
+                                     size_t *count, int64_t deadline_us, ration_error *error)
+{
+    TRY(ask_each(channel, deadline_us, error));
+    *count = 0;
+    for (uint16_t slot = 0; slot < CLUSTER_SLOTS; slot++) {
+        size_t known = 0;
+        while (known < *count && channel->owners[slots[known]] != channel->owners[slot])
+            known++;
+        if (known == *count)
+            slots[(*count)++] = slot;
+    }
+    return RATION_OK;
 }

@@ -1,6 +1,7 @@
 #include "store/redis/link/connection.h"
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "store/redis/link/eval.h"
 #include "store/redis/link/tls.h"
 

@@ -1,11 +1,12 @@
 #include "store/redis/link/eval.h"
 
-#include "base/error.h"
-
 #define PAUSE_US (2 * RATION_MILLISECOND)
 
 bool error_code_is(const char *text, const char *code)
 {
+    /* Some services and proxies put a general code before the particular one. */
+    if (strncmp(text, "ERR ", strlen("ERR ")) == 0)
+        text += strlen("ERR ");
     size_t len = strcspn(text, " ");
     return len == strlen(code) && memcmp(text, code, len) == 0;
 }
@@ -40,33 +41,35 @@ ration_status fail_as_server_says(ration_error *error, const char *text)
     return fail(error, status, "the server says \"%s\"%s", SHOWN_BYTES(text, len), advice);
 }
 
-void exchange_answer(struct exchange *exchange, const char *text, size_t len)
+void eval_answer(struct eval *eval, const char *text, size_t len)
 {
-    if (len >= exchange->reply_size || memchr(text, '\0', len) != NULL) {
-        fail_nonsense(&exchange->error, text, len);
+    if (len >= eval->reply_size || memchr(text, '\0', len) != NULL) {
+        fail_nonsense(&eval->error, text, len);
         return;
     }
-    memmove(exchange->reply, text, len);
-    exchange->reply[len] = '\0';
-    exchange->error.status = RATION_OK;
+    memmove(eval->reply, text, len);
+    eval->reply[len] = '\0';
+    eval->error.status = RATION_OK;
 }
 
-enum remedy exchange_refuse(struct exchange *exchange, const char *text)
+enum remedy eval_refuse(struct eval *eval, const char *text)
 {
-    fail_as_server_says(&exchange->error, text);
-    if (error_code_is(text, "NOSCRIPT") && exchange->argv[1] != exchange->script->source) {
-        exchange->argv[0] = "EVAL";
-        exchange->argv_len[0] = strlen("EVAL");
-        exchange->argv[1] = exchange->script->source;
-        exchange->argv_len[1] = exchange->script->source_len;
+    fail_as_server_says(&eval->error, text);
+    if (error_code_is(text, "NOSCRIPT") && eval->argv[1] != eval->script->source) {
+        eval->argv[0] = "EVAL";
+        eval->argv_len[0] = strlen("EVAL");
+        eval->argv[1] = eval->script->source;
+        eval->argv_len[1] = eval->script->source_len;
         return REMEDY_RESEND;
     }
     bool moving = error_code_is(text, "TRYAGAIN");
-    exchange->divide = exchange->divisible && (moving || error_code_is(text, "CROSSSLOT"));
-    return moving && !exchange->divide ? REMEDY_PAUSE : REMEDY_NONE;
+    /* A server that is out of memory refuses a script's first write, or none. */
+    eval->divide = eval->divisible &&
+                   (moving || error_code_is(text, "CROSSSLOT") || error_code_is(text, "OOM"));
+    return moving && !eval->divide ? REMEDY_PAUSE : REMEDY_NONE;
 }
 
-bool exchange_pause(int64_t deadline_us)
+bool eval_pause(int64_t deadline_us)
 {
     static const struct clock_source real_clock;
     /* The margin lets the caller hear the server's reason, and not a timeout of unknown outcome. */

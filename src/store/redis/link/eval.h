@@ -1,27 +1,32 @@
 /* One run of a script: the command, and what came of it. A link carries it to a server. */
-#ifndef RATION_EXCHANGE_H
-#define RATION_EXCHANGE_H
+#ifndef RATION_EVAL_H
+#define RATION_EVAL_H
 
 #include "base/error.h"
-#include "store/redis/script/scripts.h"
-#include "store/store.h"
+#include "os/clock.h"
 
-struct exchange {
+struct script {
+    const char *sha1;
+    const char *source;
+    size_t source_len;
+};
+
+struct eval {
     const struct script *script;
     size_t argc;
     const char **argv;
     size_t *argv_len;
-    unsigned slot;  /* of its keys, if the link is sharded */
-    bool divisible; /* it holds several calls, which could be sent one by one instead */
+    unsigned slot;  /* of its keys, in a Cluster */
+    bool divisible; /* it holds several steps, which could be sent one by one instead */
 
     ration_error error; /* with the status RATION_OK if there is a reply */
-    bool divide;        /* nothing ran, because the server wants those calls one by one */
+    bool divide;        /* nothing ran, and those steps may fare better one by one */
     char *reply;
     size_t reply_size;
 };
 
-/* Ends an exchange with the server's string. */
-void exchange_answer(struct exchange *exchange, const char *text, size_t len);
+/* Ends an eval with the server's string. */
+void eval_answer(struct eval *eval, const char *text, size_t len);
 
 /* What a link does about an error from the server. None but the first has changed anything. */
 enum remedy {
@@ -30,11 +35,11 @@ enum remedy {
     REMEDY_PAUSE,  /* its keys are on their way to another node */
 };
 
-/* Explains the server's error in the exchange, where it stays if the remedy does not help. */
-enum remedy exchange_refuse(struct exchange *exchange, const char *text);
+/* Explains the server's error in the eval, where it stays if the remedy does not help. */
+enum remedy eval_refuse(struct eval *eval, const char *text);
 
-/* Sleeps before an exchange is sent again; false if the deadline would not leave time for that. */
-bool exchange_pause(int64_t deadline_us);
+/* Sleeps before an eval is sent again; false if the deadline would not leave time for that. */
+bool eval_pause(int64_t deadline_us);
 
 /* Whether a server's error starts with this word. */
 bool error_code_is(const char *text, const char *code);
@@ -51,18 +56,5 @@ static inline int64_t real_time_us(void)
 {
     return system_time_us(CLOCK_MONOTONIC);
 }
-
-#define DEFAULT_TIMEOUT_US RATION_SECOND
-
-/* The first member of each link's own struct. */
-struct link {
-    /* Settles up to STORE_BATCH exchanges in any order. None runs twice on a server. */
-    void (*run)(struct link *link, struct exchange *const *exchanges, size_t count,
-                int64_t deadline_us);
-    void (*close)(struct link *link);
-    int64_t timeout_us;
-    bool sharded;       /* a command's keys must share a Cluster slot */
-    bool short_replies; /* so it takes one call at a time */
-};
 
 #endif

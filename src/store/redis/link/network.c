@@ -1,4 +1,4 @@
-/* Exchanges travel in rounds: each is routed to a node, every node is sent its share, and then the
+/* Evals travel in rounds: each is routed to a node, every node is sent its share, and then the
  * replies are read. One goes round again only if it is certain that the server has not run it. */
 #include "store/redis/link/network.h"
 
@@ -21,7 +21,7 @@ struct network_link {
 enum stage { STAGE_WAITING, STAGE_ROUTED, STAGE_SENT, STAGE_DONE };
 
 struct trip {
-    struct exchange *exchange;
+    struct eval *eval;
     struct node *node; /* for this round only: a lookup may free it */
     enum stage stage;
     int redirects;
@@ -32,21 +32,21 @@ struct trip {
 };
 
 struct journey {
-    struct session *session;
+    struct channel *channel;
     int64_t deadline_us;
     struct trip *trips, *end;
 };
 
 static void end_trip(struct trip *trip, const ration_error *error)
 {
-    trip->exchange->error = *error;
+    trip->eval->error = *error;
     trip->stage = STAGE_DONE;
 }
 
 /* The trip has failed without running, and a lookup may find a better server for it. */
 static void reroute(const struct journey *journey, struct trip *trip)
 {
-    journey->session->in_doubt = true;
+    journey->channel->in_doubt = true;
     bool again = !trip->rerouted && real_time_us() < journey->deadline_us;
     trip->stage = again ? STAGE_WAITING : STAGE_DONE;
     trip->rerouted = true;
@@ -55,39 +55,39 @@ static void reroute(const struct journey *journey, struct trip *trip)
 
 /* ---- Routing ---- */
 
-static ration_status locate(struct session *session, int64_t deadline_us, ration_error *error)
+static ration_status locate(struct channel *channel, int64_t deadline_us, ration_error *error)
 {
-    const struct settings *settings = session->settings;
+    const struct settings *settings = channel->settings;
     if (settings->topology == TOPOLOGY_CLUSTER)
-        return cluster_locate(session, deadline_us, error);
+        return cluster_locate(channel, deadline_us, error);
     if (settings->topology == TOPOLOGY_SENTINEL)
-        return sentinel_locate(session, deadline_us, error);
-    return session->primary != NULL
+        return sentinel_locate(channel, deadline_us, error);
+    return channel->primary != NULL
                ? RATION_OK
-               : session_node(session, settings->seeds, false, &session->primary, error);
+               : channel_node(channel, settings->seeds, false, &channel->primary, error);
 }
 
-static ration_status route(struct session *session, struct trip *trip, ration_error *error)
+static ration_status route(struct channel *channel, struct trip *trip, ration_error *error)
 {
     if (trip->asking)
-        return session_node(session, &trip->asked, false, &trip->node, error);
-    unsigned slot = trip->exchange->slot;
-    trip->node = session->owners != NULL ? session->owners[slot] : session->primary;
+        return channel_node(channel, &trip->asked, false, &trip->node, error);
+    unsigned slot = trip->eval->slot;
+    trip->node = channel->owners != NULL ? channel->owners[slot] : channel->primary;
     if (trip->node != NULL)
         return RATION_OK;
-    session->in_doubt = true;
+    channel->in_doubt = true;
     return fail(error, RATION_UNAVAILABLE, "no node of the Cluster serves slot %u", slot);
 }
 
 static void route_all(const struct journey *journey)
 {
     ration_error error;
-    bool located = locate(journey->session, journey->deadline_us, &error) == RATION_OK;
+    bool located = locate(journey->channel, journey->deadline_us, &error) == RATION_OK;
     for (struct trip *trip = journey->trips; trip < journey->end; trip++) {
         if (trip->stage != STAGE_WAITING)
             continue;
         trip->stage = STAGE_ROUTED;
-        if (!located || route(journey->session, trip, &error) != RATION_OK)
+        if (!located || route(journey->channel, trip, &error) != RATION_OK)
             end_trip(trip, &error);
     }
 }
@@ -102,8 +102,8 @@ static bool is_at(const struct trip *trip, enum stage stage, const struct node *
 /* Whatever was sent to the node and is not answered may have run, so it is never sent again. */
 static void abandon(const struct journey *journey, struct node *node, ration_error *error)
 {
-    node_fail(journey->session, node, error);
-    journey->session->in_doubt = true;
+    node_fail(journey->channel, node, error);
+    journey->channel->in_doubt = true;
     for (struct trip *trip = journey->trips; trip < journey->end; trip++)
         if (is_at(trip, STAGE_SENT, node) || is_at(trip, STAGE_ROUTED, node))
             end_trip(trip, error);
@@ -115,11 +115,10 @@ static ration_status send_share(const struct journey *journey, struct node *node
     for (struct trip *trip = journey->trips; trip < journey->end; trip++) {
         if (!is_at(trip, STAGE_ROUTED, node))
             continue;
-        const struct exchange *exchange = trip->exchange;
+        const struct eval *eval = trip->eval;
         if (trip->asking)
             TRY(connection_queue(&node->connection, 1, (const char *[]){"ASKING"}, NULL, error));
-        TRY(connection_queue(&node->connection, exchange->argc, exchange->argv, exchange->argv_len,
-                             error));
+        TRY(connection_queue(&node->connection, eval->argc, eval->argv, eval->argv_len, error));
         trip->stage = STAGE_SENT;
     }
     return connection_send(&node->connection, journey->deadline_us, error);
@@ -128,7 +127,7 @@ static ration_status send_share(const struct journey *journey, struct node *node
 static void send_to(const struct journey *journey, struct node *node)
 {
     ration_error error;
-    if (node_prepare(journey->session, node, journey->deadline_us, &error) == RATION_OK) {
+    if (node_prepare(journey->channel, node, journey->deadline_us, &error) == RATION_OK) {
         if (send_share(journey, node, &error) != RATION_OK)
             abandon(journey, node, &error);
         return;
@@ -137,7 +136,7 @@ static void send_to(const struct journey *journey, struct node *node)
         if (!is_at(trip, STAGE_ROUTED, node))
             continue;
         end_trip(trip, &error);
-        if (journey->session->settings->topology == TOPOLOGY_CLUSTER)
+        if (journey->channel->settings->topology == TOPOLOGY_CLUSTER)
             reroute(journey, trip);
     }
 }
@@ -146,39 +145,40 @@ static void send_to(const struct journey *journey, struct node *node)
 
 static void follow_redirect(const struct journey *journey, struct trip *trip, const char *text)
 {
-    struct session *session = journey->session;
+    struct channel *channel = journey->channel;
     if (!cluster_read_redirect(text, &trip->node->endpoint, &trip->asked))
         return;
     trip->asking = error_code_is(text, "ASK");
     if (!trip->asking) {
         /* Slots seldom move alone. */
-        session->in_doubt = true;
-        if (session_node(session, &trip->asked, false, &session->owners[trip->exchange->slot],
-                         &trip->exchange->error) != RATION_OK)
+        channel->in_doubt = true;
+        if (channel_node(channel, &trip->asked, false, &channel->owners[trip->eval->slot],
+                         &trip->eval->error) != RATION_OK)
             return;
     }
-    (void)fail(&trip->exchange->error, RATION_UNAVAILABLE,
-               "the nodes of the Cluster disagree on who serves slot %u", trip->exchange->slot);
+    (void)fail(&trip->eval->error, RATION_UNAVAILABLE,
+               "the nodes of the Cluster disagree on who serves slot %u", trip->eval->slot);
     trip->needs_pause = ++trip->redirects > QUICK_REDIRECTS;
     trip->stage = STAGE_WAITING;
 }
 
-/* Returns whether the node has turned out to be a replica. */
+/* Returns whether the node has turned out to be no primary, or one that is cut off. */
 static bool take_refusal(const struct journey *journey, struct trip *trip, const char *text)
 {
-    enum remedy remedy = exchange_refuse(trip->exchange, text);
-    node_blame(journey->session, trip->node, &trip->exchange->error);
+    enum remedy remedy = eval_refuse(trip->eval, text);
+    node_blame(journey->channel, trip->node, &trip->eval->error);
     trip->stage = remedy != REMEDY_NONE ? STAGE_WAITING : STAGE_DONE;
     trip->needs_pause = remedy == REMEDY_PAUSE;
     trip->asking &= remedy == REMEDY_RESEND;
 
     bool redirected = error_code_is(text, "MOVED") || error_code_is(text, "ASK");
-    if (redirected && journey->session->owners != NULL)
+    if (redirected && journey->channel->owners != NULL)
         follow_redirect(journey, trip, text);
     if (error_code_is(text, "CLUSTERDOWN"))
-        journey->session->in_doubt = true;
-    /* A replica refuses a script's first write, so nothing has changed. */
-    bool demoted = error_code_is(text, "READONLY");
+        journey->channel->in_doubt = true;
+    /* Each of these refuses a script or its first write, so nothing has changed. */
+    bool demoted = error_code_is(text, "READONLY") || error_code_is(text, "NOREPLICAS") ||
+                   error_code_is(text, "MASTERDOWN");
     if (demoted)
         reroute(journey, trip);
     return demoted;
@@ -196,7 +196,7 @@ static ration_status receive_one(const struct journey *journey, struct trip *tri
     TRY(connection_receive(connection, journey->deadline_us, &reply, error));
     ration_status status = RATION_OK;
     if (reply->type == REDIS_REPLY_STRING) {
-        exchange_answer(trip->exchange, reply->str, reply->len);
+        eval_answer(trip->eval, reply->str, reply->len);
         trip->stage = STAGE_DONE;
     } else if (reply->type == REDIS_REPLY_ERROR) {
         *demoted |= take_refusal(journey, trip, reply->str);
@@ -218,7 +218,7 @@ static void receive_from(const struct journey *journey, struct node *node)
             return;
         }
     }
-    node_succeed(journey->session, node);
+    node_succeed(journey->channel, node);
     /* Connecting again asks the Sentinels, or the name service, who is primary now. */
     if (demoted)
         connection_close(&node->connection);
@@ -232,7 +232,7 @@ static bool prepare_round(const struct journey *journey)
     bool needs_pause = false;
     for (const struct trip *trip = journey->trips; trip < journey->end; trip++)
         needs_pause |= trip->stage == STAGE_WAITING && trip->needs_pause;
-    bool too_late = needs_pause && !exchange_pause(journey->deadline_us);
+    bool too_late = needs_pause && !eval_pause(journey->deadline_us);
     bool waiting = false;
     for (struct trip *trip = journey->trips; trip < journey->end; trip++) {
         if (trip->needs_pause && too_late)
@@ -255,27 +255,42 @@ static void travel(const struct journey *journey)
     }
 }
 
-static void run(struct link *link, struct exchange *const *exchanges, size_t count,
-                int64_t deadline_us)
+static void run(struct link *link, struct eval *const *evals, size_t count, int64_t deadline_us)
 {
     struct network_link *network = (struct network_link *)link;
-    struct trip trips[STORE_BATCH];
+    struct trip trips[LINK_BATCH];
     for (size_t i = 0; i < count; i++)
-        trips[i] = (struct trip){.exchange = exchanges[i]};
+        trips[i] = (struct trip){.eval = evals[i]};
     struct journey journey = {.deadline_us = deadline_us, .trips = trips, .end = trips + count};
 
-    /* A thread that was cancelled in a read would keep its session for ever. */
+    /* A thread that was cancelled in a read would keep its channel for ever. */
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     ration_error error;
-    if (pool_acquire(&network->pool, deadline_us, &journey.session, &error) == RATION_OK) {
+    if (pool_acquire(&network->pool, deadline_us, &journey.channel, &error) == RATION_OK) {
         travel(&journey);
-        pool_release(&network->pool, journey.session);
+        pool_put_back(&network->pool, journey.channel);
     } else {
         for (size_t i = 0; i < count; i++)
             end_trip(&trips[i], &error);
     }
     pthread_setcancelstate(cancel_state, NULL);
+}
+
+static ration_status list_primaries(struct link *link, uint16_t slots[CLUSTER_SLOTS], size_t *count,
+                                    int64_t deadline_us, ration_error *error)
+{
+    struct network_link *network = (struct network_link *)link;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct channel *channel;
+    ration_status status = pool_acquire(&network->pool, deadline_us, &channel, error);
+    if (status == RATION_OK) {
+        status = cluster_list_primaries(channel, slots, count, deadline_us, error);
+        pool_put_back(&network->pool, channel);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    return status;
 }
 
 static void close_link(struct link *link)
@@ -296,7 +311,9 @@ ration_status network_open(struct settings *settings, struct clock_source *clock
     network->link = (struct link){.run = run,
                                   .close = close_link,
                                   .timeout_us = settings->timeout_us,
-                                  .sharded = settings->topology == TOPOLOGY_CLUSTER};
+                                  .list_primaries = list_primaries,
+                                  .topology = settings->topology,
+                                  .pipelines = true};
     ration_status status = pool_start(&network->pool, settings, clock, error);
     if (status == RATION_OK)
         *link = &network->link;

@@ -2,7 +2,6 @@
 #ifndef RATION_REDIS_NETWORK_H
 #define RATION_REDIS_NETWORK_H
 
-#include "store/redis/link/eval.h"
 #include "store/redis/link/settings.h"
 
 /* If this succeeds, the link owns the settings. */

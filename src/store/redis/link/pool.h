@@ -1,4 +1,4 @@
-/* A bounded pool of sessions. Threads that find none free wait in the order they came. */
+/* A bounded pool of channels. Threads that find none free wait in the order they came. */
 #ifndef RATION_POOL_H
 #define RATION_POOL_H
 
@@ -11,7 +11,7 @@ struct pool {
     struct contacts contacts;
     struct fork_watch watch;
     pthread_mutex_t mutex;
-    struct seat *seats; /* settings->pool_size of them */
+    struct pool_entry *entries; /* settings->pool_size of them */
     struct waiter *waiters;
 };
 
@@ -20,8 +20,8 @@ ration_status pool_start(struct pool *pool, const struct settings *settings,
                          struct clock_source *clock, ration_error *error);
 void pool_end(struct pool *pool);
 
-ration_status pool_acquire(struct pool *pool, int64_t deadline_us, struct session **session,
+ration_status pool_acquire(struct pool *pool, int64_t deadline_us, struct channel **channel,
                            ration_error *error);
-void pool_release(struct pool *pool, struct session *session);
+void pool_put_back(struct pool *pool, struct channel *channel);
 
 #endif

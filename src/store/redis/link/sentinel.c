@@ -3,16 +3,16 @@
 #include "base/error.h"
 #include "store/redis/link/eval.h"
 
-static ration_status ask_for_primary(struct session *session, const struct endpoint *sentinel,
+static ration_status ask_for_primary(struct channel *channel, const struct endpoint *sentinel,
                                      int64_t deadline_us, struct endpoint *primary,
                                      ration_error *error)
 {
-    const char *name = session->settings->primary_name;
+    const char *name = channel->settings->primary_name;
     const char *words[] = {"SENTINEL", "GET-MASTER-ADDR-BY-NAME", name, NULL};
     struct node *node;
     redisReply *reply;
-    TRY(session_node(session, sentinel, true, &node, error));
-    TRY(node_ask(session, node, words, deadline_us, &reply, error));
+    TRY(channel_node(channel, sentinel, true, &node, error));
+    TRY(node_ask(channel, node, words, deadline_us, &reply, error));
     const redisReply *host = reply_element(reply, 0, REDIS_REPLY_STRING);
     const redisReply *port = reply_element(reply, 1, REDIS_REPLY_STRING);
     bool found =
@@ -24,30 +24,30 @@ static ration_status ask_for_primary(struct session *session, const struct endpo
                 SHOWN_ENDPOINT(sentinel), SHOWN(name));
 }
 
-static ration_status reach_primary(struct session *session, const struct endpoint *endpoint,
+static ration_status reach_primary(struct channel *channel, const struct endpoint *endpoint,
                                    int64_t deadline_us, ration_error *error)
 {
     struct node *node;
-    TRY(session_node(session, endpoint, false, &node, error));
-    TRY(node_prepare(session, node, deadline_us, error));
-    node_succeed(session, node);
-    session->primary = node;
+    TRY(channel_node(channel, endpoint, false, &node, error));
+    TRY(node_prepare(channel, node, deadline_us, error));
+    node_succeed(channel, node);
+    channel->primary = node;
     node->wanted = true;
     return RATION_OK;
 }
 
-static ration_status ask_each(struct session *session, int64_t deadline_us, ration_error *error)
+static ration_status ask_each(struct channel *channel, int64_t deadline_us, ration_error *error)
 {
-    const struct settings *settings = session->settings;
+    const struct settings *settings = channel->settings;
     bool named = false;
     for (size_t i = 0; i < settings->seed_count; i++) {
         /* What is wrong with a primary matters more than a later Sentinel's silence. */
         ration_error unreported;
         struct endpoint primary;
-        if (ask_for_primary(session, &settings->seeds[i], deadline_us, &primary,
+        if (ask_for_primary(channel, &settings->seeds[i], deadline_us, &primary,
                             named ? &unreported : error) != RATION_OK)
             continue;
-        if (reach_primary(session, &primary, deadline_us, named ? &unreported : error) == RATION_OK)
+        if (reach_primary(channel, &primary, deadline_us, named ? &unreported : error) == RATION_OK)
             return RATION_OK;
         named = true;
     }
@@ -56,21 +56,21 @@ static ration_status ask_each(struct session *session, int64_t deadline_us, rati
     return error->status;
 }
 
-ration_status sentinel_locate(struct session *session, int64_t deadline_us, ration_error *error)
+ration_status sentinel_locate(struct channel *channel, int64_t deadline_us, ration_error *error)
 {
-    if (session->primary != NULL &&
-        connection_is_fresh(&session->primary->connection, session->settings))
+    if (channel->primary != NULL &&
+        connection_is_fresh(&channel->primary->connection, channel->settings))
         return RATION_OK;
-    session->primary = NULL;
-    if (real_time_us() < session->next_lookup_us) {
-        *error = session->lookup_error;
+    channel->primary = NULL;
+    if (real_time_us() < channel->next_lookup_us) {
+        *error = channel->lookup_error;
         return error_mark(error, RATION_UNAVAILABLE);
     }
-    ration_status status = ask_each(session, deadline_us, error);
-    session_prune(session);
+    ration_status status = ask_each(channel, deadline_us, error);
+    channel_prune(channel);
     if (status != RATION_OK) {
-        session->lookup_error = *error;
-        session->next_lookup_us = real_time_us() + LOOKUP_PAUSE_US;
+        channel->lookup_error = *error;
+        channel->next_lookup_us = real_time_us() + LOOKUP_PAUSE_US;
     }
     return status;
 }

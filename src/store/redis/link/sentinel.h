@@ -4,7 +4,7 @@
 
 #include "store/redis/link/channel.h"
 
-/* Sets session->primary, which has confirmed its role. Each new connection means asking again. */
-ration_status sentinel_locate(struct session *session, int64_t deadline_us, ration_error *error);
+/* Sets channel->primary, which has confirmed its role. Each new connection means asking again. */
+ration_status sentinel_locate(struct channel *channel, int64_t deadline_us, ration_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/scan.h"
-#include "store/redis/link/eval.h"
+#include "store/openers.h"
 #include "store/redis/link/tls.h"
 
 #include <stdio.h>
@@ -12,35 +12,6 @@
 #define DEFAULT_IDLE_TIMEOUT_US (30 * RATION_SECOND)
 #define DEFAULT_POOL_SIZE 16
 #define MAX_POOL_SIZE 1024
-
-struct scheme {
-    const char *name;
-    enum topology topology;
-    bool tls, by_path;
-    const char *own_options;
-};
-
-static ration_status find_scheme(const char *name, const struct scheme **scheme,
-                                 ration_error *error)
-{
-    static const char sentinel_options[] = "primary, node, sentinel_user, sentinel_password, db, ";
-    static const struct scheme schemes[] = {
-        {"redis", TOPOLOGY_SINGLE, false, false, "db, "},
-        {"rediss", TOPOLOGY_SINGLE, true, false, "db, "},
-        {"redis+unix", TOPOLOGY_SINGLE, false, true, "db, "},
-        {"redis+sentinel", TOPOLOGY_SENTINEL, false, false, sentinel_options},
-        {"rediss+sentinel", TOPOLOGY_SENTINEL, true, false, sentinel_options},
-        {"redis+cluster", TOPOLOGY_CLUSTER, false, false, "node, "},
-        {"rediss+cluster", TOPOLOGY_CLUSTER, true, false, "node, "},
-    };
-    for (*scheme = schemes; *scheme < schemes + sizeof schemes / sizeof *schemes; ++*scheme)
-        if (strcmp((*scheme)->name, name) == 0)
-            return RATION_OK;
-    return fail(error, RATION_INVALID,
-                "there is no store \"%s:\"; use redis, redis+sentinel or redis+cluster, each also "
-                "as rediss, or redis+unix",
-                SHOWN(name));
-}
 
 /* The settings' copy of a part of the URL; NULL if that is missing or empty. */
 static const char *kept(const struct settings *settings, const struct url *url, const char *part)
@@ -61,7 +32,8 @@ static ration_status read_path(const struct url *url, struct settings *settings,
     if (url->host != NULL || url->port != NULL || len == 0 ||
         (*url->path != '/' && strpbrk(url->path, ":@") != NULL))
         return fail(error, RATION_INVALID,
-                    "write the socket's path after three slashes: redis+unix:///run/redis.sock");
+                    "write the socket's path after three slashes: %s:///run/redis.sock",
+                    url->scheme);
     if (len >= size)
         return fail(error, RATION_INVALID, "the socket's path is %zu bytes long; the most is %zu",
                     len, size - 1);
@@ -85,21 +57,44 @@ static bool read_node(const char *text, const char *default_port, struct endpoin
 static ration_status read_hosts(struct url *url, struct settings *settings, ration_error *error)
 {
     const char *default_port = settings->topology == TOPOLOGY_SENTINEL ? "26379" : "6379";
-    if (url->host == NULL || strchr(url->host, ',') != NULL)
-        return fail(error, RATION_INVALID, "it needs one host, as in %s://localhost%s", url->scheme,
-                    settings->topology != TOPOLOGY_SINGLE ? "; add more with ?node=HOST:PORT" : "");
+    if (url->host == NULL)
+        return fail(error, RATION_INVALID, "it needs one host, as in %s://localhost", url->scheme);
     if (!endpoint_read(&settings->seeds[settings->seed_count++], url->host, strlen(url->host),
                        url->port != NULL ? url->port : default_port))
         return fail(error, RATION_INVALID,
                     "the host must be at most %d bytes long, and the port 1 to 65535",
                     HOST_SIZE - 1);
-    if (settings->topology == TOPOLOGY_SINGLE)
-        return RATION_OK;
+    if (settings->topology == TOPOLOGY_SINGLE && url_text(url, "node") != NULL)
+        return fail(error, RATION_INVALID,
+                    "it needs one host; several need %s+sentinel:// or %s+cluster://", url->scheme,
+                    url->scheme);
     for (const char *node; (node = url_text(url, "node")) != NULL;)
         if (!read_node(node, default_port, &settings->seeds[settings->seed_count++]))
             return fail(error, RATION_INVALID,
                         "node=%s: write HOST:PORT or [IPV6]:PORT, and one node= for each",
                         SHOWN(node));
+    return RATION_OK;
+}
+
+/* The name is an option, or the start of the path as in /NAME/DB. `*path` moves past it. */
+static ration_status read_primary(struct url *url, const char **path, struct settings *settings,
+                                  ration_error *error)
+{
+    settings->primary_name = kept_option(settings, url, "primary");
+    const char *name = *path + (**path == '/');
+    size_t len = strcspn(name, "/");
+    bool in_path = strspn(name, "0123456789") < len;
+    if (in_path && settings->primary_name != NULL)
+        return fail(error, RATION_INVALID,
+                    "the primary is named twice, in the path and as primary=");
+    if (in_path) {
+        settings->primary_name = kept(settings, url, name);
+        settings->text[name + len - url->text] = '\0';
+        *path = name + len;
+    }
+    if (settings->primary_name == NULL)
+        return fail(error, RATION_INVALID,
+                    "add ?primary=NAME, with the name that the Sentinels monitor");
     return RATION_OK;
 }
 
@@ -110,9 +105,7 @@ static ration_status read_database(struct url *url, const char *path, struct set
     int64_t *database = &settings->database;
     bool in_path = scan_number(&rest, database);
     if (*rest != '\0' || *database > INT32_MAX)
-        return fail(error, RATION_INVALID, "the path must be a database number, as in /0%s",
-                    settings->topology == TOPOLOGY_SENTINEL ? "; name the primary with ?primary="
-                                                            : "");
+        return fail(error, RATION_INVALID, "the path must be a database number, as in /0");
     if (in_path && url_text(url, "db") != NULL)
         return fail(error, RATION_INVALID, "the database is given twice, in the path and as db=");
     TRY(url_count(url, "db", 0, INT32_MAX, database, error));
@@ -169,38 +162,43 @@ static ration_status read_tls(struct url *url, struct settings *settings, ration
     return tls_context_create(&options, &settings->tls, error);
 }
 
-static ration_status finish(const struct url *url, const struct scheme *scheme, ration_error *error)
+static ration_status finish(const struct url *url, const struct settings *settings,
+                            ration_error *error)
 {
-    for (size_t i = 0; i < url->option_count && !scheme->tls; i++)
+    static const char *const own_options[] = {
+        [TOPOLOGY_SINGLE] = "db",
+        [TOPOLOGY_SENTINEL] = "primary, node, sentinel_user, sentinel_password, db",
+        [TOPOLOGY_CLUSTER] = "node",
+    };
+    for (size_t i = 0; i < url->option_count && settings->tls == NULL; i++)
         if (strncmp(url->options[i].name, "tls", strlen("tls")) == 0)
-            return fail(error, RATION_INVALID, "%s needs a scheme that starts with rediss",
+            return fail(error, RATION_INVALID,
+                        "%s needs a scheme that starts with rediss or valkeys",
                         SHOWN(url->options[i].name));
     char known[256];
     snprintf(known, sizeof known,
-             "%s%sprefix, timeout, connect_timeout, idle_timeout, pool, refusal_cache",
-             scheme->own_options,
-             scheme->tls ? "tls_ca, tls_cert, tls_key, tls_name, tls_verify, " : "");
+             "%s, %sprefix, timeout, connect_timeout, idle_timeout, pool, refusal_cache",
+             own_options[settings->topology],
+             settings->tls != NULL ? "tls_ca, tls_cert, tls_key, tls_name, tls_verify, " : "");
     return url_finish(url, known, error);
 }
 
 static ration_status read_all(struct url *url, struct settings *settings, ration_error *error)
 {
-    const struct scheme *scheme;
-    TRY(find_scheme(url->scheme, &scheme, error));
-    settings->topology = scheme->topology;
-    TRY(scheme->by_path ? read_path(url, settings, error) : read_hosts(url, settings, error));
-    TRY(read_database(url, scheme->by_path ? "" : url->path, settings, error));
+    settings->topology = url->traits & SCHEME_SENTINEL  ? TOPOLOGY_SENTINEL
+                         : url->traits & SCHEME_CLUSTER ? TOPOLOGY_CLUSTER
+                                                        : TOPOLOGY_SINGLE;
+    bool by_path = url->traits & SCHEME_FILE_PATH;
+    TRY(by_path ? read_path(url, settings, error) : read_hosts(url, settings, error));
+    const char *path = by_path ? "" : url->path;
+    if (settings->topology == TOPOLOGY_SENTINEL)
+        TRY(read_primary(url, &path, settings, error));
+    TRY(read_database(url, path, settings, error));
     TRY(read_credentials(url, settings, error));
     TRY(read_limits(url, settings, error));
-    if (scheme->tls)
+    if (url->traits & SCHEME_TLS)
         TRY(read_tls(url, settings, error));
-    if (scheme->topology == TOPOLOGY_SENTINEL) {
-        settings->primary_name = kept_option(settings, url, "primary");
-        if (settings->primary_name == NULL)
-            return fail(error, RATION_INVALID,
-                        "add ?primary=NAME, with the name that the Sentinels monitor");
-    }
-    return finish(url, scheme, error);
+    return finish(url, settings, error);
 }
 
 ration_status settings_read(struct url *url, struct settings **settings, ration_error *error)

@@ -3,9 +3,8 @@
 #define RATION_SETTINGS_H
 
 #include "store/redis/link/endpoint.h"
+#include "store/redis/link/link.h"
 #include "store/url_options.h"
-
-enum topology { TOPOLOGY_SINGLE, TOPOLOGY_SENTINEL, TOPOLOGY_CLUSTER };
 
 struct credentials {
     const char *user;     /* NULL for the default user */

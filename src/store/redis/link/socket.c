@@ -1,6 +1,7 @@
 #include "store/redis/link/socket.h"
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "os/descriptor.h"
 #include "os/fork.h"
 #include "store/redis/link/eval.h"

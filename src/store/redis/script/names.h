@@ -2,9 +2,8 @@
 #ifndef RATION_NAMES_H
 #define RATION_NAMES_H
 
+#include "store/redis/link/link.h"
 #include "store/store.h"
-
-#define CLUSTER_SLOTS 16384
 
 /* The most that a name is longer than its prefix and key. */
 #define NAME_EXTRA 96

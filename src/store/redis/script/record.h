@@ -2,7 +2,8 @@
 #ifndef RATION_RECORD_H
 #define RATION_RECORD_H
 
-#include "store/redis/link/eval.h"
+#include "store/redis/script/scripts.h"
+#include "store/store.h"
 
 /* Whether the take has changed nothing, and has to be sent again with its counter's side hash. */
 bool record_asks_for_side(const char *record);

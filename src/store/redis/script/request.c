@@ -11,18 +11,18 @@
 #define REPLY_ROOM 96
 #define ERROR_ROOM 256
 
-/* An exchange is one allocation, and its arguments are written one after another at the end. */
+/* An eval is one allocation, and its arguments are written one after another at the end. */
 struct writer {
-    struct exchange *exchange;
+    struct eval *eval;
     struct prefix prefix;
     char *start, *end; /* of the argument being written */
 };
 
 static void add_bytes(struct writer *writer, const char *bytes, size_t len)
 {
-    struct exchange *exchange = writer->exchange;
-    exchange->argv[exchange->argc] = bytes;
-    exchange->argv_len[exchange->argc++] = len;
+    struct eval *eval = writer->eval;
+    eval->argv[eval->argc] = bytes;
+    eval->argv_len[eval->argc++] = len;
 }
 
 static void add_word(struct writer *writer, const char *word)
@@ -67,18 +67,18 @@ static bool writer_start(struct writer *writer, struct prefix prefix, const stru
                 ARGUMENT_ROOM + 2 * (prefix.len + calls[i]->limits[j].key_len + NAME_EXTRA);
         reply_size += calls[i]->count * REPLY_ROOM;
     }
-    struct exchange *exchange = malloc(
-        sizeof *exchange + most_args * (sizeof(char *) + sizeof(size_t)) + reply_size + text_size);
-    if (exchange == NULL)
+    struct eval *eval = malloc(sizeof *eval + most_args * (sizeof(char *) + sizeof(size_t)) +
+                               reply_size + text_size);
+    if (eval == NULL)
         return false;
-    *exchange = (struct exchange){.script = script, .divisible = count > 1};
-    exchange->argv = (const char **)(exchange + 1);
-    exchange->argv_len = (size_t *)(exchange->argv + most_args);
-    exchange->reply = (char *)(exchange->argv_len + most_args);
-    exchange->reply_size = reply_size;
+    *eval = (struct eval){.script = script, .divisible = count > 1};
+    eval->argv = (const char **)(eval + 1);
+    eval->argv_len = (size_t *)(eval->argv + most_args);
+    eval->reply = (char *)(eval->argv_len + most_args);
+    eval->reply_size = reply_size;
 
-    char *text = exchange->reply + reply_size;
-    *writer = (struct writer){exchange, prefix, text, text};
+    char *text = eval->reply + reply_size;
+    *writer = (struct writer){eval, prefix, text, text};
     add_word(writer, "EVALSHA");
     add_word(writer, script->sha1);
     add_decimal(writer, (int64_t)key_count);
@@ -105,8 +105,8 @@ static bool asks_the_same(const struct call *a, const struct call *b)
            a->limits->rule->algorithm == b->limits->rule->algorithm;
 }
 
-static struct exchange *request_counters(struct prefix prefix, const struct call *const *calls,
-                                         size_t count)
+static struct eval *request_counters(struct prefix prefix, const struct call *const *calls,
+                                     size_t count)
 {
     struct writer writer;
     if (!writer_start(&writer, prefix, &take_counters_script, calls, count, count))
@@ -125,7 +125,7 @@ static struct exchange *request_counters(struct prefix prefix, const struct call
                           : rule->algorithm == RATION_RENEW ? "renew"
                                                             : "fixed");
     }
-    return writer.exchange;
+    return writer.eval;
 }
 
 /* ---- For scripts/calls.lua ---- */
@@ -188,8 +188,8 @@ static void add_keys(struct writer *writer, const struct call *call, bool with_s
     }
 }
 
-static struct exchange *request_calls(struct prefix prefix, const struct script *script,
-                                      const struct call *const *calls, size_t count, bool with_side)
+static struct eval *request_calls(struct prefix prefix, const struct script *script,
+                                  const struct call *const *calls, size_t count, bool with_side)
 {
     size_t key_count = 0;
     for (size_t i = 0; i < count; i++)
@@ -203,11 +203,11 @@ static struct exchange *request_calls(struct prefix prefix, const struct script 
         add_keys(&writer, calls[i], with_side);
     for (size_t i = 0; i < count; i++)
         add_call(&writer, calls[i], with_side);
-    return writer.exchange;
+    return writer.eval;
 }
 
-struct exchange *request_takes(struct prefix prefix, const struct call *const *calls, size_t count,
-                               bool with_side)
+struct eval *request_takes(struct prefix prefix, const struct call *const *calls, size_t count,
+                           bool with_side)
 {
     bool simple = !with_side;
     for (size_t i = 0; i < count; i++)
@@ -216,7 +216,7 @@ struct exchange *request_takes(struct prefix prefix, const struct call *const *c
                   : request_calls(prefix, &take_script, calls, count, with_side);
 }
 
-struct exchange *request_give_back(struct prefix prefix, const struct call *call)
+struct eval *request_give_back(struct prefix prefix, const struct call *call)
 {
     /* Without a rule, every kind is tried. The script knows that by the limit of 0. */
     static const ration_rule kinds[] = {
@@ -233,8 +233,8 @@ struct exchange *request_give_back(struct prefix prefix, const struct call *call
     return request_calls(prefix, &give_back_script, &(const struct call *){&ruled}, 1, false);
 }
 
-struct exchange *request_clear(struct prefix prefix, const struct scope *scope,
-                               const struct limit *limit)
+struct eval *request_clear(struct prefix prefix, const struct scope *scope,
+                           const struct limit *limit)
 {
     const struct call *call = &(struct call){.scope = scope, .limits = limit, .count = 1};
     bool plain = scope->name == NULL;
@@ -244,5 +244,5 @@ struct exchange *request_clear(struct prefix prefix, const struct scope *scope,
     add_side_key(&writer, scope, limit);
     if (plain)
         add_counter_key(&writer, limit);
-    return writer.exchange;
+    return writer.eval;
 }
