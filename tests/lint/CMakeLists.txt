@@ -1,0 +1,1 @@
+ration_python_test(layers test_layers.py)
