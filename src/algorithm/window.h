@@ -19,6 +19,7 @@ HOT struct verdict window_judge(struct window window, const ration_rule *rule, i
         .wait_us = window.count + cost > rule->limit ? left_us : 0,
         .used = window.count,
         .reset_in_us = left_us,
+        .more_in_us = window.count > 0 ? left_us : 0,
     };
 }
 
@@ -37,6 +38,7 @@ HOT void window_report(struct window window, int64_t now_us, struct verdict *aft
 {
     after->used = window.count;
     after->reset_in_us = window.closes_at_us - now_us;
+    after->more_in_us = window.count > 0 ? after->reset_in_us : 0;
 }
 
 static inline struct window window_refund(struct window window, int64_t cost)
