@@ -115,7 +115,7 @@ static ration_status meddle(struct place *place, void *unused, ration_error *err
 void with_lock_held(ration_store *store, void (*inside)(void))
 {
     while_held = inside;
-    assert_ok(shard_visit((struct table *)store, 0, meddle, NULL, &test_error));
+    assert_ok(shard_visit((struct table *)store, &(uint64_t){0}, meddle, NULL, &test_error));
 }
 
 void write_text(const char *path, const char *text)

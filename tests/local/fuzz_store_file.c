@@ -38,7 +38,7 @@ static void work(int steps, int64_t step_us)
 static void make_sound_store(void)
 {
     struct file_shape shape = shape_for(40, 8192, (const uint64_t[2]){1, 2});
-    size = shape_extents(&shape).end;
+    size = shape_parts(&shape).end;
     int fd = memfd_create("store", 0);
     if (ftruncate(fd, (off_t)size) != 0)
         abort();

@@ -1,7 +1,6 @@
 /* Lock holders that stop, die, fork or live in other namespaces. Stores here have one shard. */
 #include "local/fixture.h"
 
-#include "store/local/space/arena.h"
 #include "store/local/table/shard.h"
 
 #include <fcntl.h>
@@ -192,7 +191,7 @@ static int hold_the_log_space(void *unused)
     (void)unused;
     struct table *table = (struct table *)store;
     assert_ok(table_attach(table, &test_error));
-    assert_ok(arena_enter(table, &test_error));
+    assert_ok(log_space_enter(table, false, &test_error));
     stay();
     return 0;
 }

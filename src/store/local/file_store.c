@@ -3,15 +3,16 @@
 #include "os/random.h"
 #include "store/local/file/attach.h"
 #include "store/local/file/create.h"
+#include "store/local/file/map.h"
 #include "store/local/file/shape.h"
 #include "store/local/methods.h"
+#include "store/local/table/time.h"
 #include "store/openers.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define DEFAULT_KEYS 250000
@@ -91,47 +92,15 @@ static ration_status open_or_create(const struct file_options *options, int *fd,
     return fail(error, RATION_UNAVAILABLE, "cannot open it: %s", SHOWN_ERRNO(errno));
 }
 
-static ration_status read_shape(int fd, const struct file_options *options, const struct stat *file,
-                                struct file_shape *shape, ration_error *error)
+static ration_status check_file(const struct file_options *options, const struct stat *file,
+                                ration_error *error)
 {
-    *shape = (struct file_shape){0};
     if (!S_ISREG(file->st_mode))
         return fail(error, RATION_UNAVAILABLE, "it is not a regular file");
-    if (pread(fd, shape, sizeof *shape, 0) < 0)
-        return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(errno));
     if (is_default(options) && file->st_uid != geteuid())
         return fail(error, RATION_UNAVAILABLE,
                     "the default store belongs to user %u; remove it, or set $RATION_STORE",
                     file->st_uid);
-    TRY(shape_check(shape, (uint64_t)file->st_size, error));
-    if (options->keys > (int64_t)shape->capacity || options->log_space > (int64_t)shape->log_space)
-        return fail(error, RATION_INVALID,
-                    "%s was made with keys=%llu&log_space=%llu and cannot grow; name a new file",
-                    SHOWN(options->path), (unsigned long long)shape->capacity,
-                    (unsigned long long)shape->log_space);
-    /* A copy may be sparse. */
-    int cause = file->st_blocks * 512 < file->st_size ? posix_fallocate(fd, 0, file->st_size) : 0;
-    if (cause != 0)
-        return fail(error, RATION_UNAVAILABLE, "cannot allocate its space: %s", SHOWN_ERRNO(cause));
-    return RATION_OK;
-}
-
-static ration_status map(struct table *table, const struct file_shape *shape, ration_error *error)
-{
-    struct file_extents extents = shape_extents(shape);
-    uint8_t *base = mmap(NULL, extents.end, PROT_READ | PROT_WRITE, MAP_SHARED, table->owner.fd, 0);
-    if (base == MAP_FAILED)
-        return fail(error, RATION_UNAVAILABLE, "cannot map it: %s", SHOWN_ERRNO(errno));
-    table->region = (struct region){(uintptr_t)base, extents.end};
-    table->header = (struct file_header *)base;
-    table->shards = (struct shard *)(base + FILE_HEADER_SIZE);
-    table->slots = (struct slot *)(base + extents.slots);
-    table->arena = (struct arena){base + extents.tree, base + extents.chunks, shape->log_space};
-    memcpy(table->secret, shape->secret, sizeof table->secret);
-    table->shard_count = shape->shard_count;
-    table->slots_per_shard = shape->slots_per_shard;
-    table->keys_per_shard = shape->keys_per_shard;
-    table->capacity = shape->capacity;
     return RATION_OK;
 }
 
@@ -147,10 +116,9 @@ static ration_status attach(struct table *table, const struct file_options *opti
         return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(cause));
     }
     owner_use_file(&table->owner, fd, &file);
-    struct file_shape shape;
-    TRY(read_shape(fd, options, &file, &shape, error));
+    TRY(check_file(options, &file, error));
+    TRY(file_map(table, &file, error));
     TRY(owner_start(&table->owner, error));
-    TRY(map(table, &shape, error));
     return file_attach(table, &file, error);
 }
 
@@ -158,9 +126,8 @@ static void file_close(ration_store *store)
 {
     struct table *table = (struct table *)store;
     if (owner_number(&table->owner) != 0)
-        file_note_wall_clock(table, 2 * CLOCK_END_US);
-    if (table->header != NULL)
-        munmap(table->header, table->region.size);
+        table_note_wall_clock(table, 2 * CLOCK_END_US);
+    file_unmap(table);
     owner_end(&table->owner);
     free(table);
 }
@@ -181,6 +148,7 @@ ration_status file_open(struct url *url, enum opening opening, ration_store **st
     table->store.methods = &methods;
     snprintf(table->store.name, sizeof table->store.name, "file:%s", SHOWN(options.path));
     table->timeout_us = options.timeout_us;
+    table->skew_due_us = INT64_MAX;
     owner_init(&table->owner);
 
     ration_status status = attach(table, &options, error);

@@ -4,6 +4,7 @@
 #include "store/local/kinds/state.h"
 #include "store/local/lock_set.h"
 #include "store/local/methods.h"
+#include "store/local/space/room.h"
 
 static void refund_window(const struct place *place, struct slot *slot, int64_t cost,
                           bool *refunded)
@@ -74,15 +75,15 @@ static ration_status refund_state(const struct place *place, struct state_id id,
                : refund_cost(place, slot, rule, call->limits->cost, refunded, error);
 }
 
-static ration_status refund_without_rule(const struct held_limit *held, const struct call *call,
+static ration_status refund_without_rule(const struct held_key *held, const struct call *call,
                                          bool *refunded, ration_error *error)
 {
     const struct place *place = held->place;
     /* Refunding a window or a log by cost reads nothing from its rule. */
     static const ration_rule any;
-    TRY(refund_state(place, id_of(held->hash, 0, KIND_WINDOW), &any, call, refunded, error));
-    TRY(refund_state(place, id_of(held->hash, 0, KIND_LOG), &any, call, refunded, error));
-    if (!*refunded && slot_find_live(place, id_of(held->hash, 0, KIND_BUCKET)) != NULL)
+    TRY(refund_state(place, id_of(place, held->hash, 0, KIND_WINDOW), &any, call, refunded, error));
+    TRY(refund_state(place, id_of(place, held->hash, 0, KIND_LOG), &any, call, refunded, error));
+    if (!*refunded && slot_find_live(place, id_of(place, held->hash, 0, KIND_BUCKET)) != NULL)
         return fail(error, RATION_INVALID, BUCKET_NEEDS_RULE);
     return RATION_OK;
 }
@@ -91,11 +92,11 @@ static ration_status refund_all(struct lock_set *locks, const struct call *call,
                                 ration_error *error)
 {
     if (call->limits->rule == NULL)
-        return refund_without_rule(locks->limits, call, refunded, error);
+        return refund_without_rule(locks->keys, call, refunded, error);
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
-        struct state_id id = limit_id(locks->limits[i].hash, limit);
-        TRY(refund_state(locks->limits[i].place, id, limit->rule, call, refunded, error));
+        struct state_id id = limit_id(locks->keys[i].place, locks->keys[i].hash, limit);
+        TRY(refund_state(locks->keys[i].place, id, limit->rule, call, refunded, error));
     }
     return RATION_OK;
 }
@@ -107,28 +108,15 @@ ration_status table_give_back(ration_store *store, const struct call *call,
     return lock_set_run((struct table *)store, call, refund_all, refunded, error);
 }
 
-/* Any slot of the key whose type is at least `least_type`. Lanes leave the top bits of the second
- * word alone, and all of a key's slots lie in the run from its home on. */
-static struct slot *slot_of_key(const struct place *place, struct digest hash, unsigned least_type)
-{
-    uint64_t index = home_index(place->slot_count, hash.word[0]);
-    for (uint64_t left = place->slot_count; left > 0; left--) {
-        struct slot *slot = &place->slots[index];
-        if (slot_type(slot) == SLOT_EMPTY)
-            break;
-        if (slot->id[0] == hash.word[0] && (slot->id[1] ^ hash.word[1]) >> 58 == 0 &&
-            slot_type(slot) >= least_type)
-            return slot;
-        index = next_index(place, index);
-    }
-    return NULL;
-}
-
-static ration_status remove_slots(const struct held_limit *held, unsigned least_type,
+static ration_status remove_slots(const struct held_key *held, unsigned least_type,
                                   ration_error *error)
 {
-    for (struct slot *slot; (slot = slot_of_key(held->place, held->hash, least_type)) != NULL;)
+    for (struct slot *slot = NULL; (slot = slot_of_key(held->place, held->hash, slot)) != NULL;) {
+        if (slot_type(slot) < least_type)
+            continue;
         TRY(slot_remove(held->place, slot, error));
+        slot = NULL;
+    }
     return RATION_OK;
 }
 
@@ -138,8 +126,8 @@ static ration_status clear_all(struct lock_set *locks, const struct call *call, 
     (void)unused;
     for (size_t i = 0; i < call->count; i++) {
         /* Receipts first: a kill must not leave them to refund the key's next user. */
-        TRY(remove_slots(&locks->limits[i], SLOT_RECEIPTS, error));
-        TRY(remove_slots(&locks->limits[i], KIND_WINDOW, error));
+        TRY(remove_slots(&locks->keys[i], SLOT_RECEIPTS, error));
+        TRY(remove_slots(&locks->keys[i], KIND_WINDOW, error));
     }
     return RATION_OK;
 }

@@ -2,16 +2,7 @@
 #ifndef RATION_LOCK_SET_H
 #define RATION_LOCK_SET_H
 
-#include "store/local/table/table.h"
-
-struct lock_set {
-    struct place places[RATION_MAX_LIMITS]; /* one for each shard, all at the same time */
-    size_t place_count;
-    struct held_limit {
-        struct place *place;
-        struct digest hash;
-    } limits[RATION_MAX_LIMITS];
-};
+#include "store/local/table/lock_set.h"
 
 typedef ration_status lock_set_work(struct lock_set *locks, const struct call *call, void *context,
                                     ration_error *error);

@@ -59,11 +59,12 @@ static bool quick_log(struct place place, struct state_id id, struct slot *slot,
 }
 
 /* `place` is from table_prefetch(), and `kind` is the rule's. */
-HOT bool quick_take(struct place *place, struct state_id id, enum kind kind,
+HOT bool quick_take(struct place *place, struct key_hash hash, uint64_t lane, enum kind kind,
                     const ration_rule *rule, int64_t cost, int64_t now_us, struct verdict *verdict)
 {
-    if (UNLIKELY(!shard_try_enter(place, now_us)))
+    if (UNLIKELY(!shard_try_enter(place, hash, now_us)))
         return false;
+    struct state_id id = id_of(place, hash, lane, kind);
     struct slot *slot = slot_find(place, id);
     bool done =
         slot != NULL && (kind == KIND_WINDOW   ? quick_window(place, slot, rule, cost, verdict)
@@ -76,9 +77,9 @@ HOT bool quick_take(struct place *place, struct state_id id, enum kind kind,
 HOT bool try_kind(struct table *table, enum kind kind, const void *key, size_t key_len,
                   const ration_rule *rule, int64_t cost, struct verdict *verdict)
 {
-    struct digest hash = siphash(table->secret, key, key_len);
+    struct key_hash hash = table_hash_plain(table, key, key_len);
     struct place place = table_prefetch(table, hash);
-    return quick_take(&place, id_of(hash, 0, kind), kind, rule, cost, table_now_us(table), verdict);
+    return quick_take(&place, hash, 0, kind, rule, cost, table_now_us(table), verdict);
 }
 
 bool table_try_take(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
@@ -94,15 +95,15 @@ bool table_try_take(ration_store *store, const void *key, size_t key_len, const 
     return try_kind(table, KIND_LOG, key, key_len, rule, cost, verdict);
 }
 
-HOT bool try_call(struct place *place, struct digest hash, const struct call *call, int64_t now_us,
-                  struct verdict *verdict)
+HOT bool try_call(struct place *place, struct key_hash hash, const struct call *call,
+                  int64_t now_us, struct verdict *verdict)
 {
     const ration_rule *rule = call->limits->rule;
     enum kind kind = rule_kind(rule);
     if (call->count > 1 || call->receipt != NULL || call->horizon_us != 0)
         return false;
-    return quick_take(place, id_of(hash, call->limits->lane, kind), kind, rule, call->limits->cost,
-                      now_us, verdict);
+    return quick_take(place, hash, call->limits->lane, kind, rule, call->limits->cost, now_us,
+                      verdict);
 }
 
 /* All the slots are on their way before the first is needed, and the clock is read once. */
@@ -110,10 +111,11 @@ void table_take_batch(ration_store *store, const struct call *calls, size_t coun
                       struct answer *answers, ration_error *error)
 {
     struct table *table = (struct table *)store;
-    struct digest hashes[STORE_BATCH];
+    struct key_hash hashes[STORE_BATCH];
     struct place places[STORE_BATCH];
     for (size_t i = 0; i < count; i++)
-        hashes[i] = table_hash(table, calls[i].scope, calls[i].limits);
+        hashes[i] =
+            table_hash(table, calls[i].scope, calls[i].limits->key, calls[i].limits->key_len);
     /* A loop of its own: only fetches that are close together wait for the page table together. */
     for (size_t i = 0; i < count; i++)
         places[i] = table_prefetch(table, hashes[i]);

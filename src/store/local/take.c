@@ -4,34 +4,36 @@
 #include "store/local/kinds/state.h"
 #include "store/local/lock_set.h"
 #include "store/local/methods.h"
-#include "store/local/table/shard.h"
+#include "store/local/space/reclaim.h"
+#include "store/local/space/room.h"
 
 static ration_status reserve(struct lock_set *locks, const struct call *call, ration_error *error)
 {
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
-        struct state_id id = limit_id(locks->limits[i].hash, limit);
+        struct state_id id = limit_id(locks->keys[i].place, locks->keys[i].hash, limit);
         if (rule_kind(limit->rule) == KIND_LOG)
-            TRY(logs_reserve(locks->limits[i].place, id, limit->rule, call->limits->cost, error));
+            TRY(logs_reserve(locks->keys[i].place, id, limit->rule, call->limits->cost, error));
         if (call->receipt != NULL)
-            TRY(receipt_list_reserve(locks->limits[i].place, id, error));
+            TRY(receipt_list_reserve(locks->keys[i].place, id, error));
     }
     for (struct place *place = locks->places; place < locks->places + locks->place_count; place++) {
         uint64_t missing = 0;
         for (size_t i = 0; i < call->count; i++)
-            missing += locks->limits[i].place == place &&
-                       !slot_find_live(place, limit_id(locks->limits[i].hash, &call->limits[i]));
-        TRY(slots_make_room(place, missing, error));
+            missing += locks->keys[i].place == place &&
+                       !slot_find_live(place, limit_id(locks->keys[i].place, locks->keys[i].hash,
+                                                       &call->limits[i]));
+        TRY(slots_make_room(place, scope_tag(call->scope), ROOM_FOR_NEW_KEY, missing, error));
     }
     return RATION_OK;
 }
 
-static ration_status charge(const struct held_limit *held, const struct limit *limit,
+static ration_status charge(const struct held_key *held, const struct limit *limit,
                             const struct call *call, int64_t wait_us, struct verdict *verdict,
                             ration_error *error)
 {
     struct place *place = held->place;
-    struct state_id id = limit_id(held->hash, limit);
+    struct state_id id = limit_id(held->place, held->hash, limit);
     int64_t at_us = place->now_us + wait_us;
     TRY(state_charge(place, id, limit->rule, call->limits->cost, at_us, verdict, error));
     if (call->receipt == NULL)
@@ -53,8 +55,9 @@ static ration_status decide_all(struct lock_set *locks, const struct call *call,
     bool is_new[RATION_MAX_LIMITS] = {0};
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
-        const struct place *place = locks->limits[i].place;
-        const struct slot *slot = slot_find(place, limit_id(locks->limits[i].hash, limit));
+        const struct place *place = locks->keys[i].place;
+        const struct slot *slot =
+            slot_find(place, limit_id(locks->keys[i].place, locks->keys[i].hash, limit));
         TRY(state_judge(place, slot, limit->rule, call->limits->cost, &verdicts[i], error));
         wait_us = most(wait_us, verdicts[i].wait_us);
         is_new[i] = slot == NULL;
@@ -63,13 +66,11 @@ static ration_status decide_all(struct lock_set *locks, const struct call *call,
         return RATION_OK;
     for (size_t i = 0; i < call->count; i++)
         if (is_new[i])
-            TRY(slots_tidy(locks->limits[i].place, error));
-    /* Whatever can fail comes before the first charge. A single charge that finds no room has
-     * changed nothing. */
-    if (call->count > 1 || call->receipt != NULL)
-        TRY(reserve(locks, call, error));
+            TRY(slots_tidy(locks->keys[i].place, error));
+    /* Whatever can fail comes before the first charge. */
+    TRY(reserve(locks, call, error));
     for (size_t i = 0; i < call->count; i++)
-        TRY(charge(&locks->limits[i], &call->limits[i], call, wait_us, &verdicts[i], error));
+        TRY(charge(&locks->keys[i], &call->limits[i], call, wait_us, &verdicts[i], error));
     return RATION_OK;
 }
 
@@ -81,45 +82,17 @@ static bool may_need_chunk(const struct call *call)
     return needs;
 }
 
-static ration_status free_chunks(struct place *place, void *freed, ration_error *error)
-{
-    uint64_t held = place->shard->held;
-    uint64_t released = 0;
-    ration_status status = slots_sweep(place, &released, error);
-    *(bool *)freed = place->shard->held < held;
-    return status;
-}
-
-/* Expired logs in any shard may be what fills the log space. */
-static ration_status reclaim_and_retry(struct table *table, const struct call *call,
-                                       struct answer *answer, ration_error *error)
-{
-    int64_t now_us = table_now_us(table);
-    for (uint64_t i = 0; i < table->shard_count; i++) {
-        uint64_t index = ((uint64_t)now_us + i) % table->shard_count;
-        const struct shard *shard = &table->shards[index];
-        if (word_load(&shard->held) == 0 || (int64_t)word_load(&shard->next_expiry_us) > now_us)
-            continue;
-        bool freed = false;
-        TRY(shard_visit(table, index, free_chunks, &freed, error));
-        ration_status status =
-            freed ? lock_set_run(table, call, decide_all, answer, error) : RATION_FULL;
-        if (status != RATION_FULL)
-            return status;
-    }
-    /* Another caller may have done the sweeping. */
-    return lock_set_run(table, call, decide_all, answer, error);
-}
-
 ration_status table_take(ration_store *store, const struct call *call, size_t count,
                          struct answer *answer, ration_error *error)
 {
     struct table *table = (struct table *)store;
     ration_error cause;
     (void)count;
+    size_t tries = 2 * call->count;
     ration_status status = lock_set_run(table, call, decide_all, answer, &cause);
-    if (status == RATION_FULL && may_need_chunk(call))
-        status = reclaim_and_retry(table, call, answer, &cause);
+    while (status == RATION_FULL && may_need_chunk(call) && tries-- > 0 &&
+           log_space_reclaim(table, call->at_once))
+        status = lock_set_run(table, call, decide_all, answer, &cause);
     if (status != RATION_OK)
         *error = cause;
     return status;

@@ -1,14 +1,14 @@
 /* Purging and measuring the table. */
 #include "store/local/methods.h"
+#include "store/local/space/chunk.h"
+#include "store/local/space/room.h"
 #include "store/local/table/shard.h"
-#include "store/local/table/slots.h"
+#include "store/local/table/view.h"
 
 static ration_status purge_shard(struct place *place, void *released, ration_error *error)
 {
-    TRY(slots_sweep(place, released, error));
-    if (!table_is_file(place->table) && place->shard->filled < place->slot_count / 8)
-        TRY(slots_resize(place, 0, error));
-    return RATION_OK;
+    TRY(chunk_free_loose(place, error));
+    return slots_sweep(place, released, error);
 }
 
 ration_status table_purge(ration_store *store, uint64_t *released, ration_error *error)
@@ -32,8 +32,10 @@ static ration_status measure_shard(struct place *place, void *context, ration_er
 ration_status table_measure(ration_store *store, ration_stats *stats, ration_error *error)
 {
     struct table *table = (struct table *)store;
-    stats->capacity = table->capacity;
-    stats->log_space = table->arena.size;
-    stats->size = table_is_file(table) ? table->region.size : 0;
+    TRY(view_refresh(table, error));
+    const struct extension *shape = &table_view(table)->shape;
+    stats->capacity = shape->grid.capacity;
+    stats->log_space = log_space_of(shape, shape->arena_count);
+    stats->size = shape->end;
     return shard_visit_all(table, measure_shard, stats, error);
 }

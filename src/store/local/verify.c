@@ -52,9 +52,7 @@ static ration_status verify_slot(const struct place *place, const struct slot *s
         bool blank = slot->id[0] == 0 && slot->expires_at_us == 0 && slot->value == 0;
         return blank ? RATION_OK : fail_damaged(error, "an empty slot is not blank");
     }
-    const struct table *table = place->table;
-    if (&table->shards[shard_index(table, slot->id[0])] != place->shard ||
-        slot_find(place, (struct state_id){{slot->id[0], slot->id[1]}}) != slot)
+    if (!place_covers(place, slot->id[0]) || slot_find(place, slot_id(slot)) != slot)
         return fail_damaged(error, "a key is not where a search for it ends");
     if (slot->expires_at_us < place->shard->next_expiry_us)
         return fail_damaged(error, "a key expires sooner than its shard expects");
@@ -68,8 +66,10 @@ static bool chunks_are_allocated(const struct place *place)
 {
     for (uint64_t i = 0; i < place->slot_count; i++) {
         uint64_t chunk = slot_chunk(&place->slots[i]);
-        if (chunk != 0 && (chunk_address(place->table, chunk) == NULL ||
-                           !arena_is_allocated(place->table, chunk)))
+        if (chunk == 0)
+            continue;
+        const struct arena *arena = chunk_arena(place->table, chunk);
+        if (arena == NULL || !arena_is_allocated(arena, chunk))
             return false;
     }
     return true;
@@ -93,22 +93,23 @@ static ration_status verify_shard(struct place *place, void *unused, ration_erro
         return fail_damaged(error, "a shard's totals are not those of its slots");
     if (!table_is_file(place->table))
         return RATION_OK;
-    TRY(arena_enter(place->table, error));
+    TRY(log_space_enter(place->table, false, error));
     bool allocated = chunks_are_allocated(place);
-    arena_leave(place->table);
+    log_space_leave(place->table);
     return allocated ? RATION_OK : fail_damaged(error, "a key's log lies in free space");
 }
 
 /* What the shards hold changes only under the arena's lock, so the two sums are of one instant. */
 static ration_status verify_arena(struct table *table, ration_error *error)
 {
-    TRY(arena_enter(table, error));
-    uint64_t held = 0;
-    for (uint64_t i = 0; i < table->shard_count; i++)
-        held += word_load(&table->shards[i].held);
-    uint64_t allocated;
-    bool sound = arena_audit(table, &allocated);
-    arena_leave(table);
+    TRY(log_space_enter(table, false, error));
+    const struct view *view = table_view(table);
+    uint64_t held = shards_held(view);
+    uint64_t allocated = 0;
+    bool sound = true;
+    for (uint64_t i = 0; sound && i < view->shape.arena_count; i++)
+        sound = arena_audit(&view->arenas[i], &allocated);
+    log_space_leave(table);
     if (!sound)
         return fail_damaged(error, "the map of the log space contradicts itself");
     return allocated == held ? RATION_OK : fail_damaged(error, "log space belongs to no key");

@@ -9,8 +9,4 @@
  * is new, was copied, or was last opened before a reboot. */
 ration_status file_attach(struct table *table, const struct stat *file, ration_error *error);
 
-/* Keeps what a reboot is going to need up to date: how far the wall clock is from the store's time.
- * It looks only now and then, and does nothing in a memory: store. The process is attached. */
-void file_note_wall_clock(struct table *table, int64_t now_us);
-
 #endif

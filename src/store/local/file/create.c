@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "os/clock.h"
 #include "os/host.h"
+#include "store/local/file/disk.h"
 #include "store/local/file/shape.h"
 
 #include <errno.h>
@@ -20,17 +21,28 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-/* Returns 0 or an errno. A full tmpfs would otherwise kill some later take with SIGBUS. */
+static bool write_header(int fd, const struct file_shape *shape)
+{
+    struct file_header header = {
+        .shape = *shape, .epoch_us = EPOCH_FENCE, .features = FEATURE_TAGS};
+    struct shard shard = {.tagging = TAGS_ALL, .next_expiry_us = INT64_MAX};
+    bool written = pwrite(fd, &header, sizeof header, 0) == sizeof header;
+    for (uint64_t i = 0; written && i < shape->shard_count; i++)
+        written = pwrite(fd, &shard, sizeof shard, (off_t)(FILE_HEADER_SIZE + i * sizeof shard)) ==
+                  sizeof shard;
+    return written;
+}
+
+/* Returns 0 or an errno. */
 static int fill_and_link(int fd, const char *path, const struct file_shape *shape, mode_t mode)
 {
-    int cause;
-    do
-        cause = posix_fallocate(fd, 0, (off_t)shape_extents(shape).end);
-    while (cause == EINTR);
+    struct extension parts = shape_parts(shape);
+    int cause = disk_allocate(fd, 0, parts.end);
+    if (cause == 0)
+        cause = disk_zero(fd, parts.grid.offset, grid_end(&parts.grid));
     const char *draft = host_fd_path(fd, (char[FD_PATH_SIZE]){0});
-    if (cause == 0 &&
-        (pwrite(fd, shape, sizeof *shape, 0) < 0 || fchmod(fd, mode) != 0 || fsync(fd) != 0 ||
-         linkat(AT_FDCWD, draft, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0))
+    if (cause == 0 && (!write_header(fd, shape) || fchmod(fd, mode) != 0 || fsync(fd) != 0 ||
+                       linkat(AT_FDCWD, draft, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0))
         cause = errno;
     close(fd);
     return cause;
@@ -55,9 +67,9 @@ static int build(const char *directory, const char *path, const struct file_shap
     return cause;
 }
 
-/* Creators take turns, or forty of them would need room for forty files. It is only a courtesy:
- * anyone can lock a directory, so the wait is bounded, and linkat() settles any race. */
-static void await_turn(int directory_fd, const char *path, int64_t timeout_us)
+/* Creators go one at a time, or forty of them would need room for forty files. It is only a
+ * courtesy: anyone can lock a directory, so the wait is bounded, and linkat() decides any race. */
+static void await_other_creators(int directory_fd, const char *path, int64_t timeout_us)
 {
     int64_t deadline_us = system_time_us(CLOCK_MONOTONIC) + timeout_us;
     while (flock(directory_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && !exists(path) &&
@@ -74,7 +86,7 @@ ration_status file_create(const char *path, const struct file_shape *shape, mode
     const char *directory = dirname(copy);
     int directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory_fd >= 0)
-        await_turn(directory_fd, path, timeout_us);
+        await_other_creators(directory_fd, path, timeout_us);
     int cause = exists(path) ? 0 : build(directory, path, shape, mode);
     if (directory_fd >= 0) {
         flock(directory_fd, LOCK_UN);
@@ -84,5 +96,5 @@ ration_status file_create(const char *path, const struct file_shape *shape, mode
     if (cause == 0 || exists(path))
         return RATION_OK;
     return fail(error, RATION_UNAVAILABLE, "cannot create a file of %llu bytes: %s",
-                (unsigned long long)shape_extents(shape).end, SHOWN_ERRNO(cause));
+                (unsigned long long)shape_parts(shape).end, SHOWN_ERRNO(cause));
 }

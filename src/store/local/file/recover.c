@@ -4,13 +4,13 @@
 #include "store/local/space/chunk.h"
 #include "store/local/space/ring.h"
 #include "store/local/table/shard.h"
-#include "store/local/table/slots.h"
+#include "store/local/table/view.h"
 #include "store/local/verify.h"
 
 static bool claim_ring(const struct place *place, const struct slot *slot)
 {
     bool claimed = slot->expires_at_us > 0 && verify_ring(place, slot, NULL) == RATION_OK &&
-                   arena_claim(place->table, slot->value);
+                   arena_claim(place->table, chunk_arena(place->table, slot->value), slot->value);
     journal_commit(&place->table->header->arena_journal);
     return claimed;
 }
@@ -29,9 +29,8 @@ static void recover_chunk(const struct place *place, struct slot *slot)
 /* A slot that was moving may be there twice, or behind a gap that ends the search for it. */
 static void recover_position(const struct place *place, struct slot *slot)
 {
-    uint64_t index = home_index(place->slot_count, slot->id[0]);
-    for (; &place->slots[index] != slot; index = next_index(place, index)) {
-        struct slot *before = &place->slots[index];
+    for (struct slot *before = home_slot(place, slot->id[0]); before != slot;
+         before = next_slot(place, before)) {
         if (slot_type(before) == SLOT_EMPTY) {
             slot_bury(place, before);
         } else if (memcmp(before->id, slot->id, sizeof slot->id) == 0) {
@@ -44,12 +43,11 @@ static void recover_position(const struct place *place, struct slot *slot)
 
 static void recover_shard(struct table *table, uint64_t index)
 {
-    struct place place;
-    place_at(&place, table, index);
+    struct place place = place_at(table, &table_view(table)->grid, index);
     struct slot *end = place.slots + place.slot_count;
     for (struct slot *slot = place.slots; slot < end; slot++) {
         bool is_state = slot_type(slot) != SLOT_EMPTY && slot_type(slot) != SLOT_TOMB;
-        if (is_state && shard_index(table, slot->id[0]) == index)
+        if (is_state && place_covers(&place, slot->id[0]))
             recover_position(&place, slot);
     }
     uint64_t filled = 0;
@@ -69,34 +67,36 @@ static void recover_shard(struct table *table, uint64_t index)
  * undone is mended with the rest. */
 static void settle(const struct table *table, struct journal *journal)
 {
-    if (!journal_roll_back(table->region, journal))
+    if (!journal_roll_back(view_region(table), journal))
         journal_commit(journal);
 }
 
 static void recover_locked(struct table *table)
 {
     settle(table, &table->header->arena_journal);
-    for (uint64_t index = 0; index < table->shard_count; index++)
-        settle(table, &table->shards[index].journal);
-    memset(table->arena.tree, 0, arena_tree_size(table->arena.size));
-    for (uint64_t index = 0; index < table->shard_count; index++)
+    for (uint64_t index = 0; index < table_view(table)->grid.shard_count; index++)
+        settle(table, &table_view(table)->grid.shards[index].journal);
+    for (uint64_t i = 0; i < table_view(table)->shape.arena_count; i++)
+        arena_reset(&table_view(table)->arenas[i]);
+    for (uint64_t index = 0; index < table_view(table)->grid.shard_count; index++)
         recover_shard(table, index);
 }
 
 /* Every shard's lock in turn, and then the arena's. */
 static lock_word *lock_at(const struct table *table, uint64_t index)
 {
-    return index < table->shard_count ? &table->shards[index].lock : &table->header->arena_lock;
+    return index < table_view(table)->grid.shard_count ? &table_view(table)->grid.shards[index].lock
+                                                       : &table->header->arena_lock;
 }
 
 ration_status recover_table(struct table *table, ration_error *error)
 {
     ration_status status = RATION_OK;
     uint64_t locked = 0;
-    while (locked <= table->shard_count && status == RATION_OK) {
+    while (locked <= table_view(table)->grid.shard_count && status == RATION_OK) {
         bool inherited;
-        status =
-            lock_wait(lock_at(table, locked), &table->owner, table->timeout_us, &inherited, error);
+        status = lock_wait(lock_at(table, locked), NULL, &table->owner, table->timeout_us,
+                           &inherited, error);
         locked += status == RATION_OK;
     }
     if (status == RATION_OK)

@@ -1,24 +1,28 @@
-/* The sizes of a store file's parts. */
+/* The sizes of a store file's parts: choosing them, and reading them from a file. */
 #ifndef RATION_SHAPE_H
 #define RATION_SHAPE_H
 
-#include "ration.h"
-#include "store/local/table/layout.h"
-
-#define MAX_KEYS INT64_C(1000000000)
-#define MAX_LOG_SPACE ((int64_t)CHUNK_MIN_SIZE << CHUNK_MAX_ORDER)
-
-/* Where each part starts. The shards come first, after the header. */
-struct file_extents {
-    uint64_t slots, tree, chunks, end;
-};
+#include "store/local/table/view.h"
 
 /* The shape of a new file. The log space is rounded up to a power of two. */
 struct file_shape shape_for(uint64_t keys, uint64_t log_space, const uint64_t secret[2]);
 
-/* Checks a shape read from a file of `size` bytes. What the file lacked of it is zero. */
-ration_status shape_check(const struct file_shape *shape, uint64_t size, ration_error *error);
+/* Where the parts are in a file that has not grown. */
+struct extension shape_parts(const struct file_shape *shape);
 
-struct file_extents shape_extents(const struct file_shape *shape);
+/* Where the extension after `parts` starts, and the parts once it has given them at least these
+ * sizes. */
+uint64_t shape_next_offset(const struct extension *parts);
+struct extension shape_extend(const struct extension *parts, uint64_t keys, uint64_t log_space);
+
+/* What a file says of itself before it is mapped. */
+struct description {
+    uint64_t secret[2];
+    uint64_t extension; /* the header's word */
+    struct extension parts;
+};
+
+/* Explains a file that is foreign, truncated or too new. It writes nothing. */
+ration_status shape_read(int fd, struct description *description, ration_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "store/local/kinds/log.h"
 
 #include "store/local/space/ring.h"
-#include "store/local/table/slots.h"
+#include "store/local/space/room.h"
 
 ration_status logs_judge(const struct place *place, const struct slot *slot,
                          const ration_rule *rule, int64_t cost, struct verdict *verdict,

@@ -2,7 +2,7 @@
 #ifndef RATION_LOGS_H
 #define RATION_LOGS_H
 
-#include "store/local/table/table.h"
+#include "store/local/table/ids.h"
 
 ration_status logs_judge(const struct place *place, const struct slot *slot,
                          const ration_rule *rule, int64_t cost, struct verdict *verdict,

@@ -2,6 +2,7 @@
 
 #include "store/local/kinds/log.h"
 #include "store/local/kinds/receipt_list.h"
+#include "store/local/space/room.h"
 
 ration_status state_judge(const struct place *place, const struct slot *slot,
                           const ration_rule *rule, int64_t cost, struct verdict *verdict,

@@ -1,31 +1,57 @@
-/* A file's log space: a buddy allocator that all shards share.
+/* A file's log space: buddy allocators that all shards share, one for each time that it grew.
  *
- * Its only state is a binary tree with a byte for each possible chunk, so there is no list that
- * damage could turn into a cycle, and a change touches one path. */
+ * An arena's only state is a binary tree with a byte for each possible chunk, so there is no list
+ * that damage could turn into a cycle, and a change touches one path. The tree spans the whole log
+ * space up to the arena's end, and has what earlier arenas hold as one allocated chunk.
+ *
+ * The functions that change or read a tree need the lock that log_space_enter() takes. */
 #ifndef RATION_ARENA_H
 #define RATION_ARENA_H
 
 #include "store/local/table/table.h"
 
-static inline uint64_t arena_tree_size(uint64_t log_space)
+static inline unsigned chunk_order(uint64_t chunk)
 {
-    return (log_space / CHUNK_MIN_SIZE * 2 + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return (unsigned)(chunk % CHUNK_MIN_SIZE / 2);
 }
 
-/* The other functions need the lock that this takes. Leaving commits. */
-ration_status arena_enter(struct table *table, ration_error *error);
-void arena_leave(struct table *table);
+static inline uint64_t chunk_size(uint64_t chunk)
+{
+    return CHUNK_MIN_SIZE << chunk_order(chunk);
+}
 
-/* 0 if there is no room. */
-uint64_t arena_allocate(struct table *table, unsigned order);
+static inline uint64_t chunk_offset(uint64_t chunk)
+{
+    return chunk - chunk % CHUNK_MIN_SIZE - CHUNK_MIN_SIZE;
+}
 
-/* The chunks given to these three have an address. Free and claim return false, and do nothing,
+static inline uint64_t chunk_name(uint64_t offset, unsigned order)
+{
+    return offset + CHUNK_MIN_SIZE + order * 2;
+}
+
+/* Makes all of an arena free, without a journal. */
+void arena_reset(const struct arena *arena);
+
+/* Where there are several free chunks. */
+enum fit {
+    FIT_TIGHTEST, /* which keeps large ones whole */
+    FIT_FIRST     /* which gathers the free space at the end */
+};
+
+/* A free chunk, which stays free; 0 if there is none. */
+uint64_t arena_find(const struct arena *arena, unsigned order, enum fit fit);
+
+/* The chunks given to these three lie in the arena. Free and claim return false, and do nothing,
  * unless the chunk is allocated and free respectively. */
-bool arena_free(struct table *table, uint64_t chunk);
-bool arena_claim(struct table *table, uint64_t chunk);
-bool arena_is_allocated(const struct table *table, uint64_t chunk);
+bool arena_free(struct table *table, const struct arena *arena, uint64_t chunk);
+bool arena_claim(struct table *table, const struct arena *arena, uint64_t chunk);
+bool arena_is_allocated(const struct arena *arena, uint64_t chunk);
 
-/* Adds up the allocated chunks. False if the tree contradicts itself. */
-bool arena_audit(const struct table *table, uint64_t *allocated);
+/* Adds the allocated chunks to `*allocated`. False if the tree contradicts itself. */
+bool arena_audit(const struct arena *arena, uint64_t *allocated);
+
+/* Whether any arena has a free chunk of that order. Without the lock it is a guess. */
+bool arenas_have(const struct view *view, unsigned order);
 
 #endif

@@ -1,11 +1,33 @@
 #include "store/local/space/chunk.h"
 
-#include "store/local/space/arena.h"
+#include "store/local/table/shard.h"
+#include "store/local/table/view.h"
 
 #include <stdlib.h>
 
+static const struct arena *arena_at(const struct view *view, uint64_t offset)
+{
+    for (uint64_t i = 0; i < view->shape.arena_count; i++)
+        if (offset < view->arenas[i].end)
+            return &view->arenas[i];
+    return NULL;
+}
+
+const struct arena *chunk_arena(struct table *table, uint64_t chunk)
+{
+    uint64_t offset = chunk_offset(chunk);
+    const struct arena *arena = arena_at(table_view(table), offset);
+    /* Another process may have enlarged the log space. */
+    if (UNLIKELY(arena == NULL) && view_refresh(table, NULL) == RATION_OK)
+        arena = arena_at(table_view(table), offset);
+    bool valid = arena != NULL && chunk % 2 == 0 && chunk_size(chunk) <= arena->end &&
+                 (offset & (chunk_size(chunk) - 1)) == 0;
+    return valid ? arena : NULL;
+}
+
 static ration_status heap_allocate(const struct place *place, unsigned order, ration_error *error)
 {
+    TRY(chunk_free_loose(place, error));
     void *memory = aligned_alloc(CHUNK_MIN_SIZE, CHUNK_MIN_SIZE << order);
     if (memory == NULL)
         return fail_no_memory(error);
@@ -24,22 +46,39 @@ static void heap_free(const struct place *place)
     free(heap_address(chunk));
 }
 
-static void arena_hand_over(const struct place *place, uint64_t loose, uint64_t held)
+/* The log space's lock is held for these three. */
+
+static void hand_over(const struct place *place, uint64_t loose, uint64_t held)
 {
     struct table *table = place->table;
     journal_write(table->region, &table->header->arena_journal, &place->shard->loose, loose);
     journal_write(table->region, &table->header->arena_journal, &place->shard->held, held);
+    journal_commit(&table->header->arena_journal);
 }
 
-/* The arena's lock is held. A name that the arena does not know is dropped: verify reports it. */
-static void arena_free_loose(const struct place *place)
+/* A name that no arena knows is dropped: verify reports it. */
+static void return_loose(const struct place *place)
 {
     uint64_t chunk = place->shard->loose;
     if (chunk == 0)
         return;
-    bool freed = chunk_address(place->table, chunk) != NULL && arena_free(place->table, chunk);
-    arena_hand_over(place, 0, place->shard->held - (freed ? chunk_size(chunk) : 0));
-    journal_commit(&place->table->header->arena_journal);
+    const struct arena *arena = chunk_arena(place->table, chunk);
+    bool freed = arena != NULL && arena_free(place->table, arena, chunk);
+    hand_over(place, 0, place->shard->held - (freed ? chunk_size(chunk) : 0));
+}
+
+/* Leaves `loose` at 0 unless it finds a chunk whose name is below `bound`. */
+static void find_loose(const struct place *place, unsigned order, enum fit fit, uint64_t bound)
+{
+    return_loose(place);
+    const struct view *view = table_view(place->table);
+    for (uint64_t i = 0; i < view->shape.arena_count; i++) {
+        uint64_t chunk = arena_find(&view->arenas[i], order, fit);
+        if (chunk != 0 && chunk < bound && arena_claim(place->table, &view->arenas[i], chunk)) {
+            hand_over(place, chunk, place->shard->held + chunk_size(chunk));
+            return;
+        }
+    }
 }
 
 ration_status chunk_allocate(const struct place *place, unsigned order, ration_error *error)
@@ -50,18 +89,17 @@ ration_status chunk_allocate(const struct place *place, unsigned order, ration_e
     if (!table_is_file(table))
         return heap_allocate(place, order, error);
 
-    TRY(arena_enter(table, error));
-    arena_free_loose(place);
-    uint64_t chunk = arena_allocate(table, order);
-    if (chunk != 0)
-        arena_hand_over(place, chunk, place->shard->held + chunk_size(chunk));
-    arena_leave(table);
-    if (chunk == 0)
-        return fail(error, RATION_FULL,
-                    "the log space of %llu bytes is full; move to a new file with a larger "
-                    "?log_space=",
-                    (unsigned long long)table->arena.size);
-    return RATION_OK;
+    TRY(log_space_enter(table, place->at_once, error));
+    find_loose(place, order, FIT_TIGHTEST, UINT64_MAX);
+    log_space_leave(table);
+    if (place->shard->loose != 0)
+        return RATION_OK;
+    atomic_store_explicit(&table->shortage.order, order, memory_order_relaxed);
+    const struct extension *shape = &table_view(table)->shape;
+    return fail(error, RATION_FULL,
+                "the log space of %llu bytes is full; enlarge it with `ration resize --log-space`, "
+                "or a larger ?log_space=",
+                (unsigned long long)log_space_of(shape, shape->arena_count));
 }
 
 ration_status chunk_free_loose(const struct place *place, ration_error *error)
@@ -72,17 +110,28 @@ ration_status chunk_free_loose(const struct place *place, ration_error *error)
         heap_free(place);
         return RATION_OK;
     }
-    TRY(arena_enter(place->table, error));
-    arena_free_loose(place);
-    arena_leave(place->table);
+    TRY(log_space_enter(place->table, place->at_once, error));
+    return_loose(place);
+    log_space_leave(place->table);
     return RATION_OK;
 }
 
-ration_status chunk_await_arena(struct table *table, ration_error *error)
+ration_status chunk_move_down(const struct place *place, struct slot *slot, ration_error *error)
 {
-    if (table_is_file(table)) {
-        TRY(arena_enter(table, error));
-        arena_leave(table);
-    }
-    return RATION_OK;
+    uint64_t chunk = slot_chunk(slot);
+    const void *from = chunk_address(place->table, chunk);
+    if (from == NULL)
+        return RATION_OK;
+    TRY(log_space_enter(place->table, place->at_once, error));
+    find_loose(place, chunk_order(chunk), FIT_FIRST, chunk);
+    log_space_leave(place->table);
+    uint64_t lower = place->shard->loose;
+    void *to = chunk_address(place->table, lower);
+    if (to == NULL)
+        return RATION_OK;
+    memmove(to, from, chunk_size(chunk));
+    place_write(place, &place->shard->loose, chunk);
+    place_write(place, &slot->value, lower);
+    place_commit(place);
+    return chunk_free_loose(place, error);
 }

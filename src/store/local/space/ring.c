@@ -1,7 +1,7 @@
 #include "store/local/space/ring.h"
 
 #include "store/local/space/chunk.h"
-#include "store/local/table/slots.h"
+#include "store/local/space/room.h"
 
 /* A ring moves to a smaller chunk when it fills less than one part in this many. */
 #define SHRINK_RATIO 8
@@ -40,7 +40,7 @@ ration_status ring_open(const struct place *place, const struct slot *slot, stru
         return RATION_OK;
     }
     struct ring_header *header = chunk_address(place->table, chunk);
-    if (header == NULL || header->owner != (slot->id[0] ^ slot->id[1]))
+    if (header == NULL || !slot_owns_ring(place, slot, header))
         return fail_damaged(error, "a key's log is not where its slot says; clear the key");
     uint64_t position = word_load(&header->position);
     ring->header = header;
@@ -72,7 +72,7 @@ static ration_status move(const struct place *place, struct slot *slot, struct r
     struct ring_header *header = chunk_address(place->table, chunk);
     if (header == NULL)
         return fail_damaged(error, "a new chunk is outside the log space");
-    *header = (struct ring_header){.owner = slot->id[0] ^ slot->id[1],
+    *header = (struct ring_header){.owner = ring_owner(place, slot),
                                    .position = ring->count,
                                    .base = ring->header != NULL ? ring->header->base : 0};
     for (size_t i = 0; i < ring->count; i++)

@@ -3,7 +3,7 @@
 #define RATION_RING_H
 
 #include "algorithm/log.h"
-#include "store/local/table/table.h"
+#include "store/local/table/ids.h"
 
 /* A checked copy of a ring's shape. A log's single hit reads as a ring of one, without a header;
  * `entries` then points into this struct, which is therefore never copied. */

@@ -1,18 +1,24 @@
-/* The store file, format 1. docs/file-store.md describes it; changing it needs a new version.
+/* The store file, formats 1 and 2. docs/file-store.md describes them.
  *
- *     header | shards | each shard's slots | the arena's tree | the arena's chunks
+ *     header | shards | each shard's slots | an arena's tree | its chunks | extensions
  *
- * Numbers are in the machine's byte order, and all zeroes is an empty shard, slot and tree.
- * A memory: store uses the same shards, slots and chunks, on the heap. */
+ * An extension is what one enlargement adds: a new grid of shards and slots, an arena, or both.
+ *
+ *     struct extension | shards | each shard's slots | an arena's tree | its chunks
+ *
+ * Numbers are in the machine's byte order, and all zeroes is an empty shard, slot and tree. What
+ * format 2 adds lies where format 1 has padding. A memory: store uses the same shards, slots and
+ * chunks, on the heap. */
 #ifndef RATION_LAYOUT_H
 #define RATION_LAYOUT_H
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define FILE_MAGIC "\x89ration\n"
-#define FILE_VERSION 1
+#define FILE_VERSION 2
 #define FILE_HEADER_SIZE 4096
 #define CACHE_LINE 64
 
@@ -29,7 +35,7 @@ struct journal {
     } entries[JOURNAL_CAPACITY];
 };
 
-/* What never changes after creation. */
+/* The file as it was created. Only `version` ever changes. */
 struct file_shape {
     char magic[8];
     uint64_t version;
@@ -37,9 +43,19 @@ struct file_shape {
     uint64_t capacity;  /* the keys that the store was made for */
     uint64_t shard_count;
     uint64_t slots_per_shard;
-    uint64_t keys_per_shard; /* the most slots that a shard may fill */
+    uint64_t keys_per_shard; /* the most slots that a reader of format 1 fills */
     uint64_t log_space;      /* 0, or a power of two from CHUNK_MIN_SIZE on */
-    uint64_t checksum;       /* of the fields above */
+    uint64_t checksum;       /* of the fields above, as they would be with version 1 */
+};
+
+/* What a reader has to know to use a file of format 2. One that meets another bit stays out. */
+enum feature {
+    FEATURE_TAGS = 1,           /* slots name their scope. With it, the upgrade is complete */
+    FEATURE_EXTENSIONS = 2,     /* the file has been enlarged */
+    FEATURE_EXTENDED_RULES = 4, /* units and calendar windows */
+    FEATURE_LEASES = 8,
+    FEATURE_BLOCKS = 16,
+    KNOWN_FEATURES = 31
 };
 
 /* Where the file was last opened. A change means a reboot or a copy. */
@@ -48,6 +64,12 @@ struct file_home {
     uint64_t device;
     uint64_t inode;
 };
+
+/* Added to the epoch in format 2. A reader of format 1 that read the version just before an upgrade
+ * then finds the clock invalid, and stays out. */
+#define EPOCH_FENCE (INT64_C(1) << 62)
+
+#define MAX_CLEARED_SCOPES 512
 
 struct file_header {
     struct file_shape shape;
@@ -59,12 +81,63 @@ struct file_header {
 
     alignas(CACHE_LINE) lock_word arena_lock; /* taken after any shard's */
     struct journal arena_journal;
+
+    /* Format 2. */
+    alignas(CACHE_LINE) uint64_t features;
+    uint64_t extension; /* the newest one's offset, plus EXTENSION_SPLITTING; or 0 */
+
+    alignas(CACHE_LINE) lock_word reshape_lock; /* held to enlarge or upgrade; before any other */
+    /* The tags of the scopes that were cleared while some slots had none. 0 ends the list. */
+    _Atomic uint32_t cleared_tags[MAX_CLEARED_SCOPES];
 };
 
-/* A take that changes two words touches only the first cache line. */
+/* An array of shards with their slots. Between them they cover every hash, in order. */
+struct grid_shape {
+    uint64_t offset; /* of the shards, which their slots follow */
+    uint64_t shard_count;
+    uint64_t slots_per_shard;
+    uint64_t capacity; /* the keys that it was made for */
+};
+
+/* An arena holds the log space from where the one before it ends, up to `end`. */
+struct arena_shape {
+    uint64_t offset; /* of the tree, which the chunks follow */
+    uint64_t end;    /* a power of two */
+};
+
+/* A chunk is named by its offset in the log space (or its address), plus its order shifted left by
+ * one, plus CHUNK_MIN_SIZE so that no name is 0. Its size is CHUNK_MIN_SIZE << order. */
+#define CHUNK_MIN_SIZE UINT64_C(64)
+#define CHUNK_MAX_ORDER 28
+#define MAX_ARENAS (CHUNK_MAX_ORDER + 1)
+
+/* Where everything is after an enlargement. It never changes once the header names it. */
+struct extension {
+    struct grid_shape grid;
+    struct grid_shape old_grid; /* whose shards are split into the grid's; else the same */
+    uint64_t arena_count;
+    struct arena_shape arenas[MAX_ARENAS];
+    uint64_t end;      /* of the file */
+    uint64_t checksum; /* of the fields above */
+};
+#define EXTENSION_HEADER_SIZE 4096
+#define EXTENSION_SPLITTING 1 /* some of the old grid's shards may still be in use */
+
+/* The time of a shard whose slots have moved to the next grid, which is later than any other. */
+#define SHARD_SPLIT INT64_MAX
+
+/* How a shard's slots write their ids. */
+enum tagging {
+    TAGS_NONE = 0,     /* as in format 1 */
+    TAGS_UNDER_WAY,    /* either way, while an upgrade holds the lock */
+    TAGS_SOME_UNKNOWN, /* as in format 2, and there may be some with TAG_UNKNOWN */
+    TAGS_ALL
+};
+
+/* A take that changes two words writes only to the first cache line, and reads the last. */
 struct shard {
     alignas(CACHE_LINE) lock_word lock;
-    int64_t now_us;         /* the latest time that an operation here has seen */
+    int64_t now_us;         /* the latest time that an operation here has seen; or SHARD_SPLIT */
     int64_t next_expiry_us; /* no slot expires sooner */
     struct journal journal;
     uint64_t filled; /* slots that are not empty */
@@ -74,10 +147,23 @@ struct shard {
     uint64_t loose;
     uint64_t held;       /* bytes in the shard's chunks */
     uint64_t heap_slots; /* memory: alone. The slots' address, plus the log2 of their count */
+
+    uint64_t tagging;         /* an enum tagging */
+    int64_t blocked_until_us; /* no block here lasts longer */
+    /* Hints for a full shard, which space/room.c explains. Any values are sound. */
+    uint64_t crowder;
+    uint64_t others;
+    int64_t census_due_us;
+    int64_t sweep_due_us;
 };
 
-/* id[0] is the first word of the key's hash. id[1] is the second, XORed with the lane shifted left
- * by four, and its low four bits are the type. */
+/* id[0] is the first word of the key's hash, XORed with the first of its scope's salt.
+ *
+ * In format 1, id[1] is the same of the second words, XORed with the lane shifted left by four, and
+ * its low four bits are the type. In format 2 that word is folded into the low half, and the high
+ * half is the scope's tag: the high half of the second word of its salt. */
+#define TAG_UNKNOWN UINT32_MAX /* from format 1, and its key has not been seen since */
+
 struct slot {
     uint64_t id[2];
     int64_t expires_at_us;
@@ -86,22 +172,17 @@ struct slot {
 
 enum slot_type {
     SLOT_EMPTY = 0,
-    /* 1 to 3 are the kinds, and 4 to 7 are free for more. A window's value is its count, and a
+    /* 1 to 5 are the kinds, and 6 and 7 are free for more. A window's value is its count, and a
      * bucket's is rate << 32 | spare. A log's is a chunk, or a single hit: period_us << 13 | cost
-     * << 1 | 1. */
-    SLOT_RECEIPTS = 8, /* plus a kind: that state's receipts, in a chunk */
+     * << 1 | 1. A lease's is a chunk of receipts, and a block's a plain word. */
+    SLOT_RECEIPTS = 8, /* plus a kind: that state's receipts, or a block's key, in a chunk */
     SLOT_TOMB = 8,     /* by itself: holds nothing, but does not end a search */
     SLOT_TYPE_MASK = 15
 };
 
-/* A chunk is named by its offset in the arena (or its address), plus its order shifted left by one,
- * plus CHUNK_MIN_SIZE so that no name is 0. Its size is CHUNK_MIN_SIZE << order. */
-#define CHUNK_MIN_SIZE UINT64_C(64)
-#define CHUNK_MAX_ORDER 28
-
 /* The start of a chunk; a circular array of hits or of receipt list entries follows. */
 struct ring_header {
-    uint64_t owner;    /* the XOR of its slot's id words */
+    uint64_t owner;    /* see ring_owner() */
     uint64_t position; /* head << 32 | count */
     uint64_t base;     /* a log's total before its first hit */
     uint64_t unused;
@@ -116,7 +197,9 @@ struct kept_receipt {
     int64_t cost;
 };
 
-_Static_assert(sizeof(struct file_shape) == 80 && sizeof(struct file_header) == 768, "format 1");
+_Static_assert(sizeof(struct file_shape) == 80 && offsetof(struct file_header, features) == 768,
+               "format 1");
+_Static_assert(sizeof(struct file_header) == 2944 && sizeof(struct extension) == 552, "format 2");
 _Static_assert(sizeof(struct shard) == 640 && sizeof(struct slot) == 32, "format 1");
 _Static_assert(sizeof(struct ring_header) == 32 && sizeof(struct kept_receipt) == 40, "format 1");
 _Static_assert(ATOMIC_LONG_LOCK_FREE == 2 && sizeof(long) == 8, "a 64-bit machine");

@@ -1,8 +1,9 @@
 #include "store/local/table/lock.h"
 
-#include "algorithm/verdict.h"
 #include "base/error.h"
+#include "base/numbers.h"
 #include "os/clock.h"
+#include "store/local/table/journal.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -44,15 +45,24 @@ static void nap(int64_t duration_us)
     syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, NULL);
 }
 
-ration_status lock_wait(lock_word *lock, struct owner *owner, int64_t timeout_us, bool *inherited,
-                        ration_error *error)
+/* Stays the same while one holder keeps the lock and does nothing. */
+static uint64_t activity(const lock_word *lock, const void *progress)
+{
+    return atomic_load(lock) ^ (progress != NULL ? word_load(progress) : 0);
+}
+
+ration_status lock_wait(lock_word *lock, const void *progress, struct owner *owner,
+                        int64_t timeout_us, bool *inherited, ration_error *error)
 {
     *inherited = false;
     uint64_t number = owner_number(owner);
     if (lock_try(lock, number) || spin(lock, number))
         return RATION_OK;
+    if (timeout_us == LOCK_AT_ONCE)
+        return fail(error, RATION_BUSY, "another caller holds a lock");
 
-    int64_t deadline_us = system_time_us(CLOCK_MONOTONIC) + timeout_us;
+    uint64_t seen = activity(lock, progress);
+    int64_t seen_at_us = system_time_us(CLOCK_MONOTONIC);
     for (int64_t nap_us = FIRST_NAP_US;; nap_us = least(nap_us * 2, LONGEST_NAP_US)) {
         uint64_t holder = atomic_load(lock);
         if (holder != 0 && !owner_is_alive(owner, holder) &&
@@ -62,12 +72,17 @@ ration_status lock_wait(lock_word *lock, struct owner *owner, int64_t timeout_us
         }
         nap(nap_us);
         /* Time first: a waiter that was itself stopped gets one more try. */
-        bool late = system_time_us(CLOCK_MONOTONIC) >= deadline_us;
+        int64_t now_us = system_time_us(CLOCK_MONOTONIC);
         if (lock_try(lock, number) || spin(lock, number))
             return RATION_OK;
-        if (late && owner_is_alive(owner, atomic_load(lock)))
+        uint64_t latest = activity(lock, progress);
+        if (latest != seen) {
+            seen = latest;
+            seen_at_us = now_us;
+        } else if (now_us - seen_at_us >= timeout_us && owner_is_alive(owner, atomic_load(lock))) {
             return fail(error, RATION_TIMEOUT,
                         "a lock was not released within %s; a process that holds it may be stopped",
                         ration_duration_format(timeout_us, (char[RATION_TEXT_SIZE]){0}));
+        }
     }
 }

@@ -18,11 +18,16 @@ static inline void lock_release(lock_word *lock)
     atomic_store_explicit(lock, 0, memory_order_release);
 }
 
-/* The process is attached. Waits until the lock is free or its holder is dead. A holder that is
- * only stopped gets `timeout_us`. `*inherited` tells whether the lock was a dead holder's, with
- * work to undo. */
-ration_status lock_wait(lock_word *lock, struct owner *owner, int64_t timeout_us, bool *inherited,
-                        ration_error *error);
+/* In place of a timeout: RATION_BUSY unless the lock comes free within a short spin. */
+#define LOCK_AT_ONCE 0
+
+/* The process is attached. Waits until the lock is free or its holder is dead; `*inherited` tells
+ * which, as a dead holder may have left work to undo.
+ *
+ * `timeout_us` is for a holder that is stuck. It starts again whenever the lock is seen to change
+ * hands, or `progress` to change: a word that holders write, or NULL. */
+ration_status lock_wait(lock_word *lock, const void *progress, struct owner *owner,
+                        int64_t timeout_us, bool *inherited, ration_error *error);
 
 /* Leaves the lock as a dead holder would, for state that could not be made sound. */
 static inline void lock_abandon(lock_word *lock)

@@ -9,7 +9,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Byte 0 marks use. Numbers are the 2^61 offsets from here on: none is ever drawn twice. */
+/* A handle marks the file as in use by a shared lock on one of its first bytes, which tells what
+ * the handle can read. A later release takes the next byte, and so learns of us as we do of the
+ * first. */
+#define FORMAT_1_BYTE 0
+#define OWN_BYTE 1
+#define USE_BYTES 4096
+
+/* Numbers are the 2^61 offsets from here on: none is ever drawn twice. */
 #define FIRST_NUMBER (UINT64_C(1) << 61)
 
 /* The handles whose byte is a POSIX lock. Guarded by fork_lock(). */
@@ -27,9 +34,10 @@ static struct flock byte_lock(short type, uint64_t offset)
         .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)offset, .l_len = 1};
 }
 
-static bool byte_is_locked(int fd, uint64_t offset)
+static bool any_is_locked(int fd, uint64_t offset, off_t count)
 {
     struct flock lock = byte_lock(F_WRLCK, offset);
+    lock.l_len = count;
     return fcntl(fd, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
 }
 
@@ -147,12 +155,12 @@ bool owner_is_alive(struct owner *owner, uint64_t number)
         return true;
     if (owner->fd < 0 || number / FIRST_NUMBER != 1)
         return false;
-    return byte_is_locked(owner->fd, number) || !is_the_file(owner, owner->fd);
+    return any_is_locked(owner->fd, number, 1) || !is_the_file(owner, owner->fd);
 }
 
 ration_status owner_join(struct owner *owner, ration_error *error)
 {
-    struct flock lock = byte_lock(F_RDLCK, 0);
+    struct flock lock = byte_lock(F_RDLCK, OWN_BYTE);
     if (fcntl(owner->fd, F_OFD_SETLK, &lock) != 0)
         return fail(error, RATION_UNAVAILABLE, "cannot lock the file: %s", SHOWN_ERRNO(errno));
     return RATION_OK;
@@ -160,5 +168,10 @@ ration_status owner_join(struct owner *owner, ration_error *error)
 
 bool owner_others_joined(struct owner *owner)
 {
-    return byte_is_locked(owner->fd, 0);
+    return any_is_locked(owner->fd, 0, USE_BYTES);
+}
+
+bool owner_format_1_joined(struct owner *owner)
+{
+    return any_is_locked(owner->fd, FORMAT_1_BYTE, 1) || !is_the_file(owner, owner->fd);
 }

@@ -25,7 +25,7 @@ struct owner {
     struct fork_watch watch;
 };
 
-/* A owner starts out as the heap's. owner_end() may follow any of these three. */
+/* An owner starts out as the heap's. owner_end() may follow any of these three. */
 void owner_init(struct owner *owner);
 /* Takes `fd`, which is open on `file`. */
 void owner_use_file(struct owner *owner, int fd, const struct stat *file);
@@ -45,5 +45,7 @@ bool owner_is_alive(struct owner *owner, uint64_t number);
 /* Marks the file as in use, until this handle and its forks have closed. */
 ration_status owner_join(struct owner *owner, ration_error *error);
 bool owner_others_joined(struct owner *owner);
+/* Whether a process that knows only format 1 has the file open. When in doubt, one has. */
+bool owner_format_1_joined(struct owner *owner);
 
 #endif

@@ -1,32 +1,49 @@
 /* A shard's slots: open addressing with linear probing. Removal closes the gap, so searches stay
- * short however keys come and go; it also means that any change but slot_update() may move slots.
- */
+ * short however keys come and go; it also means that a removal may move other slots, and so may
+ * whatever makes room. space/room.h has the insert and the removal that the kinds use. */
 #ifndef RATION_SLOTS_H
 #define RATION_SLOTS_H
 
-#include "store/local/table/table.h"
+#include "store/local/table/ids.h"
 
-static inline uint64_t next_index(const struct place *place, uint64_t index)
+HOT struct slot *home_slot(const struct place *place, uint64_t hash)
 {
-    return index + 1 < place->slot_count ? index + 1 : 0;
+    return &place->slots[home_index(place->slot_count, hash)];
+}
+
+HOT struct slot *next_slot(const struct place *place, const struct slot *slot)
+{
+    uint64_t index = (uint64_t)(slot - place->slots) + 1;
+    return &place->slots[index < place->slot_count ? index : 0];
+}
+
+/* The slot where a search for the id ends: the state's own, or the empty one that it would get.
+ * NULL only in a damaged shard, which has neither. */
+HOT struct slot *slot_search(const struct place *place, struct state_id id)
+{
+    struct slot *slot = home_slot(place, id.word[0]);
+    const struct slot *end = place->slots + place->slot_count;
+    for (bool wrapped = false;;) {
+        if ((slot->id[0] == id.word[0] && slot->id[1] == id.word[1]) ||
+            slot_type(slot) == SLOT_EMPTY)
+            return slot;
+        if (UNLIKELY(++slot == end)) {
+            if (wrapped)
+                return NULL;
+            wrapped = true;
+            slot = place->slots;
+        }
+    }
 }
 
 /* The state's slot, whether live or expired, else NULL. */
 HOT struct slot *slot_find(const struct place *place, struct state_id id)
 {
-    uint64_t index = home_index(place->slot_count, id.word[0]);
-    for (uint64_t left = place->slot_count; left > 0; left--) {
-        struct slot *slot = &place->slots[index];
-        if (slot->id[0] == id.word[0] && slot->id[1] == id.word[1])
-            return slot;
-        if (slot_type(slot) == SLOT_EMPTY)
-            break;
-        index = next_index(place, index);
-    }
-    return NULL;
+    struct slot *slot = slot_search(place, id);
+    return slot != NULL && slot_type(slot) != SLOT_EMPTY ? slot : NULL;
 }
 
-static inline bool slot_is_live(const struct place *place, const struct slot *slot)
+HOT bool slot_is_live(const struct place *place, const struct slot *slot)
 {
     return slot != NULL && slot->expires_at_us > place->now_us;
 }
@@ -37,12 +54,34 @@ static inline struct slot *slot_find_live(const struct place *place, struct stat
     return slot_is_live(place, slot) ? slot : NULL;
 }
 
-/* Writes into the journal, and leaves the commit to the caller. */
-static inline void slot_set_expiry(const struct place *place, struct slot *slot,
-                                   int64_t expires_at_us)
+/* The key's next slot after `previous`, live or expired; the first after NULL; NULL at the end.
+ * After a removal, start again. */
+struct slot *slot_of_key(const struct place *place, struct key_hash hash,
+                         const struct slot *previous);
+
+/* Whether the slot's type is one whose value may be a chunk. */
+HOT bool slot_has_ring(const struct slot *slot)
+{
+    unsigned type = slot_type(slot);
+    return type == KIND_LOG || type == KIND_LEASE || type > SLOT_RECEIPTS;
+}
+
+/* The chunk that a slot holds, or 0. */
+HOT uint64_t slot_chunk(const struct slot *slot)
+{
+    return slot_has_ring(slot) && slot->value % 2 == 0 ? slot->value : 0;
+}
+
+HOT void shard_expect_expiry(const struct place *place, int64_t expires_at_us)
 {
     if (expires_at_us < place->shard->next_expiry_us)
         word_store(&place->shard->next_expiry_us, (uint64_t)expires_at_us);
+}
+
+/* Writes into the journal, and leaves the commit to the caller. */
+HOT void slot_set_expiry(const struct place *place, struct slot *slot, int64_t expires_at_us)
+{
+    shard_expect_expiry(place, expires_at_us);
     place_write(place, &slot->expires_at_us, (uint64_t)expires_at_us);
 }
 
@@ -59,27 +98,20 @@ HOT void slot_update(const struct place *place, struct slot *slot, int64_t expir
     place_commit(place);
 }
 
-/* Makes sure that the next `count` inserts succeed. RATION_FULL if live keys take all the room. */
-ration_status slots_make_room(struct place *place, uint64_t count, ration_error *error);
+/* Gives the id to the empty slot where its search ended. The slot is then expired, with a value of
+ * 0, and the caller gives it an expiry and commits. */
+HOT void slot_occupy(const struct place *place, struct slot *slot, struct state_id id)
+{
+    place_write(place, &slot->id[0], id.word[0]);
+    place_write(place, &slot->id[1], id.word[1]);
+    place_write(place, &place->shard->filled, place->shard->filled + 1);
+}
 
-/* Adds a slot for a state that has none. It is expired, with a value of 0, and the caller
- * gives it an expiry and commits. */
-ration_status slot_insert(struct place *place, struct state_id id, struct slot **slot,
-                          ration_error *error);
+/* These two commit. The slot's chunk is the caller's. */
+void slot_bury(const struct place *place, struct slot *slot); /* it stays filled, as a tomb */
+void slot_erase(const struct place *place, struct slot *slot);
 
-/* Makes a slot a tomb, and commits. Its chunk and the count of filled slots are the caller's. */
-void slot_bury(const struct place *place, struct slot *slot);
-
-/* Removes a slot and frees its chunk. It fails only if the arena's lock is not to be had. */
-ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error);
-
-/* Removes a few expired slots. Each new key pays for this, so no thread has to. */
-ration_status slots_tidy(const struct place *place, ration_error *error);
-
-/* Removes every expired slot, and adds to `*released` those that were states. */
-ration_status slots_sweep(const struct place *place, uint64_t *released, ration_error *error);
-
-/* On the heap: moves the slots to an array that suits their number and `extra` more. */
-ration_status slots_resize(struct place *place, uint64_t extra, ration_error *error);
+/* Copies a slot into an array that no one else can see yet. False if that is full. */
+bool slot_copy(const struct place *target, const struct slot *slot);
 
 #endif

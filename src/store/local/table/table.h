@@ -9,31 +9,52 @@
 #include "store/local/table/owner.h"
 #include "store/store.h"
 
-/* Where a file's chunks come from. Its shape is this process's own, checked copy. */
+/* The shards that cover every hash. On the heap each has slots of its own, and the rest is zero. */
+struct grid {
+    struct shard *shards;
+    uint64_t shard_count;
+    struct slot *slots;
+    uint64_t slots_per_shard;
+    uint64_t share;    /* how many slots of a shard are for any new key */
+    uint64_t reserved; /* how many more are kept from the scope that holds the most */
+};
+
+/* The part of a file's log space from `start` up to `end`. */
 struct arena {
     uint8_t *tree;
     uint8_t *chunks;
-    uint64_t size;
+    uint64_t start, end;
+};
+
+/* Where a table's parts are: this process's own, checked copy. A view never changes. When the file
+ * has grown a new one takes its place, and the old one lasts until the store is closed. */
+struct view {
+    struct grid grid;      /* where a search for a shard starts */
+    struct grid next_grid; /* where it goes on if that shard has been split; else the same */
+    uint64_t extension;    /* the header's word that this was made for */
+    struct extension shape;
+    struct arena arenas[MAX_ARENAS];
+    struct view *older;
 };
 
 struct table {
     ration_store store;
     uint64_t secret[2];
-    struct shard *shards;
-    uint64_t shard_count;
-    struct region region;
+    struct view *_Atomic view;
+    struct region region;     /* for a file, all that is mapped: more than it has yet */
+    const uint64_t *features; /* the header's; or all of them, on the heap */
     int64_t epoch_us;
+    _Atomic int64_t skew_due_us; /* when to note the wall clock next; INT64_MAX for never */
     int64_t timeout_us;
     struct owner owner;
 
     /* A file's. In a memory: store they are zero. */
     struct file_header *header;
-    struct slot *slots;
-    uint64_t slots_per_shard;
-    uint64_t keys_per_shard;
-    uint64_t capacity;
-    _Atomic int64_t skew_due_us; /* when to note the wall clock next; 0 until the file is open */
-    struct arena arena;
+    struct shortage {
+        _Atomic unsigned order;        /* of the last chunk that was not to be had */
+        _Atomic uint64_t position;     /* the hash where the search for space goes on */
+        _Atomic int64_t busy_until_us; /* until when its searches in vain are being paid for */
+    } shortage;
 };
 
 static inline bool table_is_file(const struct table *table)
@@ -41,59 +62,69 @@ static inline bool table_is_file(const struct table *table)
     return table->header != NULL;
 }
 
+/* Whether all these features are on. One is turned on before any state needs it, and stays on. */
+HOT bool table_has(const struct table *table, uint64_t features)
+{
+    return (word_load(table->features) & features) == features;
+}
+
+HOT const struct view *table_view(const struct table *table)
+{
+    return atomic_load_explicit(&table->view, memory_order_acquire);
+}
+
+/* A key in a scope. */
+struct key_hash {
+    uint64_t word[2];
+    uint32_t tag; /* names the scope; 0 for plain rules */
+};
+
+HOT uint32_t scope_tag(const struct scope *scope)
+{
+    return (uint32_t)(scope->salt[1] >> 32);
+}
+
+HOT struct key_hash table_hash_plain(const struct table *table, const void *key, size_t key_len)
+{
+    struct digest hash = siphash(table->secret, key, key_len);
+    return (struct key_hash){{hash.word[0], hash.word[1]}, 0};
+}
+
+HOT struct key_hash table_hash(const struct table *table, const struct scope *scope,
+                               const void *key, size_t key_len)
+{
+    struct key_hash hash = table_hash_plain(table, key, key_len);
+    return (struct key_hash){{hash.word[0] ^ scope->salt[0], hash.word[1] ^ scope->salt[1]},
+                             scope_tag(scope)};
+}
+
+/* The high half of the hash's first word picks the shard, and the low half the home slot. */
+HOT uint64_t shard_index(const struct grid *grid, uint64_t hash)
+{
+    return (hash >> 32) * grid->shard_count >> 32;
+}
+
+HOT uint64_t home_index(uint64_t slot_count, uint64_t hash)
+{
+    return (hash & UINT32_MAX) * slot_count >> 32;
+}
+
+/* The lowest hash in a shard. After the last shard it is 0 again. */
+static inline uint64_t first_hash(const struct grid *grid, uint64_t index)
+{
+    return ((index << 32) + grid->shard_count - 1) / grid->shard_count << 32;
+}
+
 /* A shard and its slots. The functions that take one need its lock held, unless they say not. */
 struct place {
     struct table *table;
+    const struct grid *grid;
     struct shard *shard;
     struct slot *slots;
     uint64_t slot_count;
     int64_t now_us;
+    bool at_once; /* RATION_BUSY rather than wait for the log space's lock */
 };
-
-/* The identity of one state, as a slot holds it. */
-struct state_id {
-    uint64_t word[2];
-};
-
-static inline struct state_id id_of(struct digest hash, uint64_t lane, unsigned type)
-{
-    return (struct state_id){
-        {hash.word[0], ((hash.word[1] ^ lane << 4) & ~(uint64_t)SLOT_TYPE_MASK) | type}};
-}
-
-static inline struct state_id limit_id(struct digest hash, const struct limit *limit)
-{
-    return id_of(hash, limit->lane, rule_kind(limit->rule));
-}
-
-static inline struct state_id receipt_list_id(struct state_id id)
-{
-    id.word[1] |= SLOT_RECEIPTS;
-    return id;
-}
-
-static inline unsigned slot_type(const struct slot *slot)
-{
-    return slot->id[1] & SLOT_TYPE_MASK;
-}
-
-HOT struct digest table_hash(const struct table *table, const struct scope *scope,
-                             const struct limit *limit)
-{
-    struct digest hash = siphash(table->secret, limit->key, limit->key_len);
-    return (struct digest){{hash.word[0] ^ scope->salt[0], hash.word[1] ^ scope->salt[1]}};
-}
-
-/* The high half of the hash's first word picks the shard, and the low half the home slot. */
-static inline uint64_t shard_index(const struct table *table, uint64_t hash)
-{
-    return (hash >> 32) * table->shard_count >> 32;
-}
-
-static inline uint64_t home_index(uint64_t slot_count, uint64_t hash)
-{
-    return (hash & UINT32_MAX) * slot_count >> 32;
-}
 
 HOT void place_on_heap(struct place *place)
 {
@@ -104,23 +135,29 @@ HOT void place_on_heap(struct place *place)
 }
 
 /* Needs no lock, but on the heap the slots may move until it is held. */
-HOT void place_at(struct place *place, struct table *table, uint64_t index)
+HOT struct place place_at(struct table *table, const struct grid *grid, uint64_t index)
 {
-    place->table = table;
-    place->shard = &table->shards[index];
+    struct place place = {.table = table, .grid = grid, .shard = &grid->shards[index]};
     if (table_is_file(table)) {
-        place->slot_count = table->slots_per_shard;
-        place->slots = table->slots + index * table->slots_per_shard;
+        place.slot_count = grid->slots_per_shard;
+        place.slots = grid->slots + index * grid->slots_per_shard;
     } else {
-        place_on_heap(place);
+        place_on_heap(&place);
     }
+    return place;
+}
+
+/* Whether the hash belongs in this shard. Needs no lock. */
+HOT bool place_covers(const struct place *place, uint64_t hash)
+{
+    return &place->grid->shards[shard_index(place->grid, hash)] == place->shard;
 }
 
 /* Finds the hash's place without locking it, and starts to fetch what an operation will need. */
-HOT struct place table_prefetch(struct table *table, struct digest hash)
+HOT struct place table_prefetch(struct table *table, struct key_hash hash)
 {
-    struct place place = {0};
-    place_at(&place, table, shard_index(table, hash.word[0]));
+    const struct grid *grid = &table_view(table)->grid;
+    struct place place = place_at(table, grid, shard_index(grid, hash.word[0]));
     const char *home = (const char *)&place.slots[home_index(place.slot_count, hash.word[0])];
     __builtin_prefetch(home, 1);
     __builtin_prefetch(home + CACHE_LINE, 1);
@@ -128,12 +165,12 @@ HOT struct place table_prefetch(struct table *table, struct digest hash)
     return place;
 }
 
-static inline void place_write(const struct place *place, void *word, uint64_t value)
+HOT void place_write(const struct place *place, void *word, uint64_t value)
 {
     journal_write(place->table->region, &place->shard->journal, word, value);
 }
 
-static inline void place_commit(const struct place *place)
+HOT void place_commit(const struct place *place)
 {
     journal_commit(&place->shard->journal);
 }

@@ -1,0 +1,205 @@
+#include "store/local/space/room.h"
+
+#include "store/local/space/chunk.h"
+#include "store/local/table/heap.h"
+#include "store/local/table/view.h"
+
+/* Slots that each tidying looks over: more than one, so that releasing outpaces inserting. */
+#define TIDY_STEPS 4
+
+/* One slot in this many always stays empty, so that searches end. */
+#define EMPTY_PART 48
+
+/* A full shard is read from end to end no more often than this, times the number of shards. That
+ * bounds the part of its time that a flood can make the whole store spend on it. */
+#define REST_US (2 * RATION_MILLISECOND)
+
+#define CENSUS_ROWS 64
+
+ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error)
+{
+    uint64_t chunk = slot_chunk(slot);
+    if (chunk != 0) {
+        TRY(chunk_free_loose(place, error));
+        place_write(place, &place->shard->loose, chunk);
+    }
+    slot_erase(place, slot);
+    /* A chunk that cannot be freed now stays loose, and goes with the next. */
+    if (chunk != 0)
+        (void)chunk_free_loose(place, NULL);
+    return RATION_OK;
+}
+
+static bool is_expired(const struct place *place, const struct slot *slot)
+{
+    return slot_type(slot) != SLOT_EMPTY && !slot_is_live(place, slot);
+}
+
+ration_status slots_sweep(struct place *place, uint64_t *released, ration_error *error)
+{
+    if (slots_may_have_expired(place)) {
+        int64_t next_expiry_us = INT64_MAX;
+        bool unknown = false;
+        for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
+            while (is_expired(place, slot)) {
+                *released += slot_type(slot) < SLOT_RECEIPTS;
+                TRY(slot_remove(place, slot, error));
+            }
+            if (slot_type(slot) != SLOT_EMPTY)
+                next_expiry_us = least(next_expiry_us, slot->expires_at_us);
+            unknown |= slot_tag(place, slot) == TAG_UNKNOWN;
+        }
+        word_store(&place->shard->next_expiry_us, (uint64_t)next_expiry_us);
+        if (place->shard->tagging == TAGS_SOME_UNKNOWN && !unknown)
+            word_store(&place->shard->tagging, TAGS_ALL);
+    }
+    heap_shrink(place);
+    return RATION_OK;
+}
+
+ration_status slots_tidy(struct place *place, ration_error *error)
+{
+    if (place->shard->filled == 0)
+        word_store(&place->shard->next_expiry_us, INT64_MAX);
+    if (!slots_may_have_expired(place))
+        return RATION_OK;
+    struct slot *slot = &place->slots[place->shard->cursor % place->slot_count];
+    for (int step = 0; step < TIDY_STEPS; step++) {
+        if (is_expired(place, slot))
+            TRY(slot_remove(place, slot, error));
+        else
+            slot = next_slot(place, slot);
+    }
+    word_store(&place->shard->cursor, (uint64_t)(slot - place->slots));
+    heap_shrink(place);
+    return RATION_OK;
+}
+
+/* The tag that the most slots have. Each row finds the majority among the tags that fall in it. */
+static uint32_t commonest_tag(const struct place *place)
+{
+    struct row {
+        uint32_t tag, lead;
+    } rows[CENSUS_ROWS] = {{0}}, *best = rows;
+    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
+        if (!slot_is_taken(slot))
+            continue;
+        uint32_t tag = slot_tag(place, slot);
+        struct row *row = &rows[tag % CENSUS_ROWS];
+        if (row->lead == 0)
+            row->tag = tag;
+        row->lead += row->tag == tag ? 1 : UINT32_MAX;
+    }
+    for (struct row *row = rows; row < rows + CENSUS_ROWS; row++)
+        best = row->lead > best->lead ? row : best;
+    return best->tag;
+}
+
+static int64_t after_rest(const struct place *place)
+{
+    return place->now_us + REST_US * (int64_t)place->grid->shard_count;
+}
+
+/* Names the shard's `crowder`, and counts the slots of all `others`. If most slots are from format
+ * 1, and so of no known scope, the blame stays with the scope that took the last of the share. */
+static void take_census(const struct place *place)
+{
+    struct shard *shard = place->shard;
+    word_store(&shard->census_due_us, (uint64_t)after_rest(place));
+    uint32_t crowder = commonest_tag(place);
+    if (crowder == TAG_UNKNOWN)
+        return;
+    uint64_t others = 0;
+    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
+        others += slot_is_taken(slot) && slot_tag(place, slot) != crowder;
+    word_store(&shard->crowder, crowder);
+    word_store(&shard->others, others);
+}
+
+static uint64_t most_filled(const struct place *place)
+{
+    return place->slot_count - place->slot_count / EMPTY_PART - 1;
+}
+
+/* How far a shard whose share is taken may be filled. */
+static uint64_t ceiling(const struct place *place, uint32_t tag, enum room room)
+{
+    const struct grid *grid = place->grid;
+    int64_t owed = (int64_t)grid->reserved -
+                   least((int64_t)(place->shard->others & UINT32_MAX), (int64_t)grid->reserved);
+    int64_t top = (int64_t)most_filled(place);
+    if (tag == place->shard->crowder)
+        return room == ROOM_FOR_NEW_KEY ? grid->share : (uint64_t)most(top - owed, 0);
+    if (room == ROOM_FOR_LIVE_KEY || owed > 0)
+        return (uint64_t)top;
+    return (uint64_t)least((int64_t)(grid->share + grid->reserved), top);
+}
+
+static bool grant(const struct place *place, uint32_t tag, enum room room, uint64_t count)
+{
+    struct shard *shard = place->shard;
+    uint64_t filled = shard->filled + count;
+    if (shard->filled < place->grid->share && filled >= place->grid->share &&
+        (!place_has_tags(place) || shard->tagging == TAGS_SOME_UNKNOWN)) {
+        word_store(&shard->crowder, tag);
+        word_store(&shard->others, 0);
+    }
+    if (filled <= place->grid->share)
+        return true;
+    if (place->now_us >= shard->census_due_us)
+        take_census(place);
+    if (filled > ceiling(place, tag, room))
+        return false;
+    word_store(&shard->others, shard->others + (tag != shard->crowder ? count : 0));
+    return true;
+}
+
+/* A store's only shard has no spread to make up for what a late sweep leaves, and a live key must
+ * not be refused for it. */
+static bool may_sweep(const struct place *place, enum room room)
+{
+    return slots_may_have_expired(place) &&
+           (room == ROOM_FOR_LIVE_KEY || place->grid->shard_count == 1 ||
+            place->now_us >= place->shard->sweep_due_us);
+}
+
+ration_status slots_make_room(struct place *place, uint32_t tag, enum room room, uint64_t count,
+                              ration_error *error)
+{
+    if (count == 0 || slots_have_room(place, count))
+        return RATION_OK;
+    if (place->shard->filled > place->slot_count)
+        return fail_damaged(error, "a shard counts more keys than it has slots");
+    uint64_t released = 0;
+    if (!table_is_file(place->table)) {
+        TRY(slots_sweep(place, &released, error));
+        return heap_fit(place, count, error);
+    }
+    if (grant(place, tag, room, count))
+        return RATION_OK;
+    if (may_sweep(place, room)) {
+        word_store(&place->shard->sweep_due_us, (uint64_t)after_rest(place));
+        TRY(slots_sweep(place, &released, error));
+        if (grant(place, tag, room, count))
+            return RATION_OK;
+    }
+    return fail(error, RATION_FULL,
+                "the store is full: it was made for %llu keys; enlarge it with `ration resize "
+                "--keys`, or a larger ?keys=",
+                (unsigned long long)table_view(place->table)->shape.grid.capacity);
+}
+
+ration_status slot_insert(struct place *place, struct state_id id, struct slot **slot,
+                          ration_error *error)
+{
+    if (place->shard->filled >= most_filled(place)) {
+        if (table_is_file(place->table))
+            return fail(error, RATION_FULL, "the store is full; enlarge it with `ration resize`");
+        TRY(heap_fit(place, 1, error));
+    }
+    *slot = slot_search(place, id);
+    if (*slot == NULL || slot_type(*slot) != SLOT_EMPTY)
+        return fail_damaged(error, "a shard has no empty slot");
+    slot_occupy(place, *slot, id);
+    return RATION_OK;
+}

@@ -1,0 +1,48 @@
+/* Who may fill a shard's slots, and how expired ones come back. Whatever makes room or removes a
+ * slot may move the others.
+ *
+ * A file's shard has three kinds of room. Its share is for any new key. Once that is taken, a
+ * reserve is left for the new keys of every scope but the one that holds the most. What remains is
+ * headroom, for keys that are live already. On the heap a shard grows instead. */
+#ifndef RATION_ROOM_H
+#define RATION_ROOM_H
+
+#include "store/local/table/slots.h"
+
+enum room {
+    ROOM_FOR_NEW_KEY,
+    ROOM_FOR_LIVE_KEY /* or for a block */
+};
+
+/* Whether `count` more slots can be filled without asking slots_make_room(). */
+HOT bool slots_have_room(const struct place *place, uint64_t count)
+{
+    uint64_t share = table_is_file(place->table) ? place->grid->share : place->slot_count / 4 * 3;
+    return place->shard->filled + count < share;
+}
+
+/* Grants `count` inserts to a key of the scope with that tag, or is RATION_FULL. */
+ration_status slots_make_room(struct place *place, uint32_t tag, enum room room, uint64_t count,
+                              ration_error *error);
+
+/* Adds a slot for a state that has none, in room that has been granted. It is expired, with a value
+ * of 0, and the caller gives it an expiry and commits. In a file, no slot moves. */
+ration_status slot_insert(struct place *place, struct state_id id, struct slot **slot,
+                          ration_error *error);
+
+/* Removes a slot and frees its chunk. It fails only if the log space's lock is not to be had. */
+ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error);
+
+HOT bool slots_may_have_expired(const struct place *place)
+{
+    return place->shard->next_expiry_us <= place->now_us;
+}
+
+/* Removes a few expired slots, if there may be any. Each new key pays for this, so no thread has
+ * to. On the heap it also gives back an array that has become far too large. */
+ration_status slots_tidy(struct place *place, ration_error *error);
+
+/* The same for every expired slot. It adds to `*released` those that were states. */
+ration_status slots_sweep(struct place *place, uint64_t *released, ration_error *error);
+
+#endif

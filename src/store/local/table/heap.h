@@ -1,0 +1,15 @@
+/* The slots of a memory: store's shard, which move to an array that suits their number. */
+#ifndef RATION_HEAP_H
+#define RATION_HEAP_H
+
+#include "store/local/table/table.h"
+
+/* Leaves the array at most half full once `extra` more slots are filled. */
+ration_status heap_fit(struct place *place, uint64_t extra, ration_error *error);
+
+/* Gives back an array that is mostly empty. It does nothing in a file. */
+void heap_shrink(struct place *place);
+
+void heap_free_slots(const struct place *place);
+
+#endif
