@@ -1,7 +1,7 @@
 # The number in libration.so.N. It is not the release number, and the promises keep it at 0.
 set(abi_version 0)
 
-pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET liburiparser inih)
+pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET liburiparser)
 
 # Subdirectories add their sources to ration_objects and their libraries to ration_dependencies.
 add_library(ration_dependencies INTERFACE)

@@ -1,32 +1,6 @@
-/* From a client's address to a key. */
-#include "base/error.h"
-#include "base/scan.h"
-#include "config/config.h"
+#include "config/address.h"
 
-struct span {
-    const char *from;
-    const char *to;
-};
-
-static size_t span_len(struct span span)
-{
-    return (size_t)(span.to - span.from);
-}
-
-static const char *span_find(struct span span, char mark)
-{
-    const char *found = memchr(span.from, mark, span_len(span));
-    return found != NULL ? found : span.to;
-}
-
-static struct span span_trim(struct span span)
-{
-    while (span.from < span.to && (*span.from == ' ' || *span.from == '\t'))
-        span.from++;
-    while (span.from < span.to && (span.to[-1] == ' ' || span.to[-1] == '\t'))
-        span.to--;
-    return span;
-}
+#define DEFAULT_IPV6_PREFIX 64
 
 static bool is_port_or_nothing(struct span span)
 {
@@ -74,33 +48,47 @@ size_t ration_address_key(const ration_address *address, int ipv6_prefix,
 {
     if (ipv6_prefix < 1 || ipv6_prefix > 128)
         ipv6_prefix = DEFAULT_IPV6_PREFIX;
-    struct network network = network_of(address, address_is_ipv4(address) ? 128 : ipv6_prefix);
+    ration_address client = address_untranslated(address);
+    struct network network = network_of(&client, address_is_ipv4(&client) ? 128 : ipv6_prefix);
     return network_format(&network, key);
 }
 
-static bool is_trusted(const ration_config *config, const ration_address *hop)
+bool address_is_trusted(const ration_config *config, const ration_address *hop)
 {
     return config != NULL ? networks_contain(config->trusted, config->trusted_count, hop)
                           : networks_contain(loopback_networks, LOOPBACK_COUNT, hop);
+}
+
+bool address_follow(const ration_config *config, struct span hops, ration_address *client)
+{
+    while (address_is_trusted(config, client)) {
+        const char *comma = memrchr(hops.from, ',', span_len(hops));
+        struct span last = {comma != NULL ? comma + 1 : hops.from, hops.to};
+        ration_address earlier;
+        if (!read_host(span_trim(last), &earlier))
+            return false;
+        *client = earlier;
+        if (comma == NULL)
+            return true;
+        hops.to = comma;
+    }
+    return false;
 }
 
 ration_address ration_address_client(const ration_config *config, const ration_address *peer,
                                      const char *forwarded_for, size_t len)
 {
     ration_address client = *peer;
-    while (forwarded_for != NULL && len > 0 && is_trusted(config, &client)) {
-        const char *comma = memrchr(forwarded_for, ',', len);
-        struct span entry = {comma != NULL ? comma + 1 : forwarded_for, forwarded_for + len};
-        ration_address earlier;
-        if (!read_host(span_trim(entry), &earlier))
-            break;
-        client = earlier;
-        len = comma != NULL ? (size_t)(comma - forwarded_for) : 0;
-    }
+    if (forwarded_for != NULL)
+        address_follow(config, span_at(forwarded_for, len), &client);
     return client;
 }
 
 bool ration_policy_exempts(const ration_policy *policy, const ration_address *address)
 {
-    return networks_contain(policy->exempt, policy->exempt_count, address);
+    if (policy->exempt_count == 0)
+        return false;
+    ration_address client = address_untranslated(address);
+    return networks_contain(policy->exempt, policy->exempt_count, address) ||
+           networks_contain(policy->exempt, policy->exempt_count, &client);
 }

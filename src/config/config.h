@@ -1,36 +1,45 @@
-/* A policy file in memory. lines.c finds its sections and settings, sections.c decides where each
- * belongs, and settings.c reads its value. */
+/* A policy file in memory.
+ *
+ * It is read by load.c: lines.c finds its headings and settings, sections.c decides where each
+ * belongs, and the rows of settings.c read their values. match.c then applies it to HTTP requests.
+ */
 #ifndef RATION_CONFIG_CONFIG_H
 #define RATION_CONFIG_CONFIG_H
 
+#include "config/files.h"
+#include "config/lookup.h"
 #include "config/network.h"
+#include "config/pattern_index.h"
 #include "config/policy.h"
 
-#define CONFIG_MAX_SIZE (4 << 20)
-#define DEFAULT_IPV6_PREFIX 64
 #define MASK "***"
 
-/* Names, the token and the like point into `text`. */
 struct ration_config {
-    char *text;
+    struct owned owned;    /* the file's text, and all that the fields below point to */
+    const char *name;      /* for messages */
+    const char *directory; /* where relative paths start; NULL if the text came from no file */
+    struct file_stamps files;
 
+    /* [store] */
     char *store_url;
     char *masked_store_url;
     ration_on_failure on_failure;
 
-    struct policy_entry **policies; /* in the order of the file */
+    /* [policy NAME] */
+    ration_policy **policies; /* in the order of the file */
     size_t policy_count;
-    void *policies_by_name; /* a tsearch() tree */
+    struct lookup policies_by_name;
+    struct pattern_index patterns;
+    struct tiers_file *tiers_files; /* the first of a list */
 
+    /* [server] */
     ration_server_settings server;
+    const char *token_file;
+    bool token_is_withheld; /* this user may not read `token_file` */
     int ipv6_prefix;
     struct network *trusted;
     size_t trusted_count;
-};
-
-struct policy_entry {
-    ration_policy policy;
-    int line;
+    const char *address_header; /* NULL for X-Forwarded-For */
 };
 
 /* Adds a policy with nothing set, and keeps `name`. The name of an earlier one is an error. */

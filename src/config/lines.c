@@ -1,26 +1,10 @@
-/* inih tells settings from comments and from nonsense. But it cuts lines at 200 bytes, headings at
- * 50 and values at " ;", joins an indented line to the one before, and does not report an empty
- * section. Its switches for all that are global, and so not a library's to set. It is therefore
- * shown the start of each line, and headings and values are taken from the line itself. */
 #include "config/lines.h"
 
 #include "base/error.h"
 #include "base/scan.h"
 
-#include <ini.h>
-#include <stdio.h>
-
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
-
-struct reader {
-    const struct line_handlers *handlers;
-    char *rest;
-    char *current;
-    int *line;
-    ration_status status;
-    ration_error *error;
-};
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -47,6 +31,17 @@ char *trim(char *text)
     return text;
 }
 
+char *cut_last_word(char *text)
+{
+    size_t start = strlen(text);
+    while (start > 0 && last_space_len(text, start) == 0)
+        start--;
+    if (start == 0)
+        return NULL;
+    text[start - last_space_len(text, start)] = '\0';
+    return text + start;
+}
+
 static bool is_quote(char c)
 {
     return c == '"' || c == '\'';
@@ -61,12 +56,11 @@ char *unquote(char *text)
     return trim(text + 1);
 }
 
-/* A comment starts at a ";" or "#" that follows a space. */
-static char *find_comment(char *text)
+char *find_comment(char *text, const char *marks)
 {
-    char *mark = text + strcspn(text, ";#");
+    char *mark = text + strcspn(text, marks);
     while (*mark != '\0' && last_space_len(text, (size_t)(mark - text)) == 0)
-        mark += 1 + strcspn(mark + 1, ";#");
+        mark += 1 + strcspn(mark + 1, marks);
     return mark;
 }
 
@@ -80,7 +74,7 @@ static ration_status split_value(char *text, struct value *value, ration_error *
     char *closing = is_quote(*first) ? strchr(first + 1, *first) : text;
     if (closing == NULL)
         return fail(error, RATION_INVALID, "the quote is not closed; a value stays on one line");
-    char *comment = find_comment(closing);
+    char *comment = find_comment(closing, ";#");
     if (*comment != '\0')
         *(comment - last_space_len(text, (size_t)(comment - text))) = '\0';
     char *whole = trim(text);
@@ -90,70 +84,51 @@ static ration_status split_value(char *text, struct value *value, ration_error *
     return RATION_OK;
 }
 
-static int on_setting(void *context, const char *section, const char *name, const char *cut_value)
+static ration_status split_heading(char *text, struct line *line, ration_error *error)
 {
-    (void)section;
-    (void)cut_value;
-    struct reader *reader = context;
-    struct value value;
-    reader->status = split_value(strpbrk(reader->current, "=:") + 1, &value, reader->error);
-    if (reader->status == RATION_OK)
-        reader->status =
-            reader->handlers->setting(reader->handlers->context, name, value, reader->error);
-    return 1;
-}
-
-static ration_status read_heading(struct reader *reader)
-{
-    char *closing = strchr(reader->current, ']');
+    char *closing = strchr(text, ']');
     if (closing == NULL)
-        return fail(reader->error, RATION_INVALID, "the heading lacks its closing ]");
+        return fail(error, RATION_INVALID, "the heading lacks its closing ]");
     const char *after = closing + 1;
     if (strchr(";#", scan_peek(&after)) == NULL)
-        return fail(reader->error, RATION_INVALID,
+        return fail(error, RATION_INVALID,
                     "text follows the heading; put each setting on a line of its own");
     *closing = '\0';
-    return reader->handlers->heading(reader->handlers->context, trim(reader->current + 1),
-                                     reader->error);
+    line->heading = trim(text + 1);
+    return RATION_OK;
 }
 
-static char *next_line(char *buffer, int size, void *context)
+ration_status line_split(char *text, struct line *line, ration_error *error)
 {
-    struct reader *reader = context;
-    if (reader->status != RATION_OK || *reader->rest == '\0')
+    *line = (struct line){0};
+    if (*text == '\0' || *text == ';' || *text == '#')
+        return RATION_OK;
+    if (*text == '[')
+        return split_heading(text, line, error);
+    if (*text < ' ' || *text > '~')
+        return fail(error, RATION_INVALID,
+                    "the line starts with \"%s\", which cannot start a name; remove that",
+                    SHOWN_BYTES(text, 1));
+    /* The message does not quote the line, which may hold a secret. */
+    char *sign = strpbrk(text, "=:");
+    if (sign == NULL)
+        return fail(error, RATION_INVALID, NOT_A_SETTING);
+    TRY(split_value(sign + 1, &line->value, error));
+    while (sign > text && strchr(" \t\v\f", sign[-1]) != NULL)
+        sign--;
+    *sign = '\0';
+    line->name = trim(text);
+    return RATION_OK;
+}
+
+char *next_line(char **rest)
+{
+    char *line = *rest;
+    if (*line == '\0')
         return NULL;
-    ++*reader->line;
-    char *line = reader->rest;
     char *end = line + strcspn(line, "\r\n");
-    reader->rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
+    *rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
     *end = '\0';
-    reader->current = trim(line + (starts_with(line, BYTE_ORDER_MARK) ? 3 : 0));
-
-    /* To inih, other bytes could be indentation: which ones depends on the program's locale. */
-    char first = *reader->current;
-    const char *shown = "";
-    if (first == '[')
-        reader->status = read_heading(reader);
-    else if (first == '\0' || (first > ' ' && first <= '~'))
-        shown = reader->current;
-    else
-        reader->status = fail(reader->error, RATION_INVALID,
-                              "the line starts with \"%s\", which cannot start a name; remove that",
-                              SHOWN_BYTES(reader->current, 1));
-    snprintf(buffer, (size_t)size, "%.*s\n", size - 3, shown);
-    return buffer;
-}
-
-ration_status lines_read(char *text, const struct line_handlers *handlers, int *line,
-                         ration_error *error)
-{
-    struct reader reader = {.handlers = handlers, .rest = text, .line = line, .error = error};
-    int nonsense_line = ini_parse_stream(next_line, &reader, on_setting, &reader);
-    if (nonsense_line == 0)
-        return reader.status;
-    if (nonsense_line < 0)
-        return fail_no_memory(error);
-    /* The line is not quoted: it may hold a secret. */
-    *line = nonsense_line;
-    return fail(error, RATION_INVALID, NOT_A_SETTING);
+    /* Files that were joined end to end have a mark each. */
+    return trim(line + (starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
 }

@@ -1,4 +1,5 @@
-/* The syntax of a policy file: headings, settings, quotes and comments. */
+/* The syntax of a policy file: headings, settings, quotes and comments. These functions cut their
+ * text up in place. */
 #ifndef RATION_CONFIG_LINES_H
 #define RATION_CONFIG_LINES_H
 
@@ -13,19 +14,23 @@ struct value {
     bool quoted;
 };
 
-/* What these are given, but for `name`, is part of the text, and theirs to cut up and keep. */
-struct line_handlers {
-    ration_status (*heading)(void *context, char *title, ration_error *error);
-    ration_status (*setting)(void *context, const char *name, struct value value,
-                             ration_error *error);
-    void *context;
+/* With neither a heading nor a name, the line is blank or a comment. */
+struct line {
+    char *heading; /* what stood between the brackets */
+    char *name;
+    struct value value;
 };
 
-/* Cuts `text` up in place. `*line` follows the line being read, and stays at the first fault. */
-ration_status lines_read(char *text, const struct line_handlers *handlers, int *line,
-                         ration_error *error);
+/* Cuts the first line off `*rest` and returns it trimmed, or NULL at the end of the text. */
+char *next_line(char **rest);
+ration_status line_split(char *text, struct line *line, ration_error *error);
 
-/* Both shorten `text` in place, and return its new start. */
+/* The first of the `marks` that follows a space, or the end of the text. */
+char *find_comment(char *text, const char *marks);
+/* Cuts off and returns the last word of trimmed text, or NULL if there is only one. */
+char *cut_last_word(char *text);
+
+/* Both return the text's new start. */
 char *trim(char *text);
 char *unquote(char *text);
 

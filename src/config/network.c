@@ -6,8 +6,7 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 
-#define IPV4_OFFSET 12
-#define IPV4_PREFIX (8 * IPV4_OFFSET)
+#define IPV4_OFFSET (IPV4_PREFIX / 8)
 
 static const ration_address ipv4_any = {{[10] = 0xff, [11] = 0xff}};
 
@@ -31,6 +30,15 @@ bool address_read(const char *text, size_t len, ration_address *address)
 bool address_is_ipv4(const ration_address *address)
 {
     return memcmp(address, &ipv4_any, IPV4_OFFSET) == 0;
+}
+
+ration_address address_untranslated(const ration_address *address)
+{
+    static const ration_address nat64 = {{0x00, 0x64, 0xff, 0x9b}};
+    ration_address inner = *address;
+    if (memcmp(address, &nat64, IPV4_OFFSET) == 0)
+        memcpy(&inner, &ipv4_any, IPV4_OFFSET);
+    return inner;
 }
 
 struct network network_of(const ration_address *address, int prefix)

@@ -4,6 +4,9 @@
 
 #include "ration.h"
 
+/* The bits that come before an IPv4 address in its mapped form. */
+#define IPV4_PREFIX 96
+
 struct network {
     ration_address first;
     int prefix; /* of all 128 bits, for IPv4 too */
@@ -16,6 +19,9 @@ extern const struct network loopback_networks[LOOPBACK_COUNT];
 /* Reads an address with nothing around it. */
 bool address_read(const char *text, size_t len, ration_address *address);
 bool address_is_ipv4(const ration_address *address);
+/* The IPv4 address inside one of 64:ff9b::/96, where a NAT64 translator put it. Any other address
+ * comes back as it is. */
+ration_address address_untranslated(const ration_address *address);
 
 struct network network_of(const ration_address *address, int prefix);
 /* An address alone is a network of one. */

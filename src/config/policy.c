@@ -1,8 +1,8 @@
 #include "config/policy.h"
 
 #include "base/siphash.h"
-
-const char *const on_failure_words[] = {"error", "accept", "refuse", "local", NULL};
+#include "config/key_recipe.h"
+#include "config/span.h"
 
 struct scope scope_named(const char *name)
 {
@@ -24,6 +24,40 @@ const char *ration_policy_name(const ration_policy *policy)
     return policy->scope.name;
 }
 
+size_t ration_policy_index(const ration_policy *policy)
+{
+    return policy->index;
+}
+
+ration_policy *policy_find_tier(const ration_policy *policy, const char *name)
+{
+    ration_policy *tier = policy->tiers;
+    while (tier != NULL && !span_is(span_of(name), tier->tier_name))
+        tier = tier->next_tier;
+    return tier;
+}
+
+ration_status ration_policy_tier(const ration_policy *policy, const char *name,
+                                 const ration_policy **tier, ration_error *error)
+{
+    if (tier != NULL)
+        *tier = NULL;
+    if (policy == NULL || name == NULL || tier == NULL)
+        return fail(error, RATION_INVALID, "the policy, the tier's name or its place is NULL");
+    *tier = policy_find_tier(policy, name);
+    if (*tier == NULL)
+        return fail(error, RATION_INVALID, "the policy %s has no tier \"%s\"; %s",
+                    policy->scope.name, SHOWN(name),
+                    policy->tiers != NULL ? "ration check lists its tiers"
+                                          : "a line such as tier.pro = 1000/min makes one");
+    return RATION_OK;
+}
+
+const char *ration_policy_tier_name(const ration_policy *policy)
+{
+    return policy->tier_name;
+}
+
 const ration_rule *ration_policy_rules(const ration_policy *policy, size_t *count)
 {
     if (count != NULL)
@@ -36,12 +70,25 @@ bool ration_policy_is_shadow(const ration_policy *policy)
     return policy->shadow;
 }
 
+const char *ration_policy_key(const ration_policy *policy)
+{
+    return policy->key->text;
+}
+
 const char *ration_policy_key_header(const ration_policy *policy)
 {
-    return policy->key_header;
+    for (size_t i = 0; i < policy->key->part_count; i++)
+        if (policy->key->parts[i].source == FROM_HEADER)
+            return policy->key->parts[i].name;
+    return NULL;
 }
 
 int ration_policy_ipv6_prefix(const ration_policy *policy)
 {
     return policy->ipv6_prefix;
+}
+
+bool ration_policy_has_match(const ration_policy *policy)
+{
+    return policy->match_count > 0;
 }

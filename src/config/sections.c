@@ -1,60 +1,104 @@
-/* Which section a setting belongs to, and that no name is unknown or repeated. */
 #include "config/sections.h"
 
-#include "base/error.h"
-#include "base/scan.h"
 #include "config/settings.h"
-#include "rule/lanes.h"
-
-#include <stdio.h>
+#include "rule/algorithms.h"
 
 #define LONGEST_SHOWN_NAME 20
 
-static const char *const section_names[SECTION_COUNT] = {"store", "policy", "server"};
-
-struct reading {
-    struct target target;
-    int *line;
+struct reader {
+    struct subject subject; /* the section being read */
+    int line;
     bool in_section;
     enum section section;
     int heading_lines[SECTION_COUNT]; /* of the latest of each kind */
-    int setting_lines[SETTING_COUNT]; /* in this section */
+    int setting_lines[MAX_SETTINGS];  /* in this section */
 };
 
-static ration_status end_section(const struct reading *reading, ration_error *error)
-{
-    const ration_policy *policy = reading->target.policy;
-    if (policy == NULL || policy->rule_count > 0)
-        return RATION_OK;
-    *reading->line = reading->heading_lines[SECTION_POLICY];
-    return fail(error, RATION_INVALID,
-                "[policy %s] has no limits; add a line such as limits = 100/min",
-                policy->scope.name);
-}
-
-/* A name goes into URLs, HTTP fields, metric labels and Redis keys, and is safe in all as it is. */
-static ration_status begin_policy(struct reading *reading, char *name, ration_error *error)
+/* Names go into URLs, HTTP fields, metric labels and Redis keys, and are safe in all as they are.
+ * A good one is put in lower case. */
+static ration_status check_name(char *name, const char *what, const char *form, ration_error *error)
 {
     if (*name == '\0')
-        return fail(error, RATION_INVALID, "the policy has no name; write [policy NAME]");
+        return fail(error, RATION_INVALID, "the %s has no name; write %s", what, form);
     for (size_t i = 0; name[i] != '\0'; i++) {
         bool mark = i > 0 && strchr("-_.", name[i]) != NULL;
         if (i == POLICY_MAX_NAME_LEN || !(is_letter(name[i]) || is_digit(name[i]) || mark))
             return fail(error, RATION_INVALID,
-                        "\"%s\" cannot name a policy; write [policy NAME], with up to %d ASCII "
-                        "letters and digits, and - _ or . after the first",
-                        SHOWN(name), POLICY_MAX_NAME_LEN);
+                        "\"%s\" cannot name a %s; write %s, with up to %d ASCII letters and "
+                        "digits, and - _ or . after the first",
+                        SHOWN(name), what, form, POLICY_MAX_NAME_LEN);
         name[i] = ascii_lower(name[i]);
     }
-    return config_add_policy(reading->target.config, name, *reading->line, &reading->target.policy,
-                             error);
+    return RATION_OK;
 }
 
-static ration_status on_heading(void *context, char *title, ration_error *error)
+/* ---- Sections -------------------------------------------------------------------------------- */
+
+static ration_status read_defaults(const struct subject *subject, enum section section,
+                                   ration_error *error)
 {
-    struct reading *reading = context;
-    TRY(end_section(reading, error));
-    const char *rest = title;
+    for (const struct setting *setting = settings; setting->name != NULL; setting++) {
+        if (setting->section != section || setting->by_default == NULL)
+            continue;
+        char *text = owned_copy(&subject->config->owned, setting->by_default);
+        if (text == NULL)
+            return fail_no_memory(error);
+        TRY(setting->read(subject, (struct value){.text = text, .comment = ""}, error));
+    }
+    return RATION_OK;
+}
+
+/* A gateway asks once, before the request: it knows no cost, and never says that the work is over.
+ */
+static ration_status check_fit_for_gateway(const ration_policy *policy, const ration_policy *limits,
+                                           ration_error *error)
+{
+    for (size_t i = 0; i < limits->rule_count; i++) {
+        const ration_rule *rule = &limits->rules[i];
+        if (rule_has_unit(rule) || rule_kind(rule) == KIND_LEASE)
+            return fail(error, RATION_INVALID,
+                        "[policy %s] has a match, but a gateway cannot %s for %s; remove the "
+                        "match, and take from this policy in the application",
+                        policy->scope.name, rule_has_unit(rule) ? "give a cost" : "release a lease",
+                        ration_rule_format(rule, (char[RATION_TEXT_SIZE]){0}));
+    }
+    return RATION_OK;
+}
+
+static ration_status check_policy(const ration_policy *policy, ration_error *error)
+{
+    if (policy->rule_count == 0)
+        return fail(error, RATION_INVALID,
+                    "[policy %s] has no limits; add a line such as limits = 100/min",
+                    policy->scope.name);
+    if (policy->match_count == 0)
+        return RATION_OK;
+    for (const ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier)
+        TRY(check_fit_for_gateway(policy, tier, error));
+    return check_fit_for_gateway(policy, policy, error);
+}
+
+static ration_status end_section(struct reader *reader, ration_error *error)
+{
+    const ration_policy *policy = reader->subject.policy;
+    ration_status status = policy != NULL ? check_policy(policy, error) : RATION_OK;
+    if (status != RATION_OK)
+        reader->line = policy->line;
+    return status;
+}
+
+static ration_status begin_policy(struct reader *reader, char *name, ration_error *error)
+{
+    struct subject *subject = &reader->subject;
+    TRY(check_name(name, "policy", "[policy NAME]", error));
+    TRY(config_add_policy(subject->config, name, reader->line, &subject->policy, error));
+    return read_defaults(subject, SECTION_POLICY, error);
+}
+
+static ration_status read_heading(struct reader *reader, char *heading, ration_error *error)
+{
+    TRY(end_section(reader, error));
+    const char *rest = heading;
     enum section section = 0;
     while (section < SECTION_COUNT && !scan_word(&rest, section_names[section]))
         section++;
@@ -62,18 +106,23 @@ static ration_status on_heading(void *context, char *title, ration_error *error)
     if (section == SECTION_COUNT || (*rest != '\0' && !named))
         return fail(error, RATION_INVALID,
                     "there is no section [%s]; write [store], [policy NAME] or [server]",
-                    SHOWN(title));
-    if (!named && reading->heading_lines[section] != 0)
+                    SHOWN(heading));
+    if (!named && reader->heading_lines[section] != 0)
         return fail(error, RATION_INVALID, "[%s] is repeated from line %d; merge the two",
-                    section_names[section], reading->heading_lines[section]);
-    reading->in_section = true;
-    reading->section = section;
-    reading->heading_lines[section] = *reading->line;
-    memset(reading->setting_lines, 0, sizeof reading->setting_lines);
-    reading->target.policy = NULL;
-    return named ? begin_policy(reading, unquote(trim(title + (rest - title))), error) : RATION_OK;
+                    section_names[section], reader->heading_lines[section]);
+    reader->in_section = true;
+    reader->section = section;
+    reader->heading_lines[section] = reader->line;
+    memset(reader->setting_lines, 0, sizeof reader->setting_lines);
+    reader->subject.policy = NULL;
+    if (!named)
+        return RATION_OK;
+    return begin_policy(reader, unquote(trim(heading + (rest - heading))), error);
 }
 
+/* ---- Settings -------------------------------------------------------------------------------- */
+
+/* The name of a setting that is per tier only has to start the same. */
 static bool is_named(const struct setting *setting, const char *name)
 {
     const char *own = setting->name;
@@ -81,7 +130,7 @@ static bool is_named(const struct setting *setting, const char *name)
         own++;
         name++;
     }
-    return *own == '\0' && scan_peek(&name) == '\0';
+    return *own == '\0' && (*name == '\0' || setting_is_per_tier(setting));
 }
 
 /* Anything else may be part of a secret that has slipped out of its line. */
@@ -89,7 +138,7 @@ static bool looks_like_a_name(const char *name)
 {
     size_t len = 0;
     while (is_letter(name[len]) || name[len] == '_' || name[len] == '-' ||
-           (len > 0 && is_digit(name[len])))
+           (len > 0 && (is_digit(name[len]) || name[len] == '.')))
         len++;
     return len > 0 && len <= LONGEST_SHOWN_NAME && name[len] == '\0';
 }
@@ -98,65 +147,145 @@ static ration_status unknown_setting(enum section section, const char *name, rat
 {
     if (!looks_like_a_name(name))
         return fail(error, RATION_INVALID, NOT_A_SETTING);
-    char known[SHOWN_SIZE] = "";
-    for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
-        size_t len = strlen(known);
-        if (setting->section == section)
-            snprintf(known + len, sizeof known - len, "%s%s", len > 0 ? ", " : "", setting->name);
+    struct page known = {.text = (char[2 * SHOWN_SIZE]){0}, .size = 2 * SHOWN_SIZE};
+    for (const struct setting *setting = settings; setting->name != NULL; setting++) {
+        if (setting->section != section)
+            continue;
+        page_put(&known, known.len > 0 ? ", " : "");
+        page_put(&known, setting->name);
+        page_put(&known, setting_is_per_tier(setting) ? "NAME" : "");
     }
     return fail(error, RATION_INVALID, "[%s] has no setting \"%s\"; it takes %s",
-                section_names[section], name, known);
+                section_names[section], name, page_end(&known));
 }
 
-static ration_status on_setting(void *context, const char *name, struct value value,
-                                ration_error *error)
+static ration_status repeated(const char *name, int line, ration_error *error)
 {
-    struct reading *reading = context;
-    if (!reading->in_section)
+    return fail(error, RATION_INVALID,
+                "%s is repeated from line %d; keep one (a list is one line, with commas)", name,
+                line);
+}
+
+/* Adds a tier to the subject's policy, and makes that tier the subject. */
+static ration_status begin_tier(struct subject *subject, char *name, int line, ration_error *error)
+{
+    TRY(check_name(name, "tier", "tier.NAME", error));
+    ration_policy **end = &subject->policy->tiers;
+    for (size_t count = 1; *end != NULL; end = &(*end)->next_tier) {
+        if (strcmp((*end)->tier_name, name) == 0)
+            return repeated("this tier", (*end)->line, error);
+        if (++count > POLICY_MAX_TIERS)
+            return fail(error, RATION_INVALID, "a policy has at most %d tiers", POLICY_MAX_TIERS);
+    }
+    subject->policy = *end = owned_zeroes(&subject->config->owned, 1, sizeof **end);
+    if (*end == NULL)
+        return fail_no_memory(error);
+    **end = (ration_policy){.tier_name = name, .line = line};
+    return RATION_OK;
+}
+
+static ration_status read_value(const struct setting *setting, const struct subject *subject,
+                                struct value value, ration_error *error)
+{
+    if (*value.text == '\0')
+        return fail(error, RATION_INVALID, "it has no value; %s",
+                    *value.comment != '\0' ? "put one that starts with ; or # in quotes"
+                                           : "give one on the same line, or remove the line");
+    return setting->read(subject, value, error);
+}
+
+static ration_status read_setting(struct reader *reader, char *name, struct value value,
+                                  ration_error *error)
+{
+    if (!reader->in_section)
         return fail(error, RATION_INVALID,
                     "this stands before any section; put [store], [policy NAME] or [server] "
                     "above it, or # before it");
-    size_t i = 0;
-    while (i < SETTING_COUNT &&
-           (settings[i].section != reading->section || !is_named(&settings[i], name)))
-        i++;
-    if (i == SETTING_COUNT)
-        return unknown_setting(reading->section, name, error);
-    if (reading->setting_lines[i] != 0)
-        return fail(error, RATION_INVALID,
-                    "%s is repeated from line %d; keep one (a list is one line, with commas)",
-                    settings[i].name, reading->setting_lines[i]);
-    reading->setting_lines[i] = *reading->line;
-    ration_status status = setting_read(&settings[i], &reading->target, value, error);
+    const struct setting *setting = settings;
+    while (setting->name != NULL &&
+           (setting->section != reader->section || !is_named(setting, name)))
+        setting++;
+    if (setting->name == NULL)
+        return unknown_setting(reader->section, name, error);
+
+    struct subject subject = reader->subject;
+    int *earlier_line = &reader->setting_lines[setting - settings];
+    if (setting_is_per_tier(setting))
+        TRY(begin_tier(&subject, name + strlen(setting->name), reader->line, error));
+    else if (*earlier_line != 0)
+        return repeated(setting->name, *earlier_line, error);
+    *earlier_line = reader->line;
+    ration_status status = read_value(setting, &subject, value, error);
     if (status != RATION_OK)
-        error_prepend(error, "%s: ", settings[i].name);
+        error_prepend(error, "%s%s: ", setting->name, name + strlen(setting->name));
     return status;
 }
 
-/* Last, since [store] and [server] may come after the policies. */
-static void hand_down_defaults(ration_config *config)
+/* ---- The whole ------------------------------------------------------------------------------- */
+
+static ration_status begin(struct reader *reader, ration_config *config, ration_error *error)
 {
-    for (size_t i = 0; i < config->policy_count; i++) {
-        ration_policy *policy = &config->policies[i]->policy;
-        lanes_of_policy(policy->rules, policy->rule_count, policy->lanes);
-        if (policy->on_failure == RATION_ON_FAILURE_UNSET)
-            policy->on_failure = config->on_failure;
-        if (policy->ipv6_prefix == 0)
-            policy->ipv6_prefix = config->ipv6_prefix;
-    }
+    *reader = (struct reader){.subject.config = config};
+    TRY(read_defaults(&reader->subject, SECTION_STORE, error));
+    return read_defaults(&reader->subject, SECTION_SERVER, error);
 }
 
-ration_status sections_read(ration_config *config, const char *directory, int *line,
-                            ration_error *error)
+static ration_status read_lines(struct reader *reader, char *rest, ration_error *error)
 {
-    struct reading reading = {.target = {.config = config, .directory = directory}, .line = line};
-    struct line_handlers handlers = {on_heading, on_setting, &reading};
-    TRY(lines_read(config->text, &handlers, line, error));
-    TRY(end_section(&reading, error));
-    *line = 0;
-    if (!reading.in_section)
-        return fail(error, RATION_INVALID,
-                    "it is empty; begin with [policy NAME], then limits = 100/min");
-    hand_down_defaults(config);
-    return RATION_OK;
+    for (char *text; (text = next_line(&rest)) != NULL;) {
+        reader->line++;
+        struct line line;
+        TRY(line_split(text, &line, error));
+        if (line.heading != NULL)
+            TRY(read_heading(reader, line.heading, error));
+        else if (line.name != NULL)
+            TRY(read_setting(reader, line.name, line.value, error));
+    }
+    if (reader->in_section)
+        return end_section(reader, error);
+    reader->line = 0;
+    return fail(error, RATION_INVALID,
+                "it is empty; begin with [policy NAME], then limits = 100/min");
+}
+
+ration_status sections_read_text(ration_config *config, char *text, int *line, ration_error *error)
+{
+    struct reader reader;
+    TRY(begin(&reader, config, error));
+    ration_status status = read_lines(&reader, text, error);
+    *line = reader.line;
+    return status;
+}
+
+static ration_status read_given(struct reader *reader, const ration_setting *given,
+                                bool begins_section, ration_error *error)
+{
+    struct owned *owned = &reader->subject.config->owned;
+    char *heading = owned_copy(owned, given->section);
+    char *name = owned_copy(owned, given->name);
+    char *text = owned_copy(owned, given->value);
+    if (heading == NULL || name == NULL || text == NULL)
+        return fail_no_memory(error);
+    if (begins_section)
+        TRY(read_heading(reader, trim(heading), error));
+    struct value value = {.text = trim(text), .comment = "", .quoted = true};
+    ration_status status = read_setting(reader, trim(name), value, error);
+    if (status != RATION_OK)
+        error_prepend(error, "[%s] ", SHOWN(given->section));
+    return status;
+}
+
+ration_status sections_read_settings(ration_config *config, const ration_setting *given,
+                                     size_t count, ration_error *error)
+{
+    struct reader reader;
+    TRY(begin(&reader, config, error));
+    for (size_t i = 0; i < count; i++) {
+        if (given[i].section == NULL || given[i].name == NULL || given[i].value == NULL)
+            return fail(error, RATION_INVALID, "a setting's section, name or value is NULL");
+        reader.line++;
+        bool begins_section = i == 0 || strcmp(given[i].section, given[i - 1].section) != 0;
+        TRY(read_given(&reader, &given[i], begins_section, error));
+    }
+    return end_section(&reader, error);
 }

@@ -2,22 +2,12 @@
 
 #include "base/error.h"
 #include "base/scan.h"
-#include "config/config.h"
+#include "store/open.h"
+#include "store/schemes.h"
 #include "store/url_options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* The longer before the shorter that it starts with. */
-static const char schemes[] = "memory file redis+unix redis+sentinel rediss+sentinel redis+cluster "
-                              "rediss+cluster rediss redis";
-
-/* A URL whose parts can be replaced by strings that it owns. */
-struct draft {
-    struct url url;
-    char *path;
-    char *values[URL_MAX_OPTIONS];
-};
 
 /* Encodes only what could be misread, so that the URL still looks like the one in the file. */
 static void write_part(FILE *out, const char *text, const char *marks)
@@ -53,14 +43,15 @@ static void write_authority(FILE *out, const struct url *url, bool masked)
         fprintf(out, ":%s", url->port);
 }
 
-static ration_status write_url(const struct url *url, bool masked, char **text, ration_error *error)
+static ration_status write_url(const struct url *url, bool masked, struct owned *owned, char **text,
+                               ration_error *error)
 {
     size_t len;
     FILE *out = open_memstream(text, &len);
     if (out == NULL)
         return fail_no_memory(error);
     fprintf(out, "%s:", url->scheme);
-    if (!is_one_of(url->scheme, "memory file") || url->host != NULL || url->port != NULL ||
+    if (!scheme_is_local(url->scheme) || url->host != NULL || url->port != NULL ||
         url->user != NULL || url->password != NULL || strncmp(url->path, "//", 2) == 0)
         write_authority(out, url, masked);
     write_part(out, url->path, "?");
@@ -72,107 +63,73 @@ static ration_status write_url(const struct url *url, bool masked, char **text, 
         write_part(out, masked && strcasestr(option->name, "pass") ? MASK : option->value, "&");
     }
     bool failed = ferror(out);
-    if (fclose(out) != 0 || failed)
+    failed |= fclose(out) != 0;
+    if (owned_adopt(owned, *text) == NULL || failed)
         return fail_no_memory(error);
     if (!masked && len > URL_MAX_LEN)
         return fail(error, RATION_INVALID, "it is longer than %d bytes", URL_MAX_LEN);
     return RATION_OK;
 }
 
-/* Makes `*path` absolute. `*owned` gets the new string, if one is needed. */
-static ration_status anchor(const char **path, const char *directory, char **owned,
-                            ration_error *error)
+static ration_status anchor(const char **path, ration_config *config, ration_error *error)
 {
-    if (**path == '/' || **path == '\0')
+    if (**path == '\0')
         return RATION_OK;
-    if (**path == '~' || **path == '$')
-        return fail(error, RATION_INVALID, "%c is not expanded; write the value itself", **path);
-    if (strpbrk(*path, ":@") != NULL)
+    if (strchr("/~$", **path) == NULL && strpbrk(*path, ":@") != NULL)
         return fail(error, RATION_INVALID,
                     "it reads as a file's name; put redis:// before a server, or give the "
                     "file's absolute path");
-    if (directory == NULL)
-        return fail(error, RATION_INVALID,
-                    "a relative path starts at the policy file's directory, and this one has "
-                    "none; write an absolute path");
-    char *joined;
-    if (asprintf(&joined, "%s/%s", strcmp(directory, "/") != 0 ? directory : "", *path) < 0)
-        return fail_no_memory(error);
-    *path = *owned = joined;
-    return RATION_OK;
+    return path_anchor(path, config->directory, &config->owned, error);
 }
 
-/* `*draft` is for draft_free(), after a failure too. */
-static ration_status draft_start(const char *text, const char *directory, struct draft **draft,
-                                 ration_error *error)
+/* Takes the URL apart, and anchors its path. */
+static ration_status parse(const char *text, ration_config *config, struct url **parsed,
+                           ration_error *error)
 {
-    *draft = calloc(1, sizeof **draft);
-    if (*draft == NULL)
+    struct url *url = *parsed = owned_zeroes(&config->owned, 1, sizeof *url);
+    if (url == NULL)
         return fail_no_memory(error);
-    struct url *url = &(*draft)->url;
     TRY(url_parse(text, url, error));
-    if (!is_one_of(url->scheme, schemes))
-        return fail(error, RATION_INVALID,
-                    "there is no store \"%s:\"; use memory:, file:PATH or redis://HOST",
-                    SHOWN(url->scheme));
-    if (is_one_of(url->scheme, "file redis+unix"))
-        TRY(anchor(&url->path, directory, &(*draft)->path, error));
+    TRY(scheme_check(url->scheme, error));
+    if (scheme_has_file_path(url->scheme))
+        TRY(anchor(&url->path, config, error));
     else if (*url->path != '/' && *url->path != '\0')
         return fail(error, RATION_INVALID, "write memory: with nothing after it, or redis://HOST");
     int unused;
-    return url_choice(url, "on_failure", on_failure_words, &unused, error);
+    return url_choice(url, "on_failure", failure_policy_words, &unused, error);
 }
 
-static void draft_free(struct draft *draft)
+static ration_status anchor_fallback(const char **text, ration_config *config, ration_error *error)
 {
-    if (draft == NULL)
-        return;
-    for (size_t i = 0; i < URL_MAX_OPTIONS; i++)
-        free(draft->values[i]);
-    free(draft->path);
-    free(draft);
+    struct url *fallback;
+    TRY(parse(*text, config, &fallback, error));
+    if (!scheme_is_local(fallback->scheme))
+        return fail(error, RATION_INVALID, "it must be memory: or file:PATH");
+    char *anchored;
+    TRY(write_url(fallback, false, &config->owned, &anchored, error));
+    *text = anchored;
+    return RATION_OK;
 }
 
-static ration_status anchor_fallback(const char **text, const char *directory, char **owned,
-                                     ration_error *error)
+static ration_status anchor_option(struct url_option *option, ration_config *config,
+                                   ration_error *error)
 {
-    struct draft *fallback;
-    ration_status status = draft_start(*text, directory, &fallback, error);
-    if (status == RATION_OK && !is_one_of(fallback->url.scheme, "memory file"))
-        status = fail(error, RATION_INVALID, "it must be memory: or file:PATH");
-    if (status == RATION_OK)
-        status = write_url(&fallback->url, false, owned, error);
-    draft_free(fallback);
-    if (status == RATION_OK)
-        *text = *owned;
-    else
+    if (is_one_of(option->name, "tls_ca tls_cert tls_key"))
+        return anchor(&option->value, config, error);
+    if (strcmp(option->name, "fallback") != 0)
+        return RATION_OK;
+    ration_status status = anchor_fallback(&option->value, config, error);
+    if (status != RATION_OK)
         error_prepend(error, "fallback: ");
     return status;
 }
 
-static ration_status anchor_options(struct draft *draft, const char *directory, ration_error *error)
+ration_status store_url_read(const char *text, ration_config *config, ration_error *error)
 {
-    for (size_t i = 0; i < draft->url.option_count; i++) {
-        struct url_option *option = &draft->url.options[i];
-        if (strcmp(option->name, "fallback") == 0)
-            TRY(anchor_fallback(&option->value, directory, &draft->values[i], error));
-        else if (is_one_of(option->name, "tls_ca tls_cert tls_key"))
-            TRY(anchor(&option->value, directory, &draft->values[i], error));
-    }
-    return RATION_OK;
-}
-
-ration_status store_url_read(const char *text, const char *directory, char **resolved,
-                             char **masked, ration_error *error)
-{
-    struct draft *draft;
-    ration_status status = draft_start(text, directory, &draft, error);
-    if (status == RATION_OK)
-        status = anchor_options(draft, directory, error);
-    if (status == RATION_OK)
-        status = write_url(&draft->url, false, resolved, error);
-    if (status == RATION_OK)
-        status = write_url(&draft->url, true, masked, error);
-    draft_free(draft);
-    return status;
+    struct url *url;
+    TRY(parse(text, config, &url, error));
+    for (size_t i = 0; i < url->option_count; i++)
+        TRY(anchor_option(&url->options[i], config, error));
+    TRY(write_url(url, false, &config->owned, &config->store_url, error));
+    return write_url(url, true, &config->owned, &config->masked_store_url, error);
 }

@@ -2,12 +2,11 @@
 #ifndef RATION_CONFIG_STORE_URL_H
 #define RATION_CONFIG_STORE_URL_H
 
-#include "ration.h"
+#include "config/config.h"
 
-/* Checks `text` as far as that is possible without opening the store. `*resolved` gets it with each
- * relative path put under `directory`, and `*masked` the same without its secrets. The caller frees
- * both, after a failure too. */
-ration_status store_url_read(const char *text, const char *directory, char **resolved,
-                             char **masked, ration_error *error);
+/* Sets the config's URL, with each relative path made absolute, and the same without its secrets.
+ * The store's own options are left to ration_config_check(): a program that opens another store
+ * can use the policies whatever those say. */
+ration_status store_url_read(const char *text, ration_config *config, ration_error *error);
 
 #endif

@@ -1,0 +1,171 @@
+/* What a policy file may say and still be wrong: ration_config_check(). */
+#include "config/key_recipe.h"
+#include "config/listen.h"
+#include "store/open.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+struct checker {
+    const ration_config *config;
+    ration_warning *warn;
+    void *context;
+};
+
+/* `policy` is NULL for a warning that is about none. */
+__attribute__((format(printf, 3, 4))) static void
+warn_of(const struct checker *checker, const ration_policy *policy, const char *format, ...)
+{
+    ration_error note;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note.message, sizeof note.message, format, arguments);
+    va_end(arguments);
+    const char *file = SHOWN(checker->config->name);
+    if (policy != NULL)
+        error_prepend(&note, "%s:%d: [policy %s] ", file, policy->line, policy->scope.name);
+    else
+        error_prepend(&note, "%s: ", file);
+    checker->warn(checker->context, note.message);
+}
+
+/* ---- Warnings about a policy ----------------------------------------------------------------- */
+
+static void review_patterns(const struct checker *checker, const ration_policy *policy,
+                            const struct pattern *patterns, size_t count)
+{
+    static const char methods[] = "get head post put patch delete options connect trace query "
+                                  "purge propfind proppatch mkcol copy move lock unlock report "
+                                  "search";
+    for (const struct pattern *pattern = patterns; pattern < patterns + count; pattern++) {
+        struct span method = pattern->method;
+        struct span host = pattern->host;
+        if (!span_is_empty(method) && !is_one_of(method.from, methods))
+            warn_of(checker, policy, "names the method %s, which is not one of HTTP's",
+                    SHOWN(method.from));
+        if (!span_is_empty(host) && !span_has(host, '.') && !span_has(host, '*') &&
+            !span_has(host, ':') && !span_is(host, "localhost"))
+            warn_of(checker, policy,
+                    "has a pattern for the host %s; if that is part of the path, put / before it",
+                    SHOWN_BYTES(host.from, span_len(host)));
+    }
+}
+
+/* A skip that fits a match's own text, stars and all, fits whatever that match does. */
+static bool is_skipped_whole(const ration_policy *policy, const struct pattern *match)
+{
+    struct route route = {match->method, match->host, match->path};
+    route.path.to++;
+    for (size_t i = 0; i < policy->skip_count; i++)
+        if (pattern_surely_fits(&policy->skip[i], &route))
+            return true;
+    return false;
+}
+
+static void review_policy(const struct checker *checker, const ration_policy *policy)
+{
+    if (policy->skip_count > 0 && policy->match_count == 0)
+        warn_of(checker, policy,
+                "has a skip but no match, so /auth never applies it; add "
+                "match = /*");
+    review_patterns(checker, policy, policy->match, policy->match_count);
+    review_patterns(checker, policy, policy->skip, policy->skip_count);
+    size_t skipped = 0;
+    while (skipped < policy->match_count && is_skipped_whole(policy, &policy->match[skipped]))
+        skipped++;
+    if (skipped > 0 && skipped == policy->match_count)
+        warn_of(checker, policy, "skips all that it matches");
+
+    bool has_rule_in_comment = policy->has_rule_in_comment;
+    for (const ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier)
+        has_rule_in_comment |= tier->has_rule_in_comment;
+    if (has_rule_in_comment)
+        warn_of(checker, policy,
+                "has a rule after \" ;\", which starts a comment; write , to go on with the list, "
+                "or # for a comment");
+    if (policy->penalty.step_count > 0 && strcmp(policy->key->text, "global") == 0)
+        warn_of(checker, policy, "has a penalty and key = global, so one refusal blocks everybody");
+    if (policy->penalty.step_count > 1 && policy->penalty.memory_us == 0)
+        warn_of(checker, policy, "has no penalty_memory, so only the penalty's first step is used");
+}
+
+/* ---- Warnings about the whole ---------------------------------------------------------------- */
+
+static bool matches_everything(const ration_policy *policy)
+{
+    for (size_t i = 0; i < policy->match_count; i++)
+        if (span_is_empty(policy->match[i].method) && span_is_empty(policy->match[i].host) &&
+            span_is(policy->match[i].path, "/*"))
+            return true;
+    return false;
+}
+
+static void review(const struct checker *checker)
+{
+    const ration_config *config = checker->config;
+    if (config->policy_count == 0)
+        warn_of(checker, NULL,
+                "it has no policy, so there is nothing to serve; add a [policy NAME] section");
+    size_t catch_alls = 0;
+    for (size_t i = 0; i < config->policy_count; i++) {
+        review_policy(checker, config->policies[i]);
+        catch_alls += matches_everything(config->policies[i]);
+    }
+    if (catch_alls > RATION_MAX_REQUESTS)
+        warn_of(checker, NULL,
+                "%zu policies match /*, and a request that meets over %d is an error", catch_alls,
+                RATION_MAX_REQUESTS);
+
+    const char *token = config->server.token;
+    if (token != NULL && config->token_file == NULL && *token == '$')
+        warn_of(checker, NULL,
+                "the token starts with $, and is taken literally: $NAME is not expanded; to keep "
+                "it out of this file, use token_file");
+    for (size_t i = 0; i < config->trusted_count; i++) {
+        const struct network *network = &config->trusted[i];
+        if (network->prefix == (address_is_ipv4(&network->first) ? IPV4_PREFIX : 0))
+            warn_of(checker, NULL,
+                    "trusted_proxies covers every address, so each client can choose its own key; "
+                    "list only your proxies");
+    }
+}
+
+/* ---- Faults ---------------------------------------------------------------------------------- */
+
+static ration_status check_store(const ration_config *config, ration_error *error)
+{
+    return config->store_url != NULL ? store_url_check(config->store_url, error) : RATION_OK;
+}
+
+static ration_status check_server(const ration_config *config, ration_error *error)
+{
+    if (config->token_is_withheld)
+        return fail(error, RATION_INVALID,
+                    "token_file: this user may not read %s; run as the server's user, or change "
+                    "the file's permissions",
+                    SHOWN(config->token_file));
+    bool local;
+    TRY(listen_is_local(config->server.listen, &local, error));
+    if (!local && config->server.token == NULL)
+        return fail(error, RATION_INVALID,
+                    "listen: %s is beyond loopback, where anyone could unlock keys through /v1; "
+                    "set token in [server]",
+                    config->server.listen);
+    return RATION_OK;
+}
+
+ration_status ration_config_check(const ration_config *config, ration_warning *warn, void *context,
+                                  ration_error *error)
+{
+    ERROR_OR_SCRATCH(error);
+    if (config == NULL)
+        return fail(error, RATION_INVALID, "the policy file is NULL");
+    if (warn != NULL)
+        review(&(struct checker){config, warn, context});
+    ration_status status = check_store(config, error);
+    if (status == RATION_OK)
+        status = check_server(config, error);
+    if (status != RATION_OK)
+        error_prepend(error, "%s: ", SHOWN(config->name));
+    return status;
+}

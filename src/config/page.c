@@ -1,0 +1,37 @@
+#include "config/page.h"
+
+void page_put_number(struct page *page, int64_t number)
+{
+    char digits[20];
+    char *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + number % 10);
+    while ((number /= 10) > 0);
+    while (first < digits + sizeof digits)
+        page_put_char(page, *first++);
+}
+
+void page_put_hex(struct page *page, uint8_t byte)
+{
+    page_put_char(page, "0123456789ABCDEF"[byte / 16]);
+    page_put_char(page, "0123456789ABCDEF"[byte % 16]);
+}
+
+void page_put_encoded(struct page *page, struct span text, const char *marks)
+{
+    for (const char *c = text.from; c < text.to; c++) {
+        if (*c > ' ' && *c <= '~' && strchr(marks, *c) == NULL) {
+            page_put_char(page, *c);
+        } else {
+            page_put_char(page, '%');
+            page_put_hex(page, (uint8_t)*c);
+        }
+    }
+}
+
+char *page_end(struct page *page)
+{
+    if (page->size > 0)
+        page->text[page->len < page->size ? page->len : page->size - 1] = '\0';
+    return page->text;
+}

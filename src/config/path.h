@@ -1,0 +1,40 @@
+/* The paths that back ends could take a request's path for.
+ *
+ * They agree on an ordinary path, and disagree on an odd one: to some "/a/..;/b" is "/b", and to
+ * others it lies under "/a". A reading is a set of answers to the questions below. A policy applies
+ * if it does under any reading, so no spelling escapes a `match` or sneaks into a `skip`. */
+#ifndef RATION_CONFIG_PATH_H
+#define RATION_CONFIG_PATH_H
+
+#include "config/span.h"
+
+/* With every answer "no", a path is read as the manual describes. */
+enum path_question {
+    KEEPS_ENCODED_MARKS = 1 << 0, /* are %2F, %5C and %3B parts of a name? */
+    KEEPS_ENCODED_DOTS = 1 << 1,  /* is %2E%2E a name? */
+    DECODES_TWICE = 1 << 2,       /* is %252F a slash? */
+    PARTS_AT_BACKSLASH = 1 << 3,  /* is a backslash a slash? */
+    KEEPS_PARAMETERS = 1 << 4,    /* are "..;" and ";x" names, and does ";x%2F" end a segment? */
+    KEEPS_FRAGMENT = 1 << 5,      /* does the path go on after a "#"? */
+    TRIMS_NAMES = 1 << 6,       /* does it end at %00, and a name before trailing dots or spaces? */
+    KEEPS_EMPTY_NAMES = 1 << 7, /* does "//.." undo only a slash? */
+    KEEPS_DOT_SEGMENTS = 1 << 8 /* is ".." a name, as it is to most routers? */
+};
+
+/* The questions that this path raises, which are none for an ordinary one. It has no query. */
+unsigned path_questions(struct span path);
+
+/* Steps through every set of the `questions`, from 0. False when `*reading` was the last. */
+static inline bool path_next_reading(unsigned questions, unsigned *reading)
+{
+    *reading = (*reading - questions) & questions;
+    return *reading != 0;
+}
+
+#define PATH_ROOM(len) ((len) + 2)
+
+/* Writes the path in lower case, with single slashes and one at each end, to `out`, which has
+ * PATH_ROOM() bytes. */
+struct span path_read(struct span path, unsigned reading, char *out);
+
+#endif

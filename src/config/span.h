@@ -1,0 +1,122 @@
+/* Text that need not end in a NUL, as the parts of an HTTP request do not. All of it is ASCII to
+ * these functions, whatever the locale. */
+#ifndef RATION_CONFIG_SPAN_H
+#define RATION_CONFIG_SPAN_H
+
+#include "base/scan.h"
+
+#include <string.h>
+
+struct span {
+    const char *from;
+    const char *to;
+};
+
+/* NULL is the empty span. */
+static inline struct span span_at(const char *text, size_t len)
+{
+    text = text != NULL ? text : "";
+    return (struct span){text, text + len};
+}
+
+static inline struct span span_of(const char *text)
+{
+    return span_at(text, text != NULL ? strlen(text) : 0);
+}
+
+static inline size_t span_len(struct span span)
+{
+    return (size_t)(span.to - span.from);
+}
+
+static inline bool span_is_empty(struct span span)
+{
+    return span.from == span.to;
+}
+
+/* The first `mark`, or the span's end. */
+static inline const char *span_find(struct span span, char mark)
+{
+    const char *found = memchr(span.from, mark, span_len(span));
+    return found != NULL ? found : span.to;
+}
+
+static inline bool span_has(struct span span, char mark)
+{
+    return span_find(span, mark) != span.to;
+}
+
+/* Returns what precedes the first `mark`, and leaves what follows it. */
+static inline struct span span_cut(struct span *span, char mark)
+{
+    struct span first = {span->from, span_find(*span, mark)};
+    span->from = first.to + (first.to != span->to);
+    return first;
+}
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline struct span span_trim(struct span span)
+{
+    while (span.from < span.to && is_blank(*span.from))
+        span.from++;
+    while (span.from < span.to && is_blank(span.to[-1]))
+        span.to--;
+    return span;
+}
+
+static inline bool spans_are_equal(struct span a, struct span b)
+{
+    return span_len(a) == span_len(b) && memcmp(a.from, b.from, span_len(a)) == 0;
+}
+
+/* The same, in any letter case. */
+static inline bool spans_are_alike(struct span a, struct span b)
+{
+    if (span_len(a) != span_len(b))
+        return false;
+    for (size_t i = 0; i < span_len(a); i++)
+        if (a.from[i] != b.from[i] && ascii_lower(a.from[i]) != ascii_lower(b.from[i]))
+            return false;
+    return true;
+}
+
+static inline bool span_is(struct span span, const char *word)
+{
+    return spans_are_alike(span, span_of(word));
+}
+
+/* Letters, digits and - _ . alone, as in the name of a host or a header. */
+static inline bool span_is_name(struct span span)
+{
+    for (const char *c = span.from; c < span.to; c++)
+        if (!is_letter(*c) && !is_digit(*c) && *c != '-' && *c != '_' && *c != '.')
+            return false;
+    return !span_is_empty(span);
+}
+
+static inline char ascii_upper(char c)
+{
+    return (char)(c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);
+}
+
+static inline int hex_digit(char c)
+{
+    c = ascii_lower(c);
+    return is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+/* The byte that the span starts with as %XX, or -1. */
+static inline int span_escape(struct span span)
+{
+    if (span_len(span) < 3 || *span.from != '%')
+        return -1;
+    int high = hex_digit(span.from[1]);
+    int low = hex_digit(span.from[2]);
+    return high >= 0 && low >= 0 ? 16 * high + low : -1;
+}
+
+#endif

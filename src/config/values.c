@@ -1,0 +1,247 @@
+#include "config/values.h"
+
+#include "rule/algorithms.h"
+
+#include <stdlib.h>
+
+#define NETWORK_SEPARATORS ", \t\xc2\xa0"
+
+ration_status choice_read(const char *text, const char *const *words, const char *choices,
+                          int *index, ration_error *error)
+{
+    for (*index = 0; words[*index] != NULL; ++*index)
+        if (is_one_of(text, words[*index]))
+            return RATION_OK;
+    return fail(error, RATION_INVALID, "\"%s\" is not understood; write %s", SHOWN(text), choices);
+}
+
+ration_status number_read(const char *text, int64_t min, int64_t max, int64_t *number,
+                          ration_error *error)
+{
+    if (!is_number_within(text, min, max, number))
+        return fail(error, RATION_INVALID,
+                    "\"%s\" is not a whole number from %lld to %lld, without separators",
+                    SHOWN(text), (long long)min, (long long)max);
+    return RATION_OK;
+}
+
+ration_status free_text_check(struct value value, ration_error *error)
+{
+    if (!value.quoted && *value.comment != '\0' && strchr(" \t;#", value.comment[1]) == NULL)
+        return fail(error, RATION_INVALID,
+                    "the %c could start a comment or belong to the value; put a space after it, "
+                    "or the value in quotes",
+                    *value.comment);
+    if (!value.quoted && (*value.text == '"' || *value.text == '\''))
+        return fail(error, RATION_INVALID, "text follows the closing quote");
+    if (strstr(value.text, "${") != NULL)
+        return fail(error, RATION_INVALID, "${...} is not expanded; write the value itself");
+    return RATION_OK;
+}
+
+ration_status file_name_read(struct value value, ration_config *config, const char **path,
+                             ration_error *error)
+{
+    TRY(free_text_check(value, error));
+    for (const char *c = value.text; *c != '\0'; c++)
+        if ((uint8_t)*c < ' ' || *c == '\x7f')
+            return fail(error, RATION_INVALID, "\"%s\" holds a control code", SHOWN(value.text));
+    *path = value.text;
+    return path_anchor(path, config->directory, &config->owned, error);
+}
+
+void file_name_write(struct page *page, const char *path)
+{
+    if (path == NULL)
+        return;
+    bool could_hold_a_comment = strpbrk(path, ";#") != NULL;
+    const char *quote = !could_hold_a_comment ? "" : strchr(path, '"') == NULL ? "\"" : "'";
+    page_put(page, quote);
+    page_put(page, path);
+    page_put(page, quote);
+}
+
+void duration_write(struct page *page, int64_t duration_us)
+{
+    page_put(page, ration_duration_format(duration_us, (char[RATION_TEXT_SIZE]){0}));
+}
+
+/* ---- Lists ----------------------------------------------------------------------------------- */
+
+/* "a ; b" may be meant as a list, and its second half must not vanish. `is_item` is given what
+ * follows the ";", up to the first of the `ends`. */
+static ration_status check_comment(struct value value, const char *ends,
+                                   bool (*is_item)(const char *text), ration_error *error)
+{
+    if (*value.comment != ';')
+        return RATION_OK;
+    const char *next = value.comment + 1;
+    scan_peek(&next);
+    char *first = strndup(next, strcspn(next, ends));
+    if (first == NULL)
+        return fail_no_memory(error);
+    bool goes_on = is_item(first);
+    free(first);
+    if (goes_on)
+        return fail(error, RATION_INVALID,
+                    "what follows the ; could be a comment or more of the list; write , to go on "
+                    "with the list, or # for a comment");
+    return RATION_OK;
+}
+
+/* Cuts the next item that is not empty off `*list`. NULL at the end. */
+static char *next_item(char **list, const char *separators)
+{
+    while (*list != NULL) {
+        char *item = trim(strsep(list, separators));
+        if (*item != '\0')
+            return unquote(item);
+    }
+    return NULL;
+}
+
+static size_t most_items(const char *list, const char *separators)
+{
+    size_t count = 1;
+    for (; (list = strpbrk(list, separators)) != NULL; list++)
+        count++;
+    return count;
+}
+
+static ration_status check_not_empty(size_t count, ration_error *error)
+{
+    return count > 0 ? RATION_OK : fail(error, RATION_INVALID, "the list is empty; write none");
+}
+
+static void separate(struct page *page, size_t index)
+{
+    page_put(page, index > 0 ? ", " : "");
+}
+
+/* A rule as plain as "100/h". Files exist whose comments read as rules of other forms, as in
+ * "600/min ; 10 rps", and they have to go on loading. */
+static bool is_plain_rule(const char *text)
+{
+    ration_rule rule;
+    if (ration_rule_parse(text, &rule, NULL) != RATION_OK || rule_is_extended(&rule))
+        return false;
+    int64_t limit;
+    scan_number(&text, &limit);
+    scan_word(&text, "r req reqs request requests");
+    return scan_mark(&text, '/') || scan_word(&text, "per");
+}
+
+static bool is_extended_rule(const char *text)
+{
+    ration_rule rule;
+    return ration_rule_parse(text, &rule, NULL) == RATION_OK && rule_is_extended(&rule);
+}
+
+ration_status rules_read(struct value value, ration_policy *policy, ration_error *error)
+{
+    TRY(check_comment(value, ",;", is_plain_rule, error));
+    policy->has_rule_in_comment = check_comment(value, ",;", is_extended_rule, NULL) != RATION_OK;
+    return ration_rules_parse(value.text, policy->rules, &policy->rule_count, error);
+}
+
+void rules_write(struct page *page, const ration_policy *policy)
+{
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        separate(page, i);
+        page_put(page, ration_rule_format(&policy->rules[i], (char[RATION_TEXT_SIZE]){0}));
+    }
+}
+
+static bool is_duration(const char *text)
+{
+    int64_t duration_us;
+    return ration_duration_parse(text, &duration_us, NULL) == RATION_OK;
+}
+
+ration_status steps_read(struct value value, struct penalty *penalty, ration_error *error)
+{
+    TRY(check_comment(value, ",;", is_duration, error));
+    if (is_one_of(value.text, "none"))
+        return RATION_OK;
+    for (char *item; (item = next_item(&value.text, ",;")) != NULL;) {
+        if (penalty->step_count == PENALTY_MAX_STEPS)
+            return fail(error, RATION_INVALID, "it has at most %d steps; the last one repeats",
+                        PENALTY_MAX_STEPS);
+        int64_t *step_us = &penalty->steps_us[penalty->step_count++];
+        TRY(ration_duration_parse(item, step_us, error));
+        if (*step_us < RATION_MILLISECOND)
+            return fail(error, RATION_INVALID, "a step is 1ms or more; for no penalty, write none");
+    }
+    return check_not_empty(penalty->step_count, error);
+}
+
+void steps_write(struct page *page, const struct penalty *penalty)
+{
+    for (size_t i = 0; i < penalty->step_count; i++) {
+        separate(page, i);
+        duration_write(page, penalty->steps_us[i]);
+    }
+}
+
+static bool is_address(const char *text)
+{
+    ration_address address;
+    return address_read(text, strlen(text), &address);
+}
+
+ration_status networks_read(struct value value, struct owned *owned, struct network **networks,
+                            size_t *count, ration_error *error)
+{
+    TRY(check_comment(value, "/;" NETWORK_SEPARATORS, is_address, error));
+    *count = 0;
+    if (is_one_of(value.text, "none"))
+        return RATION_OK;
+    *networks = owned_zeroes(owned, most_items(value.text, NETWORK_SEPARATORS), sizeof **networks);
+    if (*networks == NULL)
+        return fail_no_memory(error);
+    for (char *item; (item = next_item(&value.text, NETWORK_SEPARATORS)) != NULL;)
+        TRY(network_parse(item, &(*networks)[(*count)++], error));
+    return check_not_empty(*count, error);
+}
+
+void networks_write(struct page *page, const struct network *networks, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char text[RATION_TEXT_SIZE];
+        separate(page, i);
+        page_put_span(page, span_at(text, network_format(&networks[i], text)));
+    }
+    page_put(page, count == 0 ? "none" : "");
+}
+
+/* "/path", or "METHOD /path", with or without a host. */
+static bool is_pattern(const char *text)
+{
+    const char *after_method = text + strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    const char *rest = after_method + strspn(after_method, " \t");
+    size_t len = strcspn(rest, " \t");
+    const char *end = rest + len;
+    return memchr(rest, '/', len) != NULL && scan_peek(&end) == '\0';
+}
+
+ration_status patterns_read(struct value value, struct owned *owned, struct pattern **patterns,
+                            size_t *count, ration_error *error)
+{
+    TRY(check_comment(value, ",;", is_pattern, error));
+    if (is_one_of(value.text, "none"))
+        return RATION_OK;
+    *patterns = owned_zeroes(owned, most_items(value.text, ","), sizeof **patterns);
+    if (*patterns == NULL)
+        return fail_no_memory(error);
+    for (char *item; (item = next_item(&value.text, ",")) != NULL;)
+        TRY(pattern_parse(item, owned, &(*patterns)[(*count)++], error));
+    return check_not_empty(*count, error);
+}
+
+void patterns_write(struct page *page, const struct pattern *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        separate(page, i);
+        pattern_write(page, &patterns[i]);
+    }
+}
