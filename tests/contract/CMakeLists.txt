@@ -1,6 +1,7 @@
 ration_test_program(contract
-    main.c subject.c algorithms.c concurrency.c operations.c receipts.c several_limits.c waiting.c)
-ration_test_program(differential differential.c model.c subject.c)
+    main.c subject.c requests.c algorithms.c blocks.c calendar.c concurrency.c leases.c operations.c
+    policies.c receipts.c several_limits.c turns.c units.c waiting.c)
+ration_test_program(differential differential.c draw.c model.c model_state.c subject.c requests.c)
 
 foreach(program contract differential)
     target_link_libraries(test_${program} PRIVATE redis_rig)

@@ -1,6 +1,6 @@
 /* Real threads and processes at once. Each scenario runs in threads on every store, and in forked
  * processes on those that processes share. */
-#include "contract/subject.h"
+#include "contract/requests.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -107,7 +107,7 @@ static void take_in_own_order(struct crowd *crowd, int worker)
         limits[i] = limit_of(keys[key], key == 0 ? "600/min" : "5000/min sliding");
     }
     for (int i = 0; i < 50; i++)
-        crowd->passed += take_all(limits, 5, NULL).accepted;
+        crowd->passed += take_limits(limits, 5, NULL).accepted;
 }
 
 static void the_same_keys_in_other_orders_neither_deadlock_nor_overcharge(void **unused)
@@ -157,6 +157,87 @@ static void a_receipt_that_many_hold_refunds_once(void **unused)
     }
 }
 
+static void settle_the_receipt(struct crowd *crowd, int worker)
+{
+    (void)worker;
+    ration_request *request = request_for(crowd->rule, crowd->rule);
+    *request->receipt = crowd->receipt;
+    crowd->passed += settle(costing(request, 30));
+}
+
+static void a_receipt_that_many_hold_settles_once(void **unused)
+{
+    (void)unused;
+    const char *rule;
+    for_each_algorithm (rule, "100 tokens/60s") {
+        ration_request *request = costing(request_for(rule, rule), 10);
+        ask(request);
+        assert_int_equal(run(settle_the_receipt, rule, *request->receipt)->passed, 1);
+        assert_int_equal(look(request).used, 30);
+    }
+}
+
+/* turns[0] is how many hold a lease. */
+static void hold_and_release(struct crowd *crowd, int worker)
+{
+    (void)worker;
+    ration_request *request = request_for("jobs", crowd->rule);
+    for (int i = 0; i < 30; i++) {
+        if (!ask(request).accepted)
+            continue;
+        assert_in_range(++crowd->turns[0], 1, 3);
+        assert_true(extend(request));
+        crowd->passed++;
+        crowd->turns[0]--;
+        assert_true(release(request));
+    }
+}
+
+static void no_more_hold_a_lease_than_the_limit(void **unused)
+{
+    (void)unused;
+    assert_true(run(hold_and_release, "3 concurrent", none)->passed >= 3);
+    assert_accepted(look(request_for("jobs", "3 concurrent")), 0, 3, 0);
+}
+
+static void offend(struct crowd *crowd, int worker)
+{
+    (void)worker;
+    ration_result result = ask(request_under("login", "k"));
+    crowd->passed += result.accepted;
+    crowd->turns[0] += result.penalized;
+}
+
+static void many_refusals_at_once_are_one_offence(void **unused)
+{
+    (void)unused;
+    use_policies("[policy login]\nlimits = 5/s\npenalty = 1m, 1h\n");
+    struct crowd *crowd = run(offend, NULL, none);
+    assert_int_equal(crowd->passed, 5);
+    assert_int_equal(crowd->turns[0], 1);
+    assert_int_equal(listed_block_us("login", "k"), RATION_MINUTE);
+}
+
+static void take_from_both_policies(struct crowd *crowd, int worker)
+{
+    ration_request requests[2];
+    requests[worker % 2] = *request_under("narrow", "{t}k");
+    requests[1 - worker % 2] = *request_under("wide", "{t}k");
+    for (int i = 0; i < 20; i++) {
+        ration_result result;
+        assert_ok(ration_take_all(store, requests, 2, &result, NULL, &test_error));
+        crowd->passed += result.accepted;
+    }
+}
+
+static void policies_that_pass_together_are_charged_alike(void **unused)
+{
+    (void)unused;
+    use_policies("[policy narrow]\nlimits = 150/day calendar\n[policy wide]\nlimits = 999/h\n");
+    assert_int_equal(run(take_from_both_policies, NULL, none)->passed, 150);
+    assert_int_equal(look(request_under("wide", "{t}k")).used, 150);
+}
+
 static void take_on_own_handle(struct crowd *crowd, int worker)
 {
     (void)worker;
@@ -181,6 +262,10 @@ int test_concurrency(void)
         CASE(the_same_keys_in_other_orders_neither_deadlock_nor_overcharge),
         CASE(waiters_who_come_together_each_get_a_turn_of_their_own),
         CASE(a_receipt_that_many_hold_refunds_once),
+        CASE(a_receipt_that_many_hold_settles_once),
+        CASE(no_more_hold_a_lease_than_the_limit),
+        CASE(many_refusals_at_once_are_one_offence),
+        CASE(policies_that_pass_together_are_charged_alike),
     };
     const struct CMUnitTest shared_tests[] = {CASE(separate_handles_share_one_limit)};
     int failed = cmocka_run_group_tests_name("threads", tests, NULL, NULL);

@@ -1,157 +1,112 @@
 /* Long random sequences of every operation, through the reference model and a store under one
- * clock. The same seeds run on every store, which holds the C and the Lua algorithms together. */
-#include "contract/model.h"
-#include "contract/subject.h"
+ * clock. The same seeds run on every store, which holds the C and the Lua algorithms together.
+ *
+ * With $RATION_ROUND set, only that round runs, and each of its operations is printed. */
+#include "contract/draw.h"
+#include "contract/requests.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define STEPS 400
 #define KEPT_RECEIPTS 8
-#define MOST_LIMITS 3
 #define BATCH 5
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define ANY(array) (array)[random_below(&seed, COUNT(array))]
-
-static const char *const keys[] = {"{t}a", "{t}b"};
-static const char policy_name[] = "p";
-
-static uint64_t seed;
 static uint64_t round_number;
 static int step;
-static ration_config *config;
-static const ration_policy *policy;
-
-/* Each round sticks to a few rules, so that operations meet. */
-static ration_rule rules[3];
-
-/* One request, in the model's form and the library's. */
-struct pair {
-    ration_limit limits[MOST_LIMITS];
-    struct model_request model;
-    ration_receipt receipt;
-    ration_result each[MOST_LIMITS];
-};
-
+static bool tracing;
 static struct pair receipts[KEPT_RECEIPTS];
-static int receipt_count;
 
 static struct {
-    int accepted, refused, booked, refunded_by_key, refunded_by_receipt;
+    int accepted, refused, booked, forced, blocked, penalized, spared;
+    int refunded_by_key, refunded_by_receipt, settled, released, extended, lost, found;
 } seen;
 
-static bool one_in(uint64_t odds)
-{
-    return random_below(&seed, odds) == 0;
-}
+/* ---- Comparing ---- */
 
-static ration_rule any_rule(void)
+static void describe(const char *operation, const struct pair *pair)
 {
-    static const int64_t limits[] = {1, 2, 3, 7, 10, 40, 10000, 1000000007, RATION_MAX_COUNT};
-    static const int64_t periods_us[] = {7 * MS, S, S, S, 10 * S, 10 * S, 400 * RATION_DAY};
-    ration_rule rule = {.limit = ANY(limits)};
-    rule.period_us = ANY(periods_us);
-    rule.algorithm = (ration_algorithm)random_below(&seed, ALGORITHM_COUNT);
-    if (rule.algorithm == RATION_BUCKET && rule.limit < 100 && one_in(2))
-        rule.burst = 1 + (int64_t)random_below(&seed, 12);
-    return rule;
-}
-
-static bool shares_lane(const ration_limit *a, const ration_limit *b)
-{
-    bool windows = a->rule.algorithm <= RATION_RENEW && b->rule.algorithm <= RATION_RENEW;
-    return a->key == b->key && a->rule.period_us == b->rule.period_us &&
-           (windows || a->rule.algorithm == b->rule.algorithm);
-}
-
-static size_t any_limits(ration_limit *limits)
-{
-    size_t count = 0;
-    for (uint64_t tries = one_in(3) ? MOST_LIMITS : 1; tries > 0; tries--) {
-        limits[count] = (ration_limit){.key = one_in(4) ? keys[1] : keys[0], .key_len = 4};
-        limits[count].rule = ANY(rules);
-        bool clashes = false;
-        for (size_t i = 0; i < count; i++)
-            clashes |= shares_lane(&limits[i], &limits[count]);
-        count += !clashes;
-    }
-    return count;
-}
-
-static size_t policy_limits(ration_limit *limits)
-{
-    size_t count;
-    const ration_rule *own = ration_policy_rules(policy, &count);
-    const char *key = ANY(keys);
-    for (size_t i = 0; i < count; i++)
-        limits[i] = (ration_limit){.key = key, .key_len = 4, .rule = own[i]};
-    return count;
-}
-
-static void any_pair(struct pair *pair)
-{
-    *pair = (struct pair){.model.policy = one_in(8) ? policy_name : NULL};
-    pair->model.count =
-        pair->model.policy != NULL ? policy_limits(pair->limits) : any_limits(pair->limits);
-    int64_t room = RATION_MAX_COUNT;
-    for (size_t i = 0; i < pair->model.count; i++) {
-        const ration_rule *rule = &pair->limits[i].rule;
-        int64_t capacity = rule->burst != 0 ? rule->burst : rule->limit;
-        room = capacity < room ? capacity : room;
-    }
-    pair->model.cost = one_in(2) ? 1 : 1 + (int64_t)random_below(&seed, (uint64_t)room);
-    pair->model.wait_us = one_in(3) ? (int64_t)random_below(&seed, 30 * S) : 0;
-}
-
-static ration_request request_of(struct pair *pair)
-{
-    pair->model.limits = pair->limits;
-    ration_request request = {.limits = pair->limits, .limit_count = pair->model.count};
-    if (pair->model.policy != NULL)
-        request = ration_policy_request(policy, pair->limits->key, pair->limits->key_len);
-    request.cost = pair->model.cost;
-    request.wait_us = pair->model.wait_us;
-    request.receipt = pair->model.receipt != 0 ? &pair->receipt : NULL;
-    request.each = pair->each;
-    return request;
+    const struct model_request *model = &pair->model;
+    printf("step %d at %" PRId64 " us: %s%s, wait %" PRId64 ", receipt %d, policy %s:", step, now(),
+           model->force ? "forced " : "", operation, model->wait_us, model->receipt,
+           model->policy != NULL ? text_of("%s %s", model->policy->name, model->key) : "none");
+    for (size_t i = 0; i < model->count; i++)
+        printf(" [%s %s, cost %" PRId64 "]", (const char *)model->limits[i].key,
+               ration_rule_format(&model->limits[i].rule, (char[RATION_TEXT_SIZE]){0}),
+               model->costs[i]);
+    putchar('\n');
+    fflush(stdout);
 }
 
 static void expect(const struct pair *pair, const char *what, int64_t got, int64_t wanted)
 {
-    if (got != wanted)
-        fail_test("round %" PRIu64 ", step %d, %zu limits from %s, cost %" PRId64 ": %s is %" PRId64
-                  ", but the model says %" PRId64,
-                  round_number, step, pair->model.count,
-                  ration_rule_format(&pair->limits->rule, (char[RATION_TEXT_SIZE]){0}),
-                  pair->model.cost, what, got, wanted);
+    if (got == wanted)
+        return;
+    describe("this differs", pair);
+    fail_test("round %" PRIu64 ", step %d: %s is %" PRId64 ", but the model says %" PRId64,
+              round_number, step, what, got, wanted);
+}
+
+/* The library's request for an operation, which is printed if the round is traced. */
+static ration_request request_to(const char *operation, struct pair *pair)
+{
+    if (tracing)
+        describe(operation, pair);
+    return request_of(pair);
 }
 
 static void expect_result(const struct pair *pair, ration_result got, ration_result wanted)
 {
 #define FIELD(name) expect(pair, #name, got.name, wanted.name)
     FIELD(accepted);
+    FIELD(blocked);
+    FIELD(binding_request);
     FIELD(binding);
     FIELD(limit);
     FIELD(used);
     FIELD(remaining);
     FIELD(reset_in_us);
     FIELD(retry_after_us);
+    FIELD(more_in_us);
     FIELD(delay_us);
 }
 
-static void compare_take(struct pair *pair, bool peek, ration_result result)
+static void expect_answer(const struct pair *pair, ration_result result,
+                          const struct model_answer *wanted)
 {
-    ration_result each[MOST_LIMITS];
-    expect_result(pair, result, model_take(&pair->model, peek, each));
     for (size_t i = 0; i < pair->model.count; i++)
-        expect_result(pair, pair->each[i], each[i]);
+        expect_result(pair, pair->each[i], wanted->each[i]);
+    expect_result(pair, result, wanted->result);
+    expect(pair, "penalized", result.penalized, wanted->result.penalized);
     seen.accepted += result.accepted;
     seen.refused += !result.accepted;
     seen.booked += result.delay_us > 0;
-    if (pair->model.receipt != 0 && result.accepted)
-        receipts[random_below(&seed, KEPT_RECEIPTS)] = *pair;
+    seen.forced += pair->model.force;
+    seen.blocked += result.blocked;
+    seen.penalized += result.penalized;
 }
+
+static void keep_receipt(const struct pair *pair)
+{
+    if (pair->model.receipt == 0)
+        return;
+    struct pair *kept = &ANY(receipts);
+    *kept = *pair;
+    kept->model.force = false;
+}
+
+static void compare_take(const struct pair *pair, bool peek, ration_result result)
+{
+    struct model_answer wanted;
+    model_take(&pair->model, 1, peek, &wanted);
+    expect_answer(pair, result, &wanted);
+    if (result.accepted)
+        keep_receipt(pair);
+}
+
+/* ---- Takes ---- */
 
 static void do_takes(size_t count)
 {
@@ -159,9 +114,9 @@ static void do_takes(size_t count)
     ration_request requests[BATCH];
     ration_result results[BATCH];
     for (size_t i = 0; i < count; i++) {
-        any_pair(&pairs[i]);
-        pairs[i].model.receipt = one_in(2) ? ++receipt_count : 0;
-        requests[i] = request_of(&pairs[i]);
+        pairs[i] = draw_pair();
+        draw_take(&pairs[i]);
+        requests[i] = request_to(count == 1 ? "book" : "batch", &pairs[i]);
     }
     assert_ok(count == 1 ? ration_request_book(store, requests, results, &test_error)
                          : ration_take_batch(store, requests, count, results, NULL, &test_error));
@@ -169,117 +124,280 @@ static void do_takes(size_t count)
         compare_take(&pairs[i], false, results[i]);
 }
 
-static void do_plain_take(struct pair *pair)
+static void do_booking(void)
 {
-    pair->model =
-        (struct model_request){.limits = pair->limits, .count = 1, .cost = pair->model.cost};
-    const ration_limit *limit = pair->limits;
-    assert_ok(ration_take(store, limit->key, limit->key_len, &limit->rule, pair->model.cost,
-                          pair->each, &test_error));
-    compare_take(pair, false, pair->each[0]);
+    do_takes(1);
 }
 
-static void do_peek(struct pair *pair)
+static void do_batch(void)
 {
-    ration_request request = request_of(pair);
+    do_takes(BATCH);
+}
+
+static void do_plain_take(void)
+{
+    struct pair pair = draw_pair_under(NULL);
+    pair.model.count = 1;
+    pair.model.wait_us = 0;
+    const ration_limit *limit = pair.model.limits;
+    if (pair.has_costs || limit->rule.algorithm == RATION_CONCURRENT)
+        return;
+    assert_ok(ration_take(store, limit->key, limit->key_len, &limit->rule,
+                          request_to("take", &pair).cost, pair.each, &test_error));
+    compare_take(&pair, false, pair.each[0]);
+}
+
+/* Plain rules together with one policy or both. */
+static void do_take_all(void)
+{
+    enum { MOST = 1 + POLICY_COUNT };
+    size_t count = 2 + (size_t)draw_below(MOST - 1);
+    size_t first = (size_t)draw_below(MOST);
+    struct pair pairs[MOST];
+    struct model_request models[MOST];
+    ration_request requests[MOST];
+    for (size_t i = 0; i < count; i++) {
+        size_t scope = (first + i) % MOST;
+        do
+            pairs[i] = draw_pair_under(scope < POLICY_COUNT ? &policies[scope] : NULL);
+        while (pairs[i].model.count == 0);
+        pairs[i].model.wait_us = 0;
+        draw_take(&pairs[i]);
+        models[i] = pairs[i].model;
+        requests[i] = request_to("take all", &pairs[i]);
+    }
+    ration_result result;
+    ration_result results[MOST];
+    struct model_answer answers[MOST];
+    assert_ok(ration_take_all(store, requests, count, &result, results, &test_error));
+    ration_result wanted = model_take(models, count, false, answers);
+    for (size_t i = 0; i < count; i++) {
+        expect_answer(&pairs[i], results[i], &answers[i]);
+        seen.spared += results[i].accepted && !result.accepted;
+        if (result.accepted)
+            keep_receipt(&pairs[i]);
+    }
+    expect_result(pairs, result, wanted);
+}
+
+static void peek_at(struct pair pair)
+{
+    pair.model.receipt = 0;
+    ration_request request = request_to("peek", &pair);
     ration_result result;
     assert_ok(ration_request_peek(store, &request, &result, &test_error));
-    compare_take(pair, true, result);
+    compare_take(&pair, true, result);
 }
 
-static bool do_give_back(struct pair *pair)
+static void do_peek(void)
 {
-    ration_request request = request_of(pair);
-    bool refunded;
-    assert_ok(ration_request_give_back(store, &request, &refunded, &test_error));
-    expect(pair, "refunded", refunded, model_give_back(&pair->model));
-    struct pair after = *pair;
-    after.model.receipt = 0;
-    do_peek(&after);
-    return refunded;
+    peek_at(draw_pair());
 }
 
-static void do_give_back_without_rule(struct pair *pair)
+/* ---- After a take ---- */
+
+typedef ration_status amendment(ration_store *, const ration_request *, bool *, ration_error *);
+
+/* Does the same to the store and to the model, and then looks at what that left. */
+static bool amend(const char *operation, struct pair pair, amendment *in_store,
+                  bool (*in_model)(const struct model_request *))
 {
-    const char *key = pair->limits->key;
+    ration_request request = request_to(operation, &pair);
+    bool done;
+    assert_ok(in_store(store, &request, &done, &test_error));
+    expect(&pair, operation, done, in_model(&pair.model));
+    for (size_t i = 0; i < COUNT(pair.model.costs); i++)
+        pair.model.costs[i] = 1;
+    peek_at(pair);
+    return done;
+}
+
+static size_t lease_count(const struct pair *pair)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < pair->model.count; i++)
+        count += pair->model.limits[i].rule.algorithm == RATION_CONCURRENT;
+    return count;
+}
+
+static void do_give_back(void)
+{
+    struct pair pair = draw_pair();
+    if (lease_count(&pair) < pair.model.count)
+        seen.refunded_by_key += amend("give back", pair, ration_request_give_back, model_give_back);
+}
+
+static void do_return_receipt(void)
+{
+    struct pair pair = ANY(receipts);
+    if (pair.model.receipt != 0)
+        seen.refunded_by_receipt +=
+            amend("give back", pair, ration_request_give_back, model_give_back);
+}
+
+static void do_settle(void)
+{
+    struct pair pair = ANY(receipts);
+    draw_real_costs(&pair);
+    if (lease_count(&pair) < pair.model.count)
+        seen.settled += amend("settle", pair, ration_request_settle, model_settle);
+}
+
+static void do_release(void)
+{
+    struct pair pair = ANY(receipts);
+    if (lease_count(&pair) > 0)
+        seen.released += amend("release", pair, ration_request_release, model_release);
+}
+
+static void do_extend(void)
+{
+    struct pair pair = ANY(receipts);
+    if (lease_count(&pair) == 0)
+        return;
+    bool held = amend("extend", pair, ration_request_extend, model_extend);
+    seen.extended += held;
+    seen.lost += !held;
+}
+
+static void do_give_back_without_rule(void)
+{
+    struct pair pair = draw_pair_under(NULL);
+    const char *key = pair.model.limits->key;
+    int64_t cost = request_to("give back without a rule", &pair).cost;
     bool got;
     bool wanted;
-    expect(pair, "the status", ration_give_back(store, key, 4, NULL, pair->model.cost, &got, NULL),
-           model_give_back_without_rule(key, pair->model.cost, &wanted));
-    expect(pair, "refunded without a rule", got, wanted);
+    expect(&pair, "the status", ration_give_back(store, key, strlen(key), NULL, cost, &got, NULL),
+           model_give_back_without_rule(key, cost, &wanted));
+    expect(&pair, "refunded without a rule", got, wanted);
 }
 
-static void do_clear(struct pair *pair)
+/* ---- What an operator does ---- */
+
+static void do_forget(void)
 {
-    ration_request request = request_of(pair);
-    assert_ok(ration_request_clear(store, &request, &test_error));
-    model_clear(&pair->model);
+    struct pair pair = draw_pair();
+    ration_request request = request_to("forget", &pair);
+    bool found;
+    assert_ok(ration_request_forget(store, &request, &found, &test_error));
+    enum model_found wanted = model_forget(&pair.model);
+    if (wanted != FOUND_RECEIPTS)
+        expect(&pair, "found", found, wanted == FOUND_STATE);
+    seen.found += found;
+}
+
+static void do_block(void)
+{
+    static const int64_t durations_us[] = {MS, 1500, 100 * MS, S, 3 * S};
+    struct pair pair = draw_pair_under(&ANY(policies));
+    pair.model.wait_us = ANY(durations_us);
+    ration_request request = request_to("block for its wait", &pair);
+    int64_t ends_in_us;
+    assert_ok(ration_block(store, request.policy, request.key, request.key_len, request.wait_us,
+                           &ends_in_us, &test_error));
+    expect(&pair, "the block's end", ends_in_us,
+           model_block(pair.model.policy, request.key, request.wait_us));
+}
+
+static void do_unblock(void)
+{
+    struct pair pair = draw_pair_under(&ANY(policies));
+    ration_request request = request_to("unblock", &pair);
+    bool was_blocked;
+    assert_ok(ration_unblock(store, request.policy, request.key, request.key_len, &was_blocked,
+                             &test_error));
+    expect(&pair, "was blocked", was_blocked, model_unblock(pair.model.policy, request.key));
+}
+
+static void do_list_blocks(void)
+{
+    struct pair pair = draw_pair_under(&ANY(policies));
+    ration_request request = request_to("list blocks", &pair);
+    expect(&pair, "the listed block", listed_block_us(pair.model.policy->name, request.key),
+           model_blocked_us(pair.model.policy, request.key));
+}
+
+static void do_purge(void)
+{
+    assert_ok(ration_purge(store, NULL, &test_error));
 }
 
 /* Whole milliseconds, which is all that a Redis counter can tell apart. */
 static void pass_time(void)
 {
     static const int64_t steps_ms[] = {1, 1, 6, 7, 50, 100, 143, 250, 999, 1000, 3000};
-    at(now() + (one_in(200) ? 100 * RATION_DAY : ANY(steps_ms) * MS));
+    static const int64_t leaps_us[] = {RATION_HOUR - S, 9 * RATION_HOUR, 100 * RATION_DAY};
+    at(now() + (one_in(80) ? ANY(leaps_us) : ANY(steps_ms) * MS));
 }
 
 static void do_anything(void)
 {
-    struct pair pair;
-    any_pair(&pair);
-    struct pair *kept = &ANY(receipts);
-    uint64_t roll = random_below(&seed, 100);
-    model_set_time(RATION_DAY + now());
-    if (roll < 10)
-        do_plain_take(&pair);
-    else if (roll < 40)
-        do_takes(roll < 36 ? 1 : BATCH);
-    else if (roll < 62)
-        pass_time();
-    else if (roll < 82 && kept->model.receipt != 0)
-        seen.refunded_by_receipt += do_give_back(kept);
-    else if (roll < 90)
-        do_peek(&pair);
-    else if (roll < 95)
-        seen.refunded_by_key += do_give_back(&pair);
-    else if (roll < 97)
-        do_give_back_without_rule(&pair);
-    else if (roll < 98)
-        do_clear(&pair);
-    else if (roll < 99)
-        assert_ok(ration_purge(store, NULL, &test_error));
-    else
-        ANY(rules) = any_rule();
+    static const struct {
+        int percent;
+        void (*run)(void);
+    } operations[] = {
+        {6, do_plain_take},
+        {21, do_booking},
+        {3, do_batch},
+        {4, do_take_all},
+        {4, do_peek},
+        {20, pass_time},
+        {4, do_give_back},
+        {14, do_return_receipt},
+        {2, do_give_back_without_rule},
+        {7, do_settle},
+        {4, do_release},
+        {5, do_extend},
+        {1, do_forget},
+        {1, do_block},
+        {1, do_unblock},
+        {1, do_list_blocks},
+        {1, do_purge},
+        {1, draw_replace_a_rule},
+    };
+    size_t chosen = 0;
+    for (int64_t roll = draw_below(100); roll >= operations[chosen].percent; chosen++)
+        roll -= operations[chosen].percent;
+    model_set_time(ORIGIN_US + now());
+    operations[chosen].run();
+}
+
+static void play_round(uint64_t number)
+{
+    round_number = number;
+    subject_set_up(NULL);
+    model_reset(subject_is_redis());
+    memset(receipts, 0, sizeof receipts);
+    draw_start_round(number);
+    for (step = 0; step < STEPS; step++)
+        do_anything();
+    subject_tear_down(NULL);
 }
 
 static void the_store_never_differs_from_the_model(void **unused)
 {
-    uint64_t rounds = subject_is("redis") ? 150 : subject_is_redis() ? 20 : 600;
-    for (round_number = 1; round_number <= rounds; round_number++) {
-        seed = round_number * 0x9e3779b97f4a7c15;
-        subject_set_up(unused);
-        model_reset();
-        memset(receipts, 0, sizeof receipts);
-        for (size_t i = 0; i < COUNT(rules); i++)
-            rules[i] = any_rule();
-        for (step = 0; step < STEPS; step++)
-            do_anything();
-        subject_tear_down(unused);
+    (void)unused;
+    const char *only = getenv("RATION_ROUND");
+    tracing = only != NULL;
+    if (tracing) {
+        play_round(strtoull(only, NULL, 10));
+        return;
     }
+    uint64_t rounds = subject_is("redis") ? 150 : subject_is_redis() ? 20 : 600;
+    for (uint64_t number = 1; number <= rounds; number++)
+        play_round(number);
     /* The sequences are worth something only if they reach every kind of outcome. */
-    assert_true(seen.accepted > 500 && seen.refused > 500 && seen.booked > 20);
-    assert_true(seen.refunded_by_key > 100 && seen.refunded_by_receipt > 100);
+    assert_true(seen.accepted > 500 && seen.refused > 500 && seen.booked > 20 && seen.forced > 20);
+    assert_true(seen.blocked > 20 && seen.penalized > 20 && seen.spared > 20 && seen.found > 20);
+    assert_true(seen.refunded_by_key > 100 && seen.refunded_by_receipt > 100 && seen.settled > 50);
+    assert_true(seen.released > 5 && seen.extended > 5 && seen.lost > 5);
 }
 
 int main(int argc, char **argv)
 {
     subject_start(argc, argv);
-    const char *file = "[policy p]\nlimits = 4/s bucket, 9/10s sliding\n";
-    assert_ok(ration_config_parse(file, strlen(file), "test", &config, &test_error));
-    assert_ok(ration_config_policy(config, policy_name, &policy, &test_error));
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_store_never_differs_from_the_model)};
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    ration_config_free(config);
     subject_stop();
     return failed;
 }

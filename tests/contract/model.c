@@ -1,319 +1,263 @@
 #include "contract/model.h"
 
+#include "contract/model_state.h"
 #include "support/check.h"
 
 #include <string.h>
 
-#define MOST 512
-
-enum sort { WINDOW, LOG, BUCKET };
-
-struct state {
-    const char *policy, *key;
-    enum sort sort;
-    int64_t lane_period_us; /* 0 for a key's only rule */
-
-    int64_t expires_at_us;
-    int64_t count;
-    struct {
-        int64_t at_us, cost;
-    } hits[MOST];
-    size_t hit_count;
-    /* A bucket lacks debt / period tokens at `as_of_us`, and gains rate / period a microsecond. */
-    __int128 debt;
-    int64_t as_of_us, rate;
-
-    struct paid {
-        int receipt;
-        int64_t cost, moment_us, until_us;
-    } paid[MOST];
-    size_t paid_count;
+/* What tells one state from another. */
+struct name {
+    const struct model_policy *policy;
+    const char *key;
+    ration_rule rule;
+    bool alone; /* the key's only rule, whose period does not matter */
+    int rank;   /* among the key's rules that are alike in all else */
 };
 
-static struct state states[MOST];
+static struct {
+    struct name name;
+    struct state state;
+} states[MOST];
 static size_t state_count;
-static int64_t now_us;
 
-static int64_t min(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
+static struct block {
+    const struct model_policy *policy;
+    const char *key;
+    int64_t ends_at_us;
+    size_t offences;
+} blocks[MOST];
+static size_t block_count;
 
-static int64_t max(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
+static bool counters_are_whole_ms;
 
-static int64_t divide_up(__int128 a, int64_t b)
-{
-    return (int64_t)((a + b - 1) / b);
-}
-
-static enum sort sort_of(const ration_rule *rule)
-{
-    return rule->algorithm == RATION_SLIDING  ? LOG
-           : rule->algorithm == RATION_BUCKET ? BUCKET
-                                              : WINDOW;
-}
-
-static int64_t capacity(const ration_rule *rule)
-{
-    return rule->burst != 0 ? rule->burst : rule->limit;
-}
-
-void model_reset(void)
+void model_reset(bool like_redis)
 {
     state_count = 0;
+    block_count = 0;
+    counters_are_whole_ms = like_redis;
 }
 
-void model_set_time(int64_t time_us)
+void model_set_time(int64_t unix_time_us)
 {
-    now_us = time_us;
+    model_now_us = unix_time_us;
 }
 
-static struct state *find(const char *policy, const char *key, enum sort sort,
-                          int64_t lane_period_us)
+/* ---- Which state a limit has ---- */
+
+static bool are_alike(const ration_rule *a, const ration_rule *b, bool whatever_the_period)
 {
-    struct state *state = states;
-    while (state < states + state_count &&
-           (state->policy != policy || strcmp(state->key, key) != 0 || state->sort != sort ||
-            state->lane_period_us != lane_period_us))
-        state++;
-    assert_true(state < states + MOST);
-    if (state == states + state_count) {
-        state_count++;
-        *state = (struct state){
-            .policy = policy, .key = key, .sort = sort, .lane_period_us = lane_period_us};
+    return sort_of(a) == sort_of(b) && strcmp(a->unit, b->unit) == 0 &&
+           (a->algorithm == RATION_CALENDAR) == (b->algorithm == RATION_CALENDAR) &&
+           (whatever_the_period || sort_of(a) == LEASES || a->period_us == b->period_us);
+}
+
+static bool is_same_name(const struct name *a, const struct name *b)
+{
+    return a->policy == b->policy && strcmp(a->key, b->key) == 0 && a->rank == b->rank &&
+           (a->alone == b->alone || sort_of(&a->rule) == LEASES) &&
+           are_alike(&a->rule, &b->rule, a->alone);
+}
+
+static struct state *find(struct name name)
+{
+    size_t at = 0;
+    while (at < state_count && !is_same_name(&states[at].name, &name))
+        at++;
+    assert_true(at < MOST);
+    struct state *state = &states[at].state;
+    if (at == state_count) {
+        states[state_count++].name = name;
+        state->sort = sort_of(&name.rule);
+        state->whole_ms = counters_are_whole_ms && name.alone && name.rule.unit[0] == '\0';
+        state_clear(state);
     }
-    if (state->expires_at_us <= now_us) {
-        state->count = 0;
-        state->hit_count = 0;
-        state->debt = 0;
-        state->as_of_us = 0;
-    }
+    state_age(state);
     return state;
 }
 
-/* No request gives one key two rules of the same sort and period. */
+/* The first of the differences that is not 0. */
+static int64_t first_difference(const int64_t *differences, size_t count)
+{
+    while (count > 1 && *differences == 0)
+        differences++, count--;
+    return *differences;
+}
+
+static bool ranks_before(const ration_limit *first, const ration_limit *second)
+{
+    const ration_rule *a = &first->rule;
+    const ration_rule *b = &second->rule;
+    const int64_t order[] = {(int64_t)a->algorithm - b->algorithm, a->limit - b->limit,
+                             capacity_of(a) - capacity_of(b),      a->period_us - b->period_us,
+                             (int64_t)a->flags - b->flags,         first - second};
+    return first_difference(order, 6) < 0;
+}
+
 static struct state *state_of(const struct model_request *request, size_t index)
 {
-    const ration_limit *limit = &request->limits[index];
-    bool alone = request->policy == NULL;
-    for (size_t i = 0; i < request->count; i++)
-        alone &= i == index || strcmp(request->limits[i].key, limit->key) != 0;
-    return find(request->policy, limit->key, sort_of(&limit->rule),
-                alone ? 0 : limit->rule.period_us);
-}
-
-static __int128 debt_at(const struct state *state, int64_t time_us)
-{
-    __int128 debt = state->debt - (__int128)(time_us - state->as_of_us) * state->rate;
-    return time_us < state->expires_at_us && debt > 0 ? debt : 0;
-}
-
-static void set_debt(struct state *state, __int128 debt, int64_t time_us)
-{
-    state->debt = debt;
-    state->as_of_us = time_us;
-    state->expires_at_us = time_us + divide_up(debt, state->rate);
-}
-
-static int64_t used_at(const struct state *state, const ration_rule *rule, int64_t time_us)
-{
-    if (time_us >= state->expires_at_us)
-        return 0;
-    int64_t used = state->count + divide_up(debt_at(state, time_us), rule->period_us);
-    for (size_t i = 0; i < state->hit_count; i++)
-        used += state->hits[i].at_us + rule->period_us > time_us ? state->hits[i].cost : 0;
-    return used;
-}
-
-static int64_t last_hit_us(const struct state *state)
-{
-    return state->hit_count > 0 ? state->hits[state->hit_count - 1].at_us : 0;
-}
-
-static int64_t reset_in(const struct state *state, const ration_rule *rule, int64_t time_us)
-{
-    int64_t end_us = state->expires_at_us;
-    if (state->sort == LOG)
-        end_us = min(end_us, last_hit_us(state) + rule->period_us);
-    return max(end_us - time_us, 0);
-}
-
-/* Use only ever falls, so the first moment that fits can be found by halving. */
-static int64_t wait_of(const struct state *state, const ration_rule *rule, int64_t cost)
-{
-    int64_t early_us = max(now_us, last_hit_us(state));
-    for (int64_t late_us = state->expires_at_us; early_us < late_us;) {
-        int64_t middle_us = early_us + (late_us - early_us) / 2;
-        if (used_at(state, rule, middle_us) + cost <= capacity(rule))
-            late_us = middle_us;
-        else
-            early_us = middle_us + 1;
+    const ration_limit *own = &request->limits[index];
+    struct name name = {request->policy, own->key, own->rule, .alone = request->policy == NULL};
+    for (const ration_limit *other = request->limits; other < request->limits + request->count;
+         other++) {
+        if (other == own || strcmp(other->key, own->key) != 0)
+            continue;
+        name.alone = false;
+        name.rank += are_alike(&other->rule, &own->rule, false) && ranks_before(other, own);
     }
-    return early_us - now_us;
+    return find(name);
 }
 
-static void drop_hits(struct state *state, int64_t until_us)
+/* ---- Blocks ---- */
+
+static struct block *block_of(const struct model_policy *policy, const char *key)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < state->hit_count; i++)
-        if (state->hits[i].at_us > until_us && state->hits[i].cost > 0)
-            state->hits[kept++] = state->hits[i];
-    state->hit_count = kept;
+    struct block *block = blocks;
+    while (block < blocks + block_count &&
+           (block->policy != policy || strcmp(block->key, key) != 0))
+        block++;
+    if (block == blocks + block_count)
+        blocks[block_count++] = (struct block){.policy = policy, .key = key};
+    if (block->ends_at_us + policy->penalty_memory_us <= model_now_us)
+        block->offences = 0;
+    return block;
 }
 
-static void keep_receipt(struct state *state, struct paid paid)
+int64_t model_blocked_us(const struct model_policy *policy, const char *key)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < state->paid_count; i++)
-        if (state->paid[i].until_us > now_us)
-            state->paid[kept++] = state->paid[i];
-    assert_true(kept < MOST);
-    state->paid[kept] = paid;
-    state->paid_count = kept + 1;
+    return policy != NULL ? max(block_of(policy, key)->ends_at_us - model_now_us, 0) : 0;
 }
 
-static void charge(struct state *state, const ration_rule *rule, int64_t cost, int64_t moment_us,
-                   int receipt)
+int64_t model_block(const struct model_policy *policy, const char *key, int64_t duration_us)
 {
-    int64_t old_expiry_us = state->expires_at_us;
-    if (state->sort == WINDOW) {
-        state->count += cost;
-        if (old_expiry_us <= now_us || rule->algorithm == RATION_RENEW)
-            state->expires_at_us = now_us + rule->period_us;
-    } else if (state->sort == LOG) {
-        drop_hits(state, now_us - rule->period_us);
-        assert_true(state->hit_count < MOST);
-        state->hits[state->hit_count].at_us = moment_us;
-        state->hits[state->hit_count++].cost = cost;
-        state->expires_at_us = moment_us + rule->period_us;
-    } else {
-        __int128 debt = debt_at(state, moment_us) + (__int128)cost * rule->period_us;
-        state->rate = rule->limit;
-        set_debt(state, debt, moment_us);
+    struct block *block = block_of(policy, key);
+    block->ends_at_us = max(block->ends_at_us, model_now_us + duration_us);
+    return model_blocked_us(policy, key);
+}
+
+bool model_unblock(const struct model_policy *policy, const char *key)
+{
+    bool was_blocked = model_blocked_us(policy, key) > 0;
+    *block_of(policy, key) = (struct block){.policy = policy, .key = key};
+    return was_blocked;
+}
+
+static int64_t penalize(const struct model_policy *policy, const char *key)
+{
+    size_t offences = block_of(policy, key)->offences;
+    size_t step = offences < policy->penalty_count ? offences : policy->penalty_count - 1;
+    int64_t blocked_us = model_block(policy, key, policy->penalty_us[step]);
+    block_of(policy, key)->offences++;
+    return blocked_us;
+}
+
+/* ---- Takes ---- */
+
+/* What one request says, before anything is charged. */
+struct opinion {
+    int64_t waits_us[RATION_MAX_LIMITS];
+    int64_t wait_us;
+    int64_t blocked_us;
+    bool accepted;
+    bool offence;
+};
+
+static struct opinion judge(const struct model_request *request, bool may_book, bool peek)
+{
+    struct opinion opinion = {.accepted = request->force};
+    if (request->force)
+        return opinion;
+    for (size_t i = 0; i < request->count; i++) {
+        const ration_limit *limit = &request->limits[i];
+        enum sort sort = sort_of(&limit->rule);
+        int64_t wait_us = state_wait(state_of(request, i), &limit->rule, request->costs[i]);
+        opinion.waits_us[i] = wait_us;
+        opinion.wait_us = max(opinion.wait_us, wait_us);
+        /* A waiter can always hope that a lease is released. */
+        opinion.offence |= wait_us > request->wait_us && (sort != LEASES || request->wait_us == 0);
+        may_book &=
+            (sort == LOG || sort == BUCKET) && strcmp(limit->key, request->limits->key) == 0;
     }
-    if (state->expires_at_us < old_expiry_us)
-        state->paid_count = 0;
-    if (receipt != 0)
-        keep_receipt(state, (struct paid){receipt, cost, moment_us, state->expires_at_us});
+    opinion.blocked_us = model_blocked_us(request->policy, request->key);
+    opinion.accepted =
+        opinion.blocked_us == 0 && opinion.wait_us <= (may_book && !peek ? request->wait_us : 0);
+    opinion.offence &= !peek && opinion.blocked_us == 0 && request->policy != NULL &&
+                       request->policy->penalty_count > 0;
+    return opinion;
 }
 
 static bool is_tighter(const ration_result *a, const ration_result *b)
 {
     const int64_t order[] = {a->retry_after_us - b->retry_after_us, b->remaining - a->remaining,
                              a->reset_in_us - b->reset_in_us};
-    return order[order[0] != 0 ? 0 : order[1] != 0 ? 1 : 2] > 0;
+    return first_difference(order, 3) > 0;
 }
 
-ration_result model_take(const struct model_request *request, bool peek, ration_result *each)
+static ration_result figures_of(const struct model_request *request, size_t index,
+                                const struct opinion *opinion, int64_t moment_us)
 {
-    int64_t waits_us[RATION_MAX_LIMITS];
-    int64_t wait_us = 0;
-    bool bookable = !peek;
-    for (size_t i = 0; i < request->count; i++) {
-        const ration_limit *limit = &request->limits[i];
-        waits_us[i] = wait_of(state_of(request, i), &limit->rule, request->cost);
-        wait_us = max(wait_us, waits_us[i]);
-        bookable &=
-            sort_of(&limit->rule) != WINDOW && strcmp(limit->key, request->limits->key) == 0;
-    }
-    bool accepted = wait_us <= (bookable ? request->wait_us : 0);
-    int64_t moment_us = now_us + (accepted ? wait_us : 0);
-
-    ration_result result = {0};
-    for (size_t i = 0; i < request->count; i++) {
-        const ration_rule *rule = &request->limits[i].rule;
-        struct state *state = state_of(request, i);
-        if (accepted && !peek)
-            charge(state, rule, request->cost, moment_us, request->receipt);
-        each[i] = (ration_result){.accepted = accepted || waits_us[i] == 0,
-                                  .binding = (uint8_t)i,
-                                  .limit = capacity(rule),
-                                  .used = used_at(state, rule, moment_us),
-                                  .reset_in_us = reset_in(state, rule, moment_us),
-                                  .retry_after_us = accepted ? 0 : waits_us[i]};
-        each[i].remaining = max(each[i].limit - each[i].used, 0);
-        if (!each[i].accepted && each[i].remaining >= request->cost)
-            each[i].remaining = 0;
-        if (i == 0 || is_tighter(&each[i], &result))
-            result = each[i];
-    }
-    result.delay_us = moment_us - now_us;
+    const ration_rule *rule = &request->limits[index].rule;
+    const struct state *state = state_of(request, index);
+    ration_result result = {
+        .binding = (uint8_t)index,
+        .limit = capacity_of(rule),
+        .used = state_used(state, rule, moment_us),
+        .reset_in_us = max(state_reset_in(state, rule, moment_us), opinion->blocked_us),
+        .retry_after_us =
+            opinion->accepted ? 0 : max(opinion->waits_us[index], opinion->blocked_us),
+        .more_in_us = state_more_in(state, rule, moment_us),
+        .blocked = opinion->blocked_us > 0,
+        .penalized = opinion->offence};
+    result.accepted = result.retry_after_us == 0;
+    result.remaining = max(result.limit - result.used, 0);
+    if (result.blocked || (!result.accepted && result.remaining >= request->costs[index]))
+        result.remaining = 0;
     return result;
 }
 
-/* Takes up to `cost` off the newest hits from `from_us` to `to_us` that have not lapsed. */
-static bool refund_hits(struct state *state, int64_t from_us, int64_t to_us, int64_t cost)
+static struct model_answer carry_out(const struct model_request *request, struct opinion opinion,
+                                     bool charge)
 {
-    int64_t period_us = state->expires_at_us - last_hit_us(state);
-    int64_t left = cost;
-    for (size_t i = state->hit_count; i-- > 0;) {
-        int64_t at_us = state->hits[i].at_us;
-        bool counts = at_us >= from_us && at_us <= to_us && at_us + period_us > now_us;
-        int64_t amount = counts ? min(left, state->hits[i].cost) : 0;
-        state->hits[i].cost -= amount;
-        left -= amount;
+    if (opinion.offence)
+        opinion.blocked_us = penalize(request->policy, request->key);
+    int64_t delay_us = charge ? opinion.wait_us : 0;
+    /* This is the whole answer for a tier without limits. */
+    struct model_answer answer = {.result = {.accepted = opinion.accepted,
+                                             .reset_in_us = opinion.blocked_us,
+                                             .retry_after_us = opinion.blocked_us,
+                                             .blocked = opinion.blocked_us > 0}};
+    for (size_t i = 0; i < request->count; i++) {
+        if (charge)
+            state_charge(state_of(request, i), &request->limits[i].rule, request->costs[i],
+                         model_now_us + delay_us, request->receipt);
+        answer.each[i] = figures_of(request, i, &opinion, model_now_us + delay_us);
+        if (i == 0 || is_tighter(&answer.each[i], &answer.result))
+            answer.result = answer.each[i];
     }
-    drop_hits(state, -1);
-    state->expires_at_us = state->hit_count > 0 ? last_hit_us(state) + period_us : 0;
-    return left < cost;
+    answer.result.delay_us = delay_us;
+    return answer;
 }
 
-static bool refund_count(struct state *state, int64_t cost)
+ration_result model_take(const struct model_request *requests, size_t count, bool peek,
+                         struct model_answer *answers)
 {
-    bool refunded = state->count > 0;
-    state->count = max(state->count - cost, 0);
-    return refunded;
-}
-
-static bool refund_debt(struct state *state, __int128 amount)
-{
-    __int128 debt = debt_at(state, now_us);
-    set_debt(state, debt > amount ? debt - amount : 0, now_us);
-    return amount > 0;
-}
-
-static bool refund_bucket_receipt(struct state *state, const ration_rule *rule, struct paid *paid,
-                                  int64_t until_us)
-{
-    bool queue = debt_at(state, now_us) > (__int128)capacity(rule) * rule->period_us;
-    if (queue && state->expires_at_us > until_us)
-        return false;
-    __int128 worth = (__int128)paid->cost * rule->period_us;
-    if (worth > (__int128)(until_us - now_us) * state->rate)
-        worth = (__int128)(until_us - now_us) * state->rate;
-    while (++paid < state->paid + state->paid_count)
-        paid->until_us -= (int64_t)(worth / state->rate);
-    return refund_debt(state, worth);
-}
-
-static bool refund_receipt(struct state *state, const ration_rule *rule, int receipt)
-{
-    for (struct paid *paid = state->paid; paid < state->paid + state->paid_count; paid++) {
-        int64_t until_us = paid->until_us;
-        if (paid->receipt != receipt || until_us <= now_us)
-            continue;
-        paid->until_us = 0;
-        if (state->sort == LOG)
-            return refund_hits(state, paid->moment_us, paid->moment_us, paid->cost);
-        if (state->sort == BUCKET)
-            return refund_bucket_receipt(state, rule, paid, until_us);
-        return (rule->algorithm == RATION_RENEW || state->expires_at_us == until_us) &&
-               refund_count(state, paid->cost);
+    struct opinion opinions[RATION_MAX_REQUESTS];
+    bool charge = !peek;
+    for (size_t i = 0; i < count; i++) {
+        opinions[i] = judge(&requests[i], count == 1, peek);
+        charge &= opinions[i].accepted;
     }
-    return false;
+    ration_result result = {0};
+    for (size_t i = 0; i < count; i++) {
+        answers[i] = carry_out(&requests[i], opinions[i], charge);
+        if (i == 0 || is_tighter(&answers[i].result, &result)) {
+            result = answers[i].result;
+            result.binding_request = (uint8_t)i;
+        }
+    }
+    return result;
 }
 
-static bool refund_cost(struct state *state, int64_t period_us, int64_t cost)
-{
-    if (state->expires_at_us <= now_us)
-        return false;
-    return state->sort == WINDOW ? refund_count(state, cost)
-           : state->sort == LOG  ? refund_hits(state, 0, now_us, cost)
-                                 : refund_debt(state, (__int128)cost * period_us);
-}
+/* ---- After a take ---- */
 
 bool model_give_back(const struct model_request *request)
 {
@@ -321,31 +265,86 @@ bool model_give_back(const struct model_request *request)
     for (size_t i = 0; i < request->count; i++) {
         struct state *state = state_of(request, i);
         const ration_rule *rule = &request->limits[i].rule;
-        if (request->receipt == 0)
-            refunded |= refund_cost(state, rule->period_us, request->cost);
-        else if (state->expires_at_us > now_us)
-            refunded |= refund_receipt(state, rule, request->receipt);
+        refunded |= request->receipt != 0
+                        ? state_give_back(state, rule, request->receipt)
+                        : state_give_back_cost(state, rule->period_us, request->costs[i]);
     }
     return refunded;
 }
 
-ration_status model_give_back_without_rule(const char *key, int64_t cost, bool *refunded)
+static struct state *only_state(const char *key, ration_algorithm algorithm)
 {
-    *refunded = refund_cost(find(NULL, key, WINDOW, 0), 0, cost);
-    *refunded |= refund_cost(find(NULL, key, LOG, 0), 0, cost);
-    return !*refunded && find(NULL, key, BUCKET, 0)->expires_at_us > now_us ? RATION_INVALID
-                                                                            : RATION_OK;
+    return find((struct name){.key = key, .rule.algorithm = algorithm, .alone = true});
 }
 
-void model_clear(const struct model_request *request)
+ration_status model_give_back_without_rule(const char *key, int64_t cost, bool *refunded)
 {
-    for (struct state *state = states; state < states + state_count; state++) {
-        for (size_t i = 0; i < request->count; i++) {
-            if (state->policy == request->policy &&
-                strcmp(state->key, request->limits[i].key) == 0) {
-                state->expires_at_us = 0;
-                state->paid_count = 0;
-            }
-        }
+    *refunded = state_give_back_cost(only_state(key, RATION_FIXED), 0, cost);
+    *refunded |= state_give_back_cost(only_state(key, RATION_SLIDING), 0, cost);
+    bool has_bucket = only_state(key, RATION_BUCKET)->expires_at_us > model_now_us;
+    return !*refunded && has_bucket ? RATION_INVALID : RATION_OK;
+}
+
+bool model_settle(const struct model_request *request)
+{
+    bool settled = false;
+    for (size_t i = 0; i < request->count; i++) {
+        const ration_rule *rule = &request->limits[i].rule;
+        if (sort_of(rule) != LEASES && request->costs[i] != RATION_UNCHANGED)
+            settled |=
+                state_settle(state_of(request, i), rule, request->receipt, request->costs[i]);
     }
+    return settled;
+}
+
+bool model_release(const struct model_request *request)
+{
+    bool released = false;
+    for (size_t i = 0; i < request->count; i++) {
+        const ration_rule *rule = &request->limits[i].rule;
+        if (sort_of(rule) == LEASES)
+            released |= state_give_back(state_of(request, i), rule, request->receipt);
+    }
+    return released;
+}
+
+bool model_extend(const struct model_request *request)
+{
+    bool held = true;
+    for (size_t i = 0; i < request->count; i++) {
+        const ration_rule *rule = &request->limits[i].rule;
+        if (sort_of(rule) == LEASES)
+            held &= state_extend(state_of(request, i), rule, request->receipt);
+    }
+    return held;
+}
+
+static enum model_found forget_key(const struct model_policy *policy, const char *key)
+{
+    bool live = false;
+    bool receipts = false;
+    for (size_t i = 0; i < state_count; i++) {
+        struct state *state = &states[i].state;
+        if (states[i].name.policy != policy || strcmp(states[i].name.key, key) != 0)
+            continue;
+        state_age(state);
+        live |= state->expires_at_us > model_now_us;
+        receipts |= state->sort != LEASES && state->receipts_until_us > model_now_us;
+        state_clear(state);
+    }
+    if (policy != NULL) {
+        live |= block_of(policy, key)->ends_at_us + policy->penalty_memory_us > model_now_us;
+        model_unblock(policy, key);
+    }
+    return live ? FOUND_STATE : receipts ? FOUND_RECEIPTS : FOUND_NOTHING;
+}
+
+enum model_found model_forget(const struct model_request *request)
+{
+    if (request->policy != NULL)
+        return forget_key(request->policy, request->key);
+    int64_t found = FOUND_NOTHING;
+    for (size_t i = 0; i < request->count; i++)
+        found = max(found, forget_key(NULL, request->limits[i].key));
+    return (enum model_found)found;
 }

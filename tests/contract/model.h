@@ -5,22 +5,52 @@
 
 #include "ration.h"
 
-/* `policy` is NULL or a name. Keys are C strings. */
+/* All of a policy's tiers have the same one. */
+struct model_policy {
+    const char *name;
+    int64_t penalty_us[3];
+    size_t penalty_count;
+    int64_t penalty_memory_us;
+};
+
+/* Keys are C strings. */
 struct model_request {
-    const char *policy;
-    const ration_limit *limits;
+    const struct model_policy *policy; /* or NULL */
+    const char *key;                   /* under a policy, that of every limit */
+    ration_limit limits[RATION_MAX_LIMITS];
+    int64_t costs[RATION_MAX_LIMITS];
     size_t count;
-    int64_t cost;
     int64_t wait_us;
+    bool force;
     int receipt; /* a number that the caller picks; 0 for none */
 };
 
-void model_reset(void);
-void model_set_time(int64_t time_us);
+struct model_answer {
+    ration_result result;
+    ration_result each[RATION_MAX_LIMITS];
+};
 
-ration_result model_take(const struct model_request *request, bool peek, ration_result *each);
+/* On Redis, a plain window's period is rounded up to a millisecond. */
+void model_reset(bool like_redis);
+void model_set_time(int64_t unix_time_us);
+
+/* Requests that pass together or not at all. Only one by itself is booked. */
+ration_result model_take(const struct model_request *requests, size_t count, bool peek,
+                         struct model_answer *answers);
+
 bool model_give_back(const struct model_request *request);
 ration_status model_give_back_without_rule(const char *key, int64_t cost, bool *refunded);
-void model_clear(const struct model_request *request);
+bool model_settle(const struct model_request *request);
+bool model_release(const struct model_request *request);
+bool model_extend(const struct model_request *request);
+
+/* A store may or may not count a key of which only receipts are left. */
+enum model_found { FOUND_NOTHING, FOUND_RECEIPTS, FOUND_STATE };
+enum model_found model_forget(const struct model_request *request);
+
+/* The first two return how long the key is blocked. */
+int64_t model_blocked_us(const struct model_policy *policy, const char *key);
+int64_t model_block(const struct model_policy *policy, const char *key, int64_t duration_us);
+bool model_unblock(const struct model_policy *policy, const char *key);
 
 #endif

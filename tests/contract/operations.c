@@ -130,7 +130,7 @@ static void clear_forgets_one_key_under_every_rule(void **unused)
     (void)unused;
     const char *rule;
     ration_limit both[] = {limit_of("k", "1/min"), limit_of("k", "1/day sliding")};
-    take_all(both, 2, NULL);
+    take_limits(both, 2, NULL);
     for_each_algorithm (rule, "1/60s")
         take("k", rule, 1);
     take("other", "1/60s", 1);
@@ -138,7 +138,7 @@ static void clear_forgets_one_key_under_every_rule(void **unused)
     clear("never seen");
     for_each_algorithm (rule, "1/60s")
         assert_accepted(peek("k", rule, 1), 0, 1, 0);
-    assert_true(take_all(both, 2, NULL).accepted);
+    assert_true(take_limits(both, 2, NULL).accepted);
     assert_false(take("other", "1/60s", 1).accepted);
 }
 
@@ -247,6 +247,23 @@ static void a_shadow_policy_reports_refusals_but_neither_refuses_nor_waits(void 
     assert_refused(take_policy("[policy a]\nlimits = 1/s sliding\n", "a"), 2, 0, 2 * S);
 }
 
+static void more_in_is_the_time_until_used_next_falls(void **unused)
+{
+    (void)unused;
+    /* A window closes, a renewed one later, a log's first hit lapses, and a token refills. */
+    const int64_t expected_us[ALGORITHM_COUNT] = {56 * S, 60 * S, 56 * S, 2 * S};
+    for (size_t i = 0; i < ALGORITHM_COUNT; i++) {
+        const char *rule = under_algorithm("10/60s", i);
+        assert_int_equal(peek(rule, rule, 1).more_in_us, 0);
+        take(rule, rule, 3);
+        at(now() + 4 * S);
+        assert_int_equal(take(rule, rule, 2).more_in_us, expected_us[i]);
+        assert_int_equal(take(rule, rule, 10).more_in_us, expected_us[i]);
+        give_back(rule, rule, 5);
+        assert_int_equal(peek(rule, rule, 1).more_in_us, 0);
+    }
+}
+
 int test_operations(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +282,7 @@ int test_operations(void)
         CASE(policies_share_no_counts),
         CASE(editing_a_policy_keeps_its_counts),
         CASE(a_shadow_policy_reports_refusals_but_neither_refuses_nor_waits),
+        CASE(more_in_is_the_time_until_used_next_falls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -140,7 +140,7 @@ static void a_receipt_travels_as_text_and_covers_every_limit(void **unused)
     assert_ok(ration_receipt_parse(ration_receipt_format(&receipt, text), &parsed, &test_error));
     request = (ration_request){.limits = limits + 1, .limit_count = 2, .receipt = &parsed};
     assert_ok(ration_request_give_back(store, &request, NULL, &test_error));
-    take_all(limits, 2, each);
+    take_limits(limits, 2, each);
     assert_int_equal(each[0].used, 1);
     assert_int_equal(each[1].used, 1);
 }

@@ -8,14 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Tests count from here, so that they can step back as well. */
-#define ORIGIN_US (INT64_C(1800000000) * S)
-
 ration_store *store;
 bool sleep_leaves_clock;
 
 static const char *shape;
 static redis_rig *rig;
+static ration_config *config;
 static char path[256];
 static char url[1024];
 static _Atomic int64_t *clock_us;
@@ -110,9 +108,31 @@ int subject_tear_down(void **unused)
     if (rig == NULL)
         assert_ok(ration_verify(store, &test_error));
     ration_close(store);
+    ration_config_free(config);
+    config = NULL;
     if (subject_is("file"))
         remove(path);
     return 0;
+}
+
+void use_policies(const char *file)
+{
+    assert_null(config);
+    assert_ok(ration_config_parse(file, strlen(file), "test", &config, &test_error));
+}
+
+const ration_policy *policy_named(const char *name)
+{
+    const ration_policy *policy;
+    assert_ok(ration_config_policy(config, name, &policy, &test_error));
+    return policy;
+}
+
+const ration_policy *tier_named(const char *policy, const char *name)
+{
+    const ration_policy *tier;
+    assert_ok(ration_policy_tier(policy_named(policy), name, &tier, &test_error));
+    return tier;
 }
 
 ration_result take(const char *key, const char *rule, int64_t cost)
@@ -155,7 +175,7 @@ ration_limit limit_of(const char *key, const char *rule)
     return (ration_limit){.key = key, .key_len = strlen(key), .rule = *rule_of(rule)};
 }
 
-ration_result take_all(const ration_limit *limits, size_t count, ration_result *each)
+ration_result take_limits(const ration_limit *limits, size_t count, ration_result *each)
 {
     ration_request request = {.limits = limits, .limit_count = count, .cost = 1, .each = each};
     ration_result result;

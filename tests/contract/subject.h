@@ -8,6 +8,9 @@
 #define MS RATION_MILLISECOND
 #define S RATION_SECOND
 
+/* Tests count from here, so that they can step back as well: Friday 2027-01-15, 08:00 UTC. */
+#define ORIGIN_US (INT64_C(1800000000) * S)
+
 extern ration_store *store;
 
 void subject_start(int argc, char **argv);
@@ -31,6 +34,11 @@ int64_t now(void);
 /* A sleep moves the clock, unless this is set. */
 extern bool sleep_leaves_clock;
 
+/* The text of a policy file, which lasts until the test ends. */
+void use_policies(const char *file);
+const ration_policy *policy_named(const char *name);
+const ration_policy *tier_named(const char *policy, const char *name);
+
 /* Each of these fails the test unless the call succeeds. */
 ration_result take(const char *key, const char *rule, int64_t cost);
 ration_result peek(const char *key, const char *rule, int64_t cost);
@@ -39,7 +47,7 @@ bool give_back(const char *key, const char *rule, int64_t cost);
 void clear(const char *key);
 
 ration_limit limit_of(const char *key, const char *rule);
-ration_result take_all(const ration_limit *limits, size_t count, ration_result *each);
+ration_result take_limits(const ration_limit *limits, size_t count, ration_result *each);
 
 /* A take that books up to `wait_us` ahead, and its refund. */
 ration_result book(const char *key, const char *rule, int64_t cost, int64_t wait_us,
@@ -67,6 +75,12 @@ int test_operations(void);
 int test_several_limits(void);
 int test_receipts(void);
 int test_waiting(void);
+int test_turns(void);
+int test_calendar(void);
+int test_units(void);
+int test_leases(void);
+int test_blocks(void);
+int test_policies(void);
 int test_concurrency(void);
 
 #endif

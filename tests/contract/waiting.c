@@ -101,6 +101,45 @@ static void cancelling_in_the_middle_of_a_queue_books_no_moment_twice(void **unu
     }
 }
 
+/* Four waiters are booked behind one take, and leave in each of the 24 orders. */
+static void once_all_waiters_have_gone_so_has_their_queue(void **unused)
+{
+    (void)unused;
+    const char *rules[] = {"1/10s sliding", "1/10s bucket", "3/10s bucket burst=1"};
+    const int64_t next_turns_us[] = {9 * S, 9 * S, 2333334};
+    for (size_t r = 0; r < 3; r++) {
+        for (int order = 0; order < 24; order++) {
+            const char *key = text_of("%s %d", rules[r], order);
+            ration_receipt waiters[4];
+            take(key, rules[r], 1);
+            for (int i = 0; i < 4; i++)
+                assert_true(book(key, rules[r], 1, RATION_MINUTE, &waiters[i]).delay_us > 0);
+            at(now() + S);
+            for (int left = 4, digits = order; left > 0; digits /= left--) {
+                return_receipt(key, rules[r], waiters[digits % left]);
+                waiters[digits % left] = waiters[left - 1];
+            }
+            assert_refused(peek(key, rules[r], 1), 1, 0, next_turns_us[r]);
+        }
+    }
+}
+
+static void a_queue_ends_at_the_last_waiter_who_stays(void **unused)
+{
+    (void)unused;
+    const char *rule = "1/10s bucket";
+    ration_receipt waiters[4];
+    take("k", rule, 1);
+    for (int i = 0; i < 4; i++)
+        book("k", rule, 1, RATION_MINUTE, &waiters[i]);
+    assert_false(return_receipt("k", rule, waiters[0]));
+    assert_false(return_receipt("k", rule, waiters[2]));
+    assert_true(return_receipt("k", rule, waiters[3]));
+    assert_refused(peek("k", rule, 1), 3, 0, 30 * S);
+    assert_false(return_receipt("k", rule, waiters[2]));
+    assert_refused(peek("k", rule, 1), 3, 0, 30 * S);
+}
+
 static void a_window_is_not_booked(void **unused)
 {
     (void)unused;
@@ -131,7 +170,7 @@ static void one_keys_waiter_does_not_hold_up_a_shared_limit(void **unused)
     ration_request request = {
         .limits = limits, .limit_count = 2, .cost = 1, .wait_us = RATION_HOUR};
     ration_result result;
-    take_all(limits, 2, NULL);
+    take_limits(limits, 2, NULL);
     assert_ok(ration_request_book(store, &request, &result, &test_error));
     assert_refused(result, 1, 0, 60 * S);
     assert_true(take("{t}all", "100/s sliding", 1).accepted);
@@ -150,6 +189,8 @@ int test_waiting(void)
         CASE(a_cheap_take_does_not_overtake_a_costly_waiter),
         CASE(a_cancelled_booking_goes_to_the_next_caller),
         CASE(cancelling_in_the_middle_of_a_queue_books_no_moment_twice),
+        CASE(once_all_waiters_have_gone_so_has_their_queue),
+        CASE(a_queue_ends_at_the_last_waiter_who_stays),
         CASE(a_window_is_not_booked),
         CASE(rules_on_one_key_are_booked_together),
         CASE(one_keys_waiter_does_not_hold_up_a_shared_limit),
