@@ -1,13 +1,27 @@
 #include "answer.h"
 
-#include "json.h"
-#include "request.h"
+#include "json/json.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 
-/* Rounded up, in a form that --wait reads: "250ms", "59s", "14m59s", "23h5s". */
-static const char *duration_in_words(int64_t duration_us, char text[RATION_TEXT_SIZE])
+int answer(const struct session *session, json_t *json, const char *format, ...)
+{
+    if (session_option(session, OPTION_JSON) != NULL)
+        return report_json(json);
+    json_decref(json);
+    if (session_option(session, OPTION_QUIET) != NULL)
+        return EXIT_DONE;
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+    return EXIT_DONE;
+}
+
+const char *duration_in_words(int64_t duration_us, char text[RATION_TEXT_SIZE])
 {
     static const struct {
         int64_t seconds;
@@ -30,23 +44,36 @@ static const char *verdict(const ration_result *result)
     return result->accepted ? "accepted" : "refused";
 }
 
+/* "0 of 5 left under 5/min", or why there are no such figures. Returns `text`, or a constant. */
+static const char *standing(const ration_request *request, const ration_result *result,
+                            char text[ANSWER_SIZE])
+{
+    size_t rule_count = ration_request_rule_count(request);
+    if (result->blocked)
+        return "blocked";
+    if (rule_count == 0)
+        return result->denied ? "its tier is denied" : "its tier is unlimited";
+    char rule[RATION_TEXT_SIZE] = "";
+    if (rule_count > 1)
+        ration_rule_format(ration_request_rule(request, result->binding), rule);
+    snprintf(text, ANSWER_SIZE, "%" PRId64 " of %" PRId64 " left%s%s", result->remaining,
+             result->limit, *rule ? " under " : "", rule);
+    return text;
+}
+
 const char *answer_in_words(const ration_request *request, const ration_result *result,
                             char text[ANSWER_SIZE])
 {
     char waited[RATION_TEXT_SIZE] = "";
-    char rule[RATION_TEXT_SIZE] = "";
     char until[RATION_TEXT_SIZE] = "";
     if (result->waited_us > 0)
         duration_in_words(result->waited_us, waited);
-    if (request_rule_count(request) > 1)
-        request_rule_text(request, result->binding, rule);
     int64_t until_us = result->accepted ? result->reset_in_us : result->retry_after_us;
-    if (until_us > 0)
+    if (until_us > 0 && !result->denied)
         duration_in_words(until_us, until);
     const char *event = result->accepted ? ", resets in " : ", retry in ";
-    snprintf(text, ANSWER_SIZE, "%s%s%s: %" PRId64 " of %" PRId64 " left%s%s%s%s", verdict(result),
-             *waited ? " after " : "", waited, result->remaining, result->limit,
-             *rule ? " under " : "", rule, *until ? event : "", until);
+    snprintf(text, ANSWER_SIZE, "%s%s%s: %.150s%s%s", verdict(result), *waited ? " after " : "",
+             waited, standing(request, result, (char[ANSWER_SIZE]){0}), *until ? event : "", until);
     return text;
 }
 
@@ -60,13 +87,12 @@ int answer_print(const struct session *session, const ration_result *result)
 {
     const ration_request *request = &session->request;
     answer_warn_if_degraded(session, result);
-    if (session_option(session, OPTION_JSON) != NULL) {
-        STOP_UNLESS_DONE(report_json(json_of_result(request, result, &session->error)));
-    } else {
-        char text[ANSWER_SIZE];
-        puts(answer_in_words(request, result, text));
-        if (request->receipt != NULL && result->accepted)
-            printf("receipt: %s\n", ration_receipt_format(request->receipt, text));
-    }
+    char text[ANSWER_SIZE];
+    STOP_UNLESS_DONE(answer(session, json_of_result(request, result, &session->error), "%s",
+                            answer_in_words(request, result, text)));
+    if (request->receipt != NULL && result->accepted &&
+        session_option(session, OPTION_JSON) == NULL)
+        printf("%s%s\n", session_option(session, OPTION_QUIET) != NULL ? "" : "receipt: ",
+               ration_receipt_format(request->receipt, text));
     return result->accepted ? EXIT_DONE : EXIT_REFUSED;
 }

@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &take_command,  &peek_command,   &give_back_command, &clear_command,
-    &run_command,   &replay_command, &check_command,     &serve_command,
-    &stats_command, &verify_command, &purge_command,     NULL,
+    &take_command,   &peek_command,    &give_back_command, &settle_command, &release_command,
+    &extend_command, &run_command,     &clear_command,     &block_command,  &unblock_command,
+    &blocks_command, &explain_command, &replay_command,    &check_command,  &serve_command,
+    &stats_command,  &resize_command,  &verify_command,    &purge_command,  NULL,
 };
 
 static const struct command *find_command(const char *name)
@@ -41,6 +42,9 @@ static void print_overview(FILE *out)
           "  '10/15m renew'           the same, but each hit moves its close\n"
           "  '2/s sliding'            never more than 2 in any second\n"
           "  '50/s bucket burst=100'  100 at once, then 50 a second\n"
+          "  '1000/day calendar'      a window that closes at midnight\n"
+          "  '90000 tokens/min'       counts a unit, given as --cost tokens=N\n"
+          "  '3 concurrent'           3 at a time, each until it is released\n"
           "\nExamples:\n"
           "  ration take alice 5/min && send-mail\n"
           "  xargs -n 1 -P 20 ration run api '5/s sliding' -- curl -sO < urls\n"

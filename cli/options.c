@@ -14,11 +14,19 @@ static const struct {
     const char *name;
     const char *value; /* NULL for a flag */
     const char *help;
+    bool repeats;
 } known[OPTION_COUNT] = {
-    [OPTION_COST] = {"--cost", "N", "count as N hits (default 1)"},
+    [OPTION_COST] = {"--cost", "[UNIT=]N",
+                     "count as N hits (default 1), or N of a unit; repeatable", true},
     [OPTION_WAIT] = {"--wait", "DURATION", "wait at most this long for a turn, as in 500ms or 2m"},
-    [OPTION_WANT_RECEIPT] = {"--receipt", NULL, "also print a receipt, for give-back"},
-    [OPTION_RECEIPT] = {"--receipt", "TEXT", "refund the take that printed this, at most once"},
+    [OPTION_FORCE] = {"--force", NULL, "count what has already happened; never refused"},
+    [OPTION_WANT_RECEIPT] = {"--receipt", NULL, "also print a receipt, for give-back or settle"},
+    [OPTION_RECEIPT] = {"--receipt", "TEXT", "the receipt that the take printed"},
+    [OPTION_ALL] = {"--all", NULL, "every key of the policy"},
+    [OPTION_CLIENT] = {"--client", "ADDRESS", "the client's IP address"},
+    [OPTION_HEADER] = {"--header", "'NAME: VALUE'", "a header of the request; repeatable", true},
+    [OPTION_KEYS] = {"--keys", "N", "how many keys it is to hold"},
+    [OPTION_LOG_SPACE] = {"--log-space", "SIZE", "the room for logs and receipts, as in 256M"},
     [OPTION_IPV6_PREFIX] = {"--ipv6-prefix", "BITS", "count each such IPv6 network as one client"},
     [OPTION_FORMAT] = {"--format", "FORMAT", "the log's fields, as in nginx's log_format"},
     [OPTION_TRUSTED_PROXIES] = {"--trusted-proxies", "NETWORKS", "whose forwarded addresses count"},
@@ -26,8 +34,10 @@ static const struct {
     [OPTION_LISTEN] = {"--listen", "HOST:PORT", "in place of the policy file's listen"},
     [OPTION_CONFIG] = {"--config", "FILE", "the policy file"},
     [OPTION_POLICY] = {"--policy", "NAME", "a policy of that file, in place of rules"},
+    [OPTION_TIER] = {"--tier", "NAME", "a tier of that policy"},
     [OPTION_STORE] = {"--store", "URL", "file:PATH, redis://HOST or another store"},
     [OPTION_JSON] = {"--json", NULL, "print one line of JSON"},
+    [OPTION_QUIET] = {"--quiet", NULL, "print no answer, only a receipt or an error"},
     [OPTION_HELP] = {"--help", NULL, "print this help"},
     [OPTION_VERSION] = {"--version", NULL, "print the version"},
 };
@@ -98,10 +108,14 @@ static int read_option(char ***word, enum option_id id, struct options *options)
         value = *++*word;
     if (value == NULL || *value == '\0')
         return report_bad_input("%s needs a value: %s %s", name, name, known[id].value);
-    if (options->values[id] != NULL)
+    if (options->values[id] != NULL && !known[id].repeats)
         return report_bad_input("%s is given twice; keep one", name);
+    if (known[id].repeats && options->repeat_count == MAX_REPEATS)
+        return report_bad_input("%s is given too often; the most is %d", name, MAX_REPEATS);
+    if (known[id].repeats)
+        options->repeats[options->repeat_count++] = value;
     options->values[id] = value;
-    return id == OPTION_STORE ? EXIT_DONE : options_refuse_url(value);
+    return id == OPTION_STORE || id == OPTION_HEADER ? EXIT_DONE : options_refuse_url(value);
 }
 
 int options_read(char **words, const char *name, unsigned allowed, struct options *options)
@@ -122,28 +136,34 @@ int options_read(char **words, const char *name, unsigned allowed, struct option
         }
     }
     options->operands[options->operand_count] = NULL;
+    if (options->values[OPTION_JSON] != NULL && options->values[OPTION_QUIET] != NULL)
+        return report_bad_input("give --json or --quiet, not both");
+    return EXIT_DONE;
+}
+
+int options_number_in(enum option_id id, const char *text, int64_t least, int64_t most,
+                      int64_t *number)
+{
+    char *end;
+    *number = strtoll(text, &end, 10);
+    if (end == text || end[strspn(end, " \t\r\n")] != '\0' || *number < least || *number > most)
+        return report_bad_input("%s \"%s\": write a whole number from %" PRId64 " to %" PRId64
+                                ", without separators",
+                                known[id].name, ESCAPED(text), least, most);
     return EXIT_DONE;
 }
 
 int options_number(const struct options *options, enum option_id id, int64_t max, int64_t *number)
 {
     const char *text = options->values[id];
-    if (text == NULL)
-        return EXIT_DONE;
-    char *end;
-    *number = strtoll(text, &end, 10);
-    if (end[strspn(end, " \t\r\n")] != '\0' || *number < 1 || *number > max)
-        return report_bad_input("%s \"%s\": write a whole number from 1 to %" PRId64
-                                ", without separators",
-                                known[id].name, ESCAPED(text), max);
-    return EXIT_DONE;
+    return text != NULL ? options_number_in(id, text, 1, max, number) : EXIT_DONE;
 }
 
 void options_print_help(unsigned allowed)
 {
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         if (allowed & OPTION_BIT(id))
-            printf("  %s %-*s%s\n", known[id].name, 20 - (int)strlen(known[id].name),
+            printf("  %s %-*s %s\n", known[id].name, 25 - (int)strlen(known[id].name),
                    known[id].value != NULL ? known[id].value : "", known[id].help);
     }
 }

@@ -1,4 +1,5 @@
-/* Rules among the operands. One may be spread over several, as an unquoted 5/min sliding is. */
+/* Rules among the operands. One may be spread over several, as an unquoted 5/min sliding is,
+ * and commas between them are optional. */
 #ifndef CLI_RULES_H
 #define CLI_RULES_H
 

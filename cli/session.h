@@ -10,9 +10,12 @@ struct session {
     const char *name; /* of the subcommand */
     struct options options;
     ration_config *config;
-    const ration_policy *policy;
+    const ration_policy *policy; /* or its tier */
+    ration_match *match;         /* of an HTTP request to the policies */
     struct rules rules;
     ration_request request;
+    char client_key[RATION_TEXT_SIZE];
+    int64_t costs[RATION_MAX_LIMITS];
     ration_result each[RATION_MAX_LIMITS];
     ration_receipt receipt;
     ration_store *store;
@@ -24,23 +27,30 @@ static inline const char *session_option(const struct session *session, enum opt
     return session->options.values[id];
 }
 
-/* Loads what --config and --policy name, if they were given; one needs the other. */
+/* Loads what --config names, if it was given. */
+int session_load_config(struct session *session);
+/* The same, with what --policy and --tier name. Each of --config and --policy needs the other. */
 int session_load_policy(struct session *session);
+
+/* The same for a command that cannot do without a policy. */
+int session_require_policy(struct session *session);
 
 /* Refuses to go on with both rules and a policy or, if `required`, with neither. */
 int session_check_rules(const struct session *session, bool required);
 
-/* Points the request at `key`, under the policy or the rules. */
+/* Points the request at `key`, under the policy, the rules or neither. */
 void session_aim(struct session *session, const char *key, size_t key_len);
 
-/* Makes the request from KEY [RULE...], the first `operand_count` operands, and the options. */
-int session_read_request(struct session *session, size_t operand_count, bool rules_required);
+/* What to do about a store file that is missing. Only a command that adds state creates one: an
+ * operator's look, as root, must not leave a file that the service cannot open. */
+enum if_missing {
+    CREATE_IT = 0,
+    FAIL_WITHOUT_IT = RATION_OPEN_EXISTING,
+    TAKE_IT_FOR_EMPTY = RATION_OPEN_NO_CREATE
+};
 
 /* Opens --store, else the policy file's url, else what the library opens by default. */
-int session_open_store(struct session *session);
-/* The same for a report on the store, which a mistyped path must not turn into one on a new file.
- */
-int session_open_existing_store(struct session *session);
+int session_open_store(struct session *session, enum if_missing if_missing);
 
 /* The exit status for a call that was given `&session->error`. */
 int session_status(const struct session *session, ration_status status);

@@ -1,7 +1,5 @@
 #include "json.h"
 
-#include "request.h"
-
 #include <string.h>
 
 /* Consumes both references, so that one failure makes the whole NULL. */
@@ -34,12 +32,17 @@ static json_t *with_figures(json_t *object, const ration_result *result)
                 json_integer(ration_milliseconds(result->retry_after_us)));
 }
 
+static json_t *json_of_rule(const ration_request *request, size_t index)
+{
+    char text[RATION_TEXT_SIZE];
+    return json_string(ration_rule_format(ration_request_rule(request, index), text));
+}
+
 static json_t *json_of_limits(const ration_request *request)
 {
     json_t *limits = json_array();
-    for (size_t i = 0; i < request_rule_count(request); i++) {
-        char rule[RATION_TEXT_SIZE];
-        json_t *limit = json_pack("{s:s}", "rule", request_rule_text(request, i, rule));
+    for (size_t i = 0; i < ration_request_rule_count(request); i++) {
+        json_t *limit = with(json_object(), "rule", json_of_rule(request, i));
         limits = json_with_item(limits, with_figures(limit, &request->each[i]));
     }
     return limits;
@@ -68,7 +71,7 @@ json_t *json_of_result(const ration_request *request, const ration_result *resul
         ration_receipt_format(request->receipt, text);
         json = with(json, "receipt", result->accepted ? json_string(text) : json_null());
     }
-    if (request->each != NULL && request_rule_count(request) > 1) {
+    if (request->each != NULL && ration_request_rule_count(request) > 1) {
         json = with(json, "binding", json_integer(result->binding));
         json = with(json, "limits", json_of_limits(request));
     }
@@ -158,6 +161,31 @@ json_t *json_of_stats(const ration_store *store, const ration_stats *stats,
         json = with(json, "size", json_integer((json_int_t)stats->size));
     }
     return config != NULL ? with(json, "policies", json_of_live_keys(config, live_keys)) : json;
+}
+
+static json_t *json_of_matched(const ration_request *request)
+{
+    const ration_policy *policy = request->policy;
+    json_t *rules = json_array();
+    for (size_t i = 0; i < ration_request_rule_count(request); i++)
+        rules = json_with_item(rules, json_of_rule(request, i));
+    return json_pack("{s:s, s:s?, s:o, s:o, s:b, s:b}", "policy", ration_policy_name(policy),
+                     "tier", ration_policy_tier_name(policy), "key",
+                     json_of_key(request->key, request->key_len), "rules", rules, "denied",
+                     ration_policy_denies(policy), "shadow", ration_policy_is_shadow(policy));
+}
+
+json_t *json_of_match(const ration_match *match)
+{
+    json_t *policies = json_array();
+    for (size_t i = 0; i < match->count; i++)
+        policies = json_with_item(policies, json_of_matched(&match->requests[i]));
+    json_t *exempt = json_array();
+    for (size_t i = 0; i < match->exempt_count; i++)
+        exempt = json_with_item(exempt, json_string(ration_policy_name(match->exempt[i])));
+    char client[RATION_TEXT_SIZE];
+    ration_address_key(&match->client, 128, client);
+    return json_pack("{s:s, s:o, s:o}", "client", client, "policies", policies, "exempt", exempt);
 }
 
 json_t *json_of_key(const void *key, size_t key_len)

@@ -48,6 +48,10 @@ json_t *json_of_blocks(json_t *blocks);
 json_t *json_of_stats(const ration_store *store, const ration_stats *stats,
                       const ration_config *config, const uint64_t *live_keys);
 
+/* {"client", "policies": [{"policy", "tier", "key", "rules", "denied", "shadow"}], "exempt"}, of
+ * which the last has the names of the policies that match but exempt the client. */
+json_t *json_of_match(const ration_match *match);
+
 /* A key as a string, or null for NULL. One that is not UTF-8 is spelled as by ration_escape(). */
 json_t *json_of_key(const void *key, size_t key_len);
 

@@ -1,5 +1,5 @@
 #include "command.h"
-#include "json.h"
+#include "json/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,10 +23,16 @@ static int print_config(const struct session *session)
     int status = EXIT_DONE;
     if (session_option(session, OPTION_JSON) != NULL)
         status = report_json(json_of_check(session->config, text));
-    else
+    else if (session_option(session, OPTION_QUIET) == NULL)
         fputs(text, stdout);
     free(text);
     return status;
+}
+
+static void warn(void *unused, const char *message)
+{
+    (void)unused;
+    report_note("warning: %s", message);
 }
 
 static int check(struct session *session)
@@ -39,6 +45,8 @@ static int check(struct session *session)
     STOP_UNLESS_DONE(options_refuse_url(path));
     STOP_UNLESS_DONE(
         session_status(session, ration_config_load(path, &session->config, &session->error)));
+    STOP_UNLESS_DONE(
+        session_status(session, ration_config_check(session->config, warn, NULL, &session->error)));
     return print_config(session);
 }
 
@@ -46,9 +54,10 @@ const struct command check_command = {
     .name = "check",
     .operands = "FILE",
     .summary = "validate a policy file, and print what it means",
-    .help = "Defaults are filled in and secrets masked. No store is created or reached.\n"
+    .help = "Defaults are filled in and secrets masked. No store is created or reached. What is\n"
+            "allowed, but unlikely to be meant, gets a warning on stderr.\n"
             "\n"
             "  ration check shop.ini\n",
-    .options = OPTION_BIT(OPTION_CONFIG) | JSON_OPTION,
+    .options = OPTION_BIT(OPTION_CONFIG) | ANSWER_OPTIONS,
     .run = check,
 };

@@ -1,32 +1,56 @@
+#include "answer.h"
 #include "command.h"
-#include "json.h"
+#include "key.h"
+#include "request.h"
+#include "json/json.h"
 
-#include <stdio.h>
+#include <inttypes.h>
+
+static int clear_policy(struct session *session)
+{
+    if (session->options.operand_count > 0 || session_option(session, OPTION_CLIENT) != NULL)
+        return report_bad_input("give a key or --all, not both");
+    STOP_UNLESS_DONE(session_require_policy(session));
+    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    uint64_t keys;
+    STOP_UNLESS_DONE(session_status(
+        session, ration_clear_policy(session->store, session->policy, &keys, &session->error)));
+    return answer(session, json_of_clear_policy(keys), "cleared %" PRIu64 " key%s", keys,
+                  keys == 1 ? "" : "s");
+}
+
+static int clear_key(struct session *session)
+{
+    STOP_UNLESS_DONE(request_read(session, session->options.operand_count, false));
+    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    bool found;
+    STOP_UNLESS_DONE(
+        session_status(session, ration_request_forget(session->store, &session->request, &found,
+                                                      &session->error)));
+    if (found)
+        return answer(session, json_of_forget(true), "cleared");
+    key_hint(session);
+    return answer(session, json_of_forget(false), "nothing to clear%s",
+                  session->policy == NULL ? "; for a policy's count, add --config and --policy"
+                                          : "");
+}
 
 static int clear(struct session *session)
 {
-    STOP_UNLESS_DONE(session_read_request(session, session->options.operand_count, false));
-    STOP_UNLESS_DONE(session_open_store(session));
-    const char *key = session->options.operands[0];
-    STOP_UNLESS_DONE(session_status(
-        session, session->policy != NULL
-                     ? ration_request_clear(session->store, &session->request, &session->error)
-                     : ration_clear(session->store, key, strlen(key), &session->error)));
-    if (session_option(session, OPTION_JSON) != NULL)
-        return report_json(json_of_clear());
-    puts("cleared");
-    return EXIT_DONE;
+    return session_option(session, OPTION_ALL) != NULL ? clear_policy(session) : clear_key(session);
 }
 
 const struct command clear_command = {
     .name = "clear",
     .operands = "KEY [RULE...]",
-    .summary = "forget a key",
+    .summary = "forget a key, or all of a policy's",
     .help = "The key is forgotten under every rule, whichever are named. A policy keeps its own\n"
-            "count of the key, which only --policy clears.\n"
+            "count of the key, which only --policy clears, together with its block and offences.\n"
             "\n"
             "  ration clear alice\n"
-            "  ration clear alice@example.com --config shop.ini --policy login\n",
-    .options = KEY_OPTIONS | JSON_OPTION,
+            "  ration clear alice@example.com --config shop.ini --policy login\n"
+            "  ration clear --client 2001:db8:9::5 --config shop.ini --policy site\n"
+            "  ration clear --all --config shop.ini --policy api\n",
+    .options = KEY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_ALL),
     .run = clear,
 };

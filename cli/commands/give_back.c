@@ -1,46 +1,50 @@
+#include "answer.h"
 #include "command.h"
-#include "json.h"
 #include "request.h"
+#include "json/json.h"
 
-#include <stdio.h>
-
-static int read_receipt(struct session *session, const char *text)
+static bool has_rules(const struct session *session)
 {
-    if (session_option(session, OPTION_COST) != NULL)
-        return report_bad_input("a receipt refunds what its take paid; leave out --cost");
-    session->request.receipt = &session->receipt;
-    return session_status(session, ration_receipt_parse(text, &session->receipt, &session->error));
+    return session->policy != NULL || session->rules.count > 0;
+}
+
+static int read_what_to_refund(struct session *session)
+{
+    bool by_receipt = session_option(session, OPTION_RECEIPT) != NULL;
+    STOP_UNLESS_DONE(request_read(session, session->options.operand_count, by_receipt));
+    if (by_receipt && session_option(session, OPTION_COST) != NULL)
+        return report_bad_input("a receipt refunds what its take paid; leave out --cost, or use "
+                                "ration settle to correct what it paid");
+    return by_receipt ? request_read_receipt(session) : request_read_costs(session, 1);
 }
 
 static ration_status refund(struct session *session, bool *refunded)
 {
-    const char *key = session->options.operands[0];
-    if (request_rule_count(&session->request) == 0)
-        return ration_give_back(session->store, key, strlen(key), NULL, session->request.cost,
-                                refunded, &session->error);
-    return ration_request_give_back(session->store, &session->request, refunded, &session->error);
+    const ration_request *request = &session->request;
+    if (has_rules(session))
+        return ration_request_give_back(session->store, request, refunded, &session->error);
+    return ration_give_back(session->store, request->key, request->key_len, NULL, request->cost,
+                            refunded, &session->error);
+}
+
+static const char *why_nothing(const struct session *session)
+{
+    if (!has_rules(session))
+        return "; for any rules but one plain window or log, name them as the take did";
+    if (session->request.receipt == NULL && ration_request_lease_us(&session->request) != 0)
+        return "; only its --receipt frees a lease";
+    return "";
 }
 
 static int give_back(struct session *session)
 {
-    const char *receipt = session_option(session, OPTION_RECEIPT);
-    STOP_UNLESS_DONE(
-        session_read_request(session, session->options.operand_count, receipt != NULL));
-    if (receipt != NULL)
-        STOP_UNLESS_DONE(read_receipt(session, receipt));
-    STOP_UNLESS_DONE(session_open_store(session));
+    STOP_UNLESS_DONE(read_what_to_refund(session));
+    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     bool refunded;
     STOP_UNLESS_DONE(session_status(session, refund(session, &refunded)));
-    if (session_option(session, OPTION_JSON) != NULL)
-        return report_json(json_of_give_back(refunded));
     if (refunded)
-        puts("refunded");
-    else if (request_rule_count(&session->request) > 0)
-        puts("nothing to refund");
-    else
-        puts("nothing to refund; for a bucket, several rules or a policy, name them as the take "
-             "did");
-    return EXIT_DONE;
+        return answer(session, json_of_give_back(true), "refunded");
+    return answer(session, json_of_give_back(false), "nothing to refund%s", why_nothing(session));
 }
 
 const struct command give_back_command = {
@@ -53,6 +57,6 @@ const struct command give_back_command = {
             "  ration give-back alice\n"
             "  ration give-back alice 3/min 5/day --cost 2\n"
             "  ration give-back alice 5/min --receipt \"$receipt\"\n",
-    .options = KEY_OPTIONS | JSON_OPTION | OPTION_BIT(OPTION_COST) | OPTION_BIT(OPTION_RECEIPT),
+    .options = KEY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_COST) | OPTION_BIT(OPTION_RECEIPT),
     .run = give_back,
 };

@@ -1,10 +1,12 @@
 #include "answer.h"
 #include "command.h"
+#include "request.h"
 
 static int peek(struct session *session)
 {
-    STOP_UNLESS_DONE(session_read_request(session, session->options.operand_count, true));
-    STOP_UNLESS_DONE(session_open_store(session));
+    STOP_UNLESS_DONE(request_read(session, session->options.operand_count, true));
+    STOP_UNLESS_DONE(request_read_costs(session, 1));
+    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     session->request.wait_us = 0;
     ration_result result;
     STOP_UNLESS_DONE(session_status(
@@ -19,7 +21,8 @@ const struct command peek_command = {
     .help = "Exits with 0 if a take would be accepted, and with 1 if not.\n"
             "\n"
             "  ration peek alice 5/min\n"
-            "  ration peek alice 100/h --cost 20 --json\n",
-    .options = KEY_OPTIONS | JSON_OPTION | OPTION_BIT(OPTION_COST),
+            "  ration peek alice 100/h --cost 20 --json\n"
+            "  ration peek --client 2001:db8:9::5 --config shop.ini --policy api\n",
+    .options = KEY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_COST),
     .run = peek,
 };

@@ -1,8 +1,8 @@
 #include "answer.h"
 #include "command.h"
-
-#include <errno.h>
-#include <unistd.h>
+#include "program.h"
+#include "request.h"
+#include "turn.h"
 
 /* Where the program's words start: after the "--" that follows the key. A key that starts with a
  * dash needs a "--" of its own before it. */
@@ -19,19 +19,17 @@ static int find_program(const struct options *options, size_t *own_count, char *
     return EXIT_DONE;
 }
 
-static int take_turn(struct session *session, size_t own_count)
+static int take_turn(struct session *session, const struct signals *signals)
 {
-    STOP_UNLESS_DONE(session_read_request(session, own_count, true));
-    STOP_UNLESS_DONE(session_open_store(session));
     ration_request *request = &session->request;
     if (request->wait_us == 0 && session_option(session, OPTION_WAIT) == NULL)
         request->wait_us = RATION_MAX_DURATION;
     ration_result result;
-    STOP_UNLESS_DONE(session_status(
-        session, ration_request_take(session->store, request, &result, &session->error)));
+    STOP_UNLESS_DONE(turn_take(session, signals, &result));
     answer_warn_if_degraded(session, &result);
     char text[ANSWER_SIZE];
-    if (!result.accepted || result.shadow_refused)
+    if ((!result.accepted || result.shadow_refused) &&
+        session_option(session, OPTION_QUIET) == NULL)
         report_note("%s", answer_in_words(request, &result, text));
     return result.accepted ? EXIT_DONE : EXIT_REFUSED;
 }
@@ -41,24 +39,33 @@ static int run(struct session *session)
     size_t own_count;
     char **program;
     STOP_UNLESS_DONE(find_program(&session->options, &own_count, &program));
-    STOP_UNLESS_DONE(take_turn(session, own_count));
+    STOP_UNLESS_DONE(request_read(session, own_count, true));
+    STOP_UNLESS_DONE(request_read_costs(session, 1));
+    STOP_UNLESS_DONE(session_open_store(session, CREATE_IT));
+    struct signals signals;
+    signals_hold(&signals);
+    STOP_UNLESS_DONE(take_turn(session, &signals));
+    /* A shadow policy or a failure policy can accept without giving a lease. */
+    if (memcmp(&session->receipt, &(ration_receipt){0}, sizeof session->receipt) != 0)
+        return program_run_under_lease(session, &signals, program);
     session_end(session);
-    execvp(*program, program);
-    int cause = errno;
-    report_note("cannot run %s: %s", ESCAPED(*program), strerror(cause));
-    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    signals_let_go(&signals);
+    return program_become(program);
 }
 
 const struct command run_command = {
     .name = "run",
     .operands = "KEY RULE... -- COMMAND...",
-    .summary = "wait for a turn, then become the command",
+    .summary = "wait for a turn, then run the command",
     .help = "It waits up to --wait, else the policy's wait, else as long as it takes. The exit\n"
             "status is the command's, or 126 or 127 if that cannot be run or found. When ration\n"
-            "itself exits with 1, 2 or 3, it says why on stderr.\n"
+            "itself exits with 1, 2 or 3, it says why on stderr. Under a concurrent rule it\n"
+            "holds the lease for as long as the command runs.\n"
             "\n"
             "  xargs -n 1 -P 20 ration run api '5/s sliding' -- curl -sO < urls\n"
+            "  ration run exports 3 concurrent -- ./export\n"
             "  ration run alerts 1/h --wait 0 -- ./page-the-admin\n",
-    .options = KEY_OPTIONS | OPTION_BIT(OPTION_COST) | OPTION_BIT(OPTION_WAIT),
+    .options =
+        RULE_OPTIONS | OPTION_BIT(OPTION_QUIET) | OPTION_BIT(OPTION_COST) | OPTION_BIT(OPTION_WAIT),
     .run = run,
 };

@@ -1,0 +1,34 @@
+#include "answer.h"
+#include "command.h"
+#include "key.h"
+#include "json/json.h"
+
+static int unblock(struct session *session)
+{
+    const ration_request *request = &session->request;
+    if (session->options.operand_count != key_operand_count(session))
+        return report_bad_input("unblock needs one key, or --client ADDRESS");
+    STOP_UNLESS_DONE(session_require_policy(session));
+    STOP_UNLESS_DONE(key_read(session));
+    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    bool was_blocked;
+    STOP_UNLESS_DONE(
+        session_status(session, ration_unblock(session->store, request->policy, request->key,
+                                               request->key_len, &was_blocked, &session->error)));
+    if (!was_blocked)
+        key_hint(session);
+    return answer(session, json_of_unblock(was_blocked), "%s",
+                  was_blocked ? "unblocked" : "not blocked");
+}
+
+const struct command unblock_command = {
+    .name = "unblock",
+    .operands = "KEY",
+    .summary = "end a key's block, and forget its offences",
+    .help = "Needs --config and --policy. The key's counts stay: ration clear drops those too.\n"
+            "\n"
+            "  ration unblock mallory --config shop.ini --policy login\n"
+            "  ration unblock --client 192.0.2.7 --config shop.ini --policy site\n",
+    .options = POLICY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_CLIENT),
+    .run = unblock,
+};
