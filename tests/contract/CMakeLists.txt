@@ -1,10 +1,11 @@
-ration_test_program(contract
+add_executable(test_contract
     main.c subject.c requests.c algorithms.c blocks.c calendar.c concurrency.c leases.c operations.c
     policies.c receipts.c several_limits.c turns.c units.c waiting.c)
-ration_test_program(differential differential.c draw.c model.c model_state.c subject.c requests.c)
+add_executable(test_differential differential.c draw.c model.c model_state.c subject.c requests.c)
 
 foreach(program contract differential)
-    target_link_libraries(test_${program} PRIVATE redis_rig)
+    # As a user's program would be, so that they cannot reach or clash with the internals.
+    target_link_libraries(test_${program} PRIVATE test_support redis_rig ration_shared)
     foreach(shape memory file redis)
         ration_test(${program}_${shape} COMMAND test_${program} ${shape} LABELS sanitize)
     endforeach()
