@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 #define EVERY_OPTION (~0U)
+#define MAY_HOLD_URL                                                                               \
+    (OPTION_BIT(OPTION_STORE) | OPTION_BIT(OPTION_HEADER) | OPTION_BIT(OPTION_FORMAT))
 
 static const struct {
     const char *name;
@@ -115,7 +117,7 @@ static int read_option(char ***word, enum option_id id, struct options *options)
     if (known[id].repeats)
         options->repeats[options->repeat_count++] = value;
     options->values[id] = value;
-    return id == OPTION_STORE || id == OPTION_HEADER ? EXIT_DONE : options_refuse_url(value);
+    return OPTION_BIT(id) & MAY_HOLD_URL ? EXIT_DONE : options_refuse_url(value);
 }
 
 int options_read(char **words, const char *name, unsigned allowed, struct options *options)
