@@ -19,11 +19,12 @@ function(embed_script name)
     set(definitions "${definitions}" PARENT_SCOPE)
 endfunction()
 
-set(shared_parts counter side ring bucket log ledger calls)
-embed_script(take_counters counter take_counters)
-embed_script(take ${shared_parts} window take)
-embed_script(give_back ${shared_parts} give_back)
-embed_script(clear clear)
+set(shared_parts modules/read_count modules/state_hash modules/ring modules/arithmetic/bucket
+    modules/kinds/log modules/receipt_list modules/steps)
+embed_script(take_counters modules/read_count scripts/take_counters)
+embed_script(take ${shared_parts} modules/arithmetic/window scripts/take)
+embed_script(give_back ${shared_parts} scripts/amend)
+embed_script(clear scripts/clear)
 file(CONFIGURE OUTPUT scripts.c CONTENT "#include \"store/redis/script/scripts.h\"\n${definitions}")
 
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET GLOBAL hiredis)
