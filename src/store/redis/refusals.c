@@ -8,16 +8,17 @@
 #define ENTRIES 16384
 #define GENERATIONS 4096
 
-/* Each word is written with release and read with acquire order, so a reader that finds the same
- * even version before and after has read one writer's words. */
+/* What one call of a step was told. Each word is written with release and read with acquire order,
+ * so a reader that finds the same even version before and after has read one writer's words. */
 struct entry {
     _Atomic int64_t version; /* odd during a write */
     _Atomic int64_t id[2];
     /* The server answered between these two. Its refusal lapses as if at the first, and its waits
      * shrink as if from the second, so both err on the caller's side. */
     _Atomic int64_t asked_at_us, answered_at_us;
+    _Atomic int64_t blocked_us;
     struct {
-        _Atomic int64_t wait_us, used, reset_in_us;
+        _Atomic int64_t wait_us, used, reset_in_us, more_in_us;
     } verdicts[RATION_MAX_LIMITS];
 };
 
@@ -52,84 +53,160 @@ ration_status refusals_create(int64_t duration_us, struct refusals **refusals, r
 }
 
 static struct digest hash_key(const struct refusals *refusals, const struct call *call,
-                              const struct limit *limit)
+                              struct key key)
 {
     const uint64_t secret[2] = {refusals->secret[0] ^ call->scope->salt[0],
                                 refusals->secret[1] ^ call->scope->salt[1]};
-    return siphash(secret, limit->key, limit->key_len);
+    return siphash(secret, key.bytes, key.len);
 }
 
-static struct digest identify(const struct refusals *refusals, const struct call *call)
+static struct digest add_key(const struct refusals *refusals, struct digest id,
+                             const struct call *call, struct key key)
+{
+    struct digest hash = hash_key(refusals, call, key);
+    const uint64_t words[] = {hash.word[0], hash.word[1],
+                              atomic_load(&refusals->generations[hash.word[0] % GENERATIONS])};
+    return siphash(id.word, words, sizeof words);
+}
+
+static struct digest identify(const struct refusals *refusals, const struct step *step)
 {
     struct digest id = {{0}};
-    for (const struct limit *limit = call->limits; limit < call->limits + call->count; limit++) {
-        const ration_rule *rule = limit->rule;
-        struct digest key = hash_key(refusals, call, limit);
-        uint64_t words[] = {
-            atomic_load(&refusals->generations[key.word[0] % GENERATIONS]),
-            (uint64_t)rule->period_us << 2 | rule->algorithm,
-            (uint64_t)rule->limit << 32 | (uint64_t)rule->burst,
-            (uint64_t)call->limits->cost,
-        };
-        const uint64_t chain[2] = {id.word[0] ^ key.word[0], id.word[1] ^ key.word[1]};
-        id = siphash(chain, words, sizeof words);
+    for (const struct call *call = step->calls; call < step->calls + step->count; call++) {
+        id = siphash(id.word, &call->count, sizeof call->count);
+        if (call->key != NULL)
+            id = add_key(refusals, id, call, (struct key){call->key, call->key_len});
+        for (size_t i = 0; i < call->count; i++) {
+            const struct limit *limit = &call->limits[i];
+            if (call->key == NULL)
+                id = add_key(refusals, id, call, key_of(limit));
+            id = siphash(id.word, limit->rule, sizeof *limit->rule);
+            id = siphash(id.word, &limit->cost, sizeof limit->cost);
+        }
     }
     return id;
 }
 
-bool refusals_find(const struct refusals *refusals, const struct call *call, int64_t now_us,
-                   struct inquiry *inquiry, struct answer *answer)
+/* Not a peek, which always asks; not a forced take, which always counts; and not a take of a lease,
+ * which another client may release at any time. */
+static bool can_be_cached(const struct step *step)
 {
-    *inquiry = (struct inquiry){identify(refusals, call), now_us};
-    const struct entry *entry = &refusals->entries[inquiry->id.word[0] % ENTRIES];
+    bool can = true;
+    for (const struct call *call = step->calls; call < step->calls + step->count; call++) {
+        can &= !call->peek && !call->force;
+        for (size_t i = 0; i < call->count; i++)
+            can &= rule_kind(call->limits[i].rule) != KIND_LEASE;
+    }
+    return can;
+}
+
+/* A step's calls have neighbouring entries. */
+static struct digest id_of_call(const struct inquiry *inquiry, size_t index)
+{
+    return (struct digest){{inquiry->id.word[0] + index, inquiry->id.word[1]}};
+}
+
+static int64_t aged(const _Atomic int64_t *duration_us, int64_t age_us)
+{
+    return most(load(duration_us) - age_us, 0);
+}
+
+/* False if the server has to be asked. Otherwise sets `*refused` if this call is still refused. */
+static bool recall(const struct refusals *refusals, struct digest id, const struct call *call,
+                   int64_t now_us, struct answer *answer, bool *refused)
+{
+    const struct entry *entry = &refusals->entries[id.word[0] % ENTRIES];
     int64_t version = load(&entry->version);
-    if (version % 2 != 0 || (uint64_t)load(&entry->id[0]) != inquiry->id.word[0] ||
-        (uint64_t)load(&entry->id[1]) != inquiry->id.word[1])
+    if (version % 2 != 0 || (uint64_t)load(&entry->id[0]) != id.word[0] ||
+        (uint64_t)load(&entry->id[1]) != id.word[1])
         return false;
 
     int64_t longest_age_us = most(now_us - load(&entry->asked_at_us), 0);
     int64_t age_us = most(now_us - load(&entry->answered_at_us), 0);
-    bool refused = false;
+    bool blocked = aged(&entry->blocked_us, longest_age_us) > 0;
+    *refused |= blocked;
+    answer->blocked_us = aged(&entry->blocked_us, age_us);
+    answer->penalized = false;
     for (size_t i = 0; i < call->count; i++) {
-        int64_t wait_us = load(&entry->verdicts[i].wait_us);
-        refused |= wait_us - longest_age_us > call->horizon_us;
+        *refused |= aged(&entry->verdicts[i].wait_us, longest_age_us) > call->horizon_us;
         answer->verdicts[i] = (struct verdict){
-            .wait_us = most(wait_us - age_us, 0),
+            .wait_us = aged(&entry->verdicts[i].wait_us, age_us),
             .used = load(&entry->verdicts[i].used),
-            .reset_in_us = most(load(&entry->verdicts[i].reset_in_us) - age_us, 0),
+            .reset_in_us = aged(&entry->verdicts[i].reset_in_us, age_us),
+            .more_in_us = aged(&entry->verdicts[i].more_in_us, age_us),
         };
     }
-    return refused && longest_age_us < refusals->duration_us && load(&entry->version) == version;
+    bool may_offend = call->penalty != NULL && !blocked;
+    return !may_offend && longest_age_us < refusals->duration_us &&
+           load(&entry->version) == version;
 }
 
-void refusals_note(struct refusals *refusals, const struct call *call,
-                   const struct inquiry *inquiry, const struct answer *answer, int64_t now_us)
+bool refusals_find(const struct refusals *refusals, const struct step *step, int64_t now_us,
+                   struct inquiry *inquiry, struct answer *answers)
 {
+    if (!can_be_cached(step))
+        return false;
+    *inquiry = (struct inquiry){identify(refusals, step), now_us};
     bool refused = false;
-    for (size_t i = 0; i < call->count; i++)
-        refused |= answer->verdicts[i].wait_us > call->horizon_us;
-    if (!refused)
-        return;
-    struct entry *entry = &refusals->entries[inquiry->id.word[0] % ENTRIES];
+    for (size_t i = 0; i < step->count; i++)
+        if (!recall(refusals, id_of_call(inquiry, i), &step->calls[i], now_us, &answers[i],
+                    &refused))
+            return false;
+    return refused;
+}
+
+static void keep(struct refusals *refusals, struct digest id, const struct call *call,
+                 const struct answer *answer, int64_t asked_at_us, int64_t now_us)
+{
+    struct entry *entry = &refusals->entries[id.word[0] % ENTRIES];
     int64_t version = load(&entry->version);
     if (version % 2 != 0 || !atomic_compare_exchange_strong(&entry->version, &version, version + 1))
         return;
-    store(&entry->id[0], (int64_t)inquiry->id.word[0]);
-    store(&entry->id[1], (int64_t)inquiry->id.word[1]);
-    store(&entry->asked_at_us, inquiry->asked_at_us);
+    store(&entry->id[0], (int64_t)id.word[0]);
+    store(&entry->id[1], (int64_t)id.word[1]);
+    store(&entry->asked_at_us, asked_at_us);
     store(&entry->answered_at_us, now_us);
+    store(&entry->blocked_us, answer->blocked_us);
     for (size_t i = 0; i < call->count; i++) {
         store(&entry->verdicts[i].wait_us, answer->verdicts[i].wait_us);
         store(&entry->verdicts[i].used, answer->verdicts[i].used);
         store(&entry->verdicts[i].reset_in_us, answer->verdicts[i].reset_in_us);
+        store(&entry->verdicts[i].more_in_us, answer->verdicts[i].more_in_us);
     }
     store(&entry->version, version + 2);
 }
 
+void refusals_note(struct refusals *refusals, const struct step *step,
+                   const struct inquiry *inquiry, const struct answer *answers, int64_t now_us)
+{
+    bool refused = false;
+    for (size_t i = 0; i < step->count; i++) {
+        refused |= !answer_accepts(&step->calls[i], &answers[i]);
+        /* The key's wait has grown past what any entry says. */
+        if (step->calls[i].force)
+            refusals_forget(refusals, &step->calls[i]);
+    }
+    for (size_t i = 0; i < step->count && refused && can_be_cached(step); i++)
+        keep(refusals, id_of_call(inquiry, i), &step->calls[i], &answers[i], inquiry->asked_at_us,
+             now_us);
+}
+
+static void forget_key(struct refusals *refusals, const struct call *call, struct key key)
+{
+    atomic_fetch_add(&refusals->generations[hash_key(refusals, call, key).word[0] % GENERATIONS],
+                     1);
+}
+
 void refusals_forget(struct refusals *refusals, const struct call *call)
 {
-    for (size_t i = 0; i < call->count; i++) {
-        struct digest key = hash_key(refusals, call, &call->limits[i]);
-        atomic_fetch_add(&refusals->generations[key.word[0] % GENERATIONS], 1);
-    }
+    if (call->key != NULL)
+        forget_key(refusals, call, (struct key){call->key, call->key_len});
+    for (size_t i = 0; i < call->count && call->key == NULL; i++)
+        forget_key(refusals, call, key_of(&call->limits[i]));
+}
+
+void refusals_forget_all(struct refusals *refusals)
+{
+    for (size_t i = 0; i < GENERATIONS; i++)
+        atomic_fetch_add(&refusals->generations[i], 1);
 }

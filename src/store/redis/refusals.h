@@ -1,10 +1,10 @@
-/* The refusal cache: a fixed table of calls that Redis refused a moment ago. It holds nothing but
+/* The refusal cache: a fixed table of takes that Redis refused a moment ago. It holds nothing but
  * refusals, so whatever it forgets or keeps, it never accepts a take. Readers take no lock. */
 #ifndef RATION_REFUSALS_H
 #define RATION_REFUSALS_H
 
 #include "base/siphash.h"
-#include "store/store.h"
+#include "store/redis/script/request.h"
 
 struct refusals;
 
@@ -17,13 +17,16 @@ struct inquiry {
 /* The result is for free(). */
 ration_status refusals_create(int64_t duration_us, struct refusals **refusals, ration_error *error);
 
-bool refusals_find(const struct refusals *refusals, const struct call *call, int64_t now_us,
-                   struct inquiry *inquiry, struct answer *answer);
-/* Ignores an answer that is not a refusal. */
-void refusals_note(struct refusals *refusals, const struct call *call,
-                   const struct inquiry *inquiry, const struct answer *answer, int64_t now_us);
+/* Writes an answer for each of the step's calls, if it knows that Redis would refuse the step and
+ * would change nothing. */
+bool refusals_find(const struct refusals *refusals, const struct step *step, int64_t now_us,
+                   struct inquiry *inquiry, struct answer *answers);
+/* Ignores answers that are not a refusal. */
+void refusals_note(struct refusals *refusals, const struct step *step,
+                   const struct inquiry *inquiry, const struct answer *answers, int64_t now_us);
 
 /* Forgets the refusals that involve any key of the call, and those still on their way. */
 void refusals_forget(struct refusals *refusals, const struct call *call);
+void refusals_forget_all(struct refusals *refusals);
 
 #endif

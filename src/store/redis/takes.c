@@ -1,145 +1,170 @@
-/* Takes and peeks on Redis, alone and in batches.
- *
- * All of a batch's takes on one slot go into one run of a script. That spreads the cost of starting
- * it, and keeps the takes on a key in order however often the command is redirected or resent. */
-#include "base/error.h"
-#include "store/redis/redis_store.h"
+/* All of a batch's takes on one slot go into one run of a script. That spreads the cost of starting
+ * it, and keeps the takes on a key in order however often the eval is redirected or resent. */
+#include "store/redis/takes.h"
+
+#include "store/redis/placement.h"
 #include "store/redis/refusals.h"
 #include "store/redis/script/record.h"
-#include "store/redis/script/request.h"
 
 #include <stdlib.h>
 
-struct job {
-    const struct call *call;
-    struct answer *answer;
-    unsigned slot;
+_Static_assert(STORE_BATCH <= LINK_BATCH, "a batch may need an eval for each of its takes");
+
+/* A step on its way to being answered. */
+struct take {
+    struct step step;
+    struct answer *answers;
     struct inquiry inquiry;
-    bool settled;
+    unsigned slot;
+    bool answered;
 };
 
-static bool uses_cache(const struct redis_store *store, const struct job *job)
+/* Whether the take is over without the server: refused by the cache, or failed. */
+static bool ends_early(struct redis_store *store, struct take *take, ration_status *status,
+                       ration_error *error)
 {
-    return store->refusals != NULL && !job->call->peek;
+    *status = RATION_OK;
+    if (store->refusals != NULL &&
+        refusals_find(store->refusals, &take->step, clock_now_us(&store->base.clock),
+                      &take->inquiry, take->answers))
+        return true;
+    if (take->step.calls->at_once)
+        *status = fail(error, RATION_BUSY, "the answer has to come from the server");
+    take->slot = placement_slot(store, take->step.calls);
+    return *status != RATION_OK;
 }
 
-static bool is_cached(struct redis_store *store, struct job *job)
-{
-    return uses_cache(store, job) &&
-           refusals_find(store->refusals, job->call, clock_now_us(&store->base.clock),
-                         &job->inquiry, job->answer);
-}
-
-static ration_status read_record(struct redis_store *store, const struct job *job,
+static ration_status read_record(struct redis_store *store, const struct take *take,
                                  const struct script *script, const char *record,
                                  ration_error *error)
 {
-    TRY(record_read_take(script, record, job->call, job->answer, error));
-    if (uses_cache(store, job))
-        refusals_note(store->refusals, job->call, &job->inquiry, job->answer,
+    TRY(record_read_take(script, record, &take->step, take->answers, error));
+    if (store->refusals != NULL)
+        refusals_note(store->refusals, &take->step, &take->inquiry, take->answers,
                       clock_now_us(&store->base.clock));
     return RATION_OK;
 }
 
-static ration_status take_alone(struct redis_store *store, const struct job *job,
+static ration_status take_alone(struct redis_store *store, const struct take *take,
                                 int64_t deadline_us, ration_error *error)
 {
-    struct eval *eval = request_takes(store->prefix, &job->call, 1, false);
-    ration_status status = redis_run(store, eval, job->slot, deadline_us, error);
-    if (status == RATION_OK && record_asks_for_side(eval->reply)) {
+    struct eval *eval = request_takes(store->prefix, &take->step, 1, false);
+    ration_status status = redis_run(store, &eval, 1, take->slot, deadline_us, error);
+    /* A full server has changed nothing, and a thorough take still counts keys that are live. */
+    if (status == RATION_FULL || (status == RATION_OK && record_asks_again(eval->reply))) {
         free(eval);
-        eval = request_takes(store->prefix, &job->call, 1, true);
-        status = redis_run(store, eval, job->slot, deadline_us, error);
+        eval = request_takes(store->prefix, &take->step, 1, true);
+        status = redis_run(store, &eval, 1, take->slot, deadline_us, error);
     }
     if (status == RATION_OK)
-        status = read_record(store, job, eval->script, eval->reply, error);
+        status = read_record(store, take, eval->script, eval->reply, error);
     free(eval);
     return status;
 }
 
-ration_status redis_take(ration_store *base, const struct call *call, size_t count,
-                         struct answer *answer, ration_error *error)
+ration_status redis_take(ration_store *base, const struct call *calls, size_t count,
+                         struct answer *answers, ration_error *error)
 {
     struct redis_store *store = (struct redis_store *)base;
-    (void)count;
-    struct job job = {.call = call, .answer = answer};
-    if (is_cached(store, &job))
-        return RATION_OK;
-    TRY(redis_slot(store, call, &job.slot, error));
-    return take_alone(store, &job, redis_deadline_us(store), error);
+    struct take take = {.step = {calls, count}, .answers = answers};
+    ration_status status;
+    if (ends_early(store, &take, &status, error))
+        return status;
+    int64_t deadline_us = redis_deadline_us(store);
+    /* Several calls have passed redis_are_together(). */
+    if (count == 1)
+        TRY(placement_check(store, &take.step, deadline_us, error));
+    return take_alone(store, &take, deadline_us, error);
+}
+
+bool redis_are_together(ration_store *base, const struct call *calls, size_t count)
+{
+    struct redis_store *store = (struct redis_store *)base;
+    /* Finding out may need the server. Such a take goes no further than the refusal cache. */
+    if (calls->at_once && store->link->topology == TOPOLOGY_SINGLE)
+        return true;
+    ration_error unused; /* Taken in turn, each call meets the failure for itself. */
+    return placement_check(store, &(struct step){calls, count}, redis_deadline_us(store),
+                           &unused) == RATION_OK;
 }
 
 struct batch {
     struct redis_store *store;
-    struct job jobs[STORE_BATCH];
-    size_t count;
-    const struct job *first_failed;
+    struct take takes[STORE_BATCH];
+    struct take *end;
+    size_t unanswered;
+    int64_t deadline_us;
+    const struct take *first_failed;
     ration_error *error;
 };
 
-static void settle(struct batch *batch, struct job *job, ration_status status,
-                   const ration_error *error)
+static void conclude(struct batch *batch, struct take *take, ration_status status,
+                     const ration_error *error)
 {
-    job->settled = true;
-    job->answer->status = status;
-    if (status != RATION_OK && (batch->first_failed == NULL || job < batch->first_failed)) {
-        batch->first_failed = job;
+    take->answered = true;
+    take->answers->status = status;
+    batch->unanswered--;
+    if (status != RATION_OK && (batch->first_failed == NULL || take < batch->first_failed)) {
+        batch->first_failed = take;
         *batch->error = *error;
     }
 }
 
-static bool is_waiting_for(const struct job *job, unsigned slot)
+static bool is_waiting_for(const struct take *take, unsigned slot)
 {
-    return !job->settled && job->slot == slot;
+    return !take->answered && take->slot == slot;
 }
 
-static struct eval *request_slot(const struct batch *batch, unsigned slot)
+static struct eval *request_slot(const struct batch *batch, unsigned slot, bool thorough)
 {
-    const struct call *calls[STORE_BATCH];
+    struct step steps[STORE_BATCH];
     size_t count = 0;
-    for (size_t i = 0; i < batch->count; i++)
-        if (is_waiting_for(&batch->jobs[i], slot))
-            calls[count++] = batch->jobs[i].call;
-    struct eval *eval = request_takes(batch->store->prefix, calls, count, false);
+    for (const struct take *take = batch->takes; take < batch->end; take++)
+        if (is_waiting_for(take, slot))
+            steps[count++] = take->step;
+    struct eval *eval = request_takes(batch->store->prefix, steps, count, thorough);
     if (eval != NULL)
         eval->slot = slot;
     return eval;
 }
 
-/* Leaves unsettled the jobs that the server has not run. */
-static void read_slot(struct batch *batch, const struct eval *eval)
+/* Leaves unanswered the takes that the server has not run. */
+static void read_slot(struct batch *batch, const struct eval *eval, bool thorough)
 {
+    if (eval->divide || (eval->error.status == RATION_FULL && !thorough))
+        return;
     char *records = eval->reply;
-    for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
-        if (!is_waiting_for(job, eval->slot) || eval->divide)
+    for (struct take *take = batch->takes; take < batch->end; take++) {
+        if (!is_waiting_for(take, eval->slot))
             continue;
         if (eval->error.status != RATION_OK) {
-            settle(batch, job, eval->error.status, &eval->error);
+            conclude(batch, take, eval->error.status, &eval->error);
             continue;
         }
         const char *record = records != NULL ? strsep(&records, ";") : "";
-        if (record_asks_for_side(record))
+        if (record_asks_again(record))
             return;
         ration_error error;
-        settle(batch, job, read_record(batch->store, job, eval->script, record, &error), &error);
+        conclude(batch, take, read_record(batch->store, take, eval->script, record, &error),
+                 &error);
     }
 }
 
-static void take_together(struct batch *batch, int64_t deadline_us)
+static void take_by_slot(struct batch *batch, bool thorough)
 {
     struct eval *evals[STORE_BATCH];
     size_t count = 0;
-    for (const struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
-        bool needed = !job->settled;
+    for (const struct take *take = batch->takes; take < batch->end; take++) {
+        bool needed = !take->answered;
         for (size_t i = 0; i < count; i++)
-            needed &= evals[i]->slot != job->slot;
-        if (needed && (evals[count] = request_slot(batch, job->slot)) != NULL)
+            needed &= evals[i]->slot != take->slot;
+        if (needed && (evals[count] = request_slot(batch, take->slot, thorough)) != NULL)
             count++;
     }
     if (count > 0)
-        batch->store->link->run(batch->store->link, evals, count, deadline_us);
+        batch->store->link->run(batch->store->link, evals, count, batch->deadline_us);
     for (size_t i = 0; i < count; i++) {
-        read_slot(batch, evals[i]);
+        read_slot(batch, evals[i], thorough);
         free(evals[i]);
     }
 }
@@ -148,19 +173,33 @@ void redis_take_batch(ration_store *base, const struct call *calls, size_t count
                       struct answer *answers, ration_error *error)
 {
     struct redis_store *store = (struct redis_store *)base;
-    struct batch batch = {.store = store, .count = count, .error = error};
+    struct batch batch = {.store = store,
+                          .end = batch.takes + count,
+                          .unanswered = count,
+                          .deadline_us = redis_deadline_us(store),
+                          .error = error};
     ration_error cause;
+    ration_status status;
     for (size_t i = 0; i < count; i++) {
-        struct job *job = &batch.jobs[i];
-        *job = (struct job){.call = &calls[i], .answer = &answers[i]};
-        ration_status status = redis_slot(store, job->call, &job->slot, &cause);
-        if (status != RATION_OK || is_cached(store, job))
-            settle(&batch, job, status, &cause);
+        struct take *take = &batch.takes[i];
+        *take = (struct take){.step = {&calls[i], 1}, .answers = &answers[i]};
+        if (ends_early(store, take, &status, &cause) ||
+            (status = placement_check(store, &take->step, batch.deadline_us, &cause)) != RATION_OK)
+            conclude(&batch, take, status, &cause);
     }
-    int64_t deadline_us = redis_deadline_us(store);
-    if (store->link->pipelines)
-        take_together(&batch, deadline_us);
-    for (struct job *job = batch.jobs; job < batch.jobs + count; job++)
-        if (!job->settled)
-            settle(&batch, job, take_alone(store, job, deadline_us, &cause), &cause);
+
+    bool may_share_scripts = false;
+    status = batch.unanswered > 1 && store->link->pipelines
+                 ? placement_survey(store, batch.deadline_us, &may_share_scripts, &cause)
+                 : RATION_OK;
+    if (may_share_scripts) {
+        take_by_slot(&batch, false);
+        take_by_slot(&batch, true);
+    }
+    for (struct take *take = batch.takes; take < batch.end; take++)
+        if (!take->answered)
+            conclude(&batch, take,
+                     status != RATION_OK ? status
+                                         : take_alone(store, take, batch.deadline_us, &cause),
+                     &cause);
 }

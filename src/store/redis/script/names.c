@@ -1,12 +1,17 @@
 #include "store/redis/script/names.h"
 
+#include "base/siphash.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* No plain counter's name holds the marker, and nothing that we put after it holds another. So the
  * last marker in a name tells whose it is, and no choice of key reaches another's state. */
 #define MARKER "~ration~"
 #define ESCAPED_COUNTER MARKER "counter:"
-#define SIDE_HASH MARKER "v1:"
+#define STATE_HASH MARKER "v1:"
+#define PROBE MARKER "probe"
 
 #define STEERING_DIGITS 6
 
@@ -26,9 +31,9 @@ static char *put(char *to, const void *bytes, size_t len)
     return mempcpy(to, bytes, len);
 }
 
-static size_t put_base(struct prefix prefix, const struct limit *limit, char *name)
+static size_t put_base(struct prefix prefix, struct key key, char *name)
 {
-    return (size_t)(put(put(name, prefix.bytes, prefix.len), limit->key, limit->key_len) - name);
+    return (size_t)(put(put(name, prefix.bytes, prefix.len), key.bytes, key.len) - name);
 }
 
 /* Ends a name with the octal digits that give it the checksum of its first `base_len` bytes, as far
@@ -50,30 +55,66 @@ static size_t steer(char *name, size_t base_len, char *end)
     return len;
 }
 
-size_t name_counter(struct prefix prefix, const struct limit *limit, char *name)
+size_t name_counter(struct prefix prefix, struct key key, char *name)
 {
-    size_t len = put_base(prefix, limit, name);
+    size_t len = put_base(prefix, key, name);
     if (memmem(name, len, MARKER, strlen(MARKER)) == NULL)
         return len;
     return steer(name, len, stpcpy(name + len, ESCAPED_COUNTER));
 }
 
-size_t name_side(struct prefix prefix, const struct scope *scope, const struct limit *limit,
-                 char *name)
+size_t name_hash(struct prefix prefix, const struct scope *scope, struct key key, char *name)
 {
-    size_t len = put_base(prefix, limit, name);
-    char *end = stpcpy(name + len, SIDE_HASH);
+    size_t len = put_base(prefix, key, name);
+    char *end = stpcpy(name + len, STATE_HASH);
     end = stpcpy(end, scope->name != NULL ? scope->name : "");
     return steer(name, len, stpcpy(end, ":"));
 }
 
-unsigned name_slot(struct prefix prefix, const struct limit *limit)
+unsigned name_slot(struct prefix prefix, struct key key)
 {
     char name[2 * RATION_MAX_KEY_LEN];
-    size_t len = put_base(prefix, limit, name);
+    size_t len = put_base(prefix, key, name);
     const char *open = memchr(name, '{', len);
     const char *close = open != NULL ? memchr(open, '}', len - (size_t)(open - name)) : NULL;
     bool tagged = close != NULL && close > open + 1;
     return (tagged ? crc_add(0, open + 1, (size_t)(close - open - 1)) : crc_add(0, name, len)) %
            CLUSTER_SLOTS;
+}
+
+size_t name_probe(struct prefix prefix, uint64_t number, char *name)
+{
+    /* A digest, since proxies with a weak hash would send similar names the same way. */
+    return prefix.len + (size_t)sprintf(put(name, prefix.bytes, prefix.len), "%016" PRIx64 PROBE,
+                                        digest_of(&number, sizeof number).word[0]);
+}
+
+size_t name_pattern(struct prefix prefix, const struct scope *scope, char *pattern)
+{
+    char *end = pattern;
+    for (size_t i = 0; i < prefix.len; i++) {
+        *end++ = '\\';
+        *end++ = prefix.bytes[i];
+    }
+    end = stpcpy(end, "?*" STATE_HASH);
+    end = stpcpy(end, scope != NULL ? scope->name : "?*");
+    return (size_t)(stpcpy(end, ":??????") - pattern);
+}
+
+bool name_read(struct prefix prefix, char *name, size_t len, struct key *key, const char **policy)
+{
+    if (len <= prefix.len + STEERING_DIGITS + 1)
+        return false;
+    char *start = name + prefix.len;
+    char *colon = name + len - STEERING_DIGITS - 1;
+    /* The name of a policy holds no colon, so the one before it ends the marker. */
+    char *marker_end = memrchr(start, ':', (size_t)(colon - start));
+    size_t marked_len = marker_end != NULL ? (size_t)(marker_end + 1 - start) : 0;
+    if (*colon != ':' || marked_len <= strlen(STATE_HASH))
+        return false;
+    *key = (struct key){start, marked_len - strlen(STATE_HASH)};
+    *policy = marker_end + 1;
+    *colon = '\0';
+    return memcmp(start + key->len, STATE_HASH, strlen(STATE_HASH)) == 0 && **policy != '\0' &&
+           strchr(*policy, '~') == NULL;
 }

@@ -14,11 +14,33 @@ struct prefix {
     size_t len;
 };
 
-/* Each writes a name and returns its length. All names of one key lie in one Cluster slot. */
-size_t name_counter(struct prefix prefix, const struct limit *limit, char *name);
-size_t name_side(struct prefix prefix, const struct scope *scope, const struct limit *limit,
-                 char *name);
+struct key {
+    const void *bytes;
+    size_t len;
+};
 
-unsigned name_slot(struct prefix prefix, const struct limit *limit);
+static inline struct key key_of(const struct limit *limit)
+{
+    return (struct key){limit->key, limit->key_len};
+}
+
+static inline bool key_equal(struct key a, struct key b)
+{
+    return a.len == b.len && memcmp(a.bytes, b.bytes, a.len) == 0;
+}
+
+/* Each writes a name and returns its length. All names of one key lie in one Cluster slot. */
+size_t name_counter(struct prefix prefix, struct key key, char *name);
+size_t name_hash(struct prefix prefix, const struct scope *scope, struct key key, char *name);
+/* One of many names that hold nothing, and serve to choose a server. */
+size_t name_probe(struct prefix prefix, uint64_t number, char *name);
+
+unsigned name_slot(struct prefix prefix, struct key key);
+
+/* What SCAN should match to find the hashes of a policy, or of all if `scope` is NULL. It is at
+ * most NAME_EXTRA longer than twice the prefix. */
+size_t name_pattern(struct prefix prefix, const struct scope *scope, char *pattern);
+/* Takes apart, in place, a name that starts with the prefix. False unless it is a policy's hash. */
+bool name_read(struct prefix prefix, char *name, size_t len, struct key *key, const char **policy);
 
 #endif

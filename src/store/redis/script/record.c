@@ -1,13 +1,12 @@
 #include "store/redis/script/record.h"
 
-#include "algorithm/bucket.h"
 #include "algorithm/window.h"
-#include "base/error.h"
 #include "base/scan.h"
+#include "store/redis/script/kinds.h"
 
-bool record_asks_for_side(const char *record)
+bool record_asks_again(const char *record)
 {
-    return strcmp(record, "side") == 0;
+    return strcmp(record, "again") == 0;
 }
 
 static ration_status fail_record(const char *record, ration_error *error)
@@ -16,9 +15,11 @@ static ration_status fail_record(const char *record, ration_error *error)
         return fail(error, RATION_DAMAGED,
                     "a key's counter is damaged: it is not a count with an expiry; clear the key, "
                     "or set a prefix if other programs use this database");
-    if (strcmp(record, "damaged side") == 0)
+    if (strcmp(record, "damaged hash") == 0)
         return fail(error, RATION_DAMAGED,
                     "a key's state is damaged: its hash is not as we wrote it; clear the key");
+    if (strcmp(record, "bucket") == 0)
+        return fail(error, RATION_INVALID, BUCKET_NEEDS_RULE);
     return fail_nonsense(error, record, strlen(record));
 }
 
@@ -31,7 +32,7 @@ static bool read_up_to(const char **text, int64_t bound, int64_t *number)
 }
 
 /* The script has decided from the same two numbers. */
-static bool read_counter(const char **text, const struct call *call, struct verdict *verdict)
+static bool read_counter(const char **text, const struct call *call, struct answer *answer)
 {
     int64_t count;
     int64_t left_ms;
@@ -41,54 +42,74 @@ static bool read_counter(const char **text, const struct call *call, struct verd
     ration_rule rule = *call->limits->rule;
     rule.period_us = ration_milliseconds(rule.period_us) * RATION_MILLISECOND;
     struct window window = {.closes_at_us = left_ms * RATION_MILLISECOND, .count = count};
+    struct verdict *verdict = answer->verdicts;
     *verdict = window_judge(window, &rule, call->limits->cost, 0);
     if (verdict->wait_us == 0 && !call->peek)
         *verdict = window_judge(window_charge(window, &rule, call->limits->cost, 0), &rule, 0, 0);
+    answer->blocked_us = 0;
+    answer->penalized = false;
     return true;
 }
 
-static bool read_verdict(const char **text, const ration_rule *rule, struct verdict *verdict)
+static bool read_verdict(const char **text, const struct call *call, const struct limit *limit,
+                         struct verdict *verdict)
 {
-    int64_t spare;
-    if (!read_up_to(text, CLOCK_END_US, &verdict->wait_us) ||
-        !read_up_to(text, CLOCK_END_US, &verdict->reset_in_us) ||
-        !read_up_to(text, CLOCK_END_US, &verdict->used) || !scan_number(text, &spare))
-        return false;
-    if (rule_kind(rule) != KIND_BUCKET || verdict->reset_in_us == 0)
-        return true;
-    int64_t rate = verdict->used;
-    if (rate > RATION_MAX_COUNT || spare >= rate)
-        return false;
-    struct bucket bucket = {verdict->reset_in_us, (uint32_t)rate, (uint32_t)spare};
-    verdict->used = debt_divide_up(bucket_debt(bucket, 0), rule->period_us);
-    return true;
-}
-
-static bool read_verdicts(const char **text, const struct call *call, struct answer *answer)
-{
-    bool accepted = !call->peek;
-    for (size_t i = 0; i < call->count; i++) {
-        if (!read_verdict(text, call->limits[i].rule, &answer->verdicts[i]))
+    enum { WAIT, RESET_IN, FIRST, SECOND, FIGURES };
+    int64_t figures[FIGURES];
+    for (size_t i = 0; i < FIGURES; i++)
+        if (!read_up_to(text, CLOCK_END_US, &figures[i]))
             return false;
-        accepted &= answer->verdicts[i].wait_us <= call->horizon_us;
+    verdict->reset_in_us = figures[RESET_IN];
+    bool sound = redis_kind_of(call, limit)
+                     ->read_figures(limit->rule, figures[FIRST], figures[SECOND], verdict);
+    verdict->wait_us = figures[WAIT];
+    return sound;
+}
+
+static bool read_answer(const char **text, const struct call *call, struct answer *answer)
+{
+    int64_t penalized;
+    if (!read_up_to(text, CLOCK_END_US, &answer->blocked_us) || !scan_number(text, &penalized))
+        return false;
+    answer->penalized = penalized != 0;
+    for (size_t i = 0; i < call->count; i++)
+        if (!read_verdict(text, call, &call->limits[i], &answer->verdicts[i]))
+            return false;
+    return true;
+}
+
+static bool read_answers(const char **text, const struct step *step, struct answer *answers)
+{
+    bool accepted = !step->calls->peek;
+    bool receipts = false;
+    for (size_t i = 0; i < step->count; i++) {
+        if (!read_answer(text, &step->calls[i], &answers[i]))
+            return false;
+        accepted &= answer_accepts(&step->calls[i], &answers[i]);
+        receipts |= step->calls[i].receipt != NULL;
     }
-    return !accepted || call->receipt == NULL ||
-           read_up_to(text, CLOCK_END_US, &call->receipt->issued_at_us);
+    int64_t issued_at_us;
+    if (!accepted || !receipts)
+        return true;
+    if (!read_up_to(text, CLOCK_END_US, &issued_at_us))
+        return false;
+    for (size_t i = 0; i < step->count; i++)
+        if (step->calls[i].receipt != NULL)
+            step->calls[i].receipt->issued_at_us = issued_at_us;
+    return true;
 }
 
 ration_status record_read_take(const struct script *script, const char *record,
-                               const struct call *call, struct answer *answer, ration_error *error)
+                               const struct step *step, struct answer *answers, ration_error *error)
 {
     const char *rest = record;
-    bool read = script == &take_counters_script ? read_counter(&rest, call, answer->verdicts)
-                                                : read_verdicts(&rest, call, answer);
+    bool read = script == &take_counters_script ? read_counter(&rest, step->calls, answers)
+                                                : read_answers(&rest, step, answers);
     return read && scan_peek(&rest) == '\0' ? RATION_OK : fail_record(record, error);
 }
 
-ration_status record_read_change(const char *record, bool *changed, ration_error *error)
+ration_status record_read_number(const char *record, int64_t *number, ration_error *error)
 {
-    if (strcmp(record, "bucket") == 0)
-        return fail(error, RATION_INVALID, BUCKET_NEEDS_RULE);
-    *changed = strcmp(record, "1") == 0;
-    return *changed || strcmp(record, "0") == 0 ? RATION_OK : fail_record(record, error);
+    return is_number_within(record, 0, CLOCK_END_US, number) ? RATION_OK
+                                                             : fail_record(record, error);
 }

@@ -1,100 +1,58 @@
 #include "store/redis/script/request.h"
 
-#include <endian.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "store/redis/script/kinds.h"
+#include "store/redis/script/writer.h"
 
-/* Enough for what a script is given or answers, besides names, for each limit and for each call. */
-#define ARGUMENT_ROOM 96
-#define REPLY_ROOM 96
-#define ERROR_ROOM 256
+/* Enough for what a script is given besides names, and for what it answers. */
+#define CALL_ROOM (64 + sizeof(struct penalty))
+#define LIMIT_ROOM 128
+#define REPLY_ROOM 80 /* for a call or a limit */
 
-/* An eval is one allocation, and its arguments are written one after another at the end. */
-struct writer {
-    struct eval *eval;
-    struct prefix prefix;
-    char *start, *end; /* of the argument being written */
-};
+/* As scripts/take_short.lua has them. */
+enum manner { MANNER_TAKE, MANNER_PEEK, MANNER_PENALIZES };
 
-static void add_bytes(struct writer *writer, const char *bytes, size_t len)
+static struct bounds bounds_of(struct prefix prefix, const struct step *steps, size_t count)
 {
-    struct eval *eval = writer->eval;
-    eval->argv[eval->argc] = bytes;
-    eval->argv_len[eval->argc++] = len;
-}
-
-static void add_word(struct writer *writer, const char *word)
-{
-    add_bytes(writer, word, strlen(word));
-}
-
-static void end_argument(struct writer *writer)
-{
-    add_bytes(writer, writer->start, (size_t)(writer->end - writer->start));
-    writer->start = writer->end;
-}
-
-static void add_decimal(struct writer *writer, int64_t number)
-{
-    writer->end += sprintf(writer->end, "%" PRId64, number);
-    end_argument(writer);
-}
-
-static void add_counter_key(struct writer *writer, const struct limit *limit)
-{
-    writer->end += name_counter(writer->prefix, limit, writer->end);
-    end_argument(writer);
-}
-
-static void add_side_key(struct writer *writer, const struct scope *scope,
-                         const struct limit *limit)
-{
-    writer->end += name_side(writer->prefix, scope, limit, writer->end);
-    end_argument(writer);
-}
-
-static bool writer_start(struct writer *writer, struct prefix prefix, const struct script *script,
-                         const struct call *const *calls, size_t count, size_t key_count)
-{
-    size_t most_args = 3 + key_count + 4 * count;
-    size_t text_size = (1 + count) * ARGUMENT_ROOM;
-    size_t reply_size = ERROR_ROOM + count * REPLY_ROOM;
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < calls[i]->count; j++)
-            text_size +=
-                ARGUMENT_ROOM + 2 * (prefix.len + calls[i]->limits[j].key_len + NAME_EXTRA);
-        reply_size += calls[i]->count * REPLY_ROOM;
+    struct bounds bounds = {.arguments = 4 * count};
+    for (const struct step *step = steps; step < steps + count; step++) {
+        for (const struct call *call = step->calls; call < step->calls + step->count; call++) {
+            bounds.keys += 1 + 2 * call->count;
+            bounds.key_bytes += call->key_len;
+            for (size_t i = 0; i < call->count; i++)
+                bounds.key_bytes += 2 * call->limits[i].key_len;
+            bounds.argument_bytes += CALL_ROOM + call->count * LIMIT_ROOM;
+            bounds.reply_bytes += (1 + call->count) * REPLY_ROOM;
+        }
     }
-    struct eval *eval = malloc(sizeof *eval + most_args * (sizeof(char *) + sizeof(size_t)) +
-                               reply_size + text_size);
-    if (eval == NULL)
-        return false;
-    *eval = (struct eval){.script = script, .divisible = count > 1};
-    eval->argv = (const char **)(eval + 1);
-    eval->argv_len = (size_t *)(eval->argv + most_args);
-    eval->reply = (char *)(eval->argv_len + most_args);
-    eval->reply_size = reply_size;
-
-    char *text = eval->reply + reply_size;
-    *writer = (struct writer){eval, prefix, text, text};
-    add_word(writer, "EVALSHA");
-    add_word(writer, script->sha1);
-    add_decimal(writer, (int64_t)key_count);
-    return true;
+    bounds.key_bytes += bounds.keys * (prefix.len + NAME_EXTRA);
+    return bounds;
 }
 
-static bool is_counter(const struct call *call, const struct limit *limit)
+static uint16_t add_name(struct writer *writer, struct prefix prefix, struct home home)
 {
-    return limit->lane == 0 && call->scope->name == NULL && rule_kind(limit->rule) == KIND_WINDOW;
+    return writer_end_key(writer, home.scope != NULL
+                                      ? name_hash(prefix, home.scope, home.key, writer->key)
+                                      : name_counter(prefix, home.key, writer->key));
+}
+
+static uint64_t id_of(const struct redis_kind *kind, const struct limit *limit)
+{
+    return limit->lane << 8 | kind->id_bits;
+}
+
+static bool is_plain(const struct step *step)
+{
+    const struct call *call = step->calls;
+    return step->count == 1 && call->count > 0 && call->receipt == NULL && !call->force &&
+           call->horizon_us == 0;
 }
 
 /* ---- For scripts/take_counters.lua ---- */
 
-static bool is_simple(const struct call *call)
+static bool suits_counters(const struct step *step)
 {
-    return call->count == 1 && call->receipt == NULL && is_counter(call, call->limits);
+    return is_plain(step) && step->calls->count == 1 &&
+           is_counter(step->calls, step->calls->limits);
 }
 
 static bool asks_the_same(const struct call *a, const struct call *b)
@@ -105,144 +63,230 @@ static bool asks_the_same(const struct call *a, const struct call *b)
            a->limits->rule->algorithm == b->limits->rule->algorithm;
 }
 
-static struct eval *request_counters(struct prefix prefix, const struct call *const *calls,
-                                     size_t count)
+static void add_counters(struct writer *writer, struct prefix prefix, const struct step *steps,
+                         size_t count)
 {
-    struct writer writer;
-    if (!writer_start(&writer, prefix, &take_counters_script, calls, count, count))
-        return NULL;
     bool alike = true;
     for (size_t i = 0; i < count; i++) {
-        add_counter_key(&writer, calls[i]->limits);
-        alike &= asks_the_same(calls[i], calls[0]);
+        writer->shared_from = writer->key_count;
+        add_name(writer, prefix, (struct home){NULL, key_of(steps[i].calls->limits)});
+        alike &= asks_the_same(steps[i].calls, steps[0].calls);
     }
     for (size_t i = 0; i < (alike ? 1 : count); i++) {
-        const ration_rule *rule = calls[i]->limits->rule;
-        add_decimal(&writer, calls[i]->limits->cost);
-        add_decimal(&writer, rule->limit - calls[i]->limits->cost);
-        add_decimal(&writer, ration_milliseconds(rule->period_us));
-        add_word(&writer, calls[i]->peek                    ? "peek"
-                          : rule->algorithm == RATION_RENEW ? "renew"
-                                                            : "fixed");
+        const struct limit *limit = steps[i].calls->limits;
+        writer_add_decimal(writer, limit->cost);
+        writer_add_decimal(writer, limit->rule->limit - limit->cost);
+        writer_add_decimal(writer, ration_milliseconds(limit->rule->period_us));
+        writer_add_word(writer, steps[i].calls->peek                     ? "peek"
+                                : limit->rule->algorithm == RATION_RENEW ? "renew"
+                                                                         : "fixed");
     }
-    return writer.eval;
 }
 
-/* ---- For scripts/calls.lua ---- */
+/* ---- For scripts/take_short.lua ---- */
 
-static void put_word(struct writer *writer, uint64_t word)
+static bool suits_short(const struct step *step)
 {
-    word = htole64(word);
-    writer->end = mempcpy(writer->end, &word, sizeof word);
+    const struct call *call = step->calls;
+    bool suits = is_plain(step);
+    for (size_t i = 0; suits && i < call->count; i++)
+        suits = redis_kind_of(call, &call->limits[i])->short_module != NULL &&
+                call->limits[i].cost > 0 &&
+                key_equal(key_of(&call->limits[i]), key_of(call->limits));
+    return suits;
 }
 
-static void put_number(struct writer *writer, int64_t number)
+static void add_short(struct writer *writer, struct prefix prefix, const struct call *call)
 {
-    union {
-        double number;
-        uint64_t word;
-    } lua = {.number = (double)number};
-    put_word(writer, lua.word);
+    writer->shared_from = writer->key_count;
+    add_name(writer, prefix, (struct home){call->scope, key_of(call->limits)});
+    writer_put_byte(writer, call->peek              ? MANNER_PEEK
+                            : call->penalty != NULL ? MANNER_PENALIZES
+                                                    : MANNER_TAKE);
+    for (const struct limit *limit = call->limits; limit < call->limits + call->count; limit++) {
+        const struct redis_kind *kind = redis_kind_of(call, limit);
+        writer_put_text(writer, kind->short_module);
+        writer_put_word(writer, id_of(kind, limit));
+        writer_put_byte(writer, limit->rule->algorithm == RATION_RENEW);
+        writer_put_number(writer, limit->cost);
+        writer_put_number(writer, limit->rule->limit);
+        writer_put_number(writer, rule_capacity(limit->rule));
+        writer_put_number(writer, limit->rule->period_us);
+    }
+    writer_end_argument(writer);
 }
 
-static bool has_side(const struct call *call, const struct limit *limit, bool with_side)
-{
-    return with_side || call->receipt != NULL || !is_counter(call, limit);
-}
+/* ---- For modules/steps.lua ---- */
 
-static void put_limit(struct writer *writer, const struct call *call, const struct limit *limit,
-                      bool with_side)
+static void put_limit(struct writer *writer, struct prefix prefix, const struct call *call,
+                      const struct limit *limit, bool thorough)
 {
-    static const uint8_t letters[] = {[KIND_WINDOW] = 'w', [KIND_LOG] = 'l', [KIND_BUCKET] = 'b'};
+    const struct redis_kind *kind = redis_kind_of(call, limit);
     const ration_rule *rule = limit->rule;
     bool counter = is_counter(call, limit);
-    put_word(writer, limit->lane << 8 | (counter ? 'c' : letters[rule_kind(rule)]));
-    put_number(writer, has_side(call, limit, with_side));
-    put_number(writer, rule->algorithm == RATION_RENEW);
-    put_number(writer, rule->limit);
-    put_number(writer, rule_capacity(rule));
-    put_number(writer, counter ? ration_milliseconds(rule->period_us) * RATION_MILLISECOND
-                               : rule->period_us);
+    /* A counter's hash holds its receipts. It is named second, so that it goes where the counter
+     * is. */
+    bool has_hash = !counter || call->receipt != NULL || thorough;
+    writer_put_text(writer, kind->module);
+    writer_put_word(writer, id_of(kind, limit));
+    writer_put_short(writer,
+                     counter ? add_name(writer, prefix, (struct home){NULL, key_of(limit)}) : 0);
+    writer_put_short(
+        writer, has_hash ? add_name(writer, prefix, (struct home){call->scope, key_of(limit)}) : 0);
+    writer_put_byte(writer, rule->algorithm == RATION_RENEW);
+    writer_put_byte(writer, rule->algorithm == RATION_CALENDAR);
+    writer_put_number(writer, limit->cost);
+    writer_put_number(writer, rule->limit);
+    writer_put_number(writer, rule_capacity(rule));
+    writer_put_number(writer, counter ? ration_milliseconds(rule->period_us) * RATION_MILLISECOND
+                                      : rule->period_us);
+    writer_put_number(writer, rule_has_unit(rule) ? SETTLE_TIME_US : 0);
+    writer_put_number(writer, rule->calendar.utc_offset_min * RATION_MINUTE);
+    writer_put_number(writer, rule->calendar.from_day);
 }
 
-static void add_call(struct writer *writer, const struct call *call, bool with_side)
+static void put_penalty(struct writer *writer, const struct penalty *penalty)
+{
+    writer_put_byte(writer, penalty != NULL ? (1 + penalty->step_count) * sizeof(double) : 0);
+    if (penalty == NULL)
+        return;
+    writer_put_number(writer, penalty->memory_us);
+    for (size_t i = 0; i < penalty->step_count; i++)
+        writer_put_number(writer, penalty->steps_us[i]);
+}
+
+static void put_call(struct writer *writer, struct prefix prefix, const struct call *call,
+                     bool thorough)
 {
     struct receipt receipt = call->receipt != NULL ? *call->receipt : (struct receipt){0};
-    put_number(writer, call->peek);
-    put_number(writer, call->limits->cost);
-    put_number(writer, call->horizon_us);
-    put_number(writer, receipt.issued_at_us);
-    put_word(writer, receipt.nonce);
+    struct home home = {call->scope, {call->key, call->key_len}};
+    writer_put_byte(writer, call->count);
+    writer_put_byte(writer, call->peek);
+    writer_put_byte(writer, call->force);
+    writer_put_short(writer, call->key != NULL ? add_name(writer, prefix, home) : 0);
+    writer_put_number(writer, call->horizon_us);
+    writer_put_number(writer, call->patience_us);
+    writer_put_number(writer, receipt.issued_at_us);
+    writer_put_word(writer, receipt.nonce);
+    put_penalty(writer, call->penalty);
     for (size_t i = 0; i < call->count; i++)
-        put_limit(writer, call, &call->limits[i], with_side);
-    end_argument(writer);
+        put_limit(writer, prefix, call, &call->limits[i], thorough);
 }
 
-static void add_keys(struct writer *writer, const struct call *call, bool with_side)
+static void add_step(struct writer *writer, struct prefix prefix, const struct step *step,
+                     size_t operation, bool may_pass_maxmemory, bool thorough)
 {
-    for (const struct limit *limit = call->limits; limit < call->limits + call->count; limit++) {
-        if (is_counter(call, limit))
-            add_counter_key(writer, limit);
-        if (has_side(call, limit, with_side))
-            add_side_key(writer, call->scope, limit);
+    writer->shared_from = writer->key_count;
+    writer_put_byte(writer, operation);
+    writer_put_byte(writer, may_pass_maxmemory);
+    for (size_t i = 0; i < step->count; i++)
+        put_call(writer, prefix, &step->calls[i], thorough);
+    writer_end_argument(writer);
+}
+
+struct eval *request_takes(struct prefix prefix, const struct step *steps, size_t count,
+                           bool thorough)
+{
+    bool counters = !thorough;
+    bool all_short = !thorough;
+    for (size_t i = 0; i < count; i++) {
+        counters = counters && suits_counters(&steps[i]);
+        all_short = all_short && suits_short(&steps[i]);
     }
-}
-
-static struct eval *request_calls(struct prefix prefix, const struct script *script,
-                                  const struct call *const *calls, size_t count, bool with_side)
-{
-    size_t key_count = 0;
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < calls[i]->count; j++)
-            key_count += (size_t)is_counter(calls[i], &calls[i]->limits[j]) +
-                         (size_t)has_side(calls[i], &calls[i]->limits[j], with_side);
     struct writer writer;
-    if (!writer_start(&writer, prefix, script, calls, count, key_count))
+    if (!writer_start(&writer,
+                      counters    ? &take_counters_script
+                      : all_short ? &take_short_script
+                                  : &take_script,
+                      bounds_of(prefix, steps, count)))
         return NULL;
-    for (size_t i = 0; i < count; i++)
-        add_keys(&writer, calls[i], with_side);
-    for (size_t i = 0; i < count; i++)
-        add_call(&writer, calls[i], with_side);
-    return writer.eval;
+    writer.eval->divisible = count > 1;
+    if (counters)
+        add_counters(&writer, prefix, steps, count);
+    for (size_t i = 0; i < count && all_short; i++)
+        add_short(&writer, prefix, steps[i].calls);
+    /* Once one step had passed maxmemory, the new keys of those after it would pass too. */
+    for (size_t i = 0; i < count && !counters && !all_short; i++)
+        add_step(&writer, prefix, &steps[i], 0, thorough && count == 1, thorough);
+    return writer_finish(&writer);
 }
 
-struct eval *request_takes(struct prefix prefix, const struct call *const *calls, size_t count,
-                           bool with_side)
+static struct eval *request_change(struct prefix prefix, const struct script *script,
+                                   const struct call *call, size_t operation)
 {
-    bool simple = !with_side;
-    for (size_t i = 0; i < count; i++)
-        simple &= is_simple(calls[i]);
-    return simple ? request_counters(prefix, calls, count)
-                  : request_calls(prefix, &take_script, calls, count, with_side);
-}
-
-struct eval *request_give_back(struct prefix prefix, const struct call *call)
-{
-    /* Without a rule, every kind is tried. The script knows that by the limit of 0. */
-    static const ration_rule kinds[] = {
-        {.algorithm = RATION_FIXED}, {.algorithm = RATION_SLIDING}, {.algorithm = RATION_BUCKET}};
-    struct limit limits[sizeof kinds / sizeof *kinds];
-    struct call ruled = *call;
-    if (call->limits->rule == NULL) {
-        ruled.limits = limits;
-        ruled.count = sizeof kinds / sizeof *kinds;
-        for (size_t i = 0; i < ruled.count; i++)
-            limits[i] = (struct limit){call->limits->key, call->limits->key_len, &kinds[i], 0,
-                                       call->limits->cost};
-    }
-    return request_calls(prefix, &give_back_script, &(const struct call *){&ruled}, 1, false);
-}
-
-struct eval *request_clear(struct prefix prefix, const struct scope *scope,
-                           const struct limit *limit)
-{
-    const struct call *call = &(struct call){.scope = scope, .limits = limit, .count = 1};
-    bool plain = scope->name == NULL;
+    struct step step = {call, 1};
     struct writer writer;
-    if (!writer_start(&writer, prefix, &clear_script, &call, 1, plain ? 2 : 1))
+    if (!writer_start(&writer, script, bounds_of(prefix, &step, 1)))
         return NULL;
-    add_side_key(&writer, scope, limit);
-    if (plain)
-        add_counter_key(&writer, limit);
-    return writer.eval;
+    add_step(&writer, prefix, &step, operation, true, false);
+    return writer_finish(&writer);
+}
+
+struct eval *request_amend(struct prefix prefix, const struct call *call, enum amendment amendment)
+{
+    return request_change(prefix, &amend_script, call, amendment);
+}
+
+struct eval *request_block(struct prefix prefix, const struct call *call, int64_t duration_us)
+{
+    struct call timed = *call;
+    timed.patience_us = duration_us;
+    return request_change(prefix, &block_script, &timed, 0);
+}
+
+/* ---- For the scripts that are given little but keys ---- */
+
+static struct eval *request_on(struct prefix prefix, const struct script *script, struct home first,
+                               struct home second)
+{
+    struct bounds bounds = {
+        .keys = 2, .key_bytes = first.key.len + second.key.len + 2 * (prefix.len + NAME_EXTRA)};
+    struct writer writer;
+    if (!writer_start(&writer, script, bounds))
+        return NULL;
+    add_name(&writer, prefix, first);
+    add_name(&writer, prefix, second);
+    return writer_finish(&writer);
+}
+
+struct eval *request_clear(struct prefix prefix, const struct scope *scope, struct key key,
+                           bool with_counter)
+{
+    return request_on(prefix, &clear_script, (struct home){with_counter ? NULL : scope, key},
+                      (struct home){scope, key});
+}
+
+struct eval *request_identity(struct prefix prefix, struct home home, struct home beside)
+{
+    return request_on(prefix, &identify_script, home, beside);
+}
+
+struct eval *request_probe(struct prefix prefix, uint64_t number)
+{
+    struct writer writer;
+    if (!writer_start(&writer, &identify_script,
+                      (struct bounds){.keys = 1, .key_bytes = prefix.len + NAME_EXTRA}))
+        return NULL;
+    writer_end_key(&writer, name_probe(prefix, number, writer.key));
+    return writer_finish(&writer);
+}
+
+struct eval *request_page(struct prefix prefix, const struct page *page, bool with_key)
+{
+    struct bounds bounds = {.keys = 1,
+                            .key_bytes = prefix.len + NAME_EXTRA,
+                            .arguments = 4,
+                            .argument_bytes = 2 * prefix.len + NAME_EXTRA + LIMIT_ROOM,
+                            .reply_bytes = page->room};
+    struct writer writer;
+    if (!writer_start(&writer, &scan_script, bounds))
+        return NULL;
+    if (with_key)
+        writer_end_key(&writer, name_probe(prefix, 0, writer.key));
+    writer_add_word(&writer, page->cursor);
+    writer.end += name_pattern(prefix, page->scope, writer.end);
+    writer_end_argument(&writer);
+    writer_add_word(&writer, page->wanted);
+    writer_add_decimal(&writer, (int64_t)page->room);
+    return writer_finish(&writer);
 }

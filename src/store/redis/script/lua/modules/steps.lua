@@ -1,107 +1,128 @@
--- Runs calls in order, each as one atomic step. redis/request.c writes them.
+-- Reads what script/request.c writes, and runs it. Each argument is one atomic step: a STEP, then
+-- for each of its calls a CALL, and after that a LIMIT for each of the call's limits.
 --
--- ARGV   one for each call: a CALL, then a LIMIT for each of its limits
--- KEYS   for each limit in turn: its counter if it is of kind "c", then its side hash if it has one
--- The reply has a record for each call, with ";" between them. It ends early at the record "side":
--- that call has changed nothing, and needs the side hash of its counter.
+-- The reply has a record for each step, with ";" between them. It ends early at the record "again":
+-- that step has changed nothing, and has to be sent again as a thorough one.
 
-local CALL = '<ddddc8'    -- peek, cost, horizon, and a receipt's time and nonce
-local LIMIT = '<c8ddddd'  -- state id, has a side hash, renews, limit, capacity and period
+local state_hash = require('state_hash')
+local unpack = struct.unpack
+
+local STEP = '<BB' -- what to do, as the script understands it, and whether it may pass maxmemory
+-- Its count of limits, peek, force, the key of its hash if that may hold a block, horizon,
+-- patience, its receipt's time and nonce, and its penalty. Keys are places in KEYS, or 0.
+local CALL = '<BBBHdddc8Bc0'
+-- Its kind, its state's id, the keys of its counter and its hash, renews, calendar, cost, limit,
+-- capacity, period, how long it can be settled, and its calendar's offset and first day.
+local LIMIT = '<sc8HHBBddddddd'
 local NO_NONCE = '\0\0\0\0\0\0\0\0'
 
-local keys_read = 0
+local steps = {}
 
-local function read_call(packed)
-    local peek, cost, horizon, issued_at, nonce, at = unpack_from(CALL, packed)
-    local call = {peek = peek > 0, cost = cost, horizon = horizon, issued_at = issued_at,
-                  nonce = nonce ~= NO_NONCE and nonce, now = 0, sides = {}}
+local function open_hash(step, index)
+    local key = KEYS[index]
+    if key and not step.hashes[key] then
+        step.hashes[key] = state_hash.open(key)
+        -- If the server's clock has stepped back, time stands still at the last write.
+        step.now = math.max(step.now, step.hashes[key].written_at)
+    end
+    return key and step.hashes[key]
+end
+
+local function read_limit(step, call, packed, at)
+    local kind, id, counter, hash, renews, calendar, cost, limit, capacity, period, settle_time,
+          utc_offset, from_day, next_at = unpack(LIMIT, packed, at)
+    call[#call + 1] = {call = call, kind = require(kind), id = id, counter_key = KEYS[counter],
+                       hash = open_hash(step, hash), renews = renews > 0, cost = cost,
+                       limit = limit, capacity = capacity, period = period,
+                       settle_time = settle_time, utc_offset = calendar > 0 and utc_offset,
+                       from_day = from_day, state = false, now = 0}
+    return next_at
+end
+
+local function read_call(step, packed, at)
+    local count, peek, force, hash, horizon, patience, issued_at, nonce, penalty, next_at =
+        unpack(CALL, packed, at)
+    local call = {peek = peek > 0, force = force > 0, hash = open_hash(step, hash),
+                  horizon = horizon, patience = patience, issued_at = issued_at,
+                  nonce = nonce ~= NO_NONCE and nonce, penalty = penalty, now = 0}
+    for _ = 1, count do
+        next_at = read_limit(step, call, packed, next_at)
+    end
+    step[#step + 1] = call
+    return next_at
+end
+
+local function read_step(packed, server_now)
+    local operation, may_pass, at = unpack(STEP, packed)
+    local step = {operation = operation, may_pass = may_pass > 0, now = server_now, hashes = {}}
     while at <= #packed do
-        local id, has_side, renew, most, capacity, period
-        id, has_side, renew, most, capacity, period, at = unpack_from(LIMIT, packed, at)
-        local limit = {id = id, kind = string.sub(id, 1, 1), renew = renew > 0, limit = most,
-                       capacity = capacity, period = period, side_key = false, side = false,
-                       state = false, now = 0}
-        if limit.kind == 'c' then
-            keys_read = keys_read + 1
-            limit.counter_key = KEYS[keys_read]
-        end
-        keys_read = keys_read + has_side
-        limit.side_key = has_side > 0 and KEYS[keys_read]
-        call[#call + 1] = limit
+        at = read_call(step, packed, at)
     end
-    return call
+    for _, call in ipairs(step) do
+        call.now = step.now
+        for _, limit in ipairs(call) do
+            limit.now = step.now
+            limit.state = limit.kind.open and limit.kind.open(limit, server_now) or
+                          state_hash.find(limit.hash, limit.id, step.now)
+        end
+    end
+    return step
 end
 
--- A counter as a window's state. One without an expiry reads as if it had just opened.
-local function open_counter(limit)
-    local count = read_count(limit.counter_key)
-    if count == nil then
-        error('damaged counter', 0)
+-- Charges a limit whether or not the cost fits, and returns the moment that counts.
+function steps.charge(limit, cost, at)
+    local expired_at = limit.state.expires_at
+    local moment = limit.kind.charge(limit, cost, at)
+    -- The state could now lapse and start again while its old receipts still look good.
+    if limit.state.expires_at < expired_at then
+        if not limit.hash then
+            error('again', 0)
+        end
+        require('receipt_list').void(limit)
     end
-    local closes_at = count and redis.call('PEXPIRETIME', limit.counter_key) * 1000 or 0
-    if closes_at < 0 then
-        return {count = count + 0, expires_at = limit.now + limit.period, endless = true}
-    elseif closes_at <= limit.now then
-        return {count = 0, expires_at = 0}
-    end
-    return {count = count + 0, expires_at = closes_at, saved_expiry = closes_at}
+    return moment
 end
 
--- If the server's clock has stepped back, time stands still at the last write to a side hash.
--- Counters keep to the clock that expires them, which counts whole milliseconds.
-local function open_states(call)
-    local time = redis.call('TIME')
-    local server_now = time[1] * 1000000 + time[2]
-    local sides = call.sides
-    call.now = server_now
-    for i = 1, #call do
-        local key = call[i].side_key
-        if key and not sides[key] then
-            sides[key] = open_side(key)
-            call.now = max(call.now, sides[key].written_at)
-        end
-        call[i].side = sides[key]
-    end
-    for i = 1, #call do
-        local limit = call[i]
-        if limit.counter_key then
-            limit.now = server_now - math.fmod(server_now, 1000)
-            limit.state = open_counter(limit)
-        else
-            limit.now = call.now
-            limit.state = find_state(limit.side, limit.id, call.now)
-        end
+-- A server that is out of memory refuses only a script's first write. After this one, which changes
+-- nothing, it lets the rest through. That is for keys that it holds already, so that a flood of new
+-- ones cannot turn their limits off.
+function steps.pass_maxmemory(step)
+    if step.may_pass then
+        redis.call('PEXPIRE', KEYS[1], '0', 'GT')
     end
 end
 
-local function save_states(call)
-    for i = 1, #call do
-        local key, state = call[i].counter_key, call[i].state
-        if key and state.expires_at == state.saved_expiry then
-            redis.call('SET', key, format('%d', state.count), 'KEEPTTL')
-        elseif key and state.expires_at > 0 then
-            redis.call('SET', key, format('%d', state.count), 'PXAT',
-                       format('%.0f', state.expires_at / 1000))
+function steps.save(step)
+    for _, call in ipairs(step) do
+        for _, limit in ipairs(call) do
+            if limit.kind.save then
+                limit.kind.save(limit)
+            end
         end
     end
-    for _, side in pairs(call.sides) do
-        save_side(side, call.now)
+    for _, hash in pairs(step.hashes) do
+        state_hash.save(hash, step.now)
     end
 end
 
-local function run_calls(run)
-    local records = {}
+function steps.run(perform)
+    local records, server_now = {}, require('clock').now()
+    local function run_one(packed)
+        return perform(read_step(packed, server_now))
+    end
     for i = 1, #ARGV do
-        local done, record = pcall(run, read_call(ARGV[i]))
+        local done, record = pcall(run_one, ARGV[i])
         if not done and string.find(record, '^WRONGTYPE') then
-            record = 'damaged side'
-        elseif not done and not string.find(record, '^damaged') then
+            record = 'damaged hash'
+        elseif not done and record ~= 'again' and not string.find(record, '^damaged') then
             return redis.error_reply(record)
         end
         records[i] = record
-        if record == 'side' then
+        if record == 'again' then
             break
         end
     end
     return table.concat(records, ';')
 end
+
+return steps

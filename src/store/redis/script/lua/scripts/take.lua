@@ -1,63 +1,85 @@
--- Takes and peeks, as in local/take.c: judge every limit, and only then charge.
+-- Takes and peeks of any sort, as in local/take.c: judge every limit, and only then charge.
 --
--- A record has four numbers for each limit: the wait, the time to reset, and what is used and 0, or
--- a bucket's rate and spare. If a receipt was issued, its time follows.
+-- For each call a record has the time left of its block, 1 if the call began that block and
+-- otherwise 0, and each limit's four figures. If receipts were issued, their time follows.
 
-local ALGORITHMS = {c = window, w = window, b = bucket, l = log}
-local VERDICT = '%.0f %.0f %.0f %d '
+local steps = require('steps')
+local format = string.format
 
-local function add_receipt(call, limit, at)
-    local ledger = find_ledger(limit, call.now)
-    while ledger.count > 0 and receipt(ledger, 0) <= call.now do
-        ledger.head, ledger.count = ledger.head + 1, ledger.count - 1
+local function judge(call)
+    call.blocked = call.hash and not call.force and require('block').left(call.hash, call.now) or 0
+    call.wait = 0
+    for _, limit in ipairs(call) do
+        local verdict = {limit.kind.judge(limit, call.force and 0 or limit.cost, limit.now)}
+        verdict[1] = call.force and 0 or verdict[1]
+        if limit.state.endless and verdict[1] > 0 then
+            error('damaged counter', 0)
+        end
+        limit.verdict, call.wait = verdict, math.max(call.wait, verdict[1])
     end
-    local good_until = limit.state.expires_at
-    ring_put(ledger, ledger.count, pack(RECEIPT, good_until, call.now, call.nonce, at, call.cost))
-    ledger.expires_at = max(ledger.expires_at, good_until)
+    return call.blocked == 0 and call.wait <= call.horizon and not call.peek
 end
 
-local function charge(call, wait)
-    local record = ''
-    for i = 1, #call do
-        local limit = call[i]
-        local algorithm, state, at = ALGORITHMS[limit.kind], limit.state, limit.now + wait
-        local expired_at = state.expires_at
-        algorithm.charge(state, limit, call.cost, at, limit.now)
-        -- The state could now lapse and start again while its old receipts still look good.
-        if state.expires_at < expired_at then
-            if not limit.side then
-                return 'side'
-            end
-            forget(find_ledger(limit, call.now))
+-- Returns whether all of the call's keys were live before.
+local function charge(call)
+    local live = true
+    call.issued_at = call.now
+    for _, limit in ipairs(call) do
+        live = live and (limit.state.expires_at > 0 or limit.hash and limit.hash.exists)
+        local at, verdict = limit.now + call.wait, limit.verdict
+        local moment = steps.charge(limit, limit.cost, at)
+        if call.nonce and not limit.kind.release then
+            require('receipt_list').add(limit, moment)
         end
-        if call.nonce then
-            add_receipt(call, limit, at)
-        end
-        local _, reset_in, used, spare = algorithm.judge(state, limit, 0, at)
-        record = record .. format(VERDICT, limit.verdict[1], reset_in, used, spare or 0)
+        verdict[2], verdict[3], verdict[4] = select(2, limit.kind.judge(limit, 0, at))
     end
-    save_states(call)
-    return call.nonce and record .. format('%.0f', call.now) or record
+    return live
 end
 
-return run_calls(function(call)
-    open_states(call)
-    local wait = 0
-    for i = 1, #call do
-        local limit = call[i]
-        limit.verdict = {ALGORITHMS[limit.kind].judge(limit.state, limit, call.cost, limit.now)}
-        if limit.state.endless and limit.verdict[1] > 0 then
-            return 'damaged counter'
+-- As wait_is_hopeless() in store/store.h: a lease may be released at any time.
+local function is_offence(call)
+    for _, limit in ipairs(call) do
+        if limit.verdict[1] > call.patience and (call.patience == 0 or not limit.kind.release) then
+            return call.penalty ~= '' and call.blocked == 0
         end
-        wait = max(wait, limit.verdict[1])
     end
-    if wait <= call.horizon and not call.peek then
-        return charge(call, wait)
-    end
-    local record = ''
-    for i = 1, #call do
-        local verdict = call[i].verdict
-        record = record .. format(VERDICT, verdict[1], verdict[2], verdict[3], verdict[4] or 0)
+    return false
+end
+
+local function penalize(step, call)
+    call.blocked = require('block').penalize(call.hash, call.penalty, call.now)
+    call.penalized = true
+    steps.pass_maxmemory(step)
+    require('state_hash').save(call.hash, call.now)
+end
+
+local function describe(call)
+    local record = call.blocked == 0 and '0 0 ' or
+                   format('%.0f %d ', call.blocked, call.penalized and 1 or 0)
+    for _, limit in ipairs(call) do
+        record = record .. format('%.0f %.0f %.0f %.0f ', unpack(limit.verdict))
     end
     return record
+end
+
+return steps.run(function(step)
+    local accepted, live, receipts, record = true, true, false, ''
+    for _, call in ipairs(step) do
+        accepted = judge(call) and accepted
+    end
+    for _, call in ipairs(step) do
+        if accepted then
+            live, receipts = charge(call) and live, receipts or call.nonce
+        elseif is_offence(call) then
+            penalize(step, call)
+        end
+        record = record .. describe(call)
+    end
+    if accepted then
+        if live then
+            steps.pass_maxmemory(step)
+        end
+        steps.save(step)
+    end
+    return receipts and record .. format('%.0f', step.now) or record
 end)

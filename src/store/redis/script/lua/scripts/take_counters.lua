@@ -6,7 +6,7 @@
 -- Each record is the count and the milliseconds left, as they were before the take.
 
 local function take(key, cost, room, period, mode)
-    local count = read_count(key)
+    local count = require('count').read(key)
     if count == nil then
         return 'damaged counter'
     end
@@ -25,7 +25,7 @@ local function take(key, cost, room, period, mode)
     end
     if fits and mode ~= 'peek' then
         if mode == 'renew' and left > period + 0 then
-            return 'side'
+            return 'again'
         end
         redis.call('INCRBY', key, cost)
         if endless or mode == 'renew' then
@@ -45,7 +45,7 @@ local records = {}
 for i = 1, #keys do
     local at = (i - 1) * 4 % #args
     records[i] = take(keys[i], args[at + 1], args[at + 2], args[at + 3], args[at + 4])
-    if records[i] == 'side' then
+    if records[i] == 'again' then
         break
     end
 end

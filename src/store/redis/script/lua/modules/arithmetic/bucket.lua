@@ -1,11 +1,14 @@
--- The token bucket, as in algorithm/bucket.h. A debt is too large for a Lua number, so it is
--- handled as whole microseconds at some rate, and a remainder.
-
-local bucket = {}
+-- The token bucket, as in algorithm/bucket.h: when it is full, its rate and its spare. A debt is
+-- too large for a Lua number, so it is handled as whole microseconds at some rate, and a remainder.
 
 -- The quotient and remainder of count * time / rate, where count and rate are below 2^31.
 local function divide(count, time, rate)
     local fmod = math.fmod
+    local product = count * time
+    if product < 2 ^ 52 then
+        local remainder = product % rate
+        return (product - remainder) / rate, remainder
+    end
     local rest, low = fmod(time, rate), count % 65536
     local upper = (count - low) / 65536 * rest
     local carry = fmod(upper, rate)
@@ -15,27 +18,29 @@ local function divide(count, time, rate)
            (lower - remainder) / rate, remainder
 end
 
--- What is used may not fit a Lua number either: the caller works it out from the rate and spare.
-function bucket.judge(state, rule, cost, now)
-    local left = state.expires_at - now
-    if left <= 0 then
-        return 0, 0, 0
-    end
-    local time, rest = divide(rule.capacity - cost, rule.period, state.rate)
-    local wait = left - time - math.floor((state.spare + rest) / state.rate)
-    return max(wait, 0), left, state.rate, state.spare
-end
+return {
+    least_gap = 1,
+    divide = divide,
 
-function bucket.charge(state, rule, cost, at)
-    local time, rest = divide(cost, rule.period, rule.limit)
-    if state.expires_at > at then
-        local owed, owed_rest = state.expires_at - at, 0
-        if state.rate ~= rule.limit then
-            owed, owed_rest = divide(state.rate, owed, rule.limit)
+    wait = function(full_at, rate, spare, now, cost, capacity, period)
+        if full_at <= now then
+            return 0
         end
-        time, rest = time + owed, rest + owed_rest - state.spare
-    end
-    local rounding = math.ceil(rest / rule.limit)
-    state.expires_at = at + (time + rounding)
-    state.rate, state.spare = rule.limit, rounding * rule.limit - rest
-end
+        local time, rest = divide(capacity - cost, period, rate)
+        local wait = full_at - now - time - (spare + rest >= rate and 1 or 0)
+        return wait > 0 and wait or 0
+    end,
+
+    charge = function(full_at, rate, spare, at, cost, limit, period)
+        local time, rest = divide(cost, period, limit)
+        if full_at > at then
+            local owed, owed_rest = full_at - at, 0
+            if rate ~= limit then
+                owed, owed_rest = divide(rate, owed, limit)
+            end
+            time, rest = time + owed, rest + owed_rest - spare
+        end
+        spare = -rest % limit
+        return at + (time + (rest + spare) / limit), limit, spare
+    end,
+}

@@ -1,17 +1,14 @@
--- Fixed and renewable windows, as in algorithm/window.h.
---
--- For each algorithm, judge() returns the wait, the time to reset and what is used.
+-- Fixed and renewable windows, as in algorithm/window.h. Like a bucket's, the state is an expiry
+-- and two numbers, and all three are 0 once it has lapsed. Here they are the count and 0.
 
-local window = {}
+return {
+    least_gap = 0, -- between the two numbers of a sound state
 
-function window.judge(state, rule, cost, now)
-    local left = max(state.expires_at - now, 0)
-    return state.count + cost > rule.limit and left or 0, left, state.count
-end
+    wait = function(closes_at, count, _, now, cost, limit)
+        return count + cost > limit and closes_at - now or 0
+    end,
 
-function window.charge(state, rule, cost, at)
-    if state.expires_at <= at or rule.renew then
-        state.expires_at = at + rule.period
-    end
-    state.count = state.count + cost
-end
+    charge = function(closes_at, count, _, at, cost, _, period, renews)
+        return (renews or closes_at <= at) and at + period or closes_at, count + cost, 0
+    end,
+}

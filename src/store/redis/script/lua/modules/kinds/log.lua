@@ -1,56 +1,62 @@
 -- The sliding log, as in algorithm/log.c.
 
+local hits = require('hits')
+local min, max = math.min, math.max
+
 local log = {}
 
-local HIT, HIT_SIZE = '<ddI4', 20 -- its time, the total of the hits before it, and its cost
-local TOTALS = 2 ^ 52             -- where totals wrap
-
-local function hit(state, index)
-    local at, before, cost = unpack_from(HIT, ring_get(state, index, HIT_SIZE))
-    check(at >= 0 and at < state.expires_at and before >= 0 and before < TOTALS and cost > 0)
-    return at, before, cost
-end
-
-local function count_until(state, time)
-    return gallop(state, 0, function(index)
-        return hit(state, index) > time
-    end)
-end
-
-function log.judge(state, rule, cost, now)
-    local first = count_until(state, now - rule.period)
-    if first == state.count then
-        return 0, 0, 0
+function log.judge(limit, cost, now)
+    local state, period = limit.state, limit.period
+    local first = hits.count_until(state, now - period)
+    if first == state.count or state.expires_at <= now then
+        return 0, 0, 0, 0
     end
-    local _, base = hit(state, first)
-    local last_at, before_last, last_cost = hit(state, state.count - 1)
-    local used = (before_last + last_cost - base) % TOTALS
-    local empty_at = min(last_at + rule.period, state.expires_at)
-
-    local fits_at = last_at
-    if used + cost > rule.limit then
-        local lapsing = gallop(state, first, function(index)
-            local _, before, own = hit(state, index)
-            return (before + own - base) % TOTALS >= used + cost - rule.limit
-        end)
-        fits_at = lapsing < state.count and max(last_at, hit(state, lapsing) + rule.period) or
-                  empty_at
+    local first_at, base, through_first = hits.get(state, first)
+    local last_at, _, total = hits.get(state, state.count - 1)
+    local used = hits.between(base, total)
+    -- Under a longer period than the hits were taken with, the log expires before they lapse.
+    local empty_at = min(last_at + period, state.expires_at)
+    local function when_freed(amount)
+        local index = hits.reach(state, first, amount)
+        return index < state.count and hits.get(state, index) + period or empty_at
     end
-    return max(min(fits_at, empty_at) - now, 0), empty_at - now, used
+    local fits_at = used + cost > limit.limit and when_freed(used + cost - limit.limit) or now
+    local more_at = through_first > base and first_at + period or when_freed(1)
+    return max(min(max(fits_at, last_at), empty_at) - now, 0), empty_at - now, used,
+           min(more_at, empty_at) - now
 end
 
-function log.charge(state, rule, cost, at, now)
-    local lapsed = count_until(state, now - rule.period)
-    state.head, state.count = state.head + lapsed, state.count - lapsed
-    local index, total = state.count, 0
-    if index > 0 then
-        local last_at, before, last_cost = hit(state, index - 1)
-        if last_at == at then
-            index, total, cost = index - 1, before, last_cost + cost
-        else
-            total = (before + last_cost) % TOTALS
-        end
+function log.charge(limit, cost, at)
+    local state = limit.state
+    if cost == 0 then
+        return state.count > 0 and max(at, (hits.get(state, state.count - 1))) or at
     end
-    ring_put(state, index, pack(HIT, at, total, cost))
-    state.expires_at = at + rule.period
+    require('ring').drop_first(state, hits.count_until(state, limit.now - limit.period))
+    at = hits.add(state, at, cost)
+    state.expires_at = at + limit.period
+    return at
 end
+
+-- Takes up to `cost` off the newest hits that are later than `after` and no later than `latest`.
+local function refund_between(limit, after, latest, cost)
+    local state = limit.state
+    local period = state.expires_at - hits.get(state, state.count - 1)
+    local first = hits.count_until(state, max(after, limit.now - period))
+    local stop = hits.count_until(state, latest, first)
+    if stop == first or not hits.refund(state, first, stop, cost) then
+        return false
+    end
+    state.expires_at = state.count > 0 and hits.get(state, state.count - 1) + period or 0
+    return true
+end
+
+-- Not the hits after now: they are the bookings of waiters who are still going to pass.
+function log.refund(limit, cost)
+    return refund_between(limit, -1, limit.now, cost)
+end
+
+function log.refund_receipt(limit, receipt, cost)
+    return refund_between(limit, receipt.moment - 1, receipt.moment, cost)
+end
+
+return log

@@ -1,0 +1,23 @@
+/* Whether keys lie on one server, so that one script can work on them all.
+ *
+ * In a Cluster their slots say so. But a sharding proxy sends a script wherever its first key
+ * lives, and says nothing: the other keys would be counted on the wrong server. So we ask the
+ * servers behind a single address who they are, before a script names more than one key's state. */
+#ifndef RATION_PLACEMENT_H
+#define RATION_PLACEMENT_H
+
+#include "store/redis/handle.h"
+#include "store/redis/script/request.h"
+
+/* The slot of the call's first key; 0 outside a Cluster. */
+unsigned placement_slot(const struct redis_store *store, const struct call *call);
+
+/* RATION_INVALID, with the way out, if the keys of the step are apart. */
+ration_status placement_check(struct redis_store *store, const struct step *step,
+                              int64_t deadline_us, ration_error *error);
+
+/* Whether any keys of one slot lie on one server. */
+ration_status placement_survey(struct redis_store *store, int64_t deadline_us, bool *has_one_server,
+                               ration_error *error);
+
+#endif

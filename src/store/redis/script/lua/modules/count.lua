@@ -1,0 +1,18 @@
+-- The decimal count of a window that is a plain key's only rule.
+
+return {
+    -- Its digits: false if there is none, and nil if the key holds anything else.
+    read = function(key)
+        local text = redis.pcall('GET', key)
+        if not text then
+            return false
+        elseif text.err then
+            if not string.find(text.err, '^WRONGTYPE') then
+                error(text)
+            end
+        elseif text == '0' or string.find(text, '^[1-9]%d*$') then
+            return (#text < 10 or text + 0 <= MAX_COUNT) and text or nil
+        end
+        return nil
+    end,
+}
