@@ -1,146 +1,172 @@
-/* The main thread: starting, accepting, reloading and stopping. */
+/* The main thread: starting, reloading and stopping. */
 #include "serve.h"
 
-#include "listener.h"
-#include "log.h"
-#include "pool.h"
-#include "reply.h"
-#include "worker.h"
+#include "acceptor.h"
+#include "core/failure.h"
+#include "core/loaded_config.h"
+#include "core/log.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 /* A connection needs a second descriptor while it waits, which at most half of them do. */
 #define FILES_PER_TWO_CONNECTIONS 3
-#define FILES_PER_WORKER 5
-#define FILES_TO_SPARE 128
+#define FILES_PER_WORKER 6
+#define FILES_TO_SPARE 127
+/* The drain, and time to close the connections that are left. */
+#define STOP_SECONDS (DRAIN_US / RATION_SECOND + 2)
 
-struct service {
-    struct server server;
+/* Passes a failure on. Only for functions that hold nothing. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        ration_status status_ = (call);                                                            \
+        if (status_ != RATION_OK)                                                                  \
+            return status_;                                                                        \
+    } while (0)
+
+/* The settings that a reload cannot change, as the file had them at the start. */
+struct fixed_settings {
+    char *store_url; /* "" if it had none */
+    char *listen;
+    int64_t workers;
+    int64_t max_connections;
+};
+
+struct server {
     const char *config_path;
     const char *listen;    /* from the command line, or NULL */
     const char *store_url; /* likewise */
-    struct edition *first; /* has the settings that a reload cannot change */
-    struct endpoint endpoint;
-    int listener;
-    int signals;
-    struct worker **workers;
+    struct fixed_settings fixed;
+    struct listeners listeners;
+    struct service service;
+    size_t worker_count;
     size_t workers_started;
-    size_t next_worker;
+    struct worker **workers;
+    struct acceptor *acceptor;
 };
+
+static ration_status out_of_memory(ration_error *error)
+{
+    return failure(error, RATION_NO_MEMORY, "out of memory");
+}
 
 /* ---- The policy file ------------------------------------------------------------------------- */
 
-static int load(const struct service *service, ration_config **config)
+static void log_warning(void *unused, const char *message)
 {
-    ration_error error;
-    return report_status(ration_config_load(service->config_path, config, &error), &error);
+    (void)unused;
+    log_line(LOG_NOTICE, "%s", message);
 }
 
-static int check_fit_to_serve(const struct service *service, const struct edition *edition)
+static ration_status check_fit_to_serve(const struct server *server, const ration_config *config,
+                                        ration_error *error)
 {
-    if (edition->policy_count == 0)
-        return report_bad_input("%s has nothing to serve; add a [policy NAME] section",
-                                ESCAPED(service->config_path));
-    ration_address address = address_of(&service->endpoint.any);
-    if (edition->settings->token != NULL || address_is_loopback(&address))
-        return EXIT_DONE;
-    char text[RATION_TEXT_SIZE];
-    return report_bad_input("%s is beyond loopback, where anyone could unlock keys through /v1; "
-                            "set token in [server]",
-                            endpoint_format(&service->endpoint, text));
+    if (ration_config_policy_at(config, 0) == NULL)
+        return failure(error, RATION_INVALID,
+                       "%s has nothing to serve; add a [policy NAME] section",
+                       PRINTABLE(server->config_path));
+    for (size_t i = 0; i < server->listeners.count; i++) {
+        const struct endpoint *endpoint = &server->listeners.endpoints[i];
+        ration_address address = address_of(&endpoint->any);
+        char text[ENDPOINT_TEXT_SIZE];
+        if (ration_config_server(config)->token == NULL && !address_is_loopback(&address))
+            return failure(error, RATION_INVALID,
+                           "%s is beyond loopback, where anyone could unlock keys through /v1; "
+                           "set token in [server]",
+                           endpoint_format(endpoint, text));
+    }
+    ration_status status = ration_config_check(config, log_warning, NULL, error);
+    bool overridden =
+        server->listen != NULL || server->store_url != NULL || server->listeners.inherited;
+    if (status == RATION_OK || !overridden)
+        return status;
+    log_warning(NULL, error->message); /* The fault may lie in a setting that is not used. */
+    return RATION_OK;
 }
 
-static bool differ(const char *a, const char *b)
+static const char *store_url_in(const ration_config *config)
 {
-    return a != NULL && b != NULL ? strcmp(a, b) != 0 : a != b;
+    const char *url = ration_config_store_url(config);
+    return url != NULL ? url : "";
+}
+
+static size_t count_processors(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+}
+
+static ration_status accept_first(struct server *server, const ration_config *config,
+                                  ration_error *error)
+{
+    const ration_server_settings *settings = ration_config_server(config);
+    server->fixed = (struct fixed_settings){strdup(store_url_in(config)), strdup(settings->listen),
+                                            settings->workers, settings->max_connections};
+    if (server->fixed.store_url == NULL || server->fixed.listen == NULL)
+        return out_of_memory(error);
+    server->worker_count = settings->workers > 0 ? (size_t)settings->workers : count_processors();
+    TRY(listeners_find(&server->listeners,
+                       server->listen != NULL ? server->listen : settings->listen, error));
+    return check_fit_to_serve(server, config, error);
 }
 
 static void note_if(bool changed, const char *setting)
 {
     if (changed)
-        report_note("%s has changed, which takes a restart; the old value stays in force", setting);
+        log_line(LOG_NOTICE, "%s has changed, which takes a restart; the old value stays in force",
+                 setting);
 }
 
-static void note_fixed_settings(const struct service *service, const struct edition *edition)
+static ration_status accept_later(struct server *server, const ration_config *config,
+                                  ration_error *error)
 {
-    const struct edition *first = service->first;
-    note_if(service->store_url == NULL && differ(ration_config_store_url(first->config),
-                                                 ration_config_store_url(edition->config)),
+    TRY(check_fit_to_serve(server, config, error));
+    const struct fixed_settings *fixed = &server->fixed;
+    const ration_server_settings *settings = ration_config_server(config);
+    note_if(server->store_url == NULL && strcmp(fixed->store_url, store_url_in(config)) != 0,
             "the store");
-    note_if(service->listen == NULL && differ(first->settings->listen, edition->settings->listen),
-            "listen");
-    note_if(first->settings->workers != edition->settings->workers, "workers");
-    note_if(first->settings->max_connections != edition->settings->max_connections,
-            "max_connections");
+    note_if(server->listen == NULL && strcmp(fixed->listen, settings->listen) != 0, "listen");
+    note_if(fixed->workers != settings->workers, "workers");
+    note_if(fixed->max_connections != settings->max_connections, "max_connections");
+    return RATION_OK;
 }
 
-static int publish_anew(const struct service *service)
+static ration_status load(struct server *server,
+                          ration_status (*accept)(struct server *, const ration_config *,
+                                                  ration_error *),
+                          ration_error *error)
 {
     ration_config *config;
-    STOP_UNLESS_DONE(load(service, &config));
-    struct edition *edition = edition_make(config, service->server.worker_count);
-    if (edition == NULL)
-        return report_no_memory();
-    int status = check_fit_to_serve(service, edition);
-    if (status == EXIT_DONE) {
-        note_fixed_settings(service, edition);
-        edition_publish(edition);
+    TRY(ration_config_load(server->config_path, &config, error));
+    if (accept(server, config, error) != RATION_OK) {
+        ration_config_free(config);
+        return error->status;
     }
-    edition_release(edition);
-    return status;
+    struct loaded_config *loaded = loaded_config_make(config, server->worker_count);
+    if (loaded == NULL)
+        return out_of_memory(error);
+    loaded_config_publish(loaded);
+    loaded_config_drop(loaded);
+    return RATION_OK;
 }
 
-static void reload(struct service *service)
+static void reload(struct server *server)
 {
-    bool failed = publish_anew(service) != EXIT_DONE;
-    service->server.reload_failed = failed;
-    report_note(failed ? "kept the old policies" : "reloaded the policies");
+    ration_error error;
+    bool failed = load(server, accept_later, &error) != RATION_OK;
+    server->service.reload_failed = failed;
+    if (failed)
+        log_line(LOG_NOTICE, "%s", error.message);
+    log_line(LOG_NOTICE, failed ? "kept the old policies" : "reloaded the policies");
 }
 
 /* ---- Starting -------------------------------------------------------------------------------- */
-
-static size_t count_workers(const ration_server_settings *settings)
-{
-    if (settings->workers > 0)
-        return (size_t)settings->workers;
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
-}
-
-static int configure(struct service *service)
-{
-    ration_config *config;
-    STOP_UNLESS_DONE(load(service, &config));
-    const ration_server_settings *settings = ration_config_server(config);
-    service->server.worker_count = count_workers(settings);
-    service->first = edition_make(config, service->server.worker_count);
-    if (service->first == NULL)
-        return report_no_memory();
-    STOP_UNLESS_DONE(endpoint_parse(service->listen != NULL ? service->listen : settings->listen,
-                                    &service->endpoint));
-    return check_fit_to_serve(service, service->first);
-}
-
-static int open_store(struct service *service)
-{
-    struct server *server = &service->server;
-    const char *url = service->store_url;
-    if (url == NULL)
-        url = ration_config_store_url(service->first->config);
-    ration_error error;
-    STOP_UNLESS_DONE(report_status(ration_open(url, NULL, &server->store, &error), &error));
-    server->remote = strncmp(ration_store_name(server->store), "redis", strlen("redis")) == 0;
-    return EXIT_DONE;
-}
 
 /* Raises the limit on open files, and returns how many of the wanted connections fit under it. */
 static int64_t make_room(int64_t wanted, size_t worker_count)
@@ -154,152 +180,118 @@ static int64_t make_room(int64_t wanted, size_t worker_count)
     int64_t room = free_files > 1 ? free_files * 2 / FILES_PER_TWO_CONNECTIONS : 1;
     if (room >= wanted)
         return wanted;
-    report_note("the limit on open files leaves room for %" PRId64 " connections, not %" PRId64
-                "; raise it, or lower max_connections",
-                room, wanted);
+    log_line(LOG_NOTICE,
+             "the limit on open files leaves room for %" PRId64 " connections, not %" PRId64
+             "; raise it, or lower max_connections",
+             room, wanted);
     return room;
 }
 
-static void set_out_seats(struct server *server, int64_t connections)
+static bool start_threads(struct server *server)
 {
-    server->connections.count = connections;
-    server->waiters.count = (connections + 1) / 2;
-    server->pooled.count = connections - connections / 10;
-}
-
-/* Before any thread starts, so that all of them inherit the mask. */
-static int catch_signals(void)
-{
-    sigset_t caught;
-    sigemptyset(&caught);
-    sigaddset(&caught, SIGHUP);
-    sigaddset(&caught, SIGINT);
-    sigaddset(&caught, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &caught, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    return signalfd(-1, &caught, SFD_CLOEXEC);
-}
-
-static bool start_threads(struct service *service)
-{
-    struct server *server = &service->server;
-    json_object_seed(0); /* Else the first workers to need it would race to. */
-    edition_publish(service->first);
-    server->pool = pool_start(server);
-    service->workers = calloc(server->worker_count, sizeof(struct worker *));
-    if (server->pool == NULL || service->workers == NULL)
+    server->workers = calloc(server->worker_count, sizeof(struct worker *));
+    if (server->workers == NULL)
         return false;
-    for (; service->workers_started < server->worker_count; service->workers_started++) {
-        struct worker *worker = worker_start(server, service->workers_started);
+    for (; server->workers_started < server->worker_count; server->workers_started++) {
+        struct worker *worker = worker_start(&server->service, server->workers_started);
         if (worker == NULL)
             return false;
-        service->workers[service->workers_started] = worker;
+        server->workers[server->workers_started] = worker;
     }
-    return true;
+    server->acceptor = acceptor_start(&server->listeners, server->workers, server->worker_count);
+    return server->acceptor != NULL;
 }
 
-static int start(struct service *service)
+static void announce(const struct server *server)
 {
-    struct server *server = &service->server;
-    STOP_UNLESS_DONE(configure(service));
-    STOP_UNLESS_DONE(open_store(service));
-    service->listener = listener_open(&service->endpoint);
-    if (service->listener < 0)
-        return EXIT_BAD_INPUT;
-    set_out_seats(server,
-                  make_room(service->first->settings->max_connections, server->worker_count));
-    service->signals = catch_signals();
-    if (service->signals < 0 || !start_threads(service)) {
-        report_note("cannot start %zu workers: %s", server->worker_count, strerror(errno));
-        return EXIT_STORE_FAILED;
+    log_line(LOG_NOTICE, "counting in %s", ration_store_name(server->service.store));
+    for (size_t i = 0; i < server->listeners.count; i++) {
+        const struct endpoint *endpoint = &server->listeners.endpoints[i];
+        char text[ENDPOINT_TEXT_SIZE];
+        log_line(LOG_READY, "listening on %s%s",
+                 endpoint->any.sa_family == AF_UNIX ? "" : "http://",
+                 endpoint_format(endpoint, text));
     }
-    char text[RATION_TEXT_SIZE];
-    report_note("counting in %s", ration_store_name(server->store));
-    printf("listening on http://%s\n", endpoint_format(&service->endpoint, text));
-    fflush(stdout);
-    return EXIT_DONE;
 }
 
-/* ---- Running and stopping -------------------------------------------------------------------- */
-
-static void turn_away(struct server *server, int fd)
+/* From now on the signal waits for sigwait(). Threads that start later inherit that. */
+static void catch_signal(sigset_t *caught, int number)
 {
-    server->connections_refused++;
-    log_sparingly("turning connections away: %" PRId64 " are open; raise max_connections",
-                  server->connections.count);
-    reply_and_hang_up(fd, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "too many connections");
-    close(fd);
+    sigaddset(caught, number);
+    pthread_sigmask(SIG_BLOCK, caught, NULL);
 }
 
-/* Returns whether there was a connection. Dealing them out in turn loads workers evenly, however
- * few and long-lived a gateway's connections are. */
-static bool accept_one(struct service *service)
+/* Until the file has been read, which from a pipe may take for ever, SIGTERM simply kills. */
+static ration_status start(struct server *server, sigset_t *caught, ration_error *error)
 {
-    int fd = accept4(service->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (fd >= 0 && seat_take(&service->server.connections)) {
-        worker_adopt(service->workers[service->next_worker++ % service->workers_started], fd);
-    } else if (fd >= 0) {
-        turn_away(&service->server, fd);
-    } else if (errno != EAGAIN && errno != ECONNABORTED) {
-        log_sparingly("cannot accept a connection: %s", strerror(errno));
-        poll(NULL, 0, 10); /* It is still in the backlog, and would make the loop spin. */
+    signal(SIGPIPE, SIG_IGN);
+    catch_signal(caught, SIGHUP);
+    TRY(load(server, accept_first, error));
+    catch_signal(caught, SIGINT);
+    catch_signal(caught, SIGTERM);
+
+    const char *url = server->store_url;
+    if (url == NULL && *server->fixed.store_url != '\0')
+        url = server->fixed.store_url;
+    TRY(service_open(&server->service, url,
+                     make_room(server->fixed.max_connections, server->worker_count), error));
+    TRY(listeners_open(&server->listeners, error));
+    if (!start_threads(server))
+        return failure(error, RATION_UNAVAILABLE, "cannot start %zu workers: %s",
+                       server->worker_count, strerror(errno));
+    announce(server);
+    return RATION_OK;
+}
+
+/* ---- Stopping -------------------------------------------------------------------------------- */
+
+static void *stop(void *argument)
+{
+    struct server *server = argument;
+    acceptor_stop(server->acceptor);
+    listeners_close(&server->listeners);
+    for (size_t i = 0; i < server->workers_started; i++)
+        worker_drain(server->workers[i]);
+    if (server->acceptor != NULL)
+        log_line(LOG_NOTICE, "draining");
+    for (size_t i = 0; i < server->workers_started; i++)
+        worker_await(server->workers[i]);
+    service_close(&server->service);
+    for (size_t i = 0; i < server->workers_started; i++)
+        worker_free(server->workers[i]);
+    free(server->workers);
+    loaded_config_publish(NULL);
+    free(server->fixed.store_url);
+    free(server->fixed.listen);
+    return NULL;
+}
+
+/* A call to the store cannot be interrupted, and its timeout may be long. Every store stays sound
+ * if the process ends in the middle of one. */
+static void stop_in_time(struct server *server)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += STOP_SECONDS;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, stop, server) != 0) {
+        stop(server);
+    } else if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+        log_line(LOG_NOTICE, "the store has not answered; stopping without it");
+        _exit(EXIT_SUCCESS);
     }
-    return fd >= 0;
 }
 
-static void run(struct service *service)
+ration_status serve_run(const char *config_path, const char *listen, const char *store_url,
+                        ration_error *error)
 {
-    struct pollfd ready[] = {{.fd = service->listener, .events = POLLIN},
-                             {.fd = service->signals, .events = POLLIN}};
-    for (;;) {
-        if (poll(ready, sizeof ready / sizeof *ready, -1) < 0)
-            continue;
-        if (ready[0].revents != 0)
-            accept_one(service);
-        struct signalfd_siginfo caught;
-        if (ready[1].revents == 0 || read(service->signals, &caught, sizeof caught) < 0)
-            continue;
-        if (caught.ssi_signo != SIGHUP)
-            break;
-        reload(service);
-    }
-    /* Closing the listener would reset whoever has connected and is not accepted yet. */
-    for (int left = SOMAXCONN; left > 0 && accept_one(service);)
-        left--;
-}
-
-static void stop(struct service *service)
-{
-    if (service->listener >= 0)
-        close(service->listener);
-    for (size_t i = 0; i < service->workers_started; i++)
-        worker_drain(service->workers[i]);
-    if (service->workers_started > 0)
-        report_note("draining");
-    for (size_t i = 0; i < service->workers_started; i++)
-        worker_await(service->workers[i]);
-    pool_stop(service->server.pool); /* It may still be inside its last word to a worker. */
-    for (size_t i = 0; i < service->workers_started; i++)
-        worker_free(service->workers[i]);
-    free(service->workers);
-    if (service->signals >= 0)
-        close(service->signals);
-    ration_close(service->server.store);
-    edition_publish(NULL);
-    edition_release(service->first);
-    meters_free();
-}
-
-int serve_run(const char *config_path, const char *listen, const char *store_url)
-{
-    struct service service = {.config_path = config_path,
-                              .listen = listen,
-                              .store_url = store_url,
-                              .listener = -1,
-                              .signals = -1};
-    int status = start(&service);
-    if (status == EXIT_DONE)
-        run(&service);
-    stop(&service);
+    struct server server = {.config_path = config_path, .listen = listen, .store_url = store_url};
+    sigset_t caught;
+    sigemptyset(&caught);
+    ration_status status = start(&server, &caught, error);
+    int number;
+    while (status == RATION_OK && sigwait(&caught, &number) == 0 && number == SIGHUP)
+        reload(&server);
+    stop_in_time(&server);
     return status;
 }

@@ -1,14 +1,20 @@
-/* ration serve. A request goes one way:
+/* ration serve. A request goes down once, and its answer comes back up once:
  *
- *     listener -> worker -> http -> auth or api -> job -> the store (Redis: through the pool)
+ *     acceptor -> http/worker -> http/intake -> a route's reader -> core/runner -> the library
+ *                                http/intake <- a route's answer <- core/runner
  *
- * The main thread accepts connections and handles signals. Each worker is an event loop that owns
- * its connections, and never waits for a timer or for the network. */
-#ifndef RATION_SERVE_H
-#define RATION_SERVE_H
+ * core/ decides, waits and counts, and knows no protocol. http/ turns requests into its tasks, and
+ * net/ has the sockets. Each worker is an event loop that never waits for a lock, a timer or the
+ * network. The main thread starts them, reloads the policies and stops them. */
+#ifndef SERVER_SERVE_H
+#define SERVER_SERVE_H
 
-/* Serves until SIGTERM or SIGINT, and returns the exit status. `listen` and `store_url` may be
- * NULL, and otherwise override the file. */
-int serve_run(const char *config_path, const char *listen, const char *store_url);
+#include "ration.h"
+
+/* Serves until SIGTERM or SIGINT, or returns why it could not start. `listen` and `store_url` may
+ * be NULL, and otherwise override the file. If a call to the store outlasts the stop, this ends the
+ * process, with the status 0. */
+ration_status serve_run(const char *config_path, const char *listen, const char *store_url,
+                        ration_error *error);
 
 #endif

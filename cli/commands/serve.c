@@ -10,8 +10,10 @@ static int serve(struct session *session)
     if (path == NULL)
         return report_bad_input("serve needs its policies: ration serve --config FILE");
 #ifdef RATION_SERVER
-    return serve_run(path, session_option(session, OPTION_LISTEN),
-                     session_option(session, OPTION_STORE));
+    ration_error error;
+    return report_status(serve_run(path, session_option(session, OPTION_LISTEN),
+                                   session_option(session, OPTION_STORE), &error),
+                         &error);
 #else
     return report_bad_input("this command was built without the server (RATION_SERVER=OFF)");
 #endif
@@ -21,7 +23,8 @@ const struct command serve_command = {
     .name = "serve",
     .summary = "answer over HTTP, for proxies and other languages",
     .help = "Needs --config. Listens on 127.0.0.1:8429 unless told otherwise, and serves\n"
-            "/auth/POLICY, /v1/take, /v1/peek, /v1/give-back, /v1/clear, /metrics and /healthz.\n"
+            "/auth and /auth/POLICY for gateways, /v1/take and the other commands for programs,\n"
+            "/metrics, /healthz and /readyz. --listen is HOST:PORT or unix:PATH.\n"
             "SIGHUP reloads the policies, and SIGTERM finishes the requests in hand.\n"
             "\n"
             "  ration serve --config shop.ini\n"

@@ -1,81 +1,86 @@
-#include "edition.h"
-
-#include "fields.h"
+#include "loaded_config.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-/* The lock keeps the current edition alive from finding it to holding it. */
+/* The lock keeps the current one alive from finding it to holding it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct edition *_Atomic current;
+static struct loaded_config *_Atomic current;
 
-struct edition *edition_make(ration_config *config, size_t worker_count)
+static struct meter *meter_for(const ration_policy *policy, size_t worker_count)
+{
+    const struct loaded_config *former = current;
+    const ration_policy *namesake;
+    if (former != NULL && ration_config_policy(former->config, ration_policy_name(policy),
+                                               &namesake, NULL) == RATION_OK)
+        return meter_hold(former->meters[ration_policy_index(namesake)]);
+    return meter_make(worker_count);
+}
+
+static bool list_policies(struct loaded_config *loaded, size_t worker_count)
 {
     size_t count = 0;
-    while (ration_config_policy_at(config, count) != NULL)
+    while (ration_config_policy_at(loaded->config, count) != NULL)
         count++;
-    struct edition *edition = calloc(1, sizeof *edition + count * sizeof *edition->policies);
-    if (edition == NULL) {
+    loaded->policies = calloc(count + 1, sizeof(const ration_policy *));
+    loaded->meters = calloc(count + 1, sizeof(struct meter *));
+    if (loaded->policies == NULL || loaded->meters == NULL)
+        return false;
+    loaded->policy_count = count;
+    for (size_t i = 0; i < count; i++) {
+        loaded->policies[i] = ration_config_policy_at(loaded->config, i);
+        loaded->meters[i] = meter_for(loaded->policies[i], worker_count);
+        if (loaded->meters[i] == NULL)
+            return false;
+    }
+    return true;
+}
+
+struct loaded_config *loaded_config_make(ration_config *config, size_t worker_count)
+{
+    struct loaded_config *loaded = calloc(1, sizeof *loaded);
+    if (loaded == NULL) {
         ration_config_free(config);
         return NULL;
     }
-    edition->holders = 1;
-    edition->config = config;
-    edition->settings = ration_config_server(config);
-    edition->policy_count = count;
-
-    for (size_t i = 0; i < count; i++) {
-        struct served_policy *served = &edition->policies[i];
-        served->policy = ration_config_policy_at(config, i);
-        served->meter = meter_named(ration_policy_name(served->policy), worker_count);
-        served->quotas = fields_quotas(served->policy);
-        if (served->meter == NULL || served->quotas == NULL) {
-            edition_release(edition);
-            return NULL;
-        }
-    }
-    return edition;
+    loaded->holders = 1;
+    loaded->config = config;
+    loaded->settings = ration_config_server(config);
+    if (list_policies(loaded, worker_count))
+        return loaded;
+    loaded_config_drop(loaded);
+    return NULL;
 }
 
-void edition_publish(struct edition *edition)
+void loaded_config_publish(struct loaded_config *loaded)
 {
-    if (edition != NULL)
-        edition->holders++;
+    if (loaded != NULL)
+        loaded->holders++;
     pthread_mutex_lock(&lock);
-    struct edition *former = atomic_exchange(&current, edition);
+    struct loaded_config *former = atomic_exchange(&current, loaded);
     pthread_mutex_unlock(&lock);
-    edition_release(former);
+    loaded_config_drop(former);
 }
 
-void edition_refresh(struct edition **held)
+void loaded_config_refresh(struct loaded_config **held)
 {
     if (*held == current)
         return;
-    edition_release(*held);
+    loaded_config_drop(*held);
     pthread_mutex_lock(&lock);
     *held = current;
     (*held)->holders++;
     pthread_mutex_unlock(&lock);
 }
 
-void edition_release(struct edition *edition)
+void loaded_config_drop(struct loaded_config *loaded)
 {
-    if (edition == NULL || --edition->holders > 0)
+    if (loaded == NULL || --loaded->holders > 0)
         return;
-    for (size_t i = 0; i < edition->policy_count; i++)
-        free(edition->policies[i].quotas);
-    ration_config_free(edition->config);
-    free(edition);
-}
-
-const struct served_policy *edition_policy(const struct edition *edition, const char *name,
-                                           ration_error *error)
-{
-    const ration_policy *policy;
-    if (ration_config_policy(edition->config, name, &policy, error) != RATION_OK)
-        return NULL;
-    const struct served_policy *served = edition->policies;
-    while (served->policy != policy)
-        served++;
-    return served;
+    for (size_t i = 0; i < loaded->policy_count; i++)
+        meter_drop(loaded->meters[i]);
+    free(loaded->meters);
+    free(loaded->policies);
+    ration_config_free(loaded->config);
+    free(loaded);
 }

@@ -1,12 +1,23 @@
-/* Notes about trouble that repeats with every request. */
-#ifndef CLI_SERVE_LOG_H
-#define CLI_SERVE_LOG_H
+/* The server's output. It never waits for a reader: a line that cannot be written now is dropped,
+ * and counted. */
+#ifndef SERVER_CORE_LOG_H
+#define SERVER_CORE_LOG_H
 
-#include "report.h"
+#include <stdint.h>
 
-/* Whether a second has passed since any thread last got true. */
-bool log_is_due(void);
+/* Each kind of line has a rate of its own, so that a flood of one cannot hide another. */
+enum log_kind {
+    LOG_READY,   /* on stdout, and as it is. The rest go to stderr, after the program's name */
+    LOG_NOTICE,  /* starting, reloading and stopping */
+    LOG_TROUBLE, /* a failure that may repeat with every request */
+    LOG_REFUSAL,
+    LOG_BLOCK,
+    LOG_KINDS
+};
 
-#define log_sparingly(...) (log_is_due() ? report_note(__VA_ARGS__) : (void)0)
+__attribute__((format(printf, 2, 3))) void log_line(enum log_kind kind, const char *format, ...);
+
+/* Lines that were lost, apart from repeats of trouble. */
+uint64_t log_dropped(void);
 
 #endif

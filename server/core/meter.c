@@ -6,38 +6,28 @@
 const int64_t latency_bounds_us[LATENCY_BOUNDS] = {5,    25,    100,   250,    500,    1000,
                                                    2500, 10000, 25000, 100000, 250000, 1000000};
 
-static struct meter *meters;
-
-struct meter *meter_named(const char *name, size_t worker_count)
+struct meter *meter_make(size_t worker_count)
 {
-    for (struct meter *meter = meters; meter != NULL; meter = meter->next)
-        if (strcmp(meter->name, name) == 0)
-            return meter;
-
     size_t size = sizeof(struct meter) + worker_count * sizeof(struct tally);
     struct meter *meter = aligned_alloc(alignof(struct meter), size);
     if (meter == NULL)
         return NULL;
     memset(meter, 0, size);
-    meter->name = strdup(name);
-    if (meter->name == NULL) {
-        free(meter);
-        return NULL;
-    }
+    meter->live_keys = -1;
     meter->tally_count = worker_count;
-    meter->next = meters;
-    meters = meter;
+    return meter_hold(meter);
+}
+
+struct meter *meter_hold(struct meter *meter)
+{
+    meter->holders++;
     return meter;
 }
 
-void meters_free(void)
+void meter_drop(struct meter *meter)
 {
-    while (meters != NULL) {
-        struct meter *meter = meters;
-        meters = meter->next;
-        free(meter->name);
+    if (meter != NULL && --meter->holders == 0)
         free(meter);
-    }
 }
 
 uint64_t meter_read(const struct meter *meter, size_t counter)
@@ -50,7 +40,8 @@ uint64_t meter_read(const struct meter *meter, size_t counter)
 
 void tally_add(struct tally *tally, size_t counter, uint64_t amount)
 {
-    atomic_fetch_add_explicit(&tally->counts[counter], amount, memory_order_relaxed);
+    uint64_t count = atomic_load_explicit(&tally->counts[counter], memory_order_relaxed);
+    atomic_store_explicit(&tally->counts[counter], count + amount, memory_order_relaxed);
 }
 
 void tally_latency(struct tally *tally, int64_t latency_us)

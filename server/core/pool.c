@@ -1,93 +1,89 @@
 #include "pool.h"
 
 #include "call.h"
-#include "worker.h"
+#include "inbox.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 
-#define REDIS_THREADS 8
-#define MAX_QUEUE_US (5 * RATION_SECOND)
-
 struct pool {
-    struct server *server;
-    pthread_t threads[REDIS_THREADS];
+    ration_store *store;
+    size_t max_batch; /* 1 on a local store, where a take that waits would hold up its batch */
+    pthread_t threads[POOL_MAX_THREADS];
     size_t thread_count;
 
     pthread_mutex_t lock; /* for what follows */
     pthread_cond_t changed;
-    STAILQ_HEAD(, exchange) queue;
+    struct task_list queue;
     bool stopping;
 };
 
-void pool_submit(struct pool *pool, struct exchange *exchange)
+void pool_submit(struct pool *pool, struct task *task)
 {
     pthread_mutex_lock(&pool->lock);
-    STAILQ_INSERT_TAIL(&pool->queue, exchange, job.in_queue);
+    TAILQ_INSERT_TAIL(&pool->queue, task, in_list);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->changed);
 }
 
-static bool is_take(const struct exchange *exchange)
+void pool_withdraw(struct pool *pool, int64_t since_us)
 {
-    return exchange != NULL && exchange->job.operation == OP_TAKE;
+    pthread_mutex_lock(&pool->lock);
+    struct task *next = TAILQ_FIRST(&pool->queue);
+    for (struct task *task; (task = next) != NULL && task->called_at_us < since_us;) {
+        next = TAILQ_NEXT(task, in_list);
+        if (task->operation == OP_CANCEL)
+            continue;
+        TAILQ_REMOVE(&pool->queue, task, in_list);
+        task->status = RATION_BUSY;
+        inbox_put(task->inbox, task);
+    }
+    pthread_mutex_unlock(&pool->lock);
 }
 
-/* Waits for a run of takes, or for one other job. Returns 0 when the pool stops. */
-static size_t fetch(struct pool *pool, struct exchange *batch[CALL_MAX_BATCH])
+static bool can_follow(const struct task *first, const struct task *next)
+{
+    return next != NULL && call_is_batchable(first) && call_is_batchable(next);
+}
+
+/* Waits for a run of batchable tasks, or for one other. Returns 0 when the pool stops. */
+static size_t fetch(struct pool *pool, struct task *batch[CALL_MAX_BATCH])
 {
     size_t count = 0;
     pthread_mutex_lock(&pool->lock);
-    while (STAILQ_EMPTY(&pool->queue) && !pool->stopping)
+    while (TAILQ_EMPTY(&pool->queue) && !pool->stopping)
         pthread_cond_wait(&pool->changed, &pool->lock);
     for (bool more = !pool->stopping; more;) {
-        batch[count++] = STAILQ_FIRST(&pool->queue);
-        STAILQ_REMOVE_HEAD(&pool->queue, job.in_queue);
-        more = count < CALL_MAX_BATCH && is_take(batch[0]) && is_take(STAILQ_FIRST(&pool->queue));
+        batch[count++] = task_list_pop(&pool->queue);
+        more = count < pool->max_batch && can_follow(batch[0], TAILQ_FIRST(&pool->queue));
     }
     pthread_mutex_unlock(&pool->lock);
     return count;
 }
 
-static void serve(ration_store *store, struct exchange *const *batch, size_t count)
-{
-    struct job *jobs[CALL_MAX_BATCH];
-    size_t fresh = 0;
-    int64_t now_us = monotonic_us();
-    for (size_t i = 0; i < count; i++) {
-        struct job *job = &batch[i]->job;
-        if (now_us - job->called_at_us < MAX_QUEUE_US)
-            jobs[fresh++] = job;
-        else
-            call_fail(job, RATION_TIMEOUT,
-                      "the store is too slow: this request queued for 5 s and was never sent");
-    }
-    call_store_together(store, jobs, fresh);
-}
-
 static void *run(void *argument)
 {
     struct pool *pool = argument;
-    struct exchange *batch[CALL_MAX_BATCH];
+    struct task *batch[CALL_MAX_BATCH];
     for (size_t count; (count = fetch(pool, batch)) > 0;) {
-        serve(pool->server->store, batch, count);
+        call_store(pool->store, batch, count);
         for (size_t i = 0; i < count; i++)
-            worker_hand_back(batch[i]);
+            inbox_put(batch[i]->inbox, batch[i]);
     }
     return NULL;
 }
 
-struct pool *pool_start(struct server *server)
+struct pool *pool_start(ration_store *store, size_t thread_count)
 {
     struct pool *pool = malloc(sizeof *pool);
     if (pool == NULL)
         return NULL;
-    *pool = (struct pool){.server = server,
+    *pool = (struct pool){.store = store,
+                          .max_batch = store_is_local(store) ? 1 : CALL_MAX_BATCH,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER,
-                          .queue = STAILQ_HEAD_INITIALIZER(pool->queue)};
-    for (; pool->thread_count < (server->remote ? REDIS_THREADS : 1); pool->thread_count++) {
+                          .queue = TAILQ_HEAD_INITIALIZER(pool->queue)};
+    for (; pool->thread_count < thread_count; pool->thread_count++) {
         int cause = pthread_create(&pool->threads[pool->thread_count], NULL, run, pool);
         if (cause != 0) {
             pool_stop(pool);

@@ -1,16 +1,20 @@
-/* Threads for the calls that would hold up an event loop: all of them on Redis, and measuring on a
- * local store. Takes that queue up go out together. */
-#ifndef CLI_SERVE_POOL_H
-#define CLI_SERVE_POOL_H
+/* Threads for the calls that would hold up an event loop. */
+#ifndef SERVER_CORE_POOL_H
+#define SERVER_CORE_POOL_H
 
-#include "exchange.h"
+#include "task.h"
 
-/* Returns NULL and sets errno if it fails. */
-struct pool *pool_start(struct server *server);
+#define POOL_MAX_THREADS 8
 
-/* Queues the exchange's job; worker_hand_back() follows. The job holds one of the server's `pooled`
- * seats, which bound the queue. */
-void pool_submit(struct pool *pool, struct exchange *exchange);
+/* On Redis, takes that queue up go out together. Returns NULL and sets errno if it fails. */
+struct pool *pool_start(ration_store *store, size_t thread_count);
+
+/* Queues the task, which comes back through its inbox. The caller bounds the queue. */
+void pool_submit(struct pool *pool, struct task *task);
+
+/* Sends back the tasks that have been queued since before `since_us`, with the status RATION_BUSY.
+ * Cancellations stay, since nobody could repeat them. */
+void pool_withdraw(struct pool *pool, int64_t since_us);
 
 /* The queue must be empty. NULL is ignored. */
 void pool_stop(struct pool *pool);

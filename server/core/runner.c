@@ -1,178 +1,324 @@
-#include "job.h"
+#include "runner.h"
 
 #include "call.h"
-#include "http.h"
+#include "clock.h"
+#include "failure.h"
+#include "inbox.h"
 #include "log.h"
+#include "monitor.h"
 #include "pool.h"
-#include "report.h"
-#include "worker.h"
+#include "record.h"
+#include "sleepers.h"
 
-/* What a job does next. */
+#include <errno.h>
+#include <stdlib.h>
+
+/* A held task is looked at less often as it ages, so that thousands of them cost little. */
+#define MIN_HOLD_US RATION_MILLISECOND
+#define MAX_HOLD_US (100 * RATION_MILLISECOND)
+#define WITHDRAW_INTERVAL_US (250 * RATION_MILLISECOND)
+
+struct runner {
+    struct service *service;
+    size_t worker;
+    int64_t ends_at_us; /* or NEVER */
+
+    struct inbox inbox;
+    size_t in_pools;
+    int64_t withdraw_at_us;
+    struct sleepers sleepers;
+    struct task_list held;
+    int64_t retry_at_us; /* of the held task that is due first */
+    struct task_list finished;
+};
+
+/* What a task does next. */
 enum step { STEP_CALL, STEP_PAUSE, STEP_FINISH };
 
-struct tally *job_tally(const struct exchange *exchange, const struct served_policy *served)
+static int64_t earlier(int64_t a_us, int64_t b_us)
 {
-    return &served->meter->tallies[worker_index(exchange->worker)];
+    return a_us < b_us ? a_us : b_us;
 }
 
-struct job *job_prepare(struct exchange *exchange, enum operation operation,
-                        const struct served_policy *served, size_t key_len)
-{
-    struct job *job = &exchange->job;
-    *job = (struct job){.operation = operation,
-                        .served = served,
-                        .request = ration_policy_request(served->policy, exchange->key, key_len)};
-    /* The first try does not wait. Most takes pass then, and need neither a seat nor a receipt. */
-    job->wait_us = job->request.wait_us;
-    job->request.wait_us = 0;
-    if (job->wait_us > 0)
-        job->wait_until_us = monotonic_us() + job->wait_us;
-    return job;
-}
+/* ---- Waiting for a turn ---------------------------------------------------------------------- */
 
-/* Ends a wait early. A booking goes back, so that nobody queues behind a turn that is not used. */
-static enum step abandon(struct job *job)
+/* A booking goes back, so that nobody queues behind a turn that is not used. */
+static enum step cancel(struct task *task)
 {
-    job->abandoned = true;
-    if (!job->result.accepted)
-        return STEP_FINISH;
-    job->operation = OP_GIVE_BACK;
+    task->operation = OP_CANCEL;
     return STEP_CALL;
 }
 
-static enum step sleep_for(struct exchange *exchange, int64_t duration_us)
+static enum step abandon(struct task *task)
 {
-    exchange->job.slept_us += duration_us;
-    return worker_sleep(exchange, duration_us) ? STEP_PAUSE : abandon(&exchange->job);
+    task->abandoned = true;
+    return cancel(task);
 }
 
-/* Asks for a turn within what is left of the wait, with a receipt to cancel it by. */
-static enum step book(struct job *job)
+static enum step fall_asleep(struct runner *runner, struct task *task)
 {
-    int64_t left_us = job->wait_until_us - monotonic_us();
-    job->request.wait_us = left_us > 0 ? left_us : 0;
-    job->request.receipt = &job->receipt;
-    return STEP_CALL;
+    task->is_waiter = task->is_waiter || capacity_enter(&runner->service->waiters);
+    if (!task->is_waiter)
+        return cancel(task);
+    task->wakes_at_us = monotonic_us() + task->turn.sleep_us;
+    if (task->wakes_at_us > runner->ends_at_us)
+        return abandon(task);
+    if (sleepers_add(&runner->sleepers, task))
+        return STEP_PAUSE;
+    log_line(LOG_TROUBLE, "cannot set a timer: %s", strerror(errno));
+    return abandon(task);
 }
 
-static enum step after_call(struct exchange *exchange)
+/* ---- Getting an answer from the store -------------------------------------------------------- */
+
+static enum step after_call(struct runner *runner, struct task *task)
 {
-    struct job *job = &exchange->job;
-    const ration_result *result = &job->result;
-    if (job->operation != OP_TAKE || call_was_mistaken(job->status))
+    if (task->operation != OP_TAKE)
         return STEP_FINISH;
-    int64_t now_us = monotonic_us();
-    tally_latency(job_tally(exchange, job->served), now_us - job->called_at_us);
-    if (job->status != RATION_OK)
-        return STEP_FINISH;
-    if (result->accepted)
-        return result->delay_us > 0 ? sleep_for(exchange, result->delay_us) : STEP_FINISH;
-    if (result->retry_after_us > job->wait_until_us - now_us)
-        return STEP_FINISH;
-    if (job->waiting) /* These limits cannot be booked. */
-        return sleep_for(exchange, result->retry_after_us);
-    job->waiting = seat_take(&exchange->server->waiters);
-    return job->waiting ? book(job) : STEP_FINISH;
+    record_call(runner->service, runner->worker, task);
+    bool waits = task->status == RATION_OK && task->turn.sleep_us > 0;
+    return waits ? fall_asleep(runner, task) : STEP_FINISH;
 }
 
-static enum step call(struct exchange *exchange)
+static enum step give_up(struct runner *runner, struct task *task, ration_status status,
+                         const char *message)
 {
-    struct server *server = exchange->server;
-    struct job *job = &exchange->job;
-    job->called_at_us = monotonic_us();
-    if (!server->remote && job->operation != OP_MEASURE) {
-        call_store(server->store, job);
-        return after_call(exchange);
-    }
-    /* It keeps the seat to the end, so that a waiter can always ask again or give back. */
-    if (!job->pooled)
-        job->pooled = seat_take(&server->pooled);
-    if (!job->pooled) {
-        call_fail(job, RATION_UNAVAILABLE,
-                  "too many requests are waiting for the store; if it is healthy, raise "
-                  "max_connections");
-        return STEP_FINISH;
-    }
-    exchange->stage = STAGE_POOLED;
-    pool_submit(server->pool, exchange);
+    runner->service->overloaded++;
+    call_skip(runner->service->store, task, status, message);
+    return STEP_FINISH;
+}
+
+static enum step submit(struct runner *runner, struct pool *pool, struct task *task)
+{
+    task->inbox = &runner->inbox;
+    runner->in_pools++;
+    pool_submit(pool, task);
     return STEP_PAUSE;
 }
 
-static enum counter outcome(const struct job *job)
+static enum step hold(struct runner *runner, struct task *task)
 {
-    if (job->abandoned)
-        return COUNT_ABANDONED;
-    if (job->status != RATION_OK)
-        return COUNT_FAILED;
-    if (job->result.shadow_refused)
-        return COUNT_SHADOW_REFUSED;
-    return job->result.accepted ? COUNT_ACCEPTED : COUNT_REFUSED;
+    int64_t now_us = monotonic_us();
+    task->wakes_at_us =
+        now_us + earlier(MIN_HOLD_US + (now_us - task->called_at_us) / 4, MAX_HOLD_US);
+    runner->retry_at_us = earlier(runner->retry_at_us, task->wakes_at_us);
+    TAILQ_INSERT_TAIL(&runner->held, task, in_list);
+    return STEP_PAUSE;
 }
 
-static void report(const struct exchange *exchange)
+/* The lock's holder may be stopped, and any number of tasks may need it. So only a few of them get
+ * a thread, which waits properly and recovers the lock of a holder that has died. The others keep
+ * trying, for as long as those threads do. */
+static enum step await_lock(struct runner *runner, struct task *task)
 {
-    const struct job *job = &exchange->job;
-    if (call_was_mistaken(job->status))
-        return;
-    if (job->status != RATION_OK || job->result.degraded)
-        log_sparingly("%s", job->error.message);
-    if (job->operation != OP_TAKE && !job->abandoned)
-        return;
-    struct tally *tally = job_tally(exchange, job->served);
-    tally_add(tally, outcome(job), 1);
-    if (job->result.degraded)
-        tally_add(tally, COUNT_DEGRADED, 1);
-}
-
-static void finish(struct exchange *exchange)
-{
-    struct job *job = &exchange->job;
-    job->result.waited_us = job->slept_us;
-    report(exchange);
-    if (job->waiting)
-        seat_leave(&exchange->server->waiters);
-    if (job->pooled)
-        seat_leave(&exchange->server->pooled);
-    if (job->abandoned)
-        call_fail(job, RATION_UNAVAILABLE, "the wait was cut short; try again");
-    exchange->stage = STAGE_ANSWERING;
-    if (exchange->suspended) {
-        exchange->suspended = false;
-        http_allow_time(exchange);
-        MHD_resume_connection(exchange->connection);
+    struct service *service = runner->service;
+    int64_t now_us = monotonic_us();
+    task->is_lock_waiter = capacity_enter(&service->lock_waiters);
+    if (task->is_lock_waiter) {
+        task->submitted_at_us = now_us;
+        return submit(runner, service->key_pool, task);
     }
+    if (now_us - task->called_at_us < service->lock_timeout_us)
+        return hold(runner, task);
+    return give_up(runner, task, RATION_TIMEOUT,
+                   "a lock in the store has been held for too long; is a process that uses the "
+                   "store stopped?");
 }
 
-/* Takes steps until the job pauses or has finished, and tells whether it has. */
-static bool proceed(struct exchange *exchange, enum step step)
+static enum step await_monitor(struct runner *runner, struct task *task)
 {
-    while (step == STEP_CALL)
-        step = call(exchange);
+    bool waits = monitor_is_worth_waiting_for(
+        runner->service->monitor, task->operation == OP_AWAIT_SURVEY, task->called_at_us);
+    return waits ? hold(runner, task) : STEP_FINISH;
+}
+
+static enum step attempt(struct runner *runner, struct task *task)
+{
+    struct service *service = runner->service;
+    if (operation_is_for_monitor(task->operation))
+        return await_monitor(runner, task);
+    bool on_keys = operation_is_on_keys(task->operation);
+    enum attempt attempt = on_keys ? call_at_once(service->store, task) : ATTEMPT_DEFERRED;
+    if (attempt == ATTEMPT_ANSWERED)
+        return after_call(runner, task);
+
+    /* It stays pending to the end, so that a waiter can always ask again. */
+    task->is_pending = task->is_pending || capacity_enter(&service->pending);
+    if (!task->is_pending && task->operation != OP_CANCEL)
+        return give_up(runner, task, RATION_UNAVAILABLE,
+                       "too many requests are waiting for the store; if it is healthy, raise "
+                       "max_connections");
+    if (attempt == ATTEMPT_BUSY && service->is_local)
+        return await_lock(runner, task);
+    return submit(runner, on_keys ? service->key_pool : service->store_pool, task);
+}
+
+static enum step after_pool(struct runner *runner, struct task *task)
+{
+    struct service *service = runner->service;
+    runner->in_pools--;
+    if (task->is_lock_waiter) {
+        task->is_lock_waiter = false;
+        capacity_leave(&service->lock_waiters);
+        if (task_cause(task) == RATION_TIMEOUT)
+            service->lock_timeout_us =
+                earlier(monotonic_us() - task->submitted_at_us, MAX_QUEUE_US);
+    }
+    if (task->status != RATION_BUSY)
+        return after_call(runner, task);
+    return give_up(runner, task, RATION_TIMEOUT,
+                   "the store is too slow: this request queued for 5 s and was never sent");
+}
+
+/* ---- From start to finish -------------------------------------------------------------------- */
+
+static void finish(struct runner *runner, struct task *task)
+{
+    record_outcome(runner->service, runner->worker, task);
+    if (task->is_waiter)
+        capacity_leave(&runner->service->waiters);
+    if (task->is_pending)
+        capacity_leave(&runner->service->pending);
+    if (task->abandoned)
+        task->status =
+            failure(&task->error, RATION_UNAVAILABLE, "the wait was cut short; try again");
+}
+
+/* Takes steps until the task pauses or has finished, and tells whether it has. */
+static bool proceed(struct runner *runner, struct task *task, enum step step)
+{
+    while (step == STEP_CALL) {
+        task->called_at_us = monotonic_us();
+        step = attempt(runner, task);
+    }
     if (step == STEP_FINISH)
-        finish(exchange);
+        finish(runner, task);
     return step == STEP_FINISH;
 }
 
-enum MHD_Result job_run(struct exchange *exchange, responder *respond)
+static void resume(struct runner *runner, struct task *task, enum step step)
 {
-    exchange->job.respond = respond;
-    if (proceed(exchange, STEP_CALL))
-        return respond(exchange);
-    exchange->suspended = true;
-    MHD_suspend_connection(exchange->connection);
-    return MHD_YES;
+    if (proceed(runner, task, step))
+        TAILQ_INSERT_TAIL(&runner->finished, task, in_list);
 }
 
-void job_called(struct exchange *exchange)
+bool runner_start(struct runner *runner, struct task *task)
 {
-    proceed(exchange, after_call(exchange));
+    if (operation_is_for_monitor(task->operation))
+        monitor_ask(runner->service->monitor, task->operation == OP_AWAIT_SURVEY);
+    return proceed(runner, task, STEP_CALL);
 }
 
-void job_woken(struct exchange *exchange, bool on_time)
+struct task *runner_finished(struct runner *runner)
 {
-    struct job *job = &exchange->job;
-    if (!on_time)
-        proceed(exchange, abandon(job));
-    else
-        proceed(exchange, job->result.accepted ? STEP_FINISH : book(job));
+    return task_list_pop(&runner->finished);
+}
+
+/* ---- The event loop's side ------------------------------------------------------------------- */
+
+static void resume_pooled(struct runner *runner)
+{
+    struct task_list returned = TAILQ_HEAD_INITIALIZER(returned);
+    inbox_empty_into(&runner->inbox, &returned);
+    for (struct task *task; (task = task_list_pop(&returned)) != NULL;)
+        resume(runner, task, after_pool(runner, task));
+}
+
+/* Waiters for a lease wake often, and thousands of them must not keep the loop here. */
+static void resume_sleepers(struct runner *runner)
+{
+    bool hung_up;
+    struct task *task;
+    for (int left = 256; left > 0 && (task = sleepers_wake(&runner->sleepers, &hung_up)); left--)
+        resume(runner, task, hung_up ? abandon(task) : STEP_CALL);
+}
+
+static void resume_held(struct runner *runner, int64_t now_us)
+{
+    struct task_list held = TAILQ_HEAD_INITIALIZER(held);
+    TAILQ_CONCAT(&held, &runner->held, in_list);
+    runner->retry_at_us = NEVER;
+    for (struct task *task; (task = task_list_pop(&held)) != NULL;) {
+        if (task->wakes_at_us <= now_us) {
+            resume(runner, task, attempt(runner, task));
+        } else {
+            runner->retry_at_us = earlier(runner->retry_at_us, task->wakes_at_us);
+            TAILQ_INSERT_TAIL(&runner->held, task, in_list);
+        }
+    }
+}
+
+static int64_t withdrawal_at_us(const struct runner *runner)
+{
+    return runner->in_pools > 0 ? runner->withdraw_at_us : NEVER;
+}
+
+int runner_prepare_poll(const struct runner *runner, struct pollfd fds[RUNNER_FD_COUNT])
+{
+    fds[0] = (struct pollfd){.fd = runner->inbox.fd, .events = POLLIN};
+    fds[1] = (struct pollfd){.fd = runner->sleepers.fd, .events = POLLIN};
+    int64_t due_at_us = earlier(runner->retry_at_us, withdrawal_at_us(runner));
+    if (due_at_us == NEVER)
+        return -1;
+    int64_t due_in_us = due_at_us - monotonic_us();
+    return due_in_us > 0 ? (int)ration_milliseconds(due_in_us) : 0;
+}
+
+void runner_advance(struct runner *runner, const struct pollfd fds[RUNNER_FD_COUNT])
+{
+    if (fds[0].revents != 0)
+        resume_pooled(runner);
+    if (fds[1].revents != 0)
+        resume_sleepers(runner);
+    int64_t now_us = monotonic_us();
+    if (now_us >= runner->retry_at_us)
+        resume_held(runner, now_us);
+    if (now_us >= withdrawal_at_us(runner)) {
+        runner->withdraw_at_us = now_us + WITHDRAW_INTERVAL_US;
+        pool_withdraw(runner->service->key_pool, now_us - MAX_QUEUE_US);
+        pool_withdraw(runner->service->store_pool, now_us - MAX_QUEUE_US);
+    }
+}
+
+void runner_end_by(struct runner *runner, int64_t end_us)
+{
+    runner->ends_at_us = end_us;
+    struct task *next = TAILQ_FIRST(&runner->sleepers.tasks);
+    for (struct task *task; (task = next) != NULL;) {
+        next = TAILQ_NEXT(task, in_list);
+        if (task->wakes_at_us > end_us) {
+            sleepers_remove(&runner->sleepers, task);
+            resume(runner, task, abandon(task));
+        }
+    }
+}
+
+struct runner *runner_make(struct service *service, size_t worker)
+{
+    struct runner *runner = malloc(sizeof *runner);
+    if (runner == NULL)
+        return NULL;
+    *runner = (struct runner){.service = service,
+                              .worker = worker,
+                              .ends_at_us = NEVER,
+                              .held = TAILQ_HEAD_INITIALIZER(runner->held),
+                              .retry_at_us = NEVER,
+                              .finished = TAILQ_HEAD_INITIALIZER(runner->finished)};
+    inbox_open(&runner->inbox);
+    sleepers_open(&runner->sleepers);
+    if (runner->inbox.fd >= 0 && runner->sleepers.fd >= 0)
+        return runner;
+    int cause = errno;
+    runner_free(runner);
+    errno = cause;
+    return NULL;
+}
+
+void runner_free(struct runner *runner)
+{
+    if (runner == NULL)
+        return;
+    inbox_close(&runner->inbox);
+    sleepers_close(&runner->sleepers);
+    free(runner);
 }

@@ -1,25 +1,35 @@
-/* A request's dealings with the store, from the first call to the result, on the worker's thread.
- * The connection is suspended whenever the job is in the pool or asleep. */
-#ifndef CLI_SERVE_JOB_H
-#define CLI_SERVE_JOB_H
+/* Sees one event loop's tasks through to their outcome, and never waits itself. A task that the
+ * store cannot answer at once is in one of three places until it has finished:
+ *
+ *     in a pool    a thread makes its call
+ *     asleep       it waits for its turn, as its policy allows
+ *     held         it is looked at again shortly: a lock is taken, or the monitor is not done */
+#ifndef SERVER_CORE_RUNNER_H
+#define SERVER_CORE_RUNNER_H
 
-#include "exchange.h"
+#include "service.h"
+#include "task.h"
 
-/* Starts a job for the first `key_len` bytes of the exchange's key. The caller may then change the
- * request's cost and receipt. */
-struct job *job_prepare(struct exchange *exchange, enum operation operation,
-                        const struct served_policy *served, size_t key_len);
+#include <poll.h>
 
-/* Runs the job. `respond` gets the outcome, at once or when the connection resumes. */
-enum MHD_Result job_run(struct exchange *exchange, responder *respond);
+/* `worker` is the loop's index. Returns NULL and sets errno if it fails. */
+struct runner *runner_make(struct service *service, size_t worker);
+/* After service_close(), since a pool's thread may still be inside its last word to the runner.
+ * NULL is ignored. */
+void runner_free(struct runner *runner);
 
-/* The store has answered. */
-void job_called(struct exchange *exchange);
+/* Returns true if the task has finished already. Otherwise runner_finished() will return it. */
+bool runner_start(struct runner *runner, struct task *task);
 
-/* A sleep has ended, or was cut short. */
-void job_woken(struct exchange *exchange, bool on_time);
+/* The loop polls these descriptors for at most this long, or -1 for ever, and then advances. */
+#define RUNNER_FD_COUNT 2
+int runner_prepare_poll(const struct runner *runner, struct pollfd fds[RUNNER_FD_COUNT]);
+void runner_advance(struct runner *runner, const struct pollfd fds[RUNNER_FD_COUNT]);
 
-/* This worker's counters for a policy. */
-struct tally *job_tally(const struct exchange *exchange, const struct served_policy *served);
+/* The next task that has finished since it started; NULL if there is none. */
+struct task *runner_finished(struct runner *runner);
+
+/* Cuts short every wait, now or later, that would last beyond `end_us`. */
+void runner_end_by(struct runner *runner, int64_t end_us);
 
 #endif

@@ -1,51 +1,39 @@
 /* What all threads of a server share. */
-#ifndef CLI_SERVE_SERVER_H
-#define CLI_SERVE_SERVER_H
+#ifndef SERVER_CORE_SERVICE_H
+#define SERVER_CORE_SERVICE_H
 
+#include "capacity.h"
 #include "ration.h"
-#include <stdatomic.h>
-#include <time.h>
 
-/* A number of places that threads compete for. */
-struct seats {
-    _Atomic int64_t taken;
-    int64_t count;
-};
+/* How long a task may queue for the store before it fails without having been sent. */
+#define MAX_QUEUE_US (5 * RATION_SECOND)
 
-struct server {
+struct service {
     ration_store *store;
-    bool remote; /* the store is Redis, so only the pool may call it */
-    struct pool *pool;
-    size_t worker_count;
+    bool is_local;
+    struct pool *key_pool;   /* for operations on keys */
+    struct pool *store_pool; /* for those on the whole store, so that they delay no take */
+    struct monitor *monitor;
+    struct top *top;
 
-    /* Neither waiters nor a slow Redis can use up the connections: each gets only a share. */
-    struct seats connections;
-    struct seats waiters;
-    struct seats pooled;
+    /* Neither waiters nor a slow store can use up the connections: each gets only a share. */
+    struct capacity connections;
+    struct capacity waiters;
+    struct capacity pending; /* tasks that the store could not answer at once */
+    /* The threads of `key_pool` that may wait for a lock whose holder could be stopped. */
+    struct capacity lock_waiters;
+    /* How long such a wait lasted when it last timed out: the store's timeout, as observed. */
+    _Atomic int64_t lock_timeout_us;
 
     _Atomic uint64_t connections_refused;
+    _Atomic uint64_t overloaded;
     _Atomic bool reload_failed;
 };
 
-static inline bool seat_take(struct seats *seats)
-{
-    int64_t taken = atomic_load(&seats->taken);
-    while (taken < seats->count)
-        if (atomic_compare_exchange_weak(&seats->taken, &taken, taken + 1))
-            return true;
-    return false;
-}
-
-static inline void seat_leave(struct seats *seats)
-{
-    atomic_fetch_sub(&seats->taken, 1);
-}
-
-static inline int64_t monotonic_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * RATION_SECOND + now.tv_nsec / 1000;
-}
+/* Opens the store and starts the threads. Even if it fails, a zeroed service needs closing. */
+ration_status service_open(struct service *service, const char *store_url, int64_t max_connections,
+                           ration_error *error);
+/* No task may be running. */
+void service_close(struct service *service);
 
 #endif

@@ -1,180 +1,220 @@
-/* /v1, for programs: a JSON body in, and the command's JSON out. */
-#include "byte_order_mark.h"
-#include "fields.h"
-#include "guard.h"
-#include "job.h"
-#include "json.h"
+#include "api.h"
+
+#include "body.h"
 #include "reply.h"
-#include "report.h"
-#include "routes.h"
+#include "json/json.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+/* ---- Members --------------------------------------------------------------------------------- */
 
-/* Why a body was turned down. */
-struct fault {
-    unsigned status;
-    ration_error error;
-};
-
-__attribute__((format(printf, 2, 3))) static bool reject(struct fault *fault, const char *format,
-                                                         ...)
+bool api_find_policy(const struct connection *connection, const char *name,
+                     const ration_policy **policy, struct reply *reply)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(fault->error.message, sizeof fault->error.message, format, arguments);
-    va_end(arguments);
+    ration_error error;
+    if (ration_config_policy(connection->loaded->config, name, policy, &error) == RATION_OK)
+        return true;
+    *reply = reply_error(MHD_HTTP_NOT_FOUND, "not_found", "%s", error.message);
     return false;
 }
 
-static json_t *parse(const struct exchange *exchange, struct fault *fault)
+static bool read_policy(const struct connection *connection, const ration_policy **policy,
+                        struct reply *reply)
 {
-    const char *text = exchange->body != NULL ? exchange->body : "";
-    size_t len = exchange->body_len;
-    size_t skip = byte_order_mark_len(text, len);
-    json_error_t error;
-    json_t *body = json_loadb(text + skip, len - skip,
-                              JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
-    if (body == NULL)
-        reject(fault, "the body is not JSON: %s", ESCAPED(error.text));
-    return body;
-}
-
-/* A misspelt "cost" or "receipt" would otherwise charge or refund the wrong amount, unseen. */
-static bool check_names(json_t *body, struct fault *fault)
-{
-    if (!json_is_object(body))
-        return reject(fault,
-                      "the body must be an object: {\"policy\": \"api\", \"key\": \"alice\"}");
-    for (void *field = json_object_iter(body); field != NULL;
-         field = json_object_iter_next(body, field)) {
-        const char *name = json_object_iter_key(field);
-        if (strcmp(name, "policy") != 0 && strcmp(name, "key") != 0 && strcmp(name, "cost") != 0 &&
-            strcmp(name, "receipt") != 0)
-            return reject(fault,
-                          "there is no field \"%s\"; there are policy, key, cost and receipt",
-                          ESCAPED(name));
-    }
-    return true;
-}
-
-/* NULL unless the value is a string that a NUL would not cut short. */
-static const char *whole_text(const json_t *value)
-{
-    const char *text = json_string_value(value);
-    return text != NULL && strlen(text) == json_string_length(value) ? text : NULL;
-}
-
-static const struct served_policy *read_policy(const struct exchange *exchange, const json_t *value,
-                                               struct fault *fault)
-{
-    const char *name = whole_text(value);
-    if (name == NULL) {
-        reject(fault, "\"policy\" must be the name of a policy, as a string");
-        return NULL;
-    }
-    const struct served_policy *served = edition_policy(exchange->edition, name, &fault->error);
-    if (served == NULL)
-        fault->status = MHD_HTTP_NOT_FOUND;
-    return served;
-}
-
-static bool read_key(struct exchange *exchange, const json_t *value, struct fault *fault)
-{
-    size_t len = json_string_length(value);
-    if (len == 0 || len > sizeof exchange->key)
-        return reject(fault, "\"key\" must be a string of 1 to %d bytes", RATION_MAX_KEY_LEN);
-    memcpy(exchange->key, json_string_value(value), len);
-    return true;
-}
-
-static bool read_cost(struct job *job, const json_t *value, struct fault *fault)
-{
-    if (value == NULL || json_is_null(value))
-        return true;
-    /* Some languages write every number as 2.0. */
-    double cost = json_number_value(value);
-    if (cost < 1 || cost > (double)RATION_MAX_COUNT || cost != (double)(int64_t)cost)
-        return reject(fault, "\"cost\" must be a whole number from 1 to 2147483647, unquoted");
-    job->request.cost = (int64_t)cost;
-    return true;
-}
-
-static bool read_receipt(struct job *job, const json_t *value, struct fault *fault)
-{
-    /* A null here is a receipt that got lost, and refunding by key in its place is not safe. */
-    if (value == NULL || (job->operation != OP_GIVE_BACK && json_is_null(value)))
-        return true;
-    if (job->operation == OP_GIVE_BACK) {
-        if (whole_text(value) == NULL)
-            return reject(fault, "\"receipt\" must be the text that a take returned");
-        job->request.receipt = &job->receipt;
-        return ration_receipt_parse(whole_text(value), &job->receipt, &fault->error) == RATION_OK;
-    }
-    if (job->operation != OP_TAKE)
-        return reject(fault, "\"receipt\" is only for /v1/take and /v1/give-back");
-    if (!json_is_boolean(value))
-        return reject(fault, "\"receipt\" must be true or false; /v1/give-back takes the text");
-    job->wants_receipt = json_is_true(value);
-    job->request.receipt = job->wants_receipt ? &job->receipt : NULL;
-    return true;
-}
-
-static bool read_job(struct exchange *exchange, enum operation operation, json_t *body,
-                     struct fault *fault)
-{
-    if (body == NULL || !check_names(body, fault))
+    const char *name = whole_text(body_member(connection, "policy"));
+    if (name == NULL)
+        return reply_reject(reply, "\"policy\" must be the name of a policy, as a string");
+    const char *tier = NULL;
+    if (!api_find_policy(connection, name, policy, reply) ||
+        !body_text(connection, "tier", &tier, reply))
         return false;
-    const json_t *key = json_object_get(body, "key");
-    const struct served_policy *served =
-        read_policy(exchange, json_object_get(body, "policy"), fault);
-    if (served == NULL || !read_key(exchange, key, fault))
+    ration_error error;
+    return tier == NULL ||
+           reply_unless_ok(reply, ration_policy_tier(*policy, tier, policy, &error), &error);
+}
+
+bool api_read_key(struct connection *connection, struct reply *reply)
+{
+    const ration_policy *policy;
+    if (!read_policy(connection, &policy, reply))
         return false;
-    struct job *job = job_prepare(exchange, operation, served, json_string_length(key));
-    job->request.each = job->each;
-    return read_cost(job, json_object_get(body, "cost"), fault) &&
-           read_receipt(job, json_object_get(body, "receipt"), fault);
+    const json_t *key = body_member(connection, "key");
+    size_t key_len = json_string_length(key);
+    if (key_len == 0 || key_len > RATION_MAX_KEY_LEN)
+        return reply_reject(reply, "\"key\" must be a string of 1 to %d bytes", RATION_MAX_KEY_LEN);
+    ration_request *request = &connection->arguments.request;
+    *request = ration_policy_request(policy, json_string_value(key), key_len);
+    request->each = connection->arguments.each;
+    connection->task.requests = request;
+    connection->task.count = 1;
+    return true;
 }
 
-/* Describes the request as the client made it, whichever calls it took to serve. */
-static json_t *json_of_job(const struct job *job)
+static bool read_unit_costs(json_t *costs, ration_cost named[RATION_MAX_LIMITS], size_t *count)
 {
-    ration_request asked = job->request;
-    asked.wait_us = job->operation == OP_TAKE ? job->wait_us : 0;
-    asked.receipt = job->wants_receipt ? asked.receipt : NULL;
-    return json_of_result(&asked, &job->result, &job->error);
+    if (!json_is_object(costs) || json_object_size(costs) > RATION_MAX_LIMITS)
+        return false;
+    for (void *member = json_object_iter(costs); member != NULL;
+         member = json_object_iter_next(costs, member)) {
+        int64_t cost = whole_number(json_object_iter_value(member));
+        if (cost < 0)
+            return false;
+        named[(*count)++] = (ration_cost){json_object_iter_key(member), cost};
+    }
+    return true;
 }
 
-static enum MHD_Result respond(struct exchange *exchange)
+static bool read_costs(struct connection *connection, int64_t least, struct reply *reply)
 {
-    const struct job *job = &exchange->job;
-    if (job->status != RATION_OK)
-        return reply_send(exchange,
-                          call_was_mistaken(job->status) ? MHD_HTTP_BAD_REQUEST
-                                                         : MHD_HTTP_SERVICE_UNAVAILABLE,
-                          reply_error(ration_status_name(job->status), "%s", job->error.message));
-    if (job->operation == OP_GIVE_BACK)
-        return reply_send(exchange, MHD_HTTP_OK, reply_json(json_of_give_back(job->refunded)));
-    if (job->operation == OP_CLEAR)
-        return reply_send(exchange, MHD_HTTP_OK, reply_json(json_of_clear()));
-    bool refused = job->operation == OP_TAKE && !job->result.accepted;
-    return reply_send(exchange, refused ? MHD_HTTP_TOO_MANY_REQUESTS : MHD_HTTP_OK,
-                      fields_add(reply_json(json_of_job(job)), exchange));
+    struct arguments *arguments = &connection->arguments;
+    if (!body_count(connection, "cost", least, &arguments->request.cost, reply))
+        return false;
+    json_t *costs = body_member(connection, "costs");
+    ration_cost named[RATION_MAX_LIMITS];
+    size_t count = 0;
+    if (costs != NULL && !read_unit_costs(costs, named, &count))
+        return reply_reject(reply,
+                            "\"costs\" must have a whole number, from 0 to 10^15, for each of "
+                            "the policy's units: {\"tokens\": 1200}");
+    ration_error error;
+    return reply_unless_ok(
+        reply,
+        ration_request_set_costs(&arguments->request, named, count, arguments->costs, &error),
+        &error);
 }
 
-enum MHD_Result api_serve(struct exchange *exchange, enum operation operation)
+static bool has_costs(const struct connection *connection)
 {
-    responder *objection = guard_objection(exchange);
-    if (objection != NULL)
-        return objection(exchange);
+    return body_member(connection, "cost") != NULL || body_member(connection, "costs") != NULL;
+}
 
-    struct fault fault = {.status = MHD_HTTP_BAD_REQUEST};
-    json_t *body = parse(exchange, &fault);
-    bool understood = read_job(exchange, operation, body, &fault);
-    json_decref(body);
-    if (understood)
-        return job_run(exchange, respond);
-    return reply_send(exchange, fault.status,
-                      reply_error(fault.status == MHD_HTTP_NOT_FOUND ? "not_found" : "invalid",
-                                  "%s", fault.error.message));
+static bool read_receipt(struct connection *connection, struct reply *reply)
+{
+    const char *text = whole_text(body_member(connection, "receipt"));
+    if (text == NULL)
+        return reply_reject(reply, "\"receipt\" must be the text that a take returned");
+    struct arguments *arguments = &connection->arguments;
+    arguments->request.receipt = &arguments->receipt;
+    ration_error error;
+    return reply_unless_ok(reply, ration_receipt_parse(text, &arguments->receipt, &error), &error);
+}
+
+/* ---- Routes ---------------------------------------------------------------------------------- */
+
+bool api_read_take(struct connection *connection, struct reply *reply)
+{
+    bool force = false;
+    bool wants_receipt = false;
+    if (!api_read_key(connection, reply) || !read_costs(connection, 1, reply) ||
+        !body_flag(connection, "force", &force, reply) ||
+        !body_flag(connection, "receipt", &wants_receipt, reply))
+        return false;
+    ration_request *request = &connection->arguments.request;
+    if (force)
+        request->flags |= RATION_FORCE;
+    if (wants_receipt || ration_request_lease_us(request) != 0)
+        request->receipt = &connection->arguments.receipt;
+    return true;
+}
+
+bool api_read_peek(struct connection *connection, struct reply *reply)
+{
+    if (!api_read_key(connection, reply))
+        return false;
+    connection->arguments.request.wait_us = 0;
+    return read_costs(connection, 1, reply);
+}
+
+bool api_read_give_back(struct connection *connection, struct reply *reply)
+{
+    if (!api_read_key(connection, reply))
+        return false;
+    /* A null is a receipt that got lost, and refunding by key in its place is not safe. */
+    if (json_object_get(connection->json, "receipt") == NULL)
+        return read_costs(connection, 1, reply);
+    if (has_costs(connection))
+        return reply_reject(reply, "a receipt refunds all that its take paid, so a cost has no "
+                                   "place beside it; to change what was paid, use /v1/settle");
+    return read_receipt(connection, reply);
+}
+
+bool api_read_settle(struct connection *connection, struct reply *reply)
+{
+    if (!api_read_key(connection, reply) || !read_receipt(connection, reply))
+        return false;
+    if (!has_costs(connection))
+        return reply_reject(reply, "give the real figure in \"cost\" or \"costs\"");
+    connection->arguments.request.cost = RATION_UNCHANGED;
+    return read_costs(connection, 0, reply);
+}
+
+bool api_read_lease(struct connection *connection, struct reply *reply)
+{
+    return api_read_key(connection, reply) && read_receipt(connection, reply);
+}
+
+bool api_read_clear(struct connection *connection, struct reply *reply)
+{
+    bool all = false;
+    if (!body_flag(connection, "all", &all, reply))
+        return false;
+    if (!all)
+        return api_read_key(connection, reply);
+    if (json_object_get(connection->json, "key") != NULL)
+        return reply_reject(reply, "\"all\" clears every key of the policy; send it or \"key\"");
+    connection->task.operation = OP_CLEAR_POLICY;
+    return read_policy(connection, &connection->task.policy, reply);
+}
+
+bool api_read_block(struct connection *connection, struct reply *reply)
+{
+    if (!api_read_key(connection, reply))
+        return false;
+    const json_t *duration = body_member(connection, "duration");
+    const char *text = whole_text(duration);
+    ration_error error;
+    if (text != NULL)
+        return reply_unless_ok(
+            reply, ration_duration_parse(text, &connection->task.duration_us, &error), &error);
+    int64_t seconds = whole_number(duration);
+    if (seconds < 1 || seconds > RATION_MAX_DURATION / RATION_SECOND)
+        return reply_reject(reply, "\"duration\" must be text such as \"10m\", or whole seconds "
+                                   "from 1 to 2147483647");
+    connection->task.duration_us = seconds * RATION_SECOND;
+    return true;
+}
+
+static struct reply answer_result(const struct connection *connection)
+{
+    const struct task *task = &connection->task;
+    bool refused = task->operation != OP_PEEK && !task->result.accepted;
+    struct reply reply = reply_json(refused ? MHD_HTTP_TOO_MANY_REQUESTS : MHD_HTTP_OK,
+                                    json_of_result(task->requests, &task->result, &task->error));
+    reply_add_limit_headers(&reply, connection);
+    return reply;
+}
+
+struct reply api_answer(struct connection *connection)
+{
+    const struct task *task = &connection->task;
+    if (task->status != RATION_OK)
+        return reply_failure(task->status, &task->error);
+    switch (task->operation) {
+    case OP_GIVE_BACK:
+        return reply_json(MHD_HTTP_OK, json_of_give_back(task->found));
+    case OP_SETTLE:
+        return reply_json(MHD_HTTP_OK, json_of_settle(task->found));
+    case OP_RELEASE:
+        return reply_json(MHD_HTTP_OK, json_of_release(task->found));
+    case OP_EXTEND:
+        return reply_json(MHD_HTTP_OK, json_of_extend(task->found));
+    case OP_CLEAR:
+        return reply_json(MHD_HTTP_OK, json_of_forget(task->found));
+    case OP_CLEAR_POLICY:
+        return reply_json(MHD_HTTP_OK, json_of_clear_policy(task->keys_cleared));
+    case OP_BLOCK:
+        return reply_json(MHD_HTTP_OK, json_of_block(task->ends_in_us));
+    case OP_UNBLOCK:
+        return reply_json(MHD_HTTP_OK, json_of_unblock(task->found));
+    default:
+        return answer_result(connection);
+    }
 }

@@ -1,85 +1,86 @@
-/* A connection, and the request that it is on. Only its worker touches it, except that a pool
- * thread has the job from pool_submit() until worker_hand_back(). */
-#ifndef CLI_SERVE_EXCHANGE_H
-#define CLI_SERVE_EXCHANGE_H
+/* A connection, and the request that it is on. Only its worker touches it, except that a pool's
+ * thread may have its task. */
+#ifndef SERVER_HTTP_CONNECTION_H
+#define SERVER_HTTP_CONNECTION_H
 
-#include "edition.h"
-#include "server.h"
+#include "server/core/runner.h"
 
+#include <jansson.h>
 #include <microhttpd.h>
 #include <string.h>
-#include <sys/queue.h>
 
-#define MAX_HEADER_SIZE 16384
-#define MAX_BODY_SIZE 32768 /* room for the longest key with every byte as \u00XX */
+/* libmicrohttpd keeps a request's header, a record for each of its lines and the answer's header in
+ * this. It clears all of it after each request, so every KiB costs time. */
+#define CONNECTION_MEMORY ((size_t)56 * 1024)
+#define RECORD_SIZE 64
+#define MAX_HEADER_LINES (CONNECTION_MEMORY / RECORD_SIZE)
 
-struct exchange;
+/* What one worker's connections share. */
+struct loop {
+    struct service *service;
+    struct runner *runner;
+    bool draining;
+};
 
-/* Queues a response, or starts a job that will. */
-typedef enum MHD_Result responder(struct exchange *exchange);
+struct reply {
+    unsigned status;
+    struct MHD_Response *response; /* NULL without memory, and then the connection closes */
+};
 
-enum operation { OP_TAKE, OP_PEEK, OP_GIVE_BACK, OP_CLEAR, OP_MEASURE };
-
-/* What a request asks of the store, and what came of it. */
-struct job {
-    enum operation operation;
-    const struct served_policy *served;
+/* What the body of a request to /v1 asked for, in the form that the task points to. */
+struct arguments {
     ration_request request;
     ration_receipt receipt;
-    bool wants_receipt;
-    responder *respond;
-
-    ration_status status;
-    ration_error error;
-    ration_result result;
+    int64_t costs[RATION_MAX_LIMITS];
     ration_result each[RATION_MAX_LIMITS];
-    bool refunded;
-    ration_stats stats;
-
-    int64_t called_at_us; /* when the latest call to the store began */
-    int64_t wait_us;      /* the policy's; the request has what is left of it */
-    int64_t wait_until_us;
-    int64_t slept_us;
-    bool waiting;   /* it has one of the server's `waiters` seats */
-    bool pooled;    /* and of its `pooled` seats */
-    bool abandoned; /* its wait was cut short */
-    STAILQ_ENTRY(exchange) in_queue;
 };
 
 enum stage {
-    STAGE_IDLE,     /* no request, or only part of its header */
-    STAGE_READING,  /* the body */
-    STAGE_POOLED,   /* the pool has the job */
-    STAGE_SLEEPING, /* the job waits for its turn */
+    STAGE_IDLE,    /* no request, or only part of its header */
+    STAGE_READING, /* the body */
+    STAGE_RUNNING, /* the runner has the task, and libmicrohttpd has suspended the connection */
     STAGE_ANSWERING
 };
 
-struct exchange {
-    struct server *server;
-    struct worker *worker;
-    LIST_ENTRY(exchange) in_worker;
-    struct MHD_Connection *connection;
+struct connection {
+    struct loop *loop;
+    LIST_ENTRY(connection) in_worker;
+    struct MHD_Connection *mhd;
     int fd;
+    bool is_unix;
     ration_address peer;
-    struct edition *edition;
+    struct loaded_config *loaded;
 
     enum stage stage;
-    bool suspended;
     int64_t deadline_us; /* for the client to send a whole request, or to read an answer */
-    int timer_fd;        /* while it sleeps */
-    int64_t wakes_at_us;
+    int restless_sweeps; /* see is_stalled() in worker.c */
 
-    const char *method;
+    /* The request's. What these point to is freed when it ends. */
     const char *path;
+    const struct route *route;
     char *body;
     size_t body_len;
-    struct job job;
-    char key[RATION_MAX_KEY_LEN];
+    json_t *json;   /* the body, parsed */
+    json_t *blocks; /* as they are being listed */
+    ration_match *match;
+    struct arguments arguments;
+    struct task task;
 };
 
-static inline const char *exchange_header(const struct exchange *exchange, const char *name)
+/* NULL without memory. */
+struct connection *connection_make(struct loop *loop, struct MHD_Connection *mhd);
+void connection_forget_request(struct connection *connection);
+void connection_free(struct connection *connection);
+
+static inline const char *connection_header(const struct connection *connection, const char *name)
 {
-    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+    return MHD_lookup_connection_value(connection->mhd, MHD_HEADER_KIND, name);
+}
+
+static inline const char *connection_parameter(const struct connection *connection,
+                                               const char *name)
+{
+    return MHD_lookup_connection_value(connection->mhd, MHD_GET_ARGUMENT_KIND, name);
 }
 
 /* The length of a header's value without the blanks after it, which libmicrohttpd may leave on. */

@@ -1,9 +1,8 @@
 #include "guard.h"
 
-#include "listener.h"
 #include "reply.h"
+#include "server/net/endpoint.h"
 
-#include <string.h>
 #include <strings.h>
 
 /* If `text` starts with `word` in any letter case, returns what follows it and any blanks. */
@@ -25,21 +24,21 @@ static bool is_token(const char *guess, size_t guess_len, const char *token)
     return difference == 0;
 }
 
-static bool bears_token(const struct exchange *exchange, const char *token)
+static bool bears_token(const struct connection *connection, const char *token)
 {
     const char *guess =
-        after_word(exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION), "Bearer ");
+        after_word(connection_header(connection, MHD_HTTP_HEADER_AUTHORIZATION), "Bearer ");
     return guess != NULL && is_token(guess, trimmed_len(guess), token);
 }
 
 /* A page whose own name has been pointed at 127.0.0.1 still sends that name as the Host, and a
- * browser adds Origin to every POST. */
-static bool is_local_program(const struct exchange *exchange)
+ * browser adds Origin to every POST. No page can reach a Unix socket. */
+static bool is_local_program(const struct connection *connection)
 {
-    if (exchange_header(exchange, MHD_HTTP_HEADER_ORIGIN) != NULL)
+    if (connection_header(connection, MHD_HTTP_HEADER_ORIGIN) != NULL)
         return false;
-    const char *host = exchange_header(exchange, MHD_HTTP_HEADER_HOST);
-    if (host == NULL)
+    const char *host = connection_header(connection, MHD_HTTP_HEADER_HOST);
+    if (host == NULL || connection->is_unix)
         return true;
     const char *rest = after_word(host, "localhost");
     if (rest != NULL)
@@ -50,43 +49,33 @@ static bool is_local_program(const struct exchange *exchange)
 }
 
 /* A page cannot send this type to another site without a preflight, which is never granted. */
-static bool declares_json(const struct exchange *exchange)
+static bool declares_json(const struct connection *connection)
 {
     const char *rest =
-        after_word(exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE), "application/json");
+        after_word(connection_header(connection, MHD_HTTP_HEADER_CONTENT_TYPE), "application/json");
     return rest != NULL && (*rest == '\0' || *rest == ';');
 }
 
-static enum MHD_Result demand_token(struct exchange *exchange)
+bool guard_admits(const struct connection *connection, struct reply *reply)
 {
-    struct MHD_Response *response =
-        reply_error("unauthorized", "the token is missing or wrong; send the one from [server] as "
-                                    "\"Authorization: Bearer TOKEN\"");
-    return reply_send(exchange, MHD_HTTP_UNAUTHORIZED,
-                      reply_with(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer"));
-}
-
-static enum MHD_Result demand_local_program(struct exchange *exchange)
-{
-    return reply_send(exchange, MHD_HTTP_FORBIDDEN,
-                      reply_error("forbidden",
-                                  "without a token, /v1 needs a Host of localhost or a loopback "
-                                  "address, and no Origin; set token in [server]"));
-}
-
-static enum MHD_Result demand_json(struct exchange *exchange)
-{
-    return reply_send(
-        exchange, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
-        reply_error("unsupported_media_type", "send \"Content-Type: application/json\""));
-}
-
-responder *guard_objection(const struct exchange *exchange)
-{
-    const char *token = exchange->edition->settings->token;
-    if (token != NULL && !bears_token(exchange, token))
-        return demand_token;
-    if (token == NULL && !is_local_program(exchange))
-        return demand_local_program;
-    return declares_json(exchange) ? NULL : demand_json;
+    const char *token = connection->loaded->settings->token;
+    if (token != NULL && !bears_token(connection, token)) {
+        *reply = reply_error(MHD_HTTP_UNAUTHORIZED, "unauthorized",
+                             "the token is missing or wrong; send the one from [server] as "
+                             "\"Authorization: Bearer TOKEN\"");
+        reply_add_header(reply, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+        return false;
+    }
+    if (token == NULL && !is_local_program(connection)) {
+        *reply = reply_error(MHD_HTTP_FORBIDDEN, "forbidden",
+                             "without a token, /v1 needs a Host of localhost or a loopback "
+                             "address, and no Origin; set token in [server]");
+        return false;
+    }
+    if (connection->route->method == METHOD_POST && !declares_json(connection)) {
+        *reply = reply_error(MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, "unsupported_media_type",
+                             "send \"Content-Type: application/json\"");
+        return false;
+    }
+    return true;
 }

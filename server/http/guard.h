@@ -1,10 +1,10 @@
 /* Who may use /v1, which can unlock any key. */
-#ifndef CLI_SERVE_GUARD_H
-#define CLI_SERVE_GUARD_H
+#ifndef SERVER_HTTP_GUARD_H
+#define SERVER_HTTP_GUARD_H
 
-#include "exchange.h"
+#include "route.h"
 
-/* Returns what refuses the request, or NULL if it may go on. */
-responder *guard_objection(const struct exchange *exchange);
+/* Returns false, with a reply, if the request may not go on to its route. */
+bool guard_admits(const struct connection *connection, struct reply *reply);
 
 #endif

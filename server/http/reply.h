@@ -1,29 +1,38 @@
-/* Making and sending responses. Without memory a response is NULL, which passes through every
- * function here until reply_send() closes the connection. */
-#ifndef CLI_SERVE_REPLY_H
-#define CLI_SERVE_REPLY_H
+/* Making and sending replies. */
+#ifndef SERVER_HTTP_REPLY_H
+#define SERVER_HTTP_REPLY_H
 
-#include "exchange.h"
+#include "connection.h"
+#include "server/core/failure.h"
 
-#include <jansson.h>
-
-struct MHD_Response *reply_empty(void);
-struct MHD_Response *reply_text(const char *constant);
+struct reply reply_empty(unsigned status);
+struct reply reply_text(unsigned status, const char *constant);
 /* Takes over `text`, which is from malloc(). */
-struct MHD_Response *reply_owning(char *text, const char *content_type);
+struct reply reply_owning(unsigned status, char *text, const char *content_type);
 /* Takes over `value`. */
-struct MHD_Response *reply_json(json_t *value);
+struct reply reply_json(unsigned status, json_t *value);
+
 /* {"cause": ..., "error": ...}, named as in a degraded result. Callers escape whatever the client
  * wrote. */
-__attribute__((format(printf, 2, 3))) struct MHD_Response *reply_error(const char *cause,
-                                                                       const char *format, ...);
-struct MHD_Response *reply_with(struct MHD_Response *response, const char *name, const char *value);
+__attribute__((format(printf, 3, 4))) struct reply reply_error(unsigned status, const char *cause,
+                                                               const char *format, ...);
+/* The library's error: 400 for a mistake, and 503 for a failure of the store. */
+struct reply reply_failure(ration_status status, const ration_error *error);
 
-enum MHD_Result reply_send(struct exchange *exchange, unsigned status,
-                           struct MHD_Response *response);
+/* For a route's reader: sets `*reply` to a 400 that says this, and is false. */
+#define reply_reject(reply, ...)                                                                   \
+    (*(reply) = reply_error(MHD_HTTP_BAD_REQUEST, "invalid", __VA_ARGS__), false)
+/* Likewise, unless a call to the library has succeeded. */
+bool reply_unless_ok(struct reply *reply, ration_status status, const ration_error *error);
+
+void reply_add_header(struct reply *reply, const char *name, const char *value);
+/* Retry-After and the rate-limit fields, for the result of the connection's take or peek. */
+void reply_add_limit_headers(struct reply *reply, const struct connection *connection);
+
+enum MHD_Result reply_send(const struct connection *connection, struct reply reply);
 
 /* Writes an error straight to a socket that the caller then closes. It is for the moments when
- * libmicrohttpd cannot answer: before it has the connection, and in the middle of a body. */
+ * libmicrohttpd cannot answer: before it has the connection, and in the middle of a request. */
 void reply_and_hang_up(int fd, unsigned status, const char *cause, const char *message);
 
 #endif

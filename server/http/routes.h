@@ -1,11 +1,12 @@
-/* The routes. Each is called once, with the whole request read. */
-#ifndef CLI_SERVE_ROUTES_H
-#define CLI_SERVE_ROUTES_H
+/* Which route a request takes. */
+#ifndef SERVER_HTTP_ROUTES_H
+#define SERVER_HTTP_ROUTES_H
 
-#include "exchange.h"
+#include "route.h"
 
-enum MHD_Result auth_serve(struct exchange *exchange, const char *policy_name);
-enum MHD_Result api_serve(struct exchange *exchange, enum operation operation);
-enum MHD_Result metrics_serve(struct exchange *exchange);
+/* Finds the route of a whole request, checks that it may take it, and has the route read it.
+ * Returns false, with a reply, if there is no task to run. */
+bool routes_read(struct connection *connection, const char *method, const char *target,
+                 struct reply *reply);
 
 #endif

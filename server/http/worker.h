@@ -1,28 +1,22 @@
 /* A thread with an event loop, and the connections that it owns. */
-#ifndef CLI_SERVE_WORKER_H
-#define CLI_SERVE_WORKER_H
+#ifndef SERVER_HTTP_WORKER_H
+#define SERVER_HTTP_WORKER_H
 
-#include "exchange.h"
+#include "server/core/service.h"
 
-/* For the main thread. worker_start() returns NULL and sets errno if it fails. */
-struct worker *worker_start(struct server *server, size_t index);
-/* Takes over a socket, for which the caller has taken one of the server's connections. */
+/* How long the requests that have begun get, once the server has to stop. */
+#define DRAIN_US (10 * RATION_SECOND)
+
+/* Returns NULL and sets errno if it fails. */
+struct worker *worker_start(struct service *service, size_t index);
+
+/* Takes over a socket, and serves it or turns it away. */
 void worker_adopt(struct worker *worker, int fd);
-/* Asks the worker to answer what it has begun and then to end. */
+
+/* To stop, in this order: the worker answers what it has begun, its thread ends, and, after
+ * service_close(), it is freed. */
 void worker_drain(struct worker *worker);
-/* Waits for a draining worker to end. */
 void worker_await(struct worker *worker);
 void worker_free(struct worker *worker);
-
-/* For the pool: job_called() follows on the worker's thread. */
-void worker_hand_back(struct exchange *exchange);
-
-/* The rest is for the worker's own thread. */
-size_t worker_index(const struct worker *worker);
-bool worker_is_draining(const struct worker *worker);
-
-/* Calls job_woken() after `duration_us`, or sooner if the client leaves or the server has to stop.
- * Returns false, and calls nothing, if it cannot wait that long. */
-bool worker_sleep(struct exchange *exchange, int64_t duration_us);
 
 #endif

@@ -1,104 +1,106 @@
 #include "listener.h"
 
-#include "report.h"
+#include "server/core/failure.h"
 
 #include <errno.h>
-#include <netdb.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static const uint8_t ipv4_mapped[12] = {[10] = 0xff, [11] = 0xff};
+#define FIRST_INHERITED_FD 3
 
-static bool is_port(const char *text)
+static long number_in_environment(const char *name)
 {
-    size_t digits = strspn(text, "0123456789");
-    return digits > 0 && text[digits] == '\0' && strtol(text, NULL, 10) <= UINT16_MAX;
+    const char *text = getenv(name);
+    return text != NULL ? strtol(text, NULL, 10) : 0;
 }
 
-/* Returns the port, or NULL. Without brackets, "::1:80" could be an address alone. */
-static const char *split(const char *text, char host[NI_MAXHOST])
+static int socket_option(int fd, int name)
 {
-    bool bracketed = *text == '[';
-    const char *separator = bracketed ? "]:" : ":";
-    const char *start = text + bracketed;
-    const char *end = strstr(start, separator);
-    if (end == NULL || end == start || end - start >= NI_MAXHOST)
-        return NULL;
-    snprintf(host, NI_MAXHOST, "%.*s", (int)(end - start), start);
-    const char *port = end + strlen(separator);
-    return is_port(port) ? port : NULL;
+    int value;
+    return getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof value}) == 0 ? value : 0;
 }
 
-int endpoint_parse(const char *text, struct endpoint *endpoint)
+static ration_status inherit(struct listeners *listeners, long count, ration_error *error)
 {
-    char host[NI_MAXHOST];
-    const char *port = split(text, host);
-    if (port == NULL)
-        return report_bad_input(
-            "cannot listen on \"%s\": write HOST:PORT with a port up to 65535, such as "
-            "127.0.0.1:8429 or [::1]:8429",
-            ESCAPED(text));
-
-    struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    struct addrinfo *found;
-    int failure = getaddrinfo(host, port, &hints, &found);
-    if (failure != 0)
-        return report_bad_input("cannot listen on \"%s\": %s", ESCAPED(text),
-                                gai_strerror(failure));
-    endpoint->len = found->ai_addrlen;
-    memcpy(&endpoint->v6, found->ai_addr, found->ai_addrlen);
-    freeaddrinfo(found);
-    return EXIT_DONE;
-}
-
-char *endpoint_format(const struct endpoint *endpoint, char text[RATION_TEXT_SIZE])
-{
-    char host[64] = "";
-    char port[8] = "";
-    getnameinfo(&endpoint->any, endpoint->len, host, sizeof host, port, sizeof port,
-                NI_NUMERICHOST | NI_NUMERICSERV);
-    snprintf(text, RATION_TEXT_SIZE, endpoint->any.sa_family == AF_INET6 ? "[%s]:%s" : "%s:%s",
-             host, port);
-    return text;
-}
-
-ration_address address_of(const struct sockaddr *socket_address)
-{
-    ration_address address;
-    if (socket_address->sa_family == AF_INET6) {
-        memcpy(address.bytes, &((const struct sockaddr_in6 *)socket_address)->sin6_addr,
-               sizeof address.bytes);
-    } else {
-        memcpy(address.bytes, ipv4_mapped, sizeof ipv4_mapped);
-        memcpy(address.bytes + sizeof ipv4_mapped,
-               &((const struct sockaddr_in *)socket_address)->sin_addr, sizeof(struct in_addr));
+    if (count > MAX_LISTENERS)
+        return failure(error, RATION_INVALID, "LISTEN_FDS passes %ld sockets; the most is %d",
+                       count, MAX_LISTENERS);
+    listeners->inherited = true;
+    for (int fd = FIRST_INHERITED_FD; fd < FIRST_INHERITED_FD + count; fd++) {
+        if (socket_option(fd, SO_TYPE) != SOCK_STREAM || !socket_option(fd, SO_ACCEPTCONN) ||
+            !endpoint_of_socket(fd, &listeners->endpoints[listeners->count]) ||
+            fcntl(fd, F_SETFL, O_NONBLOCK) != 0)
+            return failure(error, RATION_INVALID,
+                           "descriptor %d of LISTEN_FDS is not a listening socket; the socket's "
+                           "unit needs ListenStream= and Accept=no",
+                           fd);
+        listeners->fds[listeners->count++] = fd;
     }
-    return address;
+    return RATION_OK;
 }
 
-bool address_is_loopback(const ration_address *address)
+ration_status listeners_find(struct listeners *listeners, const char *listen, ration_error *error)
 {
-    if (memcmp(address->bytes, ipv4_mapped, sizeof ipv4_mapped) == 0)
-        return address->bytes[sizeof ipv4_mapped] == IN_LOOPBACKNET;
-    return memcmp(address->bytes, &in6addr_loopback, sizeof address->bytes) == 0;
+    long passed = number_in_environment("LISTEN_FDS");
+    if (passed > 0 && number_in_environment("LISTEN_PID") == getpid())
+        return inherit(listeners, passed, error);
+    listeners->fds[listeners->count++] = -1;
+    return endpoint_parse(listen, listeners->endpoints, error);
 }
 
-int listener_open(struct endpoint *endpoint)
+/* A server that was killed leaves its socket's file behind. */
+static void remove_if_deserted(const struct endpoint *endpoint)
 {
-    const int on = 1;
+    struct stat file;
+    if (lstat(endpoint->local.sun_path, &file) != 0 || !S_ISSOCK(file.st_mode))
+        return;
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (probe < 0)
+        return;
+    if (connect(probe, &endpoint->any, endpoint->len) != 0 && errno == ECONNREFUSED)
+        unlink(endpoint->local.sun_path);
+    close(probe);
+}
+
+/* Like a port on loopback, a Unix socket is open to every user who can get to it. */
+static bool bind_to(int fd, const struct endpoint *endpoint)
+{
+    if (endpoint->any.sa_family != AF_UNIX)
+        return setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+               bind(fd, &endpoint->any, endpoint->len) == 0;
+    remove_if_deserted(endpoint);
+    return bind(fd, &endpoint->any, endpoint->len) == 0 &&
+           chmod(endpoint->local.sun_path, 0666) == 0;
+}
+
+ration_status listeners_open(struct listeners *listeners, ration_error *error)
+{
+    if (listeners->inherited)
+        return RATION_OK;
+    struct endpoint *endpoint = listeners->endpoints;
     int fd = socket(endpoint->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-        bind(fd, &endpoint->any, endpoint->len) == 0 && listen(fd, SOMAXCONN) == 0 &&
-        getsockname(fd, &endpoint->any, &endpoint->len) == 0)
-        return fd;
-
+    if (fd >= 0 && bind_to(fd, endpoint) && listen(fd, SOMAXCONN) == 0 &&
+        endpoint_of_socket(fd, endpoint)) {
+        listeners->fds[0] = fd;
+        return RATION_OK;
+    }
     const char *cause = strerror(errno);
-    char text[RATION_TEXT_SIZE];
-    report_note("cannot listen on %s: %s; choose another address with --listen",
-                endpoint_format(endpoint, text), cause);
     if (fd >= 0)
         close(fd);
-    return -1;
+    char text[ENDPOINT_TEXT_SIZE];
+    return failure(error, RATION_INVALID,
+                   "cannot listen on %s: %s; choose another address with --listen",
+                   endpoint_format(endpoint, text), cause);
+}
+
+void listeners_close(struct listeners *listeners)
+{
+    for (size_t i = 0; i < listeners->count && listeners->fds[i] >= 0; i++) {
+        if (!listeners->inherited && listeners->endpoints[i].any.sa_family == AF_UNIX)
+            unlink(listeners->endpoints[i].local.sun_path);
+        close(listeners->fds[i]);
+    }
+    listeners->count = 0;
 }

@@ -1,28 +1,23 @@
-/* Socket addresses, and the socket that the server listens on. */
-#ifndef CLI_SERVE_LISTENER_H
-#define CLI_SERVE_LISTENER_H
+/* The sockets that the server listens on: one of its own, or those that a service manager holds for
+ * it. Those outlive the server, and keep connections queued across a restart. */
+#ifndef SERVER_NET_LISTENER_H
+#define SERVER_NET_LISTENER_H
 
-#include "ration.h"
-#include <netinet/in.h>
+#include "endpoint.h"
 
-struct endpoint {
-    union {
-        struct sockaddr any;
-        struct sockaddr_in v4;
-        struct sockaddr_in6 v6;
-    };
-    socklen_t len;
+#define MAX_LISTENERS 16
+
+struct listeners {
+    bool inherited;
+    size_t count;
+    struct endpoint endpoints[MAX_LISTENERS];
+    int fds[MAX_LISTENERS]; /* -1 until it is open */
 };
 
-/* Reads HOST:PORT, and returns an exit status. */
-int endpoint_parse(const char *text, struct endpoint *endpoint);
-char *endpoint_format(const struct endpoint *endpoint, char text[RATION_TEXT_SIZE]);
-
-ration_address address_of(const struct sockaddr *socket_address);
-bool address_is_loopback(const ration_address *address);
-
-/* Returns a listening socket and fills in the port that it got, or reports why not and returns -1.
- */
-int listener_open(struct endpoint *endpoint);
+/* Finds the sockets passed on by $LISTEN_FDS, or else reads `listen`. Nothing is bound yet. */
+ration_status listeners_find(struct listeners *listeners, const char *listen, ration_error *error);
+/* Port 0 in an endpoint becomes the port that it got. */
+ration_status listeners_open(struct listeners *listeners, ration_error *error);
+void listeners_close(struct listeners *listeners);
 
 #endif

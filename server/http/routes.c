@@ -1,0 +1,111 @@
+#include "routes.h"
+
+#include "admin.h"
+#include "api.h"
+#include "auth.h"
+#include "body.h"
+#include "guard.h"
+#include "health.h"
+#include "metrics.h"
+#include "reply.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+// clang-format off
+static const struct route routes[] = {
+    {"/auth", METHOD_ANY, auth_read, OP_TAKE, auth_answer, NULL},
+
+    {"/v1/take", METHOD_POST, api_read_take, OP_TAKE, api_answer,
+     "policy, key, tier, cost, costs, force, receipt"},
+    {"/v1/peek", METHOD_POST, api_read_peek, OP_PEEK, api_answer,
+     "policy, key, tier, cost, costs"},
+    {"/v1/give-back", METHOD_POST, api_read_give_back, OP_GIVE_BACK, api_answer,
+     "policy, key, tier, cost, costs, receipt"},
+    {"/v1/settle", METHOD_POST, api_read_settle, OP_SETTLE, api_answer,
+     "policy, key, tier, cost, costs, receipt"},
+    {"/v1/release", METHOD_POST, api_read_lease, OP_RELEASE, api_answer,
+     "policy, key, tier, receipt"},
+    {"/v1/extend", METHOD_POST, api_read_lease, OP_EXTEND, api_answer,
+     "policy, key, tier, receipt"},
+    {"/v1/clear", METHOD_POST, api_read_clear, OP_CLEAR, api_answer,
+     "policy, key, tier, cost, all"},
+    {"/v1/block", METHOD_POST, api_read_block, OP_BLOCK, api_answer, "policy, key, duration"},
+    {"/v1/unblock", METHOD_POST, api_read_key, OP_UNBLOCK, api_answer, "policy, key"},
+
+    {"/v1/blocks", METHOD_GET, admin_read_blocks, OP_LIST_BLOCKS, admin_answer_blocks, NULL},
+    {"/v1/stats", METHOD_GET, NULL, OP_STATS, admin_answer_stats, NULL},
+    {"/v1/resize", METHOD_POST, admin_read_resize, OP_RESIZE, admin_answer_stats,
+     "keys, log_space"},
+    {"/v1/top", METHOD_GET, .read = admin_top},
+    {"/v1/explain", METHOD_POST, admin_explain, .members = "method, url, client, headers, policy"},
+
+    {"/metrics", METHOD_GET, NULL, OP_AWAIT_SURVEY, metrics_answer, NULL},
+    {"/readyz", METHOD_GET, NULL, OP_AWAIT_PROBE, health_answer_ready, NULL},
+    {"/healthz", METHOD_GET, .read = health_alive},
+};
+// clang-format on
+#define ROUTES_END (routes + sizeof routes / sizeof *routes)
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* A proxy may send a whole URL. */
+static const char *path_of(const char *target)
+{
+    if (!starts_with(target, "http://") && !starts_with(target, "https://"))
+        return target;
+    return strchrnul(strstr(target, "//") + 2, '/');
+}
+
+static const struct route *find(const char *path)
+{
+    if (strncmp(path, AUTH_POLICY_PREFIX, strlen(AUTH_POLICY_PREFIX)) == 0)
+        path = "/auth";
+    for (const struct route *route = routes; route < ROUTES_END; route++)
+        if (strcmp(path, route->path) == 0)
+            return route;
+    return NULL;
+}
+
+static struct reply no_such_route(const char *path)
+{
+    char list[512];
+    size_t len = 0;
+    for (const struct route *route = routes; route < ROUTES_END; route++)
+        len += (size_t)snprintf(list + len, sizeof list - len, ", %s", route->path);
+    return reply_error(MHD_HTTP_NOT_FOUND, "not_found",
+                       "there is no route \"%s\"; there are /auth/POLICY%s", PRINTABLE(path), list);
+}
+
+static bool method_fits(const struct route *route, const char *method, struct reply *reply)
+{
+    bool reads = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+    if (route->method == METHOD_ANY ||
+        (route->method == METHOD_GET ? reads : strcmp(method, "POST") == 0))
+        return true;
+    const char *allowed = route->method == METHOD_GET ? "GET, HEAD" : "POST";
+    *reply = reply_error(MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed", "%s takes only %s",
+                         route->path, allowed);
+    reply_add_header(reply, MHD_HTTP_HEADER_ALLOW, allowed);
+    return false;
+}
+
+bool routes_read(struct connection *connection, const char *method, const char *target,
+                 struct reply *reply)
+{
+    connection->path = path_of(target);
+    const struct route *route = connection->route = find(connection->path);
+    if (route == NULL) {
+        *reply = no_such_route(connection->path);
+        return false;
+    }
+    connection->task = (struct task){
+        .operation = route->operation, .loaded = connection->loaded, .client_fd = connection->fd};
+    return method_fits(route, method, reply) &&
+           (!starts_with(route->path, "/v1/") || guard_admits(connection, reply)) &&
+           (route->members == NULL || body_parse(connection, route->members, reply)) &&
+           (route->read == NULL || route->read(connection, reply));
+}

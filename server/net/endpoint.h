@@ -1,0 +1,34 @@
+/* Socket addresses: HOST:PORT, or unix:PATH. */
+#ifndef SERVER_NET_ENDPOINT_H
+#define SERVER_NET_ENDPOINT_H
+
+#include "ration.h"
+
+#include <netinet/in.h>
+#include <sys/un.h>
+
+#define ENDPOINT_TEXT_SIZE 128
+
+struct endpoint {
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+        struct sockaddr_un local;
+        struct sockaddr_storage largest;
+    };
+    socklen_t len;
+};
+
+ration_status endpoint_parse(const char *text, struct endpoint *endpoint, ration_error *error);
+char *endpoint_format(const struct endpoint *endpoint, char text[ENDPOINT_TEXT_SIZE]);
+
+/* A socket's own address, and that of its other side. These set errno if they fail. */
+bool endpoint_of_socket(int fd, struct endpoint *endpoint);
+bool endpoint_of_peer(int fd, struct endpoint *endpoint);
+
+/* A Unix socket counts as 127.0.0.1. */
+ration_address address_of(const struct sockaddr *socket_address);
+bool address_is_loopback(const ration_address *address);
+
+#endif
