@@ -33,6 +33,7 @@ extern const struct command unblock_command;
 extern const struct command blocks_command;
 extern const struct command explain_command;
 extern const struct command replay_command;
+extern const struct command suggest_command;
 extern const struct command check_command;
 extern const struct command serve_command;
 extern const struct command stats_command;

@@ -1,19 +1,20 @@
 #include "replay/log_file.h"
 
 #include <errno.h>
-#include <string.h>
-#include <unistd.h>
 
 static void refill(struct log_file *file)
 {
     file->end -= file->start;
     memmove(file->buffer, file->buffer + file->start, file->end);
     file->start = 0;
-    ssize_t count =
-        TEMP_FAILURE_RETRY(read(file->fd, file->buffer + file->end, LOG_BUFFER_SIZE - file->end));
+    int count =
+        gzread(file->stream, file->buffer + file->end, (unsigned)(LOG_BUFFER_SIZE - file->end));
     file->end += count > 0 ? (size_t)count : 0;
     file->ended = count <= 0;
-    file->failure = count < 0 ? errno : 0;
+    int code;
+    gzerror(file->stream, &code);
+    if (code != Z_OK)
+        file->failure = code == Z_ERRNO ? strerror(errno) : "its gzip data is damaged or cut short";
 }
 
 /* Up to the next line end, or a whole buffer that has none. */
@@ -27,7 +28,7 @@ static const char *next_piece(struct log_file *file, size_t *len, bool *ends_lin
             refill(file);
             continue;
         }
-        if (unread == 0 || file->failure != 0)
+        if (unread == 0 || file->failure != NULL)
             return NULL;
         /* Where there are only carriage returns, they end the lines. */
         if (end == NULL)
@@ -39,17 +40,16 @@ static const char *next_piece(struct log_file *file, size_t *len, bool *ends_lin
     }
 }
 
-const char *log_file_next(struct log_file *file, size_t *len)
+bool log_file_next(struct log_file *file, struct text *line)
 {
-    const char *piece;
     bool ends_line;
-    while ((piece = next_piece(file, len, &ends_line)) != NULL) {
+    while ((line->at = next_piece(file, &line->len, &ends_line)) != NULL) {
         bool starts_line = !file->in_long_line;
         file->in_long_line = !ends_line;
         if (starts_line) {
             file->line_number++;
-            return piece;
+            return true;
         }
     }
-    return NULL;
+    return false;
 }

@@ -1,7 +1,6 @@
 #include "replay/summary.h"
 
-#include "json.h"
-#include "report.h"
+#include "json/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,7 +17,7 @@ static struct tm row_start(const struct timeline *timeline, size_t row)
     return *gmtime_r(&start, &fields);
 }
 
-static void print_count(const char *label, uint64_t count, uint64_t whole)
+void summary_print_count(const char *label, uint64_t count, uint64_t whole)
 {
     printf("%-13s%10" PRIu64, label, count);
     if (whole > 0)
@@ -26,25 +25,63 @@ static void print_count(const char *label, uint64_t count, uint64_t whole)
     putchar('\n');
 }
 
+void summary_print_reading(const struct traffic *traffic)
+{
+    summary_print_count("clients", traffic->gateway.clients.count, 0);
+    if (traffic->gateway.unmatched > 0)
+        summary_print_count("unmatched", traffic->gateway.unmatched, 0);
+    if (traffic->lines.skipped > 0)
+        summary_print_count("skipped", traffic->lines.skipped, 0);
+    uint64_t entries = traffic->requests + traffic->gateway.unmatched;
+    if (traffic->lines.out_of_order > 0)
+        summary_print_count("out of order", traffic->lines.out_of_order, entries);
+    if (traffic->lines.too_late > 0)
+        summary_print_count("  too late", traffic->lines.too_late, entries);
+    printf("%-13s%s\n", "format", traffic->formats);
+}
+
 static void print_totals(const struct summary *summary)
 {
-    uint64_t requests = tally_requests(summary->total);
-    print_count("requests", requests, 0);
-    print_count("accepted", summary->total.accepted, requests);
-    if (summary->exempt > 0)
-        print_count("  as exempt", summary->exempt, requests);
-    print_count("refused", summary->total.refused, requests);
-    print_count("clients", summary->clients.count, 0);
-    if (summary->skipped > 0)
-        print_count("skipped", summary->skipped, 0);
-    if (summary->out_of_order > 0)
-        print_count("out of order", summary->out_of_order, requests);
+    uint64_t requests = summary->traffic.requests;
+    summary_print_count("requests", requests, 0);
+    summary_print_count("accepted", summary->total.accepted, requests);
+    if (summary->site.exempt > 0)
+        summary_print_count("  as exempt", summary->site.exempt, requests);
+    summary_print_count("refused", summary->total.refused, requests);
+    summary_print_reading(&summary->traffic);
+}
+
+static bool is_whole_site(const struct summary *summary)
+{
+    return summary->site.count > 0 && summary->traffic.gateway.policy == NULL;
+}
+
+static void print_policies(const struct site *site)
+{
+    printf("\n%9s %9s %9s  policy\n", "accepted", "refused", "keys");
+    for (const struct site_policy *each = site->policies; each < site->policies + site->count;
+         each++) {
+        const char *name = ration_policy_name(each->policy);
+        char cause[SITE_CAUSE_SIZE];
+        if (site_left_out(each, cause))
+            printf("%9s %9s %9s  %s (left out: %s)\n", "-", "-", "-", name, cause);
+        else
+            printf("%9" PRIu64 " %9" PRIu64 " %9zu  %s%s\n", each->tally.accepted,
+                   each->tally.refused, each->keys.count, name,
+                   ration_policy_is_shadow(each->policy) ? " (shadow)" : "");
+    }
+}
+
+static uint64_t refusals_of(const struct client *client, size_t unused)
+{
+    (void)unused;
+    return client->tally.refused;
 }
 
 static void print_most_refused(const struct clients *clients)
 {
     const struct client *top[TOP_CLIENTS];
-    size_t count = clients_most_refused(clients, top, TOP_CLIENTS);
+    size_t count = clients_top(clients, refusals_of, 0, top, TOP_CLIENTS);
     if (count > 0)
         printf("\n%9s %9s  most refused clients\n", "accepted", "refused");
     for (size_t i = 0; i < count; i++)
@@ -85,7 +122,9 @@ static void print_chart(const struct timeline *timeline)
 void summary_print(const struct summary *summary)
 {
     print_totals(summary);
-    print_most_refused(&summary->clients);
+    if (is_whole_site(summary))
+        print_policies(&summary->site);
+    print_most_refused(&summary->traffic.gateway.clients);
     print_chart(&summary->timeline);
 }
 
@@ -99,7 +138,7 @@ static json_t *with_row(json_t *rows, const char *name, const char *label, struc
 static json_t *json_of_most_refused(const struct clients *clients)
 {
     const struct client *top[TOP_CLIENTS];
-    size_t count = clients_most_refused(clients, top, TOP_CLIENTS);
+    size_t count = clients_top(clients, refusals_of, 0, top, TOP_CLIENTS);
     json_t *rows = json_array();
     for (size_t i = 0; i < count; i++)
         rows = with_row(rows, "client", ESCAPED_BYTES(top[i]->key, top[i]->key_len), top[i]->tally);
@@ -118,18 +157,70 @@ static json_t *json_of_timeline(const struct timeline *timeline)
     return rows;
 }
 
+/* Consumes both references. */
+static json_t *with_members(json_t *object, json_t *members)
+{
+    if (json_object_update_new(object, members) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *json_of_policy(const struct site_policy *policy)
+{
+    // clang-format off
+    return json_pack("{s:s, s:I, s:I, s:I, s:I, s:I, s:b}",
+                     "policy", ration_policy_name(policy->policy),
+                     "requests", (json_int_t)tally_requests(policy->tally),
+                     "accepted", (json_int_t)policy->tally.accepted,
+                     "refused", (json_int_t)policy->tally.refused,
+                     "exempt", (json_int_t)policy->exempt,
+                     "keys", (json_int_t)policy->keys.count,
+                     "shadow", ration_policy_is_shadow(policy->policy));
+    // clang-format on
+}
+
+static json_t *json_of_site(const struct site *site)
+{
+    json_t *policies = json_array();
+    json_t *left_out = json_array();
+    for (const struct site_policy *each = site->policies; each < site->policies + site->count;
+         each++) {
+        const char *name = ration_policy_name(each->policy);
+        char cause[SITE_CAUSE_SIZE];
+        if (site_left_out(each, cause))
+            left_out =
+                json_with_item(left_out, json_pack("{s:s, s:s}", "policy", name, "cause", cause));
+        else
+            policies = json_with_item(policies, json_of_policy(each));
+    }
+    return json_pack("{s:o, s:o}", "policies", policies, "left_out", left_out);
+}
+
+json_t *json_with_reading(json_t *json, const struct traffic *traffic)
+{
+    // clang-format off
+    return with_members(json, json_pack("{s:I, s:I, s:I, s:I, s:I, s:s}",
+                                        "skipped", (json_int_t)traffic->lines.skipped,
+                                        "clients", (json_int_t)traffic->gateway.clients.count,
+                                        "unmatched", (json_int_t)traffic->gateway.unmatched,
+                                        "out_of_order", (json_int_t)traffic->lines.out_of_order,
+                                        "too_late", (json_int_t)traffic->lines.too_late,
+                                        "format", traffic->formats));
+    // clang-format on
+}
+
 json_t *json_of_summary(const struct summary *summary)
 {
     // clang-format off
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:o}",
-                     "requests", (json_int_t)tally_requests(summary->total),
-                     "accepted", (json_int_t)summary->total.accepted,
-                     "refused", (json_int_t)summary->total.refused,
-                     "skipped", (json_int_t)summary->skipped,
-                     "clients", (json_int_t)summary->clients.count,
-                     "exempt", (json_int_t)summary->exempt,
-                     "out_of_order", (json_int_t)summary->out_of_order,
-                     "most_refused", json_of_most_refused(&summary->clients),
-                     "timeline", json_of_timeline(&summary->timeline));
+    json_t *json = json_pack("{s:I, s:I, s:I, s:I, s:o, s:o}",
+                             "requests", (json_int_t)summary->traffic.requests,
+                             "accepted", (json_int_t)summary->total.accepted,
+                             "refused", (json_int_t)summary->total.refused,
+                             "exempt", (json_int_t)summary->site.exempt,
+                             "most_refused", json_of_most_refused(&summary->traffic.gateway.clients),
+                             "timeline", json_of_timeline(&summary->timeline));
     // clang-format on
+    json = json_with_reading(json, &summary->traffic);
+    return is_whole_site(summary) ? with_members(json, json_of_site(&summary->site)) : json;
 }

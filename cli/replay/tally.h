@@ -8,6 +8,11 @@ struct tally {
     uint64_t refused;
 };
 
+static inline struct tally tally_of(bool accepted)
+{
+    return (struct tally){.accepted = accepted, .refused = !accepted};
+}
+
 static inline void tally_add(struct tally *sum, struct tally more)
 {
     sum->accepted += more.accepted;

@@ -1,52 +1,23 @@
-"""ration replay."""
-import collections
+"""ration replay under plain rules: its report, and input that is odd or bad."""
 import gzip
+import lzma
 import os
 import random
 import unittest
-from datetime import datetime, timedelta, timezone
 
-import harness
-
-START = datetime(2024, 2, 29, 23, 58, tzinfo=timezone.utc)
-
-
-def line(client, second, offset_minutes=0, user="-"):
-    zone = timezone(timedelta(minutes=offset_minutes))
-    time = (START + timedelta(seconds=second)).astimezone(zone)
-    return f'{client} - {user} [{time:%d/%b/%Y:%H:%M:%S %z}] "GET / HTTP/1.1" 200 5\n'
-
-
-def log(*hits):
-    return "".join(line(*hit) for hit in hits)
-
-
-def sliding_model(hits, limit, period):
-    accepted = collections.defaultdict(list)
-    for client, now in hits:
-        if sum(now - then < period for then in accepted[client]) < limit:
-            accepted[client].append(now)
-    return sum(map(len, accepted.values()))
-
+from logs import ReplayCase, line, log, sliding_model
 
 HITS = [("192.0.2.1", 0), ("192.0.2.1", 30), ("2001:db8::1", 40), ("192.0.2.1", 59),
         ("192.0.2.1", 60), ("host.example", 200)]
 
 
-class Replay(harness.TestCase):
-    def replay(self, content, *arguments):
-        return self.ration_json("replay", *(arguments or ["2/min"]), self.write("log", content))
-
-    def counts(self, content, *arguments):
-        summary = self.replay(content, *arguments)
-        return [summary[name] for name in ("accepted", "refused", "skipped", "clients")]
-
+class Replay(ReplayCase):
     def test_the_summary_has_totals_clients_and_a_timeline(self):
         summary = self.replay(log(*HITS))
         timeline = summary.pop("timeline")
         self.assertEqual(summary, {
             "requests": 6, "accepted": 5, "refused": 1, "skipped": 0, "clients": 3, "exempt": 0,
-            "out_of_order": 0,
+            "out_of_order": 0, "too_late": 0, "unmatched": 0, "format": "Common or Combined",
             "most_refused": [{"client": "192.0.2.1", "accepted": 3, "refused": 1}]})
         self.assertEqual(timeline[3], {"from": "2024-02-29T23:58:45Z", "accepted": 0, "refused": 1})
         self.assertEqual(timeline[-1],
@@ -60,6 +31,7 @@ requests              5
 accepted              2   40.0%
 refused               3   60.0%
 clients               2
+format       Common or Combined
 
  accepted   refused  most refused clients
         1         3  a
@@ -101,6 +73,9 @@ clients               2
             "an empty name": log(*[(*hit, 0, '""') for hit in HITS]),
             "other spellings": clean.replace("192.0.2.1 ", "::ffff:192.0.2.1 ", 1),
             "long lines": clean.replace("GET /", "GET /" + "x" * 200000),
+            "tabs and runs of spaces": clean.replace(" - - ", "\t-  -\t "),
+            "gzip": gzip.compress(clean.encode()),
+            "gzip in parts": b"".join(gzip.compress(line(*hit).encode()) for hit in HITS),
             "binary requests": clean.encode().replace(b"GET", b"\x16\x03\x00\xff"),
         }
         expected = self.replay(clean)
@@ -119,33 +94,37 @@ clients               2
     def test_several_rules_all_apply(self):
         self.assertEqual(self.counts(log(*HITS), "2/min", "2/day"), [4, 2, 0, 3])
 
-    def test_a_late_line_counts_at_the_latest_time_seen(self):
-        done = self.ration("replay", "1/min", input=log(("a", 0), ("b", 60), ("a", 1), ("a", 119)))
-        self.assertRegex(done.stdout, r"accepted +3 .*\nrefused +1 .*\n.*\nout of order +1 ")
-        self.assertEqual(done.stderr, "")
-
-    def test_logs_in_the_wrong_order_get_one_warning(self):
-        done = self.ration("replay", "1/min", input=log(("a", 86400), ("a", 0), ("a", 70)))
-        self.assertRegex(done.stderr, r"\Aration: standard input:2: .* give logs oldest first\n\Z")
-
     def test_unreadable_lines_are_counted_and_the_first_is_named(self):
         good = line("a", 0)
         bad = ["nonsense\n", good.replace("29/Feb", "30/Feb"), good.replace("2024", "1968"),
                good.replace(" +0000", ""), good.replace("+0000", "+00\0x"), "#" + good,
-               "shop.example:443 " + good, "a" * 256 + good, "Mar  1 00:00:00 web nginx: " + good]
+               "b c " + good, "a" * 256 + good, "Mar  1 00:00:00 web nginx: " + good]
         self.assertEqual(self.counts(good + "".join(bad) + good), [2, 0, len(bad), 1])
         self.assertRegex(self.ration("replay", "2/min", "log").stderr,
                          r"\Aration: log: skipped 9 unreadable lines, from line 2: .*nonsense\n\Z")
 
     def test_a_log_with_nothing_readable_is_an_error(self):
         self.write("good", log(*HITS))
-        for content, words in ((gzip.compress(log(*HITS).encode(), mtime=0), "uncompressed"),
+        for content, words in ((lzma.compress(log(*HITS).encode()), "uncompressed or gzip"),
+                               (gzip.compress(log(*HITS).encode())[:-20], "cut short"),
                                (log(*HITS).encode("utf-16"), "UTF-16"),
-                               ("shop.example:443 " + line("a", 0), "virtual host")):
+                               ("2024/03/01 09:00:00 [error] 7#7: open() failed", "--format")):
             self.assert_fails(words, "replay", "2/min", "good", self.write("bad", content))
         self.assert_fails("the log is empty", "replay", "2/min", input="\n")
         self.assert_fails("lost: cannot read the log: No such file", "replay", "2/min", "lost")
         self.assert_fails("Is a directory", "replay", "2/min", ".")
+
+    def test_units_and_leases_cannot_be_replayed(self):
+        self.write("log", log(*HITS))
+        self.write("p.ini", "[policy p]\nlimits = 5/s, 900 tokens/min\n")
+        self.assert_fails("what a request cost", "replay", "900 tokens/min", "log")
+        self.assert_fails("what a request cost", "replay", "--config=p.ini", "--policy=p", "log")
+        self.assert_fails("when a lease was released", "replay", "3 concurrent", "log")
+
+    def test_a_calendar_rule_follows_the_dates_of_the_log(self):
+        around_midnight = log(("a", 118), ("a", 119), ("a", 120))
+        self.assertEqual(self.counts(around_midnight, "1/month calendar"), [2, 1, 0, 1])
+        self.assertEqual(self.counts(around_midnight, "1/day calendar tz=+01:00"), [1, 2, 0, 1])
 
     def test_a_bad_rule_is_not_taken_for_a_file(self):
         self.write("log", log(*HITS))
@@ -165,22 +144,6 @@ clients               2
         hits = log(("2001:db8::1", 0), ("2001:db8::2", 0), ("2001:db8:0:1::1", 0))
         self.assertEqual(self.counts(hits, "1/h"), [3, 0, 0, 3])
         self.assertEqual(self.counts(hits, "1/h", "--ipv6-prefix", "64"), [2, 1, 0, 2])
-
-    def test_a_policy_groups_and_exempts_and_a_shadow_shows_its_refusals(self):
-        self.write("p.ini", "[store]\nurl = untouched\n[policy p]\nlimits = 1/h\nshadow = on\n"
-                            "exempt = 10.0.0.0/8\nipv6_prefix = 48\n")
-        hits = log(("2001:db8::1", 0), ("2001:db8:0:1::1", 0), ("10.0.0.1", 0), ("10.0.0.1", 0))
-        summary = self.replay(hits, "--config", "p.ini", "--policy", "p")
-        self.assertEqual((summary["accepted"], summary["exempt"]), (3, 2))
-        self.assertEqual(summary["most_refused"],
-                         [{"client": "2001:db8::/48", "accepted": 1, "refused": 1}])
-        self.assertFalse((self.scratch / "untouched").exists())
-
-    def test_it_says_what_a_log_cannot_show_of_a_policy(self):
-        self.write("p.ini", "[policy p]\nlimits = 1/h\nwait = 1d\nkey = header:X-Key\n")
-        done = self.ration("replay", "--config", "p.ini", "--policy", "p", input=log(*HITS))
-        self.assertRegex(done.stderr, "no X-Key header.*\n.*wait is left out")
-        self.assertRegex(done.stdout, r"refused +3 ")
 
     def test_progress_shows_on_a_terminal_only_and_is_wiped(self):
         self.write("log", line("a", 0) * 200001)

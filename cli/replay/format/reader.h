@@ -1,0 +1,37 @@
+/* Reads the lines of a log, in the format that was given or in whichever known one they have. */
+#ifndef CLI_REPLAY_FORMAT_READER_H
+#define CLI_REPLAY_FORMAT_READER_H
+
+#include "replay/format/json_line.h"
+#include "replay/format/template.h"
+#include "replay/format/w3c.h"
+
+#define FORMAT_NAMES_SIZE 512
+
+/* What the readers of all logs share. */
+struct formats;
+
+/* `given` is --format, or NULL. Returns NULL with `*fault` if that is wrong, or with `*fault` NULL
+ * when memory runs out. Release it with free(). */
+struct formats *formats_create(const char *given, const char **fault);
+
+/* The formats of the lines read so far, with commas between them. */
+char *formats_seen(const struct formats *formats, char names[FORMAT_NAMES_SIZE]);
+
+/* One for each log. Start with only `formats` set. */
+struct reader {
+    struct formats *formats;
+    const struct format *expected; /* that of the last request */
+    struct w3c w3c;
+    struct json_line json;
+};
+
+/* `line` is any bytes. The entry is good for as long as the line, and until the next call. */
+enum verdict reader_read(struct reader *reader, struct text line, struct entry *entry);
+
+/* What is wrong with a line that is neither read nor blank. */
+const char *reader_explain(const struct reader *reader, enum verdict verdict);
+
+void reader_free(struct reader *reader);
+
+#endif

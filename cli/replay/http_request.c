@@ -1,0 +1,102 @@
+#include "replay/http_request.h"
+
+/* Adds to the string in hand. Servers log an odd byte as \xNN, which a URL writes as %NN. */
+static void append(struct http_request *http, struct text text)
+{
+    for (size_t i = 0; i < text.len && http->used < HTTP_REQUEST_ROOM - 1; i++) {
+        bool escaped = text.at[i] == '\\' && i + 1 < text.len && text.at[i + 1] == 'x';
+        http->room[http->used++] = escaped ? (char)'%' : text.at[i];
+        i += escaped;
+    }
+}
+
+/* Ends the string that began at `start`. NULL if it is empty. */
+static char *finish(struct http_request *http, size_t start)
+{
+    if (http->used == start)
+        return NULL;
+    http->room[http->used] = '\0';
+    http->used += http->used < HTTP_REQUEST_ROOM - 1;
+    return http->room + start;
+}
+
+static char *keep(struct http_request *http, struct text text)
+{
+    size_t start = http->used;
+    append(http, text);
+    return finish(http, start);
+}
+
+static void add_headers(struct http_request *http, const struct entry *entry,
+                        struct text forwarded_for)
+{
+    static const char forwarded_name[] = "X-Forwarded-For";
+    size_t count = 0;
+    if (forwarded_for.len > 0)
+        http->headers[count++] = (ration_header){forwarded_name, strlen(forwarded_name),
+                                                 forwarded_for.at, forwarded_for.len};
+    for (size_t i = 0; i < entry->header_count; i++) {
+        ration_header header = entry->headers[i];
+        char *name = keep(http, (struct text){header.name, header.name_len});
+        if (name == NULL || header.value_len == 0)
+            continue;
+        for (char *mark = name; (mark = strchr(mark, '_')) != NULL;)
+            *mark = '-';
+        http->headers[count++] =
+            (ration_header){name, strlen(name), header.value, header.value_len};
+    }
+    http->request.headers = http->headers;
+    http->request.header_count = count;
+}
+
+/* Takes the scheme and the host off a whole URL, or the host off "example.com/path". */
+static struct text take_host(struct text *target)
+{
+    bool has_scheme = text_skip(target, "http://") || text_skip(target, "https://") ||
+                      text_skip(target, "ws://") || text_skip(target, "wss://");
+    const char *path = target->len > 0 ? memchr(target->at, '/', target->len) : NULL;
+    struct text host = {0};
+    if (path != NULL) {
+        host = text_between(target->at, path);
+        *target = text_between(path, text_end(*target));
+    } else {
+        host = has_scheme ? *target : host;
+        *target = text_of(has_scheme ? "/" : "");
+    }
+    return host;
+}
+
+void http_request_build(struct http_request *http, const struct entry *entry, const char *host,
+                        struct text forwarded_for)
+{
+    const struct text *fields = entry->fields;
+    struct text method = fields[FIELD_METHOD];
+    struct text target = fields[FIELD_TARGET];
+    struct text query = {0};
+    if (fields[FIELD_REQUEST].len > 0 && (method.len == 0 || target.len == 0)) {
+        struct text words = fields[FIELD_REQUEST];
+        struct text first = text_next_word(&words);
+        /* Some call the target alone "request". */
+        method = words.len > 0 ? first : method;
+        target = words.len > 0 ? text_next_word(&words) : first;
+    }
+    http->holds_query = target.len > 0 || fields[FIELD_QUERY].at != NULL;
+    if (target.len == 0)
+        target = fields[FIELD_PATH];
+    if (!text_has_any(target, "?"))
+        query = fields[FIELD_QUERY];
+    struct text named_host = take_host(&target);
+
+    http->used = 0;
+    http->request = (ration_http_request){.method = keep(http, method)};
+    const char *logged_host = keep(http, named_host.len > 0 ? named_host : fields[FIELD_HOST]);
+    http->request.host = logged_host != NULL ? logged_host : host;
+    size_t start = http->used;
+    append(http, target);
+    if (target.len > 0 && query.len > 0) {
+        append(http, text_of("?"));
+        append(http, query);
+    }
+    http->request.target = finish(http, start);
+    add_headers(http, entry, forwarded_for);
+}

@@ -1,0 +1,262 @@
+"""The same requests, as different servers write them."""
+import json
+import unittest
+from datetime import datetime, timedelta, timezone
+
+from logs import START, ReplayCase, line
+
+# Under 2/min the first client is refused once. It is too if only POST /pay counts, under 1/min.
+REQUESTS = [("192.0.2.9", 0, "POST", "/pay"), ("2001:db8::7", 1, "GET", "/pay"),
+            ("192.0.2.9", 30, "GET", "/"), ("2001:db8::7", 58, "GET", "/help"),
+            ("192.0.2.9", 59, "POST", "/pay"), ("192.0.2.9", 120, "POST", "/pay")]
+
+CLF = '[{clf}] "{method} {path}?n=1 HTTP/1.1" 200 5'
+COMBINED = "{ip} - - " + CLF + ' "-" "Agent/1.0 (X11; 198.51.100.1)"'
+HAPROXY = ("{ip}:4011 [{haproxy}] www~ app/web1 0/0/-1/2/+3 200 +512 - - ---- 1/1/0/0/0 0/0 "
+           '{{shop.example|Agent 1}} "{method} {path} HTTP/1.1"')
+ELB = ("{iso_us} app/shop/0a1b {ip}:2817 10.0.0.1:80 0.001 -1 -1 502 - 34 366 "
+       '"{method} https://shop.example:443{path}?n=1 HTTP/2.0" "Agent 1" - -')
+IIS = ("#Software: Microsoft Internet Information Services 10.0\n#Version: 1.0\n"
+       "#Date: 2024-02-29 23:58:00\n#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query "
+       "s-port cs-username c-ip cs(User-Agent) sc-status")
+CLOUDFRONT = ("#Version: 1.0\n#Fields: date time x-edge-location sc-bytes c-ip cs-method cs(Host) "
+              "cs-uri-stem sc-status cs(Referer) cs(User-Agent) cs-uri-query x-host-header")
+CADDY = ('{{"level":"info","ts":TS,"logger":"http.log.access.log0","request":{{ADDRESS,'
+         '"method":"{method}","host":"shop.example","uri":"{path}?n=1",'
+         '"headers":{{"Accept":["*/*"],"Cookie":[]}}}},"status":200}}')
+
+
+def caddy(time="{unix}.25", address='"remote_ip":"{ip}"'):
+    return CADDY.replace("TS", time).replace("ADDRESS", address)
+
+
+# The name that the summary gives, whether the host is logged, and the lines; a head comes first.
+KNOWN = [
+    ("Common or Combined", False, "{ip} - - " + CLF),
+    ("Common or Combined", False, "{ip} ident carol " + CLF),
+    ("Common or Combined", False, "{ip} - carol ann " + CLF),
+    ("Common or Combined", False, "{ip} " + CLF),
+    ("Common or Combined", False, "{ip} - [{ip}] - - " + CLF),
+    ("Common or Combined", False, COMBINED),
+    ("Common or Combined", False, COMBINED.replace("{clf}", "{iso}")),
+    ("Common or Combined", False, COMBINED + ' 17 "shop@file" "http://10.0.0.5:80" 3ms'),
+    ("Common or Combined", False, COMBINED + " 310 0.004 [shop-80] [] 10.1.0.4:80 5 0.004 200 9f"),
+    ("Common or Combined after a virtual host", True, "shop.example:443 " + COMBINED),
+    ("Common or Combined after a virtual host", True,
+     "shop.example " + COMBINED.replace("] ", "] (0 s) ")),
+    ("Common or Combined after a virtual host", True, "shop.example {ip} - " + CLF),
+    ("Common or Combined after a virtual host", False, "203.0.113.1:80 " + COMBINED),
+    ("Common or Combined after a virtual host and a dash", True, "shop.example - " + COMBINED),
+    ("Common or Combined after a forwarded list", False, '"-" ' + COMBINED),
+    ("Common or Combined in syslog", False, "Mar  1 09:00:00 web nginx: " + COMBINED),
+    ("HAProxy", False, HAPROXY),
+    ("HAProxy in syslog", False, "Mar  1 09:00:00 10.0.0.3 haproxy[812]: " + HAPROXY),
+    ("HAProxy in syslog", False, "2024-03-01T09:00:00.1+01:00 lb haproxy[812]: " + HAPROXY),
+    ("HAProxy in RFC 5424 syslog", False, "<134>1 {iso} lb haproxy 812 - - " + HAPROXY),
+    ("AWS Classic Load Balancer", True, ELB),
+    ("AWS Application Load Balancer", True, "h2 " + ELB + ' arn:aws:x "Root=1" "10.0.0.1:80"'),
+    ("Amazon S3", False, "7d3e shop [{clf}] {ip} - 3E57 REST.GET.OBJECT a/b "
+     '"{method} {path} HTTP/1.1" 200 - 5 5 9 8 "-" "Agent 1" - aGk= SigV4'),
+    ("W3C", False, IIS, "{date} {time} 10.0.0.9 {method} {path} n=1 443 - {ip} Agent+1 200"),
+    ("W3C", True, CLOUDFRONT,
+     "{date}\t{time}\tFRA56\t5\t{ip}\t{method}\td1.example\t{path}\t200\t\tAgent 1\t-\t"
+     "shop.example"),
+    ("W3C", True, "#Fields:  date-local time-local cs(User-Agent) c-ip cs-method cs-uri",
+     '"{date}" "{time}.363" "Agent 1" "{ip}" {method} "shop.example{path}"'),
+    ("Caddy JSON", True, caddy()),
+    ("Caddy JSON", True, caddy(address='"remote_ip":"10.0.0.2","client_ip":"{ip}"')),
+    ("Caddy JSON", True, caddy(address='"remote_addr":"{bracketed}:4011"')),
+    *[("Caddy JSON", True, caddy(time)) for time in
+      ("{unix}250.5", "{unix}250000000", '"{iso_us}"', '"{clf}"', '"{wall}.250"')],
+    ("Traefik JSON", True,
+     '{{"ClientAddr":"10.0.0.2:4011","ClientHost":"{ip}","RequestHost":"shop.example",'
+     '"RequestMethod":"{method}","RequestPath":"{path}?n=1","StartUTC":"{iso_us}",'
+     '"time":"2030-01-01T00:00:00Z"}}'),
+    ("nginx JSON", False,
+     '{{"time_local":"{clf}","remote_addr":"{ip}","request":"{method} {path} HTTP/1.1"}}'),
+    ("nginx JSON", True, '{{"@timestamp":"{iso}","remote_addr":"{ip}","request_time":0.1,'
+     '"request_method":"{method}","http_host":"shop.example","uri":"{path}","args":""}}'),
+]
+
+GIVEN = {
+    "$hostname $msec|$remote_addr|$request": "web1 {unix}.250|{ip}|{method} {path} HTTP/1.1",
+    r'$time_iso8601\t${remote_addr}\t\"$request\"': '{iso}\t{ip}\t"{method} {path} HTTP/2.0"',
+    "$time_local $request $status $remote_addr": "{clf} {method} {path} HTTP/1.1 200 {ip}",
+    "$date $time $remote_addr:$remote_port $request_method $scheme://$host$uri$is_args$args":
+        "{date} {time} {ip}:4011 {method} https://shop.example{path}?n=1",
+    '"$http_user_agent" $upstream_addr $remote_addr [$time_local] "$request"':
+        '"a \\" b" 10.0.0.5:80, 10.0.0.6:80 {ip} [{clf}] "{method} {path} HTTP/1.1" and more',
+    '$http_x_forwarded_for - [$time_local] "$request"':
+        '{ip}, 127.0.0.1 - [{clf}] "{method} {path} HTTP/1.1"',
+    '{"ip":"$remote_addr","when":"$time_iso8601","what":"$request"}':
+        '{{"ip":"{ip}","when":"{iso}","what":"{method} {path} HTTP/1.1"}}',
+}
+
+FORWARDED = [
+    ("unknown, 198.51.100.{n}, {ip}, 10.0.0.2 - - " + CLF,),
+    ("shop.example 198.51.100.{n},{ip},10.0.0.2 - - " + CLF,),
+    ('"198.51.100.{n}, {ip}" 10.0.0.2 - - ' + CLF,),
+    ("10.0.0.2 - - " + CLF + ' "-" "Agent" "198.51.100.{n}, {ip}, 10.0.0.3"',),
+    ("10.0.0.2 - - " + CLF + ' "-" "Agent" "{bracketed}:4011" rt=0.1 "10.0.0.5:80"',),
+    ("10.0.0.2 - - " + CLF + ' "-" "Agent" 0.004 "{ip}"',),
+    ("10.0.0.2 - - " + CLF + ' "-" "Agent" 198.51.100.{n}, {ip}',),
+    ("#Fields: date time c-ip X-Forwarded-For", "{date} {time} 10.0.0.2 198.51.100.{n},+{ip}"),
+    ("#Fields: date time c-ip x-forwarded-for", "{date}\t{time}\t10.0.0.2\t198.51.100.{n},%20{ip}"),
+    ('{{"msec":"{unix}.000","remote_addr":"10.0.0.2","http_x_forwarded_for":"{ip}"}}',),
+    ('{{"ts":{unix},"request":{{"remote_ip":"10.0.0.2",'
+     '"headers":{{"X-Forwarded-For":["198.51.100.{n}","{ip}"]}}}}}}',),
+]
+
+
+def written(*head_and_pattern):
+    *lines, pattern = head_and_pattern
+    for number, (ip, second, method, path) in enumerate(REQUESTS):
+        utc = START + timedelta(seconds=second)
+        local = utc.astimezone(timezone(timedelta(minutes=-570)))
+        lines.append(pattern.format(
+            ip=ip, bracketed=f"[{ip}]" if ":" in ip else ip, method=method, path=path, n=number,
+            clf=f"{local:%d/%b/%Y:%H:%M:%S %z}", iso=local.isoformat(), unix=int(utc.timestamp()),
+            iso_us=f"{utc:%FT%T}.250000Z", haproxy=f"{utc:%d/%b/%Y:%T}.250",
+            wall=f"{utc:%Y/%m/%d %T}", date=f"{utc:%F}", time=f"{utc:%T}"))
+    return "\n".join(lines) + "\n"
+
+
+class Formats(ReplayCase):
+    def assert_read(self, content, *options):
+        done = self.ration("replay", "2/min", "--json", *options, input=content)
+        self.assertEqual(done.stderr, "")
+        summary = json.loads(done.stdout)
+        self.assertEqual((summary["requests"], summary["clients"]), (6, 2))
+        self.assertEqual(summary["most_refused"],
+                         [{"client": "192.0.2.9", "accepted": 3, "refused": 1}])
+        self.assertEqual(summary["timeline"][0]["from"], "2024-02-29T23:58:00Z")
+        return summary["format"]
+
+    def assert_routes(self, content, pattern, *options):
+        self.assertEqual(self.counts(content, "1/min", "--match", pattern, *options), [2, 1, 0, 1])
+
+    def test_known_formats_need_no_option(self):
+        for name, has_host, *lines in KNOWN:
+            with self.subTest(lines[-1]):
+                self.assertEqual(self.assert_read(written(*lines)), name)
+                self.assert_routes(written(*lines),
+                                   "POST shop.example/pay" if has_host else "POST /pay")
+
+    def test_a_network_load_balancer_logs_connections(self):
+        self.assert_read(written("tls 2.0 {date}T{time} net/shop/0a g3 {ip}:5134 10.0.0.1:443 5 2"))
+
+    def test_other_formats_are_given_as_nginx_writes_them(self):
+        for given, pattern in GIVEN.items():
+            with self.subTest(given):
+                self.assertEqual(self.assert_read(written(pattern), "--format", given), "as given")
+                self.assert_routes(written(pattern), "POST /pay", "--format", given)
+
+    def test_a_bad_format_is_explained(self):
+        faults = {"%h %l %u %t": "it has no client", " - [] ": "in single quotes",
+                  "$remote_addr $request": "it has no time", "$remote_addr $ $msec": "no name",
+                  "$msec$remote_addr": "nothing between them", "$a " * 129: "over 128",
+                  "$remote_addr|$msec": "does not fit --format"}
+        for given, words in faults.items():
+            self.assert_fails(words, "replay", "2/min", "--format", given, input=written(COMBINED))
+
+    def test_each_file_has_its_own_format_and_may_change_it(self):
+        self.write("iis", written(IIS, "{date} {time} - GET / - 443 - {ip} - 200")
+                   + written("#Fields: c-ip date time", "{ip} {date} {time}"))
+        self.write("nginx", written(COMBINED) + written("shop.example " + COMBINED))
+        summary = self.ration_json("replay", "2/min", "iis", "nginx")
+        self.assertEqual([summary[name] for name in ("requests", "clients", "format")], [
+            24, 2, "W3C, Common or Combined, Common or Combined after a virtual host"])
+
+    def test_a_client_that_is_in_doubt_is_an_error_that_shows_the_line(self):
+        for front in ("10.0.0.2 {ip} - -", "{ip} - 10.0.0.2 - -", "shop.example:443 - -",
+                      "web1 shop.example {ip} - -", "shop.example a.example - -",
+                      "web-1  | {ip} - -", "shop.example|{ip} - -", "access.log:{ip} - -",
+                      "shop.example ({ip}) -", "{ip} shop.example - -"):
+            with self.subTest(front):
+                content = written(front + " " + CLF)
+                done = self.assert_fails("--format '", "replay", "2/min", input=content)
+                self.assertIn("line 1: more than one of its fields", done.stderr)
+                self.assertIn(content.splitlines()[0], done.stderr)
+
+    def test_a_name_is_not_the_client_when_an_address_follows(self):
+        for pattern in ('shop.example - - [{clf}] {ip} "GET / HTTP/1.1" 200 5',
+                        "shop.example - - " + CLF + ' "-" "Agent" "{ip}"'):
+            self.assert_fails("--format", "replay", "2/min", input=written(pattern))
+
+    def test_a_few_plain_lines_do_not_save_a_log_that_is_in_doubt(self):
+        content = line("10.0.0.2", 0, user="- - -") + written("10.0.0.2 - {ip} - - " + CLF)
+        self.assert_fails("line 2: more than one", "replay", "2/min", input=content)
+
+    def test_named_fields_without_a_client_are_an_error(self):
+        for lines in (("#Fields: date time s-ip", "{date} {time} {ip}"),
+                      ('{{"time":"{iso}","who":"{ip}"}}',),
+                      ('{{"time":"{iso}","remote_addr":"shop.example"}}',)):
+            self.assert_fails("no client's address", "replay", "2/min", input=written(*lines))
+
+    def test_one_name_for_all_requests_gets_a_warning(self):
+        self.assertIn("6 of 6 requests come from shop.example; if that is the server's name",
+                      self.notes(written("shop.example - - " + CLF)))
+
+    def test_among_virtual_hosts_a_bare_address_is_one_too(self):
+        content = "".join(f"{host} {line('192.0.2.9', 0)}"
+                          for host in ("shop.example", "203.0.113.1", "_", "-"))
+        self.assertEqual(self.counts(content), [2, 2, 0, 1])
+
+    def test_what_a_server_logs_besides_requests_is_skipped(self):
+        others = {
+            HAPROXY: "192.0.2.9:4011 [29/Feb/2024:23:58:00.250] www/1: SSL handshake failure",
+            caddy(): written(caddy()).splitlines()[0].replace("log.access", "log.error"),
+            "7d3e shop [{clf}] {ip} - 3E57 REST.GET.OBJECT a \"GET /a HTTP/1.1\"":
+                "7d3e shop [29/Feb/2024:23:58:00 +0000] - AmazonS3 3E57 S3.EXPIRE.OBJECT a \"-\"",
+        }
+        for pattern, other in others.items():
+            self.assertEqual(self.counts(written(pattern) + (other + "\n") * 7), [5, 1, 7, 2])
+
+    def test_dates_agree_with_the_calendar(self):
+        for day in "1970-01-02", "2000-02-29", "2023-12-31", "2100-03-01", "2024-01-31":
+            time = datetime.fromisoformat(day + "T23:59:59")
+            for stamp in f"{time:%FT%T}Z", f"{time:%d/%b/%Y:%T} +0000".upper():
+                summary = self.replay(f'192.0.2.9 - - [{stamp}] "GET /"')
+                self.assertEqual(summary["timeline"][0]["from"], f"{day}T23:59:59Z")
+        for stamp in ("2100-02-29T00:00:00Z", "2024-04-31T00:00:00Z", "2024-13-01T00:00:00Z",
+                      "2024-01-01T24:00:00Z", "2024-01-01T00:00:00+2400", "01/02/2024:00:00:00 Z"):
+            self.assert_fails("no time", "replay", "2/min", input=f"192.0.2.9 - - [{stamp}]")
+
+    def test_fractions_of_a_second_count(self):
+        content = "".join(f"1709251080.{ms} 192.0.2.9\n" for ms in ("100", "599", "6"))
+        self.assertEqual(self.counts(content, "1/500ms", "--format", "$msec $remote_addr"),
+                         [2, 1, 0, 1])
+
+    def test_a_forwarded_list_is_read_from_the_right_behind_trusted_proxies(self):
+        self.write("p.ini", "[server]\ntrusted_proxies = 10.0.0.0/8\nipv6_prefix = 128\n"
+                            "[policy p]\nlimits = 2/min\n")
+        for lines in FORWARDED:
+            with self.subTest(lines[-1]):
+                content = written(*lines)
+                self.assert_read(content, "--trusted-proxies", "10.0.0.0/8")
+                self.assertEqual(self.counts(content, "--config=p.ini", "--policy=p"), [5, 1, 0, 2])
+                self.assertRegex(self.notes(content), "6 of 6 .* --trusted-proxies 10.0.0.2\n")
+
+    def test_the_option_overrides_the_file_and_loopback_is_trusted_by_default(self):
+        self.write("p.ini", "[policy p]\nlimits = 2/min\n")
+        content = written("{ip}, 127.0.0.1 - - " + CLF)
+        self.assert_read(content)
+        self.assertEqual(self.counts(content, "--config=p.ini", "--policy=p",
+                                     "--trusted-proxies=none"), [3, 3, 0, 1])
+        self.assert_fails("--trusted-proxies: ", "replay", "2/min", "--trusted-proxies=x", "log")
+
+    def test_neither_an_agent_nor_an_upstream_is_taken_for_a_forwarded_address(self):
+        for rest in ' "-" "198.51.100.{n}"', ' "-" "Agent" 0.1 "198.51.100.{n}:80"':
+            self.assert_read(written("{ip} - - " + CLF + rest), "--trusted-proxies=0.0.0.0/0")
+
+    def test_proxies_are_pointed_out(self):
+        two = "".join(line(client, 0) for client in ["172.31.0.1"] * 5 + ["fd00::1"] * 4 + ["a"])
+        self.assertIn("9 of 10 requests come from a private address", self.notes(two))
+        self.assertIn("--trusted-proxies 172.31.0.1,fd00::1\n", self.notes(two))
+        self.assertEqual(self.notes(two + line("172.32.0.1", 0)), "")
+        public = written("{ip}, 203.0.113.{n} - - " + CLF)
+        self.assertIn("6 of 6 requests have a forwarded address", self.notes(public))
+
+
+if __name__ == "__main__":
+    unittest.main()
