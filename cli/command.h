@@ -36,6 +36,7 @@ extern const struct command replay_command;
 extern const struct command suggest_command;
 extern const struct command check_command;
 extern const struct command serve_command;
+extern const struct command top_command;
 extern const struct command stats_command;
 extern const struct command resize_command;
 extern const struct command verify_command;

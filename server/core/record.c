@@ -32,7 +32,7 @@ static void log_key(enum log_kind kind, const char *event, const struct task *ta
     char client[RATION_TEXT_SIZE] = "-";
     if (task->match != NULL)
         ration_address_key(&task->match->client, 128, client);
-    char key[SHOWN_KEY_SIZE];
+    char key[SHORTENED_KEY_SIZE];
     log_line(kind, "%s client=%s policy=%s key=\"%s\" retry_after=%" PRId64, event, client,
              ration_policy_name(request->policy),
              secret_shorten(request->key, request->key_len, key), ration_seconds(retry_after_us));

@@ -30,11 +30,11 @@ static size_t end_len(size_t value_len)
     return value_len / 8 < MAX_END_LEN ? value_len / 8 : MAX_END_LEN;
 }
 
-char *secret_shorten(const void *key, size_t key_len, char text[SHOWN_KEY_SIZE])
+char *secret_shorten(const void *key, size_t key_len, char text[SHORTENED_KEY_SIZE])
 {
     size_t start = public_len(key, key_len);
-    if (start == key_len || start > SHOWN_KEY_SIZE)
-        return ration_escape(key, key_len, text, SHOWN_KEY_SIZE);
+    if (start == key_len || start > SHORTENED_KEY_SIZE)
+        return ration_escape(key, key_len, text, SHORTENED_KEY_SIZE);
 
     /* In a key of several parts, each end belongs to a shorter value. */
     const char *secret = (const char *)key + start;
@@ -44,9 +44,9 @@ char *secret_shorten(const void *key, size_t key_len, char text[SHOWN_KEY_SIZE])
     size_t head_len = end_len(first_plus != NULL ? (size_t)(first_plus - secret) : len);
     size_t tail_len = end_len(last_plus != NULL ? (size_t)(secret + len - last_plus) : len);
 
-    char shown[SHOWN_KEY_SIZE + MAX_END_LEN + 3 + MAX_END_LEN];
+    char shown[SHORTENED_KEY_SIZE + MAX_END_LEN + 3 + MAX_END_LEN];
     char *end = mempcpy(shown, key, start + head_len);
     end = mempcpy(end, "...", 3);
     end = mempcpy(end, secret + len - tail_len, tail_len);
-    return ration_escape(shown, (size_t)(end - shown), text, SHOWN_KEY_SIZE);
+    return ration_escape(shown, (size_t)(end - shown), text, SHORTENED_KEY_SIZE);
 }

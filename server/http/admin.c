@@ -84,7 +84,7 @@ struct reply admin_answer_stats(struct connection *connection)
 
 static json_t *json_of_row(const struct top_row *row, bool shows_secrets)
 {
-    char shortened[SHOWN_KEY_SIZE];
+    char shortened[SHORTENED_KEY_SIZE];
     json_t *key = shows_secrets || !secret_is_in(row->key, row->key_len)
                       ? json_of_key(row->key, row->key_len)
                       : json_of_message(secret_shorten(row->key, row->key_len, shortened));
