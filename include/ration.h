@@ -611,6 +611,7 @@ RATION_API size_t ration_policy_index(const ration_policy *policy);     /* its p
  * tier is RATION_INVALID. One that is `unlimited` or `deny` has no rules, and a limit of 0. */
 RATION_CHECKED ration_status ration_policy_tier(const ration_policy *policy, const char *name,
                                                 const ration_policy **tier, ration_error *error);
+RATION_API bool ration_policy_denies(const ration_policy *policy); /* it is such a `deny` */
 /* NULL unless the policy is a tier. */
 RATION_API const char *ration_policy_tier_name(const ration_policy *policy);
 

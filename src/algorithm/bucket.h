@@ -53,25 +53,42 @@ HOT int64_t bucket_wait_us(struct bucket bucket, const ration_rule *rule, int64_
     return owed > bearable ? debt_divide_up(owed - bearable, bucket.rate) : 0;
 }
 
+/* Writes the figures at `at_us`, when the bucket owes `owed`, and leaves the wait. */
+HOT void bucket_report(struct bucket bucket, debt owed, const ration_rule *rule, int64_t at_us,
+                       struct verdict *verdict)
+{
+    verdict->used = verdict->reset_in_us = verdict->more_in_us = 0;
+    if (owed == 0)
+        return;
+    /* The token that is being refilled is the first to come back. */
+    uint64_t period_us = (uint64_t)rule->period_us;
+    uint64_t refilling = 1 + (UNLIKELY(owed > INT64_MAX) ? (uint64_t)((owed - 1) % period_us)
+                                                         : ((uint64_t)owed - 1) % period_us);
+    verdict->used = UNLIKELY(owed > INT64_MAX) ? debt_divide_up(owed, rule->period_us)
+                                               : (int64_t)(((uint64_t)owed - 1) / period_us + 1);
+    verdict->reset_in_us = bucket.full_at_us - at_us;
+    verdict->more_in_us = debt_divide_up(refilling, bucket.rate);
+}
+
 HOT struct verdict bucket_judge(struct bucket bucket, const ration_rule *rule, int64_t cost,
                                 int64_t now_us)
 {
-    return (struct verdict){
-        .wait_us = bucket_wait_us(bucket, rule, cost, now_us),
-        .used = debt_divide_up(bucket_debt(bucket, now_us), rule->period_us),
-        .reset_in_us = most(bucket.full_at_us, now_us) - now_us,
-    };
+    struct verdict verdict = {.wait_us = bucket_wait_us(bucket, rule, cost, now_us)};
+    bucket_report(bucket, bucket_debt(bucket, now_us), rule, now_us, &verdict);
+    return verdict;
 }
 
-/* `at_us` is now, or the moment that a waiter books. `after` gets the use and reset as of then. */
-HOT struct bucket bucket_charge(struct bucket bucket, const ration_rule *rule, int64_t cost,
-                                int64_t at_us, struct verdict *after)
+/* `at_us` is now, or the moment that a waiter books. A forced cost need not fit, so the debt stops
+ * at what takes the longest duration to repay. */
+HOT debt bucket_debt_after(struct bucket bucket, const ration_rule *rule, int64_t cost, bool forced,
+                           int64_t at_us)
 {
-    debt owed = bucket_debt(bucket, at_us) + product(cost, rule->period_us);
-    bucket = bucket_owing(owed, rule->limit, at_us);
-    after->used = debt_divide_up(owed, rule->period_us);
-    after->reset_in_us = bucket.full_at_us - at_us;
-    return bucket;
+    debt before = bucket_debt(bucket, at_us);
+    debt after = before + product(cost, rule->period_us);
+    debt ceiling = product(rule->limit, RATION_MAX_DURATION);
+    if (!forced || after <= ceiling)
+        return after;
+    return before > ceiling ? before : ceiling;
 }
 
 /* The bucket is not full yet. */
@@ -81,15 +98,21 @@ static inline struct bucket bucket_refund(struct bucket bucket, debt amount, int
     return bucket_owing(owed > amount ? owed - amount : 0, bucket.rate, now_us);
 }
 
+/* Whether waiters are booked, and some of them after the take whose debt is gone at `until_us`.
+ * That take cannot be undone yet: the room that it left would be booked a second time at the
+ * queue's end. */
+static inline bool bucket_is_queued_behind(struct bucket bucket, const ration_rule *rule,
+                                           int64_t until_us, int64_t now_us)
+{
+    return bucket_debt(bucket, now_us) > product(rule_capacity(rule), rule->period_us) &&
+           bucket.full_at_us > until_us;
+}
+
 /* What a receipt is still worth. Debts are repaid oldest first, and its own is gone at `until_us`,
- * so it cannot refund what has refilled already. While waiters are booked only the last take can
- * be undone: room made further up the queue would be booked a second time at its end. */
+ * so it cannot refund what has refilled already. */
 static inline debt bucket_receipt_worth(struct bucket bucket, const ration_rule *rule, int64_t cost,
                                         int64_t until_us, int64_t now_us)
 {
-    bool queue = bucket_debt(bucket, now_us) > product(rule_capacity(rule), rule->period_us);
-    if (queue && bucket.full_at_us > until_us)
-        return 0;
     debt paid = product(cost, rule->period_us);
     debt unrepaid = product(until_us - now_us, bucket.rate);
     return paid < unrepaid ? paid : unrepaid;

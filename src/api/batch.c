@@ -47,7 +47,6 @@ static size_t run_some(struct batch *batch, size_t first, size_t available)
             return 1;
         }
         calls[count] = plans[count].call;
-        answers[count].blocked_us = 0;
         calls[count].peek = plans[count].denied;
     }
 
@@ -59,7 +58,9 @@ static size_t run_some(struct batch *batch, size_t first, size_t available)
         if (status != RATION_OK && status == explained.status)
             error = explained;
         else if (status != RATION_OK)
-            (void)fail(&error, status, "a take in a batch failed: %s", ration_status_name(status));
+            (void)fail(
+                &error, status, "a take in a batch failed: %s",
+                ration_status_name(status == STORE_FULL_FOR_LIVE_KEY ? RATION_FULL : status));
         status = result_build(batch->store, &plans[i], status, &answers[i], &results[i], &error);
         report(batch, first + i, status, &error);
     }

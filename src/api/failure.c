@@ -49,16 +49,25 @@ ration_status detour_start(ration_store *store, const struct call *call, struct 
     return fallback_open(store, &detour->store, error);
 }
 
-static ration_status answer_locally(ration_store *store, ration_status status,
-                                    const struct call *call, struct answer *answer,
-                                    ration_error *error)
+static void refuse(struct call *call, struct answer *answer)
+{
+    *answer = (struct answer){0};
+    call->horizon_us = 0;
+    for (size_t i = 0; i < call->count; i++)
+        answer->verdicts[i] = verdict_of_refusal(call->limits[i].rule);
+}
+
+static ration_status answer_locally(ration_store *store, ration_status status, struct call *call,
+                                    struct answer *answer, ration_error *error)
 {
     struct detour detour;
     ration_error second;
     ration_status own = detour_start(store, call, &detour, &second);
     if (own == RATION_OK)
         own = detour.store->methods->take(detour.store, &detour.call, 1, answer, &second);
-    if (own == RATION_OK)
+    if (own == STORE_FULL_FOR_LIVE_KEY)
+        refuse(call, answer);
+    if (own == RATION_OK || own == STORE_FULL_FOR_LIVE_KEY)
         return RATION_OK;
     if (own == RATION_BUSY)
         return fail(error, own, "%s", second.message);
@@ -86,7 +95,7 @@ static void charge_where_there_is_room(ration_store *store, const struct call *c
 }
 
 ration_status failure_answer(ration_store *store, ration_on_failure policy, ration_status status,
-                             const struct call *call, struct answer *answer, ration_error *error)
+                             struct call *call, struct answer *answer, ration_error *error)
 {
     if (!is_store_failure(status) || policy <= RATION_ON_FAILURE_ERROR)
         return status;
@@ -94,11 +103,9 @@ ration_status failure_answer(ration_store *store, ration_on_failure policy, rati
         return answer_locally(store, status, call, answer, error);
 
     *answer = (struct answer){0};
-    if (policy == RATION_ON_FAILURE_REFUSE && !call->force) {
-        for (size_t i = 0; i < call->count; i++)
-            answer->verdicts[i] = verdict_of_refusal(call->limits[i].rule);
-    } else if (status == RATION_FULL && call->key == NULL && call->count > 1 && !call->peek) {
+    if (policy == RATION_ON_FAILURE_REFUSE && !call->force)
+        refuse(call, answer);
+    else if (status == RATION_FULL && call->key == NULL && call->count > 1 && !call->peek)
         charge_where_there_is_room(store, call, answer);
-    }
     return RATION_OK;
 }

@@ -15,9 +15,10 @@ static inline ration_status failure_policy_check(ration_on_failure policy, ratio
  * for an outage to show. */
 ration_status failure_prepare(ration_store *store, ration_error *error);
 
-/* Answers a take that failed with `status`, as `policy` says. `error` keeps the cause. */
+/* Answers a take that failed with `status`, as `policy` says. `error` keeps the cause. A refusal
+ * takes the call's horizon away, so that it is not mistaken for a booking. */
 ration_status failure_answer(ration_store *store, ration_on_failure policy, ration_status status,
-                             const struct call *call, struct answer *answer, ration_error *error);
+                             struct call *call, struct answer *answer, ration_error *error);
 
 /* A call, moved to a store's fallback. The fallback may serve other stores too, so the call gets a
  * scope of that store's own. `call` points into the struct. */

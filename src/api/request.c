@@ -36,7 +36,7 @@ static bool counts_unit(const ration_rule *rule, const char *unit)
 /* A tier may lack a unit that its policy's callers name for every tier. */
 static bool is_tier(const ration_request *request)
 {
-    return request->policy != NULL && request->policy->rule_count == 0;
+    return request->policy != NULL && ration_policy_tier_name(request->policy) != NULL;
 }
 
 static ration_status names_check(const ration_request *request, const ration_cost *named,

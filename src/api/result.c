@@ -55,11 +55,13 @@ ration_status result_build(ration_store *store, struct plan *plan, ration_status
     struct call *call = &plan->call;
     ration_status cause = plan->denied ? RATION_OK : status;
     bool counted = !plan->denied;
+    if (cause == STORE_FULL_FOR_LIVE_KEY) {
+        cause = error_mark(error, RATION_FULL);
+        plan->on_failure = RATION_ON_FAILURE_REFUSE;
+    }
     if (cause != RATION_OK) {
         store_blame(store, cause, error);
         counted = plan->on_failure == RATION_ON_FAILURE_LOCAL;
-        if (!counted)
-            call->horizon_us = 0;
         status = failure_answer(store, plan->on_failure, cause, call, answer, error);
         if (status != RATION_OK) {
             result_void(plan->request, call->peek, result);
@@ -88,7 +90,6 @@ ration_status result_build(ration_store *store, struct plan *plan, ration_status
 ration_status result_fetch(ration_store *store, struct plan *plan, struct answer *answer,
                            ration_result *result, ration_error *error)
 {
-    answer->blocked_us = 0;
     ration_status status =
         plan->denied ? RATION_OK : store->methods->take(store, &plan->call, 1, answer, error);
     return result_build(store, plan, status, answer, result, error);

@@ -1,139 +1,150 @@
-/* Give-back and clear on the table. */
-#include "store/local/kinds/log.h"
-#include "store/local/kinds/receipt_list.h"
-#include "store/local/kinds/state.h"
-#include "store/local/lock_set.h"
+/* Giving back, releasing, extending and settling on the table. */
+#include "store/local/charge.h"
+#include "store/local/kinds/kinds.h"
 #include "store/local/methods.h"
 #include "store/local/space/room.h"
 
-static void refund_window(const struct place *place, struct slot *slot, int64_t cost,
-                          bool *refunded)
-{
-    *refunded |= slot->value > 0;
-    slot_update(place, slot, slot->expires_at_us,
-                (uint64_t)window_refund(window_in(slot), cost).count);
-}
+/* ---- By cost --------------------------------------------------------------------------------- */
 
-static void refund_bucket(const struct place *place, struct slot *slot, debt amount, bool *refunded)
-{
-    struct bucket bucket = bucket_refund(bucket_in(slot), amount, place->now_us);
-    *refunded |= amount > 0;
-    slot_update(place, slot, bucket.full_at_us, bucket_value(bucket));
-}
-
-static ration_status refund_cost(const struct place *place, struct slot *slot,
-                                 const ration_rule *rule, int64_t cost, bool *refunded,
+static ration_status refund_cost(struct state state, int64_t cost, bool *refunded,
                                  ration_error *error)
 {
-    /* Not the hits after now: they are the bookings of waiters who are still going to pass. */
-    if (slot_type(slot) == KIND_LOG)
-        return logs_refund(place, slot, -1, place->now_us, cost, refunded, error);
-    if (slot_type(slot) == KIND_WINDOW)
-        refund_window(place, slot, cost, refunded);
-    else
-        refund_bucket(place, slot, product(cost, rule->period_us), refunded);
-    return RATION_OK;
+    const struct kind_methods *kind = kind_of(state.rule);
+    if (!state_is_live(&state) || kind->refund == NULL)
+        return RATION_OK;
+    /* Judging checks the slot. */
+    TRY(kind->judge(&state, 0, false, &(struct verdict){0}, error));
+    return kind->refund(&state, cost, refunded, error);
 }
 
-/* The receipt is spent before the refund is made, so a kill in between cannot refund it twice. */
-static ration_status refund_receipt(const struct place *place, struct state_id id,
-                                    struct slot *slot, const ration_rule *rule,
-                                    struct receipt receipt, bool *refunded, ration_error *error)
+/* Refunding a window or a log by cost needs nothing from its rule but the kind. */
+static struct state plain_state(const struct held_key *key, ration_algorithm algorithm)
 {
-    struct claim claim;
-    TRY(receipt_list_find(place, id, receipt, &claim, error));
-    struct kept_receipt paid = claim.entry;
-    if (paid.until_us == 0)
-        return RATION_OK;
-    if (rule_kind(rule) == KIND_BUCKET) {
-        struct bucket bucket = bucket_in(slot);
-        debt worth = bucket_receipt_worth(bucket, rule, paid.cost, paid.until_us, place->now_us);
-        /* Later debts move up, and are repaid that much sooner. */
-        receipt_list_spend(place, &claim, (int64_t)(worth / bucket.rate));
-        refund_bucket(place, slot, worth, refunded);
-        return RATION_OK;
-    }
-    receipt_list_spend(place, &claim, 0);
-    if (rule_kind(rule) == KIND_LOG)
-        return logs_refund(place, slot, paid.moment_us - 1, paid.moment_us, paid.cost, refunded,
-                           error);
-    if (window_honours(window_in(slot), rule, paid.until_us))
-        refund_window(place, slot, paid.cost, refunded);
-    return RATION_OK;
+    static const ration_rule rules[] = {[RATION_FIXED] = {.algorithm = RATION_FIXED},
+                                        [RATION_SLIDING] = {.algorithm = RATION_SLIDING},
+                                        [RATION_BUCKET] = {.algorithm = RATION_BUCKET}};
+    return state_find(key->place, key->hash, &(struct limit){.rule = &rules[algorithm]});
 }
 
-static ration_status refund_state(const struct place *place, struct state_id id,
-                                  const ration_rule *rule, const struct call *call, bool *refunded,
-                                  ration_error *error)
+static ration_status refund_without_rule(const struct held_key *key, int64_t cost, bool *refunded,
+                                         ration_error *error)
 {
-    struct slot *slot = slot_find_live(place, id);
-    if (slot == NULL)
-        return RATION_OK;
-    TRY(state_check(slot, error));
-    return call->receipt != NULL
-               ? refund_receipt(place, id, slot, rule, *call->receipt, refunded, error)
-               : refund_cost(place, slot, rule, call->limits->cost, refunded, error);
-}
-
-static ration_status refund_without_rule(const struct held_key *held, const struct call *call,
-                                         bool *refunded, ration_error *error)
-{
-    const struct place *place = held->place;
-    /* Refunding a window or a log by cost reads nothing from its rule. */
-    static const ration_rule any;
-    TRY(refund_state(place, id_of(place, held->hash, 0, KIND_WINDOW), &any, call, refunded, error));
-    TRY(refund_state(place, id_of(place, held->hash, 0, KIND_LOG), &any, call, refunded, error));
-    if (!*refunded && slot_find_live(place, id_of(place, held->hash, 0, KIND_BUCKET)) != NULL)
+    TRY(refund_cost(plain_state(key, RATION_FIXED), cost, refunded, error));
+    TRY(refund_cost(plain_state(key, RATION_SLIDING), cost, refunded, error));
+    if (!*refunded && slot_is_live(key->place, plain_state(key, RATION_BUCKET).slot))
         return fail(error, RATION_INVALID, BUCKET_NEEDS_RULE);
     return RATION_OK;
 }
 
-static ration_status refund_all(struct lock_set *locks, const struct call *call, void *refunded,
-                                ration_error *error)
+/* ---- By receipt ------------------------------------------------------------------------------ */
+
+/* `found` points to `state`. */
+static ration_status find_receipt(const struct held_call *held, size_t index, struct state *state,
+                                  struct found_receipt *found, ration_error *error)
 {
-    if (call->limits->rule == NULL)
-        return refund_without_rule(locks->keys, call, refunded, error);
+    *state = held_state(held, index);
+    return receipt_list_find(state, receipts_of(state), *held->call->receipt, found, error);
+}
+
+/* Spends a limit's receipt, and refunds what it paid beyond `real_cost` if that still counts. */
+static ration_status spend(const struct held_call *held, size_t index, bool settling,
+                           bool *refunded, ration_error *error)
+{
+    struct state state;
+    struct found_receipt found;
+    TRY(find_receipt(held, index, &state, &found, error));
+    if (found.paid.until_us == 0)
+        return RATION_OK;
+    int64_t excess = found.paid.cost - (settling ? held->call->limits[index].cost : 0);
+    if (excess <= 0 || !receipt_is_good(state.place, &found.paid) || !state_is_live(&state)) {
+        receipt_list_spend(&found, 0);
+        return RATION_OK;
+    }
+    const struct kind_methods *kind = kind_of(state.rule);
+    if (kind->fits_a_slot)
+        TRY(kind->verify(state.place, state.slot, error));
+    found.settling = settling;
+    return kind->refund_receipt(&state, &found, excess, refunded, error);
+}
+
+static ration_status give_back(const struct held_call *held, size_t count, void *refunded,
+                               struct shortfall *shortfall, ration_error *error)
+{
+    (void)count;
+    (void)shortfall;
+    const struct call *call = held->call;
     for (size_t i = 0; i < call->count; i++) {
-        const struct limit *limit = &call->limits[i];
-        struct state_id id = limit_id(locks->keys[i].place, locks->keys[i].hash, limit);
-        TRY(refund_state(locks->keys[i].place, id, limit->rule, call, refunded, error));
+        int64_t cost = call->limits[i].cost;
+        TRY(call->limits[i].rule == NULL ? refund_without_rule(held->keys, cost, refunded, error)
+            : call->receipt == NULL      ? refund_cost(held_state(held, i), cost, refunded, error)
+                                         : spend(held, i, false, refunded, error));
     }
     return RATION_OK;
 }
 
-ration_status table_give_back(ration_store *store, const struct call *call,
-                              enum amendment amendment, bool *refunded, ration_error *error)
+/* A program that only gives back for a while still releases expired keys as it goes. */
+static ration_status give_back_and_tidy(const struct held_call *held, size_t count, void *refunded,
+                                        struct shortfall *shortfall, ration_error *error)
 {
-    (void)amendment;
-    return lock_set_run((struct table *)store, call, refund_all, refunded, error);
+    (void)slots_tidy(held->keys->place, NULL);
+    return give_back(held, count, refunded, shortfall, error);
 }
 
-static ration_status remove_slots(const struct held_key *held, unsigned least_type,
-                                  ration_error *error)
+static ration_status extend(const struct held_call *held, size_t count, void *all_held,
+                            struct shortfall *shortfall, ration_error *error)
 {
-    for (struct slot *slot = NULL; (slot = slot_of_key(held->place, held->hash, slot)) != NULL;) {
-        if (slot_type(slot) < least_type)
+    (void)count;
+    (void)shortfall;
+    size_t extended = 0;
+    for (size_t i = 0; i < held->call->count; i++) {
+        struct state state;
+        struct found_receipt found;
+        TRY(find_receipt(held, i, &state, &found, error));
+        if (found.paid.until_us != 0) {
+            lease_slot_extend(&found);
+            extended++;
+        }
+    }
+    *(bool *)all_held = extended == held->call->count;
+    return RATION_OK;
+}
+
+/* What was too little is charged first, as a forced take, since only that can lack room. */
+static ration_status settle(const struct held_call *held, size_t count, void *settled,
+                            struct shortfall *shortfall, ration_error *error)
+{
+    (void)count;
+    struct limit limits[RATION_MAX_LIMITS];
+    struct held_key keys[RATION_MAX_LIMITS];
+    struct call rest = {.scope = held->call->scope, .limits = limits, .force = true};
+    struct answer answer = {0};
+    bool any_found = false;
+    for (size_t i = 0; i < held->call->count; i++) {
+        struct state state;
+        struct found_receipt found;
+        TRY(find_receipt(held, i, &state, &found, error));
+        any_found |= found.paid.until_us != 0;
+        if (found.paid.until_us == 0 || held->call->limits[i].cost <= found.paid.cost)
             continue;
-        TRY(slot_remove(held->place, slot, error));
-        slot = NULL;
+        /* Judging checks the slot. */
+        TRY(kind_of(state.rule)->judge(&state, 0, false, &(struct verdict){0}, error));
+        keys[rest.count] = *held_key_of(held, i);
+        limits[rest.count] = held->call->limits[i];
+        limits[rest.count++].cost -= found.paid.cost;
     }
+    TRY(charge_all(&(struct held_call){&rest, keys}, 1, &answer, shortfall, error));
+    for (size_t i = 0; i < held->call->count; i++)
+        TRY(spend(held, i, true, &(bool){false}, error));
+    *(bool *)settled = any_found;
     return RATION_OK;
 }
 
-static ration_status clear_all(struct lock_set *locks, const struct call *call, void *unused,
-                               ration_error *error)
+ration_status table_amend(ration_store *store, const struct call *call, enum amendment amendment,
+                          bool *done, ration_error *error)
 {
-    (void)unused;
-    for (size_t i = 0; i < call->count; i++) {
-        /* Receipts first: a kill must not leave them to refund the key's next user. */
-        TRY(remove_slots(&locks->keys[i], SLOT_RECEIPTS, error));
-        TRY(remove_slots(&locks->keys[i], KIND_WINDOW, error));
-    }
-    return RATION_OK;
-}
-
-ration_status table_clear(ration_store *store, const struct call *call, bool *found,
-                          ration_error *error)
-{
-    return lock_set_run((struct table *)store, call, clear_all, found, error);
+    static held_work *const works[] = {[AMEND_GIVE_BACK] = give_back_and_tidy,
+                                       [AMEND_RELEASE] = give_back,
+                                       [AMEND_EXTEND] = extend,
+                                       [AMEND_SETTLE] = settle};
+    return held_calls_run((struct table *)store, call, 1, works[amendment], done, error);
 }

@@ -125,8 +125,8 @@ static ration_status attach(struct table *table, const struct file_options *opti
 static void file_close(ration_store *store)
 {
     struct table *table = (struct table *)store;
-    if (owner_number(&table->owner) != 0)
-        table_note_wall_clock(table, 2 * CLOCK_END_US);
+    if (owner_number(&table->owner) != 0 && table->skew_due_us != INT64_MAX)
+        table_note_skew(table, 0);
     file_unmap(table);
     owner_end(&table->owner);
     free(table);

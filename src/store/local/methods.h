@@ -4,14 +4,21 @@
 
 #include "store/store.h"
 
-ration_status table_take(ration_store *store, const struct call *call, size_t count,
-                         struct answer *answer, ration_error *error);
-bool table_try_take(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
-                    int64_t cost, struct verdict *verdict);
+ration_status table_take(ration_store *store, const struct call *calls, size_t count,
+                         struct answer *answers, ration_error *error);
+ration_status table_take_one(ration_store *store, const void *key, size_t key_len,
+                             const ration_rule *rule, int64_t cost, struct verdict *verdict,
+                             ration_error *error);
 void table_take_batch(ration_store *store, const struct call *calls, size_t count,
                       struct answer *answers, ration_error *error);
-ration_status table_give_back(ration_store *store, const struct call *call,
-                              enum amendment amendment, bool *refunded, ration_error *error);
+ration_status table_amend(ration_store *store, const struct call *call, enum amendment amendment,
+                          bool *done, ration_error *error);
+ration_status table_block(ration_store *store, const struct call *call, int64_t duration_us,
+                          int64_t *ends_in_us, ration_error *error);
+ration_status table_unblock(ration_store *store, const struct call *call, bool *was_blocked,
+                            ration_error *error);
+ration_status table_list_blocks(ration_store *store, const struct scope *scope,
+                                ration_block_visitor *visit, void *context, ration_error *error);
 ration_status table_clear(ration_store *store, const struct call *call, bool *found,
                           ration_error *error);
 ration_status table_purge(ration_store *store, uint64_t *released, ration_error *error);
@@ -19,8 +26,9 @@ ration_status table_measure(ration_store *store, ration_stats *stats, ration_err
 ration_status table_verify(ration_store *store, ration_error *error);
 
 #define TABLE_METHODS                                                                              \
-    .take = table_take, .try_take = table_try_take, .take_batch = table_take_batch,                \
-    .amend = table_give_back, .clear = table_clear, .purge = table_purge,                          \
+    .take = table_take, .take_one = table_take_one, .take_batch = table_take_batch,                \
+    .amend = table_amend, .block = table_block, .unblock = table_unblock,                          \
+    .list_blocks = table_list_blocks, .clear = table_clear, .purge = table_purge,                  \
     .measure = table_measure, .verify = table_verify
 
 /* How long a caller waits for a lock whose holder is alive, unless the URL says otherwise. */

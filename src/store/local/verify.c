@@ -1,49 +1,9 @@
 /* The integrity check: everything that the table's code takes for granted. */
-#include "store/local/verify.h"
-
-#include "store/local/kinds/state.h"
+#include "store/local/kinds/kinds.h"
 #include "store/local/methods.h"
 #include "store/local/space/arena.h"
 #include "store/local/space/chunk.h"
-#include "store/local/space/ring.h"
 #include "store/local/table/shard.h"
-
-static bool hits_are_sound(const struct ring *ring, const struct slot *slot)
-{
-    struct hit_log log = ring_as_log(ring, slot);
-    int64_t previous_us = 0;
-    for (size_t i = 0; i < log.count; i++) {
-        int64_t at_us = log_hit(&log, i).at_us;
-        if (at_us < previous_us || at_us >= slot->expires_at_us ||
-            log_cost(&log, i, i + 1) > 4 * RATION_MAX_COUNT)
-            return false;
-        previous_us = at_us;
-    }
-    return true;
-}
-
-static bool receipts_are_sound(const struct ring *ring, const struct slot *slot)
-{
-    int64_t previous_us = 0;
-    for (size_t i = 0; i < ring->count; i++) {
-        const struct kept_receipt *entry = ring_entry(ring, i);
-        if (entry->issued_at_us < previous_us || entry->until_us > slot->expires_at_us ||
-            entry->cost < 1 || entry->cost > RATION_MAX_COUNT)
-            return false;
-        previous_us = entry->issued_at_us;
-    }
-    return true;
-}
-
-ration_status verify_ring(const struct place *place, const struct slot *slot, ration_error *error)
-{
-    struct ring ring;
-    TRY(ring_open(place, slot, &ring, error));
-    if (slot_type(slot) == KIND_LOG ? !hits_are_sound(&ring, slot)
-                                    : !receipts_are_sound(&ring, slot))
-        return fail_damaged(error, "a key's log is out of order");
-    return RATION_OK;
-}
 
 static ration_status verify_slot(const struct place *place, const struct slot *slot,
                                  ration_error *error)
@@ -58,8 +18,7 @@ static ration_status verify_slot(const struct place *place, const struct slot *s
         return fail_damaged(error, "a key expires sooner than its shard expects");
     if (!slot_is_live(place, slot))
         return RATION_OK;
-    TRY(state_check(slot, error));
-    return slot_has_ring(slot) ? verify_ring(place, slot, error) : RATION_OK;
+    return slot_verify(place, slot, error);
 }
 
 static bool chunks_are_allocated(const struct place *place)

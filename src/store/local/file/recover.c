@@ -1,15 +1,15 @@
 #include "store/local/file/recover.h"
 
+#include "store/local/kinds/kinds.h"
 #include "store/local/space/arena.h"
 #include "store/local/space/chunk.h"
 #include "store/local/space/ring.h"
 #include "store/local/table/shard.h"
 #include "store/local/table/view.h"
-#include "store/local/verify.h"
 
 static bool claim_ring(const struct place *place, const struct slot *slot)
 {
-    bool claimed = slot->expires_at_us > 0 && verify_ring(place, slot, NULL) == RATION_OK &&
+    bool claimed = slot->expires_at_us > 0 && slot_verify(place, slot, NULL) == RATION_OK &&
                    arena_claim(place->table, chunk_arena(place->table, slot->value), slot->value);
     journal_commit(&place->table->header->arena_journal);
     return claimed;
@@ -18,12 +18,8 @@ static bool claim_ring(const struct place *place, const struct slot *slot)
 /* A log whose chunk has moved on counts as used up, and receipts as spent: never over the limit. */
 static void recover_chunk(const struct place *place, struct slot *slot)
 {
-    if (slot_chunk(slot) == 0 || claim_ring(place, slot))
-        return;
-    if (slot_type(slot) == KIND_LOG)
-        word_store(&slot->value, single_value(1, 0));
-    else
-        slot_bury(place, slot);
+    if (slot_chunk(slot) != 0 && !claim_ring(place, slot))
+        slot_salvage(place, slot);
 }
 
 /* A slot that was moving may be there twice, or behind a gap that ends the search for it. */

@@ -1,57 +1,68 @@
-/* One limit's state in its slot: where the algorithms meet the table.
- * `slot` is what slot_find() gave: live, expired or NULL. */
-#ifndef RATION_STATE_H
-#define RATION_STATE_H
+/* The table of kinds. It is constant, and the two kinds that fit a slot are inline, so that the
+ * compiler turns a common take into straight code. */
+#ifndef RATION_KINDS_H
+#define RATION_KINDS_H
 
-#include "algorithm/bucket.h"
-#include "algorithm/window.h"
-#include "store/local/table/slots.h"
+#include "store/local/kinds/block.h"
+#include "store/local/kinds/bucket.h"
+#include "store/local/kinds/lease.h"
+#include "store/local/kinds/log.h"
+#include "store/local/kinds/window.h"
 
-HOT struct window window_in(const struct slot *slot)
+static const struct kind_methods kinds[KIND_END] = {
+    [KIND_WINDOW] = {.fits_a_slot = true,
+                     .judge = window_slot_judge,
+                     .charge = window_slot_charge,
+                     .refund = window_slot_refund,
+                     .refund_receipt = window_slot_refund_receipt,
+                     .verify = window_slot_verify},
+    [KIND_BUCKET] = {.fits_a_slot = true,
+                     .judge = bucket_slot_judge,
+                     .charge = bucket_slot_charge,
+                     .refund = bucket_slot_refund,
+                     .refund_receipt = bucket_slot_refund_receipt,
+                     .verify = bucket_slot_verify},
+    [KIND_LOG] = {.judge = log_slot_judge,
+                  .reserve = log_slot_reserve,
+                  .charge = log_slot_charge,
+                  .refund = log_slot_refund,
+                  .refund_receipt = log_slot_refund_receipt,
+                  .verify = log_slot_verify,
+                  .salvage = log_slot_salvage},
+    [KIND_LEASE] = {.is_receipt_list = true,
+                    .feature = FEATURE_LEASES,
+                    .judge = lease_slot_judge,
+                    .reserve = lease_slot_reserve,
+                    .charge = lease_slot_charge,
+                    .refund_receipt = lease_slot_release,
+                    .verify = receipt_list_verify},
+    [KIND_BLOCK] = {.feature = FEATURE_BLOCKS, .verify = block_slot_verify},
+};
+
+HOT const struct kind_methods *kind_of(const ration_rule *rule)
 {
-    return slot != NULL ? (struct window){slot->expires_at_us, (int64_t)slot->value}
-                        : (struct window){0};
+    return &kinds[rule_kind(rule)];
 }
 
-HOT struct bucket bucket_in(const struct slot *slot)
+/* Call a row's method, by name where that lets the compiler inline it. The first is for a kind that
+ * is known to fit a slot. */
+#define SLOT_KIND_CALL(kind, method, ...)                                                          \
+    ((kind) == KIND_WINDOW ? kinds[KIND_WINDOW].method(__VA_ARGS__)                                \
+                           : kinds[KIND_BUCKET].method(__VA_ARGS__))
+#define KIND_CALL(kind, method, ...)                                                               \
+    (kinds[kind].fits_a_slot ? SLOT_KIND_CALL(kind, method, __VA_ARGS__)                           \
+                             : kinds[kind].method(__VA_ARGS__))
+
+/* The id of the slot that keeps a state's receipts. */
+static inline struct state_id receipts_of(const struct state *state)
 {
-    if (slot == NULL)
-        return (struct bucket){0};
-    return (struct bucket){slot->expires_at_us, (uint32_t)(slot->value >> 32),
-                           (uint32_t)slot->value};
+    return kind_of(state->rule)->is_receipt_list ? state->id : receipt_list_id(state->id);
 }
 
-HOT uint64_t bucket_value(struct bucket bucket)
-{
-    return (uint64_t)bucket.rate << 32 | bucket.spare;
-}
+/* Checks a taken slot of any type, whether or not it is live. An unknown type is an error here. */
+ration_status slot_verify(const struct place *place, const struct slot *slot, ration_error *error);
 
-HOT bool window_is_valid(struct window window)
-{
-    return (uint64_t)window.count <= RATION_MAX_COUNT &&
-           (uint64_t)window.closes_at_us <= 2 * CLOCK_END_US;
-}
-
-HOT bool bucket_is_valid(struct bucket bucket)
-{
-    return bucket.spare < bucket.rate && (uint64_t)bucket.full_at_us <= 2 * CLOCK_END_US;
-}
-
-/* Checks a live slot before an algorithm is given it. A ring is checked when it is opened. */
-static inline ration_status state_check(const struct slot *slot, ration_error *error)
-{
-    bool valid = slot_type(slot) == KIND_WINDOW   ? window_is_valid(window_in(slot))
-                 : slot_type(slot) == KIND_BUCKET ? bucket_is_valid(bucket_in(slot))
-                                                  : slot->expires_at_us <= 2 * CLOCK_END_US;
-    return valid ? RATION_OK : fail_damaged(error, "a key's count is not valid; clear the key");
-}
-
-ration_status state_judge(const struct place *place, const struct slot *slot,
-                          const ration_rule *rule, int64_t cost, struct verdict *verdict,
-                          ration_error *error);
-
-/* Charges a take that passes at `at_us`. `after` gets the use and reset as of then. */
-ration_status state_charge(struct place *place, struct state_id id, const ration_rule *rule,
-                           int64_t cost, int64_t at_us, struct verdict *after, ration_error *error);
+/* Deals with a slot whose chunk is lost, so that its key is never over a limit. It commits. */
+void slot_salvage(const struct place *place, struct slot *slot);
 
 #endif

@@ -1,82 +1,197 @@
 #include "store/local/kinds/log.h"
 
-#include "store/local/space/ring.h"
+#include "algorithm/log.h"
 #include "store/local/space/room.h"
 
-ration_status logs_judge(const struct place *place, const struct slot *slot,
-                         const ration_rule *rule, int64_t cost, struct verdict *verdict,
-                         ration_error *error)
+/* ---- A hit by itself ------------------------------------------------------------------------- */
+
+/* A cost of 0 stands for hits that are unknown or too many. They count as the whole limit. */
+#define SINGLE_MAX_COST 4095
+
+static uint64_t single_value(int64_t period_us, int64_t cost)
 {
-    *verdict = (struct verdict){0};
-    if (!slot_is_live(place, slot))
-        return RATION_OK;
+    return (uint64_t)period_us << 13 | (uint64_t)(cost <= SINGLE_MAX_COST ? cost : 0) << 1 | 1;
+}
+
+static struct hit single_hit(const struct slot *slot)
+{
+    uint64_t cost = slot->value >> 1 & SINGLE_MAX_COST;
+    return (struct hit){.at_us = slot->expires_at_us - (int64_t)(slot->value >> 13),
+                        .total = cost != 0 ? cost : RATION_MAX_COUNT};
+}
+
+void log_slot_salvage(struct slot *slot)
+{
+    word_store(&slot->value, single_value(1, 0));
+}
+
+/* ---- Reading --------------------------------------------------------------------------------- */
+
+/* A single hit reads as a ring of one without a header. It then points into this struct, which is
+ * therefore never copied. */
+struct hits {
     struct ring ring;
-    TRY(ring_open(place, slot, &ring, error));
-    struct hit_log log = ring_as_log(&ring, slot);
-    *verdict = log_judge(&log, rule, cost, place->now_us);
+    struct hit single;
+};
+
+static ration_status hits_open(const struct place *place, const struct slot *slot,
+                               struct hits *hits, ration_error *error)
+{
+    if (!is_plausible_time(slot->expires_at_us))
+        return fail_bad_count(error);
+    if (slot->value % 2 == 0)
+        return ring_open(place, slot, sizeof(struct hit), &hits->ring, error);
+    hits->single = single_hit(slot);
+    hits->ring = (struct ring){.entries = (uint8_t *)&hits->single,
+                               .width = sizeof(struct hit),
+                               .capacity = 1,
+                               .count = 1};
     return RATION_OK;
 }
 
-static bool starts_single(const struct place *place, const struct slot *slot, int64_t cost)
+static struct hit_log as_log(const struct ring *ring, const struct slot *slot)
 {
-    return !slot_is_live(place, slot) && cost <= SINGLE_MAX_COST;
+    return (struct hit_log){
+        .hits = (const struct hit *)ring->entries,
+        .capacity = ring->capacity,
+        .head = ring->head,
+        .count = ring->count,
+        .base = ring->header != NULL ? ring->header->base : 0,
+        .expires_at_us = slot->expires_at_us,
+    };
 }
 
-/* Opens the log's ring with room for one more hit, once the first `*lapsed` are dropped. */
-static ration_status open_with_room(struct place *place, struct state_id id, struct slot **slot,
-                                    const ration_rule *rule, struct ring *ring, size_t *lapsed,
-                                    ration_error *error)
+static ration_status judge_at(const struct state *state, int64_t cost, int64_t time_us,
+                              struct verdict *verdict, ration_error *error)
 {
-    TRY(ring_open_or_add(place, id, slot, ring, error));
-    struct hit_log log = ring_as_log(ring, *slot);
-    *lapsed = log_count_until(&log, place->now_us - rule->period_us);
-    return ring_fit(place, *slot, ring, ring->count - *lapsed + 1, error);
-}
-
-ration_status logs_reserve(struct place *place, struct state_id id, const ration_rule *rule,
-                           int64_t cost, ration_error *error)
-{
-    struct slot *slot = slot_find(place, id);
-    if (starts_single(place, slot, cost))
-        return slot != NULL ? slot_remove(place, slot, error) : RATION_OK;
-    struct ring ring;
-    size_t lapsed;
-    return open_with_room(place, id, &slot, rule, &ring, &lapsed, error);
-}
-
-ration_status logs_charge(struct place *place, struct state_id id, struct slot *slot,
-                          const ration_rule *rule, int64_t cost, int64_t at_us,
-                          struct verdict *after, ration_error *error)
-{
-    after->used = cost;
-    after->reset_in_us = rule->period_us;
-    if (starts_single(place, slot, cost)) {
-        if (slot != NULL)
-            TRY(slot_remove(place, slot, error));
-        TRY(slot_insert(place, id, &slot, error));
-        slot_update(place, slot, at_us + rule->period_us, single_value(rule->period_us, cost));
+    *verdict = (struct verdict){0};
+    if (!state_is_live(state))
         return RATION_OK;
+    struct hits hits;
+    TRY(hits_open(state->place, state->slot, &hits, error));
+    struct hit_log log = as_log(&hits.ring, state->slot);
+    *verdict = log_judge(&log, state->rule, cost, time_us);
+    return RATION_OK;
+}
+
+ration_status log_slot_judge(const struct state *state, int64_t cost, bool figures,
+                             struct verdict *verdict, ration_error *error)
+{
+    (void)figures;
+    return judge_at(state, cost, state->place->now_us, verdict, error);
+}
+
+ration_status log_slot_verify(const struct place *place, const struct slot *slot,
+                              ration_error *error)
+{
+    struct hits hits;
+    TRY(hits_open(place, slot, &hits, error));
+    struct hit_log log = as_log(&hits.ring, slot);
+    int64_t previous_us = 0;
+    for (size_t i = 0; i < log.count; i++) {
+        int64_t at_us = log_hit(&log, i).at_us;
+        if (at_us < previous_us || at_us >= slot->expires_at_us ||
+            log_cost(&log, i, i + 1) > 4 * RATION_MAX_COUNT)
+            return fail_damaged(error, "a key's log is out of order");
+        previous_us = at_us;
     }
+    return RATION_OK;
+}
 
-    struct ring ring;
+/* ---- Charging -------------------------------------------------------------------------------- */
+
+static bool starts_single(const struct state *state, int64_t cost)
+{
+    return !state_is_live(state) && cost <= SINGLE_MAX_COST;
+}
+
+/* Opens the log with room for one more hit, once the first `*lapsed` are dropped. A frugal charge
+ * goes on without that room if the log has a hit to join. */
+static ration_status open_with_room(struct state *state, struct charge charge, struct hits *hits,
+                                    size_t *lapsed, ration_error *error)
+{
+    struct ring *ring = &hits->ring;
+    *lapsed = 0;
+    if (!state_is_live(state))
+        return ring_start(state->place, state->id, &state->slot, sizeof(struct hit), 1, ring,
+                          error);
+    TRY(hits_open(state->place, state->slot, hits, error));
+    struct hit_log log = as_log(ring, state->slot);
+    *lapsed = log_count_until(&log, state->place->now_us - state->rule->period_us);
+    if (charge.frugal)
+        return RATION_OK;
+    return ring_fit(state->place, state->slot, ring, ring->count - *lapsed + 1, error);
+}
+
+ration_status log_slot_reserve(struct state *state, struct charge charge, ration_error *error)
+{
+    if (charge.cost == 0)
+        return RATION_OK;
+    if (starts_single(state, charge.cost))
+        return state->slot != NULL && slot_chunk(state->slot) != 0
+                   ? slot_remove(state->place, state->slot, error)
+                   : RATION_OK;
+    struct hits hits;
     size_t lapsed;
-    TRY(open_with_room(place, id, &slot, rule, &ring, &lapsed, error));
-    struct hit_log log = ring_as_log(&ring, slot);
-    size_t lapsed_by_then =
-        at_us == place->now_us ? lapsed : log_count_until(&log, at_us - rule->period_us);
-    after->used += log_cost(&log, lapsed_by_then, log.count);
+    return open_with_room(state, charge, &hits, &lapsed, error);
+}
 
-    uint64_t total = log_total_before(&log, log.count) + (uint64_t)cost;
-    bool joins_last = lapsed < log.count && log_hit(&log, log.count - 1).at_us == at_us;
-    place_write(place, &ring.header->base, log_total_before(&log, lapsed));
-    ring_keep(place, &ring, lapsed, log.count + !joins_last);
-    struct hit *last = ring_entry(&ring, ring.count - 1);
+/* Where there is no room for another hit, the last one moves to the new one's time and takes on its
+ * cost. It then counts for longer than it should, never for less. */
+static ration_status add_hit(struct state *state, struct charge charge, ration_error *error)
+{
+    const struct place *place = state->place;
+    struct hits hits;
+    struct ring *ring = &hits.ring;
+    size_t lapsed;
+    TRY(open_with_room(state, charge, &hits, &lapsed, error));
+    struct hit_log log = as_log(ring, state->slot);
+    bool has_last = lapsed < log.count;
+    int64_t last_us = has_last ? log_hit(&log, log.count - 1).at_us : 0;
+    int64_t joint_cost = charge.cost + (has_last ? log_cost(&log, log.count - 1, log.count) : 0);
+    int64_t at_us = most(charge.at_us, last_us);
+    int64_t expires_at_us = at_us + state->rule->period_us;
+    if (ring->header == NULL)
+        return state_store(state, expires_at_us, single_value(state->rule->period_us, joint_cost),
+                           error);
+
+    bool joins = has_last && (log.count - lapsed == ring->capacity ||
+                              (last_us == at_us && joint_cost <= RATION_MAX_COUNT));
+    uint64_t total = log_total_before(&log, log.count - joins) +
+                     (uint64_t)(joins ? least(joint_cost, RATION_MAX_COUNT) : charge.cost);
+    before_expiry_moves(state, expires_at_us);
+    place_write(place, &ring->header->base, log_total_before(&log, lapsed));
+    ring_keep(place, ring, lapsed, log.count + !joins);
+    struct hit *last = ring_entry(ring, ring->count - 1);
     place_write(place, &last->at_us, (uint64_t)at_us);
     place_write(place, &last->total, total);
-    slot_set_expiry(place, slot, at_us + rule->period_us);
+    slot_set_expiry(place, state->slot, expires_at_us);
     place_commit(place);
     return RATION_OK;
 }
+
+static ration_status add_single(struct state *state, struct charge charge, ration_error *error)
+{
+    TRY(log_slot_reserve(state, charge, error));
+    state->slot = slot_find(state->place, state->id);
+    int64_t period_us = state->rule->period_us;
+    return state_store(state, charge.at_us + period_us, single_value(period_us, charge.cost),
+                       error);
+}
+
+ration_status log_slot_charge(struct state *state, struct charge charge, struct verdict *after,
+                              ration_error *error)
+{
+    if (charge.cost != 0)
+        TRY(starts_single(state, charge.cost) ? add_single(state, charge, error)
+                                              : add_hit(state, charge, error));
+    int64_t wait_us = after->wait_us;
+    TRY(judge_at(state, 0, charge.at_us, after, error));
+    after->wait_us = wait_us;
+    return RATION_OK;
+}
+
+/* ---- Refunding ------------------------------------------------------------------------------- */
 
 /* Takes `amount` off one hit, and drops the hit if that is all of it.
  *
@@ -86,7 +201,7 @@ ration_status logs_charge(struct place *place, struct state_id id, struct slot *
 static void take_off(const struct place *place, struct slot *slot, struct ring *ring, size_t index,
                      int64_t amount, int64_t period_us)
 {
-    struct hit_log log = ring_as_log(ring, slot);
+    struct hit_log log = as_log(ring, slot);
     bool whole = log_cost(&log, index, index + 1) == amount;
     struct hit *own = ring_entry(ring, index);
     while (++index < ring->count) {
@@ -106,27 +221,48 @@ static void take_off(const struct place *place, struct slot *slot, struct ring *
     place_commit(place);
 }
 
-ration_status logs_refund(const struct place *place, struct slot *slot, int64_t after_us,
-                          int64_t until_us, int64_t cost, bool *refunded, ration_error *error)
+/* Takes up to `cost` off the newest hits that are later than `after_us`, and no later than
+ * `until_us`. */
+static ration_status refund_between(const struct state *state, int64_t after_us, int64_t until_us,
+                                    int64_t cost, bool *refunded, ration_error *error)
 {
-    struct ring ring;
-    TRY(ring_open(place, slot, &ring, error));
-    if (ring.count == 0)
+    const struct place *place = state->place;
+    struct slot *slot = state->slot;
+    struct hits hits;
+    TRY(hits_open(place, slot, &hits, error));
+    if (hits.ring.count == 0)
         return RATION_OK;
-    struct hit_log log = ring_as_log(&ring, slot);
+    struct hit_log log = as_log(&hits.ring, slot);
     int64_t period_us =
         least(slot->expires_at_us - log_hit(&log, log.count - 1).at_us, RATION_MAX_DURATION);
     size_t first = log_count_until(&log, most(after_us, place->now_us - period_us));
     for (size_t end = log_count_until(&log, until_us); end > first && cost > 0; end--) {
         int64_t paid = log_cost(&log, end - 1, end);
         int64_t amount = least(paid, cost);
-        if (ring.header != NULL)
-            take_off(place, slot, &ring, end - 1, amount, period_us);
-        else
+        if (hits.ring.header != NULL)
+            take_off(place, slot, &hits.ring, end - 1, amount, period_us);
+        else if (paid <= SINGLE_MAX_COST)
             slot_update(place, slot, amount < paid ? slot->expires_at_us : 0,
                         single_value(period_us, paid - amount));
+        else
+            break;
         cost -= amount;
         *refunded |= amount > 0;
     }
     return slot_is_live(place, slot) ? RATION_OK : slot_remove(place, slot, error);
+}
+
+/* Not the hits after now: they are the bookings of waiters who are still going to pass. */
+ration_status log_slot_refund(struct state *state, int64_t cost, bool *refunded,
+                              ration_error *error)
+{
+    return refund_between(state, -1, state->place->now_us, cost, refunded, error);
+}
+
+ration_status log_slot_refund_receipt(struct state *state, struct found_receipt *found,
+                                      int64_t cost, bool *refunded, ration_error *error)
+{
+    int64_t moment_us = found->paid.moment_us;
+    receipt_list_spend(found, 0);
+    return refund_between(state, moment_us - 1, moment_us, cost, refunded, error);
 }

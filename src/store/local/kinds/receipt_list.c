@@ -1,58 +1,82 @@
 #include "store/local/kinds/receipt_list.h"
 
-#include "store/local/table/slots.h"
+#define WIDTH sizeof(struct kept_receipt)
 
 static struct kept_receipt *entry_at(const struct ring *ring, size_t index)
 {
     return ring_entry(ring, index);
 }
 
-static bool is_good(const struct place *place, const struct kept_receipt *entry)
+static int64_t kept_until_us(const struct state *state, const struct kept_receipt *receipt)
 {
-    return entry->until_us > place->now_us;
+    bool may_be_settled = rule_has_unit(state->rule) && receipt->until_us != 0 &&
+                          receipt->nonce != 0 && receipt->moment_us <= 2 * CLOCK_END_US;
+    return may_be_settled ? most(receipt->until_us, receipt->moment_us + SETTLE_TIME_US)
+                          : receipt->until_us;
 }
 
-static ration_status open_with_room(struct place *place, struct state_id id, struct slot **slot,
-                                    struct ring *ring, ration_error *error)
+static bool is_kept(const void *state, const void *receipt)
 {
-    *slot = slot_find(place, receipt_list_id(id));
-    TRY(ring_open_or_add(place, receipt_list_id(id), slot, ring, error));
+    return kept_until_us(state, receipt) > ((const struct state *)state)->place->now_us;
+}
+
+ration_status receipt_list_open(const struct place *place, const struct slot *slot,
+                                struct ring *ring, ration_error *error)
+{
+    return ring_open(place, slot, WIDTH, ring, error);
+}
+
+static ration_status open_with_room(const struct state *state, struct state_id id,
+                                    struct slot **slot, struct ring *ring, ration_error *error)
+{
+    struct place *place = state->place;
+    *slot = slot_find(place, id);
+    if (!slot_is_live(place, *slot))
+        return ring_start(place, id, slot, WIDTH, 1, ring, error);
+    TRY(receipt_list_open(place, *slot, ring, error));
     size_t first = 0;
-    while (first < ring->count && !is_good(place, entry_at(ring, first)))
+    while (first < ring->count && !is_kept(state, entry_at(ring, first)))
         first++;
-    ring_keep(place, ring, first, ring->count);
-    place_commit(place);
-    return ring_fit(place, *slot, ring, ring->count + 1, error);
+    if (first > 0) {
+        ring_keep(place, ring, first, ring->count);
+        place_commit(place);
+    }
+    /* Receipts that were spent behind one that is still good go when they would make it grow. */
+    return ring->count < ring->capacity ? ring_fit(place, *slot, ring, ring->count + 1, error)
+                                        : ring_sift(place, *slot, ring, is_kept, state, error);
 }
 
-ration_status receipt_list_reserve(struct place *place, struct state_id id, ration_error *error)
+ration_status receipt_list_reserve(const struct state *state, struct state_id id,
+                                   ration_error *error)
 {
     struct slot *slot;
     struct ring ring;
-    return open_with_room(place, id, &slot, &ring, error);
+    return open_with_room(state, id, &slot, &ring, error);
 }
 
-ration_status receipt_list_add(struct place *place, struct state_id id, struct kept_receipt entry,
-                               ration_error *error)
+ration_status receipt_list_add(const struct state *state, struct state_id id,
+                               struct kept_receipt receipt, ration_error *error)
 {
+    const struct place *place = state->place;
     struct slot *slot;
     struct ring ring;
-    TRY(open_with_room(place, id, &slot, &ring, error));
-    *entry_at(&ring, ring.count) = entry;
+    TRY(open_with_room(state, id, &slot, &ring, error));
+    receipt.until_us = most(receipt.until_us, 1);
+    *entry_at(&ring, ring.count) = receipt;
     ring_keep(place, &ring, 0, ring.count + 1);
-    slot_set_expiry(place, slot, most(slot->expires_at_us, entry.until_us));
+    slot_set_expiry(place, slot, most(slot->expires_at_us, kept_until_us(state, &receipt)));
     place_commit(place);
     return RATION_OK;
 }
 
-void receipt_list_void(const struct place *place, struct state_id id)
+void receipt_list_void(struct place place, struct state_id state_id)
 {
-    const struct slot *slot = slot_find_live(place, receipt_list_id(id));
+    const struct slot *slot = slot_find_live(&place, receipt_list_id(state_id));
     struct ring ring;
-    /* A damaged receipt list refunds nothing as it is. */
-    if (slot != NULL && ring_open(place, slot, &ring, NULL) == RATION_OK) {
-        ring_keep(place, &ring, 0, 0);
-        place_commit(place);
+    /* A damaged list refunds nothing as it is. */
+    if (slot != NULL && receipt_list_open(&place, slot, &ring, NULL) == RATION_OK) {
+        ring_keep(&place, &ring, 0, 0);
+        place_commit(&place);
     }
 }
 
@@ -69,41 +93,80 @@ static size_t first_issued_at(const struct ring *ring, int64_t time_us)
     return low;
 }
 
-ration_status receipt_list_find(const struct place *place, struct state_id id,
-                                struct receipt receipt, struct claim *claim, ration_error *error)
+static bool is_valid(const struct kept_receipt *receipt)
 {
-    claim->entry = (struct kept_receipt){0};
-    const struct slot *slot = slot_find_live(place, receipt_list_id(id));
-    if (slot == NULL)
+    return (uint64_t)receipt->cost <= RATION_MAX_QUOTA &&
+           (uint64_t)receipt->moment_us <= 2 * CLOCK_END_US &&
+           (uint64_t)receipt->until_us <= 2 * CLOCK_END_US;
+}
+
+ration_status receipt_list_find(const struct state *state, struct state_id id,
+                                struct receipt receipt, struct found_receipt *found,
+                                ration_error *error)
+{
+    *found = (struct found_receipt){.state = state, .slot = slot_find_live(state->place, id)};
+    if (found->slot == NULL)
         return RATION_OK;
-    const struct ring *ring = &claim->ring;
-    TRY(ring_open(place, slot, &claim->ring, error));
+    const struct ring *ring = &found->ring;
+    TRY(receipt_list_open(state->place, found->slot, &found->ring, error));
     for (size_t i = first_issued_at(ring, receipt.issued_at_us); i < ring->count; i++) {
         struct kept_receipt entry = *entry_at(ring, i);
         if (entry.issued_at_us != receipt.issued_at_us)
             break;
-        if (entry.nonce != receipt.nonce || !is_good(place, &entry))
+        if (entry.nonce != receipt.nonce || !is_kept(state, &entry))
             continue;
-        if (entry.cost < 1 || entry.cost > RATION_MAX_COUNT || entry.moment_us < 0)
+        if (!is_valid(&entry))
             return fail_damaged(error, "a receipt is not valid; clear the key");
-        claim->index = i;
-        claim->entry = entry;
+        found->index = i;
+        found->paid = entry;
         break;
     }
     return RATION_OK;
 }
 
-void receipt_list_spend(const struct place *place, struct claim *claim, int64_t sooner_us)
+void receipt_list_spend(struct found_receipt *found, int64_t sooner_us)
 {
-    struct ring *ring = &claim->ring;
-    word_store(&entry_at(ring, claim->index)->until_us, 0);
-    for (size_t i = claim->index + 1; sooner_us > 0 && i < ring->count; i++) {
+    struct ring *ring = &found->ring;
+    word_store(&entry_at(ring, found->index)->until_us, 0);
+    for (size_t i = found->index + 1; sooner_us > 0 && i < ring->count; i++) {
         struct kept_receipt *later = entry_at(ring, i);
-        word_store(&later->until_us, (uint64_t)(most(later->until_us, sooner_us) - sooner_us));
+        if (later->until_us > 0)
+            word_store(&later->until_us, (uint64_t)most(later->until_us - sooner_us, 1));
     }
     size_t end = ring->count;
-    while (end > 0 && !is_good(place, entry_at(ring, end - 1)))
+    while (end > 0 && !is_kept(found->state, entry_at(ring, end - 1)))
         end--;
-    ring_keep(place, ring, 0, end);
-    place_commit(place);
+    ring_keep(found->state->place, ring, 0, end);
+    place_commit(found->state->place);
+}
+
+void receipt_list_cancel(const struct found_receipt *found)
+{
+    word_store(&entry_at(&found->ring, found->index)->nonce, 0);
+}
+
+bool receipt_list_find_last_cancelled(struct found_receipt *found)
+{
+    for (found->index = found->ring.count; found->index-- > 0;) {
+        found->paid = *entry_at(&found->ring, found->index);
+        if (receipt_is_good(found->state->place, &found->paid))
+            return found->paid.nonce == 0 && is_valid(&found->paid);
+    }
+    return false;
+}
+
+ration_status receipt_list_verify(const struct place *place, const struct slot *slot,
+                                  ration_error *error)
+{
+    struct ring ring;
+    TRY(receipt_list_open(place, slot, &ring, error));
+    int64_t previous_us = 0;
+    for (size_t i = 0; i < ring.count; i++) {
+        const struct kept_receipt *entry = entry_at(&ring, i);
+        if (entry->issued_at_us < previous_us || entry->until_us > slot->expires_at_us ||
+            !is_valid(entry))
+            return fail_damaged(error, "a key's receipts are out of order");
+        previous_us = entry->issued_at_us;
+    }
+    return RATION_OK;
 }

@@ -1,29 +1,56 @@
-/* A state's receipts that may still be given back. `id` names the state. */
+/* A ring of receipts, in the order of their issue. `id` names the list's own slot.
+ *
+ * A receipt is good while its take still counts, and only then can it be refunded. Under a rule with
+ * a unit it is kept for longer, so that a take that has lapsed can still be settled upwards. */
 #ifndef RATION_RECEIPT_LIST_H
 #define RATION_RECEIPT_LIST_H
 
+#include "store/local/kinds/state.h"
 #include "store/local/space/ring.h"
 
-/* Makes room for one more receipt, so that receipt_list_add() needs no more. */
-ration_status receipt_list_reserve(struct place *place, struct state_id id, ration_error *error);
-ration_status receipt_list_add(struct place *place, struct state_id id, struct kept_receipt entry,
-                               ration_error *error);
+static inline bool receipt_is_good(const struct place *place, const struct kept_receipt *receipt)
+{
+    return receipt->until_us > place->now_us;
+}
 
-/* Makes all the state's receipts worthless. No slot moves. */
-void receipt_list_void(const struct place *place, struct state_id id);
+ration_status receipt_list_open(const struct place *place, const struct slot *slot,
+                                struct ring *ring, ration_error *error);
 
-/* One receipt, found. */
-struct claim {
+/* Makes room for one more receipt, so that receipt_list_add() needs no more. Either may move slots,
+ * and needs room for the list's slot if that is missing. */
+ration_status receipt_list_reserve(const struct state *state, struct state_id id,
+                                   ration_error *error);
+ration_status receipt_list_add(const struct state *state, struct state_id id,
+                               struct kept_receipt receipt, ration_error *error);
+
+/* Spends all the receipts of the state with this id. No slot moves. The place is a copy, so that
+ * the inline take, which seldom comes here, can keep its own in registers. */
+void receipt_list_void(struct place place, struct state_id state_id);
+
+/* One receipt of a list. It is good for as long as no slot moves. */
+struct found_receipt {
+    const struct state *state;
+    struct slot *slot;
     struct ring ring;
     size_t index;
-    struct kept_receipt
-        entry; /* until_us is 0 if there is no such receipt, or it is no longer good */
+    struct kept_receipt paid; /* as it was found; until_us is 0 if it is not kept */
+    bool settling;            /* the caller sets this if its take stands, at a lower cost */
 };
 
-ration_status receipt_list_find(const struct place *place, struct state_id id,
-                                struct receipt receipt, struct claim *claim, ration_error *error);
+ration_status receipt_list_find(const struct state *state, struct state_id id,
+                                struct receipt receipt, struct found_receipt *found,
+                                ration_error *error);
 
-/* Spends the receipt, and makes those issued after it expire `sooner_us` earlier. */
-void receipt_list_spend(const struct place *place, struct claim *claim, int64_t sooner_us);
+/* Spends the receipt, and makes those issued after it expire `sooner_us` earlier. This comes before
+ * the refund, so that a kill in between cannot refund it twice. */
+void receipt_list_spend(struct found_receipt *found, int64_t sooner_us);
+
+/* Leaves the receipt in its place, where nobody can claim it. */
+void receipt_list_cancel(const struct found_receipt *found);
+/* Moves `found` to the last good receipt of its list, and tells whether that was cancelled. */
+bool receipt_list_find_last_cancelled(struct found_receipt *found);
+
+ration_status receipt_list_verify(const struct place *place, const struct slot *slot,
+                                  ration_error *error);
 
 #endif

@@ -6,63 +6,41 @@
 /* A ring moves to a smaller chunk when it fills less than one part in this many. */
 #define SHRINK_RATIO 8
 
-static size_t entry_width(const struct slot *slot)
-{
-    return slot_type(slot) == KIND_LOG ? sizeof(struct hit) : sizeof(struct kept_receipt);
-}
-
 static size_t capacity_of(unsigned order, size_t width)
 {
-    uint64_t room = (CHUNK_MIN_SIZE << order) - sizeof(struct ring_header);
-    return width == sizeof(struct hit) ? room / sizeof(struct hit)
-                                       : room / sizeof(struct kept_receipt);
+    return ((CHUNK_MIN_SIZE << order) - sizeof(struct ring_header)) / width;
 }
 
-static void open_single(const struct slot *slot, struct ring *ring)
-{
-    int64_t cost = single_cost(slot->value);
-    *ring = (struct ring){
-        .entries = (uint8_t *)&ring->single,
-        .width = sizeof(struct hit),
-        .capacity = 1,
-        .count = 1,
-        .single = {.at_us = slot->expires_at_us - single_period_us(slot->value),
-                   .total = (uint64_t)(cost != 0 ? cost : RATION_MAX_COUNT)},
-    };
-}
-
-ration_status ring_open(const struct place *place, const struct slot *slot, struct ring *ring,
-                        ration_error *error)
+ration_status ring_open(const struct place *place, const struct slot *slot, size_t width,
+                        struct ring *ring, ration_error *error)
 {
     uint64_t chunk = word_load(&slot->value);
-    if (chunk % 2 == 1 && slot_type(slot) == KIND_LOG) {
-        open_single(slot, ring);
-        return RATION_OK;
-    }
     struct ring_header *header = chunk_address(place->table, chunk);
     if (header == NULL || !slot_owns_ring(place, slot, header))
         return fail_damaged(error, "a key's log is not where its slot says; clear the key");
     uint64_t position = word_load(&header->position);
-    ring->header = header;
-    ring->entries = (uint8_t *)(header + 1);
-    ring->width = entry_width(slot);
-    ring->capacity = capacity_of(chunk_order(chunk), ring->width);
-    ring->head = position >> 32;
-    ring->count = position & UINT32_MAX;
+    *ring = (struct ring){.header = header,
+                          .entries = (uint8_t *)(header + 1),
+                          .width = width,
+                          .capacity = capacity_of(chunk_order(chunk), width),
+                          .head = position >> 32,
+                          .count = position & UINT32_MAX};
     if (ring->head >= ring->capacity || ring->count > ring->capacity)
         return fail_damaged(error, "a key's log is longer than its chunk; clear the key");
     return RATION_OK;
 }
 
-void ring_keep(const struct place *place, struct ring *ring, size_t first, size_t end)
+static bool keeps_all(const void *context, const void *entry)
 {
-    ring->head = ring_index(ring, first);
-    ring->count = end - first;
-    place_write(place, &ring->header->position, (uint64_t)ring->head << 32 | ring->count);
+    (void)context;
+    (void)entry;
+    return true;
 }
 
+/* The new chunk has room for `wanted` entries, which is at least as many as are kept. */
 static ration_status move(const struct place *place, struct slot *slot, struct ring *ring,
-                          size_t wanted, ration_error *error)
+                          size_t wanted, ring_filter *keeps, const void *context,
+                          ration_error *error)
 {
     unsigned order = 0;
     while (order <= CHUNK_MAX_ORDER && capacity_of(order, ring->width) < wanted)
@@ -72,43 +50,70 @@ static ration_status move(const struct place *place, struct slot *slot, struct r
     struct ring_header *header = chunk_address(place->table, chunk);
     if (header == NULL)
         return fail_damaged(error, "a new chunk is outside the log space");
+    size_t kept = 0;
+    for (size_t i = 0; i < ring->count && kept < wanted; i++)
+        if (keeps(context, ring_entry(ring, i)))
+            memcpy((uint8_t *)(header + 1) + kept++ * ring->width, ring_entry(ring, i), ring->width);
     *header = (struct ring_header){.owner = ring_owner(place, slot),
-                                   .position = ring->count,
+                                   .position = kept,
                                    .base = ring->header != NULL ? ring->header->base : 0};
-    for (size_t i = 0; i < ring->count; i++)
-        memcpy((uint8_t *)(header + 1) + i * ring->width, ring_entry(ring, i), ring->width);
 
     place_write(place, &place->shard->loose, slot_chunk(slot));
     place_write(place, &slot->value, chunk);
     if (!slot_is_live(place, slot))
         slot_set_expiry(place, slot, place->now_us + 1);
     place_commit(place);
-    TRY(chunk_free_loose(place, error));
-    return ring_open(place, slot, ring, error);
+    /* A chunk that cannot be freed now stays loose, and goes with the next. */
+    (void)chunk_free_loose(place, NULL);
+    return ring_open(place, slot, ring->width, ring, error);
 }
 
 ration_status ring_fit(const struct place *place, struct slot *slot, struct ring *ring,
                        size_t wanted, ration_error *error)
 {
     if (ring->header == NULL || wanted > ring->capacity)
-        return move(place, slot, ring, ring->count + 1, error);
+        return move(place, slot, ring, ring->count + 1, keeps_all, NULL, error);
     if ((ring->count + 1) * SHRINK_RATIO > ring->capacity)
         return RATION_OK;
     /* If there is no smaller chunk to be had, the larger one will do. */
-    (void)move(place, slot, ring, 2 * (ring->count + 1), NULL);
-    return ring_open(place, slot, ring, error);
+    (void)move(place, slot, ring, 2 * (ring->count + 1), keeps_all, NULL, NULL);
+    return ring_open(place, slot, ring->width, ring, error);
 }
 
-ration_status ring_open_or_add(struct place *place, struct state_id id, struct slot **slot,
-                               struct ring *ring, ration_error *error)
+ration_status ring_sift(const struct place *place, struct slot *slot, struct ring *ring,
+                        ring_filter *keeps, const void *context, ration_error *error)
 {
-    if (slot_is_live(place, *slot))
-        return ring_open(place, *slot, ring, error);
+    size_t kept = 0;
+    for (size_t i = 0; i < ring->count; i++)
+        kept += keeps(context, ring_entry(ring, i));
+    /* With a quarter to spare, the next sifting is as far away as this one was long. */
+    return move(place, slot, ring, kept + kept / 4 + 1, keeps, context, error);
+}
+
+/* A key that comes and goes, as one with a lease does, need not free its chunk and get another. */
+static bool can_be_reused(const struct place *place, const struct slot *slot, size_t width,
+                          size_t wanted, struct ring *ring)
+{
+    return slot != NULL && slot_chunk(slot) != 0 &&
+           ring_open(place, slot, width, ring, NULL) == RATION_OK && ring->capacity >= wanted &&
+           ring->capacity < wanted * SHRINK_RATIO;
+}
+
+ration_status ring_start(struct place *place, struct state_id id, struct slot **slot, size_t width,
+                         size_t wanted, struct ring *ring, ration_error *error)
+{
+    if (can_be_reused(place, *slot, width, wanted, ring)) {
+        ring->head = 0;
+        ring_keep(place, ring, 0, 0);
+        slot_set_expiry(place, *slot, place->now_us + 1);
+        place_commit(place);
+        return RATION_OK;
+    }
     if (*slot != NULL)
         TRY(slot_remove(place, *slot, error));
     TRY(slot_insert(place, id, slot, error));
     slot_set_expiry(place, *slot, 0);
     place_commit(place);
-    *ring = (struct ring){.width = entry_width(*slot)};
-    return move(place, *slot, ring, 1, error);
+    *ring = (struct ring){.width = width};
+    return move(place, *slot, ring, wanted, keeps_all, NULL, error);
 }

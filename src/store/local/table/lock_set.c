@@ -30,7 +30,6 @@ ration_status lock_set_enter(struct lock_set *locks, struct table *table, bool a
     }
     TRY(table_attach(table, error));
     int64_t now_us = table_now_us(table);
-    table_note_wall_clock(table, now_us);
     struct place *place = NULL;
     for (const struct held_key *key; (key = next_key(locks, place)) != NULL;) {
         place = &locks->places[locks->place_count];

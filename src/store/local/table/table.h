@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/siphash.h"
+#include "os/cycle_clock.h"
 #include "store/local/table/journal.h"
 #include "store/local/table/owner.h"
 #include "store/store.h"
@@ -41,8 +42,9 @@ struct table {
     ration_store store;
     uint64_t secret[2];
     struct view *_Atomic view;
-    struct region region;     /* for a file, all that is mapped: more than it has yet */
-    const uint64_t *features; /* the header's; or all of them, on the heap */
+    struct region region;           /* for a file, all that is mapped: more than it has yet */
+    const uint64_t *features;       /* the header's; or all of them, on the heap */
+    struct cycle_clock cycle_clock; /* on the store's time, which no time namespace changes */
     int64_t epoch_us;
     _Atomic int64_t skew_due_us; /* when to note the wall clock next; INT64_MAX for never */
     int64_t timeout_us;

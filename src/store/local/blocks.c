@@ -1,0 +1,108 @@
+/* Blocking, unblocking and listing blocks on the table. */
+#include "store/local/file/upgrade.h"
+#include "store/local/held_call.h"
+#include "store/local/kinds/block.h"
+#include "store/local/methods.h"
+#include "store/local/table/shard.h"
+
+#include <stdlib.h>
+
+/* `context` holds the duration to impose, and gets that of the block. */
+static ration_status block(const struct held_call *held, size_t count, void *context,
+                           struct shortfall *shortfall, ration_error *error)
+{
+    (void)count;
+    (void)shortfall;
+    int64_t *duration_us = context;
+    return block_impose(held->keys->place, held->keys->hash, held->call, *duration_us, duration_us,
+                        error);
+}
+
+ration_status table_block(ration_store *store, const struct call *call, int64_t duration_us,
+                          int64_t *ends_in_us, ration_error *error)
+{
+    struct table *table = (struct table *)store;
+    TRY(table_require(table, FEATURE_BLOCKS, false, error));
+    TRY(held_calls_run(table, call, 1, block, &duration_us, error));
+    *ends_in_us = duration_us;
+    return RATION_OK;
+}
+
+static ration_status unblock(const struct held_call *held, size_t count, void *was_blocked,
+                             struct shortfall *shortfall, ration_error *error)
+{
+    (void)count;
+    (void)shortfall;
+    *(bool *)was_blocked = block_left_us(held->keys->place, held->keys->hash) != 0;
+    return block_lift(held->keys->place, held->keys->hash, error);
+}
+
+ration_status table_unblock(ration_store *store, const struct call *call, bool *was_blocked,
+                            ration_error *error)
+{
+    return held_calls_run((struct table *)store, call, 1, unblock, was_blocked, error);
+}
+
+/* A copy of a block, so that the caller's function can run with no lock held. */
+struct listed {
+    struct listed *next;
+    ration_block_entry entry;
+    char text[];
+};
+
+struct listing {
+    const struct scope *scope;
+    struct listed *first;
+};
+
+static ration_status copy_block(struct listing *listing, const struct place *place,
+                                const struct slot *slot, ration_error *error)
+{
+    size_t len = 0;
+    const char *text = block_text(place, slot, &len);
+    struct listed *listed = malloc(sizeof *listed + len);
+    if (listed == NULL)
+        return fail_no_memory(error);
+    listed->entry = (ration_block_entry){.policy = listing->scope ? listing->scope->name : NULL,
+                                         .ends_in_us = block_slot_left_us(place, slot)};
+    if (text != NULL) {
+        size_t name_size = strlen(text) + 1;
+        listed->entry.policy = memcpy(listed->text, text, len);
+        listed->entry.key = listed->text + name_size;
+        listed->entry.key_len = len - name_size;
+    }
+    listed->next = listing->first;
+    listing->first = listed;
+    return RATION_OK;
+}
+
+static ration_status copy_blocks(struct place *place, void *context, ration_error *error)
+{
+    struct listing *listing = context;
+    if (place->shard->blocked_until_us <= place->now_us)
+        return RATION_OK;
+    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
+        if (slot_type(slot) == KIND_BLOCK && block_slot_left_us(place, slot) != 0 &&
+            (listing->scope == NULL || slot_tag(place, slot) == scope_tag(listing->scope)))
+            TRY(copy_block(listing, place, slot, error));
+    return RATION_OK;
+}
+
+ration_status table_list_blocks(ration_store *store, const struct scope *scope,
+                                ration_block_visitor *visit, void *context, ration_error *error)
+{
+    struct listing listing = {.scope = scope};
+    uint64_t hash = 0;
+    bool wanted = true;
+    ration_status status;
+    do {
+        status = shard_visit((struct table *)store, &hash, copy_blocks, &listing, error);
+        while (listing.first != NULL) {
+            struct listed *listed = listing.first;
+            listing.first = listed->next;
+            wanted = wanted && visit(context, &listed->entry);
+            free(listed);
+        }
+    } while (status == RATION_OK && wanted && hash != 0);
+    return status;
+}

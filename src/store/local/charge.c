@@ -1,0 +1,201 @@
+#include "store/local/charge.h"
+
+#include "store/local/kinds/kinds.h"
+#include "store/local/space/room.h"
+
+/* One limit of one call. */
+struct item {
+    const struct held_key *key;
+    const struct call *call;
+    const struct limit *limit;
+    struct verdict *verdict;
+    int64_t wait_us;      /* of its whole call */
+    bool lists_receipt;   /* in a list beside the state; false again if that has no room */
+    uint64_t slots_added; /* as granted to it */
+};
+
+struct bill {
+    struct item items[RATION_MAX_REQUESTS * RATION_MAX_LIMITS];
+    struct item *end;
+    struct shortfall *shortfall;
+};
+
+static struct state state_of(const struct item *item)
+{
+    return state_find(item->key->place, item->key->hash, item->limit);
+}
+
+static struct charge charge_of(const struct bill *bill, const struct item *item)
+{
+    const struct call *call = item->call;
+    return (struct charge){.cost = item->limit->cost,
+                           .at_us = item->key->place->now_us + item->wait_us,
+                           .nonce = call->receipt != NULL ? call->receipt->nonce : 0,
+                           .forced = call->force,
+                           .frugal = bill->shortfall->is_final};
+}
+
+/* ---- When room is short ---------------------------------------------------------------------- */
+
+/* A ring that lives for just this microsecond is one that the take itself has reserved. */
+static bool is_live_key(const struct held_key *key)
+{
+    for (const struct slot *slot = NULL; (slot = slot_of_key(key->place, key->hash, slot)) != NULL;)
+        if (slot->expires_at_us > key->place->now_us + slot_has_ring(slot))
+            return true;
+    return false;
+}
+
+/* A key that is live has to stay limited, so no failure policy may let it through. */
+static ration_status give_up(const struct item *item, ration_status status, ration_error *error)
+{
+    bool refuses = status == RATION_FULL && !item->call->force && is_live_key(item->key);
+    return refuses ? error_mark(error, STORE_FULL_FOR_LIVE_KEY) : status;
+}
+
+/* Without its receipt a take cannot be given back, which errs towards refusing. Nor can it be
+ * settled upwards, which does not: so a rule with a unit needs its receipt. */
+static bool drop_receipt(struct item *item, ration_status status)
+{
+    bool drops = status == RATION_FULL && item->lists_receipt && !rule_has_unit(item->limit->rule);
+    item->lists_receipt &= !drops;
+    return drops;
+}
+
+/* ---- Slots ----------------------------------------------------------------------------------- */
+
+/* How many of the item's slots are missing or, if `or_expired`, could be swept away. */
+static uint64_t slots_lacking(const struct item *item, bool or_expired)
+{
+    struct state state = state_of(item);
+    const struct slot *slots[] = {
+        state.slot, item->lists_receipt ? slot_find(state.place, receipt_list_id(state.id)) : NULL};
+    uint64_t lacking = 0;
+    for (size_t i = 0; i <= item->lists_receipt; i++)
+        lacking += slots[i] == NULL || (or_expired && !slot_is_live(state.place, slots[i]));
+    return lacking;
+}
+
+/* No slot is filled until all are granted, so each request includes those before it. */
+static ration_status grant_slots(const struct bill *bill, struct item *item, ration_error *error)
+{
+    struct place *place = item->key->place;
+    item->slots_added = slots_lacking(item, true);
+    uint64_t count = 0;
+    for (const struct item *each = bill->items; each <= item; each++)
+        count += each->key->place == place ? each->slots_added : 0;
+    if (item->slots_added == 0 || slots_have_room(place, count))
+        return RATION_OK;
+    enum room room = is_live_key(item->key) ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY;
+    return slots_make_room(place, item->key->hash.tag, room, count, error);
+}
+
+/* An expired slot is used again as it is, so only a missing one calls for room. */
+static ration_status find_slots(struct bill *bill, ration_error *error)
+{
+    bool any_missing = false;
+    for (struct item *item = bill->items; item < bill->end; item++) {
+        if (slots_lacking(item, false) == 0)
+            continue;
+        any_missing = true;
+        TRY(slots_tidy(item->key->place, error));
+    }
+    for (struct item *item = bill->items; any_missing && item < bill->end; item++) {
+        ration_status status = grant_slots(bill, item, error);
+        if (drop_receipt(item, status))
+            status = grant_slots(bill, item, error);
+        if (status != RATION_OK)
+            return give_up(item, status, error);
+    }
+    return RATION_OK;
+}
+
+/* ---- Log space ------------------------------------------------------------------------------- */
+
+static ration_status find_log_space(const struct bill *bill, struct item *item, ration_error *error)
+{
+    struct state state = state_of(item);
+    const struct kind_methods *kind = kind_of(state.rule);
+    ration_status status =
+        kind->reserve != NULL ? kind->reserve(&state, charge_of(bill, item), error) : RATION_OK;
+    if (status == RATION_OK && item->lists_receipt) {
+        status = receipt_list_reserve(&state, receipt_list_id(state.id), error);
+        if (bill->shortfall->is_final && drop_receipt(item, status))
+            return RATION_OK;
+    }
+    bill->shortfall->of_log_space = status == RATION_FULL;
+    return status == RATION_OK ? status : give_up(item, status, error);
+}
+
+/* ---- Counting -------------------------------------------------------------------------------- */
+
+static ration_status count_item(const struct bill *bill, const struct item *item,
+                                ration_error *error)
+{
+    struct state state = state_of(item);
+    struct charge charge = charge_of(bill, item);
+    enum kind kind = rule_kind(state.rule);
+    TRY(KIND_CALL(kind, charge, &state, charge, item->verdict, error));
+    if (item->lists_receipt || kinds[kind].is_receipt_list)
+        item->call->receipt->issued_at_us = state.place->now_us;
+    if (!item->lists_receipt)
+        return RATION_OK;
+    /* A forced hit goes behind a log's bookings, and the log then ends a period after it. */
+    int64_t until_us = charge.at_us + item->verdict->reset_in_us;
+    bool is_hit = kind == KIND_LOG && charge.cost != 0;
+    struct kept_receipt receipt = {.issued_at_us = state.place->now_us,
+                                   .nonce = charge.nonce,
+                                   .moment_us =
+                                       is_hit ? until_us - state.rule->period_us : charge.at_us,
+                                   .until_us = until_us,
+                                   .cost = charge.cost};
+    return receipt_list_add(&state, receipt_list_id(state.id), receipt, error);
+}
+
+static void list_items(struct bill *bill, const struct held_call *held, struct answer *answer)
+{
+    const struct call *call = held->call;
+    int64_t wait_us = answer_wait_us(call, answer);
+    for (size_t i = 0; i < call->count; i++)
+        *bill->end++ =
+            (struct item){.key = held_key_of(held, i),
+                          .call = call,
+                          .limit = &call->limits[i],
+                          .verdict = &answer->verdicts[i],
+                          .wait_us = wait_us,
+                          .lists_receipt = call->receipt != NULL &&
+                                           !kind_of(call->limits[i].rule)->is_receipt_list};
+}
+
+static bool keeps_receipt(const struct bill *bill, const struct call *call)
+{
+    for (const struct item *item = bill->items; item < bill->end; item++)
+        if (item->call == call &&
+            (item->lists_receipt || kind_of(item->limit->rule)->is_receipt_list))
+            return true;
+    return false;
+}
+
+ration_status charge_all(const struct held_call *held, size_t count, struct answer *answers,
+                         struct shortfall *shortfall, ration_error *error)
+{
+    struct bill bill;
+    bill.end = bill.items;
+    bill.shortfall = shortfall;
+    for (size_t i = 0; i < count; i++)
+        list_items(&bill, &held[i], &answers[i]);
+
+    TRY(find_slots(&bill, error));
+    for (struct item *item = bill.items; item < bill.end; item++)
+        if (item->lists_receipt || !kind_of(item->limit->rule)->fits_a_slot)
+            TRY(find_log_space(&bill, item, error));
+    for (const struct item *item = bill.items; item < bill.end; item++)
+        TRY(count_item(&bill, item, error));
+
+    for (size_t i = 0; i < count; i++) {
+        struct receipt *receipt = held[i].call->receipt;
+        if (receipt != NULL && !keeps_receipt(&bill, held[i].call))
+            *receipt = (struct receipt){0};
+    }
+    return RATION_OK;
+}

@@ -1,0 +1,110 @@
+/* A bucket in its slot: the expiry is when it is full, and the value is rate << 32 | spare. */
+#ifndef RATION_KINDS_BUCKET_H
+#define RATION_KINDS_BUCKET_H
+
+#include "algorithm/bucket.h"
+#include "store/local/kinds/kind.h"
+
+HOT struct bucket bucket_in(const struct slot *slot)
+{
+    return (struct bucket){slot->expires_at_us, (uint32_t)(slot->value >> 32),
+                           (uint32_t)slot->value};
+}
+
+HOT struct bucket bucket_of(const struct state *state)
+{
+    return state->slot != NULL ? bucket_in(state->slot) : (struct bucket){0};
+}
+
+HOT uint64_t bucket_value(struct bucket bucket)
+{
+    return (uint64_t)bucket.rate << 32 | bucket.spare;
+}
+
+HOT ration_status bucket_slot_verify(const struct place *place, const struct slot *slot,
+                                     ration_error *error)
+{
+    (void)place;
+    struct bucket bucket = bucket_in(slot);
+    if (UNLIKELY(bucket.spare >= bucket.rate || !is_plausible_time(bucket.full_at_us)))
+        return fail_bad_count(error);
+    return RATION_OK;
+}
+
+HOT ration_status bucket_slot_judge(const struct state *state, int64_t cost, bool figures,
+                                    struct verdict *verdict, ration_error *error)
+{
+    if (state_is_live(state))
+        TRY(bucket_slot_verify(state->place, state->slot, error));
+    struct bucket bucket = bucket_of(state);
+    if (figures)
+        *verdict = bucket_judge(bucket, state->rule, cost, state->place->now_us);
+    else
+        verdict->wait_us = bucket_wait_us(bucket, state->rule, cost, state->place->now_us);
+    return RATION_OK;
+}
+
+HOT ration_status bucket_slot_charge(struct state *state, struct charge charge,
+                                     struct verdict *after, ration_error *error)
+{
+    struct bucket bucket = bucket_of(state);
+    debt owed = bucket_debt_after(bucket, state->rule, charge.cost, charge.forced, charge.at_us);
+    if (charge.cost != 0)
+        bucket = bucket_owing(owed, state->rule->limit, charge.at_us);
+    bucket_report(bucket, owed, state->rule, charge.at_us, after);
+    if (charge.cost == 0)
+        return RATION_OK;
+    return state_store(state, bucket.full_at_us, bucket_value(bucket), error);
+}
+
+static inline void bucket_slot_lower(const struct state *state, debt amount, bool *refunded)
+{
+    struct bucket bucket = bucket_refund(bucket_in(state->slot), amount, state->place->now_us);
+    *refunded |= amount > 0;
+    slot_update(state->place, state->slot, bucket.full_at_us, bucket_value(bucket));
+}
+
+static inline ration_status bucket_slot_refund(struct state *state, int64_t cost, bool *refunded,
+                                               ration_error *error)
+{
+    (void)error;
+    bucket_slot_lower(state, product(cost, state->rule->period_us), refunded);
+    return RATION_OK;
+}
+
+static inline bool bucket_slot_is_queued_behind(const struct state *state,
+                                                const struct found_receipt *found)
+{
+    return bucket_is_queued_behind(bucket_in(state->slot), state->rule, found->paid.until_us,
+                                   state->place->now_us);
+}
+
+static inline void bucket_slot_repay(const struct state *state, struct found_receipt *found,
+                                     int64_t cost, bool *refunded)
+{
+    struct bucket bucket = bucket_in(state->slot);
+    debt worth =
+        bucket_receipt_worth(bucket, state->rule, cost, found->paid.until_us, state->place->now_us);
+    /* Later debts move up, and are repaid that much sooner. */
+    receipt_list_spend(found, (int64_t)(worth / bucket.rate));
+    bucket_slot_lower(state, worth, refunded);
+}
+
+/* A booking in the middle of a queue is only marked as cancelled. It is refunded when those behind
+ * it have been, so the queue is gone once all its waiters are, in whatever order they left. */
+static inline ration_status bucket_slot_refund_receipt(struct state *state,
+                                                       struct found_receipt *found, int64_t cost,
+                                                       bool *refunded, ration_error *error)
+{
+    (void)error;
+    if (!found->settling && bucket_slot_is_queued_behind(state, found))
+        receipt_list_cancel(found);
+    else
+        bucket_slot_repay(state, found, cost, refunded);
+    while (state_is_live(state) && receipt_list_find_last_cancelled(found) &&
+           !bucket_slot_is_queued_behind(state, found))
+        bucket_slot_repay(state, found, found->paid.cost, refunded);
+    return RATION_OK;
+}
+
+#endif

@@ -1,0 +1,108 @@
+#include "store/local/kinds/lease.h"
+
+/* The leases that are held at some time. */
+struct holders {
+    int64_t used;
+    int64_t first_end_us, last_end_us; /* that time, if there are none */
+};
+
+static struct holders holders_at(const struct ring *ring, int64_t time_us)
+{
+    struct holders holders = {.first_end_us = INT64_MAX, .last_end_us = time_us};
+    for (size_t i = 0; i < ring->count; i++) {
+        const struct kept_receipt *lease = ring_entry(ring, i);
+        if (lease->until_us <= time_us)
+            continue;
+        holders.used += lease->cost & RATION_MAX_COUNT; /* A damaged cost must not overflow. */
+        holders.first_end_us = least(holders.first_end_us, lease->until_us);
+        holders.last_end_us = most(holders.last_end_us, lease->until_us);
+    }
+    holders.last_end_us = least(holders.last_end_us, 2 * CLOCK_END_US);
+    holders.first_end_us = least(holders.first_end_us, holders.last_end_us);
+    return holders;
+}
+
+/* The first time when no more than `bearable` is held. Extending leaves the list in no order of its
+ * ends, so this searches the times. It is nearly always the first end, which is tried first. */
+static int64_t fits_at_us(const struct ring *ring, struct holders now, int64_t bearable)
+{
+    int64_t early_us = now.first_end_us;
+    int64_t late_us = now.last_end_us;
+    for (int64_t tried_us = early_us; early_us < late_us;
+         tried_us = early_us + (late_us - early_us) / 2) {
+        if (holders_at(ring, tried_us).used <= bearable)
+            late_us = tried_us;
+        else
+            early_us = tried_us + 1;
+    }
+    return late_us;
+}
+
+ration_status lease_slot_judge(const struct state *state, int64_t cost, bool figures,
+                               struct verdict *verdict, ration_error *error)
+{
+    (void)figures;
+    *verdict = (struct verdict){0};
+    if (!state_is_live(state))
+        return RATION_OK;
+    struct ring ring;
+    TRY(receipt_list_open(state->place, state->slot, &ring, error));
+    int64_t now_us = state->place->now_us;
+    int64_t bearable = state->rule->limit - cost;
+    struct holders holders = holders_at(&ring, now_us);
+    *verdict = (struct verdict){
+        .wait_us = holders.used > bearable ? fits_at_us(&ring, holders, bearable) - now_us : 0,
+        .used = holders.used,
+        .reset_in_us = holders.last_end_us - now_us,
+        .more_in_us = holders.first_end_us - now_us,
+    };
+    return RATION_OK;
+}
+
+ration_status lease_slot_reserve(struct state *state, struct charge charge, ration_error *error)
+{
+    (void)charge;
+    return receipt_list_reserve(state, state->id, error);
+}
+
+/* `after` still holds what judging found, since a lease is never booked ahead. */
+ration_status lease_slot_charge(struct state *state, struct charge charge, struct verdict *after,
+                                ration_error *error)
+{
+    int64_t lease_us = state->rule->period_us;
+    struct kept_receipt lease = {.issued_at_us = charge.at_us,
+                                 .nonce = charge.nonce,
+                                 .moment_us = charge.at_us,
+                                 .until_us = charge.at_us + lease_us,
+                                 .cost = charge.cost};
+    TRY(receipt_list_add(state, state->id, lease, error));
+    after->more_in_us = after->used > 0 ? least(after->more_in_us, lease_us) : lease_us;
+    after->reset_in_us = most(after->reset_in_us, lease_us);
+    after->used += charge.cost;
+    return RATION_OK;
+}
+
+ration_status lease_slot_release(struct state *state, struct found_receipt *found, int64_t cost,
+                                 bool *released, ration_error *error)
+{
+    (void)cost;
+    (void)error;
+    receipt_list_spend(found, 0);
+    *released = true;
+    if (found->paid.until_us == state->slot->expires_at_us) {
+        slot_set_expiry(state->place, state->slot,
+                        holders_at(&found->ring, state->place->now_us).last_end_us);
+        place_commit(state->place);
+    }
+    return RATION_OK;
+}
+
+void lease_slot_extend(const struct found_receipt *found)
+{
+    const struct place *place = found->state->place;
+    struct kept_receipt *lease = ring_entry(&found->ring, found->index);
+    int64_t until_us = most(lease->until_us, place->now_us + found->state->rule->period_us);
+    place_write(place, &lease->until_us, (uint64_t)until_us);
+    slot_set_expiry(place, found->slot, most(found->slot->expires_at_us, until_us));
+    place_commit(place);
+}

@@ -1,0 +1,25 @@
+#ifndef RATION_STATE_H
+#define RATION_STATE_H
+
+#include "store/local/table/slots.h"
+
+/* One limit's state in a shard that is locked. */
+struct state {
+    struct place *place;
+    struct state_id id;
+    struct slot *slot; /* live, expired or NULL. Find it again whenever slots may have moved */
+    const ration_rule *rule;
+};
+
+HOT struct state state_find(struct place *place, struct key_hash hash, const struct limit *limit)
+{
+    struct state_id id = limit_id(place, hash, limit);
+    return (struct state){place, id, slot_find(place, id), limit->rule};
+}
+
+HOT bool state_is_live(const struct state *state)
+{
+    return slot_is_live(state->place, state->slot);
+}
+
+#endif
