@@ -63,8 +63,10 @@ ration_status store_open(const char *text, const ration_options *given, ration_s
             error, RATION_INVALID,
             "a clock of your own would upset the default store; use memory: or a scratch file");
     ration_store *opened;
-    TRY(scheme_open(&url, options.flags & RATION_OPEN_EXISTING ? OPEN_EXISTING : OPEN_OR_CREATE,
-                    &opened, error));
+    enum opening opening = options.flags & RATION_OPEN_EXISTING    ? OPEN_EXISTING
+                           : options.flags & RATION_OPEN_NO_CREATE ? OPEN_OR_EMPTY
+                                                                   : OPEN_OR_CREATE;
+    TRY(scheme_open(&url, opening, &opened, error));
     return store_adopt(opened, &options, store, error);
 }
 

@@ -9,7 +9,8 @@
 enum opening {
     OPEN_OR_CREATE,
     OPEN_EXISTING,
-    CHECK_ONLY /* read the URL as for opening, but touch no store and leave `*store` alone */
+    OPEN_OR_EMPTY, /* a missing file is not created, and reads as an empty store */
+    CHECK_ONLY     /* read the URL as for opening, but touch no store and leave `*store` alone */
 };
 
 /* What the table of schemes says of one. An opener finds these bits in the URL's `traits`. */

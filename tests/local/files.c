@@ -7,16 +7,17 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#define COPIES 1000
 
 static char path[256];
 
@@ -36,13 +37,6 @@ static void assert_does_not_open(const char *url, ration_status status, const ch
 static void assert_child_passes(int (*work)(void *))
 {
     assert_int_equal(child_wait(child_start(work, NULL)), 0);
-}
-
-/* In a child: an empty directory of limited size that no other process sees. */
-static void mount_private(const char *directory, const char *size)
-{
-    enter_namespaces(CLONE_NEWNS);
-    assert_int_equal(mount("tmpfs", directory, "tmpfs", 0, text_of("size=%s", size)), 0);
 }
 
 static int entries_in(const char *directory)
@@ -94,7 +88,13 @@ static int die_while_creating(void *unused)
 {
     (void)unused;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20});
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fchmod, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    filter_system_calls(filter, sizeof filter / sizeof *filter);
     open_store(text_of("%s/store", path));
     return 0;
 }
@@ -103,7 +103,7 @@ static void a_creator_that_dies_halfway_leaves_nothing(void **unused)
 {
     (void)unused;
     new_directory();
-    assert_int_equal(child_wait(child_start(die_while_creating, NULL)), 128 + SIGXFSZ);
+    assert_int_equal(child_wait(child_start(die_while_creating, NULL)), 128 + SIGSYS);
     assert_int_equal(entries_in(path), 0);
     ration_close(open_store(text_of("%s/store", path)));
 }
@@ -230,10 +230,12 @@ static void a_foreign_truncated_or_newer_file_is_refused_and_left_alone(void **u
     assert_refused_and_kept((struct image){image.bytes, 20}, "truncated");
     assert_refused_and_kept((struct image){image.bytes, image.size - 1}, "truncated");
     assert_refused_and_kept((struct image){image.bytes + 1, image.size - 1}, "not a ration store");
+    image.bytes[offsetof(struct file_header, features) + 1] ^= 1;
+    assert_refused_and_kept(image, "needs a newer ration: it uses features");
     image.bytes[offsetof(struct file_shape, secret)] ^= 1;
     assert_refused_and_kept(image, "header is not valid");
-    ((struct file_shape *)image.bytes)->version = 2;
-    assert_refused_and_kept(image, "format 2, newer");
+    ((struct file_shape *)image.bytes)->version = 3;
+    assert_refused_and_kept(image, "needs a newer ration: it has format 3");
     free(image.bytes);
 
     new_url("");
@@ -244,15 +246,6 @@ static void a_foreign_truncated_or_newer_file_is_refused_and_left_alone(void **u
                          "No such file");
 }
 
-static void asking_an_existing_file_for_more_room_is_an_error(void **unused)
-{
-    (void)unused;
-    ration_close(open_store(new_url("keys=100&log_space=1K")));
-    ration_close(open_store(text_of("%s?keys=50", path)));
-    assert_does_not_open(text_of("%s?keys=101", path), RATION_INVALID, "cannot grow");
-    assert_does_not_open(text_of("%s?log_space=2K", path), RATION_INVALID, "cannot grow");
-}
-
 static void a_missing_file_is_not_created_if_it_has_to_exist(void **unused)
 {
     (void)unused;
@@ -261,6 +254,25 @@ static void a_missing_file_is_not_created_if_it_has_to_exist(void **unused)
     assert_error(ration_open(new_url("keys=10"), &options, &store, &test_error), RATION_UNAVAILABLE,
                  "No such file");
     assert_int_not_equal(access(path, F_OK), 0);
+}
+
+static void a_missing_file_reads_as_empty_if_it_is_not_to_be_created(void **unused)
+{
+    (void)unused;
+    ration_store *store;
+    ration_options options = {.flags = RATION_OPEN_NO_CREATE};
+    assert_ok(ration_open(new_url("keys=10"), &options, &store, &test_error));
+    assert_string_equal(ration_store_name(store), text_of("file:%s", path));
+    assert_int_equal(used(store, "k", "5/h"), 0);
+    ration_close(store);
+    assert_int_not_equal(access(path, F_OK), 0);
+    assert_error(ration_open(text_of("%s/store", path), &options, &store, &test_error),
+                 RATION_UNAVAILABLE, "No such file");
+
+    ration_close(open_store(text_of("%s?keys=10", path)));
+    assert_ok(ration_open(text_of("%s?keys=20", path), &options, &store, &test_error));
+    assert_int_equal(stats_of(store).capacity, 10);
+    ration_close(store);
 }
 
 static void no_key_lands_in_the_file(void **unused)
@@ -328,7 +340,7 @@ static void churn(ration_store *store, uint64_t *seed, int steps)
 }
 
 /* cp reads from front to back while takes go on, so each page is from a later instant. */
-static void a_copy_whose_pages_are_of_different_instants_is_mended(void **unused)
+static void a_copy_whose_pages_are_of_different_instants_is_recovered(void **unused)
 {
     (void)unused;
     ration_store *store = open_store(new_url("keys=600&log_space=128K"));
@@ -344,6 +356,47 @@ static void a_copy_whose_pages_are_of_different_instants_is_mended(void **unused
         }
         assert_copy_keeps_lockouts(torn);
     }
+    ration_close(store);
+}
+
+static int churn_for_ever(void *store)
+{
+    for (uint64_t seed = (uint64_t)getpid(); seed != 0;)
+        churn(store, &seed, 1);
+    return 0;
+}
+
+/* The writer is stopped at any instruction for each piece of the copy, so that it is torn as
+ * badly on one processor as on many. */
+static void every_copy_made_under_load_is_sound(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store(new_url("keys=400&log_space=64K&timeout=1min"));
+    char copy_path[256];
+    snprintf(copy_path, sizeof copy_path, "%s", scratch_path());
+    pid_t writer = child_start(churn_for_ever, store);
+    int fd = open(path, O_RDONLY);
+    struct image torn = image_read(path);
+    for (int round = 0; round < COPIES; round++) {
+        /* The header, the shard, its slots in two halves, and the log space. */
+        const size_t cuts[] = {0, 4096, 4096 + sizeof(struct shard), 12288, 20480, torn.size};
+        for (size_t i = 0; i + 1 < sizeof cuts / sizeof *cuts; i++) {
+            usleep(20);
+            kill(writer, SIGSTOP);
+            waitpid(writer, NULL, WUNTRACED);
+            size_t size = cuts[i + 1] - cuts[i];
+            assert_int_equal(pread(fd, torn.bytes + cuts[i], size, cuts[i]), size);
+            kill(writer, SIGCONT);
+        }
+        image_write(copy_path, torn);
+        ration_store *restored = open_store(copy_path);
+        assert_ok(ration_verify(restored, &test_error));
+        ration_close(restored);
+    }
+    kill(writer, SIGKILL);
+    assert_int_equal(child_wait(writer), 128 + SIGKILL);
+    free(torn.bytes);
+    close(fd);
     ration_close(store);
 }
 
@@ -369,7 +422,8 @@ static void random_damage_gives_errors_and_verify_finds_it(void **unused)
         image_write(path, sound);
         struct image image = image_read(path);
         for (int i = 0; i < 30; i++)
-            image.bytes[192 + random_below(&seed, image.size - 192)] = random_below(&seed, 256);
+            image.bytes[FILE_HEADER_SIZE + random_below(&seed, image.size - FILE_HEADER_SIZE)] =
+                random_below(&seed, 256);
         image_write(path, image);
         free(image.bytes);
         store = open_store(path);
@@ -433,12 +487,13 @@ int main(void)
         cmocka_unit_test(a_file_is_private_unless_asked_and_says_so_to_others),
         cmocka_unit_test(the_default_file_is_never_a_link_or_another_users),
         cmocka_unit_test(a_foreign_truncated_or_newer_file_is_refused_and_left_alone),
-        cmocka_unit_test(asking_an_existing_file_for_more_room_is_an_error),
         cmocka_unit_test(a_missing_file_is_not_created_if_it_has_to_exist),
+        cmocka_unit_test(a_missing_file_reads_as_empty_if_it_is_not_to_be_created),
         cmocka_unit_test(no_key_lands_in_the_file),
         cmocka_unit_test(a_copy_made_while_a_lock_is_held_opens_with_its_lockouts),
         cmocka_unit_test(a_copy_with_a_torn_journal_opens),
-        cmocka_unit_test(a_copy_whose_pages_are_of_different_instants_is_mended),
+        cmocka_unit_test(a_copy_whose_pages_are_of_different_instants_is_recovered),
+        cmocka_unit_test(every_copy_made_under_load_is_sound),
         cmocka_unit_test(random_damage_gives_errors_and_verify_finds_it),
         cmocka_unit_test(no_extreme_value_in_any_word_overflows),
     };

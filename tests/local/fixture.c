@@ -1,5 +1,6 @@
 #include "local/fixture.h"
 
+#include "store/local/file/shape.h"
 #include "store/local/table/shard.h"
 
 #include <fcntl.h>
@@ -61,6 +62,67 @@ ration_stats stats_of(ration_store *store)
     return stats;
 }
 
+const ration_policy *policy_of(const char *name, const char *settings)
+{
+    static ration_config *configs[256];
+    static size_t count;
+    assert_true(count < sizeof configs / sizeof(ration_config *));
+    const char *text = text_of("[policy %s]\n%s\n", name, settings);
+    const ration_policy *policy;
+    assert_ok(ration_config_parse(text, strlen(text), "test", &configs[count], &test_error));
+    assert_ok(ration_config_policy(configs[count++], name, &policy, &test_error));
+    return policy;
+}
+
+ration_status try_policy(ration_store *store, const ration_policy *policy, const char *key,
+                         ration_result *result)
+{
+    ration_request request = ration_policy_request(policy, key, strlen(key));
+    return ration_request_take(store, &request, result, &test_error);
+}
+
+int64_t used_under(ration_store *store, const ration_policy *policy, const char *key)
+{
+    ration_request request = ration_policy_request(policy, key, strlen(key));
+    ration_result result;
+    assert_ok(ration_request_peek(store, &request, &result, &test_error));
+    return result.used;
+}
+
+uint64_t keys_under(ration_store *store, const ration_policy *policy)
+{
+    uint64_t count;
+    assert_ok(ration_count_keys(store, &policy, 1, &count, &test_error));
+    return count;
+}
+
+void create_file(const char *path, uint64_t format, uint64_t keys, uint64_t shard_count,
+                 uint64_t log_space)
+{
+    struct file_shape shape = shape_for(keys / shard_count, log_space, (const uint64_t[2]){3, 4});
+    shape.version = 1;
+    shape.capacity = keys;
+    shape.shard_count = shard_count;
+    shape.checksum = digest_of(&shape, offsetof(struct file_shape, checksum)).word[0];
+    struct image image = {.size = shape_parts(&shape).end};
+    image.bytes = memcpy(calloc(1, image.size), &shape, sizeof shape);
+    image_write(path, image);
+    free(image.bytes);
+    if (format == 1)
+        return;
+    ration_store *store = open_store(path);
+    assert_ok(ration_resize(store, 0, 0, &test_error));
+    ration_close(store);
+}
+
+uint64_t format_of(const char *path)
+{
+    struct image image = image_read(path);
+    uint64_t version = ((const struct file_shape *)image.bytes)->version;
+    free(image.bytes);
+    return version;
+}
+
 static ration_status count_filled(struct place *place, void *filled, ration_error *error)
 {
     (void)error;
@@ -96,6 +158,7 @@ void image_write(const char *path, struct image image)
 {
     int fd = open(path, O_WRONLY | O_CREAT, 0600);
     assert_int_equal(write(fd, image.bytes, image.size), image.size);
+    assert_int_equal(ftruncate(fd, image.size), 0);
     close(fd);
 }
 
@@ -120,7 +183,9 @@ void with_lock_held(ration_store *store, void (*inside)(void))
 
 void write_text(const char *path, const char *text)
 {
-    image_write(path, (struct image){(uint8_t *)text, strlen(text)});
+    int fd = open(path, O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+    close(fd);
 }
 
 void enter_namespaces(int flags)
@@ -135,6 +200,12 @@ void enter_namespaces(int flags)
     }
     if (flags & CLONE_NEWNS)
         assert_int_equal(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+}
+
+void mount_private(const char *directory, const char *size)
+{
+    enter_namespaces(CLONE_NEWNS);
+    assert_int_equal(mount("tmpfs", directory, "tmpfs", 0, text_of("size=%s", size)), 0);
 }
 
 void filter_system_calls(struct sock_filter *filter, unsigned short len)

@@ -22,6 +22,19 @@ ration_result take(ration_store *store, const char *key, const char *rule, int64
 int64_t used(ration_store *store, const char *key, const char *rule);
 ration_stats stats_of(ration_store *store);
 
+/* A policy with this name and these lines of a policy file. It lasts as long as the program. */
+const ration_policy *policy_of(const char *name, const char *settings);
+ration_status try_policy(ration_store *store, const ration_policy *policy, const char *key,
+                         ration_result *result);
+int64_t used_under(ration_store *store, const ration_policy *policy, const char *key);
+uint64_t keys_under(ration_store *store, const ration_policy *policy);
+
+/* Creates an empty file of either format, with a fixed secret. Unlike a real one it can be small
+ * and still have several shards. */
+void create_file(const char *path, uint64_t format, uint64_t keys, uint64_t shard_count,
+                 uint64_t log_space);
+uint64_t format_of(const char *path);
+
 /* Checks the store, lets everything in it expire, and checks that all its space comes back. */
 void assert_sound_and_leakless(ration_store *store);
 
@@ -39,6 +52,8 @@ void with_lock_held(ration_store *store, void (*inside)(void));
 
 /* unshare(), through a user namespace if the tests are not run by root. Mounts stay private. */
 void enter_namespaces(int flags);
+/* In a child: an empty directory of limited size that no other process sees. */
+void mount_private(const char *directory, const char *size);
 void write_text(const char *path, const char *text);
 
 /* Has the kernel judge this process's system calls by a seccomp program. */

@@ -85,6 +85,69 @@ static void a_stopped_holder_makes_others_time_out_until_it_goes_on(void **unuse
     assert_works_again();
 }
 
+static void a_take_that_may_not_wait_is_busy_while_the_lock_is_held(void **unused)
+{
+    (void)unused;
+    start("1h");
+    pid_t holder = start_holder(hold);
+    ration_limit limit = {.key = "k", .key_len = 1, .rule = *rule_of("1000/h")};
+    ration_request request = {
+        .limits = &limit, .limit_count = 1, .cost = 1, .flags = RATION_AT_ONCE};
+    ration_result result;
+    assert_error(ration_request_take(store, &request, &result, &test_error), RATION_BUSY, "lock");
+    end(holder);
+    assert_works_again();
+}
+
+/* To a waiter this is a crowd of processes that each take the lock as soon as it is free. */
+static ration_status stay_busy(struct place *place, void *unused, ration_error *error)
+{
+    (void)unused, (void)error;
+    shared->holding = 1;
+    for (int64_t end_us = place->now_us + 3 * S / 2; place->now_us < end_us; usleep(1000))
+        shard_advance(place, table_now_us(place->table));
+    return RATION_OK;
+}
+
+static int hold_busily(void *unused)
+{
+    return shard_visit((struct table *)store, &(uint64_t){0}, stay_busy, unused, &test_error);
+}
+
+static void a_lock_that_is_in_use_does_not_time_out(void **unused)
+{
+    (void)unused;
+    start("1s");
+    pid_t holder = start_holder(hold_busily);
+    assert_works_again();
+    assert_int_equal(child_wait(holder), 0);
+}
+
+static int take_until_released(void *unused)
+{
+    (void)unused;
+    await_flag(&shared->holding);
+    while (!shared->release)
+        shared->passed += take(store, "hot", "2000000000/h", 1).accepted;
+    return 0;
+}
+
+static void sixty_four_busy_processes_share_one_key(void **unused)
+{
+    (void)unused;
+    start("1s");
+    pid_t children[64];
+    for (int i = 0; i < 64; i++)
+        children[i] = child_start(take_until_released, NULL);
+    shared->holding = 1;
+    usleep(3 * S / 2);
+    shared->release = 1;
+    for (int i = 0; i < 64; i++)
+        assert_int_equal(child_wait(children[i]), 0);
+    assert_int_equal(used(store, "hot", "2000000000/h"), shared->passed);
+    assert_works_again();
+}
+
 static void drop_privileges(void)
 {
     assert_int_equal(chmod(path, 0), 0);
@@ -353,6 +416,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stopped_holder_makes_others_time_out_until_it_goes_on),
+        cmocka_unit_test(a_take_that_may_not_wait_is_busy_while_the_lock_is_held),
+        cmocka_unit_test(a_lock_that_is_in_use_does_not_time_out),
+        cmocka_unit_test(sixty_four_busy_processes_share_one_key),
         cmocka_unit_test(a_child_without_privileges_is_seen_to_live_and_to_die),
         cmocka_unit_test(closing_one_handle_does_not_give_up_anothers_lock),
         cmocka_unit_test(closing_a_handle_from_before_privileges_were_dropped_gives_up_no_lock),

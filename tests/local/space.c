@@ -1,7 +1,12 @@
 /* How much a local store holds, and what it does when there is no more room. */
 #include "local/fixture.h"
 
+#include "store/local/table/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static ration_store *open_file(const char *options)
 {
@@ -46,7 +51,7 @@ static void a_full_store_evicts_nobody_and_says_full(void **unused)
 static void a_store_holds_what_it_was_made_for_and_expiry_makes_room(void **unused)
 {
     (void)unused;
-    const int sizes[] = {1, 2, 8191, 8192, 100000};
+    const int sizes[] = {1, 2, 16383, 16384, 100000};
     const char *rules[] = {"5/h", "5/h sliding", "5/h bucket"};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         ration_store *store = open_file(text_of("keys=%d&log_space=0", sizes[i]));
@@ -122,6 +127,75 @@ static void expired_logs_in_any_shard_make_room_by_themselves(void **unused)
     ration_close(store);
 }
 
+static void a_fragmented_log_space_is_not_full(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file("keys=40000&log_space=256K");
+    for (int i = 0; i < 2 * 4000; i++, *test_clock() += 1)
+        take(store, text_of("key %d", i / 2), "5/h sliding", 1);
+    for (int i = 0; i < 4000; i++) {
+        const char *key = text_of("key %d", i);
+        if (i % 4 != 0)
+            assert_ok(ration_clear(store, key, strlen(key), &test_error));
+    }
+    assert_int_equal(stats_of(store).log_space_used, 1000 * 64);
+    for (int hit = 0; hit < 4000; hit++, *test_clock() += 1)
+        assert_int_equal(take(store, "large", "5000/h sliding", 1).used, hit + 1);
+    assert_int_equal(stats_of(store).log_space_used, 1000 * 64 + 65536);
+    for (int i = 0; i < 4000; i += 4)
+        assert_int_equal(used(store, text_of("key %d", i), "5/h sliding"), 2);
+    assert_sound_and_leakless(store);
+    ration_close(store);
+}
+
+/* Has every shard expect an expiry, and tells how many have been swept since the last time. */
+static int sweeps_since(ration_store *store)
+{
+    const struct grid *grid = &table_view((struct table *)store)->grid;
+    int swept = 0;
+    for (uint64_t i = 0; i < grid->shard_count; i++) {
+        swept += grid->shards[i].next_expiry_us != 0;
+        grid->shards[i].next_expiry_us = 0;
+    }
+    return swept;
+}
+
+static void a_full_log_space_is_not_searched_for_each_take(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file("keys=100000&log_space=16K");
+    for (int i = 0; i < 2 * 256; i++, *test_clock() += 1)
+        take(store, text_of("key %d", i / 2), "5/h sliding", 1);
+    assert_int_equal(stats_of(store).log_space_used, 16384);
+    sweeps_since(store);
+    int sweeps = 0;
+    for (int i = 0; i < 1000; i++, *test_clock() += 100) {
+        ration_result result;
+        ration_status status =
+            ration_take(store, "key 0", 5, rule_of("5000/h sliding"), 1, &result, &test_error);
+        assert_true(status == RATION_OK || status == RATION_FULL);
+        sweeps += sweeps_since(store);
+    }
+    assert_in_range(sweeps, 1, 100);
+    ration_close(store);
+}
+
+static void a_full_store_is_not_swept_for_each_new_key(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file("keys=50000&log_space=0");
+    for (int i = 0; i < 70000; i++)
+        try_take(store, text_of("key %d", i), "5/h");
+    sweeps_since(store);
+    int sweeps = 0;
+    for (int i = 0; i < 1000; i++, *test_clock() += 10) {
+        assert_error(try_take(store, text_of("more %d", i), "5/h"), RATION_FULL, "ration resize");
+        sweeps += sweeps_since(store);
+    }
+    assert_in_range(sweeps, 1, 12);
+    ration_close(store);
+}
+
 static void a_log_that_quietens_gives_its_space_back(void **unused)
 {
     (void)unused;
@@ -154,6 +228,35 @@ static void a_memory_store_follows_its_live_keys(void **unused)
     ration_close(store);
 }
 
+static long resident_bytes(void)
+{
+    char line[128];
+    FILE *file = fopen("/proc/self/statm", "r");
+    assert_non_null(fgets(line, sizeof line, file));
+    fclose(file);
+    return strtol(strchr(line, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
+}
+
+static void a_purge_gives_a_floods_memory_back_to_the_system(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store("memory:");
+    ration_rule rule = *rule_of("5/h");
+    ration_result result;
+    for (int flood = 0; flood < 2; flood++) {
+        long before = resident_bytes();
+        for (int key = 0; key < 300000; key++)
+            assert_ok(ration_take(store, &key, sizeof key, &rule, 1, &result, &test_error));
+        long size = (long)stats_of(store).size;
+        long flooded = resident_bytes();
+        assert_true(flooded - before > size / 2);
+        *test_clock() += RATION_HOUR;
+        assert_ok(ration_purge(store, NULL, &test_error));
+        assert_true(flooded - resident_bytes() > size * 3 / 4);
+    }
+    ration_close(store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,8 +265,12 @@ int main(void)
         cmocka_unit_test(a_take_of_several_limits_that_finds_no_room_charges_none),
         cmocka_unit_test(a_huge_log_starves_no_window_or_bucket),
         cmocka_unit_test(expired_logs_in_any_shard_make_room_by_themselves),
+        cmocka_unit_test(a_fragmented_log_space_is_not_full),
+        cmocka_unit_test(a_full_log_space_is_not_searched_for_each_take),
+        cmocka_unit_test(a_full_store_is_not_swept_for_each_new_key),
         cmocka_unit_test(a_log_that_quietens_gives_its_space_back),
         cmocka_unit_test(a_memory_store_follows_its_live_keys),
+        cmocka_unit_test(a_purge_gives_a_floods_memory_back_to_the_system),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,14 +3,18 @@
 #include "os/random.h"
 #include "store/local/file/attach.h"
 #include "store/local/file/create.h"
+#include "store/local/file/enlarge.h"
 #include "store/local/file/map.h"
 #include "store/local/file/shape.h"
+#include "store/local/memory_store.h"
 #include "store/local/methods.h"
 #include "store/local/table/time.h"
+#include "store/local/upkeep.h"
 #include "store/openers.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -104,6 +108,19 @@ static ration_status check_file(const struct file_options *options, const struct
     return RATION_OK;
 }
 
+static ration_status make_large_enough(struct table *table, const struct file_options *options,
+                                       ration_error *error)
+{
+    uint64_t keys = (uint64_t)most(options->keys, 0);
+    uint64_t log_space = (uint64_t)most(options->log_space, 0);
+    if (file_is_smaller(table, keys, log_space))
+        return file_enlarge(table, keys, log_space, error);
+    /* The store works whether or not this succeeds. */
+    if (file_is_half_enlarged(table))
+        (void)file_enlarge(table, 0, 0, NULL);
+    return RATION_OK;
+}
+
 static ration_status attach(struct table *table, const struct file_options *options,
                             ration_error *error)
 {
@@ -119,7 +136,8 @@ static ration_status attach(struct table *table, const struct file_options *opti
     TRY(check_file(options, &file, error));
     TRY(file_map(table, &file, error));
     TRY(owner_start(&table->owner, error));
-    return file_attach(table, &file, error);
+    TRY(file_attach(table, &file, error));
+    return options->may_create ? make_large_enough(table, options, error) : RATION_OK;
 }
 
 static void file_close(ration_store *store)
@@ -132,7 +150,24 @@ static void file_close(ration_store *store)
     free(table);
 }
 
-static const struct store_methods methods = {TABLE_METHODS, .close = file_close};
+static const struct store_methods methods = {TABLE_METHODS, UPKEEP_METHODS, .close = file_close};
+
+static void name_store(ration_store *store, const struct file_options *options)
+{
+    snprintf(store->name, sizeof store->name, "file:%s", SHOWN(options->path));
+}
+
+/* Whether opening would create the file. Without its directory that would be an error. */
+static bool is_missing(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 || errno != ENOENT)
+        return false;
+    char *copy = strdup(path);
+    bool has_directory = copy != NULL && stat(dirname(copy), &status) == 0;
+    free(copy);
+    return has_directory;
+}
 
 ration_status file_open(struct url *url, enum opening opening, ration_store **store,
                         ration_error *error)
@@ -141,12 +176,17 @@ ration_status file_open(struct url *url, enum opening opening, ration_store **st
     TRY(read_options(url, &options, error));
     if (opening == CHECK_ONLY)
         return RATION_OK;
+    if (opening == OPEN_OR_EMPTY && is_missing(options.path)) {
+        TRY(memory_create(store, error));
+        name_store(*store, &options);
+        return RATION_OK;
+    }
     options.may_create = opening == OPEN_OR_CREATE;
     struct table *table = calloc(1, sizeof *table);
     if (table == NULL)
         return fail_no_memory(error);
     table->store.methods = &methods;
-    snprintf(table->store.name, sizeof table->store.name, "file:%s", SHOWN(options.path));
+    name_store(&table->store, &options);
     table->timeout_us = options.timeout_us;
     table->skew_due_us = INT64_MAX;
     owner_init(&table->owner);

@@ -1,9 +1,12 @@
 /* The memory: store: the table on the heap. */
+#include "store/local/memory_store.h"
+
 #include "os/random.h"
 #include "store/local/methods.h"
 #include "store/local/space/chunk.h"
 #include "store/local/table/heap.h"
 #include "store/local/table/view.h"
+#include "store/local/upkeep.h"
 #include "store/openers.h"
 
 #include <stdio.h>
@@ -40,7 +43,7 @@ static void memory_close(ration_store *store)
     free(table);
 }
 
-static const struct store_methods methods = {TABLE_METHODS, .close = memory_close};
+static const struct store_methods methods = {TABLE_METHODS, UPKEEP_METHODS, .close = memory_close};
 
 static ration_status build(struct table *table, ration_error *error)
 {
@@ -64,15 +67,8 @@ static ration_status build(struct table *table, ration_error *error)
     return RATION_OK;
 }
 
-ration_status memory_open(struct url *url, enum opening opening, ration_store **store,
-                          ration_error *error)
+ration_status memory_create(ration_store **store, ration_error *error)
 {
-    if (url->host != NULL || *url->path != '\0')
-        return fail(error, RATION_INVALID,
-                    "memory: takes no name; to share a store between handles, use file:PATH");
-    TRY(url_finish(url, "", error));
-    if (opening == CHECK_ONLY)
-        return RATION_OK;
     struct table *table = calloc(1, sizeof *table);
     if (table == NULL)
         return fail_no_memory(error);
@@ -88,4 +84,14 @@ ration_status memory_open(struct url *url, enum opening opening, ration_store **
     else
         memory_close(&table->store);
     return status;
+}
+
+ration_status memory_open(struct url *url, enum opening opening, ration_store **store,
+                          ration_error *error)
+{
+    if (url->host != NULL || *url->path != '\0')
+        return fail(error, RATION_INVALID,
+                    "memory: takes no name; to share a store between handles, use file:PATH");
+    TRY(url_finish(url, "", error));
+    return opening == CHECK_ONLY ? RATION_OK : memory_create(store, error);
 }

@@ -2,6 +2,7 @@
 
 #include "store/local/file/disk.h"
 #include "store/local/file/shape.h"
+#include "store/local/table/shard.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -18,6 +19,14 @@ struct range {
     uint64_t start, end;
 };
 
+static bool uses_old_grid(const struct view *view)
+{
+    for (uint64_t i = 0; view_is_splitting(view) && i < view->grid.shard_count; i++)
+        if (!shard_is_split(&view->grid.shards[i]))
+            return true;
+    return false;
+}
+
 /* The grids and arenas of a view, one for each index, and then an empty range. */
 static struct range range_in_use(const struct view *view, uint64_t index)
 {
@@ -26,7 +35,7 @@ static struct range range_in_use(const struct view *view, uint64_t index)
         return (struct range){parts->arenas[index].offset, arena_end(parts, index)};
     if (index == parts->arena_count)
         return (struct range){parts->grid.offset, grid_end(&parts->grid)};
-    if (index == parts->arena_count + 1 && view->extension & EXTENSION_SPLITTING)
+    if (index == parts->arena_count + 1 && uses_old_grid(view))
         return (struct range){parts->old_grid.offset, grid_end(&parts->old_grid)};
     return (struct range){0};
 }

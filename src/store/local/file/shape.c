@@ -37,7 +37,7 @@ static struct grid_shape grid_for(uint64_t keys, const struct grid_shape *old)
     return grid;
 }
 
-static uint64_t round_log_space(uint64_t wanted)
+uint64_t shape_log_space(uint64_t wanted)
 {
     uint64_t size = wanted > 0 ? CHUNK_MIN_SIZE : 0;
     while (size < wanted)
@@ -53,7 +53,7 @@ struct file_shape shape_for(uint64_t keys, uint64_t log_space, const uint64_t se
                                .capacity = keys,
                                .shard_count = grid.shard_count,
                                .slots_per_shard = grid.slots_per_shard,
-                               .log_space = round_log_space(log_space)};
+                               .log_space = shape_log_space(log_space)};
     memcpy(shape.magic, FILE_MAGIC, sizeof shape.magic);
     shape.checksum = checksum_of(shape);
     return shape;
@@ -91,7 +91,7 @@ struct extension shape_extend(const struct extension *parts, uint64_t keys, uint
         next.grid.offset = next.end;
         next.end = grid_end(&next.grid);
     }
-    add_arena(&next, round_log_space(log_space));
+    add_arena(&next, shape_log_space(log_space));
     next.checksum = extension_checksum(&next);
     return next;
 }

@@ -4,7 +4,10 @@
 
 #include "store/local/table/view.h"
 
-/* The shape of a new file. The log space is rounded up to a power of two. */
+/* The log space that a file gets if this much is wanted: a power of two, or 0. */
+uint64_t shape_log_space(uint64_t wanted);
+
+/* The shape of a new file. */
 struct file_shape shape_for(uint64_t keys, uint64_t log_space, const uint64_t secret[2]);
 
 /* Where the parts are in a file that has not grown. */

@@ -7,9 +7,13 @@
 /* What has been added to the header's epoch: 0 while readers of format 1 may join. */
 static inline int64_t epoch_fence_us(const struct file_header *header)
 {
-    return header->epoch_us > EPOCH_FENCE / 2 ? EPOCH_FENCE : 0;
+    return (int64_t)word_load(&header->epoch_us) > EPOCH_FENCE / 2 ? EPOCH_FENCE : 0;
 }
 
+/* The error that an upgrade would give now, if any. */
+ration_status file_check_upgradable(struct table *table, ration_error *error);
+
+/* The part of table_require() that is seldom needed. */
 ration_status file_turn_on(struct table *table, uint64_t features, bool at_once,
                            ration_error *error);
 

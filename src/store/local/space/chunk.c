@@ -95,11 +95,10 @@ ration_status chunk_allocate(const struct place *place, unsigned order, ration_e
     if (place->shard->loose != 0)
         return RATION_OK;
     atomic_store_explicit(&table->shortage.order, order, memory_order_relaxed);
-    const struct extension *shape = &table_view(table)->shape;
     return fail(error, RATION_FULL,
                 "the log space of %llu bytes is full; enlarge it with `ration resize --log-space`, "
                 "or a larger ?log_space=",
-                (unsigned long long)log_space_of(shape, shape->arena_count));
+                (unsigned long long)view_log_space(table_view(table)));
 }
 
 ration_status chunk_free_loose(const struct place *place, ration_error *error)

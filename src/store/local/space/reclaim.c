@@ -26,7 +26,7 @@ static bool has_chunk(const struct table *table, const struct search *search)
 static bool is_fragmented(const struct table *table, unsigned order)
 {
     const struct view *view = table_view(table);
-    uint64_t size = log_space_of(&view->shape, view->shape.arena_count);
+    uint64_t size = view_log_space(view);
     return shards_held(view) + (CHUNK_MIN_SIZE << order) <= size - size / 8;
 }
 

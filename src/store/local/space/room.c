@@ -14,6 +14,8 @@
  * bounds the part of its time that a flood can make the whole store spend on it. */
 #define REST_US (2 * RATION_MILLISECOND)
 
+#define LATELY_US (10 * RATION_SECOND)
+
 #define CENSUS_ROWS 64
 
 ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error)
@@ -35,24 +37,39 @@ static bool is_expired(const struct place *place, const struct slot *slot)
     return slot_type(slot) != SLOT_EMPTY && !slot_is_live(place, slot);
 }
 
-ration_status slots_sweep(struct place *place, uint64_t *released, ration_error *error)
+/* Goes backwards from an empty slot, so that a removal moves only slots that have been seen and
+ * stay. Forwards, a run of expired slots would be moved again for each of them. */
+static ration_status remove_expired(const struct place *place, uint64_t *released,
+                                    ration_error *error)
 {
-    if (slots_may_have_expired(place)) {
-        int64_t next_expiry_us = INT64_MAX;
-        bool unknown = false;
-        for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
-            while (is_expired(place, slot)) {
-                *released += slot_type(slot) < SLOT_RECEIPTS;
-                TRY(slot_remove(place, slot, error));
-            }
-            if (slot_type(slot) != SLOT_EMPTY)
-                next_expiry_us = least(next_expiry_us, slot->expires_at_us);
+    struct slot *last = place->slots + place->slot_count - 1;
+    struct slot *slot = last;
+    while (slot > place->slots && slot_type(slot) != SLOT_EMPTY)
+        slot--;
+    int64_t next_expiry_us = INT64_MAX;
+    bool unknown = false;
+    for (uint64_t left = place->slot_count; left > 0; left--) {
+        if (is_expired(place, slot)) {
+            *released += slot_type(slot) < SLOT_RECEIPTS;
+            TRY(slot_remove(place, slot, error));
+        } else if (slot_type(slot) != SLOT_EMPTY) {
+            next_expiry_us = least(next_expiry_us, slot->expires_at_us);
             unknown |= slot_tag(place, slot) == TAG_UNKNOWN;
         }
-        word_store(&place->shard->next_expiry_us, (uint64_t)next_expiry_us);
-        if (place->shard->tagging == TAGS_SOME_UNKNOWN && !unknown)
-            word_store(&place->shard->tagging, TAGS_ALL);
+        slot = slot > place->slots ? slot - 1 : last;
     }
+    word_store(&place->shard->next_expiry_us, (uint64_t)next_expiry_us);
+    if (place->shard->filled + place->grid->reserved < place->grid->share)
+        word_store(&place->shard->census_due_us, 0);
+    if (place->shard->tagging == TAGS_SOME_UNKNOWN && !unknown)
+        word_store(&place->shard->tagging, TAGS_ALL);
+    return RATION_OK;
+}
+
+ration_status slots_sweep(struct place *place, uint64_t *released, ration_error *error)
+{
+    if (slots_may_have_expired(place))
+        TRY(remove_expired(place, released, error));
     heap_shrink(place);
     return RATION_OK;
 }
@@ -100,8 +117,8 @@ static int64_t after_rest(const struct place *place)
     return place->now_us + REST_US * (int64_t)place->grid->shard_count;
 }
 
-/* Names the shard's `crowder`, and counts the slots of all `others`. If most slots are from format
- * 1, and so of no known scope, the blame stays with the scope that took the last of the share. */
+/* Names the shard's `crowder`, and counts the slots of all `others`, unless most slots are from
+ * format 1 and so of no known scope. */
 static void take_census(const struct place *place)
 {
     struct shard *shard = place->shard;
@@ -139,15 +156,15 @@ static bool grant(const struct place *place, uint32_t tag, enum room room, uint6
 {
     struct shard *shard = place->shard;
     uint64_t filled = shard->filled + count;
+    /* A guess, for where a census cannot tell: whoever takes the last of the share has filled the
+     * shard, unless it was full only just now. */
     if (shard->filled < place->grid->share && filled >= place->grid->share &&
-        (!place_has_tags(place) || shard->tagging == TAGS_SOME_UNKNOWN)) {
+        (shard->census_due_us == 0 || place->now_us - LATELY_US >= shard->census_due_us)) {
         word_store(&shard->crowder, tag);
         word_store(&shard->others, 0);
     }
     if (filled <= place->grid->share)
         return true;
-    if (place->now_us >= shard->census_due_us)
-        take_census(place);
     if (filled > ceiling(place, tag, room))
         return false;
     word_store(&shard->others, shard->others + (tag != shard->crowder ? count : 0));
@@ -163,6 +180,19 @@ static bool may_sweep(const struct place *place, enum room room)
             place->now_us >= place->shard->sweep_due_us);
 }
 
+static ration_status sweep_full_shard(struct place *place, ration_error *error)
+{
+    if (slots_may_have_expired(place))
+        word_store(&place->shard->sweep_due_us, (uint64_t)after_rest(place));
+    return slots_sweep(place, &(uint64_t){0}, error);
+}
+
+static bool is_census_due(const struct place *place, uint64_t count)
+{
+    return place->shard->filled + count > place->grid->share &&
+           place->now_us >= place->shard->census_due_us;
+}
+
 ration_status slots_make_room(struct place *place, uint32_t tag, enum room room, uint64_t count,
                               ration_error *error)
 {
@@ -170,16 +200,18 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
         return RATION_OK;
     if (place->shard->filled > place->slot_count)
         return fail_damaged(error, "a shard counts more keys than it has slots");
-    uint64_t released = 0;
     if (!table_is_file(place->table)) {
-        TRY(slots_sweep(place, &released, error));
+        TRY(slots_sweep(place, &(uint64_t){0}, error));
         return heap_fit(place, count, error);
     }
+    if (is_census_due(place, count))
+        TRY(sweep_full_shard(place, error));
+    if (is_census_due(place, count))
+        take_census(place);
     if (grant(place, tag, room, count))
         return RATION_OK;
     if (may_sweep(place, room)) {
-        word_store(&place->shard->sweep_due_us, (uint64_t)after_rest(place));
-        TRY(slots_sweep(place, &released, error));
+        TRY(sweep_full_shard(place, error));
         if (grant(place, tag, room, count))
             return RATION_OK;
     }

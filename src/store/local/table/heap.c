@@ -2,6 +2,7 @@
 
 #include "store/local/table/slots.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -11,7 +12,7 @@
 /* Arrays of this many slots come straight from the kernel. free() would keep them from it. */
 #define MAPPED_SLOTS 1024
 
-/* An array is given back when less than one part in this many is filled, and it is not small. */
+/* An array is given back when less than one part in this many is filled. */
 #define SHRINK_RATIO 8
 
 static struct slot *allocate(uint64_t slot_count)
@@ -62,4 +63,13 @@ void heap_shrink(struct place *place)
     if (!table_is_file(place->table) && place->slot_count >= MAPPED_SLOTS &&
         place->shard->filled < place->slot_count / SHRINK_RATIO)
         (void)heap_fit(place, place->shard->filled, NULL);
+}
+
+void heap_trim(const struct table *table)
+{
+    if (table_is_file(table))
+        return;
+#ifdef __GLIBC__
+    malloc_trim(0); /* musl does so by itself */
+#endif
 }

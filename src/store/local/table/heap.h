@@ -12,4 +12,7 @@ void heap_shrink(struct place *place);
 
 void heap_free_slots(const struct place *place);
 
+/* Gives the system the memory that freed chunks have left unused. It does nothing for a file. */
+void heap_trim(const struct table *table);
+
 #endif

@@ -86,7 +86,8 @@ struct file_header {
     alignas(CACHE_LINE) uint64_t features;
     uint64_t extension; /* the newest one's offset, plus EXTENSION_SPLITTING; or 0 */
 
-    alignas(CACHE_LINE) lock_word reshape_lock; /* held to enlarge or upgrade; before any other */
+    alignas(CACHE_LINE) lock_word enlarge_lock; /* taken before any other */
+    uint64_t enlarge_steps;                     /* shows waiters that its holder is at work */
     /* The tags of the scopes that were cleared while some slots had none. 0 ends the list. */
     _Atomic uint32_t cleared_tags[MAX_CLEARED_SCOPES];
 };

@@ -57,13 +57,19 @@ static void leave_parent(void *context)
     owner->number = 0;
 }
 
+ration_status owner_check_descriptor(const struct owner *owner, ration_error *error)
+{
+    if (is_the_file(owner, owner->fd))
+        return RATION_OK;
+    return fail(error, RATION_UNAVAILABLE,
+                "the program has closed the store's descriptor; open the store after that");
+}
+
 /* A child that has dropped its privileges cannot open the file again, and uses a POSIX lock on the
  * inherited descriptor. That is the second choice: closing any descriptor of the file drops it. */
 static ration_status hold_byte(struct owner *owner, uint64_t number, ration_error *error)
 {
-    if (!is_the_file(owner, owner->fd))
-        return fail(error, RATION_UNAVAILABLE,
-                    "the program has closed the store's descriptor; open the store after that");
+    TRY(owner_check_descriptor(owner, error));
     int own_fd = host_open(host_fd_path(owner->fd, (char[FD_PATH_SIZE]){0}), O_RDWR);
     if (own_fd < 0 && errno != EACCES && errno != EPERM && errno != ENOENT)
         return fail(error, RATION_UNAVAILABLE, "cannot attach: %s", SHOWN_ERRNO(errno));

@@ -32,6 +32,9 @@ void owner_use_file(struct owner *owner, int fd, const struct stat *file);
 ration_status owner_start(struct owner *owner, ration_error *error);
 void owner_end(struct owner *owner);
 
+/* An error if the program has closed `fd`, which may now be some other file's. */
+ration_status owner_check_descriptor(const struct owner *owner, ration_error *error);
+
 ration_status owner_attach(struct owner *owner, ration_error *error);
 
 static inline uint64_t owner_number(struct owner *owner)

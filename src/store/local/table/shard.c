@@ -29,7 +29,7 @@ void log_space_leave(struct table *table)
 
 uint64_t shards_held(const struct view *view)
 {
-    uint64_t split = view->next_grid.shard_count / view->grid.shard_count;
+    uint64_t split = view_split(view);
     uint64_t held = 0;
     for (uint64_t i = 0; i < view->grid.shard_count; i++) {
         const struct shard *shard = &view->grid.shards[i];
@@ -93,26 +93,40 @@ static ration_status locate(struct place *place, struct table *table, uint64_t h
     }
 }
 
-ration_status shard_enter(struct place *place, struct table *table, uint64_t hash, int64_t now_us,
-                          bool at_once, ration_error *error)
+static ration_status lock_shard(struct place *place, struct table *table, uint64_t hash,
+                                bool at_once, bool *waited, ration_error *error)
 {
     for (;;) {
         TRY(locate(place, table, hash, error));
         if (!lock_try(&place->shard->lock, owner_number(&table->owner))) {
             TRY(wait_for(place, at_once, error));
-            now_us = table_now_us(table);
+            *waited = true;
         }
         if (shard_is_usable(place->shard))
             break;
-        bool moved = shard_is_split(place->shard);
+        bool split = shard_is_split(place->shard);
         shard_leave(place);
-        if (!moved)
+        if (!split)
             return fail_damaged(error, "a shard's header is not valid");
     }
     if (!table_is_file(table))
         place_on_heap(place);
     place->at_once = at_once;
-    shard_advance(place, now_us);
+    return RATION_OK;
+}
+
+ration_status shard_lock(struct place *place, struct table *table, uint64_t hash,
+                         ration_error *error)
+{
+    return lock_shard(place, table, hash, false, &(bool){false}, error);
+}
+
+ration_status shard_enter(struct place *place, struct table *table, uint64_t hash, int64_t now_us,
+                          bool at_once, ration_error *error)
+{
+    bool waited = false;
+    TRY(lock_shard(place, table, hash, at_once, &waited, error));
+    shard_advance(place, waited ? table_now_us(table) : now_us);
     return RATION_OK;
 }
 

@@ -51,6 +51,10 @@ HOT void shard_admit_key(const struct place *place, struct key_hash hash)
 ration_status shard_enter(struct place *place, struct table *table, uint64_t hash, int64_t now_us,
                           bool at_once, ration_error *error);
 
+/* The same for work that needs no time: the place has none, and the shard's stays as it is. */
+ration_status shard_lock(struct place *place, struct table *table, uint64_t hash,
+                         ration_error *error);
+
 /* Enters the place that table_prefetch() gave, and admits the key. False unless that takes no
  * waiting and nothing is out of the ordinary. */
 HOT bool shard_try_enter(struct place *place, struct key_hash hash, int64_t now_us)

@@ -73,6 +73,13 @@ static struct grid grid_in(uint8_t *file, const struct grid_shape *shape)
     };
 }
 
+struct arena view_arena(const struct table *table, const struct extension *shape, uint64_t index)
+{
+    uint8_t *tree = (uint8_t *)table->header + shape->arenas[index].offset;
+    uint64_t end = shape->arenas[index].end;
+    return (struct arena){tree, tree + arena_tree_size(end), log_space_of(shape, index), end};
+}
+
 static ration_status fail_outgrown(ration_error *error)
 {
     return fail(error, RATION_UNAVAILABLE,
@@ -95,12 +102,8 @@ static ration_status replace(struct table *table, struct view *older, const stru
         .extension = extension,
         .shape = *shape,
         .older = older};
-    for (uint64_t i = 0; i < shape->arena_count; i++) {
-        uint8_t *tree = file + shape->arenas[i].offset;
-        uint64_t end = shape->arenas[i].end;
-        view->arenas[i] =
-            (struct arena){tree, tree + arena_tree_size(end), log_space_of(shape, i), end};
-    }
+    for (uint64_t i = 0; i < shape->arena_count; i++)
+        view->arenas[i] = view_arena(table, shape, i);
     if (!atomic_compare_exchange_strong(&table->view, &older, view))
         free(view);
     return RATION_OK;

@@ -54,6 +54,25 @@ ration_status view_open(struct table *table, const struct extension *shape, uint
 ration_status view_refresh(struct table *table, ration_error *error);
 void view_close(struct table *table);
 
+/* One of the arenas of a shape that lies within the table's mapping. */
+struct arena view_arena(const struct table *table, const struct extension *shape, uint64_t index);
+
+static inline uint64_t view_log_space(const struct view *view)
+{
+    return log_space_of(&view->shape, view->shape.arena_count);
+}
+
+static inline bool view_is_splitting(const struct view *view)
+{
+    return view->extension & EXTENSION_SPLITTING;
+}
+
+/* Shard i of the grid is split into this many of the next grid's, from i times as many on. */
+static inline uint64_t view_split(const struct view *view)
+{
+    return view->next_grid.shard_count / view->grid.shard_count;
+}
+
 /* The memory that is there, as far as the table's view knows. */
 static inline struct region view_region(const struct table *table)
 {

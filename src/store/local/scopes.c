@@ -1,0 +1,108 @@
+/* Counting and clearing the keys of whole scopes, which slots name by their tags. */
+#include "store/local/file/upgrade.h"
+#include "store/local/space/room.h"
+#include "store/local/table/heap.h"
+#include "store/local/table/shard.h"
+#include "store/local/upkeep.h"
+
+#include <stdlib.h>
+
+struct tally {
+    uint32_t tag;
+    uint64_t keys;
+};
+
+/* In order of tag. */
+struct tallies {
+    struct tally *rows;
+    size_t count;
+};
+
+static int compare_tags(const void *a, const void *b)
+{
+    uint32_t first = ((const struct tally *)a)->tag;
+    uint32_t second = ((const struct tally *)b)->tag;
+    return (first > second) - (first < second);
+}
+
+static struct tally *tally_of(const struct tallies *tallies, uint32_t tag)
+{
+    return bsearch(&(struct tally){.tag = tag}, tallies->rows, tallies->count, sizeof(struct tally),
+                   compare_tags);
+}
+
+static bool is_live_state(const struct place *place, const struct slot *slot)
+{
+    return slot_is_live(place, slot) && slot_type(slot) < SLOT_RECEIPTS;
+}
+
+/* True for exactly one of a key's live states: the first from its home on. */
+static bool stands_for_key(const struct place *place, const struct slot *slot)
+{
+    struct key_hash hash = {{slot->id[0], slot->id[1]}, slot_tag(place, slot)};
+    const struct slot *first = slot_of_key(place, hash, NULL);
+    while (first != NULL && !is_live_state(place, first))
+        first = slot_of_key(place, hash, first);
+    return first == slot;
+}
+
+static ration_status count_in_shard(struct place *place, void *tallies, ration_error *error)
+{
+    (void)error;
+    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
+        struct tally *tally =
+            is_live_state(place, slot) ? tally_of(tallies, slot_tag(place, slot)) : NULL;
+        if (tally != NULL)
+            tally->keys += stands_for_key(place, slot);
+    }
+    return RATION_OK;
+}
+
+ration_status table_count_keys(ration_store *store, const struct scope *const *scopes, size_t count,
+                               uint64_t *live_keys, ration_error *error)
+{
+    struct tallies tallies = {calloc(count, sizeof(struct tally)), count};
+    if (tallies.rows == NULL)
+        return fail_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        tallies.rows[i].tag = scope_tag(scopes[i]);
+    qsort(tallies.rows, count, sizeof(struct tally), compare_tags);
+    ration_status status = shard_visit_all((struct table *)store, count_in_shard, &tallies, error);
+    for (size_t i = 0; status == RATION_OK && i < count; i++)
+        live_keys[i] = tally_of(&tallies, scope_tag(scopes[i]))->keys;
+    free(tallies.rows);
+    return status;
+}
+
+static void expire(const struct place *place, uint32_t tag, unsigned least_type)
+{
+    for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
+        if (slot_is_taken(slot) && slot_type(slot) >= least_type && slot_tag(place, slot) == tag)
+            word_store(&slot->expires_at_us, 0);
+}
+
+static ration_status clear_in_shard(struct place *place, void *context, ration_error *error)
+{
+    struct tally *tally = context;
+    if (place->shard->tagging == TAGS_SOME_UNKNOWN)
+        TRY(tags_note_cleared(place->table, tally->tag, error));
+    TRY(count_in_shard(place, &(struct tallies){tally, 1}, error));
+    shard_expect_expiry(place, 0);
+    /* Receipts first: a kill must not leave them to refund the key's next user. */
+    expire(place, tally->tag, SLOT_RECEIPTS);
+    expire(place, tally->tag, KIND_WINDOW);
+    uint64_t released = 0;
+    return slots_sweep(place, &released, error);
+}
+
+ration_status table_clear_scope(ration_store *store, const struct scope *scope, uint64_t *cleared,
+                                ration_error *error)
+{
+    struct table *table = (struct table *)store;
+    struct tally tally = {.tag = scope_tag(scope)};
+    TRY(table_require(table, FEATURE_TAGS, false, error));
+    ration_status status = shard_visit_all(table, clear_in_shard, &tally, error);
+    *cleared = tally.keys;
+    heap_trim(table);
+    return status;
+}
