@@ -44,6 +44,8 @@ static bool is_half_written(const struct place *place, const struct slot *slot, 
 
 static void recover_contents(const struct place *place, struct slot *slot, bool was_changing)
 {
+    if (slot_type(slot) == KIND_BLOCK && slot->expires_at_us > place->shard->blocked_until_us)
+        word_store(&place->shard->blocked_until_us, (uint64_t)slot->expires_at_us);
     if (!slot_is_taken(slot)) {
         struct slot blank = {.id = {0, slot_type(slot)}};
         if (memcmp(slot, &blank, sizeof blank) != 0)
@@ -99,16 +101,12 @@ static void recover_totals(const struct place *place)
     struct shard *shard = place->shard;
     uint64_t filled = 0;
     uint64_t held = 0;
-    int64_t blocked_until_us = shard->blocked_until_us;
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
         filled += slot_type(slot) != SLOT_EMPTY;
         held += slot_chunk(slot) != 0 ? chunk_size(slot->value) : 0;
-        if (slot_type(slot) == KIND_BLOCK)
-            blocked_until_us = most(blocked_until_us, slot->expires_at_us);
     }
     word_store(&shard->filled, filled);
     word_store(&shard->held, held);
-    word_store(&shard->blocked_until_us, (uint64_t)blocked_until_us);
     word_store(&shard->loose, 0);
     word_store(&shard->next_expiry_us, 0);
 }
