@@ -5,6 +5,7 @@
 #include "config/lines.h"
 
 #define MAX_FILE_MIB 512
+#define LONGEST_SHOWN_NAME 16
 
 /* The kind of a network in the lookup is its prefix, 0 to 128. */
 #define KIND_VALUE 129
@@ -71,7 +72,6 @@ const ration_policy *tier_of_address(const ration_policy *policy, const ration_a
 
 /* ---- Reading one file ------------------------------------------------------------------------ */
 
-/* No message quotes a line, since values are secrets, and a last word may be one. */
 struct reader {
     struct tiers_file *file;
     const ration_policy *policy; /* the first that names the file */
@@ -87,7 +87,9 @@ static ration_status no_such_tier(const ration_policy *policy, const char *name,
         page_put(&known, known.len > 0 ? ", " : "");
         page_put(&known, tier->tier_name);
     }
-    bool could_be_secret = strlen(name) > 16 || !span_is_name(span_of(name));
+    /* On a line that lacks its tier, the last word is part of a secret. */
+    bool could_be_secret = strlen(name) > LONGEST_SHOWN_NAME || !span_is_name(span_of(name)) ||
+                           strpbrk(name, "0123456789") != NULL;
     return fail(error, RATION_INVALID,
                 "[policy %s] has no tier \"%s\"; end the line with one of its tiers (%s), or add "
                 "tier.NAME there",

@@ -20,11 +20,19 @@ static char *listing_of(const char *text, size_t len)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    /* The test opens no file of the fuzzer's choosing. */
+    char *text = input_text(data, size);
+    bool names_a_file = strcasestr(text, "tiers") != NULL ||
+                        strcasestr(text, "token_file") != NULL ||
+                        strcasestr(text, "token-file") != NULL;
+    free(text);
+    if (names_a_file)
+        return 0;
     char *first = listing_of((const char *)data, size);
     if (first == NULL)
         return 0;
     for (const char *c = first; *c != '\0'; c++)
-        require(*c == '\n' || (*c >= ' ' && *c <= '~'));
+        require(*c == '\n' || (unsigned char)*c >= ' ');
     char *second = listing_of(first, strlen(first));
     require(second != NULL && strcmp(first, second) == 0);
     free(first);

@@ -1,76 +1,9 @@
-#include "support/check.h"
+#include "fixture.h"
 
 #include "config/policy.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define API "[policy api]\nlimits = 5/min\n"
-
-static ration_config *config;
-
-static int forget_config(void **state)
-{
-    (void)state;
-    ration_config_free(config);
-    config = NULL;
-    return 0;
-}
-
-static ration_status try_parse(const char *text)
-{
-    forget_config(NULL);
-    return ration_config_parse(text, strlen(text), "shop.ini", &config, &test_error);
-}
-
-static ration_status try_load(const char *path)
-{
-    forget_config(NULL);
-    return ration_config_load(path, &config, &test_error);
-}
-
-/* Valid until the next call. */
-static const char *understood(const char *text)
-{
-    static char page[4096];
-    assert_ok(try_parse(text));
-    assert_true(ration_config_format(config, page, sizeof page) < sizeof page);
-    return page;
-}
-
-static const ration_policy *policy_named(const char *name)
-{
-    const ration_policy *policy;
-    assert_ok(ration_config_policy(config, name, &policy, &test_error));
-    return policy;
-}
-
-static const char *write_file(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
-    return path;
-}
-
-/* `start`, then `count` times `piece` with its number for any %zu, then `end`. */
-static char *repeated(const char *start, const char *piece, size_t count, const char *end)
-{
-    char *text;
-    size_t len;
-    FILE *out = open_memstream(&text, &len);
-    fputs(start, out);
-    for (size_t i = 0; i < count; i++)
-        fprintf(out, piece, i);
-    fputs(end, out);
-    assert_int_equal(fclose(out), 0);
-    return text;
-}
 
 static void every_setting_is_read_and_written_back(void **state)
 {
@@ -83,13 +16,22 @@ static void every_setting_is_read_and_written_back(void **state)
                                "wait = 100ms\n"
                                "shadow = true\n"
                                "on_failure = refuse\n"
-                               "key = header:X-Api-Key\n"
+                               "penalty = 1min, 10min, 1h\n"
+                               "penalty_memory = 2d\n"
+                               "match = POST /login, *.example.com/v1/*, /caf%C3%A9\n"
+                               "skip = OPTIONS /*, /\n"
+                               "key = header:X-Api-Key+query:id+ip+host+path+method+global\n"
                                "exempt = 10.0.0.0/8, 192.0.2.7, 2001:db8::/32\n"
                                "ipv6_prefix = 48\n"
+                               "tier.pro = 1000/min, 9/s sliding\n"
+                               "tier.partner = unlimited\n"
+                               "tier.abuser = deny\n"
+                               "tiers = /dev/null\n"
                                "\n[server]\n"
                                "listen = [::1]:9000\n"
                                "token = ***\n"
                                "trusted_proxies = 172.16.0.0/12\n"
+                               "address_header = CF-Connecting-IP\n"
                                "ipv6_prefix = 56\n"
                                "workers = 3\n"
                                "max_connections = 77\n"
@@ -107,6 +49,12 @@ static void every_setting_is_read_and_written_back(void **state)
     assert_true(ration_policy_is_shadow(api));
     assert_string_equal(ration_policy_key_header(api), "X-Api-Key");
     assert_int_equal(ration_policy_ipv6_prefix(api), 48);
+    assert_string_equal(ration_policy_key(api),
+                        "header:X-Api-Key+query:id+ip+host+path+method+global");
+    assert_true(ration_policy_has_match(api));
+    assert_int_equal(api->penalty.step_count, 3);
+    assert_int_equal(api->penalty.steps_us[1], 10 * RATION_MINUTE);
+    assert_int_equal(api->penalty.memory_us, 2 * RATION_DAY);
     const ration_server_settings *server = ration_config_server(config);
     assert_string_equal(server->listen, "[::1]:9000");
     assert_int_equal(server->workers, 3);
@@ -229,6 +177,38 @@ static void a_fault_is_named_with_its_line(void **state)
         {"[policy a]\nlimits = 5/1,5s\n", "a comma in a number is ambiguous"},
         {"[policy a]\nlimits = 5/s ; 100/h\n", "could be a comment or more of the list"},
         {"[policy a]\nlimits = 1/s,2/s,3/s,4/s,5/s,6/s,7/s,8/s,9/s\n", "at most 8 rules"},
+        {API "penalty = 15\n", ":3: penalty: duration \"15\": the unit of time is missing"},
+        {API "penalty = 1m, 0\n", "a step is 1ms or more"},
+        {API "penalty = 1m ; 1h\n", "could be a comment or more of the list"},
+        {API "penalty = 1s,1s,1s,1s,1s,1s,1s,1s,1s,1s,1s,1s,1s,1s,1s,1s,1s\n", "at most 16 steps"},
+        {API "penalty = ,\n", "the list is empty"},
+        {API "match = login\n", ":3: match: pattern \"login\": it has no path"},
+        {API "match = GET, POST /login\n", "pattern \"GET\": it has no path"},
+        {API "match = GET|POST /login\n", "put a comma between patterns"},
+        {API "match = /a /b\n", "put a comma between patterns"},
+        {API "match = /a;/b\n", "put a comma between patterns"},
+        {API "match = /a ; POST /b\n", "could be a comment or more of the list"},
+        {API "match = /search?q=*\n", "the query is never matched"},
+        {API "match = /users/{id}\n", "* is the only wildcard"},
+        {API "match = /users/:id\n", "* is the only wildcard"},
+        {API "match = /login$\n", "* is the only wildcard"},
+        {API "match = ^/login\n", "* as the only wildcard"},
+        {API "skip = /a/../b\n", "or dot segments"},
+        {API "key = ip+\n", "several joined by +"},
+        {API "key = cookie:id\n", "several joined by +"},
+        {API "key = header:A + header:a\n", "has header:a twice"},
+        {"[policy a]\nmatch = /*\nlimits = 9 tokens/min\n",
+         ":1: [policy a] has a match, but a gateway cannot give a cost for 9 tokens/min"},
+        {API "tier.pro = 3 concurrent\nmatch = /*\n", "cannot release a lease"},
+        {API "tier.pro = unlimted\n", ":3: tier.pro: \"unlimted\" is not understood; write limits"},
+        {API "tier.pro = 1/s\nTier.PRO = 2/s\n", ":4: this tier is repeated from line 3"},
+        {API "tier. = 1/s\n", "the tier has no name"},
+        {API "tier.a b = 1/s\n", "cannot name a tier"},
+        {API "tier = 1/s\n", "tier.NAME, tiers"},
+        {API "tiers = customers.txt\n", "write an absolute path"},
+        {"[server]\naddress_header = X Y\n", "is not the name of a header"},
+        {"[server]\naddress_header = Forwarded\n", "that holds bare addresses"},
+        {"[server]\nlisten = unix:\n", "or unix:PATH"},
         {"[server]\nlisten = 8429\n", "is not HOST:PORT"},
         {"[server]\nlisten = ::1:8429\n", "is not HOST:PORT"},
         {"[server]\nlisten = localhost:65536\n", "is not HOST:PORT"},
@@ -351,14 +331,14 @@ static void long_lines_and_names_are_read_whole(void **state)
 static void many_policies_are_found_by_name_and_keep_their_order(void **state)
 {
     (void)state;
-    enum { POLICIES = 20000 };
-    char *text = repeated("", "[policy tenant-%zu]\nlimits = 1/s\n", POLICIES, "");
+    enum { POLICY_COUNT = 40000 };
+    char *text = repeated("", "[policy tenant-%zu]\nlimits = 1/s\n", POLICY_COUNT, "");
     assert_ok(try_parse(text));
     free(text);
-    for (size_t i = 0; i < POLICIES; i++)
+    for (size_t i = 0; i < POLICY_COUNT; i++)
         assert_ptr_equal(policy_named(text_of("Tenant-%zu", i)),
                          ration_config_policy_at(config, i));
-    assert_null(ration_config_policy_at(config, POLICIES));
+    assert_null(ration_config_policy_at(config, POLICY_COUNT));
 }
 
 static void a_relative_path_starts_at_the_real_directory_of_the_file(void **state)
@@ -404,7 +384,104 @@ static void a_listing_is_cut_as_snprintf_cuts(void **state)
     assert_string_equal(small, "[store]\n# u");
 }
 
-#define TEST(name) cmocka_unit_test_teardown(name, forget_config)
+static void values_as_people_type_them_are_listed_in_one_spelling(void **state)
+{
+    (void)state;
+    static const char *const lines[][2] = {
+        {"match = post   /Login/,", "match = POST /login\n"},
+        {"match = \"* //a//b\", 'GET *', */c", "match = /a/b, GET /*, /c\n"},
+        {"match = HTTPS://API.example.com.:8443/v1/*", "match = api.example.com/v1/*\n"},
+        {"match = [::1]:80/%61%2c\u00e9 ; the rest", "match = [::1]/a%2C%C3%A9\n"},
+        {"key = Header : X-Key + PATH", "key = header:X-Key+path\n"},
+        {"penalty = 60s; 1 hour", "penalty = 1min, 1h\npenalty_memory = 1d\n"},
+        {"TIER.Pro = Unlimited", "tier.pro = unlimited\n"},
+        {"tier.a = 5/s; 100/h", "tier.a = 5/s, 100/h\n"},
+        {"tier.a = 600/min ; 10 rps", "tier.a = 600/min\n"},
+        {"tier.a = 600/min ; 100 users/day", "tier.a = 600/min\n"},
+    };
+    for (size_t i = 0; i < COUNT(lines); i++) {
+        const char *page = understood(text_of(API "%s\n", lines[i][0]));
+        if (strstr(page, lines[i][1]) == NULL)
+            fail_test("%s is listed as\n%s", lines[i][0], page);
+    }
+}
+
+static void settings_made_in_code_mean_what_their_lines_would(void **state)
+{
+    (void)state;
+    char *wanted = strdup(
+        understood(API "tier.pro = 9/s\n[policy b]\nlimits = 1/s\n[server]\ntoken = \"#a;b\"\n"));
+    forget_config(NULL);
+    static const ration_setting settings[] = {{"policy api", "limits", "5/min"},
+                                              {"policy api", "tier.pro", "9/s"},
+                                              {"policy b", "limits", "1/s"},
+                                              {"server", "token", "#a;b"}};
+    assert_ok(ration_config_make(settings, COUNT(settings), &config, &test_error));
+    char page[4096];
+    ration_config_format(config, page, sizeof page);
+    assert_string_equal(page, wanted);
+    assert_string_equal(ration_config_server(config)->token, "#a;b");
+    assert_int_equal(ration_policy_index(policy_named("b")), 1);
+    free(wanted);
+}
+
+static void a_value_made_in_code_cannot_add_a_setting(void **state)
+{
+    (void)state;
+    static const struct {
+        ration_setting setting;
+        const char *words;
+    } faults[] = {
+        {{"policy a", "limits", "5/min\nshadow = true"}, "[policy a] limits: rule"},
+        {{"policy a]\n[policy b", "limits", "5/min"}, "cannot name a policy"},
+        {{"policy a", "wait", "1s"}, "[policy a] has no limits"},
+        {{"policy a", "limits", NULL}, "is NULL"},
+    };
+    for (size_t i = 0; i < COUNT(faults); i++) {
+        assert_error(ration_config_make(&faults[i].setting, 1, &config, &test_error),
+                     RATION_INVALID, faults[i].words);
+        assert_null(config);
+    }
+}
+
+static ration_status load_with_token_file(const char *content, const char *more)
+{
+    write_file(text_of("%s/token", scratch_directory()), content);
+    return try_load(write_file(text_of("%s/shop.ini", scratch_directory()),
+                               text_of("[server]\ntoken_file = token\n%s", more)));
+}
+
+static void a_token_is_read_from_its_file(void **state)
+{
+    (void)state;
+    static const char *const forms[] = {"#a;$b", "#a;$b\n", "\xef\xbb\xbf #a;$b \r\n\r\n"};
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        assert_ok(load_with_token_file(forms[i], ""));
+        assert_string_equal(ration_config_server(config)->token, "#a;$b");
+    }
+    char page[4096];
+    ration_config_format(config, page, sizeof page);
+    assert_non_null(strstr(page, "/token\n"));
+    assert_null(strstr(page, "#a;$b"));
+    assert_error(load_with_token_file("\n", ""), RATION_INVALID, "/token: it is empty");
+    assert_error(load_with_token_file("a\nb\n", ""), RATION_INVALID, "several lines");
+    assert_error(load_with_token_file("a b\n", ""), RATION_INVALID, "without spaces");
+    assert_error(load_with_token_file("a\n", "token = b\n"), RATION_INVALID, "not both");
+    assert_error(try_parse(text_of("[server]\ntoken_file = %s\n", scratch_path())), RATION_INVALID,
+                 "No such file");
+}
+
+static void a_socket_has_an_absolute_path_that_fits(void **state)
+{
+    (void)state;
+    char *root = realpath(scratch_directory(), NULL);
+    assert_ok(try_load(write_file(text_of("%s/shop.ini", root), "[server]\nlisten = unix:s\n")));
+    assert_string_equal(ration_config_server(config)->listen, text_of("unix:%s/s", root));
+    free(root);
+    assert_ok(try_parse(text_of("[server]\nlisten = unix:/%0106d\n", 0)));
+    assert_error(try_parse(text_of("[server]\nlisten = unix:/%0107d\n", 0)), RATION_INVALID,
+                 "the most is 107");
+}
 
 int main(void)
 {
@@ -423,6 +500,11 @@ int main(void)
         TEST(a_relative_path_starts_at_the_real_directory_of_the_file),
         TEST(a_file_that_cannot_be_read_is_named_with_the_cause),
         TEST(a_listing_is_cut_as_snprintf_cuts),
+        TEST(values_as_people_type_them_are_listed_in_one_spelling),
+        TEST(settings_made_in_code_mean_what_their_lines_would),
+        TEST(a_value_made_in_code_cannot_add_a_setting),
+        TEST(a_token_is_read_from_its_file),
+        TEST(a_socket_has_an_absolute_path_that_fits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,35 @@
+/* Every reading of a path is in plain form, and none hangs on a question that the path was not
+ * found to raise. */
+#include "../core/fuzz_input.h"
+
+#include "config/path.h"
+
+#define ALL_QUESTIONS (2 * KEEPS_DOT_SEGMENTS - 1)
+
+static void require_plain(struct span path, unsigned reading)
+{
+    require(*path.from == '/' && path.to[-1] == '/');
+    require(memmem(path.from, span_len(path), "//", 2) == NULL);
+    for (const char *c = path.from; c < path.to; c++)
+        require(*c == ascii_lower(*c));
+    if (!(reading & (KEEPS_DOT_SEGMENTS | KEEPS_ENCODED_DOTS | KEEPS_ENCODED_MARKS)))
+        require(memmem(path.from, span_len(path), "/../", 4) == NULL);
+}
+
+/* The first two bytes choose the reading. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size < 2)
+        return 0;
+    unsigned reading = (data[0] << 8 | data[1]) & ALL_QUESTIONS;
+    struct span path = span_at((const char *)data + 2, size - 2);
+    char *room = malloc(PATH_ROOM(span_len(path)));
+    char *other_room = malloc(PATH_ROOM(span_len(path)));
+    struct span read = path_read(path, reading, room);
+    require_plain(read, reading);
+    unsigned raised = reading & path_questions(path);
+    require(spans_are_equal(read, path_read(path, raised, other_room)));
+    free(other_room);
+    free(room);
+    return 0;
+}

@@ -1,0 +1,191 @@
+#include "fixture.h"
+
+#define TIERS                                                                                      \
+    "tier.pro = 1000/min\ntier.partner = unlimited\ntier.abuser = deny\ntiers = customers.txt\n"
+#define BY_TOKEN API "match = /*\nkey = header:Authorization\n" TIERS
+
+static const char *write_customers(const char *text)
+{
+    return write_file(text_of("%s/customers.txt", scratch_directory()), text);
+}
+
+static ration_status try_tiers(const char *policies, const char *customers)
+{
+    write_customers(customers);
+    return try_load(write_file(text_of("%s/shop.ini", scratch_directory()), policies));
+}
+
+static const char *tier_of_token(const char *value)
+{
+    return POLICIES(.target = "/", .headers = text_of("Authorization: %s", value));
+}
+
+static const char *tier_of_peer(const char *peer)
+{
+    return POLICIES(.target = "/", .peer = peer);
+}
+
+static void a_tier_is_its_policy_with_other_limits(void **state)
+{
+    (void)state;
+    assert_ok(try_tiers(BY_TOKEN "wait = 1s\n", ""));
+    const ration_policy *api = policy_named("api");
+    const ration_policy *tier;
+    assert_ok(ration_policy_tier(api, "PRO", &tier, &test_error));
+    assert_string_equal(ration_policy_name(tier), "api");
+    assert_string_equal(ration_policy_tier_name(tier), "pro");
+    assert_null(ration_policy_tier_name(api));
+    assert_int_equal(ration_policy_rules(tier, NULL)->limit, 1000);
+    assert_int_equal(ration_policy_request(tier, "k", 1).wait_us, RATION_SECOND);
+    assert_ok(ration_policy_tier(tier, "partner", &tier, &test_error));
+    size_t count;
+    ration_policy_rules(tier, &count);
+    assert_int_equal(count, 0);
+    assert_error(ration_policy_tier(api, "gold", &tier, &test_error), RATION_INVALID,
+                 "no tier \"gold\"");
+}
+
+static void a_key_that_changes_tier_keeps_its_count(void **state)
+{
+    (void)state;
+    assert_ok(try_tiers(BY_TOKEN, "Bearer abc pro\n"));
+    ration_store *store;
+    ration_result result;
+    assert_ok(ration_open("memory:", NULL, &store, &test_error));
+    ration_request before = ration_policy_request(policy_named("api"), "header:Bearer abc", 17);
+    assert_ok(ration_request_take(store, &before, &result, &test_error));
+    assert_string_equal(tier_of_token("Bearer abc"), "api(pro)");
+    assert_ok(ration_request_take(store, match->requests, &result, &test_error));
+    assert_int_equal(result.remaining, 998);
+    ration_close(store);
+}
+
+static void a_value_comes_before_the_narrowest_network(void **state)
+{
+    (void)state;
+    assert_ok(try_tiers(
+        BY_TOKEN,
+        "Bearer abc pro\n0.0.0.0/0 abuser\n10.1.2.3 pro\n10.0.0.0/8 partner\n2001:db8::/32 pro\n"));
+    assert_string_equal(tier_of_token("Bearer abc"), "api(pro)");
+    assert_string_equal(tier_of_token("Bearer ABC"), "api(abuser)");
+    assert_string_equal(tier_of_peer("10.1.2.3"), "api(pro)");
+    assert_string_equal(tier_of_peer("10.1.2.4"), "api(partner)");
+    assert_string_equal(tier_of_peer("64:ff9b::10.1.2.4"), "api(partner)");
+    assert_string_equal(tier_of_peer("2001:db8::1"), "api(pro)");
+    assert_string_equal(tier_of_peer("2001:db9::1"), "api");
+    assert_ok(try_tiers(BY_TOKEN, "::/0 abuser\n"));
+    assert_string_equal(tier_of_peer("10.1.2.3"), "api");
+}
+
+static void a_header_earns_only_a_tier_that_was_listed_for_a_header(void **state)
+{
+    (void)state;
+    assert_ok(try_tiers(BY_TOKEN, "10.0.0.1 partner\nheader:10.0.0.2 pro\nBearer abc partner\n"));
+    assert_string_equal(tier_of_token("10.0.0.1"), "api");
+    assert_string_equal(tier_of_token("10.0.0.2"), "api(pro)");
+    assert_string_equal(tier_of_peer("10.0.0.2"), "api");
+    assert_string_equal(tier_of_token("Bearer abc\nAuthorization: Bearer spent"),
+                        "api(partner) api");
+}
+
+static void policies_with_different_keys_share_a_file(void **state)
+{
+    (void)state;
+    assert_ok(try_tiers(API "match = /*\n" TIERS
+                            "[policy q]\nlimits = 1/s\nmatch = /*\nkey = path+query:k\n" TIERS
+                            "[policy h]\nlimits = 1/s\nmatch = /*\nkey = host\n" TIERS,
+                        "a+b= pro\nShop.Example partner\n192.0.2.7 abuser\n"));
+    assert_string_equal(POLICIES("GET", "shop.example:80", .target = "/?k=a%2Bb="),
+                        "api(abuser) q(pro) h(partner)");
+}
+
+static void a_file_as_people_save_it_means_the_same_as_a_clean_one(void **state)
+{
+    (void)state;
+    static const char *const forms[] = {
+        "Bearer a#c pro",
+        "\xef\xbb\xbf"
+        "Bearer a#c pro\r\n",
+        "# all\r\rBearer a#c pro\r",
+        "\t bearer  a#c\t\tPRO  \n\n",
+        "\"Bearer a#c\" 'pro' # Acme, Inc.\n",
+        "Bearer a#c\u00a0pro\u00a0\n",
+        "header:Bearer a#c pro#old\nBearer a#c pro\n",
+    };
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        assert_ok(try_tiers(BY_TOKEN, forms[i]));
+        assert_string_equal(tier_of_token("Bearer a#c"), "api(pro)");
+    }
+}
+
+static void a_faulty_line_is_named_and_its_key_is_not_shown(void **state)
+{
+    (void)state;
+    static const char *const faults[][2] = {
+        {"\n# a\nhunter2 gold\n", "customers.txt:3: [policy api] has no tier \"gold\"; end the "
+                                  "line with one of its tiers (pro, partner, abuser)"},
+        {"hunter2\n", ":1: the line has one word"},
+        {"hunter2,pro\n", ":1: the line has one word"},
+        {"Bearer hunter2\n", "has no tier \"***\""},
+        {"pro hunter2\n", "has no tier \"***\""},
+        {"hunter2, pro\n", "remove the ,"},
+        {"hunter2 = pro\n", "remove the ="},
+        {"\"\" pro\n", "the key is empty"},
+        {"10.0.0.256 pro\n", "\"10.0.0.256\" is not a network"},
+        {"10.0.*.* pro\n", "is not a network"},
+        {"10.0.0.0/33 pro\n", "0 to 32"},
+        {"10.0.0.1 10.0.0.2 pro\n", "is not a network"},
+        {"10.0.0.1, pro\n", "is not a network"},
+        {"::1/129 pro\n", "0 to 128"},
+        {"Bearer hunter2 pro\nbearer hunter2 abuser\n",
+         ":2: line 1 puts the same key in the tier pro"},
+    };
+    for (size_t i = 0; i < COUNT(faults); i++) {
+        assert_error(try_tiers(BY_TOKEN, faults[i][0]), RATION_INVALID, faults[i][1]);
+        assert_null(strstr(test_error.message, "hunter2"));
+    }
+    assert_error(try_tiers(API TIERS, "10.0.0.1 pro\nexample.com pro\n"), RATION_INVALID,
+                 ":2: the key is not an address or a network");
+    assert_error(
+        try_tiers(API TIERS "[policy b]\nlimits = 1/s\ntiers = customers.txt\n", "\n::1 pro\n"),
+        RATION_INVALID, ":2: [policy b] has no tier \"pro\"");
+    assert_error(try_tiers(API "tiers = absent\n", ""), RATION_INVALID,
+                 "absent: cannot read the tiers file: No such file");
+}
+
+static void a_long_file_is_read_whole(void **state)
+{
+    (void)state;
+    char *customers = repeated("", "Bearer %zu pro\n", 100000, "Bearer last abuser");
+    assert_ok(try_tiers(BY_TOKEN, customers));
+    for (int i = 0; i < 100000; i += 997)
+        assert_string_equal(tier_of_token(text_of("Bearer %d", i)), "api(pro)");
+    assert_string_equal(tier_of_token("Bearer last"), "api(abuser)");
+    assert_string_equal(tier_of_token("Bearer 100000"), "api");
+    free(customers);
+}
+
+static void an_edit_of_the_tiers_file_makes_the_policies_stale(void **state)
+{
+    (void)state;
+    assert_ok(try_tiers(BY_TOKEN, "a pro\n"));
+    assert_false(ration_config_is_stale(config));
+    write_customers("a abuser\n");
+    assert_true(ration_config_is_stale(config));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_tier_is_its_policy_with_other_limits),
+        TEST(a_key_that_changes_tier_keeps_its_count),
+        TEST(a_value_comes_before_the_narrowest_network),
+        TEST(a_header_earns_only_a_tier_that_was_listed_for_a_header),
+        TEST(policies_with_different_keys_share_a_file),
+        TEST(a_file_as_people_save_it_means_the_same_as_a_clean_one),
+        TEST(a_faulty_line_is_named_and_its_key_is_not_shown),
+        TEST(a_long_file_is_read_whole),
+        TEST(an_edit_of_the_tiers_file_makes_the_policies_stale),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
