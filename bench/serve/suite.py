@@ -94,7 +94,7 @@ def start_nginx(stack: ExitStack, port: int, site: str, pinned: list[str]) -> Se
     command = [*pinned, shutil.which("nginx") or "/usr/sbin/nginx", "-e", "stderr", "-p", ".",
                "-c", "nginx-main.conf"]
     directory = scratch_with(stack, "site.conf", site)
-    shutil.copy(SOURCE / "tests/serve/nginx-main.conf", directory)
+    shutil.copy(SOURCE / "tests/gateways/nginx-main.conf", directory)
     return start(stack, port, command, directory)
 
 

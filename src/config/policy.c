@@ -58,6 +58,11 @@ const char *ration_policy_tier_name(const ration_policy *policy)
     return policy->tier_name;
 }
 
+bool ration_policy_denies(const ration_policy *policy)
+{
+    return policy->denies;
+}
+
 const ration_rule *ration_policy_rules(const ration_policy *policy, size_t *count)
 {
     if (count != NULL)

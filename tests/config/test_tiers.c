@@ -41,6 +41,9 @@ static void a_tier_is_its_policy_with_other_limits(void **state)
     size_t count;
     ration_policy_rules(tier, &count);
     assert_int_equal(count, 0);
+    assert_false(ration_policy_denies(tier));
+    assert_ok(ration_policy_tier(api, "abuser", &tier, &test_error));
+    assert_true(ration_policy_denies(tier));
     assert_error(ration_policy_tier(api, "gold", &tier, &test_error), RATION_INVALID,
                  "no tier \"gold\"");
 }

@@ -9,4 +9,4 @@ prefix=$PWD/build/newest/traefik
 "$prefix/bin/traefik" version
 
 TRAEFIK=$prefix/bin/traefik RATION=$PWD/build/ration RATION_BUILD=$PWD/build RATION_SOURCE=$PWD \
-    PYTHONPATH=tests python3 -B tests/serve/test_traefik.py
+    PYTHONPATH=tests python3 -B tests/gateways/test_traefik.py

@@ -1,0 +1,118 @@
+"""What every shipped gateway configuration must do. Each class is mixed into a gateways.Site."""
+import os
+import signal
+
+from gateways import BALANCER, BEHIND_BALANCER, FAIL_OPEN
+
+ROUTES = f"""
+[server]
+trusted_proxies = 127.0.0.1, {BALANCER}
+[policy site]
+match = /*
+skip = OPTIONS /*, /assets/*, cdn.example.com/*
+limits = 100/h
+[policy login]
+match = POST shop.example.com/login
+key = ip+query:user
+limits = 100/h
+"""
+FORGED = {"Host": "shop.example.com", "X-Forwarded-For": "192.0.2.7",
+          "X-Forwarded-Method": "OPTIONS", "X-Forwarded-Host": "cdn.example.com",
+          "X-Forwarded-Uri": "/assets/a"}
+
+
+class EveryGateway:
+    def used(self, key="127.0.0.1", policy="site"):
+        return self.server.used(key, policy)
+
+    def leave(self, remaining):
+        """Spends the visitor's budget under the shipped policy for the whole site."""
+        self.server.call("take", "site", "127.0.0.1", cost=100 - remaining)
+
+    def test_a_visitor_past_the_limit_sees_429_with_retry_after(self):
+        self.open_site()
+        self.leave(2)
+        answers = [self.visit(), self.visit(), self.visit(), self.visit(body=b"form")]
+        self.assertEqual([answer.status for answer in answers], [200, 200, 429, 429])
+        self.assertNotIn("Retry-After", answers[1].headers)
+        for refusal in answers[2:]:
+            self.assertIn(int(refusal.headers["Retry-After"]), range(1, 61))
+            self.assertRegex(refusal.headers["RateLimit"], r'^"site";r=0;t=\d+$')
+            self.assertEqual(refusal.headers.get_all("RateLimit-Policy"), ['"site";q=100;w=60'])
+        self.assertEqual(len(self.served), 2)
+        self.assertEqual(self.visit(source="127.0.0.2").status, 200)
+        self.assertEqual(self.visit("/assets/a.css").status, 200)
+
+    def test_each_request_is_charged_once_and_arrives_whole(self):
+        self.open_site()
+        upload = b"x" * 100000
+        self.assertEqual(self.visit("/upload", body=upload).body, b"/upload" + upload)
+        self.assertEqual(self.visit("/page?deny=all").body, b"/page?deny=all")
+        self.assertEqual(self.visit(headers=[("Cookie", "a=" + "x" * 7000)] * 3).status, 200)
+        self.assertEqual(self.visit("/status/403").status, 403)
+        self.assertEqual(self.visit("/api/a", {"X-Api-Key": "abc"}).status, 200)
+        self.assertEqual((self.used(), self.used("header:abc", "api")), (5, 1))
+
+    def assert_forgery_fails(self):
+        for path in "/login?user=a", "/assets/../LOGIN/?user=%61":
+            self.visit(path, FORGED, b"form", source="127.0.0.2")
+        self.assertEqual((self.used("127.0.0.2"), self.used("127.0.0.2+query:a", "login")), (2, 2))
+
+    def test_a_visitor_can_choose_neither_its_address_nor_its_route(self):
+        self.open_site(ROUTES)
+        self.assert_forgery_fails()
+
+    def test_nor_can_it_through_a_load_balancer(self):
+        self.open_site(ROUTES, advice=[BEHIND_BALANCER])
+        self.assert_forgery_fails()
+        self.open_balancer()
+        for policy, key in ("site", "127.0.0.2"), ("login", "127.0.0.2+query:a"):
+            self.server.call("clear", policy, key)
+        self.assert_forgery_fails()
+
+    def test_a_load_balancer_that_is_not_named_is_the_only_visitor(self):
+        self.open_site(ROUTES)
+        self.open_balancer()
+        self.visit(source="127.0.0.2")
+        self.assertEqual((self.used("127.0.0.2"), self.used(BALANCER)), (0, 1))
+
+    def answers_while_ration_hangs_and_is_gone(self):
+        self.server.popen.send_signal(signal.SIGSTOP)
+        os.waitpid(self.server.popen.pid, os.WUNTRACED)
+        try:
+            hanging = self.visit("/form", body=b"a")
+        finally:
+            self.server.popen.send_signal(signal.SIGCONT)
+        self.server.stop()
+        return hanging, self.visit("/form", body=b"b")
+
+    def test_it_fails_closed(self):
+        self.open_site(timeout="200ms")
+        for answer in self.answers_while_ration_hangs_and_is_gone():
+            self.assertIn(answer.status, (500, 502, 504))
+        self.assertEqual(self.served, [])
+
+    def test_it_can_fail_open(self):
+        self.open_site(advice=[FAIL_OPEN], timeout="200ms")
+        self.assertEqual([(answer.status, answer.body)
+                          for answer in self.answers_while_ration_hangs_and_is_gone()],
+                         [(200, b"/forma"), (200, b"/formb")])
+
+    def test_failing_open_hides_no_refusal_and_no_error(self):
+        self.open_site(advice=[FAIL_OPEN])
+        self.leave(1)
+        self.assertEqual((self.visit("/crash", body=b"a").status, self.served), (502, ["/crash"]))
+        self.assertEqual(self.visit().status, 429)
+        too_odd = "/assets/%2e%25%2f/" + "a" * 6000
+        self.assertIn(self.visit(too_odd).status, (400, 500))
+        self.assertEqual(self.served, ["/crash"])
+
+
+class AddsFields:
+    """For gateways that can add to the application's answer."""
+
+    def test_an_accepted_visitor_sees_what_is_left(self):
+        self.open_site()
+        self.assertEqual(self.visit().limit_fields, {"ratelimit": '"site";r=99;t=60',
+                                                     "ratelimit-policy": '"site";q=100;w=60'})
+        self.assertEqual(self.visit("/assets/a.css").limit_fields, {})
