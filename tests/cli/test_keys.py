@@ -1,7 +1,8 @@
-"""take, peek, give-back and clear, and looking after a store, on a file."""
+"""The commands on one key, and looking after a store, on a file."""
 import json
 import os
 import subprocess
+import time
 import unittest
 
 import harness
@@ -18,7 +19,8 @@ class KeyCases:
 
     def test_a_first_take_reports_the_whole_window(self):
         self.assertEqual(self.take("alice", "5/h"), {
-            "accepted": True, "limit": 5, "used": 1, "remaining": 4, "degraded": False,
+            "accepted": True, "limit": 5, "used": 1, "remaining": 4,
+            "blocked": False, "degraded": False,
             "reset_in": 3600, "reset_in_ms": 3600000, "retry_after": 0, "retry_after_ms": 0})
 
     def test_a_refusal_exits_with_1_and_says_when_to_return(self):
@@ -76,18 +78,70 @@ class KeyCases:
         for named in [], ["1/h", "1/d bucket"]:
             for rules in lists:
                 self.take("alice", *rules)
-            self.assertEqual(self.ration_json("clear", "alice", *named), {"cleared": True})
+            self.assertEqual(self.ration_json("clear", "alice", *named),
+                             {"cleared": True, "found": True})
             self.assertEqual([self.used("alice", *rules) for rules in lists], [0, 0, 0])
         self.assertEqual(self.used("bob", "1/h"), 1)
+        self.assertEqual(self.ration_json("clear", "alice"), {"cleared": True, "found": False})
 
     def test_a_wait_that_cannot_succeed_is_refused_without_sleeping(self):
         self.take("alice", "1/day")
         self.assertEqual(self.take("alice", "1/day", "--wait", "1h", status=1)["waited_ms"], 0)
 
     def test_a_wait_passes_when_its_turn_comes(self):
-        self.take("alice", "1/300ms sliding")
-        answer = self.take("alice", "1/300ms sliding", "--wait", "1h")
-        self.assertLessEqual(answer["waited_ms"], 300)
+        for rule in "1/400ms", "1/400ms sliding":
+            started = time.monotonic()
+            self.take("alice", rule)
+            answer = self.take("alice", rule, "--wait", "1h")
+            elapsed_ms = (time.monotonic() - started) * 1000
+            # Redis opens a window at the start of the millisecond.
+            self.assertGreaterEqual(elapsed_ms, 399)
+            self.assertLessEqual(answer["waited_ms"], min(elapsed_ms + 1, 400))
+
+    def test_each_unit_has_a_cost_of_its_own(self):
+        rules = "500/h,", "900", "tokens/h,", "1000000000000000", "bytes/h"
+        answer = self.take("k", *rules, "--cost", "tokens=0", "--cost=2", "--cost",
+                           "Bytes=999999999999999")
+        self.assertEqual([each["remaining"] for each in answer["limits"]], [498, 900, 1])
+
+    def test_settle_replaces_an_estimate_once_and_leaves_the_requests(self):
+        for algorithm in "fixed", "sliding", "bucket":
+            for real in 100, 1800:
+                line = f"{algorithm} {real}", "5/d", f"1000 tokens/1000d {algorithm}"
+                receipt = self.take(*line, "--cost", "tokens=500", "--receipt")["receipt"]
+                for settled in True, False:
+                    self.assertEqual(self.ration_json("settle", *line, "--receipt", receipt,
+                                                      "--cost", f"tokens={real}"),
+                                     {"settled": settled})
+                answer = self.ration_json("peek", *line, "--cost", "tokens=0", status=real > 1000)
+                self.assertEqual([each["used"] for each in answer["limits"]], [1, real])
+
+    def test_a_plain_cost_may_be_settled_at_zero(self):
+        receipt = self.take("k", "5/h", "--cost", "3", "--receipt")["receipt"]
+        self.ration("settle", "k", "5/h", "--receipt", receipt, "--cost", "0")
+        self.assertEqual(self.used("k", "5/h"), 0)
+
+    def test_a_forced_take_counts_past_the_limit(self):
+        answer = self.take("k", "5/h", "--cost", "8", "--force")
+        self.assertEqual((answer["used"], answer["remaining"]), (8, 0))
+        self.take("k", "5/h", status=1)
+
+    def test_a_calendar_quota_closes_at_midnight_and_counts_far(self):
+        before = time.time()
+        answer = self.take("k", "9000000000/day", "calendar", "tz=+05:30", "--cost", "8000000000")
+        self.assertEqual(answer["remaining"], 1000000000)
+        midnight = (time.time() + answer["reset_in"] + 5.5 * 3600) // 86400 * 86400 - 5.5 * 3600
+        self.assertLessEqual(before + answer["reset_in"] - 2, midnight)
+
+    def test_a_lease_is_held_until_it_is_released(self):
+        line = "jobs", "1", "concurrent", "lease=1h", "5/d"
+        receipt = "--receipt", self.take(*line)["receipt"]
+        self.take(*line, status=1)
+        self.assertEqual(self.ration_json("extend", *line, *receipt), {"extended": True})
+        for released in True, False:
+            self.assertEqual(self.ration_json("release", *line, *receipt), {"released": released})
+        self.assertEqual(self.ration_json("extend", *line, *receipt, status=1), {"extended": False})
+        self.assertEqual([each["used"] for each in self.take(*line)["limits"]], [1, 2])
 
     def test_a_cost_that_can_never_fit_is_bad_input(self):
         self.assert_fails("can never fit", "take", "alice", "5/h", "--cost", "6")
@@ -106,6 +160,25 @@ class OnAFile(KeyCases, harness.TestCase):
         receipt = said("take", "c", "5/h", "--receipt").split("receipt: ")[1]
         self.assertEqual(said("give-back", "c", "5/h", "--receipt", receipt), "refunded\n")
         self.assertIn("name them as the take did", said("give-back", "b"))
+
+    def test_quiet_prints_nothing_but_a_receipt(self):
+        for command, status in ("take", 0), ("take", 1), ("peek", 1), ("clear", 0):
+            done = self.ration(command, "k", "1/h", "--quiet", status=status)
+            self.assertEqual((done.stdout, done.stderr), ("", ""))
+        receipt = self.ration("take", "k", "1 concurrent lease=1h", "--quiet").stdout
+        self.assertEqual(self.ration("release", "k", "1 concurrent", "--receipt", receipt).stdout,
+                         "released\n")
+        self.assert_fails("can never fit", "take", "k", "1/h", "--cost", "2", "--quiet")
+
+    def test_resize_enlarges_a_store_and_keeps_its_counts(self):
+        self.take("a", "5/h sliding", "--cost", "3")
+        answer = self.ration_json("resize", "--keys", "50000", "--log-space", "2M")
+        self.assertEqual(answer, self.ration_json("stats"))
+        self.assertGreaterEqual(answer["capacity"], 50000)
+        self.assertEqual(answer["log_space"], 2 << 20)
+        self.assertEqual(self.used("a", "5/h sliding"), 3)
+        self.assert_fails(str(answer["capacity"]), "resize", "--keys", "10")
+        self.ration("verify")
 
     def test_stats_count_live_keys_and_log_space(self):
         self.take("a", "5/h")
@@ -132,10 +205,32 @@ class OnAFile(KeyCases, harness.TestCase):
         path.write_bytes(path.read_bytes()[:size // 50].ljust(size, b"\x55"))
         self.assert_fails(f"file:{path}: ", "verify", status=3)
 
-    def test_stats_and_verify_do_not_create_a_missing_store(self):
-        for command in "stats", "verify":
-            self.assert_fails("No such file", command, status=3)
+    def test_a_report_on_a_missing_store_is_a_failure(self):
+        for line in "stats", "verify", "resize --keys 9000":
+            self.assert_fails("No such file", *line.split(), status=3)
         self.assertEqual(list(self.scratch.iterdir()), [])
+
+    def test_what_only_looks_or_takes_away_finds_a_missing_store_empty_and_leaves_it_so(self):
+        receipt = self.take("k", "1 concurrent", "--store", "memory:")["receipt"]
+        policies = self.write("p.ini", "[policy p]\nlimits = 5/h\n")
+        answers = {
+            "peek k 5/h": ("remaining", 5),
+            "clear k": ("found", False),
+            "clear --all --config p.ini --policy p": ("keys", 0),
+            "give-back k": ("refunded", False),
+            f"settle k 5/h --cost 2 --receipt {receipt}": ("settled", False),
+            f"release k 1 concurrent --receipt {receipt}": ("released", False),
+            f"extend k 1 concurrent --receipt {receipt}": ("extended", False),
+            "unblock k --config p.ini --policy p": ("unblocked", False),
+            "blocks": ("blocks", []),
+            "purge": ("released", 0),
+        }
+        for line, (field, value) in answers.items():
+            for store in self.store, "file:lost?on_failure=local&fallback=spare":
+                answer = self.ration_json(*line.split(), "--store", store,
+                                          status=field == "extended")
+                self.assertEqual(answer[field], value, line)
+        self.assertEqual(list(self.scratch.iterdir()), [policies])
 
     def test_a_store_that_fails_exits_with_3_and_is_left_alone(self):
         foreign = self.write("notes", "not a store\n")

@@ -53,11 +53,11 @@ class Policies(harness.TestCase):
 
     def test_the_option_beats_the_file_which_beats_the_environment(self):
         def store(*arguments):
-            self.ration("purge", "--config", self.file, *arguments)
+            self.ration("take", "k", "--config", self.file, "--policy", "api", *arguments)
             return self.ration_json("stats", "--config", self.file, *arguments)["store"]
 
         self.assertEqual(store(), f"file:{self.scratch}/store")
-        self.file.write_text("[store]\nurl = file:counts?keys=9\n")
+        self.file.write_text("[store]\nurl = file:counts?keys=9\n" + POLICIES)
         self.assertEqual(store(), f"file:{self.scratch}/etc/counts")
         self.assertEqual(store("--store", "memory:"), "memory:")
 
@@ -83,6 +83,18 @@ class Policies(harness.TestCase):
         self.assertEqual(self.ration_json("check", "--config", self.file),
                          {"policies": ["api", "twin", "trial"], "understood": listing})
         self.assertEqual(sorted(self.scratch.rglob("*")), [self.file.parent, self.file])
+
+    def test_check_rejects_what_opening_the_store_would(self):
+        for url, words in ("file:counts?kyes=5", "kyes"), ("redis://cache?pool=many", "many"):
+            self.file.write_text(f"[store]\nurl = {url}\n" + POLICIES)
+            self.assert_fails(words, "check", self.file)
+
+    def test_check_warns_on_stderr_and_succeeds(self):
+        for text, words in ("", "no policy"), ("[server]\ntoken = $TOKEN\n" + POLICIES, "literal"):
+            self.file.write_text(text)
+            done = self.ration("check", self.file, "--quiet")
+            self.assertEqual(done.stdout, "")
+            self.assertRegex(done.stderr, rf"\Aration: warning: .*{words}.*\n\Z")
 
     def test_check_names_the_file_and_line_of_a_fault(self):
         self.write("bad.ini", "[policy api]\nlimits = 1,000/h\n")

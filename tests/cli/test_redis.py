@@ -4,9 +4,10 @@ import unittest
 
 import harness
 import test_keys
+import test_operator
 
 
-class OnRedis(test_keys.KeyCases, harness.TestCase):
+class OnRedis(test_keys.KeyCases, test_operator.OperatorCases, harness.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.redis = cls.enterClassContext(harness.Redis())
@@ -19,6 +20,22 @@ class OnRedis(test_keys.KeyCases, harness.TestCase):
     def test_purge_has_nothing_to_do_and_stats_say_why_they_cannot(self):
         self.assertEqual(self.ration_json("purge"), {"released": 0})
         self.assert_fails("only memory: and file:", "stats")
+
+
+class WhenRedisGoesDown(harness.TestCase):
+    def test_a_command_under_a_lease_runs_on_and_ration_says_what_failed(self):
+        redis = self.enterContext(harness.Redis())
+        job = self.enterContext(harness.Process(
+            harness.RATION, "run", "k", "1 concurrent lease=200ms", "--store",
+            f"{redis.url}?timeout=30s", "--", "sh", "-c",
+            "echo started; until [ -e done ]; do sleep 0.02; done; exit 7", cwd=self.scratch))
+        job.wait_for_output("started")
+        redis.stop()
+        job.wait_for_output("ration: cannot extend the lease")
+        self.write("done", "")
+        self.assertEqual(job.popen.wait(harness.DEADLINE_S), 7)
+        self.assertEqual(job.output().count("cannot extend"), 1)
+        self.assertIn("ration: cannot release the lease", job.output())
 
 
 class WhenRedisIsDown(harness.TestCase):
@@ -38,6 +55,17 @@ class WhenRedisIsDown(harness.TestCase):
         for command in ("take", "k", "1/s"), ("clear", "k"), ("run", "k", "1/s", "--", "echo"):
             done = self.assert_fails("127.0.0.1", *command, status=3)
             self.assertNotIn("hunter2", done.stderr)
+
+    def test_what_only_looks_or_takes_away_creates_no_fallback(self):
+        self.assertTrue(self.ration_json("peek", "k", *self.policy("local"))["degraded"])
+        for command in "clear", "give-back", "unblock":
+            self.assert_fails("127.0.0.1", command, "k", *self.policy("local"), status=3)
+        self.assertEqual([path.name for path in self.scratch.iterdir()], ["shop.ini"])
+
+    def test_run_goes_on_without_a_lease_if_the_failure_policy_accepts(self):
+        done = self.ration("run", "k", "1 concurrent lease=4ms", "--store",
+                           f"{self.store}?on_failure=accept", "--", "sleep", "0.05")
+        self.assertRegex(done.stderr, r"\Aration: degraded: .*\n\Z")
 
     def test_each_failure_policy_answers_as_degraded(self):
         for on_failure, statuses in ("accept", [0, 0]), ("refuse", [1]), ("local", [0, 1]):

@@ -28,6 +28,13 @@ class Usage(harness.TestCase):
         self.assertEqual([each["rule"] for each in answer["limits"]],
                          ["5/min sliding", "100/10h", "50/s bucket burst=70", "9/d"])
 
+    def test_commas_between_rules_are_optional(self):
+        for words in (["5/s, 3 concurrent, 9/d calendar"], ["5/s,3 concurrent,9/d calendar"],
+                      "5/s, 3 concurrent , 9/d calendar".split(),
+                      "5/s 3 concurrent 9/d calendar".split(), ["5/s; 3 concurrent", "9/d calendar"]):
+            answer = self.ration_json("peek", "k", *words)
+            self.assertEqual([each["limit"] for each in answer["limits"]], [5, 3, 9])
+
     def test_a_mistake_is_named_and_creates_no_store(self):
         mistakes = {
             "tak k 5/min": 'no command "tak"',
@@ -42,6 +49,8 @@ class Usage(harness.TestCase):
             "take k 5/min burst=9": "add the word bucket",
             "take my key 5/min": 'rule "key"',
             "take k" + " 1/s" * 9: "the most is 8",
+            "take k" + " 1/s," * 9: "the most is 8",
+            "take k 9/day calendar tz=Europe/Paris": "offset",
             "take k 5/" + "s" * 2000: "over 1024 bytes",
             "take k 5/min --jso": "no option --jso",
             "take -k 5/min": "put -- before",
@@ -53,13 +62,37 @@ class Usage(harness.TestCase):
             "take k 5/min --cost -1": "from 1 to 2147483647",
             "take k 5/min --cost 1.5": "whole number",
             "take k 5/min --cost 99999999999999999999": "whole number",
+            "take k 5 tokens/min": "the cost in tokens is missing",
+            "take k 5 tokens/min --cost 3": "--cost UNIT=N: the cost in tokens is missing",
+            "take k 5 tokens/min --cost tokns=3": 'no rule counts the unit "tokns"',
+            "take k 5 tokens/min --cost tokens=": "from 0 to 1000000000000000",
+            "take k 5 tokens/min --cost tokens=1,200": "without separators",
+            "take k 5 tokens/min --cost tokens=1 --cost tokens=2": "given twice",
+            "take k 5 abcdefghijklmno/min --cost abcdefghijklmnopq=1": "no rule counts",
+            "take k 5/min" + " --cost a=1" * 101: "the most is 100",
+            "take k 5/min --force --wait 1s": "leave out --wait",
+            "take k 5/min --json --quiet": "not both",
+            "take k 5/min --tier pro": "--tier needs --config",
+            "take 5/min --client nobody": "--client: ",
             "take k 5/min --wait 5": "--wait: duration \"5\": the unit of time is missing",
             "take k 5/min --receipt=r1": "--receipt takes no value",
             "take k 5/min --store mysql://db": 'no store "mysql:"',
             "peek k 5/min --wait 1s": "peek has no option --wait",
             "give-back k --receipt r1": "needs a rule",
             "give-back k 5/min --receipt r1": "is malformed",
-            "give-back k 5/min --receipt r1 --cost 2": "leave out --cost",
+            "give-back k 5/min --receipt r1 --cost 2": "use ration settle",
+            "settle k 5/min --cost 2": "needs the take's receipt",
+            "release k 1 concurrent": "needs the take's receipt",
+            "block k": "and a duration",
+            "block k 15": "the unit of time is missing",
+            "block k 15m": "needs a policy",
+            "unblock k l": "needs one key",
+            "clear --all": "needs a policy",
+            "clear k --all": "not both",
+            "explain GET /": "needs a policy file",
+            "resize": "--keys N, --log-space SIZE",
+            "resize --keys 1e6": "whole number",
+            "resize --log-space lots": "--log-space: ",
             "clear alice bob": 'rule "bob"',
             "purge now": "takes only options",
             "replay 5/min --store s": "replay has no option --store",
@@ -82,7 +115,7 @@ class Usage(harness.TestCase):
     def test_a_url_in_the_wrong_place_does_not_show_its_password(self):
         for line in ("%", "take k 1/s %", "take k %", "take k 1/s --stor=%", "take k 1/s -s%",
                      "--stor % take", "take k --config %", "purge %", "check %", "replay 1/s %",
-                     "take k 1/s --store %"):
+                     "take k 1/s --store %", "block k %", "take 1/s --client %"):
             done = self.assert_fails("", *line.replace("%", "redis://:hunter2@[malformed").split())
             self.assertNotIn("hunter2", done.stderr)
 
