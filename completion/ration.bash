@@ -15,16 +15,17 @@ _ration_files() {
 }
 
 _ration() {
-    local ration=${1/#\~/$HOME} current=$2 previous=$3 commands command='' config='' word i
+    local ration=${1/#\~/$HOME} current=$2 previous=$3 commands command='' word i
+    local -A given=([--config]='' [--policy]='')
     commands=$("$ration" --help 2>/dev/null | sed -n '/^Rules/q; s/^  \([a-z-]\+\) .*/\1/p')
     COMPREPLY=()
     # Bash splits --option=value into three words.
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     for ((i = 1; i < ${#COMP_WORDS[@]}; i++)); do
         word=${COMP_WORDS[i]}
-        if [[ $word == --config ]]; then
-            config=${COMP_WORDS[i + 1]-}
-            [[ $config == = ]] && config=${COMP_WORDS[i + 2]-}
+        if [[ $word == --config || $word == --policy ]]; then
+            given[$word]=${COMP_WORDS[i + 1]-}
+            [[ ${given[$word]} == = ]] && given[$word]=${COMP_WORDS[i + 2]-}
         elif ((i >= COMP_CWORD)); then
             continue
         elif [[ $word == -- && $command == run ]] && ((i + 1 == COMP_CWORD)); then
@@ -38,26 +39,26 @@ _ration() {
         fi
     done
 
-    case $previous in
-    --config | --store)
+    local config=${given[--config]/#\~/$HOME} help
+    help=$("$ration" help "$command" 2>/dev/null)
+    if [[ $previous == --config || $previous == --store ]]; then
         _ration_files "$current"
-        ;;
-    --policy)
-        _ration_offer "$current" < <("$ration" check "${config/#\~/$HOME}" 2>/dev/null |
+    elif [[ $previous == --policy ]]; then
+        _ration_offer "$current" < <("$ration" check "$config" 2>/dev/null |
             sed -n 's/^\[policy \(.*\)\]$/\1/p')
-        ;;
-    --cost | --wait | --listen | --ipv6-prefix) ;;
-    *)
-        if [[ -z $command ]]; then
-            _ration_offer "$current" < <(printf '%s\n' "$commands" --help --version)
-        elif [[ $current == -* ]]; then
-            _ration_offer "$current" < <("$ration" "$command" --help |
-                sed -n 's/^  \(--[a-z0-9-]\+\).*/\1/p; $ a --help')
-        elif [[ $command == replay || $command == check ]]; then
-            _ration_files "$current"
-        fi
-        ;;
-    esac
+    elif [[ $previous == --tier ]]; then
+        _ration_offer "$current" < <("$ration" check "$config" 2>/dev/null |
+            awk -F '[.]| = ' -v section="[policy ${given[--policy],,}]" \
+                '/^\[/ { inside = $0 == section } inside && $1 == "tier" { print $2 }')
+    elif [[ $previous == --* && $help == *$'\n'"  $previous "[!\ ]* ]]; then
+        : # The option's value is free text.
+    elif [[ -z $command ]]; then
+        _ration_offer "$current" < <(printf '%s\n' "$commands" --help --version)
+    elif [[ $current == -* ]]; then
+        _ration_offer "$current" < <(sed -n 's/^  \(--[a-z0-9-]\+\).*/\1/p; $ a --help' <<<"$help")
+    elif [[ $command == replay || $command == suggest || $command == check ]]; then
+        _ration_files "$current"
+    fi
     return 0
 }
 

@@ -44,6 +44,14 @@ class Examples(harness.TestCase):
         self.assertRegex(done.stdout, r"^built\n(from the cache\n){2}built\nfrom the cache\nbuilt\n"
                                       r"refused for \d+ s\n$")
 
+    def test_a_job_runs_only_under_a_lease_and_releases_it(self):
+        rule = "3 concurrent lease=1h"
+        self.ration("take", "exports", rule, "--cost", "2")
+        for _ in range(2):
+            self.assertEqual(self.example("leased_job").stdout, "step 1\nstep 2\nstep 3\n")
+        self.ration("take", "exports", rule)
+        self.assertEqual(self.example("leased_job").stdout, "three exports are running already\n")
+
     def test_the_throttle_lets_two_a_second_through(self):
         started = time.monotonic()
         output = self.example("throttle").stdout

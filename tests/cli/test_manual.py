@@ -13,7 +13,7 @@ class Manual(pages.PageCase):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         return done.stdout
 
-    def test_the_sessions_in_the_manual_print_what_they_show(self):
+    def test_the_transcripts_in_the_manual_print_what_they_show(self):
         for path in "docs/command.md", "docs/policies.md":
             page = pages.read(path)
             lines = "".join(pages.blocks(page, "console")).splitlines(keepends=True)
@@ -55,7 +55,8 @@ class Manual(pages.PageCase):
 
     def test_completion_offers_commands_options_files_and_policies(self):
         self.write("my shop.ini", "")
-        self.write("shop.ini", "[policy api]\nlimits = 1/s\n[policy login]\nlimits = 1/s\n")
+        self.write("shop.ini", "[policy api]\nlimits = 1/s\n[policy login]\nlimits = 1/s\n"
+                               "tier.staff = unlimited\n")
         offers = {
             "ration p": ["peek", "purge"],
             "ration --store s pe": ["peek"],
@@ -66,6 +67,10 @@ class Manual(pages.PageCase):
             "ration take k --config sh": ["shop.ini"],
             "ration take k --config shop.ini --policy ": ["api", "login"],
             "ration take k --config = shop.ini --policy = l": ["login"],
+            "ration take k --config shop.ini --policy login --tier ": ["staff"],
+            "ration take k --config shop.ini --policy api --tier ": [],
+            "ration replay --match ": [],
+            "ration replay --json sh": ["shop.ini"],
             "ration run k 1/s -- cat sh": ["shop.ini"],
         }
         for line, words in offers.items():

@@ -1,4 +1,7 @@
 """The code in docs/recipes.md is that of the examples, or runs."""
+import itertools
+import json
+import time
 import unittest
 
 import harness
@@ -16,19 +19,73 @@ class Recipes(pages.PageCase):
         for excerpt in excerpts:
             self.assertTrue(" ".join(excerpt.split()) in examples, excerpt)
 
-    def test_the_scripts_do_what_the_page_says(self):
-        redis = self.enterContext(harness.Redis())
-        page = PAGE.replace("redis://cache.internal:6379", redis.url)
-        self.write("backup", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    def follow(self, heading, page=PAGE):
+        """Runs the scripts under a heading, and returns what they printed."""
+        section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        return self.shell(page, "".join(pages.blocks(section, "sh")))
+
+    def program(self, name, script):
+        self.write(name, f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+    def test_every_script_is_followed_here(self):
+        tests = pages.read("tests/cli/test_recipes.py")
+        for section in PAGE.split("\n## ")[1:]:
+            if pages.blocks(section, "sh"):
+                self.assertIn(f'self.follow("{section.splitlines()[0]}"', tests)
+
+    def test_trying_limits_on_a_log(self):
+        self.assertRegex(self.follow("Limit an API"), r"\A(refused +0 .*\n){3}\Z")
+
+    def test_unlocking_an_account(self):
+        self.ration("take", "login:alice@example.com", "1/h")
+        self.assertEqual(self.follow("Lock a login form"), "cleared\n")
+
+    def test_a_backup_that_fails_is_not_counted(self):
+        self.program("backup", "exit 1")
+        self.assertEqual(self.follow("Charge only the expensive outcome"), "refunded\n")
+
+    def test_throttled_jobs_all_run(self):
         urls = [self.write(f"site/page{i}", "").as_uri() for i in range(20)]
         self.write("urls.txt", "\n".join(urls))
-        self.ration("take", "login:alice@example.com", "1/h")
-
-        output = self.shell(page, "".join(pages.blocks(page, "sh")))
-
-        self.ration("peek", "login:alice@example.com", "1/h")
-        self.assertIn("\nrefunded\n", output)
+        self.follow("Throttle 20 shell jobs")
         self.assertEqual(len(list(self.scratch.glob("page*"))), 20)
+
+    def test_a_ban_and_a_pause(self):
+        started = time.monotonic()
+        self.assertRegex(self.follow("Ban those who keep trying"),
+                         r"\A(accepted.*\n){3}refused: blocked, retry in 10m\n.*\n.* login +mallory\n"
+                         r"unblocked\nblocked for 1s\nsent after the pause\n\Z")
+        self.assertGreaterEqual(time.monotonic() - started, 1)
+
+    def test_three_exports_at_a_time(self):
+        self.program("export", "echo 1; sleep 0.1; echo -1")
+        changes = [int(word) for word in self.follow("Run three exports at a time").split()]
+        self.assertEqual(len(changes), 18)
+        self.assertLessEqual(max(itertools.accumulate(changes)), 3)
+
+    def test_a_monthly_plan(self):
+        taken, peeked = self.follow("Sell a monthly plan").splitlines()
+        self.assertIn("999 of 1000 left", taken)
+        self.assertEqual([each["limit"] for each in json.loads(peeked)["limits"]], [50000, 1000])
+
+    def test_a_budget_of_tokens(self):
+        self.program("ask-the-model", "echo 95000")
+        self.assertRegex(self.follow("Budget a language model's tokens"),
+                         r"\Asettled\naccepted: 0 of 90000 left")
+        answer = self.ration_json("peek", "team", "500/min, 90000 tokens/day", "--cost", "tokens=0",
+                                  status=1)
+        self.assertEqual(answer["used"], 95500)
+
+    def test_growing_a_store(self):
+        self.shell(PAGE, "ration block mallory 1d --config bans.ini --policy login")
+        self.ration("take", "alice", "1/h")
+        self.assertRegex(self.follow("Grow a store that is filling up"), r"\ncleared 1 key\n\Z")
+        self.assertGreaterEqual(self.ration_json("stats")["capacity"], 300000)
+        self.ration("peek", "alice", "1/h", status=1)
+
+    def test_moving_to_redis(self):
+        redis = self.enterContext(harness.Redis())
+        output = self.follow("Move to Redis", PAGE.replace("redis://cache.internal:6379", redis.url))
         self.assertEqual(redis.cli("GET", "shop:alice"), "1")
         self.assertTrue(output.endswith("accepted: 9 of 10 left, resets in 15m\n"), output)
         redis.stop()
