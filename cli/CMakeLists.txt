@@ -6,7 +6,7 @@ add_executable(ration_command ${sources})
 set_target_properties(ration_command PROPERTIES
     OUTPUT_NAME ration
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(ration_command PRIVATE . ../json ${PROJECT_SOURCE_DIR})
+target_include_directories(ration_command PRIVATE . ${PROJECT_SOURCE_DIR})
 target_compile_options(ration_command PRIVATE ${RATION_STRICT_WARNINGS})
 target_link_libraries(ration_command PRIVATE ration_static PkgConfig::jansson PkgConfig::zlib)
 

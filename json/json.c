@@ -134,11 +134,6 @@ json_t *json_of_blocks(json_t *blocks)
     return with(json_object(), "blocks", blocks);
 }
 
-json_t *json_of_clear(void)
-{
-    return json_pack("{s:b}", "cleared", true);
-}
-
 static json_t *json_of_live_keys(const ration_config *config, const uint64_t *live_keys)
 {
     json_t *rows = json_array();

@@ -29,7 +29,6 @@ json_t *json_of_unblock(bool was_blocked);
 
 /* {"cleared": true, "found": false}: the key is clear now, whether or not it had any state. */
 json_t *json_of_forget(bool found);
-json_t *json_of_clear(void);
 /* The same for a whole policy, with the number of "keys" that it had. */
 json_t *json_of_clear_policy(uint64_t keys);
 
