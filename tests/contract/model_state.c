@@ -290,10 +290,12 @@ static struct paid spend(struct paid *paid)
     return before;
 }
 
+/* Less than a token beyond its own is only what rounding has left of cancelled bookings. */
 static bool has_waiters_behind(const struct state *state, const ration_rule *rule,
                                const struct paid *paid)
 {
-    return state->sort == BUCKET && is_good(paid) && state->expires_at_us > paid->good_until_us &&
+    return state->sort == BUCKET && is_good(paid) &&
+           debt_at(state, paid->good_until_us) >= rule->period_us &&
            debt_at(state, model_now_us) > (__int128)capacity_of(rule) * rule->period_us;
 }
 
