@@ -164,10 +164,10 @@ static json_t *json_of_matched(const ration_request *request)
     json_t *rules = json_array();
     for (size_t i = 0; i < ration_request_rule_count(request); i++)
         rules = json_with_item(rules, json_of_rule(request, i));
-    return json_pack("{s:s, s:s?, s:o, s:o, s:b}", "policy", ration_policy_name(policy), "tier",
-                     ration_policy_tier_name(policy), "key",
-                     json_of_key(request->key, request->key_len), "rules", rules, "shadow",
-                     ration_policy_is_shadow(policy));
+    return json_pack("{s:s, s:s?, s:o, s:o, s:b, s:b}", "policy", ration_policy_name(policy),
+                     "tier", ration_policy_tier_name(policy), "key",
+                     json_of_key(request->key, request->key_len), "rules", rules, "denied",
+                     ration_policy_denies(policy), "shadow", ration_policy_is_shadow(policy));
 }
 
 json_t *json_of_match(const ration_match *match)

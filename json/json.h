@@ -47,7 +47,7 @@ json_t *json_of_blocks(json_t *blocks);
 json_t *json_of_stats(const ration_store *store, const ration_stats *stats,
                       const ration_config *config, const uint64_t *live_keys);
 
-/* {"client", "policies": [{"policy", "tier", "key", "rules", "shadow"}], "exempt"}, of
+/* {"client", "policies": [{"policy", "tier", "key", "rules", "denied", "shadow"}], "exempt"}, of
  * which the last has the names of the policies that match but exempt the client. */
 json_t *json_of_match(const ration_match *match);
 

@@ -64,7 +64,7 @@ static void print_matched(const ration_request *request)
     for (size_t i = 0; i < count; i++)
         printf("%s%s", i > 0 ? ", " : "",
                ration_rule_format(ration_request_rule(request, i), rule));
-    puts(count > 0 ? "" : "none");
+    puts(count > 0 ? "" : ration_policy_denies(policy) ? "deny" : "unlimited");
 }
 
 static void print_match(const ration_match *match)

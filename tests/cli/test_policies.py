@@ -90,7 +90,8 @@ class Policies(harness.TestCase):
             self.assert_fails(words, "check", self.file)
 
     def test_check_warns_on_stderr_and_succeeds(self):
-        for text, words in ("", "no policy"), ("[server]\ntoken = $TOKEN\n" + POLICIES, "literal"):
+        for text, words in (("[store]\nurl = counts\n", "no policy"),
+                            ("[server]\ntoken = $TOKEN\n" + POLICIES, "literal")):
             self.file.write_text(text)
             done = self.ration("check", self.file, "--quiet")
             self.assertEqual(done.stdout, "")
