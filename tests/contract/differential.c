@@ -69,7 +69,8 @@ static void expect_result(const struct pair *pair, ration_result got, ration_res
     FIELD(remaining);
     FIELD(reset_in_us);
     FIELD(retry_after_us);
-    FIELD(more_in_us);
+    if (wanted.used < INT64_MAX)
+        FIELD(more_in_us);
     FIELD(delay_us);
 }
 
@@ -281,7 +282,7 @@ static void do_forget(void)
     bool found;
     assert_ok(ration_request_forget(store, &request, &found, &test_error));
     enum model_found wanted = model_forget(&pair.model);
-    if (wanted != FOUND_RECEIPTS)
+    if (wanted != FOUND_TRACES)
         expect(&pair, "found", found, wanted == FOUND_STATE);
     seen.found += found;
 }

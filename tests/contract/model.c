@@ -322,21 +322,23 @@ bool model_extend(const struct model_request *request)
 static enum model_found forget_key(const struct model_policy *policy, const char *key)
 {
     bool live = false;
-    bool receipts = false;
+    bool traces = false;
     for (size_t i = 0; i < state_count; i++) {
         struct state *state = &states[i].state;
         if (states[i].name.policy != policy || strcmp(states[i].name.key, key) != 0)
             continue;
         state_age(state);
         live |= state->expires_at_us > model_now_us;
-        receipts |= state->sort != LEASES && state->receipts_until_us > model_now_us;
+        traces |= state->sort != LEASES && state->receipts_until_us > model_now_us;
         state_clear(state);
     }
     if (policy != NULL) {
-        live |= block_of(policy, key)->ends_at_us + policy->penalty_memory_us > model_now_us;
+        const struct block *block = block_of(policy, key);
+        live |= block->ends_at_us > model_now_us || block->offences > 0;
+        traces |= block->ends_at_us + policy->penalty_memory_us > model_now_us;
         model_unblock(policy, key);
     }
-    return live ? FOUND_STATE : receipts ? FOUND_RECEIPTS : FOUND_NOTHING;
+    return live ? FOUND_STATE : traces ? FOUND_TRACES : FOUND_NOTHING;
 }
 
 enum model_found model_forget(const struct model_request *request)

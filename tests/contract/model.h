@@ -44,8 +44,8 @@ bool model_settle(const struct model_request *request);
 bool model_release(const struct model_request *request);
 bool model_extend(const struct model_request *request);
 
-/* A store may or may not count a key of which only receipts are left. */
-enum model_found { FOUND_NOTHING, FOUND_RECEIPTS, FOUND_STATE };
+/* A store may or may not count a key of which only receipts are left, or a block that has ended. */
+enum model_found { FOUND_NOTHING, FOUND_TRACES, FOUND_STATE };
 enum model_found model_forget(const struct model_request *request);
 
 /* The first two return how long the key is blocked. */

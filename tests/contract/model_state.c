@@ -6,9 +6,11 @@
 
 int64_t model_now_us;
 
+/* It stops at INT64_MAX, as `used` does when a long period's debt is read under a short one. */
 static int64_t divide_up(__int128 a, int64_t b)
 {
-    return (int64_t)((a + b - 1) / b);
+    __int128 quotient = (a + b - 1) / b;
+    return quotient < INT64_MAX ? (int64_t)quotient : INT64_MAX;
 }
 
 enum sort sort_of(const ration_rule *rule)
