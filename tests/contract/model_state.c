@@ -292,13 +292,14 @@ static struct paid spend(struct paid *paid)
     return before;
 }
 
-/* Less than a token beyond its own is only what rounding has left of cancelled bookings. */
+/* A waiter behind it owes a token, less the microsecond by which the receipt's end is rounded up.
+ * Anything less is what such rounding has left of bookings that were cancelled. */
 static bool has_waiters_behind(const struct state *state, const ration_rule *rule,
                                const struct paid *paid)
 {
     return state->sort == BUCKET && is_good(paid) &&
-           debt_at(state, paid->good_until_us) >= rule->period_us &&
-           debt_at(state, model_now_us) > (__int128)capacity_of(rule) * rule->period_us;
+           debt_at(state, model_now_us) > (__int128)capacity_of(rule) * rule->period_us &&
+           debt_at(state, paid->good_until_us) > max(rule->period_us - state->rate, 0);
 }
 
 /* The debts behind it move up, and are repaid that much sooner. */

@@ -142,6 +142,18 @@ static void a_queue_ends_at_the_last_waiter_who_stays(void **unused)
     assert_refused(peek("k", rule, 1), 3, 0, 30 * S);
 }
 
+static void rounding_does_not_hide_a_waiter_of_one_token(void **unused)
+{
+    (void)unused;
+    const char *rule = "3/10s bucket burst=2";
+    ration_receipt middle;
+    take("k", rule, 2);
+    book("k", rule, 2, RATION_MINUTE, &middle);
+    book("k", rule, 1, RATION_MINUTE, NULL);
+    assert_false(return_receipt("k", rule, middle));
+    assert_int_equal(peek("k", rule, 1).used, 5);
+}
+
 static void a_window_is_not_booked(void **unused)
 {
     (void)unused;
@@ -193,6 +205,7 @@ int test_waiting(void)
         CASE(cancelling_in_the_middle_of_a_queue_books_no_moment_twice),
         CASE(once_all_waiters_have_gone_so_has_their_queue),
         CASE(a_queue_ends_at_the_last_waiter_who_stays),
+        CASE(rounding_does_not_hide_a_waiter_of_one_token),
         CASE(a_window_is_not_booked),
         CASE(rules_on_one_key_are_booked_together),
         CASE(one_keys_waiter_does_not_hold_up_a_shared_limit),
