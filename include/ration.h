@@ -525,7 +525,15 @@ typedef struct ration_stats {
     uint64_t log_space;      /* bytes for sliding logs and receipts; 0 if it grows as needed */
     uint64_t log_space_used; /* bytes */
     uint64_t size;           /* bytes that the whole store occupies */
-    uint64_t reserved[8];
+    union {
+        uint64_t reserved[8];
+        __extension__ struct {
+            uint64_t format; /* of a store file; 0 for memory: */
+            /* Live keys from format 1, which ration_count_keys() leaves out: their policy is not
+             * known until they are next used. */
+            uint64_t unattributed_keys;
+        };
+    };
 } ration_stats;
 
 /* These two read a whole local store, a part at a time, while takes go on. On Redis they are

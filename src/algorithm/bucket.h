@@ -78,17 +78,20 @@ HOT struct verdict bucket_judge(struct bucket bucket, const ration_rule *rule, i
     return verdict;
 }
 
-/* `at_us` is now, or the moment that a waiter books. A forced cost need not fit, so the debt stops
- * at what takes the longest duration to repay. */
-HOT debt bucket_debt_after(struct bucket bucket, const ration_rule *rule, int64_t cost, bool forced,
-                           int64_t at_us)
+/* `at_us` is now, or the moment that a waiter books. `after` gets the figures as of then. A forced
+ * cost need not fit, so the debt stops at what takes the longest duration to repay. */
+HOT struct bucket bucket_charge(struct bucket bucket, const ration_rule *rule, int64_t cost,
+                                bool forced, int64_t at_us, struct verdict *after)
 {
-    debt before = bucket_debt(bucket, at_us);
-    debt after = before + product(cost, rule->period_us);
+    debt owed = bucket_debt(bucket, at_us);
+    debt paid = product(cost, rule->period_us);
     debt ceiling = product(rule->limit, RATION_MAX_DURATION);
-    if (!forced || after <= ceiling)
-        return after;
-    return before > ceiling ? before : ceiling;
+    if (cost != 0 && !(forced && owed > ceiling)) {
+        owed = forced && owed + paid > ceiling ? ceiling : owed + paid;
+        bucket = bucket_owing(owed, rule->limit, at_us);
+    }
+    bucket_report(bucket, owed, rule, at_us, after);
+    return bucket;
 }
 
 /* The bucket is not full yet. */

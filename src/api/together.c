@@ -75,7 +75,8 @@ static ration_status take_alone(struct group *group, struct member *member, rati
 {
     struct call *call = &member->plan.call;
     int64_t horizon_us = member->failure == RATION_OK ? call->horizon_us : 0;
-    if (group->attempt->may_cancel && horizon_us != 0 && call->receipt == NULL) {
+    bool may_cancel = group->attempt->may_cancel || call->key != NULL; /* as a block does */
+    if (may_cancel && horizon_us != 0 && call->receipt == NULL) {
         call->horizon_us = 0;
         TRY(ask(group, member, error));
         if (member->result.accepted || member->result.blocked ||

@@ -31,8 +31,8 @@ static int64_t waited_us(const struct waiter *waiter)
     return most(clock_now_us(&waiter->store->clock) - progress->began_at_us, progress->slept_us);
 }
 
-/* A block that came while the waiter slept holds it up too. If the store cannot tell, the booking
- * stands: it was paid for. */
+/* A block that came while the waiter slept holds it up too, and its booking goes back. If the store
+ * cannot tell, the booking stands: it was paid for. */
 static ration_status booking_is_blocked(const struct waiter *waiter, bool *blocked,
                                         ration_error *error)
 {
@@ -69,6 +69,9 @@ static ration_status step(struct waiter *waiter, int64_t *sleep_us, ration_resul
     *sleep_us = 0;
     if (progress->is_booked)
         TRY(booking_is_blocked(waiter, &must_ask, error));
+    if (progress->is_booked && must_ask)
+        (void)amend_undo(waiter->store, &waiter->requests[progress->booked], progress->booking,
+                         &(ration_error){0});
     progress->is_booked = false;
     if (must_ask) {
         struct attempt attempt = {.requests = waiter->requests,

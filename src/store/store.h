@@ -27,7 +27,7 @@ struct limit {
 
 /* What a ration_receipt holds. All zeroes is the receipt for nothing. */
 struct receipt {
-    uint64_t nonce;       /* random, and never 0; drawn before the store is called */
+    uint64_t nonce;       /* random, and odd; drawn before the store is called */
     int64_t issued_at_us; /* the store's time at the take */
 };
 

@@ -135,20 +135,19 @@ static ration_status count_item(const struct bill *bill, const struct item *item
     struct state state = state_of(item);
     struct charge charge = charge_of(bill, item);
     enum kind kind = rule_kind(state.rule);
+    int64_t expired_at_us = state.slot != NULL ? state.slot->expires_at_us : 0;
     TRY(KIND_CALL(kind, charge, &state, charge, item->verdict, error));
     if (item->lists_receipt || kinds[kind].is_receipt_list)
         item->call->receipt->issued_at_us = state.place->now_us;
     if (!item->lists_receipt)
         return RATION_OK;
-    /* A forced hit goes behind a log's bookings, and the log then ends a period after it. */
-    int64_t until_us = charge.at_us + item->verdict->reset_in_us;
-    bool is_hit = kind == KIND_LOG && charge.cost != 0;
     struct kept_receipt receipt = {.issued_at_us = state.place->now_us,
                                    .nonce = charge.nonce,
-                                   .moment_us =
-                                       is_hit ? until_us - state.rule->period_us : charge.at_us,
-                                   .until_us = until_us,
+                                   .moment_us = charge.at_us,
+                                   .until_us = charge.at_us + item->verdict->reset_in_us,
                                    .cost = charge.cost};
+    if (kinds[kind].note != NULL)
+        kinds[kind].note(&state, expired_at_us, &receipt);
     return receipt_list_add(&state, receipt_list_id(state.id), receipt, error);
 }
 

@@ -47,14 +47,24 @@ HOT ration_status bucket_slot_judge(const struct state *state, int64_t cost, boo
 HOT ration_status bucket_slot_charge(struct state *state, struct charge charge,
                                      struct verdict *after, ration_error *error)
 {
-    struct bucket bucket = bucket_of(state);
-    debt owed = bucket_debt_after(bucket, state->rule, charge.cost, charge.forced, charge.at_us);
-    if (charge.cost != 0)
-        bucket = bucket_owing(owed, state->rule->limit, charge.at_us);
-    bucket_report(bucket, owed, state->rule, charge.at_us, after);
+    struct bucket bucket = bucket_charge(bucket_of(state), state->rule, charge.cost, charge.forced,
+                                         charge.at_us, after);
     if (charge.cost == 0)
         return RATION_OK;
     return state_store(state, bucket.full_at_us, bucket_value(bucket), error);
+}
+
+/* A booking on a bucket that is full before its moment leaves a gap: another limit, or rounding,
+ * has held it back. Its receipt then has the time when the bucket was full in place of its moment.
+ */
+static inline void bucket_slot_note(const struct state *state, int64_t expired_at_us,
+                                    struct kept_receipt *receipt)
+{
+    int64_t now_us = state->place->now_us;
+    if (receipt->moment_us > now_us && expired_at_us <= receipt->moment_us && receipt->cost != 0) {
+        receipt->moment_us = most(expired_at_us, now_us);
+        receipt->nonce &= ~RECEIPT_NO_GAP;
+    }
 }
 
 static inline void bucket_slot_lower(const struct state *state, debt amount, bool *refunded)
@@ -85,6 +95,14 @@ static inline void bucket_slot_repay(const struct state *state, struct found_rec
     struct bucket bucket = bucket_in(state->slot);
     debt worth =
         bucket_receipt_worth(bucket, state->rule, cost, found->paid.until_us, state->place->now_us);
+    /* The last booking takes with it the idle time that it left before its own moment. */
+    if (receipt_follows_a_gap(&found->paid) && !found->settling &&
+        bucket.full_at_us == found->paid.until_us) {
+        int64_t now_us = state->place->now_us;
+        debt owed = bucket_debt(bucket, now_us);
+        debt before = product(most(found->paid.moment_us - now_us, 0), bucket.rate);
+        worth = owed > before + worth ? owed - before : worth;
+    }
     /* Later debts move up, and are repaid that much sooner. */
     receipt_list_spend(found, (int64_t)(worth / bucket.rate));
     bucket_slot_lower(state, worth, refunded);
@@ -101,6 +119,7 @@ static inline ration_status bucket_slot_refund_receipt(struct state *state,
         receipt_list_cancel(found);
     else
         bucket_slot_repay(state, found, cost, refunded);
+    found->settling = false;
     while (state_is_live(state) && receipt_list_find_last_cancelled(found) &&
            !bucket_slot_is_queued_behind(state, found))
         bucket_slot_repay(state, found, found->paid.cost, refunded);

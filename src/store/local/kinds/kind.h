@@ -33,6 +33,10 @@ struct kind_methods {
     ration_status (*charge)(struct state *state, struct charge charge, struct verdict *after,
                             ration_error *error);
 
+    /* Adjusts the receipt of the charge just made, before which the state was to expire at
+     * `expired_at_us`. NULL if there is nothing to adjust. */
+    void (*note)(const struct state *state, int64_t expired_at_us, struct kept_receipt *receipt);
+
     /* The state of these two is live. Each sets `*refunded` if it lowers anything. The second
      * spends a good receipt, and refunds `cost` of what that paid. NULL if only a receipt can. */
     ration_status (*refund)(struct state *state, int64_t cost, bool *refunded, ration_error *error);

@@ -191,6 +191,14 @@ ration_status log_slot_charge(struct state *state, struct charge charge, struct 
     return RATION_OK;
 }
 
+/* A forced hit goes behind any bookings, so its moment can be later than the take's. */
+void log_slot_note(const struct state *state, int64_t expired_at_us, struct kept_receipt *receipt)
+{
+    (void)expired_at_us;
+    if (receipt->cost != 0)
+        receipt->moment_us = receipt->until_us - state->rule->period_us;
+}
+
 /* ---- Refunding ------------------------------------------------------------------------------- */
 
 /* Takes `amount` off one hit, and drops the hit if that is all of it.

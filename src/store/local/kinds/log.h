@@ -9,6 +9,7 @@ ration_status log_slot_judge(const struct state *state, int64_t cost, bool figur
 ration_status log_slot_reserve(struct state *state, struct charge charge, ration_error *error);
 ration_status log_slot_charge(struct state *state, struct charge charge, struct verdict *after,
                               ration_error *error);
+void log_slot_note(const struct state *state, int64_t expired_at_us, struct kept_receipt *receipt);
 
 /* These two take time in proportion to the hits after the ones that they refund. */
 ration_status log_slot_refund(struct state *state, int64_t cost, bool *refunded,

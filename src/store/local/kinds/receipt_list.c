@@ -10,7 +10,7 @@ static struct kept_receipt *entry_at(const struct ring *ring, size_t index)
 static int64_t kept_until_us(const struct state *state, const struct kept_receipt *receipt)
 {
     bool may_be_settled = rule_has_unit(state->rule) && receipt->until_us != 0 &&
-                          receipt->nonce != 0 && receipt->moment_us <= 2 * CLOCK_END_US;
+                          !receipt_is_cancelled(receipt) && receipt->moment_us <= 2 * CLOCK_END_US;
     return may_be_settled ? most(receipt->until_us, receipt->moment_us + SETTLE_TIME_US)
                           : receipt->until_us;
 }
@@ -113,7 +113,8 @@ ration_status receipt_list_find(const struct state *state, struct state_id id,
         struct kept_receipt entry = *entry_at(ring, i);
         if (entry.issued_at_us != receipt.issued_at_us)
             break;
-        if (entry.nonce != receipt.nonce || !is_kept(state, &entry))
+        if ((entry.nonce | RECEIPT_NO_GAP) != receipt.nonce || receipt_is_cancelled(&entry) ||
+            !is_kept(state, &entry))
             continue;
         if (!is_valid(&entry))
             return fail_damaged(error, "a receipt is not valid; clear the key");
@@ -142,7 +143,7 @@ void receipt_list_spend(struct found_receipt *found, int64_t sooner_us)
 
 void receipt_list_cancel(const struct found_receipt *found)
 {
-    word_store(&entry_at(&found->ring, found->index)->nonce, 0);
+    word_store(&entry_at(&found->ring, found->index)->nonce, found->paid.nonce & RECEIPT_NO_GAP);
 }
 
 bool receipt_list_find_last_cancelled(struct found_receipt *found)
@@ -150,7 +151,7 @@ bool receipt_list_find_last_cancelled(struct found_receipt *found)
     for (found->index = found->ring.count; found->index-- > 0;) {
         found->paid = *entry_at(&found->ring, found->index);
         if (receipt_is_good(found->state->place, &found->paid))
-            return found->paid.nonce == 0 && is_valid(&found->paid);
+            return receipt_is_cancelled(&found->paid) && is_valid(&found->paid);
     }
     return false;
 }

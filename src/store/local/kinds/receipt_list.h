@@ -1,12 +1,27 @@
 /* A ring of receipts, in the order of their issue. `id` names the list's own slot.
  *
- * A receipt is good while its take still counts, and only then can it be refunded. Under a rule with
- * a unit it is kept for longer, so that a take that has lapsed can still be settled upwards. */
+ * A receipt is good while its take still counts, and only then can it be refunded. Under a rule
+ * with a unit it is kept for longer, so that a take that has lapsed can still be settled upwards.
+ */
 #ifndef RATION_RECEIPT_LIST_H
 #define RATION_RECEIPT_LIST_H
 
 #include "store/local/kinds/state.h"
 #include "store/local/space/ring.h"
+
+/* Every nonce is drawn with this bit. A kept one lacks it if its booking followed a gap in a
+ * bucket, and has no other if it was cancelled. */
+#define RECEIPT_NO_GAP UINT64_C(1)
+
+static inline bool receipt_follows_a_gap(const struct kept_receipt *receipt)
+{
+    return (receipt->nonce & RECEIPT_NO_GAP) == 0;
+}
+
+static inline bool receipt_is_cancelled(const struct kept_receipt *receipt)
+{
+    return receipt->nonce <= RECEIPT_NO_GAP;
+}
 
 static inline bool receipt_is_good(const struct place *place, const struct kept_receipt *receipt)
 {
