@@ -155,6 +155,7 @@ class Formats(ReplayCase):
         faults = {"%h %l %u %t": "it has no client", " - [] ": "in single quotes",
                   "$remote_addr $request": "it has no time", "$remote_addr $ $msec": "no name",
                   "$msec$remote_addr": "nothing between them", "$a " * 129: "over 128",
+                  "x" * 4097: "over 4096",
                   "$remote_addr|$msec": "does not fit --format"}
         for given, words in faults.items():
             self.assert_fails(words, "replay", "2/min", "--format", given, input=written(COMBINED))

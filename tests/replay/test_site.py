@@ -86,6 +86,11 @@ class Site(ReplayCase):
         for options, content in logs.items():
             self.assertEqual(self.site(policies, content, *options)["api"], (3, 2))
 
+    def test_the_agent_of_a_combined_line_is_a_header(self):
+        policies = "[policy bots]\nmatch = /*\nkey = header:User-Agent\nlimits = 1/h\n"
+        content = line(A, 0, rest=' "-" "Bot \\"1\\""') + line(B, 0, rest=' "-" "Bot \\"1\\"" 7ms')
+        self.assertEqual(self.site(policies, content)["bots"], (1, 1))
+
     def test_masked_credentials_are_no_key(self):
         policies = "[policy api]\nmatch = /*\nkey = header:Authorization\nlimits = 1/h\n"
         masked = caddy(*[{"Authorization": "REDACTED"}] * 2)

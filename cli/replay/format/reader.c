@@ -9,8 +9,7 @@
 struct format {
     const char *name;
     const char *template; /* NULL if its lines name their fields */
-    /* The template's numbers are required, as its client and time are. Without this check, so is a
-     * client that is an address. With it, so is a time that has a zone. */
+    /* With this check the time needs a zone, and without it the client must be an address. */
     bool (*is_certain)(const struct entry *entry, bool expected);
 };
 
@@ -68,16 +67,6 @@ struct formats {
     struct template templates[FORMAT_COUNT];
 };
 
-static const char *compile_guess(const struct format *format, struct template *template)
-{
-    const char *fault = template_compile(format->template, template);
-    template->one_word_each = true;
-    for (size_t i = template->required; i < template->count; i++)
-        if (template->variables[i].meaning.field == FIELD_NUMBER)
-            template->required = i + 1;
-    return fault;
-}
-
 struct formats *formats_create(const char *given, const char **fault)
 {
     *fault = NULL;
@@ -86,9 +75,9 @@ struct formats *formats_create(const char *given, const char **fault)
         return NULL;
     formats->given = given != NULL;
     if (given != NULL)
-        *fault = template_compile(given + strspn(given, " "), &formats->templates[GIVEN]);
+        *fault = template_compile(given + strspn(given, " "), false, &formats->templates[GIVEN]);
     for (size_t i = FIRST_GUESS; i < FORMAT_COUNT && *fault == NULL; i++)
-        *fault = compile_guess(&known[i], &formats->templates[i]);
+        *fault = template_compile(known[i].template, true, &formats->templates[i]);
     if (*fault == NULL)
         return formats;
     free(formats);

@@ -27,7 +27,7 @@ static inline const char *text_end(struct text text)
 
 static inline bool char_is_blank(char c)
 {
-    return c == ' ' || c == '\t' || c == '\r';
+    return c <= ' ' && (c == ' ' || c == '\t' || c == '\r');
 }
 
 static inline bool char_is_digit(char c)
