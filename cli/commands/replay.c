@@ -13,10 +13,15 @@ static int64_t log_time_us(void *context)
 
 static int take_under_rules(struct session *session, const struct client *client, bool *accepted)
 {
-    session_aim(session, client->key, client->key_len);
     ration_result result;
-    ration_status status =
-        ration_request_take(session->store, &session->request, &result, &session->error);
+    ration_status status;
+    if (session->rules.count == 1) { /* the library's fastest call */
+        status = ration_take(session->store, client->key, client->key_len,
+                             &session->rules.limits[0].rule, 1, &result, &session->error);
+    } else {
+        session_aim(session, client->key, client->key_len);
+        status = ration_request_take(session->store, &session->request, &result, &session->error);
+    }
     *accepted = result.accepted;
     return session_status(session, status);
 }
