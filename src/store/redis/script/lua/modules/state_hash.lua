@@ -86,7 +86,7 @@ function state_hash.inspect(key, now)
         return nil, true
     end
     for _, state in ipairs(hash) do
-        now = now or require('clock').now()
+        now = now or server_time()
         if string.find(state.tag, '%l') and state.expires_at > math.max(now, hash.written_at) then
             return hash, true
         end
@@ -118,7 +118,7 @@ function state_hash.save(hash, now)
         redis.call('HSET', hash.key, 'states', list)
     end
     if expires_at ~= hash.expires_at then
-        require('clock').expire(hash.key, expires_at)
+        expire(hash.key, expires_at)
     end
 end
 

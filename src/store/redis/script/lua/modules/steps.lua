@@ -106,7 +106,7 @@ function steps.save(step)
 end
 
 function steps.run(perform)
-    local records, server_now = {}, require('clock').now()
+    local records, server_now = {}, server_time()
     local function run_one(packed)
         return perform(read_step(packed, server_now))
     end

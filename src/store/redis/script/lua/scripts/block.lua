@@ -15,5 +15,5 @@ return steps.run(function(step)
         steps.pass_maxmemory(step)
     end
     steps.save(step)
-    return string.format('%.0f', left)
+    return format('%d', left)
 end)

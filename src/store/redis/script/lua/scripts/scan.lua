@@ -6,7 +6,7 @@
 -- names are left out. If all that would not fit, it is "room" and the room that it takes.
 
 local state_hash = require('state_hash')
-local wanted, now = ARGV[3], require('clock').now()
+local wanted, now = ARGV[3], server_time()
 local page = redis.call('SCAN', ARGV[1], 'MATCH', ARGV[2], 'COUNT', '256')
 
 local function escape(byte)
@@ -21,7 +21,7 @@ for _, name in ipairs(page[2]) do
     else
         local blocked = hash and require('block').left(hash, math.max(now, hash.written_at)) or 0
         if blocked > 0 or live and wanted == 'live' then
-            records[#records + 1] = string.format('%.0f ', blocked) ..
+            records[#records + 1] = format('%d ', blocked) ..
                                     string.gsub(name, '[%z;%%]', escape)
         end
     end

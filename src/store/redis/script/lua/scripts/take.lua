@@ -4,7 +4,6 @@
 -- otherwise 0, and each limit's four figures. If receipts were issued, their time follows.
 
 local steps = require('steps')
-local format = string.format
 
 local function judge(call)
     call.blocked = call.hash and not call.force and require('block').left(call.hash, call.now) or 0
@@ -55,9 +54,9 @@ end
 
 local function describe(call)
     local record = call.blocked == 0 and '0 0 ' or
-                   format('%.0f %d ', call.blocked, call.penalized and 1 or 0)
+                   format('%d %d ', call.blocked, call.penalized and 1 or 0)
     for _, limit in ipairs(call) do
-        record = record .. format('%.0f %.0f %.0f %.0f ', unpack(limit.verdict))
+        record = record .. format('%d %d %d %d ', unpack(limit.verdict))
     end
     return record
 end
@@ -81,5 +80,5 @@ return steps.run(function(step)
         end
         steps.save(step)
     end
-    return receipts and record .. format('%.0f', step.now) or record
+    return receipts and record .. format('%d', step.now) or record
 end)

@@ -9,7 +9,7 @@
 local PEEK, PENALIZES = 1, 2
 -- Its arithmetic, its state's id, renews, cost, limit, capacity and period.
 local LIMIT = '<sc8Bdddd'
-local pack, unpack, format = struct.pack, struct.unpack, string.format
+local pack, unpack = struct.pack, struct.unpack
 
 -- Judges each limit against the list of states, and charges it if told to. Returns the figures,
 -- whether any limit refuses, the limits' states, how many bytes of the list those were, and their
@@ -46,9 +46,9 @@ local function consult(list, request, now, charging)
             end
             old_expiry = expired_at > old_expiry and expired_at or old_expiry
             new_expiry = expires_at > new_expiry and expires_at or new_expiry
-            figures = figures .. format('0 %.0f %d %d ', expires_at - now, first, second)
+            figures = figures .. format('0 %d %d %d ', expires_at - now, first, second)
         elseif not charging then
-            figures = figures .. format('%.0f %.0f %d %d ', wait,
+            figures = figures .. format('%d %d %d %d ', wait,
                                         expires_at > 0 and expires_at - now or 0, first, second)
         end
         states = states .. pack(STATE, id, expires_at, first, second)
@@ -77,8 +77,7 @@ local function carry_others(list, own, now)
     return others, expiry, blocked
 end
 
-local clock = require('clock')
-local now, reply = clock.now(), nil
+local now, reply = server_time(), nil
 for i = 1, #KEYS do
     local key, request = KEYS[i], ARGV[i]
     local manner = string.byte(request)
@@ -105,12 +104,12 @@ for i = 1, #KEYS do
     if not figures or not others or refused and blocked == 0 and manner == PENALIZES then
         return reply and reply .. ';again' or 'again'
     elseif refused or blocked > 0 or manner == PEEK then
-        record = format('%.0f 0 ', blocked) ..
+        record = format('%d 0 ', blocked) ..
                  (manner == PEEK and figures or consult(list, request, now, false))
     else
         redis.call('HSET', key, 'states', pack('<d', now) .. states .. others)
         if new_expiry > old_expiry and new_expiry > other_expiry then
-            clock.expire(key, new_expiry)
+            expire(key, new_expiry)
         end
         record = '0 0 ' .. figures
     end

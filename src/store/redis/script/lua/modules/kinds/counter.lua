@@ -1,7 +1,6 @@
 -- A window that is a plain key's only rule: a count in a key of its own, expiring at the close.
 
 local window = require('kinds/window')
-local format = string.format
 
 local counter = {judge = window.judge, charge = window.charge, refund = window.refund,
                  refund_receipt = window.refund_receipt}
@@ -9,7 +8,7 @@ local counter = {judge = window.judge, charge = window.charge, refund = window.r
 -- It keeps to the clock that expires it, which counts whole milliseconds. One without an expiry
 -- reads as if it had just opened.
 function counter.open(limit, server_now)
-    local count = require('count').read(limit.counter_key)
+    local count = read_count(limit.counter_key)
     if count == nil then
         error('damaged counter', 0)
     end
@@ -29,7 +28,7 @@ function counter.save(limit)
         redis.call('SET', key, format('%d', state.first), 'KEEPTTL')
     elseif state.expires_at > 0 then
         redis.call('SET', key, format('%d', state.first), 'PXAT',
-                   format('%.0f', state.expires_at / 1000))
+                   format('%d', state.expires_at / 1000))
     end
 end
 
