@@ -1,4 +1,4 @@
-# The .deb of ./dev package. dpkg-shlibdeps works out Depends from what was linked.
+# The .debs of ./dev package. dpkg-shlibdeps works out Depends from what was linked.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The ration authors")
 set(CPACK_PACKAGE_DESCRIPTION
@@ -13,4 +13,11 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL Unspecified) # all that cmake --install delivers
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME ration)
+if(TARGET ration_php)
+    include(php/Debian.cmake)
+endif()
 include(CPack)

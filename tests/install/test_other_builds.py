@@ -23,7 +23,7 @@ class OtherBuilds(TestCase):
         self.assertEqual(files_under(self.prefix), set())
 
     def test_clang_builds_it_without_redis_tls_and_the_server_or_their_packages(self):
-        for name in "liburiparser", "inih", "jansson":
+        for name in "liburiparser", "inih", "jansson", "zlib":
             described = Path(build("pkg-config", "--path", name).strip())
             self.write(f"packages/{name}.pc", described.read_text())
         directory = self.scratch / "build"

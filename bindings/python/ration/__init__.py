@@ -11,11 +11,11 @@ argument raises ValueError.
 
 from ._clock import ManualClock
 from ._config import Config
-from ._core import NeverFitsError, Result, StoreError, version
+from ._core import VERSION, NeverFitsError, Result, StoreError
 from ._limiter import Block, Limiter, Stats
 from ._limits import Hold, Limits, RefusedError
 
-__version__ = version()
+__version__ = VERSION
 __all__ = [
     "Block",
     "Config",

@@ -68,11 +68,20 @@ class Gate(Generic[App]):
         return self.limiter.match(
             method,
             target + b"?" + query if query else target,
-            peer=peer,
+            peer=self._address(peer),
             host=next((value for name, value in headers if name.lower() == b"host"), None),
             headers=headers,
             policy=self._policy,
         )
+
+    def _address(self, peer: str) -> str:
+        if not peer:
+            return "127.0.0.1"  # A Unix socket's other end is on this machine.
+        try:
+            self.limiter.client_key(peer)
+        except ValueError:
+            return "0.0.0.0"  # All that is no address is one client, and no trusted proxy.
+        return peer
 
     def _refusal(self, limits: Limits, result: Result) -> Response | None:
         if result.degraded:
@@ -85,7 +94,7 @@ class Gate(Generic[App]):
     def _failure(self, error: StoreError) -> Response:
         """The error's text names the store, so it goes to the log and not to the public."""
         self._report(error)
-        body = {"error": error.code, "message": "the rate limiter cannot answer; its log says why"}
+        body = {"cause": error.code, "error": "the rate limiter cannot answer; its log says why"}
         return _response(HTTPStatus.SERVICE_UNAVAILABLE, "application/json", json.dumps(body) + "\n")
 
     def _release(self, limits: Limits, receipt: str) -> None:

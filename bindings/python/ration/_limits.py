@@ -72,7 +72,7 @@ class Limits(_core.Requests):
 
     def give_back_receipt(self, receipt: str) -> bool:
         """Refunds what one take paid, at most once, and returns whether it did."""
-        return self._amendment(receipt, None, None).give_back()
+        return self._amendment(receipt).give_back()
 
     def settle(self, receipt: str, cost: int | None = None, *, costs: Costs | None = None) -> bool:
         """Replaces a take's estimate by its real cost, once. What is not named stays as it is."""
@@ -82,15 +82,15 @@ class Limits(_core.Requests):
 
     def release(self, receipt: str) -> bool:
         """Frees a take's leases, and refunds no other rule."""
-        return self._amendment(receipt, None, None).release()
+        return self._amendment(receipt).release()
 
     def extend(self, receipt: str) -> bool:
         """Makes a take's leases last one lease from now. False if any had been lost."""
-        return self._amendment(receipt, None, None).extend()
+        return self._amendment(receipt).extend()
 
     def clear(self) -> bool:
         """Forgets every key here, within its policy if it has one. True if any had state."""
-        return self._amendment(None, None, None).forget()
+        return self._call().forget()
 
     def hold(self, cost: int = 1, *, costs: Costs | None = None, wait: float | None = None) -> Hold:
         """For `with` and `async with`: takes on entering, and frees the leases on leaving."""

@@ -1,0 +1,230 @@
+#include "call.h"
+
+#include "part.h"
+#include "result.h"
+
+/* The receipts of several requests make one text, with this between them. */
+#define RECEIPT_SEPARATOR ","
+
+PyTypeObject *call_type;
+
+struct call *call_new(struct store *store, PyObject *parts)
+{
+    size_t count = (size_t)PyTuple_Size(parts);
+    struct call *call = PyObject_Malloc(sizeof *call);
+    ration_request *requests = PyMem_Malloc(
+        count * (sizeof *call->requests + sizeof *call->results + sizeof *call->rooms));
+    if (call == NULL || requests == NULL) {
+        PyObject_Free(call);
+        PyMem_Free(requests);
+        PyErr_NoMemory();
+        return NULL;
+    }
+    /* A take is short enough for the clearing of all this memory to show. */
+    PyObject_Init(&call->ob_base, call_type);
+    call->store = (struct store *)new_reference(&store->ob_base);
+    call->parts = new_reference(parts);
+    call->count = count;
+    call->has_receipts = false;
+    call->requests = requests;
+    call->results = (ration_result *)(requests + count);
+    call->rooms = (struct request_room *)(call->results + count);
+    call->turn = (ration_turn){0};
+    call->result = (ration_result){0};
+    for (size_t i = 0; i < count; i++) {
+        struct request_room *room = &call->rooms[i];
+        if (!part_request(PyTuple_GetItem(parts, (Py_ssize_t)i), room->limits, &requests[i])) {
+            Py_DECREF(call);
+            return NULL;
+        }
+        if (ration_request_rule_count(&requests[i]) > 1)
+            requests[i].each = room->each;
+    }
+    return call;
+}
+
+void call_dealloc(PyObject *self)
+{
+    struct call *call = (struct call *)self;
+    PyMem_Free(call->requests);
+    Py_DECREF(call->parts);
+    Py_DECREF(call->store);
+    object_free(self);
+}
+
+static bool counts_unit(const ration_request *request, const char *unit)
+{
+    const ration_rule *rule;
+    for (size_t i = 0; (rule = ration_request_rule(request, i)) != NULL; i++)
+        if (strcmp(rule->unit, unit) == 0)
+            return true;
+    return false;
+}
+
+/* A request without rules is an `unlimited` or a `deny` tier, whose policy may have any unit. */
+static bool may_count_unit(const struct call *call, const char *unit)
+{
+    for (size_t i = 0; i < call->count; i++)
+        if (ration_request_rule_count(&call->requests[i]) == 0 ||
+            counts_unit(&call->requests[i], unit))
+            return unit[0] != '\0';
+    return call->count == 0;
+}
+
+static bool check_units(const struct call *call, PyObject *costs)
+{
+    PyObject *name;
+    for (Py_ssize_t position = 0; PyDict_Next(costs, &position, &name, NULL);) {
+        const char *unit;
+        if (!PyArg_Parse(name, "s", &unit))
+            return false;
+        if (!may_count_unit(call, unit)) {
+            PyErr_Format(PyExc_ValueError, "costs names the unit %R, which no rule counts", name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool cost_of_unit(const char *unit, PyObject *costs, bool required, int64_t *cost)
+{
+    PyObject *named = PyDict_GetItemString(costs, unit);
+    if (named != NULL)
+        return read_count(named, cost);
+    if (required)
+        PyErr_Format(PyExc_ValueError, "a rule counts %s; add costs={'%s': ...}", unit, unit);
+    *cost = RATION_UNCHANGED;
+    return !required;
+}
+
+/* Not ration_request_set_costs(), since joined requests share one mapping and need not share all
+ * of its units. */
+static bool spread_costs(struct call *call, int64_t cost, PyObject *mapping, bool required)
+{
+    PyObject *costs = PyDict_New();
+    bool spread = costs != NULL && (mapping == Py_None || PyDict_Update(costs, mapping) == 0) &&
+                  check_units(call, costs);
+    for (size_t i = 0; spread && i < call->count; i++) {
+        ration_request *request = &call->requests[i];
+        int64_t *rule_costs = call->rooms[i].costs;
+        request->costs = rule_costs;
+        const ration_rule *rule;
+        for (size_t j = 0; spread && (rule = ration_request_rule(request, j)) != NULL; j++) {
+            rule_costs[j] = cost;
+            if (rule->unit[0] != '\0')
+                spread = cost_of_unit(rule->unit, costs, required, &rule_costs[j]);
+        }
+    }
+    Py_XDECREF(costs);
+    return spread;
+}
+
+bool call_set_costs(struct call *call, int64_t cost, PyObject *costs)
+{
+    if (costs != Py_None)
+        return spread_costs(call, cost, costs, true);
+    for (size_t i = 0; i < call->count; i++)
+        call->requests[i].cost = cost;
+    return true;
+}
+
+bool call_set_real_costs(struct call *call, int64_t cost, PyObject *costs)
+{
+    return spread_costs(call, cost, costs, false);
+}
+
+void call_want_receipts(struct call *call)
+{
+    call->has_receipts = true;
+    for (size_t i = 0; i < call->count; i++) {
+        call->rooms[i].receipt = (ration_receipt){0};
+        call->requests[i].receipt = &call->rooms[i].receipt;
+    }
+}
+
+bool call_set_receipts(struct call *call, const char *text)
+{
+    call_want_receipts(call);
+    for (size_t i = 0; i < call->count; i++) {
+        /* The last takes all the rest, so that one too many is as faulty as one too few. */
+        size_t len = i + 1 < call->count ? strcspn(text, RECEIPT_SEPARATOR) : strlen(text);
+        char one[RATION_TEXT_SIZE];
+        snprintf(one, sizeof one, "%.*s", (int)Py_MIN(len, sizeof one), text);
+        if (!succeeded(ration_receipt_parse(one, &call->rooms[i].receipt, &call->error),
+                       &call->error))
+            return false;
+        text += len + (text[len] != '\0');
+    }
+    return true;
+}
+
+int64_t call_lease_us(const struct call *call)
+{
+    int64_t shortest_us = 0;
+    for (size_t i = 0; i < call->count; i++) {
+        int64_t lease_us = ration_request_lease_us(&call->requests[i]);
+        if (lease_us > 0 && (shortest_us == 0 || lease_us < shortest_us))
+            shortest_us = lease_us;
+    }
+    return shortest_us;
+}
+
+static PyObject *receipts_text(const ration_request *requests, size_t count)
+{
+    PyObject *text = PyUnicode_FromString("");
+    for (size_t i = 0; text != NULL && i < count; i++) {
+        char one[RATION_TEXT_SIZE];
+        PyUnicode_AppendAndDel(
+            &text, PyUnicode_FromFormat("%s%s", i > 0 ? RECEIPT_SEPARATOR : "",
+                                        ration_receipt_format(requests[i].receipt, one)));
+    }
+    return text;
+}
+
+/* Takes the reference to `item`. If that is NULL, it drops the whole result. */
+static void set_each(struct result **result, size_t index, struct result *item)
+{
+    if (item == NULL || PyTuple_SetItem((*result)->each, (Py_ssize_t)index, &item->ob_base) < 0)
+        Py_CLEAR(*result);
+}
+
+static struct result *result_with_room(const struct call *call, const ration_result *figures,
+                                       size_t each_count)
+{
+    struct result *result = result_new(figures, &call->error);
+    if (result != NULL && each_count > 0 &&
+        (result->each = PyTuple_New((Py_ssize_t)each_count)) == NULL)
+        Py_CLEAR(result);
+    return result;
+}
+
+static struct result *result_of_request(const struct call *call, const ration_request *request,
+                                        const ration_result *figures)
+{
+    size_t count = request->each != NULL ? ration_request_rule_count(request) : 0;
+    struct result *result = result_with_room(call, figures, count);
+    for (size_t i = 0; result != NULL && i < count; i++)
+        set_each(&result, i, result_new(&request->each[i], &call->error));
+    return result;
+}
+
+static struct result *result_of_joined(const struct call *call)
+{
+    struct result *result = result_with_room(call, &call->result, call->count);
+    for (size_t i = 0; result != NULL && i < call->count; i++) {
+        result->joined = true;
+        set_each(&result, i, result_of_request(call, &call->requests[i], &call->results[i]));
+    }
+    return result;
+}
+
+PyObject *call_result(const struct call *call)
+{
+    struct result *result = call->count == 1
+                                ? result_of_request(call, call->requests, &call->result)
+                                : result_of_joined(call);
+    if (result != NULL && call->has_receipts &&
+        (result->receipt = receipts_text(call->requests, call->count)) == NULL)
+        Py_CLEAR(result);
+    return (PyObject *)result;
+}

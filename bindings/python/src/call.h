@@ -1,0 +1,46 @@
+/* One operation on some parts: their requests, with everything that those point at. */
+#pragma once
+
+#include "store.h"
+
+struct request_room {
+    ration_limit limits[RATION_MAX_LIMITS];
+    int64_t costs[RATION_MAX_LIMITS];
+    ration_result each[RATION_MAX_LIMITS];
+    ration_receipt receipt;
+};
+
+struct call {
+    PyObject ob_base;
+    struct store *store;
+    PyObject *parts; /* keeps the keys alive */
+    size_t count;
+    bool has_receipts;
+    /* Three arrays of `count`, in one allocation that starts at `requests`. */
+    ration_request *requests;
+    ration_result *results;
+    struct request_room *rooms;
+    ration_turn turn;
+    ration_result result;
+    ration_error error;
+};
+
+extern PyTypeObject *call_type;
+
+/* Each request has a cost of 1, its policy's wait and no receipt. */
+struct call *call_new(struct store *store, PyObject *parts);
+void call_dealloc(PyObject *self);
+
+/* These return false with an exception set. `costs` is a mapping from unit to cost, or None. */
+bool call_set_costs(struct call *call, int64_t cost, PyObject *costs);
+/* For settling: a unit that `costs` lacks stays unchanged, and so may `cost`. */
+bool call_set_real_costs(struct call *call, int64_t cost, PyObject *costs);
+bool call_set_receipts(struct call *call, const char *text);
+/* Gives every request room for a receipt. */
+void call_want_receipts(struct call *call);
+
+/* The shortest lease among its rules; 0 if there is none. */
+int64_t call_lease_us(const struct call *call);
+
+/* The Result of what was last done. */
+PyObject *call_result(const struct call *call);

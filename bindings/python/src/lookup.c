@@ -1,0 +1,150 @@
+#include "lookup.h"
+
+#include "part.h"
+#include "requests.h"
+
+/* Takes the reference to `part`, which is NULL after an exception. */
+static PyObject *requests_of_part(PyObject *self, PyObject *part)
+{
+    PyObject *parts = part != NULL ? PyTuple_Pack(1, part) : NULL;
+    Py_XDECREF(part);
+    return requests_new((struct store *)self, parts);
+}
+
+static PyObject *join_rules(PyObject *arguments)
+{
+    PyObject *rules = PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX);
+    PyObject *comma = rules != NULL ? PyUnicode_FromString(", ") : NULL;
+    PyObject *text = comma != NULL ? PyUnicode_Join(comma, rules) : NULL;
+    Py_XDECREF(comma);
+    Py_XDECREF(rules);
+    return text;
+}
+
+PyObject *lookup_limit(PyObject *self, PyObject *arguments)
+{
+    Py_ssize_t count = PyTuple_Size(arguments);
+    if (count < 2)
+        return PyErr_Format(PyExc_TypeError, "limit() takes a key and one rule or more");
+    PyObject *text =
+        count == 2 ? new_reference(PyTuple_GetItem(arguments, 1)) : join_rules(arguments);
+    if (text == NULL)
+        return NULL;
+    PyObject *part = part_under_rules(PyTuple_GetItem(arguments, 0), text);
+    Py_DECREF(text);
+    return requests_of_part(self, part);
+}
+
+PyObject *lookup_policy(PyObject *self, PyObject *arguments, PyObject *keywords)
+{
+    static const char *names[] = {"name", "key", "tier", NULL};
+    const char *name;
+    PyObject *key;
+    const char *tier = NULL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "sO|$z:policy", (char **)names, &name,
+                                     &key, &tier))
+        return NULL;
+    const ration_policy *policy = store_policy((struct store *)self, name);
+    ration_error error;
+    if (policy == NULL ||
+        (tier != NULL && !succeeded(ration_policy_tier(policy, tier, &policy, &error), &error)))
+        return NULL;
+    ration_request request = ration_policy_request(policy, NULL, 0);
+    return requests_of_part(self, part_under_policy(key, &request));
+}
+
+static int read_address(PyObject *object, void *address)
+{
+    const char *text;
+    Py_ssize_t len;
+    ration_error error;
+    return PyArg_Parse(object, "s#", &text, &len) &&
+           succeeded(ration_address_parse(text, (size_t)len, address, &error), &error);
+}
+
+/* The library reads a client's text up to a NUL, which is no reason to fail the request. */
+static int read_optional_text(PyObject *bytes, void *string)
+{
+    return bytes == Py_None || (*(const char **)string = PyBytes_AsString(bytes)) != NULL;
+}
+
+static bool read_headers(PyObject *pairs, ration_header *headers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        Py_ssize_t name_len;
+        Py_ssize_t value_len;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "y#y#", &headers[i].name,
+                              &name_len, &headers[i].value, &value_len))
+            return false;
+        headers[i].name_len = (size_t)name_len;
+        headers[i].value_len = (size_t)value_len;
+    }
+    return true;
+}
+
+static PyObject *parts_of_match(const ration_match *match)
+{
+    PyObject *parts = PyTuple_New((Py_ssize_t)match->count);
+    for (size_t i = 0; parts != NULL && i < match->count; i++) {
+        const ration_request *request = &match->requests[i];
+        PyObject *key = PyBytes_FromStringAndSize(request->key, (Py_ssize_t)request->key_len);
+        PyObject *part = key != NULL ? part_under_policy(key, request) : NULL;
+        Py_XDECREF(key);
+        if (part == NULL || PyTuple_SetItem(parts, (Py_ssize_t)i, part) < 0)
+            Py_CLEAR(parts);
+    }
+    return parts;
+}
+
+PyObject *lookup_match(PyObject *self, PyObject *arguments)
+{
+    struct store *store = (struct store *)self;
+    const char *name;
+    ration_http_request request = {0};
+    PyObject *pairs;
+    if (!PyArg_ParseTuple(arguments, "zO&O&O&O&O!:match", &name, read_optional_text,
+                          &request.method, read_optional_text, &request.host, read_optional_text,
+                          &request.target, read_address, &request.peer, &PyTuple_Type, &pairs) ||
+        !store_has_policies(store))
+        return NULL;
+    const ration_policy *policy = NULL;
+    if (name != NULL && (policy = store_policy(store, name)) == NULL)
+        return NULL;
+    request.header_count = (size_t)PyTuple_Size(pairs);
+    ration_header *headers = PyMem_Calloc(request.header_count, sizeof *headers);
+    if (headers == NULL)
+        return PyErr_NoMemory();
+    request.headers = headers;
+
+    PyObject *parts = NULL;
+    ration_match *match;
+    ration_error error;
+    if (read_headers(pairs, headers, request.header_count) &&
+        succeeded(ration_config_match(store->config, policy, &request, &match, &error), &error)) {
+        parts = parts_of_match(match);
+        ration_match_free(match);
+    }
+    PyMem_Free(headers);
+    return requests_new(store, parts);
+}
+
+PyObject *lookup_client_key(PyObject *self, PyObject *arguments, PyObject *keywords)
+{
+    static const char *names[] = {"address", "forwarded_for", "ipv6_prefix", NULL};
+    ration_address peer;
+    const char *forwarded_for = NULL;
+    Py_ssize_t len = 0;
+    int64_t prefix = 64;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&|z#$O&:client_key", (char **)names,
+                                     read_address, &peer, &forwarded_for, &len, read_count,
+                                     &prefix))
+        return NULL;
+    if (prefix < 1 || prefix > 128)
+        return PyErr_Format(PyExc_ValueError, "ipv6_prefix is 1 to 128, not %lld",
+                            (long long)prefix);
+    ration_address client =
+        ration_address_client(((struct store *)self)->config, &peer, forwarded_for, (size_t)len);
+    char key[RATION_TEXT_SIZE];
+    ration_address_key(&client, (int)prefix, key);
+    return PyUnicode_FromString(key);
+}
