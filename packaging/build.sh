@@ -13,7 +13,8 @@ output=$(realpath "$2")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-cpack --config "$build/CPackConfig.cmake" -B "$scratch/deb" >/dev/null
+cpack --config "$build/CPackConfig.cmake" -B "$scratch/deb" &>"$scratch/log" ||
+    { cat "$scratch/log" >&2 && exit 1; }
 mv "$scratch"/deb/*.deb "$output"
 
 # From a copy, since setuptools leaves files beside its source and would pack them the next time.

@@ -96,10 +96,11 @@ static ration_status amend_each(struct call *call, amendment *amend, size_t *cha
 
 static ration_status give_up(struct call *call)
 {
-    if (call->turn.sleep_us > 0)
-        return ration_turn_cancel(call->store->handle, call->requests, call->count, &call->turn,
-                                  &call->result, &call->error);
-    return amend_each(call, ration_request_give_back, &(size_t){0});
+    ration_status status = ration_turn_cancel(call->store->handle, call->requests, call->count,
+                                              &call->turn, &call->result, &call->error);
+    if (status == RATION_OK && call->result.accepted && call->has_receipts)
+        status = amend_each(call, ration_request_give_back, &(size_t){0});
+    return status;
 }
 
 /* For a caller who will never see the result: gives back its place in the queue, or the take if
@@ -107,8 +108,6 @@ static ration_status give_up(struct call *call)
  * only leaves the count too high, so it is ignored. */
 static void abandon(struct call *call)
 {
-    if (call->turn.sleep_us == 0 && !(call->result.accepted && call->has_receipts))
-        return;
     PyObject *type;
     PyObject *value;
     PyObject *traceback;
