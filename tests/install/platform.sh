@@ -17,10 +17,11 @@ prepare_musl() {
     mkdir -p "$root/include"
     ln -sf /usr/include/{uriparser,hiredis,cmocka.h} "$root/include"
     musl-gcc -shared -fPIC -o "$root/fortify.so" "$source/tests/install/fortify.c"
+    ln -sf fortify.so "$root/ld-linux-x86-64.so.2" # cmocka asks for glibc's loader by name
     options=(-DCMAKE_C_COMPILER=musl-gcc "-DCMAKE_C_STANDARD_INCLUDE_DIRECTORIES=$root/include"
         -DCMAKE_LIBRARY_ARCHITECTURE=x86_64-linux-gnu
         "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined $root/fortify.so")
-    runner=(/lib/ld-musl-x86_64.so.1 --library-path /usr/lib/x86_64-linux-gnu)
+    runner=(/lib/ld-musl-x86_64.so.1 --library-path "$root:/usr/lib/x86_64-linux-gnu")
 }
 
 # With package lists of its own, so that the system does not gain an architecture.
@@ -56,7 +57,8 @@ prepare_arm64() {
 
 "prepare_$1"
 cmake -S "$source" -B "$build" -G Ninja --log-level=WARNING -DRATION_DEVELOP=ON -DRATION_TLS=OFF \
-    -DRATION_COMMAND=OFF -DRATION_PHP=OFF -DRATION_PYTHON=OFF -DRATION_NODE=OFF "${options[@]}"
+    -DRATION_COMMAND=OFF -DRATION_PHP=OFF -DRATION_PYTHON=OFF -DRATION_NODE=OFF \
+    --no-warn-unused-cli "${options[@]}"
 cmake --build "$build" --target test_contract
 # This one is loaded into the machine's own redis-server.
 cc -D_GNU_SOURCE -shared -fPIC -o "$build/tests/redis/libredis_clock.so" \

@@ -101,9 +101,10 @@ static bool cost_of_unit(const char *unit, PyObject *costs, bool required, int64
  * of its units. */
 static bool spread_costs(struct call *call, int64_t cost, PyObject *mapping, bool required)
 {
-    PyObject *costs = PyDict_New();
-    bool spread = costs != NULL && (mapping == Py_None || PyDict_Update(costs, mapping) == 0) &&
-                  check_units(call, costs);
+    PyObject *costs = mapping == Py_None
+                          ? PyDict_New()
+                          : PyObject_CallFunctionObjArgs((PyObject *)&PyDict_Type, mapping, NULL);
+    bool spread = costs != NULL && check_units(call, costs);
     for (size_t i = 0; spread && i < call->count; i++) {
         ration_request *request = &call->requests[i];
         int64_t *rule_costs = call->rooms[i].costs;
