@@ -1,7 +1,7 @@
 # The package, ready to import, in build/python. setup.py builds it this way too.
 option(RATION_PYTHON "Build the Python package" ${RATION_DEVELOP})
 if(NOT RATION_PYTHON OR RATION_SANITIZE OR RATION_FUZZ)
-    return() # Python itself is not built with sanitizers. The tests use valgrind instead.
+    return() # Python itself is not built with sanitizers.
 endif()
 
 # The system's own comes first, since it has the frameworks that the tests use.

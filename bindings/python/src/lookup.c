@@ -50,7 +50,7 @@ PyObject *lookup_policy(PyObject *self, PyObject *arguments, PyObject *keywords)
         (tier != NULL && !succeeded(ration_policy_tier(policy, tier, &policy, &error), &error)))
         return NULL;
     ration_request request = ration_policy_request(policy, NULL, 0);
-    return requests_of_part(self, part_under_policy(key, &request));
+    return requests_of_part(self, part_under_policy(key, &request, Py_None));
 }
 
 static int read_address(PyObject *object, void *address)
@@ -82,17 +82,29 @@ static bool read_headers(PyObject *pairs, ration_header *headers, size_t count)
     return true;
 }
 
-static PyObject *parts_of_match(const ration_match *match)
+static void free_match(PyObject *capsule)
 {
+    ration_match_free(PyCapsule_GetPointer(capsule, NULL));
+}
+
+/* The parts come to own the match, since a policy may live in it. */
+static PyObject *parts_of_match(ration_match *match)
+{
+    PyObject *owner = PyCapsule_New(match, NULL, free_match);
+    if (owner == NULL) {
+        ration_match_free(match);
+        return NULL;
+    }
     PyObject *parts = PyTuple_New((Py_ssize_t)match->count);
     for (size_t i = 0; parts != NULL && i < match->count; i++) {
         const ration_request *request = &match->requests[i];
         PyObject *key = PyBytes_FromStringAndSize(request->key, (Py_ssize_t)request->key_len);
-        PyObject *part = key != NULL ? part_under_policy(key, request) : NULL;
+        PyObject *part = key != NULL ? part_under_policy(key, request, owner) : NULL;
         Py_XDECREF(key);
         if (part == NULL || PyTuple_SetItem(parts, (Py_ssize_t)i, part) < 0)
             Py_CLEAR(parts);
     }
+    Py_DECREF(owner);
     return parts;
 }
 
@@ -120,10 +132,8 @@ PyObject *lookup_match(PyObject *self, PyObject *arguments)
     ration_match *match;
     ration_error error;
     if (read_headers(pairs, headers, request.header_count) &&
-        succeeded(ration_config_match(store->config, policy, &request, &match, &error), &error)) {
+        succeeded(ration_config_match(store->config, policy, &request, &match, &error), &error))
         parts = parts_of_match(match);
-        ration_match_free(match);
-    }
     PyMem_Free(headers);
     return requests_new(store, parts);
 }

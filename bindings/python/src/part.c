@@ -42,9 +42,9 @@ PyObject *part_under_rules(PyObject *key, PyObject *text)
     return part;
 }
 
-PyObject *part_under_policy(PyObject *key, const ration_request *request)
+PyObject *part_under_policy(PyObject *key, const ration_request *request, PyObject *owner)
 {
-    return Py_BuildValue("OOy#", key, Py_None, request, (Py_ssize_t)sizeof *request);
+    return Py_BuildValue("OOy#O", key, Py_None, request, (Py_ssize_t)sizeof *request, owner);
 }
 
 bool part_request(PyObject *part, ration_limit limits[RATION_MAX_LIMITS], ration_request *request)

@@ -7,8 +7,9 @@
 
 /* `text` has one rule, or several with commas between them. */
 PyObject *part_under_rules(PyObject *key, PyObject *text);
-/* `key` takes the place of the request's own. The part must not outlive the policy's store. */
-PyObject *part_under_policy(PyObject *key, const ration_request *request);
+/* `key` takes the place of the request's own. `owner` holds the policy, unless the store's config
+ * does, and is kept alive as a fourth item. */
+PyObject *part_under_policy(PyObject *key, const ration_request *request, PyObject *owner);
 
 /* Makes a request with a cost of 1, which points into `limits` and into the part. */
 bool part_request(PyObject *part, ration_limit limits[RATION_MAX_LIMITS], ration_request *request);

@@ -1,0 +1,181 @@
+"""Both kinds of middleware, called directly. test_gunicorn.py has the real servers."""
+import asyncio
+import json
+import unittest
+import wsgiref.util
+import wsgiref.validate
+from urllib.parse import unquote
+
+from python_harness import TestCase, ration
+
+from ration import asgi, wsgi
+
+SITE = {
+    "login": {"match": "POST /login", "limits": "1/min"},
+    "api": {"match": "api.example.com/v1/*", "key": "header:X-Api-Key", "limits": "1/min"},
+    "search": {"match": "/search", "key": "query:q", "limits": "1/min"},
+    "export": {"match": "/export", "limits": "1 concurrent"},
+    "slow": {"match": "/slow", "limits": "1/s sliding", "wait": "5s"},
+    "trial": {"match": "/trial", "limits": "1/min", "shadow": True},
+}
+
+
+class Cases:
+    """A subclass has Middleware, app() and request(), which returns status, headers and body."""
+
+    def setUp(self):
+        super().setUp()
+        self.limiter = ration.Limiter(policies=SITE, clock=self.clock, sleep=self.clock.advance)
+        self.wrap(self.limiter)
+        self.during_request = lambda: None
+        self.results = []
+
+    def wrap(self, *arguments, **options):
+        self.middleware = self.Middleware(self.app, *arguments, **options)
+
+    def status(self, target="/", method="GET", peer="192.0.2.1", **headers):
+        fields = [(name.replace("_", "-"), value) for name, value in headers.items()]
+        return self.request(target, method, peer, fields)[0]
+
+    def test_a_refusal_is_answered_in_the_applications_place(self):
+        self.assertEqual(self.request("/login", "POST"), (200, {
+            "content-type": "text/plain", "ratelimit-policy": '"login";q=1;w=60',
+            "ratelimit": '"login";r=0;t=60'}, b"served"))
+        status, headers, body = self.request("/login", "POST")
+        self.assertEqual((status, headers["retry-after"], body), (429, "60", b"Too many requests\n"))
+        self.assertEqual([result.used for result in self.results], [1])
+
+    def test_a_request_that_no_policy_matches_passes_untouched(self):
+        self.assertEqual(self.request("/login", "GET"),
+                         (200, {"content-type": "text/plain"}, b"served"))
+
+    def test_no_spelling_of_a_path_escapes(self):
+        self.status("/login", "POST")
+        for target in "/LOGIN/", "//login", "/%6cogin?a=b", "/x/../login", "/login;v=1":
+            self.assertEqual(self.status(target, "POST"), 429, target)
+        for target in "/login%3Fa", "/%00", "/%ff%", "/zo%C3%AB":
+            self.assertEqual(self.status(target, "POST"), 200, target)
+
+    def test_keys_come_from_headers_and_the_query(self):
+        self.assertEqual([self.status("/v1/a", Host="api.example.com:443", X_Api_Key=key)
+                          for key in "aba"], [200, 200, 429])
+        self.assertEqual(self.status("/v1/a", Host="example.com", X_Api_Key="a"), 200)
+        self.assertEqual([self.status(f"/search?q={q}") for q in "aba"], [200, 200, 429])
+
+    def test_a_request_with_too_many_keys_is_refused(self):
+        self.assertEqual(self.status("/search?" + "&".join(f"q={n}" for n in range(99))), 429)
+
+    def test_one_rule_counts_each_client_and_believes_only_trusted_proxies(self):
+        self.wrap("1/h", store="memory:", trusted_proxies=["10.0.0.0/8"])
+        self.assertEqual([self.status(peer=peer, X_Forwarded_For=client) for peer, client in [
+            ("10.0.0.1", "192.0.2.7"), ("10.0.0.2", "192.0.2.8"), ("192.0.2.7", "192.0.2.99"),
+        ]], [200, 200, 429])
+
+    def test_a_unix_socket_is_a_trusted_proxy_and_a_peer_that_is_no_address_is_not(self):
+        self.wrap("1/h", store="memory:")
+        self.assertEqual([self.status(peer=peer, X_Forwarded_For=f"192.0.2.{n}")
+                          for n, peer in enumerate(["", "", "testclient", "other"])],
+                         [200, 200, 200, 429])
+
+    def test_a_named_policy_applies_whatever_its_match(self):
+        self.wrap(self.limiter, policy="login")
+        self.assertEqual([self.status() for _ in "12"], [200, 429])
+
+    def test_a_policys_wait_holds_the_request(self):
+        self.assertEqual([self.status("/slow") for _ in "12"], [200, 200])
+        self.assertEqual([result.waited for result in self.results], [0, 1])
+
+    def test_a_lease_lasts_as_long_as_the_response_even_if_that_fails(self):
+        held = []
+        leases = self.limiter.policy("export", "192.0.2.1")
+        self.during_request = lambda: held.append(leases.peek().used)
+        self.assertEqual([self.status("/export") for _ in "12"], [200, 200])
+        self.during_request = lambda: 1 / 0
+        self.assertRaises(ZeroDivisionError, self.status, "/export")
+        self.assertEqual((held, leases.peek().used), ([1, 1], 0))
+
+    def test_a_failing_store_is_a_503_that_only_the_log_explains(self):
+        self.wrap(ration.Limiter(self.dead_store(), policies=SITE))
+        with self.assertLogs("ration") as logged:
+            status, _, body = self.request("/login", "POST")
+        self.assertEqual((status, json.loads(body)["cause"]), (503, "unavailable"))
+        self.assertNotIn(b"nobody.sock", body)
+        self.assertIn("nobody.sock", logged.output[0])
+        self.assertEqual(self.status("/trial"), 200)
+
+    def test_failing_open_is_logged_too(self):
+        self.wrap("1/h", store=self.dead_store() + "?on_failure=accept")
+        with self.assertLogs("ration"):
+            self.assertEqual([self.status() for _ in "12"], [200, 200])
+
+    def test_what_would_limit_nothing_fails_at_the_start(self):
+        unmatched = ration.Limiter("memory:", policies={"api": {"limits": "1/s"}})
+        for words, arguments, options in [
+            ("match", [unmatched], {}), ("match", [ration.Limiter("memory:")], {}),
+            ("apy", [unmatched], {"policy": "apy"}), ("ration.ini", ["ration.ini"], {}),
+            ("its own", [self.limiter], {"trusted_proxies": []}),
+        ]:
+            self.assertRaisesRegex(ValueError, words, self.wrap, *arguments, **options)
+
+
+class Wsgi(Cases, TestCase):
+    Middleware = wsgi.RateLimitMiddleware
+
+    def app(self, environ, start_response):
+        self.results.append(environ["ration.result"])
+        start_response("200 OK", [("Content-Type", "text/plain")])
+        self.during_request()
+        yield b"served"
+
+    def request(self, target, method, peer="192.0.2.1", headers=()):
+        path, _, query = target.partition("?")
+        environ = {"REQUEST_METHOD": method, "SCRIPT_NAME": "", "QUERY_STRING": query,
+                   "PATH_INFO": unquote(path, "latin-1"), "REMOTE_ADDR": peer,
+                   **{"HTTP_" + name.upper().replace("-", "_"): value for name, value in headers}}
+        wsgiref.util.setup_testing_defaults(environ)
+        started = []
+        body = wsgiref.validate.validator(self.middleware)(environ, lambda *s: started.extend(s))
+        try:
+            content = b"".join(body)
+        finally:
+            body.close()
+        return int(started[0][:3]), {name.lower(): value for name, value in started[1]}, content
+
+
+class Asgi(Cases, TestCase):
+    Middleware = asgi.RateLimitMiddleware
+
+    async def app(self, scope, receive, send):
+        if scope["type"] != "http":
+            return await send({"type": "served"})
+        self.results.append(scope["ration.result"])
+        await send({"type": "http.response.start", "status": 200,
+                    "headers": [(b"content-type", b"text/plain")]})
+        self.during_request()
+        await send({"type": "http.response.body", "body": b"served"})
+
+    def messages(self, **scope):
+        sent = []
+
+        async def send(message):
+            sent.append(message)
+        asyncio.run(self.middleware(scope, None, send))
+        return sent
+
+    def request(self, target, method, peer="192.0.2.1", headers=()):
+        path, _, query = target.partition("?")
+        start, body = self.messages(
+            type="http", method=method, path=unquote(path), query_string=query.encode(),
+            client=(peer, 1234) if peer else None,
+            headers=[(name.lower().encode(), value.encode()) for name, value in headers])
+        return start["status"], {n.decode(): v.decode() for n, v in start["headers"]}, body["body"]
+
+    def test_a_websockets_handshake_is_limited_and_the_lifespan_is_not(self):
+        self.wrap("1/h", store="memory:")
+        self.assertEqual([self.messages(type=kind, path="/", headers=[])[0]["type"]
+                          for kind in ("websocket", "websocket", "lifespan")],
+                         ["served", "websocket.close", "served"])
+
+
+if __name__ == "__main__":
+    unittest.main()
