@@ -14,7 +14,7 @@ SITE = {
     "login": {"match": "POST /login", "limits": "1/min"},
     "api": {"match": "api.example.com/v1/*", "key": "header:X-Api-Key", "limits": "1/min"},
     "search": {"match": "/search", "key": "query:q", "limits": "1/min"},
-    "export": {"match": "/export", "limits": "1 concurrent"},
+    "export": {"limits": "1 concurrent"},
     "slow": {"match": "/slow", "limits": "1/s sliding", "wait": "5s"},
     "trial": {"match": "/trial", "limits": "1/min", "shadow": True},
 }
@@ -86,6 +86,7 @@ class Cases:
         self.assertEqual([result.waited for result in self.results], [0, 1])
 
     def test_a_lease_lasts_as_long_as_the_response_even_if_that_fails(self):
+        self.wrap(self.limiter, policy="export")
         held = []
         leases = self.limiter.policy("export", "192.0.2.1")
         self.during_request = lambda: held.append(leases.peek().used)
