@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* 192.0.2.1, which is kept for examples, so that a file is unlikely to exempt or trust it. */
 static const ration_address usual_client = {{[10] = 0xff, 0xff, 192, 0, 2, 1}};
@@ -40,12 +41,15 @@ static int match_request(struct session *session)
 {
     const struct options *options = &session->options;
     ration_header headers[MAX_REPEATS];
-    for (size_t i = 0; i < options->repeat_count; i++)
-        STOP_UNLESS_DONE(read_header(options->repeats[i], &headers[i]));
     ration_http_request request = {.method = options->operands[0],
                                    .peer = usual_client,
                                    .headers = headers,
                                    .header_count = options->repeat_count};
+    for (size_t i = 0; i < options->repeat_count; i++) {
+        STOP_UNLESS_DONE(read_header(options->repeats[i], &headers[i]));
+        if (strncasecmp(options->repeats[i], "Host:", strlen("Host:")) == 0)
+            request.host = headers[i].value;
+    }
     STOP_UNLESS_DONE(key_read_client(session, &request.peer));
     return match_url(session, &request, options->operands[1]);
 }

@@ -151,7 +151,7 @@ static void rounding_does_not_hide_a_waiter_of_one_token(void **unused)
     book("k", rule, 2, RATION_MINUTE, &middle);
     book("k", rule, 1, RATION_MINUTE, NULL);
     assert_false(return_receipt("k", rule, middle));
-    assert_int_equal(peek("k", rule, 1).used, 5);
+    assert_int_equal(ration_milliseconds(peek("k", rule, 1).retry_after_us), 13334);
 }
 
 static void a_window_is_not_booked(void **unused)
