@@ -165,7 +165,8 @@ class Explain(Shop, harness.TestCase):
             return self.ration("explain", "--config", "shop.ini", "GET", *arguments).stdout
 
         self.assertEqual(
-            said("api.example.com/v1/a", "--client=10.0.0.1", "--header=Authorization: Bearer rude"),
+            said("api.example.com/v1/a", "--client=10.0.0.1",
+                 "--header=Authorization: Bearer rude"),
             "client 10.0.0.1\npolicy api\n  key     header:Bearer rude\n  tier    abuser\n"
             "  limits  deny\npolicy site exempts this client\n")
         self.assertIn("no policy matches", said("/static/a.css"))

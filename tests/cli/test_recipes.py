@@ -53,8 +53,8 @@ class Recipes(pages.PageCase):
     def test_a_ban_and_a_pause(self):
         started = time.monotonic()
         self.assertRegex(self.follow("Ban those who keep trying"),
-                         r"\A(accepted.*\n){3}refused: blocked, retry in 10m\n.*\n.* login +mallory\n"
-                         r"unblocked\nblocked for 1s\nsent after the pause\n\Z")
+                         r"\A(accepted.*\n){3}refused: blocked, retry in 10m\n.*\n"
+                         r".* login +mallory\nunblocked\nblocked for 1s\nsent after the pause\n\Z")
         self.assertGreaterEqual(time.monotonic() - started, 1)
 
     def test_three_exports_at_a_time(self):
@@ -85,7 +85,8 @@ class Recipes(pages.PageCase):
 
     def test_moving_to_redis(self):
         redis = self.enterContext(harness.Redis())
-        output = self.follow("Move to Redis", PAGE.replace("redis://cache.internal:6379", redis.url))
+        page = PAGE.replace("redis://cache.internal:6379", redis.url)
+        output = self.follow("Move to Redis", page)
         self.assertEqual(redis.cli("GET", "shop:alice"), "1")
         self.assertTrue(output.endswith("accepted: 9 of 10 left, resets in 15m\n"), output)
         redis.stop()

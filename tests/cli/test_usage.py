@@ -31,7 +31,8 @@ class Usage(harness.TestCase):
     def test_commas_between_rules_are_optional(self):
         for words in (["5/s, 3 concurrent, 9/d calendar"], ["5/s,3 concurrent,9/d calendar"],
                       "5/s, 3 concurrent , 9/d calendar".split(),
-                      "5/s 3 concurrent 9/d calendar".split(), ["5/s; 3 concurrent", "9/d calendar"]):
+                      "5/s 3 concurrent 9/d calendar".split(),
+                      ["5/s; 3 concurrent", "9/d calendar"]):
             answer = self.ration_json("peek", "k", *words)
             self.assertEqual([each["limit"] for each in answer["limits"]], [5, 3, 9])
 

@@ -220,6 +220,9 @@ void state_charge(struct state *state, const ration_rule *rule, int64_t cost, in
                   int receipt)
 {
     int64_t old_expiry_us = state->expires_at_us;
+    struct paid paid = {.receipt = receipt, .cost = cost};
+    if (state->sort == BUCKET && cost > 0 && moment_us > model_now_us && old_expiry_us <= moment_us)
+        paid.idle_from_us = max(old_expiry_us, model_now_us);
     moment_us = max(moment_us, last_hit_us(state)); /* only a forced take comes earlier */
     if (state->sort == WINDOW)
         charge_window(state, rule, cost);
@@ -229,9 +232,9 @@ void state_charge(struct state *state, const ration_rule *rule, int64_t cost, in
         charge_bucket(state, rule, cost, moment_us);
     if (state->expires_at_us < old_expiry_us)
         state->paid_count = 0;
+    paid.moment_us = moment_us;
     if (receipt != 0)
-        keep_receipt(state, rule,
-                     (struct paid){.receipt = receipt, .cost = cost, .moment_us = moment_us});
+        keep_receipt(state, rule, paid);
 }
 
 /* ---- Refunding ---- */
@@ -292,26 +295,29 @@ static struct paid spend(struct paid *paid)
     return before;
 }
 
-/* A waiter behind it owes a token, less the microsecond by which the receipt's end is rounded up.
- * Anything less is what such rounding has left of bookings that were cancelled. */
 static bool has_waiters_behind(const struct state *state, const ration_rule *rule,
                                const struct paid *paid)
 {
-    return state->sort == BUCKET && is_good(paid) &&
-           debt_at(state, model_now_us) > (__int128)capacity_of(rule) * rule->period_us &&
-           debt_at(state, paid->good_until_us) > max(rule->period_us - state->rate, 0);
+    return state->sort == BUCKET && is_good(paid) && state->expires_at_us > paid->good_until_us &&
+           debt_at(state, model_now_us) > (__int128)capacity_of(rule) * rule->period_us;
 }
 
 /* The debts behind it move up, and are repaid that much sooner. */
-static bool refund_tokens(struct state *state, const ration_rule *rule, struct paid *paid,
+static void refund_tokens(struct state *state, const ration_rule *rule, struct paid *paid,
                           int64_t cost)
 {
-    __int128 unrepaid = (__int128)(spend(paid).good_until_us - model_now_us) * state->rate;
+    struct paid spent = spend(paid);
+    __int128 unrepaid = (__int128)(spent.good_until_us - model_now_us) * state->rate;
     __int128 worth = (__int128)cost * rule->period_us;
     worth = worth < unrepaid ? worth : unrepaid;
+    if (spent.idle_from_us != 0 && state->expires_at_us == spent.good_until_us) {
+        __int128 earlier_debt = (__int128)max(spent.idle_from_us - model_now_us, 0) * state->rate;
+        __int128 with_idle_time = debt_at(state, model_now_us) - earlier_debt;
+        worth = worth > with_idle_time ? worth : with_idle_time;
+    }
     while (++paid < state->paid + state->paid_count)
         paid->good_until_us -= (int64_t)(worth / state->rate);
-    return refund_debt(state, worth);
+    refund_debt(state, worth);
 }
 
 static struct paid *last_good_receipt(struct state *state)
@@ -364,6 +370,7 @@ bool state_settle(struct state *state, const ration_rule *rule, int receipt, int
     if (paid == NULL)
         return false;
     int64_t unpaid = cost - paid->cost;
+    paid->idle_from_us = 0;
     refund_receipt(state, rule, paid, -unpaid);
     if (unpaid > 0)
         state_charge(state, rule, unpaid, model_now_us, 0);

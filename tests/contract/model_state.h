@@ -27,6 +27,8 @@ struct state {
         int receipt;
         bool cancelled;
         int64_t cost, moment_us, good_until_us, settle_until_us;
+        /* Of a booking that a bucket has to wait for while full: when it is full without it. */
+        int64_t idle_from_us;
     } paid[MOST];
     size_t paid_count;
     int64_t receipts_until_us; /* how long a store may have some trace of them */

@@ -1,5 +1,5 @@
 /* Waiting and booking. */
-#include "contract/subject.h"
+#include "contract/requests.h"
 
 static void a_waiter_sleeps_only_if_it_can_pass_in_time(void **unused)
 {
@@ -105,23 +105,26 @@ static void cancelling_in_the_middle_of_a_queue_books_no_moment_twice(void **unu
 static void once_all_waiters_have_gone_so_has_their_queue(void **unused)
 {
     (void)unused;
-    const char *rules[] = {"1/10s sliding", "1/10s bucket", "3/10s bucket burst=1"};
-    const int64_t next_turns_us[] = {9 * S, 9 * S, 2333334};
-    for (size_t r = 0; r < 3; r++) {
+    /* Rounding leaves idle time in the third's queue, and the log does in the fourth's. */
+    const char *rules[] = {"1/10s sliding", "1/10s bucket", "3/10s bucket burst=1",
+                           "1/2s bucket, 1/10s sliding"};
+    const int64_t next_turns_us[] = {9 * S, 9 * S, 2333334, 9 * S};
+    for (size_t r = 0; r < 4; r++) {
         for (int order = 0; order < 24; order++) {
             const char *key = text_of("%s %d", rules[r], order);
-            ration_receipt waiters[4];
-            take(key, rules[r], 1);
-            for (int i = 0; i < 4; i++)
-                assert_true(book(key, rules[r], 1, RATION_MINUTE, &waiters[i]).delay_us > 0);
+            ration_request *waiters[4];
+            ration_result result = ask(request_for(key, rules[r]));
+            for (int i = 0; i < 4; i++) {
+                waiters[i] = waiting(request_for(key, rules[r]), RATION_MINUTE);
+                assert_ok(ration_request_book(store, waiters[i], &result, &test_error));
+                assert_true(result.delay_us > 0);
+            }
             at(now() + S);
             for (int left = 4, digits = order; left > 0; digits /= left--) {
-                return_receipt(key, rules[r], waiters[digits % left]);
+                refund(waiters[digits % left]);
                 waiters[digits % left] = waiters[left - 1];
             }
-            /* Each booking may have been rounded up by a microsecond. */
-            assert_in_range(peek(key, rules[r], 1).retry_after_us, next_turns_us[r],
-                            next_turns_us[r] + (r == 2 ? 4 : 0));
+            assert_refused(look(request_for(key, rules[r])), 1, 0, next_turns_us[r]);
         }
     }
 }
