@@ -154,7 +154,10 @@ json_t *json_of_stats(const ration_store *store, const ration_stats *stats,
         json = with(json, "log_space", json_integer((json_int_t)stats->log_space));
         json = with(json, "log_space_used", json_integer((json_int_t)stats->log_space_used));
         json = with(json, "size", json_integer((json_int_t)stats->size));
+        json = with(json, "format", json_integer((json_int_t)stats->format));
     }
+    if (stats != NULL && config != NULL)
+        json = with(json, "unattributed_keys", json_integer((json_int_t)stats->unattributed_keys));
     return config != NULL ? with(json, "policies", json_of_live_keys(config, live_keys)) : json;
 }
 

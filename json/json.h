@@ -41,9 +41,10 @@ json_t *json_of_block(int64_t ends_in_us);
 ration_block_visitor json_add_block;
 json_t *json_of_blocks(json_t *blocks);
 
-/* {"store", "capacity", "live_keys", "log_space", "log_space_used", "size"}, or only the first if
- * `stats` is NULL. With a `config`, "policies": [{"policy", "live_keys"}] follows, from one number
- * in `live_keys` for each policy. It is also the answer to a resize. */
+/* {"store", "capacity", "live_keys", "log_space", "log_space_used", "size", "format"}, or only the
+ * first if `stats` is NULL. With a `config` follow "unattributed_keys", if there are `stats`, and
+ * "policies": [{"policy", "live_keys"}], from one number in `live_keys` for each policy. It is also
+ * the answer to a resize. */
 json_t *json_of_stats(const ration_store *store, const ration_stats *stats,
                       const ration_config *config, const uint64_t *live_keys);
 

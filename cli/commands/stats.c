@@ -56,11 +56,16 @@ static int print_stats(const struct session *session, const ration_stats *measur
         print_share("live keys", measured->live_keys, measured->capacity, "");
         print_share("log space", measured->log_space_used, measured->log_space, " bytes");
         print_share("size", measured->size, 0, " bytes");
+        if (measured->format != 0)
+            print_share("format", measured->format, 0, "");
     }
     if (census->count > 0)
         printf("\n%9s  policy\n", "live keys");
     for (size_t i = 0; i < census->count; i++)
         printf("%9" PRIu64 "  %s\n", census->live_keys[i], ration_policy_name(census->policies[i]));
+    if (census->count > 0 && measured != NULL && measured->unattributed_keys > 0)
+        printf("%9" PRIu64 "  (from format 1, and not known until they are next used)\n",
+               measured->unattributed_keys);
     return EXIT_DONE;
 }
 

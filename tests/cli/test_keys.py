@@ -187,7 +187,7 @@ class OnAFile(KeyCases, harness.TestCase):
         stats = self.ration_json("stats")
         self.assertGreater(stats.pop("log_space_used"), 0)
         self.assertEqual(stats, {
-            "store": f"file:{self.scratch}/store", "capacity": 1000, "live_keys": 2,
+            "store": f"file:{self.scratch}/store", "capacity": 1000, "live_keys": 2, "format": 2,
             "log_space": 1 << 20, "size": (self.scratch / "store").stat().st_size})
         self.assertIn("live keys  2 of 1000 (0.2%)\n", self.ration("stats").stdout)
 
