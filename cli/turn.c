@@ -12,8 +12,6 @@ static _Noreturn void leave_queue(struct session *session, ration_turn *turn, ra
 
 int turn_take(struct session *session, const struct signals *signals, ration_result *result)
 {
-    if (ration_request_lease_us(&session->request) != 0)
-        session->request.receipt = &session->receipt;
     ration_turn turn = {0};
     ration_status status;
     while ((status = ration_turn_step(session->store, &session->request, 1, &turn, result, NULL,

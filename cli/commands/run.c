@@ -24,6 +24,8 @@ static int take_turn(struct session *session, const struct signals *signals)
     ration_request *request = &session->request;
     if (request->wait_us == 0 && session_option(session, OPTION_WAIT) == NULL)
         request->wait_us = RATION_MAX_DURATION;
+    if (ration_request_lease_us(request) != 0)
+        request->receipt = &session->receipt;
     ration_result result;
     STOP_UNLESS_DONE(turn_take(session, signals, &result));
     answer_warn_if_degraded(session, &result);

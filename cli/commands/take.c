@@ -3,6 +3,20 @@
 #include "request.h"
 #include "turn.h"
 
+/* Signals are held only if there may be a booking to give back, since they then wait for the store.
+ */
+static int take_or_wait(struct session *session, ration_result *result)
+{
+    if (session->request.wait_us == 0)
+        return session_status(session, ration_request_take(session->store, &session->request,
+                                                           result, &session->error));
+    struct signals signals;
+    signals_hold(&signals);
+    int status = turn_take(session, &signals, result);
+    signals_let_go(&signals);
+    return status;
+}
+
 static int take(struct session *session)
 {
     ration_request *request = &session->request;
@@ -14,15 +28,13 @@ static int take(struct session *session)
         request->flags = RATION_FORCE;
         request->wait_us = 0;
     }
-    if (session_option(session, OPTION_WANT_RECEIPT) != NULL)
+    if (session_option(session, OPTION_WANT_RECEIPT) != NULL ||
+        ration_request_lease_us(request) != 0)
         request->receipt = &session->receipt;
     STOP_UNLESS_DONE(session_open_store(session, CREATE_IT));
     ration_result result;
-    struct signals signals;
-    signals_hold(&signals);
-    int status = turn_take(session, &signals, &result);
-    signals_let_go(&signals);
-    return status == EXIT_DONE ? answer_print(session, &result) : status;
+    STOP_UNLESS_DONE(take_or_wait(session, &result));
+    return answer_print(session, &result);
 }
 
 const struct command take_command = {
