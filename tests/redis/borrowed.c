@@ -95,6 +95,8 @@ static void a_clusters_errors_are_handled_as_on_our_own_connections(void **state
     assert_int_equal(take("k", "9/min").used, 1);
     refusal = "CROSSSLOT Keys in request don't hash to the same slot";
     assert_error(try_take("k", "9/min"), RATION_INVALID, "hash tag");
+    refusal = "ERR CROSSSLOT Keys in request don't hash to the same slot";
+    assert_error(try_take("k", "9/min"), RATION_INVALID, "hash tag");
 }
 
 static void the_clients_failure_is_passed_on_and_nothing_is_sent_again(void **state)
@@ -108,6 +110,69 @@ static void the_clients_failure_is_passed_on_and_nothing_is_sent_again(void **st
     assert_int_equal(commands, 1);
 }
 
+static void a_short_lived_store_asks_only_about_the_keys_that_it_uses(void **state)
+{
+    (void)state;
+    ration_request request = request_of("a", "9999/min");
+    request_add(&request, "b", "9999/min");
+    take_request(request);
+    commands = 0;
+    take_request(request);
+    assert_int_equal(commands, 3);
+    for (int i = 0; i < 40; i++)
+        take_request(request);
+    commands = 0;
+    assert_int_equal(take_request(request).used, 43);
+    assert_int_equal(commands, 1);
+}
+
+static void a_policys_keys_are_counted_and_cleared(void **state)
+{
+    (void)state;
+    ration_request request = policy_request("k", "limits = 9/min");
+    take_request(request);
+    uint64_t count;
+    assert_ok(ration_count_keys(store, &request.policy, 1, &count, &test_error));
+    assert_int_equal(count, 1);
+    assert_ok(ration_clear_policy(store, request.policy, &count, &test_error));
+    assert_string_equal(redis_text(server, "DBSIZE"), "0");
+}
+
+/* Runs each script as Redis 6.2 would: without the version's number, on a server that is set up to
+ * lack the newer commands. tests/newest/redis.sh tries the real thing. */
+static ration_reply send_to_old_server(void *connection, size_t argc, const char *const *argv,
+                                       const size_t *argv_len, char *text, size_t size)
+{
+    static char script[1 << 16];
+    const char *words[16];
+    size_t lens[16];
+    assert_true(argc <= 16);
+    memcpy(words, argv, argc * sizeof *argv);
+    memcpy(lens, argv_len, argc * sizeof *argv_len);
+    if (argv_len[0] == strlen("EVAL")) {
+        words[1] = script;
+        lens[1] = (size_t)snprintf(script, sizeof script,
+                                   "local redis = {call = redis.call, pcall = redis.pcall, "
+                                   "error_reply = redis.error_reply} %.*s",
+                                   (int)argv_len[1], argv[1]);
+    }
+    return send_with_hiredis(connection, argc, words, lens, text, size);
+}
+
+static void a_server_that_is_too_old_is_named_as_the_cause_of_any_first_take(void **state)
+{
+    give_up(state);
+    struct redis_server old = {0};
+    redis_server_start(&old, "rename-command PEXPIRETIME \"\"");
+    client = redisConnect("127.0.0.1", old.port);
+    assert_ok(ration_open_redis(send_to_old_server, client, "", 0, NULL, &store, &test_error));
+    static const char *const rules[] = {"9/min", "9/min bucket", "9/min sliding"};
+    for (size_t i = 0; i < 3; i++)
+        assert_error(try_take("k", rules[i]), RATION_UNAVAILABLE, "too old: use Redis 7.0");
+    assert_string_equal(redis_text(&old, "DBSIZE"), "0");
+    redis_server_kill(&old);
+}
+
 #define borrowed_test(name) cmocka_unit_test_setup_teardown(name, borrow, give_up)
 
 int main(void)
@@ -118,6 +183,9 @@ int main(void)
         borrowed_test(the_longest_reply_fits),
         borrowed_test(a_clusters_errors_are_handled_as_on_our_own_connections),
         borrowed_test(the_clients_failure_is_passed_on_and_nothing_is_sent_again),
+        borrowed_test(a_short_lived_store_asks_only_about_the_keys_that_it_uses),
+        borrowed_test(a_policys_keys_are_counted_and_cleared),
+        borrowed_test(a_server_that_is_too_old_is_named_as_the_cause_of_any_first_take),
     };
     use_rig((struct redis_plan){.shape = "redis"});
     return cmocka_run_group_tests(tests, NULL, stop_rig);

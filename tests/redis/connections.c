@@ -9,7 +9,7 @@
 /* As docs/redis.md gives them. */
 #define ACL_COMMANDS                                                                               \
     "+evalsha +eval +time +get +set +incrby +pttl +pexpire +pexpireat +pexpiretime +exists "       \
-    "+unlink +hget +hset +hdel +hlen"
+    "+unlink +hget +hset +hdel +hlen +scan"
 
 static const char *const each_kind[] = {"9/min", "9/min renew", "9/min sliding", "9/min bucket"};
 #define KINDS (sizeof each_kind / sizeof *each_kind)
@@ -58,6 +58,16 @@ static void a_user_with_the_documented_commands_can_do_everything(void **state)
         assert_true(refunded);
         assert_ok(ration_clear(store, "k", 1, &test_error));
     }
+    ration_request both[] = {policy_request("k", "limits = 1/min\npenalty = 1h"),
+                             request_of("other", "9/d calendar")};
+    ration_result result;
+    for (int i = 0; i < 2; i++)
+        assert_ok(ration_take_all(store, both, 2, &result, NULL, &test_error));
+    assert_true(result.penalized);
+    uint64_t cleared;
+    assert_ok(ration_clear_policy(store, both->policy, &cleared, &test_error));
+    assert_int_equal(cleared, 1);
+
     log_in_as("ann:p%40ss%2Fword", "?prefix=other:&timeout=60s");
     assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "NOPERM");
 }
@@ -114,19 +124,21 @@ static void lost_scripts_are_sent_again(void **state)
 static void each_operation_is_one_command_on_one_connection(void **state)
 {
     (void)state;
-    take("k", "9/min");
-    take("k", "9/min bucket");
-    redis_text(server, "CONFIG RESETSTAT");
     ration_request requests[64];
     ration_result results[64];
     for (size_t i = 0; i < 64; i++) {
         requests[i] = request_of("a", each_kind[i % KINDS]);
         request_add(&requests[i], text_of("b%zu", i), "9/h");
     }
-    take("k", "9/min");
-    assert_ok(ration_request_take(store, requests, results, &test_error));
-    assert_ok(ration_take_batch(store, requests, 64, results, NULL, &test_error));
-    assert_int_equal(calls_of(server, "evalsha"), 3);
+    /* The first time round loads the scripts, and finds that there is no proxy. */
+    for (int round = 0; round < 2; round++) {
+        redis_text(server, "CONFIG RESETSTAT");
+        take("k", "9/min");
+        take("k", "9/min bucket");
+        assert_ok(ration_request_take(store, requests, results, &test_error));
+        assert_ok(ration_take_batch(store, requests, 64, results, NULL, &test_error));
+    }
+    assert_int_equal(calls_of(server, "evalsha"), 4);
     assert_int_equal(calls_of(server, "eval"), 0);
 }
 
@@ -160,15 +172,18 @@ static void many_threads_share_a_bounded_pool(void **state)
 {
     (void)state;
     use_store("&pool=3");
-    int64_t before = connections_made();
-    kill(server->pid, SIGSTOP);
+    redis_text(server, "CLIENT PAUSE 3600000 WRITE");
     load_start(16, "k");
-    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
-    kill(server->pid, SIGCONT);
+    wait_until(redis_info(server, "clients", "blocked_clients:") >= 3);
+    redis_text(server, "CLIENT UNPAUSE");
     load_wait_for_service();
     load_stop();
     assert_load_exact();
-    assert_in_range(connections_made() - before, 2, 3);
+    int connections = 0;
+    for (const char *list = redis_text(server, "CLIENT LIST");
+         (list = strstr(list, " laddr=127.0.0.1:")) != NULL; list++)
+        connections++;
+    assert_int_equal(connections, 3);
 }
 
 static void a_cancelled_thread_gives_its_connection_back(void **state)

@@ -68,15 +68,84 @@ static void a_server_out_of_memory_is_full_and_still_refuses_and_clears(void **s
 {
     (void)state;
     take("spent", "1/min");
-    take("log", "2/min sliding");
-    advance(RATION_SECOND);
     redis_text(server, "CONFIG SET maxmemory 1");
-    assert_server_fails_with(RATION_FULL, "OOM");
-    assert_error(try_take("log", "2/min sliding"), RATION_FULL, "maxmemory");
+    assert_server_fails_with(RATION_FULL, "raise its maxmemory");
     assert_false(take("spent", "1/min").accepted);
     assert_ok(ration_clear(store, "spent", 5, &test_error));
+    assert_string_equal(redis_text(server, "DBSIZE"), "0");
+}
+
+static void a_server_out_of_memory_goes_on_counting_the_keys_that_it_has(void **state)
+{
+    (void)state;
+    static const char *const rules[] = {"3/min", "3/min sliding", "3/min bucket",
+                                        "3/year calendar"};
+    for (size_t i = 0; i < 4; i++)
+        take(rules[i], rules[i]);
+    ration_request penalized = policy_request("k", "limits = 1/min\npenalty = 1h");
+    take_request(penalized);
+    advance(RATION_MILLISECOND);
+    redis_text(server, "CONFIG SET maxmemory 1");
+    for (size_t i = 0; i < 4; i++) {
+        assert_int_equal(take(rules[i], rules[i]).used, 2);
+        assert_ok(ration_give_back(store, rules[i], strlen(rules[i]), rule_of(rules[i]), 1, NULL,
+                                   &test_error));
+        assert_int_equal(take_cost(rules[i], rules[i], 2).used, 3);
+        assert_false(take(rules[i], rules[i]).accepted);
+    }
+    assert_true(take_request(penalized).penalized);
+    assert_true(take_request(penalized).blocked);
+    assert_string_equal(redis_text(server, "DBSIZE"), "5");
+}
+
+static void a_server_out_of_memory_gives_each_take_of_a_batch_its_own_answer(void **state)
+{
+    (void)state;
+    static const char *const rules[] = {"2/min", "2/min bucket", "2/min sliding"};
+    use_store("&on_failure=accept");
+    for (size_t i = 0; i < 3; i++) {
+        const char *rule = rules[i];
+        redis_text(server, "CONFIG SET maxmemory 0");
+        redis_text(server, "FLUSHALL");
+        take_cost("spent", rule, 2);
+        take("live", rule);
+        take("shared", rule);
+        redis_text(server, "CONFIG SET maxmemory 1");
+        ration_request requests[] = {request_of("new", rule),    request_of("spent", rule),
+                                     request_of("shared", rule), request_of("live", rule),
+                                     request_of("live", rule),   request_of("newer", rule)};
+        request_add(&requests[2], "beside", rule);
+        ration_result results[6];
+        assert_ok(ration_take_batch(store, requests, 6, results, NULL, &test_error));
+        for (size_t j = 0; j < 6; j++) {
+            assert_int_equal(results[j].cause,
+                             j == 0 || j == 2 || j == 5 ? RATION_FULL : RATION_OK);
+            assert_int_equal(results[j].accepted, j != 1 && j != 4);
+        }
+        assert_string_equal(redis_text(server, "DBSIZE"), "3");
+    }
+}
+
+static int lift_maxmemory(void **state)
+{
+    (void)state;
     redis_text(server, "CONFIG SET maxmemory 0");
-    assert_int_equal(take("log", "2/min sliding").used, 2);
+    return 0;
+}
+
+static void a_server_that_forbids_the_clock_is_named_as_the_cause(void **state)
+{
+    (void)state;
+    struct redis_server timeless = {0};
+    redis_server_start(&timeless, "rename-command TIME \"\"");
+    redis_text(server, "ACL SETUSER ann on >secret ~* +@all -time");
+    for (int i = 0; i < 4; i++) {
+        use_url(i < 2 ? text_of("redis://127.0.0.1:%d?timeout=60s", timeless.port)
+                      : text_of("redis://ann:secret@127.0.0.1:%d?timeout=60s", server->port));
+        assert_error(try_take("k", i % 2 ? "9/min bucket" : "9/min sliding"), RATION_UNAVAILABLE,
+                     "forbids TIME in scripts");
+    }
+    redis_server_kill(&timeless);
 }
 
 static void a_replica_is_unavailable_until_it_is_promoted(void **state)
@@ -169,7 +238,7 @@ static void a_nonsense_reply_is_a_failure_and_never_a_result(void **state)
         "$1\r\n0\r\n",
         "$4\r\n-1 0\r\n",
         "$5\r\n0 0 0\r\n",
-        "$4\r\nside\r\n",
+        "$5\r\nagain\r\n",
         "$7\r\n\033[2J0 0\r\n",
     };
     struct mock *mock = use_mock("timeout=60s");
@@ -207,10 +276,13 @@ static void a_peer_that_hangs_up_during_a_long_write_raises_no_sigpipe(void **st
     assert_ok(ration_take_batch(store, requests, 64, results, NULL, &test_error));
 
     signal(SIGPIPE, SIG_DFL);
-    /* It hangs up on a long command from a client that has not logged in. */
     struct redis_server locked = {0};
-    redis_server_start(&locked, "requirepass secret");
+    redis_server_start(&locked, "");
     use_url(text_of("redis+unix://%s?timeout=60s", locked.socket_path));
+    assert_ok(ration_request_take(store, requests, results, &test_error));
+    /* It hangs up on a long command from a client that has not logged in. */
+    redis_text(&locked, "CLIENT KILL TYPE normal");
+    redis_text(&locked, "CONFIG SET requirepass secret");
     assert_error(ration_take_batch(store, requests, 64, results, NULL, &test_error),
                  RATION_UNAVAILABLE, "cannot send");
     redis_server_kill(&locked);
@@ -228,7 +300,9 @@ static void a_silent_server_is_waited_for_once_in_each_growing_pause(void **stat
             assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "not tried again yet");
         advance(RATION_MILLISECOND);
     }
-    assert_in_range(mock->commands, 1, 5);
+    wait_until(mock->commands >= 5);
+    assert_int_equal(mock->commands, 5);
+    assert_int_equal(mock->connections, 5);
 
     mock_say(FRESH_COUNTER, false);
     wait_until((advance(RATION_MINUTE), try_take("k", "9/min") == RATION_OK));
@@ -271,10 +345,15 @@ static void the_connect_timeout_covers_the_login(void **state)
     assert_error(try_take("k", "9/min"), RATION_TIMEOUT, NULL);
 }
 
+#define memory_test(name) cmocka_unit_test_setup_teardown(name, start_empty, lift_maxmemory)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        test(a_server_out_of_memory_is_full_and_still_refuses_and_clears),
+        memory_test(a_server_out_of_memory_is_full_and_still_refuses_and_clears),
+        memory_test(a_server_out_of_memory_goes_on_counting_the_keys_that_it_has),
+        memory_test(a_server_out_of_memory_gives_each_take_of_a_batch_its_own_answer),
+        test(a_server_that_forbids_the_clock_is_named_as_the_cause),
         test(a_replica_is_unavailable_until_it_is_promoted),
         test(a_server_that_is_loading_is_unavailable_until_it_is_done),
         test(a_server_stuck_in_a_script_is_unavailable_until_that_ends),

@@ -128,6 +128,29 @@ ration_request request_of(const char *key, const char *rule)
     return request;
 }
 
+ration_request policy_request(const char *key, const char *settings)
+{
+    static ration_config *configs[16];
+    static size_t next;
+    ration_config **config = &configs[next++ % 16];
+    ration_config_free(*config);
+    const char *text = text_of("[policy p]\n%s\n", settings);
+    assert_ok(ration_config_parse(text, strlen(text), "test", config, &test_error));
+    return ration_policy_request(ration_config_policy_at(*config, 0), key, strlen(key));
+}
+
+ration_result take_request(ration_request request)
+{
+    ration_result result;
+    assert_ok(ration_request_book(store, &request, &result, &test_error));
+    return result;
+}
+
+int64_t commands_run(void)
+{
+    return redis_info(server, "stats", "total_commands_processed:");
+}
+
 static ration_status held_status;
 
 static void *take_and_note(void *unused)

@@ -39,6 +39,11 @@ ration_request request_of(const char *key, const char *rule);
 /* Adds a limit to such a request. */
 void request_add(ration_request *request, const char *key, const char *rule);
 
+/* A request under the policy "p" with these settings. The last 16 stay valid. */
+ration_request policy_request(const char *key, const char *settings);
+/* This fails the test unless the status is RATION_OK. */
+ration_result take_request(ration_request request);
+
 /* Takes from a key, and tells whether that failed with these words. */
 bool take_fails_with(const char *words);
 
@@ -47,6 +52,8 @@ pthread_t hold_a_take(void);
 /* Lets it finish, and fails the test unless it succeeds. */
 void release_the_take(pthread_t thread);
 
+/* How many commands the server has run, scripts' calls and these questions included. */
+int64_t commands_run(void);
 /* How often the server has run a command, scripts' calls included. */
 int64_t calls_of(const struct redis_server *of, const char *command);
 

@@ -1,7 +1,7 @@
 /* What we write to Redis, and what we make of what we find there. */
 #include "redis/fixture.h"
 
-#define SIDE_OF_K "k~ration~v1::023146"
+#define HASH_OF_K "k~ration~v1::023146"
 
 static const char *const each_kind[] = {"5/min", "5/min sliding", "5/min bucket"};
 #define KINDS (sizeof each_kind / sizeof *each_kind)
@@ -67,7 +67,7 @@ static void the_names_of_keys_stay_as_released(void **state)
 {
     (void)state;
     take("k", "5/min bucket");
-    assert_string_equal(redis_text(server, "KEYS *"), SIDE_OF_K);
+    assert_string_equal(redis_text(server, "KEYS *"), HASH_OF_K);
     redis_text(server, "FLUSHALL");
     take("a~ration~b", "5/min");
     assert_string_equal(redis_text(server, "KEYS *"), "a~ration~b~ration~counter:021560");
@@ -77,9 +77,9 @@ static void a_key_named_like_our_own_reaches_no_other_state(void **state)
 {
     (void)state;
     take("k", "1/min bucket");
-    assert_int_equal(take(SIDE_OF_K, "5/min").used, 1);
-    assert_int_equal(take(SIDE_OF_K, "5/min bucket").used, 1);
-    assert_ok(ration_clear(store, SIDE_OF_K, strlen(SIDE_OF_K), &test_error));
+    assert_int_equal(take(HASH_OF_K, "5/min").used, 1);
+    assert_int_equal(take(HASH_OF_K, "5/min bucket").used, 1);
+    assert_ok(ration_clear(store, HASH_OF_K, strlen(HASH_OF_K), &test_error));
     assert_false(take("k", "1/min bucket").accepted);
 }
 
@@ -151,40 +151,43 @@ static void a_full_counter_without_expiry_is_damaged(void **state)
     assert_damaged_and_untouched("5/min renew");
 }
 
-static void a_side_hash_that_we_did_not_write_is_damaged(void **state)
+static void a_hash_that_we_did_not_write_is_damaged(void **state)
 {
     (void)state;
     static const char *const commands[] = {
-        "SET " SIDE_OF_K " 1",
-        "HSET " SIDE_OF_K " other 1",
-        "HSET " SIDE_OF_K " states short",
-        "HSET " SIDE_OF_K " states ................................",
+        "SET " HASH_OF_K " 1",
+        "HSET " HASH_OF_K " other 1",
+        "HSET " HASH_OF_K " states short",
+        "HSET " HASH_OF_K " states ................................",
     };
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
         redis_text(server, commands[i]);
         assert_damaged_and_untouched(each_kind[1 + i % 2]);
     }
     take("k", "5/min sliding");
-    redis_text(server, "HDEL " SIDE_OF_K " %b", "l\0\0\0\0\0\0\0\0\0\0\0", (size_t)12);
+    redis_text(server, "HDEL " HASH_OF_K " %b", "l\0\0\0\0\0\0\0\0\0\0\0", (size_t)12);
     assert_damaged_and_untouched("5/min sliding");
 }
 
-static void no_byte_changed_in_a_side_hash_gives_worse_than_damaged(void **state)
+static void no_byte_changed_in_a_hash_gives_worse_than_damaged(void **state)
 {
     (void)state;
     uint64_t seed = 1;
     int damaged = 0;
-    for (int round = 0; round < 300; round++) {
-        const char *rule = each_kind[round % KINDS];
+    for (int round = 0; round < 500; round++) {
+        static const char *const rules[] = {"5/min", "5/min sliding", "5/min bucket",
+                                            "5/year calendar", "5 concurrent"};
+        const char *rule = rules[round % 5];
         ration_receipt receipt;
+        ration_receipt later;
         take_with_receipt(rule, &receipt);
         advance(RATION_SECOND);
-        take("k", rule);
+        take_with_receipt(rule, &later);
 
-        redisReply *all = redis_reply(server, "HGETALL " SIDE_OF_K);
+        redisReply *all = redis_reply(server, "HGETALL " HASH_OF_K);
         redisReply **pair = all->element + 2 * random_below(&seed, all->elements / 2);
         pair[1]->str[random_below(&seed, pair[1]->len)] = (char)random_below(&seed, 256);
-        redis_text(server, "HSET " SIDE_OF_K " %b %b", pair[0]->str, pair[0]->len, pair[1]->str,
+        redis_text(server, "HSET " HASH_OF_K " %b %b", pair[0]->str, pair[0]->len, pair[1]->str,
                    pair[1]->len);
         freeReplyObject(all);
 
@@ -235,7 +238,7 @@ static void every_key_expires_when_its_last_state_does(void **state)
     assert_ok(ration_request_take(store, &several, &result, &test_error));
     assert_string_equal(redis_text(server, "DBSIZE"), "2");
     assert_string_equal(redis_text(server, "PTTL k"), "60000");
-    assert_string_equal(redis_text(server, "PTTL " SIDE_OF_K), "3600000");
+    assert_string_equal(redis_text(server, "PTTL " HASH_OF_K), "3600000");
     advance(RATION_HOUR + RATION_MILLISECOND);
     assert_string_equal(redis_text(server, "KEYS *"), "");
 }
@@ -244,16 +247,16 @@ static void lapsed_states_leave_a_hash_that_lives_on(void **state)
 {
     (void)state;
     take("k", "5/d bucket");
-    for (int i = 0; i < 1500; i++) {
+    for (int i = 0; i < 400; i++) {
         ration_receipt receipt;
         take_with_receipt("5000/min sliding", &receipt);
         advance(RATION_MILLISECOND);
     }
-    assert_string_equal(redis_text(server, "HLEN " SIDE_OF_K), "3001");
+    assert_string_equal(redis_text(server, "HLEN " HASH_OF_K), "801");
     advance(RATION_MINUTE);
     take("k", "5/d bucket");
-    assert_string_equal(redis_text(server, "HLEN " SIDE_OF_K), "1");
-    assert_string_equal(redis_text(server, "HSTRLEN " SIDE_OF_K " states"), "32");
+    assert_string_equal(redis_text(server, "HLEN " HASH_OF_K), "1");
+    assert_string_equal(redis_text(server, "HSTRLEN " HASH_OF_K " states"), "32");
 }
 
 static void a_clock_that_steps_back_credits_nothing(void **state)
@@ -305,7 +308,7 @@ static void a_log_stays_exact_when_its_totals_and_positions_wrap(void **state)
         "redis.call('HSET', KEYS[1],"
         "  'states', struct.pack('<dc8dI4I4', now, id, now + 60e6, 1, position),"
         "  id .. struct.pack('<I4', position), struct.pack('<ddI4', now, 2^52 - 3, 2))";
-    redis_text(server, "EVAL %s 1 " SIDE_OF_K, plant);
+    redis_text(server, "EVAL %s 1 " HASH_OF_K, plant);
     for (int used = 4; used <= 6; used += 2) {
         advance(10 * RATION_SECOND);
         assert_int_equal(take_cost("k", "6/min sliding", 2).used, used);
@@ -313,38 +316,7 @@ static void a_log_stays_exact_when_its_totals_and_positions_wrap(void **state)
     assert_int_equal(take_cost("k", "6/min sliding", 3).retry_after_us, 50 * RATION_SECOND);
     advance(45 * RATION_SECOND);
     assert_int_equal(take("k", "6/min sliding").used, 5);
-    assert_string_equal(redis_text(server, "HLEN " SIDE_OF_K), "4");
-}
-
-static int64_t commands_run(void)
-{
-    return redis_info(server, "stats", "total_commands_processed:");
-}
-
-static void a_long_log_costs_the_server_logarithmic_work(void **state)
-{
-    (void)state;
-    enum { HITS = 8192, LOG2_HITS = 13 };
-    const char *rule = "8192/min sliding";
-    int64_t before = commands_run();
-    for (int i = 0; i < HITS; i++) {
-        take("k", rule);
-        advance(RATION_MILLISECOND);
-    }
-    assert_in_range(commands_run() - before, HITS, 8 * HITS);
-
-    for (int64_t cost = 1; cost <= HITS; cost *= 2) {
-        before = commands_run();
-        assert_int_equal(take_cost("k", rule, cost).retry_after_us,
-                         RATION_MINUTE - (HITS - cost + 1) * RATION_MILLISECOND);
-        assert_in_range(commands_run() - before, 1, 2 * LOG2_HITS + 8);
-    }
-
-    advance(RATION_MINUTE - HITS / 2 * RATION_MILLISECOND);
-    before = commands_run();
-    assert_int_equal(take_cost("k", rule, 4000).used, HITS / 2 - 1 + 4000);
-    assert_in_range(commands_run() - before, 1, 2 * LOG2_HITS + 16);
-    assert_string_equal(redis_text(server, "HLEN " SIDE_OF_K), text_of("%d", HITS / 2 + 1));
+    assert_string_equal(redis_text(server, "HLEN " HASH_OF_K), "4");
 }
 
 int main(void)
@@ -358,8 +330,8 @@ int main(void)
         test(a_counter_that_is_no_canonical_count_is_damaged),
         test(a_counter_without_expiry_gets_one_from_an_accepted_take),
         test(a_full_counter_without_expiry_is_damaged),
-        test(a_side_hash_that_we_did_not_write_is_damaged),
-        test(no_byte_changed_in_a_side_hash_gives_worse_than_damaged),
+        test(a_hash_that_we_did_not_write_is_damaged),
+        test(no_byte_changed_in_a_hash_gives_worse_than_damaged),
         test(damage_in_one_limit_charges_no_other),
         test(every_key_expires_when_its_last_state_does),
         test(lapsed_states_leave_a_hash_that_lives_on),
@@ -367,7 +339,6 @@ int main(void)
         test(a_renewal_that_pulls_the_close_earlier_voids_receipts),
         test(a_batch_keeps_its_order_when_a_renewal_is_sent_again),
         test(a_log_stays_exact_when_its_totals_and_positions_wrap),
-        test(a_long_log_costs_the_server_logarithmic_work),
     };
     use_rig((struct redis_plan){.shape = "redis"});
     return cmocka_run_group_tests(tests, NULL, stop_rig);

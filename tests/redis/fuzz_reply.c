@@ -27,7 +27,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     ration_limit limit = {.key = "k",
                           .key_len = 1,
-                          .rule = {.limit = 5, .period_us = 1000, .algorithm = data[0] & 3}};
+                          .rule = {.limit = 5,
+                                   .period_us = 1000,
+                                   .algorithm = data[0] & 16 ? RATION_CONCURRENT : data[0] & 3}};
     ration_receipt receipt;
     ration_request request = {.limits = &limit,
                               .limit_count = 1,

@@ -107,6 +107,98 @@ static void a_refusal_answers_only_the_same_take(void **state)
     assert_true(result.accepted);
 }
 
+static void rules_that_differ_in_any_way_do_not_share_a_refusal(void **state)
+{
+    (void)state;
+    static const char *const rules[] = {"1/year calendar", "1/366d",        "1/366d sliding",
+                                        "1/366d bucket",   "1 tokens/366d", "1 bytes/366d"};
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
+        ration_request request = request_of("k", rules[i]);
+        request.costs = &(int64_t){1};
+        assert_true(take_request(request).accepted);
+        assert_false(take_request(request).accepted);
+    }
+}
+
+static void a_lease_that_was_freed_elsewhere_is_seen_at_once(void **state)
+{
+    (void)state;
+    ration_request request = request_of("k", "1 concurrent");
+    request.receipt = &(ration_receipt){{0}};
+    take_request(request);
+    assert_false(take_request(request).accepted);
+    redis_text(server, "FLUSHALL");
+    assert_true(take_request(request).accepted);
+}
+
+static void a_block_is_cached_and_the_next_offence_still_counts(void **state)
+{
+    (void)state;
+    ration_request request = policy_request("k", "limits = 1/h\npenalty = 1s, 1min");
+    take_request(request);
+    assert_true(take_request(request).penalized);
+    int64_t before = commands_sent();
+    advance(RATION_SECOND - 1);
+    ration_result result = take_request(request);
+    assert_true(result.blocked && !result.penalized);
+    assert_int_equal(commands_sent(), before);
+    advance(1);
+    assert_true(take_request(request).penalized);
+}
+
+static void a_patient_refusal_does_not_excuse_an_impatient_one(void **state)
+{
+    (void)state;
+    ration_request request = policy_request("k", "limits = 1/min\npenalty = 1h");
+    take_request(request);
+    request.wait_us = RATION_HOUR;
+    assert_false(take_request(request).penalized);
+    request.wait_us = 0;
+    assert_true(take_request(request).penalized);
+}
+
+static void an_unblock_or_a_cleared_policy_on_the_same_handle_is_seen_at_once(void **state)
+{
+    (void)state;
+    ration_request request = policy_request("k", "limits = 1/min");
+    assert_ok(ration_block(store, request.policy, "k", 1, RATION_HOUR, NULL, &test_error));
+    assert_true(take_request(request).blocked);
+    assert_ok(ration_unblock(store, request.policy, "k", 1, NULL, &test_error));
+    assert_true(take_request(request).accepted);
+    assert_false(take_request(request).accepted);
+    assert_ok(ration_clear_policy(store, request.policy, NULL, &test_error));
+    assert_true(take_request(request).accepted);
+}
+
+static void a_forced_take_always_reaches_the_server(void **state)
+{
+    (void)state;
+    refuse("k", "1/min");
+    ration_request request = request_of("k", "1/min");
+    request.flags = RATION_FORCE;
+    assert_int_equal(take_request(request).used, 2);
+    assert_int_equal(take("k", "1/min").used, 2);
+}
+
+static void at_once_only_a_cached_refusal_is_an_answer(void **state)
+{
+    (void)state;
+    ration_request both[] = {request_of("a", "9/min"), request_of("b", "1/min")};
+    ration_result result;
+    for (int i = 0; i < 3; i++) {
+        both[0].flags = both[1].flags = RATION_AT_ONCE;
+        int64_t before = commands_sent();
+        assert_int_equal(ration_take_all(store, both, 2, &result, NULL, &test_error),
+                         i < 2 ? RATION_BUSY : RATION_OK);
+        assert_int_equal(commands_sent(), before);
+        both[0].flags = both[1].flags = 0;
+        if (i < 2)
+            assert_ok(ration_take_all(store, both, 2, &result, NULL, &test_error));
+        assert_int_equal(result.accepted, i == 0);
+    }
+    assert_int_equal(result.binding_request, 1);
+}
+
 static void more_refused_keys_than_it_holds_are_all_still_refused(void **state)
 {
     (void)state;
@@ -160,6 +252,13 @@ int main(void)
         cached_test(a_refusal_is_kept_no_longer_than_its_retry_after),
         cached_test(a_clear_or_give_back_on_the_same_handle_is_seen_at_once),
         cached_test(a_refusal_answers_only_the_same_take),
+        cached_test(rules_that_differ_in_any_way_do_not_share_a_refusal),
+        cached_test(a_lease_that_was_freed_elsewhere_is_seen_at_once),
+        cached_test(a_block_is_cached_and_the_next_offence_still_counts),
+        cached_test(a_patient_refusal_does_not_excuse_an_impatient_one),
+        cached_test(an_unblock_or_a_cleared_policy_on_the_same_handle_is_seen_at_once),
+        cached_test(a_forced_take_always_reaches_the_server),
+        cached_test(at_once_only_a_cached_refusal_is_an_answer),
         cached_test(more_refused_keys_than_it_holds_are_all_still_refused),
         test(threads_that_share_the_cache_never_pass_the_limit),
     };

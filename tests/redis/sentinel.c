@@ -69,6 +69,12 @@ static void a_primary_demoted_with_sockets_open_is_left_without_a_failure(void *
     assert_true(redis_info(server, "errorstats", "errorstat_READONLY:count=") > 0);
 }
 
+static const char *naming(const struct redis_server *primary)
+{
+    const char *port = text_of("%d", primary->port);
+    return text_of("*2\r\n$9\r\n127.0.0.1\r\n$%zu\r\n%s\r\n", strlen(port), port);
+}
+
 static void use_mock_sentinel_first(const struct mock *mock)
 {
     use_url(text_of("redis+sentinel://127.0.0.1:%d?primary=main&node=127.0.0.1:%d&timeout=60s",
@@ -80,9 +86,8 @@ static void a_sentinel_that_is_down_or_wrong_is_passed_over(void **state)
     (void)state;
     struct redis_server stale = {0};
     redis_server_start(&stale, text_of("replicaof 127.0.0.1 %d", reserve_port()));
-    const char *port = text_of("%d", stale.port);
     const char *const replies[] = {
-        text_of("*2\r\n$9\r\n127.0.0.1\r\n$%zu\r\n%s\r\n", strlen(port), port),
+        naming(&stale),
         "*-1\r\n",
         "*1\r\n:1\r\n",
         "-ERR unknown command\r\n",
@@ -99,6 +104,36 @@ static void a_sentinel_that_is_down_or_wrong_is_passed_over(void **state)
     use_mock_sentinel_first(mock);
     assert_int_equal(take("k", "9/h").used, 5);
     redis_server_kill(&stale);
+}
+
+static void a_primary_that_is_cut_off_is_left_without_a_failure(void **state)
+{
+    (void)state;
+    static const char *const codes[] = {"NOREPLICAS", "MASTERDOWN"};
+    struct mock *mock = mock_start();
+    for (int i = 0; i < 2; i++) {
+        struct redis_server old = {0};
+        redis_server_start(&old, "replica-serve-stale-data no");
+        mock_say(naming(&old), false);
+        use_mock_sentinel_first(mock);
+        take("k", "9/h");
+        redis_text(&old, i == 0 ? "CONFIG SET min-replicas-to-write 1" : "REPLICAOF 127.0.0.1 %d",
+                   reserve_port());
+        mock_say(naming(server), false);
+        assert_int_equal(take("k", "9/h").used, i + 1);
+        assert_true(redis_info(&old, "errorstats", text_of("errorstat_%s:count=", codes[i])) > 0);
+        redis_server_kill(&old);
+    }
+    mock_stop();
+}
+
+static void sentinels_can_be_listed_with_commas(void **state)
+{
+    (void)state;
+    use_url(text_of("redis+sentinel://127.0.0.1:%d,127.0.0.1:%d/main/2?timeout=60s", reserve_port(),
+                    redis_rig_server(rig, 1)->port));
+    assert_true(take("k", "9/h").accepted);
+    assert_int_equal(redis_info(server, "keyspace", "db2:keys="), 1);
 }
 
 static void a_silent_sentinel_leaves_time_for_the_next(void **state)
@@ -146,6 +181,8 @@ int main(void)
         cmocka_unit_test_setup(a_primary_demoted_with_sockets_open_is_left_without_a_failure,
                                start_with_replica),
         cmocka_unit_test_setup(a_sentinel_that_is_down_or_wrong_is_passed_over, start_small),
+        test(a_primary_that_is_cut_off_is_left_without_a_failure),
+        test(sentinels_can_be_listed_with_commas),
         test(a_silent_sentinel_leaves_time_for_the_next),
         test(an_unknown_primary_is_named_in_the_error),
         test(sentinels_and_servers_have_their_own_credentials),

@@ -35,7 +35,8 @@ end
 
 local function kept_until(limit, receipt)
     local can_settle = limit.settle_time > 0 and receipt.nonce ~= NO_NONCE
-    return math.max(receipt.good_until, can_settle and receipt.moment + limit.settle_time or 0)
+    return math.max(receipt.good_until,
+                    can_settle and math.floor(receipt.moment) + limit.settle_time or 0)
 end
 
 local function is_kept(limit, list, index)

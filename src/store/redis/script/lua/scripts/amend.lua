@@ -12,10 +12,10 @@ local function is_live(limit)
 end
 
 -- Spends the receipt, and refunds `cost` of what it paid if it is still good.
-local function refund_receipt(limit, receipt, cost)
+local function refund_receipt(limit, receipt, cost, undo)
     require('receipt_list').spend(limit, receipt)
     return cost > 0 and receipt.good_until > limit.call.now and is_live(limit) and
-           limit.kind.refund_receipt(limit, receipt, cost)
+           limit.kind.refund_receipt(limit, receipt, cost, undo)
 end
 
 local function find_receipt(limit)
@@ -31,7 +31,7 @@ local function give_back_receipt(limit)
         require('receipt_list').cancel(limit, receipt)
         return false
     end
-    return receipt and refund_receipt(limit, receipt, receipt.cost)
+    return receipt and refund_receipt(limit, receipt, receipt.cost, true)
 end
 
 local function give_back_cost(limit)
@@ -59,7 +59,7 @@ end
 local function settle(limit)
     local receipt = find_receipt(limit)
     if receipt then
-        refund_receipt(limit, receipt, receipt.cost - limit.cost)
+        refund_receipt(limit, receipt, receipt.cost - limit.cost, false)
         if limit.cost > receipt.cost then
             steps.charge(limit, limit.cost - receipt.cost, limit.now)
         end

@@ -21,7 +21,17 @@ local function charged(limit, cost, at)
                              limit.period)
 end
 
+-- A booking on a bucket that is full before its moment leaves a gap: another limit, or rounding,
+-- has held it back. In place of its moment, its receipt then has the time when the bucket was full,
+-- plus a half to say so.
+local function moment_of(limit, cost, at)
+    local full_at = limit.state.expires_at
+    local leaves_gap = at > limit.now and full_at <= at and cost > 0
+    return leaves_gap and math.max(full_at, limit.now) + 0.5 or at
+end
+
 function bucket.charge(limit, cost, at)
+    local moment = moment_of(limit, cost, at)
     local full_at, rate, spare = charged(limit, cost, at)
     local latest = at + LONGEST_DEBT
     if full_at > latest then
@@ -34,7 +44,7 @@ function bucket.charge(limit, cost, at)
     if cost > 0 then
         limit.state.expires_at, limit.state.first, limit.state.second = full_at, rate, spare
     end
-    return at
+    return moment
 end
 
 local function repay(state, time, rest)
@@ -58,25 +68,36 @@ end
 
 -- Debts are repaid oldest first, and a receipt's own is gone when it stops being good. So it cannot
 -- refund what has refilled already. The debts behind it move up, and are repaid that much sooner.
-local function refund_one(limit, receipt, cost)
-    local time, rest = arithmetic.divide(cost, limit.period, limit.state.first)
-    if time >= receipt.good_until - limit.now then
-        time, rest = receipt.good_until - limit.now, 0
+local function refund_one(limit, receipt, cost, undo)
+    local state, now = limit.state, limit.now
+    local time, rest = arithmetic.divide(cost, limit.period, state.first)
+    if time >= receipt.good_until - now then
+        time, rest = receipt.good_until - now, 0
+    end
+    if undo and receipt.moment % 1 > 0 and state.expires_at == receipt.good_until then
+        -- The last booking takes its gap along.
+        local whole = state.expires_at - math.max(receipt.moment - 0.5, now) -
+                      (state.second > 0 and 1 or 0)
+        local part = -state.second % state.first
+        if whole > time or whole == time and part > rest then
+            time, rest = whole, part
+        end
     end
     require('receipt_list').hasten_later(limit, receipt, time)
-    return repay(limit.state, time, rest)
+    return repay(state, time, rest)
 end
 
-function bucket.refund_receipt(limit, receipt, cost)
+function bucket.refund_receipt(limit, receipt, cost, undo)
     local receipt_list = require('receipt_list')
     if receipt.list.count - receipt.index > MOST_BEHIND then
         return false
     end
-    local lowered = refund_one(limit, receipt, cost)
+    local lowered = refund_one(limit, receipt, cost, undo)
     local last = receipt_list.last_good(limit)
-    while last and last.cancelled and not bucket.must_defer(limit, last) do
+    while last and last.cancelled and limit.state.expires_at > limit.now and
+        not bucket.must_defer(limit, last) do
         receipt_list.spend(limit, last)
-        refund_one(limit, last, last.cost)
+        refund_one(limit, last, last.cost, true)
         last = receipt_list.last_good(limit)
     end
     return lowered

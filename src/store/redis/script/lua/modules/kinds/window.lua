@@ -29,7 +29,8 @@ function window.refund(limit, cost)
     return count > 0
 end
 
--- The receipt is good, and has just been spent.
+-- The receipt is good, and has just been spent. A fourth argument is true if its take is undone,
+-- and false if it is settled.
 function window.refund_receipt(limit, receipt, cost)
     local closes_at = limit.state.expires_at
     return (closes_at == receipt.good_until or limit.renews and closes_at > receipt.good_until) and
