@@ -88,7 +88,7 @@ static int explain(struct session *session)
 {
     char **operands = session->options.operands;
     if (session->options.operand_count != 2 || strchr(operands[0], '/') != NULL ||
-        session_option(session, OPTION_CONFIG) == NULL)
+        *operands[1] == '\0' || session_option(session, OPTION_CONFIG) == NULL)
         return report_bad_input("explain needs a policy file, a method and a URL: ration explain "
                                 "--config FILE GET /path");
     STOP_UNLESS_DONE(session_option(session, OPTION_POLICY) != NULL ? session_load_policy(session)

@@ -12,7 +12,8 @@ static int release(struct session *session)
         session_status(session, ration_request_release(session->store, &session->request, &released,
                                                        &session->error)));
     return answer(session, json_of_release(released), "%s",
-                  released ? "released" : "nothing to release: the lease has ended already");
+                  released ? "released"
+                           : "nothing to release: the lease has ended, or is another key's");
 }
 
 const struct command release_command = {

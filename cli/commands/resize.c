@@ -26,7 +26,10 @@ static int resize(struct session *session)
         session_status(session, ration_resize(store, (uint64_t)keys, log_space, &session->error)));
     ration_stats stats;
     STOP_UNLESS_DONE(session_status(session, ration_measure(store, &stats, &session->error)));
-    return answer(session, json_of_stats(store, &stats, NULL, NULL),
+    json_t *json = json_of_stats(store, &stats, NULL, NULL);
+    if (stats.capacity == 0)
+        return answer(session, json, "%s grows by itself", ration_store_name(store));
+    return answer(session, json,
                   "%s has room for %" PRIu64 " keys and %" PRIu64 " bytes of log space",
                   ration_store_name(store), stats.capacity, stats.log_space);
 }

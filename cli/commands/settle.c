@@ -15,7 +15,9 @@ static int settle(struct session *session)
         session_status(session, ration_request_settle(session->store, &session->request, &settled,
                                                       &session->error)));
     return answer(session, json_of_settle(settled), "%s",
-                  settled ? "settled" : "nothing to settle: the receipt is spent or has expired");
+                  settled
+                      ? "settled"
+                      : "nothing to settle: the receipt is spent, expired, or for other limits");
 }
 
 const struct command settle_command = {

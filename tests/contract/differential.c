@@ -287,6 +287,27 @@ static void do_forget(void)
     seen.found += found;
 }
 
+/* Counts a policy's keys, and now and then clears them. */
+static void do_whole_policy(void)
+{
+    struct pair pair = draw_pair_under(&ANY(policies));
+    bool clearing = one_in(4);
+    ration_request request = request_to(clearing ? "clear the policy" : "count keys", &pair);
+    uint64_t count;
+    assert_ok(clearing ? ration_clear_policy(store, request.policy, &count, &test_error)
+                       : ration_count_keys(store, &request.policy, 1, &count, &test_error));
+    uint64_t least = 0;
+    uint64_t most = 0;
+    for (size_t i = 0; i < KEY_COUNT; i++) {
+        enum model_found found =
+            (clearing ? model_forget_key : model_look_for)(pair.model.policy, keys[i]);
+        least += found == FOUND_STATE;
+        most += found != FOUND_NOTHING;
+    }
+    if (count < least || count > most)
+        expect(&pair, "the number of keys", (int64_t)count, (int64_t)least);
+}
+
 static void do_block(void)
 {
     static const int64_t durations_us[] = {MS, 1500, 100 * MS, S, 3 * S};
@@ -338,7 +359,8 @@ static void do_anything(void)
         void (*run)(void);
     } operations[] = {
         {6, do_plain_take},
-        {21, do_booking},
+        {20, do_booking},
+        {1, do_whole_policy},
         {3, do_batch},
         {4, do_take_all},
         {4, do_peek},

@@ -319,34 +319,50 @@ bool model_extend(const struct model_request *request)
     return held;
 }
 
-static enum model_found forget_key(const struct model_policy *policy, const char *key)
+/* ---- Whole keys ---- */
+
+static bool belongs_to(const struct name *name, const struct model_policy *policy, const char *key)
+{
+    return name->policy == policy && strcmp(name->key, key) == 0;
+}
+
+enum model_found model_look_for(const struct model_policy *policy, const char *key)
 {
     bool live = false;
     bool traces = false;
     for (size_t i = 0; i < state_count; i++) {
         struct state *state = &states[i].state;
-        if (states[i].name.policy != policy || strcmp(states[i].name.key, key) != 0)
+        if (!belongs_to(&states[i].name, policy, key))
             continue;
         state_age(state);
         live |= state->expires_at_us > model_now_us;
         traces |= state->sort != LEASES && state->receipts_until_us > model_now_us;
-        state_clear(state);
     }
     if (policy != NULL) {
         const struct block *block = block_of(policy, key);
         live |= block->ends_at_us > model_now_us || block->offences > 0;
         traces |= block->ends_at_us + policy->penalty_memory_us > model_now_us;
-        model_unblock(policy, key);
     }
     return live ? FOUND_STATE : traces ? FOUND_TRACES : FOUND_NOTHING;
+}
+
+enum model_found model_forget_key(const struct model_policy *policy, const char *key)
+{
+    enum model_found found = model_look_for(policy, key);
+    for (size_t i = 0; i < state_count; i++)
+        if (belongs_to(&states[i].name, policy, key))
+            state_clear(&states[i].state);
+    if (policy != NULL)
+        model_unblock(policy, key);
+    return found;
 }
 
 enum model_found model_forget(const struct model_request *request)
 {
     if (request->policy != NULL)
-        return forget_key(request->policy, request->key);
+        return model_forget_key(request->policy, request->key);
     int64_t found = FOUND_NOTHING;
     for (size_t i = 0; i < request->count; i++)
-        found = max(found, forget_key(NULL, request->limits[i].key));
+        found = max(found, model_forget_key(NULL, request->limits[i].key));
     return (enum model_found)found;
 }

@@ -46,6 +46,8 @@ bool model_extend(const struct model_request *request);
 
 /* A store may or may not count a key of which only receipts are left, or a block that has ended. */
 enum model_found { FOUND_NOTHING, FOUND_TRACES, FOUND_STATE };
+enum model_found model_look_for(const struct model_policy *policy, const char *key);
+enum model_found model_forget_key(const struct model_policy *policy, const char *key);
 enum model_found model_forget(const struct model_request *request);
 
 /* The first two return how long the key is blocked. */
