@@ -336,7 +336,7 @@ static void a_copy_with_a_torn_journal_opens(void **unused)
 static void churn(ration_store *store, uint64_t *seed, int steps)
 {
     for (int step = 0; step < steps; step++, *test_clock() += 5000)
-        assert_ok(workload_step(store, random_below(seed, UINT64_MAX), 30, &test_error));
+        assert_ok(workload_extended_step(store, random_below(seed, UINT64_MAX), 30, &test_error));
 }
 
 /* cp reads from front to back while takes go on, so each page is from a later instant. */
@@ -404,7 +404,7 @@ static void use_damaged(ration_store *store, uint64_t *seed, int steps, unsigned
 {
     for (int step = 0; step < steps; step++) {
         ration_status status =
-            workload_step(store, random_below(seed, UINT64_MAX), key_count, NULL);
+            workload_extended_step(store, random_below(seed, UINT64_MAX), key_count, NULL);
         assert_true(status == RATION_OK || status == RATION_DAMAGED || status == RATION_FULL);
     }
 }
@@ -459,7 +459,7 @@ static void no_extreme_value_in_any_word_overflows(void **unused)
     ration_store *store = open_store(new_url("keys=40&log_space=8K"));
     uint64_t seed = 3;
     for (int step = 0; step < 80; step++, *test_clock() += 100)
-        assert_ok(workload_step(store, random_below(&seed, UINT64_MAX), 3, &test_error));
+        assert_ok(workload_extended_step(store, random_below(&seed, UINT64_MAX), 3, &test_error));
     struct image sound = image_read(path);
     struct image image = image_read(path);
     for (size_t at = FILE_HEADER_SIZE; at < sound.size; at += sizeof(int64_t)) {

@@ -26,12 +26,18 @@ static int64_t read_clock(void *now_us)
     return *(_Atomic int64_t *)now_us;
 }
 
-ration_store *open_store(const char *url)
+ration_store *open_with_flags(const char *url, uint32_t flags)
 {
     ration_store *store;
-    ration_options options = {.now_us = read_clock, .context = (void *)test_clock()};
+    ration_options options = {
+        .now_us = read_clock, .context = (void *)test_clock(), .flags = flags};
     assert_ok(ration_open(url, &options, &store, &test_error));
     return store;
+}
+
+ration_store *open_store(const char *url)
+{
+    return open_with_flags(url, 0);
 }
 
 ration_store *open_on_system_clock(const char *url)

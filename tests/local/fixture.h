@@ -16,6 +16,7 @@ _Atomic int64_t *test_clock(void);
 
 /* Under the test's clock, and under the system's. */
 ration_store *open_store(const char *url);
+ration_store *open_with_flags(const char *url, uint32_t flags);
 ration_store *open_on_system_clock(const char *url);
 
 ration_result take(ration_store *store, const char *key, const char *rule, int64_t cost);

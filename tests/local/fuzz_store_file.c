@@ -28,7 +28,7 @@ static void work(int steps, int64_t step_us)
     if (ration_open(path, &(ration_options){.now_us = read_clock}, &store, NULL) != RATION_OK)
         return;
     for (int step = 0; step < steps; step++, now_us += step_us)
-        workload_step(store, (step + 1) * 0x9e3779b97f4a7c15 >> 20, KEYS, NULL);
+        workload_extended_step(store, (step + 1) * 0x9e3779b97f4a7c15 >> 20, KEYS, NULL);
     ration_stats stats;
     if (ration_verify(store, NULL) == RATION_OK && ration_measure(store, &stats, NULL) != RATION_OK)
         abort();

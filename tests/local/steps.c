@@ -4,8 +4,8 @@
  * has changed. Each of those images is what a kill at that instant leaves: with the child dead,
  * it is put back, and must recover. The code under test is the code that ships. */
 #include "local/fixture.h"
-#include "store/local/file/create.h"
-#include "store/local/file/shape.h"
+
+#include "store/local/space/reclaim.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -19,7 +19,8 @@
 
 #define BYSTANDERS 15
 #define MOST_IMAGES 4096
-#define TRACKED 7
+#define TRACKED 12
+#define MOST_SIZE (1 << 20)
 /* When the operations run, four of its six hits have lapsed. */
 #define WRAPPING_RULE "50/2003ms sliding"
 
@@ -27,6 +28,19 @@ static const char *const rules[] = {"50/h", "50/h sliding", "50/900d bucket"};
 static char path[256];
 static ration_store *store;
 static ration_receipt receipts[3];
+
+enum { LEASES, QUOTA, STRICT, POLICY_COUNT };
+static const ration_policy *policies[POLICY_COUNT];
+static ration_receipt policy_receipts[POLICY_COUNT];
+
+static ration_request policy_request(int index, int64_t cost)
+{
+    static int64_t costs[1];
+    ration_request request = ration_policy_request(policies[index], "k", 1);
+    costs[0] = cost;
+    request.costs = costs;
+    return request;
+}
 
 static const char *bystander_rule(int index)
 {
@@ -42,14 +56,19 @@ static void request(const char *key, const char *rule, ration_receipt *receipt, 
                         : ration_request_take(store, &request, &result, &test_error));
 }
 
-/* One crowded shard: live bystanders, expired keys between them, and "k" under every rule, with a
- * log that fills its block and has a receipt for a hit in its middle. */
-static void make_scene(void)
+struct scene {
+    uint64_t format, shard_count;
+    void (*prepare)(void); /* adds to it; may be NULL */
+};
+static const struct scene usual = {2, 1, NULL};
+
+/* A crowded store: live bystanders, expired keys between them, and "k" under every rule, with a
+ * log that fills its chunk and has a receipt for a hit in its middle. */
+static void make_scene(struct scene scene)
 {
     snprintf(path, sizeof path, "%s", scratch_path());
-    struct file_shape shape = shape_for(30, 4096, (const uint64_t[2]){3, 4});
-    assert_ok(file_create(path, &shape, 0600, S, &test_error));
     *test_clock() = START_US;
+    create_file(path, scene.format, 36, scene.shard_count, 4096);
     store = open_store(path);
     for (int hit = 0; hit < 6; hit++, *test_clock() += 1000) {
         take(store, text_of("expired %d", hit), "9/s sliding", 1);
@@ -61,6 +80,8 @@ static void make_scene(void)
             request("k", rules[r], hit == 2 ? &receipts[r] : NULL, false);
     }
     *test_clock() += 2 * S;
+    if (scene.prepare != NULL)
+        scene.prepare();
     ration_close(store);
 }
 
@@ -85,22 +106,24 @@ static size_t record(void (*operation)(void), struct image *images)
     waitpid(child, &status, 0);
     images[0] = image_read(path);
     int fd = open(path, O_RDONLY);
-    uint8_t *live = mmap(NULL, images[0].size, PROT_READ, MAP_SHARED, fd, 0);
+    uint8_t *live = mmap(NULL, MOST_SIZE, PROT_READ, MAP_SHARED, fd, 0);
     size_t count = 1;
     while (WIFSTOPPED(status)) {
         assert_int_equal(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
         waitpid(child, &status, 0);
         assert_true(count < MOST_IMAGES && (!WIFSTOPPED(status) || WSTOPSIG(status) == SIGTRAP));
-        if (memcmp(live, images[count - 1].bytes, images[0].size) != 0)
+        struct image last = images[count - 1];
+        if (lseek(fd, 0, SEEK_END) != (off_t)last.size || memcmp(live, last.bytes, last.size) != 0)
             images[count++] = image_read(path);
     }
     assert_int_equal(status, 0);
-    munmap(live, images[0].size);
+    munmap(live, MOST_SIZE);
     close(fd);
     return count;
 }
 
-/* What "k" and "new" have used under each rule, and then "wrapping". */
+/* What "k" and "new" have used under each rule, then "wrapping", what "k" has used under each
+ * policy, and whether it is blocked under the last two. */
 struct counts {
     int64_t used[TRACKED];
 };
@@ -114,11 +137,21 @@ static int64_t least_after_receipt(int64_t count)
 static struct counts recover(struct image image)
 {
     image_write(path, image);
-    store = open_store(path);
+    /* So that what a kill left of an enlargement is used as it is. */
+    store = open_with_flags(path, RATION_OPEN_EXISTING);
+    assert_ok(ration_verify(store, &test_error));
     struct counts counts;
-    for (int i = 0; i < TRACKED - 1; i++)
+    for (int i = 0; i < 6; i++)
         counts.used[i] = used(store, i < 3 ? "k" : "new", rules[i % 3]);
-    counts.used[TRACKED - 1] = used(store, "wrapping", WRAPPING_RULE);
+    counts.used[6] = used(store, "wrapping", WRAPPING_RULE);
+    for (int i = 0; i < POLICY_COUNT; i++) {
+        ration_request peek = policy_request(i, 1);
+        ration_result result;
+        assert_ok(ration_request_peek(store, &peek, &result, &test_error));
+        counts.used[7 + i] = result.used;
+        if (i != LEASES)
+            counts.used[9 + i] = result.blocked;
+    }
     for (int i = 0; i < BYSTANDERS; i++)
         assert_int_equal(used(store, text_of("bystander %d", i), bystander_rule(i)), 2 * (i + 1));
     /* However far a refund got, its receipt is not worth more than once. */
@@ -126,6 +159,7 @@ static struct counts recover(struct image image)
         request("k", rules[r], &receipts[r], true);
         assert_true(used(store, "k", rules[r]) >= least_after_receipt(counts.used[r]));
     }
+    assert_ok(ration_resize(store, 0, 0, &test_error));
     assert_sound_and_leakless(store);
     ration_close(store);
     return counts;
@@ -146,11 +180,11 @@ static void peek_once(void)
 }
 
 /* With `recovery_stride`, the recovery from every so many kills is itself killed at each write. */
-static void kill_at_each_write(void (*operation)(void), size_t recovery_stride)
+static void kill_at_each_write(struct scene scene, void (*operation)(void), size_t recovery_stride)
 {
     static struct image images[MOST_IMAGES];
     static struct image later[MOST_IMAGES];
-    make_scene();
+    make_scene(scene);
     size_t count = record(operation, images);
     assert_true(count > 3);
     struct counts before = recover(images[0]);
@@ -176,7 +210,7 @@ static void take_again(void)
 static void a_take_that_grows_a_log_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write(take_again, 9);
+    kill_at_each_write(usual, take_again, 9);
 }
 
 static void take_over_lapsed_hits(void)
@@ -187,7 +221,7 @@ static void take_over_lapsed_hits(void)
 static void a_take_that_overwrites_a_lapsed_hit_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write(take_over_lapsed_hits, 0);
+    kill_at_each_write(usual, take_over_lapsed_hits, 0);
 }
 
 static void take_several_with_receipt(void)
@@ -203,7 +237,7 @@ static void take_several_with_receipt(void)
 static void a_take_of_several_limits_with_a_receipt_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write(take_several_with_receipt, 0);
+    kill_at_each_write(usual, take_several_with_receipt, 0);
 }
 
 static void take_new_keys(void)
@@ -215,7 +249,7 @@ static void take_new_keys(void)
 static void new_keys_that_push_out_expired_ones_survive(void **unused)
 {
     (void)unused;
-    kill_at_each_write(take_new_keys, 0);
+    kill_at_each_write(usual, take_new_keys, 0);
 }
 
 static void return_receipts(void)
@@ -227,7 +261,7 @@ static void return_receipts(void)
 static void returning_receipts_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write(return_receipts, 0);
+    kill_at_each_write(usual, return_receipts, 0);
 }
 
 static void give_back_by_key(void)
@@ -239,7 +273,7 @@ static void give_back_by_key(void)
 static void giving_back_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write(give_back_by_key, 0);
+    kill_at_each_write(usual, give_back_by_key, 0);
 }
 
 static void clear(void)
@@ -250,7 +284,7 @@ static void clear(void)
 static void clearing_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write(clear, 61);
+    kill_at_each_write(usual, clear, 61);
 }
 
 static void purge(void)
@@ -261,11 +295,111 @@ static void purge(void)
 static void purging_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write(purge, 0);
+    kill_at_each_write(usual, purge, 0);
+}
+
+static void take_under(int index, int64_t cost)
+{
+    ration_request request = policy_request(index, cost);
+    request.receipt = &policy_receipts[index];
+    ration_result result;
+    assert_ok(ration_request_take(store, &request, &result, &test_error));
+}
+
+static void take_under_each_policy(void)
+{
+    for (int i = 0; i < POLICY_COUNT; i++)
+        take_under(i, 3);
+}
+
+static const struct scene with_policies = {2, 1, take_under_each_policy};
+
+static void a_lease_a_quota_and_a_penalty_survive(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(with_policies, take_under_each_policy, 0);
+}
+
+static void amend_and_block(void)
+{
+    ration_request lease = policy_request(LEASES, 3);
+    lease.receipt = &policy_receipts[LEASES];
+    assert_ok(ration_request_extend(store, &lease, NULL, &test_error));
+    assert_ok(ration_request_release(store, &lease, NULL, &test_error));
+    ration_request quota = policy_request(QUOTA, 7);
+    quota.receipt = &policy_receipts[QUOTA];
+    assert_ok(ration_request_settle(store, &quota, NULL, &test_error));
+    assert_ok(ration_block(store, policies[QUOTA], "k", 1, RATION_HOUR, NULL, &test_error));
+}
+
+static void releasing_settling_and_blocking_survive(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(with_policies, amend_and_block, 0);
+}
+
+static void clear_policy(void)
+{
+    assert_ok(ration_clear_policy(store, policies[QUOTA], NULL, &test_error));
+}
+
+static void clearing_a_policy_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write(with_policies, clear_policy, 0);
+}
+
+static void upgrade_and_use(void)
+{
+    assert_ok(ration_resize(store, 0, 0, &test_error));
+    take(store, "k", rules[0], 2);
+}
+
+static void an_upgrade_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write((struct scene){1, 2, NULL}, upgrade_and_use, 17);
+}
+
+static void enlarge(void)
+{
+    assert_ok(ration_resize(store, 44, 8192, &test_error));
+}
+
+static void an_enlargement_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write((struct scene){2, 2, take_under_each_policy}, enlarge, 0);
+}
+
+static void compact(void)
+{
+    struct table *table = (struct table *)store;
+    table->shortage.order = 5;
+    assert_true(log_space_reclaim(table, false));
+}
+
+/* Leaves a small chunk in the second half of the log space, and plenty free in the first. */
+static void fragment(void)
+{
+    assert_ok(ration_purge(store, NULL, &test_error));
+    for (int i = 0; i < 60; i++, *test_clock() += 1)
+        take(store, text_of("filler %d", i / 10), rules[1], 1);
+    for (int i = 0; i < 5; i++)
+        assert_ok(ration_clear(store, text_of("filler %d", i), 8, &test_error));
+}
+
+static void moving_chunks_together_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write((struct scene){2, 1, fragment}, compact, 0);
 }
 
 int main(void)
 {
+    policies[LEASES] = policy_of("leases", "limits = 9 concurrent lease=1h");
+    policies[QUOTA] = policy_of("quota", "limits = 900 tokens/day calendar");
+    policies[STRICT] = policy_of("strict", "limits = 3/h\npenalty = 1h");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_take_that_grows_a_log_survives),
         cmocka_unit_test(a_take_that_overwrites_a_lapsed_hit_survives),
@@ -275,6 +409,12 @@ int main(void)
         cmocka_unit_test(giving_back_survives),
         cmocka_unit_test(clearing_survives),
         cmocka_unit_test(purging_survives),
+        cmocka_unit_test(a_lease_a_quota_and_a_penalty_survive),
+        cmocka_unit_test(releasing_settling_and_blocking_survive),
+        cmocka_unit_test(clearing_a_policy_survives),
+        cmocka_unit_test(an_upgrade_survives),
+        cmocka_unit_test(an_enlargement_survives),
+        cmocka_unit_test(moving_chunks_together_survives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -92,12 +92,14 @@ bool log_space_reclaim(struct table *table, bool at_once)
         return true;
     if (!is_allowed(table))
         return false;
-    if (at_once || search_shards(table, &search))
+    if (at_once)
         return true;
-    search.compacts = true;
-    /* Small chunks that stay in the first round may get out of the way of larger ones. */
-    for (int round = 0; round < 2 && is_fragmented(table, search.order); round++)
-        if (search_shards(table, &search))
+    /* Sweeping may leave the free space in pieces, and small chunks that stay where they are in one
+     * round may get out of the way of larger ones in the next. */
+    for (int round = 0; round < 3; round++) {
+        search.compacts = is_fragmented(table, search.order);
+        if ((round == 0 || search.compacts) && search_shards(table, &search))
             return true;
+    }
     return false;
 }

@@ -53,7 +53,8 @@ static ration_status move(const struct place *place, struct slot *slot, struct r
     size_t kept = 0;
     for (size_t i = 0; i < ring->count && kept < wanted; i++)
         if (keeps(context, ring_entry(ring, i)))
-            memcpy((uint8_t *)(header + 1) + kept++ * ring->width, ring_entry(ring, i), ring->width);
+            memcpy((uint8_t *)(header + 1) + kept++ * ring->width, ring_entry(ring, i),
+                   ring->width);
     *header = (struct ring_header){.owner = ring_owner(place, slot),
                                    .position = kept,
                                    .base = ring->header != NULL ? ring->header->base : 0};

@@ -74,6 +74,23 @@ ration_status slots_sweep(struct place *place, uint64_t *released, ration_error 
     return RATION_OK;
 }
 
+static int64_t after_rest(const struct place *place)
+{
+    return place->now_us + REST_US * (int64_t)place->grid->shard_count;
+}
+
+static ration_status sweep_and_rest(struct place *place, ration_error *error)
+{
+    if (slots_may_have_expired(place))
+        word_store(&place->shard->sweep_due_us, (uint64_t)after_rest(place));
+    return slots_sweep(place, &(uint64_t){0}, error);
+}
+
+static bool is_crowded(const struct place *place)
+{
+    return table_is_file(place->table) && place->shard->filled > place->slot_count / 3 * 2;
+}
+
 ration_status slots_tidy(struct place *place, ration_error *error)
 {
     if (place->shard->filled == 0)
@@ -82,6 +99,10 @@ ration_status slots_tidy(struct place *place, ration_error *error)
         return RATION_OK;
     struct slot *slot = &place->slots[place->shard->cursor % place->slot_count];
     for (int step = 0; step < TIDY_STEPS; step++) {
+        /* Far ahead of the cursor, new keys and expired ones together would leave no gaps. */
+        if (is_expired(place, slot) && is_crowded(place) &&
+            place->now_us >= place->shard->sweep_due_us)
+            return sweep_and_rest(place, error);
         if (is_expired(place, slot))
             TRY(slot_remove(place, slot, error));
         else
@@ -110,11 +131,6 @@ static uint32_t commonest_tag(const struct place *place)
     for (struct row *row = rows; row < rows + CENSUS_ROWS; row++)
         best = row->lead > best->lead ? row : best;
     return best->tag;
-}
-
-static int64_t after_rest(const struct place *place)
-{
-    return place->now_us + REST_US * (int64_t)place->grid->shard_count;
 }
 
 /* Names the shard's `crowder`, and counts the slots of all `others`, unless most slots are from
@@ -180,13 +196,6 @@ static bool may_sweep(const struct place *place, enum room room)
             place->now_us >= place->shard->sweep_due_us);
 }
 
-static ration_status sweep_full_shard(struct place *place, ration_error *error)
-{
-    if (slots_may_have_expired(place))
-        word_store(&place->shard->sweep_due_us, (uint64_t)after_rest(place));
-    return slots_sweep(place, &(uint64_t){0}, error);
-}
-
 static bool is_census_due(const struct place *place, uint64_t count)
 {
     return place->shard->filled + count > place->grid->share &&
@@ -205,13 +214,13 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
         return heap_fit(place, count, error);
     }
     if (is_census_due(place, count))
-        TRY(sweep_full_shard(place, error));
+        TRY(sweep_and_rest(place, error));
     if (is_census_due(place, count))
         take_census(place);
     if (grant(place, tag, room, count))
         return RATION_OK;
     if (may_sweep(place, room)) {
-        TRY(sweep_full_shard(place, error));
+        TRY(sweep_and_rest(place, error));
         if (grant(place, tag, room, count))
             return RATION_OK;
     }
