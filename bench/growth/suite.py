@@ -1,6 +1,6 @@
 """A store file that grows, that is full, and what it takes up.
 
-Every store is a new file in /dev/shm, which needs 450 MB free. Times are medians of five runs.
+Every store is a new file in /dev/shm, which needs 450 MB free. Times are medians of three runs.
 """
 
 import statistics
@@ -15,7 +15,7 @@ DEFAULT_KEYS = 250_000
 LONGEST_PAUSE_MS = 20
 FULL_RATIO = 3
 BYTES_PER_KEY = 48
-ROUNDS = 5
+ROUNDS = 3
 
 
 def output(*command: object) -> str:

@@ -52,6 +52,8 @@ static void a_file_stays_format_1_until_something_needs_more(void **unused)
     for (int step = 0; step < 2000; step++, *test_clock() += 1000)
         assert_ok(workload_step(store, random_below(&seed, UINT64_MAX), 30, &test_error));
     assert_int_equal(keys_under(store, api), 0);
+    ration_stats stats = stats_of(store);
+    assert_true(stats.format == 1 && stats.unattributed_keys == stats.live_keys);
     assert_ok(ration_verify(store, &test_error));
     ration_close(open_store(text_of("%s?keys=4000", path)));
     struct file_header header = header_now();
@@ -105,6 +107,7 @@ static void an_old_key_counts_under_its_policy_once_it_is_used(void **unused)
     assert_ok(ration_resize(store, 40000, 0, &test_error));
     for (int i = 0; i < 100; i++) {
         assert_int_equal(keys_under(store, api), i);
+        assert_int_equal(stats_of(store).unattributed_keys, 300 - 2 * i);
         assert_int_equal(used_under(store, api, text_of("%d", i)), 2);
     }
     assert_int_equal(keys_under(store, login), 0);
@@ -127,6 +130,31 @@ static void clearing_a_policy_forgets_its_old_keys_too_and_no_others(void **unus
     }
     assert_sound_and_leakless(store);
     ration_close(store);
+}
+
+static void what_format_1_cannot_hold_upgrades_the_file_or_says_what_to_restart(void **unused)
+{
+    (void)unused;
+    const ration_policy *policies[] = {policy_of("lease", "limits = 2 concurrent"),
+                                       policy_of("quota", "limits = 2/day calendar"),
+                                       policy_of("strict", "limits = 2/h\npenalty = 1h")};
+    const uint64_t features[] = {FEATURE_LEASES, FEATURE_EXTENDED_RULES, FEATURE_BLOCKS};
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
+        ration_store *store = open_format_1();
+        int first_release = join_as_first_release();
+        ration_request request = ration_policy_request(policies[i], "k", 1);
+        request.receipt = &(ration_receipt){{0}};
+        ration_result result;
+        assert_error(ration_request_take(store, &request, &result, &test_error), RATION_UNAVAILABLE,
+                     "restart");
+        assert_int_equal(stats_of(store).format, 1);
+        close(first_release);
+        assert_ok(ration_request_take(store, &request, &result, &test_error));
+        assert_int_equal(stats_of(store).format, 2);
+        assert_true(header_now().features & features[i]);
+        assert_int_equal(used_under(store, api, "7"), 2);
+        ration_close(store);
+    }
 }
 
 static struct {
@@ -170,6 +198,7 @@ int main(void)
         cmocka_unit_test(an_upgrade_keeps_the_time),
         cmocka_unit_test(an_old_key_counts_under_its_policy_once_it_is_used),
         cmocka_unit_test(clearing_a_policy_forgets_its_old_keys_too_and_no_others),
+        cmocka_unit_test(what_format_1_cannot_hold_upgrades_the_file_or_says_what_to_restart),
         cmocka_unit_test(processes_of_this_release_go_on_through_an_upgrade),
     };
     api = policy_of("api", "limits = 9/h, 20/day sliding");

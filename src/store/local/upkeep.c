@@ -31,6 +31,7 @@ static ration_status measure_shard(struct place *place, void *context, ration_er
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
         bool live = slot_is_live(place, slot);
         stats->live_keys += live;
+        stats->unattributed_keys += live && slot_tag(place, slot) == TAG_UNKNOWN;
     }
     stats->log_space_used += place->shard->held;
     if (!table_is_file(place->table))
@@ -48,6 +49,7 @@ ration_status table_measure(ration_store *store, ration_stats *stats, ration_err
         stats->capacity = view->shape.grid.capacity;
         stats->log_space = view_log_space(view);
         stats->size = file_size_in_use(view);
+        stats->format = word_load(&table->header->shape.version);
     }
     return shard_visit_all(table, measure_shard, stats, error);
 }
