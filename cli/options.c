@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #define EVERY_OPTION (~0U)
+#define MAY_REPEAT (OPTION_BIT(OPTION_COST) | OPTION_BIT(OPTION_HEADER))
 #define MAY_HOLD_URL                                                                               \
     (OPTION_BIT(OPTION_STORE) | OPTION_BIT(OPTION_HEADER) | OPTION_BIT(OPTION_FORMAT))
 
@@ -16,17 +17,16 @@ static const struct {
     const char *name;
     const char *value; /* NULL for a flag */
     const char *help;
-    bool repeats;
 } known[OPTION_COUNT] = {
     [OPTION_COST] = {"--cost", "[UNIT=]N",
-                     "count as N hits (default 1), or N of a unit; repeatable", true},
+                     "count as N hits (default 1), or N of a unit; repeatable"},
     [OPTION_WAIT] = {"--wait", "DURATION", "wait at most this long for a turn, as in 500ms or 2m"},
     [OPTION_FORCE] = {"--force", NULL, "count what has already happened; never refused"},
     [OPTION_WANT_RECEIPT] = {"--receipt", NULL, "also print a receipt, for give-back or settle"},
     [OPTION_RECEIPT] = {"--receipt", "TEXT", "the receipt that the take printed"},
     [OPTION_ALL] = {"--all", NULL, "every key of the policy"},
     [OPTION_CLIENT] = {"--client", "ADDRESS", "the client's IP address"},
-    [OPTION_HEADER] = {"--header", "'NAME: VALUE'", "a header of the request; repeatable", true},
+    [OPTION_HEADER] = {"--header", "'NAME: VALUE'", "a header of the request; repeatable"},
     [OPTION_KEYS] = {"--keys", "N", "how many keys it is to hold"},
     [OPTION_LOG_SPACE] = {"--log-space", "SIZE", "the room for logs and receipts, as in 256M"},
     [OPTION_IPV6_PREFIX] = {"--ipv6-prefix", "BITS", "count each such IPv6 network as one client"},
@@ -111,11 +111,12 @@ static int read_option(char ***word, enum option_id id, struct options *options)
         value = *++*word;
     if (value == NULL || *value == '\0')
         return report_bad_input("%s needs a value: %s %s", name, name, known[id].value);
-    if (options->values[id] != NULL && !known[id].repeats)
+    bool repeats = (OPTION_BIT(id) & MAY_REPEAT) != 0;
+    if (options->values[id] != NULL && !repeats)
         return report_bad_input("%s is given twice; keep one", name);
-    if (known[id].repeats && options->repeat_count == MAX_REPEATS)
+    if (repeats && options->repeat_count == MAX_REPEATS)
         return report_bad_input("%s is given too often; the most is %d", name, MAX_REPEATS);
-    if (known[id].repeats)
+    if (repeats)
         options->repeats[options->repeat_count++] = value;
     options->values[id] = value;
     return OPTION_BIT(id) & MAY_HOLD_URL ? EXIT_DONE : options_refuse_url(value);
