@@ -1,7 +1,9 @@
 """Takes on Redis, beside a bare INCR and rate-limiter-flexible, and what they cost the server.
 
 The server has one core and the client another, and they talk over loopback TCP. Takes go round
-1,000 keys, and all pass unless the row is about refusals. Each figure is a median of runs in turn.
+1,000 keys, and all pass unless the row is about refusals. Both limiters count in fixed windows.
+The first release runs the same program, and its rows are the server's own time in scripts.
+Each figure is a median of runs in turn.
 
 Times are those of one thread, which waits for each reply. The server's CPU time, user and system,
 is what INFO reports for a primary of a Cluster while 16 threads keep it busy. The primaries for a
@@ -11,13 +13,16 @@ million takes a second are counted so that each uses at most 60% of a core.
 import contextlib
 import math
 import os
+import re
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
+from first_release import first_release
 from peers import node_modules
 from ports import free_port
 from report import BUILD, SOURCE, Comparison, Table, comparison_table, figure, medians
@@ -31,11 +36,17 @@ WINDOW = "1000000000/h"
 BARE_SCRIPT = """redis.call('GET', KEYS[1]) redis.call('PTTL', KEYS[1])
 return redis.call('INCRBY', KEYS[1], ARGV[1])"""
 BARE_ARGUMENTS = "1 999999999 3600000 fixed"
+BUCKET = "100/h bucket burst=1000000"
+ONE_WINDOW = f"limits = {WINDOW}"
+TWO_RULES = f"limits = {BUCKET}, 1000000000/day"
 ALGORITHMS = {
     "Fixed window": WINDOW,
     "Renewable window": f"{WINDOW} renew",
-    "Token bucket": "100/h bucket burst=1000000",
+    "Token bucket": BUCKET,
     "Sliding log": f"{WINDOW} sliding",
+    "Policy, one window": ONE_WINDOW,
+    "Policy, a bucket and a window": TWO_RULES,
+    "Policy, a calendar quota": "limits = 1000000000/month calendar",
 }
 
 
@@ -101,21 +112,23 @@ def speed_table(server: Server) -> Table:
     sha1 = server.ask("SCRIPT", "LOAD", BARE_SCRIPT).strip()
     bare_script = f"EVALSHA {sha1} 1 %s {BARE_ARGUMENTS}"
     ours = partial(latency_us, server, BUILD / "bench/redis/bench_redis")
-    script = SOURCE / "bench/redis/flexible.js"
+    theirs = partial(latency_us, server, "node", SOURCE / "bench/redis/flexible.js", server.port)
     us = medians(
         {
             "incr": partial(ours, server.port, "INCR %s", KEYS, 1, 1, seconds),
             "script": partial(ours, server.port, bare_script, KEYS, 1, 1, seconds),
             "take": partial(ours, url, WINDOW, KEYS, 1, 1, seconds),
-            "flexible": partial(latency_us, server, "node", script, server.port, KEYS, seconds),
+            "policy": partial(ours, url, ONE_WINDOW, KEYS, 1, 1, seconds),
+            "flexible": partial(theirs, KEYS, seconds, 1000000000),
+            "flexible refusal": partial(theirs, 1, seconds, 1),
             "batch": partial(ours, url, WINDOW, KEYS, BATCH, 1, seconds),
             "refusal": partial(ours, url, "1/h", 1, 1, 1, seconds),
             "cached": partial(ours, f"{url}&refusal_cache=1s", "1/h", 1, 1, 1, seconds),
         },
-        rounds=15,
+        rounds=9,
     )
 
-    def faster(work: str, own: str, peer_name: str, peer: str, target: float) -> Comparison:
+    def faster(work: str, own: str, peer_name: str, peer: str, target: float | None) -> Comparison:
         return Comparison(work, us[own], peer_name, us[peer], "µs", us[peer] / us[own], target)
 
     def beside_incr(work: str, own: str, target: float | None) -> Comparison:
@@ -128,8 +141,42 @@ def speed_table(server: Server) -> Table:
             beside_incr("Window", "take", 1.25),
             beside_incr("Its three commands, in a script with no logic", "script", None),
             faster("Window", "take", "rate-limiter-flexible", "flexible", 1),
+            faster("Policy, one window", "policy", "rate-limiter-flexible", "flexible", None),
+            faster("Refusal", "refusal", "rate-limiter-flexible", "flexible refusal", None),
             faster(f"Window, in a batch of {BATCH}", "batch", "single take", "take", 8),
             faster("Cached refusal", "cached", "uncached refusal", "refusal", 100),
+        ],
+    )
+
+
+def script_us(server: Server, library: Path, rules: str) -> float:
+    server.empty()
+    server.ask("CONFIG", "RESETSTAT")
+    url = f"redis://127.0.0.1:{server.port}?timeout=10s"
+    # On the server's own core, so that it never wakes on a cold one.
+    command = on_core(0, BUILD / "bench/redis/bench_redis", url, rules, KEYS, 1, 1, 0.2)
+    subprocess.check_output(command, env=os.environ | {"LD_LIBRARY_PATH": str(library)})
+    stats = server.ask("INFO", "commandstats")
+    return float(re.findall(r"cmdstat_evalsha:.*usec_per_call=([\d.]+)", stats)[0])
+
+
+def script_table(server: Server) -> Table:
+    libraries = {"now": BUILD, "first": first_release() / "build"}
+
+    def row(work: str, rules: str, target: float | None) -> Comparison:
+        runs = {name: partial(script_us, server, path, rules) for name, path in libraries.items()}
+        now, first = medians(runs, rounds=5).values()
+        return Comparison(work, now, "release 0.1.0", first, "µs", first / now, target)
+
+    return comparison_table(
+        "Redis: the server's time in scripts, per take",
+        [
+            row("Window", WINDOW, 1),
+            row("Bucket", BUCKET, 1.8),
+            row("Sliding log", f"{WINDOW} sliding", None),
+            row("Policy, one window", ONE_WINDOW, 1.8),
+            row("Policy, a bucket and a window", TWO_RULES, 1.8),
+            row("Policy, refusals", "limits = 1/h", None),
         ],
     )
 
@@ -138,7 +185,7 @@ def server_cpu_us(server: Server, rule: str, keys: int, batch: int) -> float:
     server.empty()
     url = f"redis+cluster://127.0.0.1:{server.port}?timeout=10s"
     before_s = server.cpu_s()
-    takes, _ = client(BUILD / "bench/redis/bench_redis", url, rule, keys, batch, THREADS, 0.4)
+    takes, _ = client(BUILD / "bench/redis/bench_redis", url, rule, keys, batch, THREADS, 0.3)
     return (server.cpu_s() - before_s) / takes * 1e6
 
 
@@ -167,6 +214,6 @@ def sizing_table(server: Server) -> Table:
 
 def run() -> list[Table]:
     with redis_server() as server:
-        speed = speed_table(server)
+        tables = [speed_table(server), script_table(server)]
     with redis_server("--cluster-enabled", "yes", "--cluster-port", free_port()) as server:
-        return [speed, sizing_table(server)]
+        return [*tables, sizing_table(server)]

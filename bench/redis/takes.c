@@ -1,6 +1,7 @@
 /* Works a Redis server for a while, and prints how many takes it made and in how many seconds.
  *
  *     bench_redis URL RULE KEYS BATCH THREADS SECONDS
+ *     bench_redis URL 'limits = RULES' KEYS BATCH THREADS SECONDS     under a policy
  *     bench_redis PORT 'INCR %s' KEYS 1 1 SECONDS     any command on a key, through hiredis
  */
 #include "ration.h"
@@ -21,6 +22,7 @@
 static ration_store *store;
 static redisContext *bare;
 static const char *command;
+static const ration_policy *policy;
 static ration_limit limits[MAX_KEYS];
 static long key_count, batch_size;
 static double until_s;
@@ -41,6 +43,13 @@ static void require(bool success, const char *message)
     exit(1);
 }
 
+static ration_request request_at(long index)
+{
+    const ration_limit *limit = &limits[index % key_count];
+    return policy != NULL ? ration_policy_request(policy, limit->key, limit->key_len)
+                          : (ration_request){.limits = limit, .limit_count = 1, .cost = 1};
+}
+
 static void step(long first)
 {
     const ration_limit *limit = &limits[first % key_count];
@@ -51,13 +60,12 @@ static void step(long first)
         require(reply != NULL && reply->type == REDIS_REPLY_INTEGER, "the command failed");
         freeReplyObject(reply);
     } else if (batch_size == 1) {
-        require(!ration_take(store, limit->key, limit->key_len, &limit->rule, 1, results, &error),
-                error.message);
+        ration_request request = request_at(first);
+        require(!ration_request_take(store, &request, results, &error), error.message);
     } else {
         ration_request requests[MAX_BATCH];
         for (long i = 0; i < batch_size; i++)
-            requests[i] = (ration_request){
-                .limits = &limits[(first + i) % key_count], .limit_count = 1, .cost = 1};
+            requests[i] = request_at(first + i);
         require(!ration_take_batch(store, requests, (size_t)batch_size, results, NULL, &error),
                 error.message);
     }
@@ -80,6 +88,16 @@ static long count_of(const char *text, long most)
     return count;
 }
 
+static void read_policy(const char *setting)
+{
+    static ration_config *config;
+    char text[512];
+    ration_error error;
+    snprintf(text, sizeof text, "[policy bench]\n%s\n", setting);
+    require(!ration_config_parse(text, strlen(text), "bench", &config, &error), error.message);
+    policy = ration_config_policy_at(config, 0);
+}
+
 int main(int argc, char **argv)
 {
     require(argc == 7, "give URL RULE KEYS BATCH THREADS SECONDS");
@@ -89,9 +107,11 @@ int main(int argc, char **argv)
     if (strstr(command, "%s") != NULL)
         bare = redisConnect("127.0.0.1", (int)count_of(argv[1], UINT16_MAX));
     else
-        require(!ration_open(argv[1], NULL, &store, &error) &&
-                    !ration_rule_parse(argv[2], &rule, &error),
-                error.message);
+        require(!ration_open(argv[1], NULL, &store, &error), error.message);
+    if (strncmp(command, "limits", strlen("limits")) == 0)
+        read_policy(command);
+    else if (store != NULL)
+        require(!ration_rule_parse(command, &rule, &error), error.message);
     key_count = count_of(argv[3], MAX_KEYS);
     batch_size = count_of(argv[4], MAX_BATCH);
     long thread_count = count_of(argv[5], MAX_THREADS);

@@ -3,9 +3,7 @@
 local state_hash = require('state_hash')
 local OFFENCES_ID = 'w\1\0\0\0\0\0@'
 
-local block = {}
-
-function block.left(hash, now)
+local function left(hash, now)
     for i = 1, #hash do
         if hash[i].id == BLOCK_ID then
             return math.max(hash[i].expires_at - now, 0)
@@ -15,7 +13,7 @@ function block.left(hash, now)
 end
 
 -- `penalty` is empty, or its memory and then its steps. Returns the time that is left.
-function block.impose(hash, duration, penalty, now)
+local function impose(hash, duration, penalty, now)
     local state = state_hash.find(hash, BLOCK_ID, now)
     state.expires_at = math.max(state.expires_at, now + duration)
     if penalty ~= '' then
@@ -25,17 +23,17 @@ function block.impose(hash, duration, penalty, now)
     return state.expires_at - now
 end
 
-function block.penalize(hash, penalty, now)
+local function penalize(hash, penalty, now)
     local offences = state_hash.find(hash, OFFENCES_ID, now)
     local step = struct.unpack('<d', penalty, math.min(9 + 8 * offences.first, #penalty - 7))
-    local left = block.impose(hash, step, penalty, now)
+    local blocked = impose(hash, step, penalty, now)
     offences.first = math.min(offences.first + 1, MAX_COUNT)
-    return left
+    return blocked
 end
 
-function block.lift(hash, now)
+local function lift(hash, now)
     state_hash.forget(state_hash.find(hash, BLOCK_ID, now))
     state_hash.forget(state_hash.find(hash, OFFENCES_ID, now))
 end
 
-return block
+return {left = left, impose = impose, penalize = penalize, lift = lift}

@@ -10,8 +10,6 @@ local NO_NONCE = '\0\0\0\0\0\0\0\0'
 -- How many receipts a script drops from either end, or passes over. Later ones go on from there.
 local MOST_DROPPED = 256
 
-local receipt_list = {}
-
 local function list_of(limit)
     local id = string.upper(string.sub(limit.id, 1, 1)) .. string.sub(limit.id, 2)
     return state_hash.find(limit.hash, id, limit.call.now)
@@ -43,12 +41,12 @@ local function is_kept(limit, list, index)
     return kept_until(limit, get(limit, list, index)) > limit.call.now
 end
 
-function receipt_list.void(limit)
+local function void(limit)
     state_hash.forget(list_of(limit))
 end
 
 -- For the take that has just charged the limit at `moment`.
-function receipt_list.add(limit, moment)
+local function add(limit, moment)
     local list = list_of(limit)
     for _ = 1, math.min(list.count, MOST_DROPPED) do
         if is_kept(limit, list, 0) then
@@ -64,9 +62,9 @@ function receipt_list.add(limit, moment)
 end
 
 -- The call's own receipt, if that is kept and unspent.
-function receipt_list.find(limit)
+local function find(limit)
     local list, call = list_of(limit), limit.call
-    local first = ring.gallop(list, 0, function(index)
+    local first = ring.gallop(list, 0, function(_, index)
         return get(limit, list, index).issued_at >= call.issued_at
     end)
     for index = first, list.count - 1 do
@@ -80,11 +78,11 @@ function receipt_list.find(limit)
     return nil
 end
 
-function receipt_list.cancel(limit, receipt)
+local function cancel(limit, receipt)
     put(limit, receipt, receipt.good_until, NO_NONCE)
 end
 
-function receipt_list.spend(limit, receipt)
+local function spend(limit, receipt)
     local list = receipt.list
     put(limit, receipt, 0, NO_NONCE)
     for _ = 1, math.min(list.count, MOST_DROPPED) do
@@ -96,14 +94,14 @@ function receipt_list.spend(limit, receipt)
 end
 
 -- Makes the receipts that were issued after this one stop being good `sooner`.
-function receipt_list.hasten_later(limit, receipt, sooner)
+local function hasten_later(limit, receipt, sooner)
     for index = receipt.index + 1, sooner > 0 and receipt.list.count - 1 or 0 do
         local later = get(limit, receipt.list, index)
         put(limit, later, math.max(later.good_until - sooner, 0), later.nonce)
     end
 end
 
-function receipt_list.last_good(limit)
+local function last_good(limit)
     local list = list_of(limit)
     for index = list.count - 1, math.max(list.count - MOST_DROPPED, 0), -1 do
         local receipt = get(limit, list, index)
@@ -114,4 +112,5 @@ function receipt_list.last_good(limit)
     return nil
 end
 
-return receipt_list
+return {void = void, add = add, find = find, cancel = cancel, spend = spend,
+        hasten_later = hasten_later, last_good = last_good}

@@ -11,12 +11,9 @@ local POSITIONS = 2 ^ 32
 local RUN, RUN_SIZE = '<c8I4I4', 16 -- a ring's id, a position and a length
 local MOST_DELETED = 1000
 
-local ring = {}
-
-function ring.open(key, state)
-    local head, count = state.second, state.first
-    return {id = state.id, tag = state.tag, expires_at = state.expires_at, key = key, head = head,
-            count = count, saved_head = head, saved_end = head + count, entries = {}, changed = {},
+local function open(key, id, tag, expires_at, count, head)
+    return {id = id, tag = tag, expires_at = expires_at, key = key, head = head, count = count,
+            saved_head = head, saved_end = head + count, entries = {}, changed = {},
             note = count == 0 and '', note_changed = false}
 end
 
@@ -24,7 +21,7 @@ local function field_of(id, position)
     return id .. pack('<I4', position % POSITIONS)
 end
 
-function ring.get(state, index)
+local function get(state, index)
     local position = state.head + index
     local entry = state.entries[position]
     if not entry then
@@ -35,39 +32,39 @@ function ring.get(state, index)
     return entry
 end
 
-function ring.put(state, index, entry)
+local function put(state, index, entry)
     state.entries[state.head + index], state.changed[state.head + index] = entry, entry
     state.count = max(state.count, index + 1)
 end
 
-function ring.drop_first(state, count)
+local function drop_first(state, count)
     state.head, state.count = state.head + count, state.count - count
 end
 
-function ring.get_note(state)
+local function get_note(state)
     state.note = state.note or redis.call('HGET', state.key, state.id) or ''
     return state.note
 end
 
-function ring.put_note(state, note)
+local function put_note(state, note)
     state.note, state.note_changed = note, state.note_changed or note ~= state.note
 end
 
-function ring.empty(state)
-    ring.drop_first(state, state.count)
-    ring.put_note(state, '')
+local function empty(state)
+    drop_first(state, state.count)
+    put_note(state, '')
 end
 
 -- The first index from `first` on that is past some bound: strides double, then halve.
-function ring.gallop(state, first, is_past)
+local function gallop(state, first, is_past, bound)
     local low, high, stride = first, first, 1
-    while high < state.count and not is_past(high) do
+    while high < state.count and not is_past(state, high, bound) do
         low, high, stride = high + 1, high + stride, stride * 2
     end
-    high = min(high, state.count)
+    high = high < state.count and high or state.count
     while low < high do
         local middle = math.floor((low + high) / 2)
-        if is_past(middle) then
+        if is_past(state, middle, bound) then
             high = middle
         else
             low = middle + 1
@@ -117,7 +114,7 @@ local function call_in_parts(command, key, arguments)
 end
 
 -- Writes the changes to all rings of a hash, which are given by id, together with `writes`.
-function ring.save(hash, rings, writes)
+local function save(hash, rings, writes)
     local drops, dropped = {}, ''
     for _, state in pairs(rings) do
         local stop = state.head + state.count
@@ -142,4 +139,5 @@ function ring.save(hash, rings, writes)
     call_in_parts('HDEL', hash.key, drops)
 end
 
-return ring
+return {open = open, get = get, put = put, drop_first = drop_first, get_note = get_note,
+        put_note = put_note, empty = empty, gallop = gallop, save = save}

@@ -4,33 +4,28 @@
 -- Changes stay in memory until save(), because a script that fails keeps what it has written.
 --
 -- A state's id is a tag and a lane. The tag says what its two numbers are: a count and 0 ("w"), a
--- number and a smaller one ("b"), or the length and start of a ring ("l", and any capital for the
+-- number and a smaller one ("b"), or the length and start of a ring ("l", and the capitals for the
 -- receipts of a state). Every release carries along the states of these tags that it does not use,
 -- so a new kind of state takes one of them, with lanes of its own.
 
 local pack, unpack = struct.pack, struct.unpack
-local RING_TAGS = 'lCWBL'
-
-local state_hash = {}
 
 local function check(sound)
     if not sound then
         error('damaged hash', 0)
     end
 end
-state_hash.check = check
 
 local function add(hash, id, expires_at, first, second)
-    local state = {id = id, tag = string.sub(id, 1, 1), expires_at = expires_at, first = first,
-                   second = second}
-    if string.find(RING_TAGS, state.tag, 1, true) then
-        state = require('ring').open(hash.key, state)
-    end
+    local tag = string.sub(id, 1, 1)
+    local state = (tag == 'w' or tag == 'b') and
+                  {id = id, tag = tag, expires_at = expires_at, first = first, second = second} or
+                  require('ring').open(hash.key, id, tag, expires_at, first, second)
     hash[#hash + 1] = state
     return state
 end
 
-function state_hash.open(key)
+local function open(key)
     local hash = {key = key, exists = false, written_at = 0, expires_at = 0}
     local list = redis.call('HGET', key, 'states')
     if not list then
@@ -45,17 +40,18 @@ function state_hash.open(key)
         check(expires_at > 0 and expires_at < LAST_TIME and first <= MAX_COUNT)
         local state = add(hash, id, expires_at, first, second)
         if state.entries then
+            check(string.find('lCWBL', state.tag, 1, true))
             -- A false length must not keep the server busy with entries that are not there.
             check(first > 0 and (first < 4096 or first < redis.call('HLEN', key)))
         else
-            check(state.tag == 'w' or state.tag == 'b' and second < first)
+            check(state.tag == 'w' or second < first)
         end
         hash.expires_at = math.max(hash.expires_at, expires_at)
     end
     return hash
 end
 
-function state_hash.forget(state)
+local function forget(state)
     state.expires_at, state.first, state.second = 0, 0, 0
     if state.entries then
         require('ring').empty(state)
@@ -63,12 +59,12 @@ function state_hash.forget(state)
 end
 
 -- A state that is missing or has lapsed comes back empty, with an expiry of 0.
-function state_hash.find(hash, id, now)
+local function find(hash, id, now)
     for i = 1, #hash do
         local state = hash[i]
         if state.id == id then
             if state.expires_at <= now then
-                state_hash.forget(state)
+                forget(state)
             end
             return state
         end
@@ -77,8 +73,8 @@ function state_hash.find(hash, id, now)
 end
 
 -- The hash, or nil if it is damaged; and whether it holds anything that counts, or might.
-function state_hash.inspect(key, now)
-    local sound, hash = pcall(state_hash.open, key)
+local function inspect(key, now)
+    local sound, hash = pcall(open, key)
     if not sound then
         if not string.find(hash, '^damaged') and not string.find(hash, '^WRONGTYPE') then
             error({err = hash})
@@ -94,12 +90,12 @@ function state_hash.inspect(key, now)
     return hash, false
 end
 
-function state_hash.save(hash, now)
+local function save(hash, now)
     local list, expires_at, rings = pack('<d', now), 0, nil
     for i = 1, #hash do
         local state = hash[i]
         if state.expires_at <= now or state.count == 0 then
-            state_hash.forget(state)
+            forget(state)
         else
             list = list .. pack(STATE, state.id, state.expires_at, state.count or state.first,
                                 state.head and state.head % 2 ^ 32 or state.second)
@@ -122,4 +118,4 @@ function state_hash.save(hash, now)
     end
 end
 
-return state_hash
+return {check = check, open = open, forget = forget, find = find, inspect = inspect, save = save}

@@ -16,8 +16,6 @@ local CALL = '<BBBHdddc8Bc0'
 local LIMIT = '<sc8HHBBddddddd'
 local NO_NONCE = '\0\0\0\0\0\0\0\0'
 
-local steps = {}
-
 local function open_hash(step, index)
     local key = KEYS[index]
     if key and not step.hashes[key] then
@@ -35,7 +33,7 @@ local function read_limit(step, call, packed, at)
                        hash = open_hash(step, hash), renews = renews > 0, cost = cost,
                        limit = limit, capacity = capacity, period = period,
                        settle_time = settle_time, utc_offset = calendar > 0 and utc_offset,
-                       from_day = from_day, state = false, now = 0}
+                       from_day = from_day, state = false, now = 0, verdict = false}
     return next_at
 end
 
@@ -44,7 +42,8 @@ local function read_call(step, packed, at)
         unpack(CALL, packed, at)
     local call = {peek = peek > 0, force = force > 0, hash = open_hash(step, hash),
                   horizon = horizon, patience = patience, issued_at = issued_at,
-                  nonce = nonce ~= NO_NONCE and nonce, penalty = penalty, now = 0}
+                  nonce = nonce ~= NO_NONCE and nonce, penalty = penalty, now = 0,
+                  blocked = 0, wait = 0}
     for _ = 1, count do
         next_at = read_limit(step, call, packed, next_at)
     end
@@ -58,9 +57,11 @@ local function read_step(packed, server_now)
     while at <= #packed do
         at = read_call(step, packed, at)
     end
-    for _, call in ipairs(step) do
+    for i = 1, #step do
+        local call = step[i]
         call.now = step.now
-        for _, limit in ipairs(call) do
+        for j = 1, #call do
+            local limit = call[j]
             limit.now = step.now
             limit.state = limit.kind.open and limit.kind.open(limit, server_now) or
                           state_hash.find(limit.hash, limit.id, step.now)
@@ -70,7 +71,7 @@ local function read_step(packed, server_now)
 end
 
 -- Charges a limit whether or not the cost fits, and returns the moment that counts.
-function steps.charge(limit, cost, at)
+local function charge(limit, cost, at)
     local expired_at = limit.state.expires_at
     local moment = limit.kind.charge(limit, cost, at)
     -- The state could now lapse and start again while its old receipts still look good.
@@ -86,15 +87,17 @@ end
 -- A server that is out of memory refuses only a script's first write. After this one, which changes
 -- nothing, it lets the rest through. That is for keys that it holds already, so that a flood of new
 -- ones cannot turn their limits off.
-function steps.pass_maxmemory(step)
+local function pass_maxmemory(step)
     if step.may_pass then
         redis.call('PEXPIRE', KEYS[1], '0', 'GT')
     end
 end
 
-function steps.save(step)
-    for _, call in ipairs(step) do
-        for _, limit in ipairs(call) do
+local function save(step)
+    for i = 1, #step do
+        local call = step[i]
+        for j = 1, #call do
+            local limit = call[j]
             if limit.kind.save then
                 limit.kind.save(limit)
             end
@@ -105,7 +108,7 @@ function steps.save(step)
     end
 end
 
-function steps.run(perform)
+local function run(perform)
     local records, server_now = {}, server_time()
     local function run_one(packed)
         return perform(read_step(packed, server_now))
@@ -125,4 +128,4 @@ function steps.run(perform)
     return table.concat(records, ';')
 end
 
-return steps
+return {charge = charge, pass_maxmemory = pass_maxmemory, save = save, run = run}

@@ -7,8 +7,8 @@ local steps = require('steps')
 
 local function judge(call)
     call.blocked = call.hash and not call.force and require('block').left(call.hash, call.now) or 0
-    call.wait = 0
-    for _, limit in ipairs(call) do
+    for i = 1, #call do
+        local limit = call[i]
         local verdict = {limit.kind.judge(limit, call.force and 0 or limit.cost, limit.now)}
         verdict[1] = call.force and 0 or verdict[1]
         if limit.state.endless and verdict[1] > 0 then
@@ -23,7 +23,8 @@ end
 local function charge(call)
     local live = true
     call.issued_at = call.now
-    for _, limit in ipairs(call) do
+    for i = 1, #call do
+        local limit = call[i]
         live = live and (limit.state.expires_at > 0 or limit.hash and limit.hash.exists)
         local at, verdict = limit.now + call.wait, limit.verdict
         local moment = steps.charge(limit, limit.cost, at)
@@ -37,7 +38,8 @@ end
 
 -- As wait_is_hopeless() in store/store.h: a lease may be released at any time.
 local function is_offence(call)
-    for _, limit in ipairs(call) do
+    for i = 1, #call do
+        local limit = call[i]
         if limit.verdict[1] > call.patience and (call.patience == 0 or not limit.kind.release) then
             return call.penalty ~= '' and call.blocked == 0
         end
@@ -55,7 +57,8 @@ end
 local function describe(call)
     local record = call.blocked == 0 and '0 0 ' or
                    format('%d %d ', call.blocked, call.penalized and 1 or 0)
-    for _, limit in ipairs(call) do
+    for i = 1, #call do
+        local limit = call[i]
         record = record .. format('%d %d %d %d ', unpack(limit.verdict))
     end
     return record
@@ -63,10 +66,12 @@ end
 
 return steps.run(function(step)
     local accepted, live, receipts, record = true, true, false, ''
-    for _, call in ipairs(step) do
+    for i = 1, #step do
+        local call = step[i]
         accepted = judge(call) and accepted
     end
-    for _, call in ipairs(step) do
+    for i = 1, #step do
+        local call = step[i]
         if accepted then
             live, receipts = charge(call) and live, receipts or call.nonce
         elseif is_offence(call) then

@@ -5,10 +5,8 @@ local LONGEST_DEBT = MAX_COUNT * 1000000
 -- A refund rewrites the receipts behind it, so this bounds its work.
 local MOST_BEHIND = 4096
 
-local bucket = {}
-
 -- What is used may not fit a Lua number: the client works it out from the rate and the spare.
-function bucket.judge(limit, cost, now)
+local function judge(limit, cost, now)
     local state = limit.state
     return arithmetic.wait(state.expires_at, state.first, state.second, now, cost, limit.capacity,
                            limit.period), math.max(state.expires_at - now, 0), state.first,
@@ -30,7 +28,7 @@ local function moment_of(limit, cost, at)
     return leaves_gap and math.max(full_at, limit.now) + 0.5 or at
 end
 
-function bucket.charge(limit, cost, at)
+local function charge(limit, cost, at)
     local moment = moment_of(limit, cost, at)
     local full_at, rate, spare = charged(limit, cost, at)
     local latest = at + LONGEST_DEBT
@@ -54,14 +52,14 @@ local function repay(state, time, rest)
     return time > 0 or rest > 0
 end
 
-function bucket.refund(limit, cost)
+local function refund(limit, cost)
     return repay(limit.state, arithmetic.divide(cost, limit.period, limit.state.first))
 end
 
 -- While waiters are booked only the last take can be undone: room made further up the queue would
 -- be booked a second time at its end.
-function bucket.must_defer(limit, receipt)
-    local queue = bucket.judge(limit, 0, limit.now) > 0
+local function must_defer(limit, receipt)
+    local queue = judge(limit, 0, limit.now) > 0
     return queue and limit.state.expires_at > receipt.good_until or
            receipt.list.count - receipt.index > MOST_BEHIND
 end
@@ -87,7 +85,7 @@ local function refund_one(limit, receipt, cost, undo)
     return repay(state, time, rest)
 end
 
-function bucket.refund_receipt(limit, receipt, cost, undo)
+local function refund_receipt(limit, receipt, cost, undo)
     local receipt_list = require('receipt_list')
     if receipt.list.count - receipt.index > MOST_BEHIND then
         return false
@@ -95,7 +93,7 @@ function bucket.refund_receipt(limit, receipt, cost, undo)
     local lowered = refund_one(limit, receipt, cost, undo)
     local last = receipt_list.last_good(limit)
     while last and last.cancelled and limit.state.expires_at > limit.now and
-        not bucket.must_defer(limit, last) do
+        not must_defer(limit, last) do
         receipt_list.spend(limit, last)
         refund_one(limit, last, last.cost, true)
         last = receipt_list.last_good(limit)
@@ -103,4 +101,5 @@ function bucket.refund_receipt(limit, receipt, cost, undo)
     return lowered
 end
 
-return bucket
+return {judge = judge, charge = charge, refund = refund, must_defer = must_defer,
+        refund_receipt = refund_receipt}

@@ -5,8 +5,6 @@ local pack, unpack, sub = struct.pack, struct.unpack, string.sub
 local ring, check = require('ring'), require('state_hash').check
 local LEASE, LEASE_SIZE = '<ddc8I4', 28 -- its end, its receipt's time and nonce, and its cost
 
-local lease = {}
-
 -- The sum of the costs that are held, and the leases that hold them.
 local function read(limit)
     if limit.state.count == 0 then
@@ -55,7 +53,7 @@ local function remove(leases, call)
     return sub(leases, 1, found - 9) .. sub(leases, next_lease), ends_at, cost
 end
 
-function lease.judge(limit, cost, now)
+local function judge(limit, cost, now)
     local used, leases = read(limit)
     if used == 0 then
         return 0, 0, 0, 0
@@ -69,13 +67,13 @@ function lease.judge(limit, cost, now)
     return fits_at - now, limit.state.expires_at - now, used, unpack('<d', leases) - now
 end
 
-function lease.charge(limit, cost, at)
+local function charge(limit, cost, at)
     local used, leases = read(limit)
     write(limit, used + cost, insert(leases, at + limit.period, limit.call, cost))
     return at
 end
 
-function lease.release(limit)
+local function release(limit)
     local used, leases = read(limit)
     local others, _, cost = remove(leases, limit.call)
     if others then
@@ -84,7 +82,7 @@ function lease.release(limit)
     return others ~= nil
 end
 
-function lease.extend(limit)
+local function extend(limit)
     local used, leases = read(limit)
     local others, ends_at, cost = remove(leases, limit.call)
     if others then
@@ -94,4 +92,4 @@ function lease.extend(limit)
     return others ~= nil
 end
 
-return lease
+return {judge = judge, charge = charge, release = release, extend = extend}

@@ -3,11 +3,15 @@
 local hits = require('hits')
 local min, max = math.min, math.max
 
-local log = {}
+-- When hits from `first` on that cost `amount` have lapsed.
+local function when_freed(limit, first, amount)
+    local index = hits.reach(limit.state, first, amount)
+    return index < limit.state.count and hits.get(limit.state, index) + limit.period or LAST_TIME
+end
 
-function log.judge(limit, cost, now)
+local function judge(limit, cost, now)
     local state, period = limit.state, limit.period
-    local first = hits.count_until(state, now - period)
+    local first = hits.count_until(state, now - period, 0)
     if first == state.count or state.expires_at <= now then
         return 0, 0, 0, 0
     end
@@ -16,47 +20,31 @@ function log.judge(limit, cost, now)
     local used = hits.between(base, total)
     -- Under a longer period than the hits were taken with, the log expires before they lapse.
     local empty_at = min(last_at + period, state.expires_at)
-    local function when_freed(amount)
-        local index = hits.reach(state, first, amount)
-        return index < state.count and hits.get(state, index) + period or empty_at
-    end
-    local fits_at = used + cost > limit.limit and when_freed(used + cost - limit.limit) or now
-    local more_at = through_first > base and first_at + period or when_freed(1)
+    local excess = used + cost - limit.limit
+    local fits_at = excess > 0 and when_freed(limit, first, excess) or now
+    local more_at = through_first > base and first_at + period or when_freed(limit, first, 1)
     return max(min(max(fits_at, last_at), empty_at) - now, 0), empty_at - now, used,
            min(more_at, empty_at) - now
 end
 
-function log.charge(limit, cost, at)
+local function charge(limit, cost, at)
     local state = limit.state
     if cost == 0 then
         return state.count > 0 and max(at, (hits.get(state, state.count - 1))) or at
     end
-    require('ring').drop_first(state, hits.count_until(state, limit.now - limit.period))
+    require('ring').drop_first(state, hits.count_until(state, limit.now - limit.period, 0))
     at = hits.add(state, at, cost)
     state.expires_at = at + limit.period
     return at
 end
 
--- Takes up to `cost` off the newest hits that are later than `after` and no later than `latest`.
-local function refund_between(limit, after, latest, cost)
-    local state = limit.state
-    local period = state.expires_at - hits.get(state, state.count - 1)
-    local first = hits.count_until(state, max(after, limit.now - period))
-    local stop = hits.count_until(state, latest, first)
-    if stop == first or not hits.refund(state, first, stop, cost) then
-        return false
-    end
-    state.expires_at = state.count > 0 and hits.get(state, state.count - 1) + period or 0
-    return true
-end
-
 -- Not the hits after now: they are the bookings of waiters who are still going to pass.
-function log.refund(limit, cost)
-    return refund_between(limit, -1, limit.now, cost)
+local function refund(limit, cost)
+    return require('hit_refunds').refund(limit, -1, limit.now, cost)
 end
 
-function log.refund_receipt(limit, receipt, cost)
-    return refund_between(limit, receipt.moment - 1, receipt.moment, cost)
+local function refund_receipt(limit, receipt, cost)
+    return require('hit_refunds').refund(limit, receipt.moment - 1, receipt.moment, cost)
 end
 
-return log
+return {judge = judge, charge = charge, refund = refund, refund_receipt = refund_receipt}
