@@ -1,6 +1,6 @@
 /* The methods that the three limiters share. The stub makes the others aliases of these. */
 #include "errors.h"
-#include "in_memory.h"
+#include "clock.h"
 #include "phpredis.h"
 #include "result.h"
 

@@ -1,5 +1,5 @@
 /* InMemoryRateLimiter: a memory store of its own, on the caller's clock. */
-#include "in_memory.h"
+#include "clock.h"
 
 #include "errors.h"
 
