@@ -66,14 +66,32 @@ namespace Ration {
         /** Accepted only because the policy is a shadow. */
         public readonly bool $shadowRefused;
 
-        /** Set if the take asked for one, even when it was refused. */
+        /** Set if the take asked for one or was of a lease, even when it was refused. */
         public readonly ?string $receipt;
 
         /** The index of the limit that binds. */
         public readonly int $binding;
 
-        /** Under several limits, a LimiterResult for each by itself; else empty. */
+        /** Under several limits, or after takeAll(), a LimiterResult for each; else empty. */
         public readonly array $limits;
+
+        /** Until $used next falls; 0 if nothing is used. */
+        public readonly int $moreInMs;
+
+        /** Of a booking: how long to hold back before acting. */
+        public readonly int $delayMs;
+
+        /** The key is blocked, and $retryAfter lasts as long or longer. */
+        public readonly bool $blocked;
+
+        /** This very refusal began that block. */
+        public readonly bool $penalized;
+
+        /** The key's tier is "deny". No wait helps. */
+        public readonly bool $denied;
+
+        /** If the take asked for them, the fields for an HTTP response, by name; else empty. */
+        public readonly array $headers;
 
         private function __construct() {}
     }
@@ -122,18 +140,43 @@ namespace Ration {
     }
 
     /**
-     * Counts in any store, which stays open for the worker's later requests.
+     * Counts in any store. Durations that it is given are seconds.
      *
      * @strict-properties
      * @not-serializable
      */
     final class Limiter implements RateLimiter
     {
-        /** $store is a URL or a path; null means $RATION_STORE, else the user's file in /dev/shm. */
-        public function __construct(#[\SensitiveParameter] ?string $store = null) {}
+        /**
+         * $store is a URL or a path; null means $RATION_STORE, else the user's file in /dev/shm.
+         * A $persistent store stays open for the worker's later requests. Any other is this object's
+         * own, so that a memory: store is shared with nobody.
+         *
+         * $clock is a PSR-20 clock, for tests; a wait calls its sleep(float $seconds). With a clock,
+         * no store is persistent, and null means memory:.
+         */
+        public function __construct(
+            #[\SensitiveParameter] ?string $store = null,
+            ?object $clock = null,
+            bool $persistent = true
+        ) {}
 
-        /** $store takes the place of the file's own. */
-        public static function fromPolicyFile(string $path, #[\SensitiveParameter] ?string $store = null): Limiter {}
+        /** The file's store is used unless there is a $store or a $clock. */
+        public static function fromPolicyFile(
+            string $path,
+            #[\SensitiveParameter] ?string $store = null,
+            ?object $clock = null,
+            bool $persistent = true
+        ): Limiter {}
+
+        /**
+         * A limiter on the same store and clock, with these policies in place of any others. Settings
+         * are those of a policy file's sections, and a list stands for its items with commas between.
+         *
+         * @phpstan-param array<string, array<string, mixed>> $policies
+         * @phpstan-param array<string, mixed> $server
+         */
+        public function withPolicies(array $policies, array $server = []): Limiter {}
 
         public function take(string $key, int $limit, int $windowSeconds, bool $renew = false): LimiterResult {}
 
@@ -142,21 +185,111 @@ namespace Ration {
         /** Forgets the key under every rule. Policies keep their own counts of it. */
         public function clear(string $key): void {}
 
-        /** The key under rules such as "100/min" or "50/s bucket burst=100". */
+        /** The same, and returns whether the key had live state. */
+        public function forget(string $key): bool {}
+
+        /** The key under rules such as "100/min", "3 concurrent" or "500/min, 90000 tokens/min". */
         public function limit(string $key, string $rule, string ...$moreRules): Limits {}
 
-        /** The key under a policy of the file. */
-        public function policy(string $name, string $key): Limits {}
+        /** The key under a policy, or under one of its tiers. */
+        public function policy(string $name, string $key, ?string $tier = null): Limits {}
+
+        /**
+         * Takes from all of up to 32 Limits, or from none. Each is charged those $costs whose units it
+         * counts. The result's $limits has the verdict and the receipt of each, under its array key.
+         *
+         * @phpstan-param array<Limits> $limits
+         * @phpstan-param array<string, int> $costs
+         */
+        public function takeAll(
+            array $limits,
+            int $cost = 1,
+            ?float $wait = null,
+            bool $receipt = false,
+            array $costs = [],
+            bool $force = false,
+            bool $headers = false
+        ): LimiterResult {}
+
+        /**
+         * Books each of the Limits by itself, pipelined on Redis, and returns results under the same
+         * array keys. If one fails this throws, and the others may have counted.
+         *
+         * @phpstan-param array<Limits> $limits
+         * @phpstan-param array<string, int> $costs
+         * @phpstan-return array<LimiterResult>
+         */
+        public function takeBatch(
+            array $limits,
+            int $cost = 1,
+            ?float $wait = 0.0,
+            bool $receipt = false,
+            array $costs = [],
+            bool $force = false,
+            bool $headers = false
+        ): array {}
 
         /** A client's IPv4 address or IPv6 network. $forwardedFor counts only from trusted proxies. */
         public function clientKey(string $address, ?string $forwardedFor = null, int $ipv6Prefix = 64): string {}
 
+        /**
+         * What an HTTP request has to pass, by the policies' match, skip, key, exempt and tiers. With
+         * $policy, that one alone applies, whatever its patterns. Charges nothing.
+         *
+         * @param string $target "/path?query", still percent-encoded
+         * @param string $address of the connection's other end
+         * @phpstan-param array<string, string|list<string>> $headers
+         */
+        public function match(
+            string $method,
+            string $target,
+            string $address,
+            #[\SensitiveParameter] array $headers = [],
+            ?string $host = null,
+            ?string $policy = null
+        ): RequestMatch {}
+
+        /**
+         * The blocks of one policy or of all, in no order. A key is null if there was no room for it.
+         *
+         * @phpstan-return list<array{policy: ?string, key: ?string, endsIn: int}>
+         */
+        public function blocks(?string $policy = null): array {}
+
+        /** Forgets all of a policy's keys and blocks, and returns how many keys it had. */
+        public function clearPolicy(string $name): int {}
+
+        /** @phpstan-return array<string, int> live keys, by policy */
+        public function countKeys(): array {}
+
+        /**
+         * Throws for what the server would reject in the policies, and returns any warnings.
+         *
+         * @phpstan-return list<string>
+         */
+        public function checkPolicies(): array {}
+
         /** Releases expired keys now, and returns how many. */
         public function purgeExpired(): int {}
+
+        /**
+         * Of a local store. Sizes are bytes, and a capacity of 0 grows as needed.
+         *
+         * @phpstan-return array{capacity: int, liveKeys: int, logSpace: int, logSpaceUsed: int, size: int}
+         */
+        public function stats(): array {}
+
+        /** Reads a whole local store, and throws if it is damaged. */
+        public function verify(): void {}
+
+        /** Enlarges a store file while it is in use. $logSpace is bytes; null leaves a size as it is. */
+        public function resize(?int $keys = null, ?int $logSpace = null): void {}
     }
 
     /**
      * Limits that pass together or not at all. The object never changes, and holds no count.
+     *
+     * A rule with a unit is charged the entry of $costs with that name, and any other rule $cost.
      *
      * @strict-properties
      * @not-serializable
@@ -169,19 +302,108 @@ namespace Ration {
         /** These limits and more. A policy takes no more. */
         public function and(string $key, string $rule, string ...$moreRules): Limits {}
 
-        /** $wait is the most seconds to sleep for a turn; null means the policy's wait, else none. */
-        public function take(int $cost = 1, ?float $wait = null, bool $receipt = false): LimiterResult {}
+        /**
+         * $wait is the most seconds to sleep for a turn; null means the policy's wait, else none.
+         * $force counts what has already happened, and is never refused. $receipt and $headers ask
+         * for those properties of the result; a take of a lease always has a receipt.
+         *
+         * @phpstan-param array<string, int> $costs
+         */
+        public function take(
+            int $cost = 1,
+            ?float $wait = null,
+            bool $receipt = false,
+            array $costs = [],
+            bool $force = false,
+            bool $headers = false
+        ): LimiterResult {}
 
-        /** What a take would answer. Changes nothing. */
-        public function peek(int $cost = 1): LimiterResult {}
+        /**
+         * A take that never sleeps: if it is accepted, act after the result's $delayMs. Only sliding
+         * and bucket rules on one key can be booked ahead; others are refused until they can pass.
+         *
+         * @phpstan-param array<string, int> $costs
+         */
+        public function book(
+            int $cost = 1,
+            ?float $wait = null,
+            bool $receipt = false,
+            array $costs = [],
+            bool $force = false,
+            bool $headers = false
+        ): LimiterResult {}
 
-        /** Returns whether a count was lowered. */
-        public function giveBack(int $cost = 1): bool {}
+        /**
+         * What a take would answer. Changes nothing.
+         *
+         * @phpstan-param array<string, int> $costs
+         */
+        public function peek(int $cost = 1, array $costs = []): LimiterResult {}
+
+        /**
+         * Returns whether a count was lowered.
+         *
+         * @phpstan-param array<string, int> $costs
+         */
+        public function giveBack(int $cost = 1, array $costs = []): bool {}
 
         /** Refunds what one take paid, at most once. Returns whether it did. */
         public function giveBackReceipt(string $receipt): bool {}
 
-        public function clear(): void {}
+        /**
+         * Replaces what one take paid by the real figures, once. A null $cost leaves the rules without
+         * a unit as they are. Returns false if the receipt was spent or has expired.
+         *
+         * @phpstan-param array<string, int> $costs
+         */
+        public function settle(string $receipt, ?int $cost = null, array $costs = []): bool {}
+
+        /** Frees the take's leases, and refunds no other rule. Returns whether it held any. */
+        public function release(string $receipt): bool {}
+
+        /** Makes the take's leases last anew. Returns false if any had been lost. */
+        public function extend(string $receipt): bool {}
+
+        /** Forgets every key here, with any block. Returns whether one had live state. */
+        public function clear(): bool {}
+
+        /** Refuses a policy's key for that long at least. Returns the seconds until the block ends. */
+        public function block(float $seconds): int {}
+
+        /** Ends the block and forgets the offences. Counts stay. Returns whether there was a block. */
+        public function unblock(): bool {}
+
+        /** The policy's key, or that of the first limit. */
+        public function key(): string {}
+
+        /** The policy's name, if there is one. */
+        public function policy(): ?string {}
+
+        public function tier(): ?string {}
+
+        /** @phpstan-return list<string> */
+        public function rules(): array {}
+    }
+
+    /**
+     * What an HTTP request has to pass.
+     *
+     * @strict-properties
+     * @not-serializable
+     */
+    final readonly class RequestMatch
+    {
+        /** The client's address, behind any trusted proxies. */
+        public readonly string $client;
+
+        /** A list of Limits for takeAll(): one for each policy that applies and each key it finds. */
+        public readonly array $limits;
+
+        /** The names of the policies that match, but exempt this client. */
+        public readonly array $exempt;
+
+        /** @implementation-alias Ration\LimiterResult::__construct */
+        private function __construct() {}
     }
 
     /**

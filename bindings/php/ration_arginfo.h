@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: 69018d142ca927fa1c6747c90810e9ea63bf2ddd */
+ * Stub hash: 7f36a0903f7c381fa7245e15ae9bda63b0f25151 */
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_RateLimiter_take, 0, 3, Ration\\RateLimitResult, 0)
 	ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
@@ -49,11 +49,20 @@ ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_INFO_EX(arginfo_class_Ration_Limiter___construct, 0, 0, 0)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, store, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, clock, IS_OBJECT, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, persistent, _IS_BOOL, 0, "true")
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_fromPolicyFile, 0, 1, Ration\\Limiter, 0)
 	ZEND_ARG_TYPE_INFO(0, path, IS_STRING, 0)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, store, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, clock, IS_OBJECT, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, persistent, _IS_BOOL, 0, "true")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_withPolicies, 0, 1, Ration\\Limiter, 0)
+	ZEND_ARG_TYPE_INFO(0, policies, IS_ARRAY, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, server, IS_ARRAY, 0, "[]")
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_take, 0, 3, Ration\\LimiterResult, 0)
@@ -67,6 +76,10 @@ ZEND_END_ARG_INFO()
 
 #define arginfo_class_Ration_Limiter_clear arginfo_class_Ration_RateLimiter_giveBack
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_forget, 0, 1, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_limit, 0, 2, Ration\\Limits, 0)
 	ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
 	ZEND_ARG_TYPE_INFO(0, rule, IS_STRING, 0)
@@ -76,6 +89,27 @@ ZEND_END_ARG_INFO()
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_policy, 0, 2, Ration\\Limits, 0)
 	ZEND_ARG_TYPE_INFO(0, name, IS_STRING, 0)
 	ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, tier, IS_STRING, 1, "null")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_takeAll, 0, 1, Ration\\LimiterResult, 0)
+	ZEND_ARG_TYPE_INFO(0, limits, IS_ARRAY, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, wait, IS_DOUBLE, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, receipt, _IS_BOOL, 0, "false")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, force, _IS_BOOL, 0, "false")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, _IS_BOOL, 0, "false")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_takeBatch, 0, 1, IS_ARRAY, 0)
+	ZEND_ARG_TYPE_INFO(0, limits, IS_ARRAY, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, wait, IS_DOUBLE, 1, "0.0")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, receipt, _IS_BOOL, 0, "false")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, force, _IS_BOOL, 0, "false")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, _IS_BOOL, 0, "false")
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_clientKey, 0, 1, IS_STRING, 0)
@@ -84,7 +118,39 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_clientKey, 
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, ipv6Prefix, IS_LONG, 0, "64")
 ZEND_END_ARG_INFO()
 
+ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_match, 0, 3, Ration\\RequestMatch, 0)
+	ZEND_ARG_TYPE_INFO(0, method, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, target, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, address, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, IS_ARRAY, 0, "[]")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, host, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, policy, IS_STRING, 1, "null")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_blocks, 0, 0, IS_ARRAY, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, policy, IS_STRING, 1, "null")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_clearPolicy, 0, 1, IS_LONG, 0)
+	ZEND_ARG_TYPE_INFO(0, name, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_countKeys, 0, 0, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
+#define arginfo_class_Ration_Limiter_checkPolicies arginfo_class_Ration_Limiter_countKeys
+
 #define arginfo_class_Ration_Limiter_purgeExpired arginfo_class_Ration_InMemoryRateLimiter_purgeExpired
+
+#define arginfo_class_Ration_Limiter_stats arginfo_class_Ration_Limiter_countKeys
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_verify, 0, 0, IS_VOID, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_resize, 0, 0, IS_VOID, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, keys, IS_LONG, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, logSpace, IS_LONG, 1, "null")
+ZEND_END_ARG_INFO()
 
 #define arginfo_class_Ration_Limits___construct arginfo_class_Ration_LimiterResult___construct
 
@@ -94,22 +160,57 @@ ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limits_take, 0, 0, R
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, wait, IS_DOUBLE, 1, "null")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, receipt, _IS_BOOL, 0, "false")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, force, _IS_BOOL, 0, "false")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, _IS_BOOL, 0, "false")
 ZEND_END_ARG_INFO()
+
+#define arginfo_class_Ration_Limits_book arginfo_class_Ration_Limits_take
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limits_peek, 0, 0, Ration\\LimiterResult, 0)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_giveBack, 0, 0, _IS_BOOL, 0)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_giveBackReceipt, 0, 1, _IS_BOOL, 0)
 	ZEND_ARG_TYPE_INFO(0, receipt, IS_STRING, 0)
 ZEND_END_ARG_INFO()
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_clear, 0, 0, IS_VOID, 0)
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_settle, 0, 1, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, receipt, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
 ZEND_END_ARG_INFO()
+
+#define arginfo_class_Ration_Limits_release arginfo_class_Ration_Limits_giveBackReceipt
+
+#define arginfo_class_Ration_Limits_extend arginfo_class_Ration_Limits_giveBackReceipt
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_clear, 0, 0, _IS_BOOL, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_block, 0, 1, IS_LONG, 0)
+	ZEND_ARG_TYPE_INFO(0, seconds, IS_DOUBLE, 0)
+ZEND_END_ARG_INFO()
+
+#define arginfo_class_Ration_Limits_unblock arginfo_class_Ration_Limits_clear
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_key, 0, 0, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_policy, 0, 0, IS_STRING, 1)
+ZEND_END_ARG_INFO()
+
+#define arginfo_class_Ration_Limits_tier arginfo_class_Ration_Limits_policy
+
+#define arginfo_class_Ration_Limits_rules arginfo_class_Ration_Limiter_countKeys
+
+#define arginfo_class_Ration_RequestMatch___construct arginfo_class_Ration_LimiterResult___construct
 
 ZEND_BEGIN_ARG_INFO_EX(arginfo_class_Ration_Throttle___construct, 0, 0, 3)
 	ZEND_ARG_TYPE_INFO(0, limitForPeriod, IS_LONG, 0)
@@ -119,10 +220,9 @@ ZEND_BEGIN_ARG_INFO_EX(arginfo_class_Ration_Throttle___construct, 0, 0, 3)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, store, IS_STRING, 1, "null")
 ZEND_END_ARG_INFO()
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Throttle_allowRequest, 0, 0, _IS_BOOL, 0)
-ZEND_END_ARG_INFO()
+#define arginfo_class_Ration_Throttle_allowRequest arginfo_class_Ration_Limits_clear
 
-#define arginfo_class_Ration_Throttle_waitForRequest arginfo_class_Ration_Throttle_allowRequest
+#define arginfo_class_Ration_Throttle_waitForRequest arginfo_class_Ration_Limits_clear
 
 
 ZEND_METHOD(Ration_RateLimitResult, __construct);
@@ -135,16 +235,38 @@ ZEND_METHOD(Ration_Limiter, purgeExpired);
 ZEND_METHOD(Ration_RedisRateLimiter, __construct);
 ZEND_METHOD(Ration_Limiter, __construct);
 ZEND_METHOD(Ration_Limiter, fromPolicyFile);
+ZEND_METHOD(Ration_Limiter, withPolicies);
 ZEND_METHOD(Ration_Limiter, take);
+ZEND_METHOD(Ration_Limiter, forget);
 ZEND_METHOD(Ration_Limiter, limit);
 ZEND_METHOD(Ration_Limiter, policy);
+ZEND_METHOD(Ration_Limiter, takeAll);
+ZEND_METHOD(Ration_Limiter, takeBatch);
 ZEND_METHOD(Ration_Limiter, clientKey);
+ZEND_METHOD(Ration_Limiter, match);
+ZEND_METHOD(Ration_Limiter, blocks);
+ZEND_METHOD(Ration_Limiter, clearPolicy);
+ZEND_METHOD(Ration_Limiter, countKeys);
+ZEND_METHOD(Ration_Limiter, checkPolicies);
+ZEND_METHOD(Ration_Limiter, stats);
+ZEND_METHOD(Ration_Limiter, verify);
+ZEND_METHOD(Ration_Limiter, resize);
 ZEND_METHOD(Ration_Limits, and);
 ZEND_METHOD(Ration_Limits, take);
+ZEND_METHOD(Ration_Limits, book);
 ZEND_METHOD(Ration_Limits, peek);
 ZEND_METHOD(Ration_Limits, giveBack);
 ZEND_METHOD(Ration_Limits, giveBackReceipt);
+ZEND_METHOD(Ration_Limits, settle);
+ZEND_METHOD(Ration_Limits, release);
+ZEND_METHOD(Ration_Limits, extend);
 ZEND_METHOD(Ration_Limits, clear);
+ZEND_METHOD(Ration_Limits, block);
+ZEND_METHOD(Ration_Limits, unblock);
+ZEND_METHOD(Ration_Limits, key);
+ZEND_METHOD(Ration_Limits, policy);
+ZEND_METHOD(Ration_Limits, tier);
+ZEND_METHOD(Ration_Limits, rules);
 ZEND_METHOD(Ration_Throttle, __construct);
 ZEND_METHOD(Ration_Throttle, allowRequest);
 ZEND_METHOD(Ration_Throttle, waitForRequest);
@@ -192,13 +314,25 @@ static const zend_function_entry class_Ration_RedisRateLimiter_methods[] = {
 static const zend_function_entry class_Ration_Limiter_methods[] = {
 	ZEND_ME(Ration_Limiter, __construct, arginfo_class_Ration_Limiter___construct, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, fromPolicyFile, arginfo_class_Ration_Limiter_fromPolicyFile, ZEND_ACC_PUBLIC|ZEND_ACC_STATIC)
+	ZEND_ME(Ration_Limiter, withPolicies, arginfo_class_Ration_Limiter_withPolicies, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, take, arginfo_class_Ration_Limiter_take, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, giveBack, arginfo_class_Ration_Limiter_giveBack, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, clear, arginfo_class_Ration_Limiter_clear, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, forget, arginfo_class_Ration_Limiter_forget, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, limit, arginfo_class_Ration_Limiter_limit, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, policy, arginfo_class_Ration_Limiter_policy, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, takeAll, arginfo_class_Ration_Limiter_takeAll, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, takeBatch, arginfo_class_Ration_Limiter_takeBatch, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, clientKey, arginfo_class_Ration_Limiter_clientKey, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, match, arginfo_class_Ration_Limiter_match, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, blocks, arginfo_class_Ration_Limiter_blocks, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, clearPolicy, arginfo_class_Ration_Limiter_clearPolicy, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, countKeys, arginfo_class_Ration_Limiter_countKeys, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, checkPolicies, arginfo_class_Ration_Limiter_checkPolicies, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, purgeExpired, arginfo_class_Ration_Limiter_purgeExpired, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, stats, arginfo_class_Ration_Limiter_stats, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, verify, arginfo_class_Ration_Limiter_verify, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, resize, arginfo_class_Ration_Limiter_resize, ZEND_ACC_PUBLIC)
 	ZEND_FE_END
 };
 
@@ -207,10 +341,26 @@ static const zend_function_entry class_Ration_Limits_methods[] = {
 	ZEND_MALIAS(Ration_LimiterResult, __construct, __construct, arginfo_class_Ration_Limits___construct, ZEND_ACC_PRIVATE)
 	ZEND_ME(Ration_Limits, and, arginfo_class_Ration_Limits_and, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, take, arginfo_class_Ration_Limits_take, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, book, arginfo_class_Ration_Limits_book, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, peek, arginfo_class_Ration_Limits_peek, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, giveBack, arginfo_class_Ration_Limits_giveBack, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, giveBackReceipt, arginfo_class_Ration_Limits_giveBackReceipt, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, settle, arginfo_class_Ration_Limits_settle, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, release, arginfo_class_Ration_Limits_release, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, extend, arginfo_class_Ration_Limits_extend, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, clear, arginfo_class_Ration_Limits_clear, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, block, arginfo_class_Ration_Limits_block, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, unblock, arginfo_class_Ration_Limits_unblock, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, key, arginfo_class_Ration_Limits_key, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, policy, arginfo_class_Ration_Limits_policy, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, tier, arginfo_class_Ration_Limits_tier, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, rules, arginfo_class_Ration_Limits_rules, ZEND_ACC_PUBLIC)
+	ZEND_FE_END
+};
+
+
+static const zend_function_entry class_Ration_RequestMatch_methods[] = {
+	ZEND_MALIAS(Ration_LimiterResult, __construct, __construct, arginfo_class_Ration_RequestMatch___construct, ZEND_ACC_PRIVATE)
 	ZEND_FE_END
 };
 
@@ -346,6 +496,42 @@ static zend_class_entry *register_class_Ration_LimiterResult(zend_class_entry *c
 	zend_declare_typed_property(class_entry, property_limits_name, &property_limits_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_ARRAY));
 	zend_string_release(property_limits_name);
 
+	zval property_moreInMs_default_value;
+	ZVAL_UNDEF(&property_moreInMs_default_value);
+	zend_string *property_moreInMs_name = zend_string_init("moreInMs", sizeof("moreInMs") - 1, 1);
+	zend_declare_typed_property(class_entry, property_moreInMs_name, &property_moreInMs_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_LONG));
+	zend_string_release(property_moreInMs_name);
+
+	zval property_delayMs_default_value;
+	ZVAL_UNDEF(&property_delayMs_default_value);
+	zend_string *property_delayMs_name = zend_string_init("delayMs", sizeof("delayMs") - 1, 1);
+	zend_declare_typed_property(class_entry, property_delayMs_name, &property_delayMs_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_LONG));
+	zend_string_release(property_delayMs_name);
+
+	zval property_blocked_default_value;
+	ZVAL_UNDEF(&property_blocked_default_value);
+	zend_string *property_blocked_name = zend_string_init("blocked", sizeof("blocked") - 1, 1);
+	zend_declare_typed_property(class_entry, property_blocked_name, &property_blocked_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_BOOL));
+	zend_string_release(property_blocked_name);
+
+	zval property_penalized_default_value;
+	ZVAL_UNDEF(&property_penalized_default_value);
+	zend_string *property_penalized_name = zend_string_init("penalized", sizeof("penalized") - 1, 1);
+	zend_declare_typed_property(class_entry, property_penalized_name, &property_penalized_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_BOOL));
+	zend_string_release(property_penalized_name);
+
+	zval property_denied_default_value;
+	ZVAL_UNDEF(&property_denied_default_value);
+	zend_string *property_denied_name = zend_string_init("denied", sizeof("denied") - 1, 1);
+	zend_declare_typed_property(class_entry, property_denied_name, &property_denied_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_BOOL));
+	zend_string_release(property_denied_name);
+
+	zval property_headers_default_value;
+	ZVAL_UNDEF(&property_headers_default_value);
+	zend_string *property_headers_name = zend_string_init("headers", sizeof("headers") - 1, 1);
+	zend_declare_typed_property(class_entry, property_headers_name, &property_headers_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_ARRAY));
+	zend_string_release(property_headers_name);
+
 	return class_entry;
 }
 
@@ -387,6 +573,8 @@ static zend_class_entry *register_class_Ration_Limiter(zend_class_entry *class_e
 
 	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "frompolicyfile", sizeof("frompolicyfile") - 1), 1, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);
 
+	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "match", sizeof("match") - 1), 3, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);
+
 	return class_entry;
 }
 
@@ -397,6 +585,35 @@ static zend_class_entry *register_class_Ration_Limits(void)
 	INIT_NS_CLASS_ENTRY(ce, "Ration", "Limits", class_Ration_Limits_methods);
 	class_entry = zend_register_internal_class_ex(&ce, NULL);
 	class_entry->ce_flags |= ZEND_ACC_FINAL|ZEND_ACC_NO_DYNAMIC_PROPERTIES|ZEND_ACC_NOT_SERIALIZABLE;
+
+	return class_entry;
+}
+
+static zend_class_entry *register_class_Ration_RequestMatch(void)
+{
+	zend_class_entry ce, *class_entry;
+
+	INIT_NS_CLASS_ENTRY(ce, "Ration", "RequestMatch", class_Ration_RequestMatch_methods);
+	class_entry = zend_register_internal_class_ex(&ce, NULL);
+	class_entry->ce_flags |= ZEND_ACC_FINAL|ZEND_ACC_NO_DYNAMIC_PROPERTIES|ZEND_ACC_NOT_SERIALIZABLE|ZEND_ACC_READONLY_CLASS;
+
+	zval property_client_default_value;
+	ZVAL_UNDEF(&property_client_default_value);
+	zend_string *property_client_name = zend_string_init("client", sizeof("client") - 1, 1);
+	zend_declare_typed_property(class_entry, property_client_name, &property_client_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_STRING));
+	zend_string_release(property_client_name);
+
+	zval property_limits_default_value;
+	ZVAL_UNDEF(&property_limits_default_value);
+	zend_string *property_limits_name = zend_string_init("limits", sizeof("limits") - 1, 1);
+	zend_declare_typed_property(class_entry, property_limits_name, &property_limits_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_ARRAY));
+	zend_string_release(property_limits_name);
+
+	zval property_exempt_default_value;
+	ZVAL_UNDEF(&property_exempt_default_value);
+	zend_string *property_exempt_name = zend_string_init("exempt", sizeof("exempt") - 1, 1);
+	zend_declare_typed_property(class_entry, property_exempt_name, &property_exempt_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_MASK(MAY_BE_ARRAY));
+	zend_string_release(property_exempt_name);
 
 	return class_entry;
 }

@@ -17,6 +17,16 @@ struct opened *opened_store(ration_store *store)
     return opened_new((struct opened){.store = store});
 }
 
+struct opened *opened_config(ration_config *config)
+{
+    return opened_new((struct opened){.config = config});
+}
+
+struct opened *opened_match(ration_match *match)
+{
+    return opened_new((struct opened){.match = match});
+}
+
 struct opened *opened_hold(struct opened *opened)
 {
     if (opened != NULL)
@@ -29,8 +39,25 @@ void opened_release(struct opened *opened)
     if (opened == NULL || --opened->holders > 0)
         return;
     ration_close(opened->store);
+    ration_match_free(opened->match);
     ration_config_free(opened->config);
     pefree(opened, true);
+}
+
+static int64_t last_reading_us(void *opened)
+{
+    return ((struct opened *)opened)->now_us;
+}
+
+struct opened *open_own_store(const char *url, bool clocked)
+{
+    struct opened *opened = opened_store(NULL);
+    ration_options options = {.now_us = clocked ? last_reading_us : NULL, .context = opened};
+    ration_error error;
+    if (succeeded(ration_open(url, &options, &opened->store, &error), &error))
+        return opened;
+    opened_release(opened);
+    return NULL;
 }
 
 static void release_entry(zval *entry)
@@ -77,12 +104,6 @@ static bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool same_contents(const struct stat *a, const struct stat *b)
-{
-    return same_file(a, b) && a->st_size == b->st_size && a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
-           a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
 /* Zeroes `file` for a store that has none. Fails if the file is gone, and also if its path had to
  * be escaped or cut in the store's name: such a store is opened anew each time. */
 static bool stat_store(const ration_store *store, struct stat *file)
@@ -106,12 +127,8 @@ struct opened *cache_store(const char *url)
         return opened_hold(opened);
     zend_hash_str_del(kept, name, strlen(name));
 
-    ration_store *store;
-    ration_error error;
-    if (!succeeded(ration_open(url, NULL, &store, &error), &error))
-        return NULL;
-    opened = opened_store(store);
-    if (stat_store(store, &opened->file))
+    opened = open_own_store(url, false);
+    if (opened != NULL && stat_store(opened->store, &opened->file))
         keep(kept, name, opened);
     return opened;
 }
@@ -121,11 +138,8 @@ static struct opened *policy_file_at(const char *absolute_path)
     HashTable *kept = &worker_cache()->policy_files;
     size_t len = strlen(absolute_path);
 
-    /* Before the file is read, so that an edit in between is noticed the next time. */
-    struct stat file = {0};
-    bool exists = stat(absolute_path, &file) == 0;
     struct opened *opened = zend_hash_str_find_ptr(kept, absolute_path, len);
-    if (opened != NULL && exists && same_contents(&file, &opened->file))
+    if (opened != NULL && !ration_config_is_stale(opened->config))
         return opened_hold(opened);
     zend_hash_str_del(kept, absolute_path, len);
 
@@ -133,7 +147,7 @@ static struct opened *policy_file_at(const char *absolute_path)
     ration_error error;
     if (!succeeded(ration_config_load(absolute_path, &config, &error), &error))
         return NULL;
-    opened = opened_new((struct opened){.config = config, .file = file});
+    opened = opened_config(config);
     keep(kept, absolute_path, opened);
     return opened;
 }

@@ -10,6 +10,7 @@ struct classes {
     zend_class_entry *limiter_result;
     zend_class_entry *limiter;
     zend_class_entry *limits;
+    zend_class_entry *request_match;
 };
 
 extern struct classes classes;

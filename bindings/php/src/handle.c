@@ -1,5 +1,7 @@
 #include "handle.h"
 
+#include "classes.h"
+
 static zend_object_handlers handlers;
 
 static zend_object *handle_create(zend_class_entry *class)
@@ -14,11 +16,13 @@ static void handle_free(zend_object *object)
 {
     struct handle *handle = handle_of(object);
     opened_release(handle->opened_store);
-    opened_release(handle->policy_file);
+    opened_release(handle->policies);
     if (handle->clock != NULL)
         OBJ_RELEASE(handle->clock);
     if (handle->redis != NULL)
         OBJ_RELEASE(handle->redis);
+    if (handle->error_reply != NULL)
+        OBJ_RELEASE(handle->error_reply);
     zend_object_std_dtor(object);
 }
 
@@ -59,6 +63,12 @@ void handle_serve_class(zend_class_entry *class)
     handlers.get_gc = handle_get_gc;
     handlers.get_debug_info = handle_describe;
     handlers.clone_obj = NULL;
+}
+
+struct handle *limiter_new(zval *object)
+{
+    object_init_ex(object, classes.limiter);
+    return handle_of(Z_OBJ_P(object));
 }
 
 void handle_attach(struct handle *handle, struct opened *store)

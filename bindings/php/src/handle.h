@@ -7,12 +7,13 @@
 struct handle {
     ration_store *store; /* NULL until it is constructed, which the library reports */
     struct opened *opened_store;
-    struct opened *policy_file; /* of a Limiter; may be NULL */
-    zend_object *clock;         /* of an InMemoryRateLimiter; may be NULL */
-    int64_t now_us;             /* the clock's last reading */
-    zend_object *redis;         /* of a RedisRateLimiter */
-    bool reply_overdue;         /* its last command threw, and may yet be answered */
-    bool bailed_out;            /* a fatal error waits for the library to return */
+    struct opened *policies;  /* of a Limiter; may be NULL */
+    zend_object *clock;       /* may be NULL */
+    int64_t clock_start_s;    /* the Unix time that the store takes for 0 */
+    zend_object *redis;       /* of a RedisRateLimiter */
+    zend_object *error_reply; /* the RedisException that its last error reply came as, or NULL */
+    bool reply_overdue;       /* its last command threw, and may yet be answered */
+    bool bailed_out;          /* a fatal error waits for the library to return */
     zend_object object;
 };
 
@@ -23,8 +24,16 @@ static inline struct handle *handle_of(zend_object *object)
 
 #define THIS_HANDLE handle_of(Z_OBJ_P(ZEND_THIS))
 
+static inline const ration_config *handle_config(const struct handle *handle)
+{
+    return handle->policies != NULL ? handle->policies->config : NULL;
+}
+
 /* Makes the objects of a class handles. */
 void handle_serve_class(zend_class_entry *class);
+
+/* Makes `object` a Limiter that has no store yet. */
+struct handle *limiter_new(zval *object);
 
 /* Takes over the caller's hold on the store, which may be NULL. */
 void handle_attach(struct handle *handle, struct opened *store);

@@ -1,55 +1,82 @@
-/* Limiter: opening one, and the keys of clients. */
-#include "classes.h"
+/* Opening a Limiter or an InMemoryRateLimiter. */
+#include "clock.h"
 #include "errors.h"
-#include "handle.h"
 
-#define IPV6_BITS 128
+struct store_arguments {
+    zend_string *url;
+    zend_object *clock;
+    bool persistent;
+};
+
+static const char *url_or(const struct store_arguments *arguments, const char *default_url)
+{
+    if (arguments->url != NULL)
+        return ZSTR_VAL(arguments->url);
+    /* A file remembers its latest time, so a test's clock must not reach the real store unasked. */
+    return arguments->clock != NULL ? "memory:" : default_url;
+}
+
+static void open_store(struct handle *handle, const struct store_arguments *arguments,
+                       const char *default_url)
+{
+    const char *url = url_or(arguments, default_url);
+    bool clocked = arguments->clock != NULL;
+    handle_attach(handle, arguments->persistent && !clocked ? cache_store(url)
+                                                            : open_own_store(url, clocked));
+    if (handle->store != NULL)
+        clock_attach(handle, arguments->clock);
+}
 
 ZEND_METHOD(Ration_Limiter, __construct)
 {
-    zend_string *url = NULL;
+    struct store_arguments arguments = {.persistent = true};
+    ZEND_PARSE_PARAMETERS_START(0, 3)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_STR_OR_NULL(arguments.url)
+    Z_PARAM_OBJ_OR_NULL(arguments.clock)
+    Z_PARAM_BOOL(arguments.persistent)
+    ZEND_PARSE_PARAMETERS_END();
+
     struct handle *handle = THIS_HANDLE;
-    if (zend_parse_parameters(ZEND_NUM_ARGS(), "|S!", &url) != SUCCESS ||
-        !check_first_construction(&handle->object, handle->store != NULL) ||
-        !check_no_nul("store", url))
-        RETURN_THROWS();
-    handle_attach(handle, cache_store(url != NULL ? ZSTR_VAL(url) : NULL));
+    if (check_first_construction(&handle->object, handle->store != NULL) &&
+        check_no_nul("store", arguments.url) && check_clock(2, arguments.clock))
+        open_store(handle, &arguments, NULL);
 }
 
 ZEND_METHOD(Ration_Limiter, fromPolicyFile)
 {
     zend_string *path;
-    zend_string *url = NULL;
-    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S|S!", &path, &url) != SUCCESS ||
-        !check_no_nul("path", path) || !check_no_nul("store", url))
+    struct store_arguments arguments = {.persistent = true};
+    ZEND_PARSE_PARAMETERS_START(1, 4)
+    Z_PARAM_STR(path)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_STR_OR_NULL(arguments.url)
+    Z_PARAM_OBJ_OR_NULL(arguments.clock)
+    Z_PARAM_BOOL(arguments.persistent)
+    ZEND_PARSE_PARAMETERS_END();
+
+    if (!check_no_nul("path", path) || !check_no_nul("store", arguments.url) ||
+        !check_clock(3, arguments.clock))
         RETURN_THROWS();
-    object_init_ex(return_value, classes.limiter);
-    struct handle *handle = handle_of(Z_OBJ_P(return_value));
-    handle->policy_file = cache_policy_file(ZSTR_VAL(path));
-    if (handle->policy_file == NULL)
-        RETURN_THROWS();
-    const char *own_url = ration_config_store_url(handle->policy_file->config);
-    handle_attach(handle, cache_store(url != NULL ? ZSTR_VAL(url) : own_url));
+    struct handle *handle = limiter_new(return_value);
+    handle->policies = cache_policy_file(ZSTR_VAL(path));
+    if (handle->policies != NULL)
+        open_store(handle, &arguments, ration_config_store_url(handle->policies->config));
 }
 
-ZEND_METHOD(Ration_Limiter, clientKey)
+ZEND_METHOD(Ration_InMemoryRateLimiter, __construct)
 {
-    zend_string *text;
-    char *forwarded_for = NULL;
-    size_t forwarded_for_len = 0;
-    zend_long ipv6_prefix = 64;
-    ration_address peer;
-    ration_error error;
-    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S|s!l", &text, &forwarded_for, &forwarded_for_len,
-                              &ipv6_prefix) != SUCCESS ||
-        !check_range("ipv6Prefix", ipv6_prefix, IPV6_BITS) ||
-        !succeeded(ration_address_parse(ZSTR_VAL(text), ZSTR_LEN(text), &peer, &error), &error))
-        RETURN_THROWS();
+    struct store_arguments arguments = {.persistent = false};
+    ZEND_PARSE_PARAMETERS_START(0, 1)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_OBJ_OR_NULL(arguments.clock)
+    ZEND_PARSE_PARAMETERS_END();
 
-    const struct opened *policy_file = THIS_HANDLE->policy_file;
-    ration_address client = ration_address_client(policy_file != NULL ? policy_file->config : NULL,
-                                                  &peer, forwarded_for, forwarded_for_len);
-    char key[RATION_TEXT_SIZE];
-    size_t len = ration_address_key(&client, (int)ipv6_prefix, key);
-    RETURN_STRINGL(key, len);
+    struct handle *handle = THIS_HANDLE;
+    if (!check_first_construction(&handle->object, handle->store != NULL) ||
+        !check_clock(1, arguments.clock))
+        RETURN_THROWS();
+    /* It has no calendar rules, which need Unix time, so its clock may start before 1970. */
+    handle->clock_start_s = -CLOCK_RANGE_S;
+    open_store(handle, &arguments, "memory:");
 }

@@ -1,6 +1,6 @@
 #include "limits_object.h"
 
-#include "handle.h"
+#include "classes.h"
 
 static zend_object_handlers handlers;
 
@@ -18,15 +18,28 @@ static void limits_free(zend_object *object)
     struct limits *limits = limits_of(object);
     for (size_t i = 0; i < RATION_MAX_LIMITS && limits->keys[i] != NULL; i++)
         zend_string_release(limits->keys[i]);
-    opened_release(limits->opened_store);
-    opened_release(limits->policy_file);
+    opened_release(limits->match);
+    if (limits->limiter != NULL)
+        OBJ_RELEASE(&limits->limiter->object);
     zend_object_std_dtor(object);
+}
+
+/* The limiter's clock may refer back to these limits. */
+static HashTable *limits_get_gc(zend_object *object, zval **table, int *count)
+{
+    struct handle *limiter = limits_of(object)->limiter;
+    zend_get_gc_buffer *buffer = zend_get_gc_buffer_create();
+    if (limiter != NULL)
+        zend_get_gc_buffer_add_obj(buffer, &limiter->object);
+    zend_get_gc_buffer_use(buffer, table, count);
+    return NULL;
 }
 
 static HashTable *limits_describe(zend_object *object, int *is_temporary)
 {
+    const struct handle *limiter = limits_of(object)->limiter;
     *is_temporary = true;
-    return describe_store(limits_of(object)->store);
+    return describe_store(limiter != NULL ? limiter->store : NULL);
 }
 
 void limits_serve_class(zend_class_entry *class)
@@ -35,14 +48,18 @@ void limits_serve_class(zend_class_entry *class)
     handlers = std_object_handlers;
     handlers.offset = offsetof(struct limits, object);
     handlers.free_obj = limits_free;
+    handlers.get_gc = limits_get_gc;
     handlers.get_debug_info = limits_describe;
     handlers.clone_obj = NULL;
 }
 
-void limits_attach(struct limits *limits, struct opened *store)
+struct limits *limits_new(zval *object, struct handle *limiter)
 {
-    limits->opened_store = store;
-    limits->store = store != NULL ? store->store : NULL;
+    ZVAL_OBJ(object, limits_create(classes.limits));
+    struct limits *limits = limits_of(Z_OBJ_P(object));
+    limits->limiter = limiter;
+    GC_ADDREF(&limiter->object);
+    return limits;
 }
 
 void limits_add(struct limits *limits, zend_string *key, const ration_rule *rule)
@@ -53,10 +70,8 @@ void limits_add(struct limits *limits, zend_string *key, const ration_rule *rule
         (ration_limit){.key = ZSTR_VAL(key), .key_len = ZSTR_LEN(key), .rule = *rule};
 }
 
-void limits_set_policy(struct limits *limits, struct opened *policy_file,
-                       const ration_policy *policy, zend_string *key)
+void limits_set_policy(struct limits *limits, const ration_policy *policy, zend_string *key)
 {
-    limits->policy_file = opened_hold(policy_file);
     limits->keys[0] = zend_string_copy(key);
     limits->request = ration_policy_request(policy, ZSTR_VAL(key), ZSTR_LEN(key));
 }

@@ -2,15 +2,14 @@
 #ifndef PHP_RATION_LIMITS_OBJECT_H
 #define PHP_RATION_LIMITS_OBJECT_H
 
-#include "cache.h"
+#include "handle.h"
 
 struct limits {
-    ration_store *store; /* NULL until it is constructed, which the library reports */
-    struct opened *opened_store;
-    struct opened *policy_file; /* that request.policy lies in; may be NULL */
-    ration_request request;     /* for a cost of 1 */
+    struct handle *limiter; /* which has the store and the policy; NULL until it is constructed */
+    struct opened *match;   /* that the request points into, or NULL */
+    ration_request request; /* for a cost of 1 */
     ration_limit listed[RATION_MAX_LIMITS];
-    zend_string *keys[RATION_MAX_LIMITS]; /* of the listed limits, or first of all the policy's */
+    zend_string *keys[RATION_MAX_LIMITS]; /* of the listed limits, or first of all policy()'s */
     zend_object object;
 };
 
@@ -24,13 +23,13 @@ static inline struct limits *limits_of(zend_object *object)
 /* Makes the objects of a class limits. */
 void limits_serve_class(zend_class_entry *class);
 
-/* Takes over the caller's hold on the store, which may be NULL. */
-void limits_attach(struct limits *limits, struct opened *store);
+/* Makes `object` a Limits that has no limit yet. */
+struct limits *limits_new(zval *object, struct handle *limiter);
 
 /* There must be room. */
 void limits_add(struct limits *limits, zend_string *key, const ration_rule *rule);
 
-void limits_set_policy(struct limits *limits, struct opened *policy_file,
-                       const ration_policy *policy, zend_string *key);
+/* `policy` is one of its limiter's. */
+void limits_set_policy(struct limits *limits, const ration_policy *policy, zend_string *key);
 
 #endif

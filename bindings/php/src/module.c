@@ -60,6 +60,7 @@ static PHP_MINIT_FUNCTION(ration)
     classes.limits = register_class_Ration_Limits();
     limits_serve_class(classes.limits);
     limits_serve_class(register_class_Ration_Throttle());
+    classes.request_match = register_class_Ration_RequestMatch();
     return SUCCESS;
 }
 

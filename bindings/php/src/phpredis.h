@@ -3,8 +3,9 @@
 
 #include "handle.h"
 
-/* To be called when the library has returned. Lets a fatal error from inside phpredis go on its
- * way, and returns whether some exception other than a RedisException is on its own. */
-bool phpredis_interrupted(struct handle *handle);
+/* In place of succeeded(), after a call to the library on a phpredis connection. A RedisException
+ * becomes the previous one of the failure. Any other exception, or a fatal error, goes on its way.
+ */
+bool phpredis_succeeded(struct handle *handle, ration_status status, const ration_error *error);
 
 #endif

@@ -1,20 +1,14 @@
 /* The methods that the three limiters share. The stub makes the others aliases of these. */
-#include "errors.h"
 #include "clock.h"
+#include "errors.h"
 #include "phpredis.h"
 #include "result.h"
-
-static inline bool before_call(struct handle *handle)
-{
-    return handle->clock == NULL || in_memory_read_clock(handle);
-}
 
 static inline bool after_call(struct handle *handle, ration_status status,
                               const ration_error *error)
 {
-    if (handle->redis != NULL && phpredis_interrupted(handle))
-        return false;
-    return succeeded(status, error);
+    return handle->redis != NULL ? phpredis_succeeded(handle, status, error)
+                                 : succeeded(status, error);
 }
 
 static zend_always_inline bool take(zend_execute_data *execute_data, ration_result *result,
@@ -35,7 +29,7 @@ static zend_always_inline bool take(zend_execute_data *execute_data, ration_resu
     struct handle *handle = THIS_HANDLE;
     if (!check_range("limit", limit, RATION_MAX_COUNT) ||
         !check_range("windowSeconds", window_s, RATION_MAX_DURATION / RATION_SECOND) ||
-        !before_call(handle))
+        !clock_read(handle))
         return false;
     ration_rule rule = {.limit = limit,
                         .period_us = window_s * RATION_SECOND,
@@ -58,14 +52,14 @@ ZEND_METHOD(Ration_Limiter, take)
     ration_result result;
     ration_error error;
     if (take(execute_data, &result, &error))
-        RETURN_OBJ(limiter_result_new(&result, &error, NULL));
+        RETURN_OBJ(limiter_result_new(&result, &error));
 }
 
 ZEND_METHOD(Ration_Limiter, giveBack)
 {
     zend_string *key;
     struct handle *handle = THIS_HANDLE;
-    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) != SUCCESS || !before_call(handle))
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) != SUCCESS || !clock_read(handle))
         RETURN_THROWS();
     ration_error error;
     ration_status status =
@@ -77,7 +71,7 @@ ZEND_METHOD(Ration_Limiter, clear)
 {
     zend_string *key;
     struct handle *handle = THIS_HANDLE;
-    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) != SUCCESS)
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) != SUCCESS || !clock_read(handle))
         RETURN_THROWS();
     ration_error error;
     after_call(handle, ration_clear(handle->store, ZSTR_VAL(key), ZSTR_LEN(key), &error), &error);
@@ -86,7 +80,7 @@ ZEND_METHOD(Ration_Limiter, clear)
 ZEND_METHOD(Ration_Limiter, purgeExpired)
 {
     struct handle *handle = THIS_HANDLE;
-    if (zend_parse_parameters_none() != SUCCESS || !before_call(handle))
+    if (zend_parse_parameters_none() != SUCCESS || !clock_read(handle))
         RETURN_THROWS();
     uint64_t released;
     ration_error error;

@@ -20,7 +20,13 @@ enum property {
     SHADOW_REFUSED,
     RECEIPT,
     BINDING,
-    LIMITS
+    LIMITS,
+    MORE_IN_MS,
+    DELAY_MS,
+    BLOCKED,
+    PENALIZED,
+    DENIED,
+    HEADERS
 };
 
 /* For a result of numbers alone, which has no need to release its properties one by one. */
@@ -89,35 +95,62 @@ static zend_object *figures_new(const ration_result *result)
     ZVAL_NULL(fresh(object, RECEIPT));
     ZVAL_LONG(fresh(object, BINDING), result->binding);
     ZVAL_EMPTY_ARRAY(fresh(object, LIMITS));
+    ZVAL_LONG(fresh(object, MORE_IN_MS), ration_milliseconds(result->more_in_us));
+    ZVAL_LONG(fresh(object, DELAY_MS), rounded(ration_milliseconds, result->delay_us));
+    ZVAL_BOOL(fresh(object, BLOCKED), result->blocked);
+    ZVAL_BOOL(fresh(object, PENALIZED), result->penalized);
+    ZVAL_BOOL(fresh(object, DENIED), result->denied);
+    ZVAL_EMPTY_ARRAY(fresh(object, HEADERS));
     return object;
 }
 
-static void add_limits(zend_object *object, const ration_request *request)
-{
-    size_t count = request->limit_count;
-    if (request->policy != NULL)
-        ration_policy_rules(request->policy, &count);
-    if (count == 1)
-        return;
-    zval *limits = counted(object, LIMITS);
-    array_init_size(limits, (uint32_t)count);
-    for (size_t i = 0; i < count; i++)
-        add_next_index_object(limits, figures_new(&request->each[i]));
-}
-
-zend_object *limiter_result_new(const ration_result *result, const ration_error *error,
-                                const ration_request *request)
+zend_object *limiter_result_new(const ration_result *result, const ration_error *error)
 {
     zend_object *object = figures_new(result);
     if (result->degraded)
         ZVAL_STRING(counted(object, ERROR_MESSAGE), error->message);
-    if (request == NULL)
-        return object;
+    return object;
+}
+
+zend_object *request_result_new(const ration_request *request, const ration_result *result,
+                                const ration_error *error)
+{
+    zend_object *object = limiter_result_new(result, error);
     char text[RATION_TEXT_SIZE];
     if (request->receipt != NULL)
         ZVAL_STRING(counted(object, RECEIPT), ration_receipt_format(request->receipt, text));
-    add_limits(object, request);
+    size_t count = ration_request_rule_count(request);
+    if (count > 1) {
+        zval *limits = counted(object, LIMITS);
+        array_init_size(limits, (uint32_t)count);
+        for (size_t i = 0; i < count; i++)
+            add_next_index_object(limits, figures_new(&request->each[i]));
+    }
     return object;
+}
+
+zend_object *group_result_new(const ration_result *result, const ration_error *error,
+                              HashTable *member_results)
+{
+    zend_object *object = limiter_result_new(result, error);
+    ZVAL_LONG(OBJ_PROP_NUM(object, BINDING), result->binding_request);
+    ZVAL_ARR(counted(object, LIMITS), member_results);
+    return object;
+}
+
+static void add_header(void *headers, const char *name, const char *value)
+{
+    add_assoc_string(headers, name, value);
+}
+
+void result_add_headers(zend_object *object, const ration_config *config,
+                        const ration_request *requests, size_t count, const ration_result *result)
+{
+    ration_headers style =
+        config != NULL ? ration_config_server(config)->headers : RATION_HEADERS_IETF_11;
+    zval *headers = counted(object, HEADERS);
+    array_init(headers);
+    ration_response_headers(style, requests, count, result, add_header, headers);
 }
 
 ZEND_METHOD(Ration_RateLimitResult, __construct)

@@ -1,6 +1,7 @@
 /* Throttle: one sliding log, for pacing calls to something else. */
 #include "errors.h"
 #include "limits_object.h"
+#include "wait.h"
 
 /* The keys are promised, since other programs share them. The two forms differ in the mark after
  * the word, so that no name can reach an unnamed budget. */
@@ -36,15 +37,18 @@ ZEND_METHOD(Ration_Throttle, __construct)
     ration_rule rule = {.algorithm = RATION_SLIDING};
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "ldd|S!S!", &limit, &period_s, &timeout_s, &name,
                               &url) != SUCCESS ||
-        !check_first_construction(&limits->object, limits->store != NULL) ||
+        !check_first_construction(&limits->object, limits->limiter != NULL) ||
         !check_range("limitForPeriod", limit, RATION_MAX_COUNT) ||
         !check_seconds("limitRefreshPeriod", period_s, RATION_MILLISECOND, &rule.period_us) ||
         !check_seconds("timeoutDuration", timeout_s, 0, &limits->request.wait_us) ||
         !check_name(name) || !check_no_nul("store", url))
         RETURN_THROWS();
-    limits_attach(limits, cache_store(url != NULL ? ZSTR_VAL(url) : NULL));
-    if (limits->store == NULL)
+    struct opened *store = cache_store(url != NULL ? ZSTR_VAL(url) : NULL);
+    if (store == NULL)
         RETURN_THROWS();
+    zval limiter;
+    limits->limiter = limiter_new(&limiter);
+    handle_attach(limits->limiter, store);
     rule.limit = limit;
     zend_string *key = key_new(name, &rule);
     limits_add(limits, key, &rule);
@@ -53,11 +57,15 @@ ZEND_METHOD(Ration_Throttle, __construct)
 
 static void return_accepted(zval *return_value, const struct limits *limits, int64_t wait_us)
 {
+    if (limits->limiter == NULL) {
+        throw_invalid("this Ration\\Throttle has not been constructed");
+        RETURN_THROWS();
+    }
     ration_request request = limits->request;
     request.wait_us = wait_us;
     ration_result result;
     ration_error error;
-    if (succeeded(ration_request_take(limits->store, &request, &result, &error), &error))
+    if (take_one(limits->limiter, &request, &result, &error))
         RETURN_BOOL(result.accepted);
 }
 

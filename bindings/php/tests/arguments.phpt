@@ -27,6 +27,19 @@ array_map(show_thrown(...), [
     fn() => $limits->giveBack(-1),
     fn() => $limits->giveBackReceipt('r1'),
     fn() => $limiter->policy('login', 'k'),
+    fn() => $limits->take(costs: [5]),
+    fn() => $limits->take(costs: ['tokens' => '5']),
+    fn() => $limits->take(costs: array_flip(range('a', 'z'))),
+    fn() => $limits->block(60),
+    fn() => $limiter->takeAll([$limits, 'k']),
+    fn() => $limiter->takeAll([$limits, (new Limiter('memory:'))->limit('k', '1/s')]),
+    fn() => $limiter->resize(keys: -1),
+    fn() => $limiter->withPolicies(['api' => '5/s']),
+    fn() => $limiter->withPolicies(['api' => ['5/s']]),
+    fn() => $limiter->withPolicies(['api' => ['limits' => '5/s', 'wait' => 0.5]]),
+    fn() => $limiter->withPolicies(['api' => ['limits' => ['5/s', "9/h\0"]]]),
+    fn() => $limiter->withPolicies(['api' => ['limit' => '5/s']]),
+    fn() => new Limiter(clock: new stdClass()),
     fn() => new Limiter(''),
     fn() => new Limiter("store\0.txt"),
     fn() => new Limiter('memcached://localhost'),
@@ -55,7 +68,20 @@ InvalidArgumentException: $wait must be 0 to 2147483647 seconds, not NAN
 InvalidArgumentException: $wait must be 0 to 2147483647 seconds, not INF
 InvalidArgumentException: the cost must be 1 to 2147483647, not -1
 InvalidArgumentException: receipt "r1" is malformed%s
-InvalidArgumentException: this limiter has no policies; open it with Limiter::fromPolicyFile()
+InvalidArgumentException: this limiter has no policies; use Limiter::fromPolicyFile() or withPolicies()
+InvalidArgumentException: $costs must give an int for each unit, as in ['tokens' => 1200]
+InvalidArgumentException: $costs must give an int for each unit, as in ['tokens' => 1200]
+InvalidArgumentException: too many units in $costs; the most is 8
+InvalidArgumentException: blocks belong to a policy; make one with Limiter::withPolicies()
+TypeError: Ration\Limiter::takeAll(): Argument #1 ($limits) must hold only Ration\Limits, not string
+InvalidArgumentException: $limits must all be on this limiter's store; make them with this limiter
+InvalidArgumentException: $keys must be 1 to 9223372036854775807, not -1
+InvalidArgumentException: every policy needs settings, as in ['api' => ['limits' => '100/min']]
+InvalidArgumentException: [policy api]: every setting needs a name, as in ['limits' => '100/min']
+InvalidArgumentException: [policy api]: wait must be a string without NUL, an int, a bool or a list of them
+InvalidArgumentException: [policy api]: limits must be a string without NUL, an int, a bool or a list of them
+InvalidArgumentException: %s"limit"%S
+TypeError: Ration\Limiter::__construct(): Argument #2 ($clock) must have a public method now(), as a PSR-20 clock has
 InvalidArgumentException: store URL: it is empty%s
 InvalidArgumentException: $store must not hold a NUL byte
 InvalidArgumentException: store URL: there is no store "memcached:"%s

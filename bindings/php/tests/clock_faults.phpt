@@ -45,13 +45,21 @@ show($limiter->take('k', 5, 60));
 $fiber->resume($clock->now());
 
 show_thrown(fn() => new InMemoryRateLimiter(new stdClass()));
-show_thrown(fn() => new InMemoryRateLimiter(new class { private function now() {} }));
+show_thrown(fn() => new InMemoryRateLimiter(new class {
+    private function now()
+    {
+    }
+}));
 
 at_exit(function () use ($clock, $limiter) {
     $clock->read = fn() => new DateTimeImmutable('2030-01-01Z');
     show($limiter->take('k', 5, 60));
 });
-$clock->read = function () { function show() {} };
+$clock->read = function () {
+    function show()
+    {
+    }
+};
 $limiter->take('k', 5, 60);
 --EXPECTF--
 LogicException: stopped

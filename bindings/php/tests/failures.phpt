@@ -33,11 +33,12 @@ ini_set('zend.exception_ignore_args', '0');
 file_put_contents('policies.ini', "[policy api]\nlimits = 1/s\n");
 ob_start();
 var_dump(new Limiter($down), (new Limiter($down))->limit('k', '1/s'), new Throttle(1, 1, 1, store: $down));
-foreach ([
+$opens = [
     fn() => new Limiter("$down?typo=1"),
     fn() => Limiter::fromPolicyFile('policies.ini', "$down?typo=1"),
     fn() => new Throttle(1, 1, 1, store: "$down?typo=1"),
-] as $open) {
+];
+foreach ($opens as $open) {
     var_dump(show_thrown($open)->getTrace()[0]);
 }
 phpinfo(INFO_MODULES);

@@ -29,7 +29,9 @@ echo json_encode($result), "\n", json_encode((new Limiter())->take('k', 5, 60), 
 
 foreach ([$result, (new Limiter())->take('k', 5, 60)] as $result) {
     show_thrown(fn() => $result->used = 0);
-    show_thrown(function () use ($result) { unset($result->used); });
+    show_thrown(function () use ($result) {
+        unset($result->used);
+    });
     show_thrown(fn() => $result->other = 0);
     show_thrown(fn() => $result->__construct(false, 0, 0));
 }
@@ -54,7 +56,13 @@ bool(true)
     "shadowRefused": false,
     "receipt": null,
     "binding": 0,
-    "limits": []
+    "limits": [],
+    "moreInMs": 60000,
+    "delayMs": 0,
+    "blocked": false,
+    "penalized": false,
+    "denied": false,
+    "headers": []
 }
 Error: Cannot modify readonly property Ration\RateLimitResult::$used
 Error: Cannot unset readonly property Ration\RateLimitResult::$used

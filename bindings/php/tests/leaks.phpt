@@ -62,8 +62,26 @@ check('failures', 200_000, [
     fn($key) => (new RedisRateLimiter($redis, $key))->take($key, 5, 60),
 ]);
 
+$settings = [
+    'api' => ['limits' => ['5/h', '90 tokens/h'], 'penalty' => '1m'],
+    'site' => ['limits' => '5/h', 'match' => '/*'],
+];
+$site = $limiter->withPolicies($settings);
+$full = new ScriptedRedis();
+$full->answer = fn() => throw new RedisException('NOPERM not allowed');
+check('calls with policies', 20_000, [
+    fn($key) => $limiter->withPolicies($settings, ['headers' => 'none'])->policy('api', $key)->rules(),
+    fn($key) => $site->takeAll($site->match('GET', "/$key", '::1', ['A' => [$key, $key]])->limits, headers: true),
+    fn($key) => $site->takeBatch([$key => $site->policy('api', $key)], costs: ['tokens' => 9], headers: true),
+    fn($key) => $site->takeAll([$site->policy('site', $key), $site->policy('api', $key)]),
+    fn($key) => $site->match('GET', "/$key", '::1', ['A' => $key, 'B' => 1]),
+    fn($key) => $limiter->withPolicies([$key => ['limits' => $key]]),
+    fn($key) => (new RedisRateLimiter($full, $key))->take($key, 5, 60),
+]);
+
 check('stores', 20_000, [fn($key) => (new InMemoryRateLimiter())->take($key, 5, 60)]);
 --EXPECTF--
 1000000 takes, 0 thrown, grown by 0
 1000000 failures, 1000000 thrown, grown by 0
+140000 calls with policies, 80000 thrown, grown by 0
 20000 stores, 0 thrown, grown by 0

@@ -26,11 +26,12 @@ foreach ([new InMemoryRateLimiter(), new Limiter(), $limits, new Throttle(1, 1, 
 }
 
 echo "results\n";
-foreach ([
+$makes = [
     fn() => new RateLimitResult(true, 1, 2),
     fn() => (new Limiter())->take('k', 1, 1),
     fn() => $limits->take(receipt: true),
-] as $make) {
+];
+foreach ($makes as $make) {
     $result = $make();
     var_dump(clone $result == $result && unserialize(serialize($result)) == $result);
     var_dump(WeakReference::create($make())->get());
@@ -61,6 +62,33 @@ $weak = WeakReference::create($clock);
 unset($clock);
 gc_collect_cycles();
 var_dump($weak->get());
+
+echo "a cycle through limits and policies\n";
+$clock = new class {
+    public object $match;
+    public function now()
+    {
+    }
+};
+$clock->match = (new Limiter(clock: $clock))->withPolicies(['api' => ['limits' => '5/h', 'match' => '/*']])
+    ->match('GET', '/', '192.0.2.7');
+$weak = WeakReference::create($clock);
+unset($clock);
+gc_collect_cycles();
+var_dump($weak->get());
+
+echo "a clock that replaces one of the limits in a call\n";
+$clock = new class {
+    public ?object $member;
+    public function now()
+    {
+        $this->member = null;
+        return new DateTimeImmutable();
+    }
+};
+$limiter = new Limiter(clock: $clock);
+$clock->member = $limiter->limit('k' . random_int(1, 9), '1/h');
+show($limiter->takeAll([&$clock->member]));
 --EXPECTF--
 Ration\InMemoryRateLimiter refuses 6
 Ration\Limiter refuses 6
@@ -82,3 +110,7 @@ InvalidArgumentException: the store is NULL%S
 accepted used=1
 a cycle through the clock
 NULL
+a cycle through limits and policies
+NULL
+a clock that replaces one of the limits in a call
+accepted used=1

@@ -89,7 +89,7 @@ accepted used=0
 int(1)
 mistakes
 InvalidArgumentException: %slogon%s
-InvalidArgumentException: a policy takes no more limits; add the rule to its file
+InvalidArgumentException: a policy takes no more limits; pass both to Limiter::takeAll()
 InvalidArgumentException: %spolicies.ini:4: %s
 InvalidArgumentException: %smissing.ini%s
 InvalidArgumentException: $path is empty or too long

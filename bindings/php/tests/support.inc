@@ -30,6 +30,11 @@ final class Clock
     {
         $this->time = $this->time->modify($by);
     }
+
+    public function sleep(float $seconds): void
+    {
+        $this->move(sprintf('+%d microseconds', round($seconds * 1e6)));
+    }
 }
 
 function show(Ration\RateLimitResult $result, string ...$properties): void
@@ -53,6 +58,17 @@ function show_thrown(callable $action): ?Throwable
     return null;
 }
 
+/** Runs $work on a store file and on Redis. What it prints is shown once if it is the same on both. */
+function on_each_store(callable $work): void
+{
+    foreach (['store?keys=1000', 'redis+unix://' . start_redis() . '?timeout=60s'] as $url) {
+        ob_start();
+        $work(new Ration\Limiter($url));
+        $transcripts[] = ob_get_clean();
+    }
+    echo implode("but on Redis\n", array_unique($transcripts));
+}
+
 /** Runs $work in that many processes at once, and adds up the small numbers that they return. */
 function sum_of_processes(int $count, callable $work): int
 {
@@ -70,12 +86,12 @@ function sum_of_processes(int $count, callable $work): int
     throw new RuntimeException('a child was killed');
 }
 
-/** Starts a server that ends with the test, and returns the path of its socket. */
+/** Starts a server that ends with the test, even if that crashes, and returns the path of its socket. */
 function start_redis(string ...$options): string
 {
     $socket = getcwd() . '/redis.sock';
     $command = ['redis-server', '--port', '0', '--unixsocket', $socket, '--save', '', ...$options];
-    $server = proc_open($command, [1 => ['file', 'redis.log', 'w']], $pipes);
+    $server = proc_open(['setpriv', '--pdeathsig', 'KILL', ...$command], [1 => ['file', 'redis.log', 'w']], $pipes);
     at_exit(fn() => [proc_terminate($server, SIGKILL), proc_close($server)]);
     while (!@stream_socket_client("unix://$socket")) {
         proc_get_status($server)['running'] or throw new RuntimeException('redis-server ended');

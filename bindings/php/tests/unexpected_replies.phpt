@@ -44,7 +44,11 @@ at_exit(function () use ($redis, $operations) {
     $redis->answer = fn() => exit("exited\n");
     at_exit(fn() => show_thrown($operations[0]));
 });
-$redis->answer = function () { function show() {} };
+$redis->answer = function () {
+    function show()
+    {
+    }
+};
 $limiter->take('k', 1, 60);
 echo "went on after a fatal error\n";
 --EXPECTF--
