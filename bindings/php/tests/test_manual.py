@@ -2,34 +2,14 @@
 import re
 import unittest
 
-import harness
-from php_harness import TESTS, TestCase, php_config
-
-MANUAL = (harness.SOURCE / "docs/php.md").read_text()
-
-
-def blocks(language):
-    """The code under each heading that has some."""
-    sections = re.findall(r"^#+ (.+?)\n(.*?)(?=^#+ |\Z)", MANUAL, re.M | re.S)
-    found = {title: re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
-             for title, text in sections}
-    return {title: "".join(code) for title, code in found.items() if code}
+from php_harness import MANUAL, TESTS, TestCase, manual_code
 
 
 class Manual(TestCase):
-    def run_section(self, title, before="", after=""):
-        code = blocks("php")[title].replace("/etc/", f"{self.scratch}/")
-        script = self.write("example.php", f"""<?php require '{TESTS}/support.inc';
-            putenv('RATION_STORE={self.store}');
-            $_SERVER['REMOTE_ADDR'] = '192.0.2.7';
-            {before} {code} {after}""")
-        done = harness.run(php_config("--php-binary"), *self.php_options(), script)
-        self.assertEqual((done.returncode, done.stderr), (0, ""), done.stdout)
-        return done.stdout
-
     def test_every_section_with_code_is_run(self):
-        run = re.findall(r'run_section\(\s*"(.+?)"', (TESTS / "test_manual.py").read_text())
-        self.assertEqual(set(run), set(blocks("php")))
+        tests = "".join(path.read_text() for path in TESTS.glob("test_*.py"))
+        run = re.findall(r'(?:run_section\(\s*|manual_code\("php"\)\[)"(.+?)"', tests)
+        self.assertEqual(set(run), set(manual_code("php")))
 
     def test_the_first_example_refuses_the_101st_request(self):
         use_99 = "(new Ration\\Limiter())->limit('192.0.2.7', '100/min')->take(99);"
@@ -41,33 +21,46 @@ class Manual(TestCase):
         self.assertEqual(printed, "7 left\naccepted used=3\n")
 
     def test_the_policy_example_reads_its_file(self):
-        self.write("ration.ini", blocks("ini")["Policies"])
-        self.assertEqual(self.run_section("Policies", "$apiKey = 'k';", "show($result, 'limit');"),
-                         "accepted limit=10\n")
+        self.write("ration.ini", manual_code("ini")["Policies"])
+        after = "show($result, 'limit'); show($search->take(), 'limit', 'blocked');"
+        self.assertEqual(self.run_section("Policies", "$apiKey = 'k';", after),
+                         "accepted limit=10\nrefused limit=300 blocked=true\n")
+
+    def test_the_clock_example_reaches_the_next_day(self):
+        self.assertEqual(self.run_section("Tests", "$clock = new Clock();"), "bool(true)\n")
 
     def test_the_throttle_example_fetches_every_url(self):
         before = "$urls = ['a', 'b', 'c']; function fetch($url) { echo $url; }"
         self.assertEqual(self.run_section("Throttle", before), "abc")
 
-    def test_the_login_recipe_locks_out_after_five_failures_in_a_row(self):
-        after = """
-            $hash = password_hash('right', PASSWORD_BCRYPT, ['cost' => 4]);
-            foreach ([...array_fill(0, 4, 'wrong'), 'right', ...array_fill(0, 5, 'wrong'), 'right']
-                     as $i => $password) {
-                $email = $i % 2 ? 'al@example.com' : ' Al@Example.com';
-                echo log_in(new Ration\\Limiter(), $email, $password, $hash), ' ';
-            }"""
-        self.assertEqual(self.run_section("Lock out a login", "", after).split(),
-                         ["401"] * 4 + ["200"] + ["401"] * 5 + ["429"])
+    def log_in(self, *attempts):
+        """Each is an email and a password, from one address."""
+        calls = "".join(f"echo log_in($limiter, '192.0.2.7', '{email}', '{password}', $hash), ' ';"
+                        for email, password in attempts)
+        before = """$limiter = new Ration\\Limiter();
+                    $hash = password_hash('right', PASSWORD_BCRYPT, ['cost' => 4]);"""
+        return [int(each) for each in self.run_section("Lock out a login", before, calls).split()]
 
-    def test_the_give_back_recipe_charges_only_for_what_was_sent(self):
+    def test_five_failures_in_a_row_lock_an_account_until_the_command_clears_it(self):
+        right, wrong = ("alice@example.com", "right"), (" Alice@Example.com", "wrong")
+        self.assertEqual(self.log_in(*[wrong] * 4, right, *[wrong] * 5, right),
+                         [401] * 4 + [200] + [401] * 5 + [429])
+        self.ration(*re.search(r"`ration (clear .+?)`", MANUAL)[1].split())
+        self.assertEqual(self.log_in(right, ("x" * 5000, "wrong")), [200, 401])
+
+    def test_logging_in_to_an_own_account_buys_no_guesses_at_others(self):
+        attempts = [each for i in range(11) for each in [(f"victim{i}", "wrong"), ("me", "right")]]
+        self.assertEqual(self.log_in(*attempts), [401, 200] * 10 + [429, 429])
+
+    def test_the_settle_recipe_charges_what_was_used_and_frees_its_lease(self):
         after = """
             $limiter = new Ration\\Limiter();
-            show_thrown(fn() => send_invitation($limiter, 7, fn() => throw new Exception('down')));
-            echo count(array_filter(range(1, 30), fn() => send_invitation($limiter, 7, time(...))));
+            $ask = fn(callable $model) => ask_model($limiter, 7, $model);
+            show_thrown(fn() => $ask(fn() => throw new Exception('down')));
+            echo count(array_filter(range(1, 200), fn() => $ask(fn() => 1000)));
             """
         self.assertEqual(self.run_section("Pay only for work that was done", "", after),
-                         "Exception: down\n20")
+                         "Exception: down\n89")
 
     def test_the_migrated_code_counts_in_redis(self):
         printed = self.run_section(
