@@ -1,9 +1,13 @@
-"""The PHP extension on the file store, beside Symfony's RateLimiter and a bare apcu_inc().
+"""The PHP extension beside Symfony's RateLimiter and a bare apcu_inc().
 
 Each contestant is one PHP process, with OPcache, that cycles through 1,000 keys under a fixed
-window that never fills, and reads each answer. Symfony keeps its counts in APCu and locks each key
-with flock, without which it lets too many through. The store and the lock files are in /dev/shm.
-Figures are medians of 21 short rounds, in which the contestants take turns.
+window, and reads each answer. For each key both sides make an object and take from it:
+limit()->take() and create()->consume(). The store and the lock files are in /dev/shm. Figures are
+medians of 21 short rounds, in which the contestants take turns.
+
+Symfony on APCu shares its counts, but without a lock it lets too many through. With flock it is
+exact, as ration is, but then the lock is most of its time. So the comparison of the limiters
+themselves is the one without the lock.
 """
 
 import subprocess
@@ -14,11 +18,17 @@ from pathlib import Path
 from report import BUILD, Comparison, Table, comparison_table, medians
 
 OPERATIONS = {
-    "take": 1_000_000,
-    "rule": 300_000,
-    "open": 100_000,
-    "apcu": 1_000_000,
-    "symfony": 5_000,
+    "memory": 200_000,
+    "rule": 200_000,
+    "refusal": 200_000,
+    "policy": 200_000,
+    "open": 50_000,
+    "numbers": 500_000,
+    "apcu": 500_000,
+    "symfony-memory": 20_000,
+    "symfony-apcu": 10_000,
+    "symfony-refusal": 10_000,
+    "symfony-flock": 3_000,
 }
 SETTINGS = [
     f"extension={BUILD}/ration.so",
@@ -27,7 +37,12 @@ SETTINGS = [
     "apc.enable_cli=1",
     "opcache.enable_cli=1",
 ]
-SYMFONY = "Symfony RateLimiter, APCu and flock"
+PEERS = {
+    "symfony-memory": "Symfony, InMemoryStorage",
+    "symfony-apcu": "Symfony, APCu without a lock",
+    "symfony-refusal": "Symfony, APCu without a lock",
+    "symfony-flock": "Symfony, APCu and flock",
+}
 
 
 def measure_ns(name: str) -> float:
@@ -41,16 +56,18 @@ def measure_ns(name: str) -> float:
 def run() -> list[Table]:
     ns = medians({name: partial(measure_ns, name) for name in OPERATIONS}, rounds=21)
 
-    def beside_symfony(work: str, name: str, target: float | None = None) -> Comparison:
-        ratio = ns["symfony"] / ns[name]
-        return Comparison(work, ns[name], SYMFONY, ns["symfony"], "ns", ratio, target)
+    def beside(work: str, name: str, peer: str) -> Comparison:
+        return Comparison(work, ns[name], PEERS[peer], ns[peer], "ns", ns[peer] / ns[name])
 
-    cost = ns["take"] / ns["apcu"]
+    cost = ns["numbers"] / ns["apcu"]
     comparisons = [
-        beside_symfony("`take()`", "take", target=50),
-        beside_symfony("`limit()` with rule text, and `take()`", "rule"),
-        beside_symfony("`new Limiter()`, and `take()`", "open"),
-        Comparison("`take()`, as a cost", ns["take"], "`apcu_inc()`", ns["apcu"], "ns", cost, 2,
-                   at_most=True),
+        beside("in one process's memory", "memory", "symfony-memory"),
+        beside("shared, a rule", "rule", "symfony-apcu"),
+        beside("shared, a policy", "policy", "symfony-apcu"),
+        beside("shared, a refusal", "refusal", "symfony-refusal"),
+        beside("shared, with `new Limiter()` each time", "open", "symfony-apcu"),
+        beside("shared, and both exact", "rule", "symfony-flock"),
+        Comparison("`Limiter::take()`, as a cost", ns["numbers"], "`apcu_inc()`", ns["apcu"], "ns",
+                   cost, 2, at_most=True),
     ]
-    return [comparison_table("PHP, on the file store", comparisons)]
+    return [comparison_table("PHP", comparisons)]
