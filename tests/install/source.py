@@ -7,6 +7,8 @@ from pathlib import Path
 
 import harness
 
+VERSION = re.search(r'RATION_VERSION "(.+)"', (harness.SOURCE / "include/ration.h").read_text())[1]
+
 
 def build(*command, env=None, **options):
     """Runs a step that may take long, and returns its output. Only CTest's deadline applies."""
@@ -34,6 +36,11 @@ def copy_source(directory):
     return directory
 
 
+def first_example(page, language):
+    text = (harness.SOURCE / page).read_text()
+    return re.search(rf"^```{language}\n(.*?)^```", text, re.M | re.S)[1]
+
+
 def declared_functions():
     header = (harness.SOURCE / "include/ration.h").read_text()
     return set(re.findall(r"^RATION_(?:API|CHECKED) [^(]*\b(ration_\w+)\(", header, re.M))
@@ -53,6 +60,17 @@ class TestCase(harness.TestCase):
     def setUp(self):
         super().setUp()
         self.project = shutil.copytree(Path(__file__).with_name("consumer"), self.scratch / "user")
+
+    def assert_complete(self, prefix):
+        lib = next(prefix.rglob("libration.a")).parent.relative_to(prefix)
+        self.assertLessEqual({
+            "bin/ration", "include/ration.h", f"{lib}/libration.so", f"{lib}/libration.so.0",
+            f"{lib}/pkgconfig/ration.pc", f"{lib}/cmake/ration/ration-config.cmake",
+            "share/man/man1/ration.1", "share/man/man3/ration.3", "share/man/man5/ration-policy.5",
+            "share/bash-completion/completions/ration", "share/doc/ration/copyright",
+            "share/doc/ration/install.md", "share/doc/ration/examples/ration.service",
+        }, files_under(prefix))
+        self.assertIn(VERSION, build(prefix / "bin/ration", "--version"))
 
     def assert_limits(self, program, shared, env=None):
         self.assertEqual(build(program, "memory:", env=env), "1 0\n")

@@ -1,28 +1,13 @@
-"""What cmake --install and cpack deliver from this build."""
+"""What cmake --install delivers from this build."""
 import re
 import shlex
 import unittest
 
 import harness
-from source import TestCase, build, declared_functions, files_under, needed_libraries
-
-VERSION = re.search(r'RATION_VERSION "(.+)"', (harness.SOURCE / "include/ration.h").read_text())[1]
+from source import VERSION, TestCase, build, declared_functions
 
 
-class Delivered(TestCase):
-    def assert_complete(self, prefix):
-        lib = next(prefix.rglob("libration.a")).parent.relative_to(prefix)
-        self.assertLessEqual({
-            "bin/ration", "include/ration.h", f"{lib}/libration.so", f"{lib}/libration.so.0",
-            f"{lib}/pkgconfig/ration.pc", f"{lib}/cmake/ration/ration-config.cmake",
-            "share/man/man1/ration.1", "share/man/man3/ration.3", "share/man/man5/ration-policy.5",
-            "share/bash-completion/completions/ration", "share/doc/ration/copyright",
-            "share/doc/ration/install.md", "share/doc/ration/examples/ration.service",
-        }, files_under(prefix))
-        self.assertIn(VERSION, build(prefix / "bin/ration", "--version"))
-
-
-class Installed(Delivered):
+class Installed(TestCase):
     def setUp(self):
         """The files are moved after they are installed, so that no path can be built in."""
         super().setUp()
@@ -85,31 +70,6 @@ class Installed(Delivered):
         (self.project / "main.c").write_text(example)
         program = self.compile("gcc", *self.pkg_config("--libs"))
         self.assertEqual(build(program, env={"LD_LIBRARY_PATH": self.lib}), "go ahead\n")
-
-
-class Package(Delivered):
-    def test_it_holds_everything_and_depends_on_what_it_links(self):
-        build("cpack", "--config", harness.BUILD / "CPackConfig.cmake", "-B", self.scratch)
-        [package] = self.scratch.glob(f"ration_{VERSION}_*.deb")
-        root = self.scratch / "root"
-        build("dpkg-deb", "--raw-extract", package, root)
-        self.assert_complete(root / "usr")
-        self.assertEqual({path.name for path in root.iterdir()}, {"DEBIAN", "usr"})
-        self.assertEqual(list(root.rglob("systemd")), [])
-        self.assertIn("ldconfig", (root / "DEBIAN/postinst").read_text())
-        for line in build("dpkg-deb", "--contents", package).splitlines():
-            self.assertRegex(line, r"^(lrwxrwxrwx|.rw.r-.r-.) root/root ")
-
-        depends = build("dpkg-deb", "--field", package, "Depends")
-        linked = {*needed_libraries(root / "usr/bin/ration"),
-                  *needed_libraries(next(root.rglob("libration.so")))}
-        self.assertEqual({entry.split()[0] for entry in depends.split(",")},
-                         {owner(library) for library in linked})
-
-
-def owner(library):
-    triplet = build("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").strip()
-    return build("dpkg-query", "--search", f"*/lib/{triplet}/{library}").split(":")[0]
 
 
 if __name__ == "__main__":

@@ -1,0 +1,109 @@
+"""What ./dev package leaves, packed from this build, and pip from a git URL. Each is installed
+outside the checkout, and runs the first example of its page."""
+import os
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import harness
+from source import (VERSION, TestCase, build, copy_source, files_under, first_example,
+                    needed_libraries)
+
+
+def owner(library):
+    triplet = build("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").strip()
+    return build("dpkg-query", "--search", f"*/lib/{triplet}/{library}").split(":")[0]
+
+
+class Packages(TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.packages = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="ration-")))
+        build(harness.SOURCE / "packaging/build.sh", harness.BUILD, cls.packages)
+
+    def unpack(self, pattern):
+        """Returns the .deb's root directory, and the packages that it depends on."""
+        [package] = self.packages.glob(pattern)
+        root = self.scratch / "root"
+        build("dpkg-deb", "--raw-extract", package, root)
+        for line in build("dpkg-deb", "--contents", package).splitlines():
+            self.assertRegex(line, r"^(lrwxrwxrwx|.rw.r-.r-.) root/root ")
+        depends = build("dpkg-deb", "--field", package, "Depends")
+        return root, {entry.split()[0] for entry in depends.split(",")}
+
+    def output_of(self, *command, **env):
+        """Nothing of the checkout is on any path."""
+        return build(*command, cwd=self.scratch,
+                     env={"RATION_STORE": self.store, "PYTHONPATH": "", **env})
+
+    def test_there_is_one_of_each(self):
+        self.assertEqual(sorted(path.suffix for path in self.packages.iterdir()),
+                         [".deb", ".deb", ".whl"])
+
+    def test_the_main_deb_holds_everything_and_depends_on_what_it_links(self):
+        root, depends = self.unpack(f"ration_{VERSION}_*.deb")
+        self.assert_complete(root / "usr")
+        self.assertEqual({path.name for path in root.iterdir()}, {"DEBIAN", "usr"})
+        self.assertEqual(list(root.rglob("systemd")), [])
+        self.assertIn("ldconfig", (root / "DEBIAN/postinst").read_text())
+        library = next(root.rglob("libration.so"))
+        linked = {*needed_libraries(root / "usr/bin/ration"), *needed_libraries(library)}
+        self.assertEqual(depends, set(map(owner, linked)))
+
+        build("cc", self.write("main.c", first_example("README.md", "c")), f"-I{root}/usr/include",
+              library, "-o", self.scratch / "main")
+        self.assertEqual(self.output_of("./main", LD_LIBRARY_PATH=library.parent), "go ahead\n")
+
+    def test_the_php_deb_runs_the_first_example(self):
+        root, depends = self.unpack(f"php*-ration_{VERSION}_*.deb")
+        directory = Path(build("php-config", "--extension-dir").strip())
+        extension = root / directory.relative_to("/") / "ration.so"
+        self.assertEqual(depends, {"php-common", f"phpapi-{directory.name}",
+                                   *map(owner, needed_libraries(extension))})
+
+        ini = root / (root / "DEBIAN/conffiles").read_text().strip().lstrip("/")
+        script = self.write("first.php", "<?php $_SERVER['REMOTE_ADDR'] = '192.0.2.7';"
+                            + first_example("docs/php.md", "php") + "echo $result->remaining;")
+        self.assertEqual(
+            self.output_of("php", "-n", "-c", ini, f"-dextension_dir={extension.parent}", script), "99")
+
+    def test_the_php_deb_enables_the_extension_until_it_is_removed(self):
+        """With stand-ins for Debian's two tools, which would change this machine's PHP."""
+        root, _ = self.unpack("php*.deb")
+        for tool in "phpenmod", "phpdismod":
+            self.write(f"bin/{tool}", f'#!/bin/sh\necho {tool} "$@"\n').chmod(0o755)
+        path = f"{self.scratch}/bin:{os.environ['PATH']}"
+        [release] = (root / "etc/php").iterdir()
+        self.assertEqual(
+            [self.output_of(root / "DEBIAN" / script, action, PATH=path) for script, action in
+             [("postinst", "configure"), ("prerm", "upgrade"), ("prerm", "remove")]],
+            [f"phpenmod -m -v {release.name} ration\n", "",
+             f"phpdismod -m -v {release.name} ration\n"])
+
+    def assert_pip_installs(self, what, **env):
+        environment = self.scratch / "venv"
+        build(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", environment)
+        python = environment / "bin/python"
+        self.output_of(python, "-m", "pip", "install", "--no-build-isolation", "--no-index",
+                       "--no-cache-dir", what, **env)
+        example = first_example("docs/python.md", "python") + "print(result.used, ration.__version__)"
+        self.assertEqual([self.output_of(python, "-c", example) for _ in "12"],
+                         [f"1 {VERSION}\n", f"2 {VERSION}\n"])
+        [package] = environment.glob("lib/*/site-packages/ration")
+        self.assertEqual({name for name in files_under(package) if "pycache" not in name},
+                         {"_core.abi3.so", *(path.name for path in
+                                             harness.SOURCE.glob("bindings/python/ration/*.*"))})
+        self.assertNotIn("libration.so.0", needed_libraries(package / "_core.abi3.so"))
+
+    def test_the_wheel_is_for_every_python_and_runs_the_first_example(self):
+        [wheel] = self.packages.glob(f"ration-{VERSION}-cp39-abi3-*.whl")
+        self.assert_pip_installs(wheel)
+
+    def test_pip_builds_it_from_a_git_url(self):
+        repository = copy_source(self.scratch / "repository")
+        self.assert_pip_installs(f"git+{repository.as_uri()}", CMAKE_BUILD_TYPE="None")
+
+
+if __name__ == "__main__":
+    unittest.main()
