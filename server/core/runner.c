@@ -13,9 +13,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* A held task is looked at less often as it ages, so that thousands of them cost little. */
-#define MIN_HOLD_US RATION_MILLISECOND
-#define MAX_HOLD_US (100 * RATION_MILLISECOND)
+/* Each try at a lock spins for a moment, so held tasks take turns, a few in each interval. */
+#define RETRY_INTERVAL_US RATION_MILLISECOND
+#define RETRIES_PER_INTERVAL 16
 #define WITHDRAW_INTERVAL_US (250 * RATION_MILLISECOND)
 
 struct runner {
@@ -28,7 +28,7 @@ struct runner {
     int64_t withdraw_at_us;
     struct sleepers sleepers;
     struct task_list held;
-    int64_t retry_at_us; /* of the held task that is due first */
+    int64_t retry_at_us;
     struct task_list finished;
 };
 
@@ -98,10 +98,6 @@ static enum step submit(struct runner *runner, struct pool *pool, struct task *t
 
 static enum step hold(struct runner *runner, struct task *task)
 {
-    int64_t now_us = monotonic_us();
-    task->wakes_at_us =
-        now_us + earlier(MIN_HOLD_US + (now_us - task->called_at_us) / 4, MAX_HOLD_US);
-    runner->retry_at_us = earlier(runner->retry_at_us, task->wakes_at_us);
     TAILQ_INSERT_TAIL(&runner->held, task, in_list);
     return STEP_PAUSE;
 }
@@ -233,19 +229,20 @@ static void resume_sleepers(struct runner *runner)
         resume(runner, task, hung_up ? abandon(task) : STEP_CALL);
 }
 
-static void resume_held(struct runner *runner, int64_t now_us)
+static void resume_held(struct runner *runner)
 {
-    struct task_list held = TAILQ_HEAD_INITIALIZER(held);
-    TAILQ_CONCAT(&held, &runner->held, in_list);
-    runner->retry_at_us = NEVER;
-    for (struct task *task; (task = task_list_pop(&held)) != NULL;) {
-        if (task->wakes_at_us <= now_us) {
-            resume(runner, task, attempt(runner, task));
-        } else {
-            runner->retry_at_us = earlier(runner->retry_at_us, task->wakes_at_us);
-            TAILQ_INSERT_TAIL(&runner->held, task, in_list);
-        }
+    const struct task *last = TAILQ_LAST(&runner->held, task_list);
+    struct task *task = NULL;
+    for (int left = RETRIES_PER_INTERVAL; left > 0 && task != last; left--) {
+        task = task_list_pop(&runner->held);
+        resume(runner, task, attempt(runner, task));
     }
+    runner->retry_at_us = monotonic_us() + RETRY_INTERVAL_US;
+}
+
+static int64_t retry_at_us(const struct runner *runner)
+{
+    return TAILQ_EMPTY(&runner->held) ? NEVER : runner->retry_at_us;
 }
 
 static int64_t withdrawal_at_us(const struct runner *runner)
@@ -257,7 +254,7 @@ int runner_prepare_poll(const struct runner *runner, struct pollfd fds[RUNNER_FD
 {
     fds[0] = (struct pollfd){.fd = runner->inbox.fd, .events = POLLIN};
     fds[1] = (struct pollfd){.fd = runner->sleepers.fd, .events = POLLIN};
-    int64_t due_at_us = earlier(runner->retry_at_us, withdrawal_at_us(runner));
+    int64_t due_at_us = earlier(retry_at_us(runner), withdrawal_at_us(runner));
     if (due_at_us == NEVER)
         return -1;
     int64_t due_in_us = due_at_us - monotonic_us();
@@ -271,8 +268,8 @@ void runner_advance(struct runner *runner, const struct pollfd fds[RUNNER_FD_COU
     if (fds[1].revents != 0)
         resume_sleepers(runner);
     int64_t now_us = monotonic_us();
-    if (now_us >= runner->retry_at_us)
-        resume_held(runner, now_us);
+    if (now_us >= retry_at_us(runner))
+        resume_held(runner);
     if (now_us >= withdrawal_at_us(runner)) {
         runner->withdraw_at_us = now_us + WITHDRAW_INTERVAL_US;
         pool_withdraw(runner->service->key_pool, now_us - MAX_QUEUE_US);
@@ -302,7 +299,6 @@ struct runner *runner_make(struct service *service, size_t worker)
                               .worker = worker,
                               .ends_at_us = NEVER,
                               .held = TAILQ_HEAD_INITIALIZER(runner->held),
-                              .retry_at_us = NEVER,
                               .finished = TAILQ_HEAD_INITIALIZER(runner->finished)};
     inbox_open(&runner->inbox);
     sleepers_open(&runner->sleepers);

@@ -71,9 +71,9 @@ struct task {
     ration_turn turn;
     int64_t called_at_us;    /* when it first tried the call that it is on */
     int64_t submitted_at_us; /* of a lock waiter: when it went to the pool */
-    int64_t wakes_at_us;     /* while it is asleep or held */
-    int timer_fd;            /* while it sleeps */
-    bool abandoned;          /* the client left, or the server has to stop */
+    int64_t wakes_at_us;     /* these two while it is asleep */
+    int timer_fd;
+    bool abandoned; /* the client left, or the server has to stop */
     /* Which of the service's capacities it has entered. */
     bool is_waiter;
     bool is_pending;

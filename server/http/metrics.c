@@ -133,6 +133,9 @@ static void write_store(FILE *out, const ration_stats *stats)
 {
     write_single(out, "ration_store_keys", "gauge", "Live keys, once for each of their limits.",
                  stats->live_keys);
+    write_single(out, "ration_store_unattributed_keys", "gauge",
+                 "Live keys from an older format, whose policy is not known yet.",
+                 stats->unattributed_keys);
     write_single(out, "ration_store_log_bytes", "gauge", "Space taken by logs and receipts.",
                  stats->log_space_used);
     write_single(out, "ration_store_size_bytes", "gauge", "Size of the whole store.", stats->size);
