@@ -2,12 +2,13 @@
 import http.client
 import json
 import re
+import select
 import signal
 import socket
 from dataclasses import dataclass
 
 import harness
-from harness import DEADLINE_S, RATION, SOURCE, wait_until
+from harness import BUILD, DEADLINE_S, RATION, SOURCE, wait_until
 
 JSON = {"Content-Type": "application/json"}
 
@@ -29,10 +30,16 @@ class Answer:
 
 
 class Client:
-    """One connection, which is never opened again behind the test's back."""
+    """One connection, which is never opened again behind the test's back. A Unix socket's path may
+    stand in for the port."""
 
     def __init__(self, port, source="127.0.0.1"):
-        self.socket = socket.create_connection(("127.0.0.1", port), DEADLINE_S, (source, 0))
+        if isinstance(port, int):
+            self.socket = socket.create_connection(("127.0.0.1", port), DEADLINE_S, (source, 0))
+        else:
+            self.socket = socket.socket(socket.AF_UNIX)
+            self.socket.settimeout(DEADLINE_S)
+            self.socket.connect(str(port))
         self.method = None
 
     def send(self, method, path, headers=(), body=b""):
@@ -50,6 +57,13 @@ class Client:
         with http.client.HTTPResponse(self.socket, method=self.method) as response:
             response.begin()
             return Answer(response.status, response.headers, response.read())
+
+    def send_call(self, route, policy="api", key="alice", **fields):
+        body = json.dumps({"policy": policy, "key": key, **fields}).encode()
+        return self.send("POST", f"/v1/{route}", JSON, body)
+
+    def has_answer(self):
+        return bool(select.select([self.socket], [], [], 0)[0])
 
     def ask(self, *request, **more):
         return self.send(*request, **more).answer()
@@ -81,8 +95,9 @@ class Server(harness.Process):
         super().__init__(*command, **options)
         try:
             found = self.wait_until(
-                lambda: re.search(r"listening on http://.*:(\d+)\n", self.output()), "it listened")
-            self.port = int(found[1])
+                lambda: re.search(r"listening on (?:http://.*:(\d+)|unix:(.*))\n", self.output()),
+                "it listened")
+            self.port = int(found[1]) if found[1] else found[2]
         except BaseException:
             self.stop()
             raise
@@ -92,6 +107,9 @@ class Server(harness.Process):
 
     def post(self, route, body, headers=JSON):
         return ask(self.port, "POST", f"/v1/{route}", headers, body)
+
+    def send_json(self, route, **members):
+        return self.post(route, json.dumps(members).encode())
 
     def call(self, route, policy="api", key="alice", headers=(), **fields):
         body = json.dumps({"policy": policy, "key": key, **fields}).encode()
@@ -123,16 +141,33 @@ class Server(harness.Process):
         return self.output()[start:]
 
 
+class Holder(harness.Process):
+    """A process that is stopped while it holds the lock of `key`, until it is killed by stop().
+    `free_key` has another lock."""
+
+    def __init__(self, config, store, policy, key):
+        super().__init__(BUILD / "tests/serve/holder", config, store, policy, key)
+        try:
+            self.free_key = self.wait_until(lambda: re.search("free: (.*)\n", self.output()),
+                                            "it held the lock")[1]
+        except BaseException:
+            self.stop()
+            raise
+
+
 class TestCase(harness.TestCase):
-    def adopt(self, server):
+    def adopt(self, server, store_hangs=False):
         """At the end the server has to stop cleanly, which is when sanitizers report."""
-        self.addCleanup(lambda: self.assertEqual(server.stop(), 0, server.output()))
+        def stop():
+            self.assertEqual(server.stop(), 0, server.output())
+            self.assertEqual("stopping without it" in server.output(), store_hangs)
+        self.addCleanup(stop)
         return server
 
-    def serve(self, config, store=None, listen="127.0.0.1:0", **options):
+    def serve(self, config, store=None, listen="127.0.0.1:0", store_hangs=False, **options):
         self.config = self.write("ration.ini", config)
         return self.adopt(Server(RATION, "serve", "--config", self.config, "--listen", listen,
-                                 "--store", store or self.store, **options))
+                                 "--store", store or self.store, **options), store_hangs)
 
     def reload(self, server, config):
         self.write("ration.ini", config)

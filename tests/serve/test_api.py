@@ -2,13 +2,39 @@
 import json
 import unittest
 
-from harness import SOURCE
+from harness import SOURCE, wait_until
+from operations import OperationTests
 from rig import JSON, TestCase, ask, policy
 
-ROUTES = "take", "peek", "give-back", "clear"
+DOCUMENT = json.loads((SOURCE / "deploy/openapi.json").read_text())
 
 
-class Operations(TestCase):
+class Operations(OperationTests, TestCase):
+    def test_the_store_grows_in_use(self):
+        server = self.serve(policy("1/h"))
+        server.call("take")
+        grown = server.send_json("resize", keys=50000, log_space="2M").json
+        self.assertEqual((grown["capacity"], grown["log_space"]), (50000, 2 * 2**20))
+        self.assertEqual(server.send_json("resize", log_space=2**22).json["log_space"], 2**22)
+        self.assertEqual(server.call("take").status, 429)
+        for members in {}, {"keys": 10}, {"keys": "many"}, {"log_space": "lots"}, {"log_space": -1}:
+            self.assertEqual(server.send_json("resize", **members).status, 400, members)
+
+    def test_a_list_of_blocks_says_when_it_is_not_whole(self):
+        server = self.serve(policy("1/h"), "memory:")
+        client = self.connect(server)
+        for batch in range(0, 10001, 73):
+            body = '{"policy": "api", "key": "%05d", "duration": "1h"}'
+            client.socket.sendall("".join(
+                f"POST /v1/block HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: "
+                f"{len(body % key)}\r\n\r\n{body % key}" for key in range(batch, batch + 73)
+            ).encode())
+            received = b""
+            while received.count(b"}") < 73:
+                received += client.socket.recv(65536)
+        listed = server.get("/v1/blocks").json
+        self.assertEqual((len(listed["blocks"]), listed["truncated"]), (10000, True))
+
     def test_take_peek_give_back_and_clear_work_on_one_count(self):
         server = self.serve(policy("5/h"))
         self.assertEqual(server.call("take", cost=4).json["remaining"], 1)
@@ -19,7 +45,8 @@ class Operations(TestCase):
         self.assertEqual((peek.status, peek.json["accepted"], peek.json["used"]), (200, False, 4))
         self.assertEqual(server.call("give-back", cost=3).json, {"refunded": True})
         self.assertEqual(server.used("alice"), 1)
-        self.assertEqual(server.call("clear").json, {"cleared": True})
+        self.assertEqual(server.call("clear").json, {"cleared": True, "found": True})
+        self.assertEqual(server.call("clear").json, {"cleared": True, "found": False})
         self.assertEqual(server.call("give-back").json, {"refunded": False})
 
     def test_the_json_is_the_commands(self):
@@ -60,7 +87,15 @@ class Operations(TestCase):
         for route, name, values in [("take", "key", ["", 7, None, "k" * 4097]),
                                     ("take", "policy", ["api\0", 7]),
                                     ("take", "cost", [0, -1, 1.5, "2", True, 2**31, 1e300]),
-                                    ("take", "costs", [2]),
+                                    ("take", "costs", [2, [2], {"a": -1}, {"a": "1"}]),
+                                    ("take", "force", ["yes", 1]),
+                                    ("take", "tier", ["pro", 7]),
+                                    ("take", "cots", [2, None]),
+                                    ("peek", "force", [True]),
+                                    ("block", "duration", [None, 0, 1.5, 2**31, True]),
+                                    ("clear", "all", ["yes", True]),
+                                    ("settle", "receipt", [None, True]),
+                                    ("release", "receipt", [None, "nonsense"]),
                                     ("take", "receipt", ["text"]),
                                     ("clear", "receipt", [True]),
                                     ("give-back", "receipt", [True, None, "", "nonsense"])]:
@@ -91,8 +126,11 @@ class Operations(TestCase):
 class Guard(TestCase):
     def test_a_token_guards_every_route_of_the_api_and_no_other(self):
         server = self.serve(policy("9/h", server="token = sesame"))
-        for route in ROUTES:
-            self.assertEqual(server.call(route).headers["WWW-Authenticate"], "Bearer")
+        for path, (method,) in DOCUMENT["paths"].items():
+            if path.startswith("/v1/"):
+                answer = ask(server.port, method.upper(), path, JSON)
+                self.assertEqual(answer.headers["WWW-Authenticate"], "Bearer", path)
+        for route in "take", "clear":
             for wrong in ["Bearer", "Bearer sesam", "Bearer sesamE", "Bearer sesamesesame",
                           "Bearersesame", "Basic sesame", "sesame"]:
                 self.assert_error(server.call(route, headers={"Authorization": wrong}),
@@ -100,8 +138,8 @@ class Guard(TestCase):
             for right in "Bearer sesame", "bearer  sesame ":
                 headers = {"Authorization": right, "Host": "ration.example"}
                 self.assertEqual(server.call(route, headers=headers).status, 200)
-        statuses = [server.get(path).status for path in ("/auth/api", "/metrics", "/healthz")]
-        self.assertEqual(statuses, [204, 200, 200])
+        paths = "/auth/api", "/metrics", "/healthz", "/readyz"
+        self.assertEqual([server.get(path).status for path in paths], [204, 200, 200, 200])
 
     def test_only_the_json_content_type_is_served(self):
         server = self.serve(policy("9/h"))
@@ -120,6 +158,7 @@ class Guard(TestCase):
                         {"Host": "127.0.0.1.example"}, {"Host": "0.0.0.0:8429"},
                         {"Origin": "http://localhost:3000"}, {"Origin": "null"}]:
             self.assert_error(server.call("clear", headers=headers), 403, "forbidden", "token")
+            self.assertEqual(server.get("/v1/top", headers).status, 403)
         preflight = ask(server.port, "OPTIONS", "/v1/clear", {"Origin": "https://page.example"})
         self.assertEqual(preflight.status, 405)
         for host in "localhost", "LOCALHOST:8429", "127.0.0.1:8429", "[::1]:8429":
@@ -143,10 +182,11 @@ class Metrics(TestCase):
 
     def test_the_fullness_of_the_store_is_reported(self):
         server = self.serve(policy("1/h"))
-        self.assertEqual(server.metrics()["ration_store_capacity_keys"], 1000)
+        wait_until(lambda: server.metrics().get("ration_store_capacity_keys") == 1000)
         for key in "abc":
             server.call("take", key=key)
         server.wait_for_metric("ration_store_keys", 3)
+        server.wait_for_metric('ration_policy_keys{policy="api"}', 3)
 
     def test_every_sample_follows_its_type_and_is_in_the_manual(self):
         manual = (SOURCE / "docs/server.md").read_text()
@@ -163,7 +203,6 @@ class Metrics(TestCase):
 class Description(TestCase):
     """Holds the server to deploy/openapi.json."""
 
-    document = json.loads((SOURCE / "deploy/openapi.json").read_text())
     types = {"object": dict, "array": list, "string": str, "integer": int, "boolean": bool,
              "null": type(None)}
 
@@ -171,16 +210,17 @@ class Description(TestCase):
         if "$ref" not in node:
             return node
         _, kind, name = node["$ref"].rsplit("/", 2)
-        return self.document["components"][kind][name]
+        return DOCUMENT["components"][kind][name]
 
     def assert_conforms(self, value, schema):
         schema = self.resolve(schema)
         names = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
         self.assertIn(type(value), [self.types[name] for name in names], schema)
         if isinstance(value, dict):
-            self.assertLessEqual(set(schema["required"]), set(value))
+            self.assertLessEqual(set(schema.get("required", ())), set(value))
             for name, member in value.items():
-                self.assert_conforms(member, schema["properties"][name])
+                self.assert_conforms(member, schema.get("additionalProperties") or
+                                     schema["properties"][name])
         elif isinstance(value, list):
             for item in value:
                 self.assert_conforms(item, schema["items"])
@@ -194,27 +234,45 @@ class Description(TestCase):
             value = answer.json if kind == "application/json" else answer.body.decode()
             self.assert_conforms(value, response["content"][kind]["schema"])
 
+    def answers_to_post(self, server, route, content):
+        example = content["example"]
+        self.assert_conforms(example, content["schema"])
+        if example.get("receipt") == "RECEIPT":
+            taken = server.send_json("take", **{**example, "receipt": True})
+            example = {**example, "receipt": taken.json["receipt"]}
+        answers = [server.send_json(route, **example) for _ in range(3)]
+        self.assertEqual(answers[0].status, 200, answers[0].body)
+        return [*answers, server.send_json(route, **{**example, "policy": "apx"}),
+                server.send_json(route, **example, unknown=1), server.post(route, b"", headers={}),
+                server.post(route, b"", {"Origin": "null"})]
+
     def test_the_examples_and_their_answers_are_as_described(self):
-        server = self.serve(policy("2/h, 9/day", "wait = 1ms"))
+        server = self.serve(policy("2/h, 9/day", "wait = 1ms", "match = /*") +
+                            "[policy llm]\nlimits = 9000 tokens/h\n"
+                            "[policy exports]\nlimits = 3 concurrent\n")
         statuses = set()
-        for path, operations in self.document["paths"].items():
+        for path, operations in DOCUMENT["paths"].items():
             (method, operation), = operations.items()
-            answers = []
             if method == "post":
-                content = operation["requestBody"]["content"]["application/json"]
-                self.assert_conforms(content["example"], content["schema"])
-                route = path.removeprefix("/v1/")
-                answers += [server.call(route, **content["example"]) for _ in range(3)]
-                answers += [server.call(route, "apx"), server.call(route, cost=0),
-                            server.call(route, headers={"Origin": "null"}),
-                            server.post(route, b"", headers={})]
+                answers = self.answers_to_post(
+                    server, path.removeprefix("/v1/"),
+                    operation["requestBody"]["content"]["application/json"])
             else:
-                answers += [server.get(path.replace("{policy}", name))
-                            for name in ["api", "api", "api", "api?deny=403", "api?deny=1", "apx"]]
+                answers = [server.get(path.replace("{policy}", name) + query,
+                                      {"X-Forwarded-Uri": "/"})
+                           for name in ("api", "apx")
+                           for query in ("", "", "", "?deny=403", "?deny=1", "?policy=apx")]
             for answer in answers:
                 self.assert_described(answer, operation)
                 statuses.add(answer.status)
         self.assertEqual(statuses, {200, 204, 400, 403, 404, 415, 429})
+
+    def test_every_route_is_described_and_in_the_manual(self):
+        routes = self.serve(policy("1/h")).get("/").json["error"].split("there are ")[1]
+        self.assertCountEqual(routes.replace("POLICY", "{policy}").split(", "), DOCUMENT["paths"])
+        manual = (SOURCE / "docs/server.md").read_text()
+        for route in routes.split(", "):
+            self.assertIn(f"{route}`", manual)
 
 
 if __name__ == "__main__":

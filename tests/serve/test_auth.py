@@ -47,6 +47,18 @@ class Answers(TestCase):
             self.assert_error(server.get(f"/auth/{name}"), 404, "not_found", f'policy "{name}"')
         self.assertIn('no policy "apx"', server.output())
 
+    def test_a_target_may_be_a_whole_url(self):
+        server = self.serve(policy("2/h"))
+        targets = "http://ration/auth/api", "HTTPS://[::1]:80/auth/api", "http://a/auth/api?deny=403"
+        self.assertEqual([server.get(target).status for target in targets], [204, 204, 403])
+        self.assert_error(server.get("http://auth"), 404, "not_found", "no route")
+
+    def test_a_policy_that_a_gateway_cannot_serve_is_503_and_is_logged(self):
+        for limits, words in ("3 concurrent", "receipt"), ("9 tokens/h", "cost in tokens"):
+            server = self.serve(policy(limits))
+            self.assert_error(server.get("/auth/api"), 503, "invalid", "its log says why")
+            self.assertIn(words, server.output())
+
     def test_the_file_chooses_the_fields(self):
         server = self.serve(policy("5/h", server="headers = ietf-12"))
         self.assertEqual(server.get("/auth/api").limit_fields,
@@ -65,7 +77,7 @@ class Answers(TestCase):
         server = self.serve(policy("100/500ms, 3/day sliding"))
         self.assertEqual(server.get("/auth/api").limit_fields,
                          {"ratelimit": '"api-2";r=2;t=86400',
-                          "ratelimit-policy": '"api-1";q=100;w=1, "api-2";q=3;w=86400'})
+                          "ratelimit-policy": '"api-1";q=200;w=1, "api-2";q=3;w=86400'})
 
     def test_a_shadow_policy_shows_nothing_to_clients(self):
         server = self.serve(policy("1/h sliding", "shadow = true", "wait = 1d"))
@@ -144,10 +156,22 @@ class Clients(TestCase):
         self.assert_charges(server, "header:" + "k" * 4089, {"X-Api-Key": "k" * 4089})
         self.assertEqual(server.used("127.0.0.1"), 0)
 
-    def test_a_missing_empty_oversized_or_repeated_header_falls_back_to_the_address(self):
+    def test_a_missing_or_empty_header_falls_back_to_the_address(self):
         server = self.serve(policy("9/h", "key = header:X-Api-Key"))
-        for values in [], [""], ["  "], ["k" * 4090], ["a", "b"]:
+        for values in [], [""], ["  "]:
             self.assert_charges(server, "127.0.0.1", [("X-Api-Key", value) for value in values])
+
+    def test_a_spent_key_gets_no_fresh_budget_by_a_second_header(self):
+        server = self.serve(policy("1/h", "key = header:X-Api-Key"))
+        for spent in "k", "k" * 4090:
+            statuses = [server.get("/auth/api", [("X-Api-Key", value) for value in values]).status
+                        for values in ([spent], [spent], [spent, spent], ["new", spent])]
+            self.assertEqual(statuses, [204, 429, 429, 429])
+
+    def test_the_cookie_header_can_be_the_key(self):
+        server = self.serve(policy("9/h", "key = header:Cookie"))
+        self.assert_charges(server, "header:a=b; c=d", {"Cookie": "a=b; c=d"})
+        self.assertEqual(server.takes(), {"accepted": 1})
 
     def test_a_header_cannot_spend_the_budget_of_an_address(self):
         server = self.serve(policy("1/h", "key = header:X-Api-Key"))

@@ -18,10 +18,14 @@ class Systemd(TestCase):
         return [line.split("=", 1)[1] for line in self.unit.read_text().splitlines()
                 if line.startswith(f"{setting}=")]
 
-    def test_systemd_finds_no_fault_in_the_unit(self):
-        done = run("systemd-analyze", "verify", self.unit)
+    def test_systemd_finds_no_fault_in_the_units(self):
+        socket = self.write("ration.socket", self.shipped("ration.socket", {"8429": 8429}))
+        done = run("systemd-analyze", "verify", self.unit, socket)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertNotIn("ration.service", done.stderr)
+        self.assertNotRegex(done.stderr, r"ration\.(service|socket)")
+
+    def test_the_server_is_restarted_even_if_a_signal_ended_it(self):
+        self.assertEqual(self.commands("Restart"), ["always"])
 
     def test_the_units_commands_start_and_reload_the_server(self):
         start, = self.commands("ExecStart")

@@ -1,13 +1,15 @@
 """Starting, limits, reloading and stopping."""
+import os
 import resource
 import select
 import signal
 import socket
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from harness import RATION, free_port, wait_until
-from rig import JSON, Client, Server, TestCase, policy
+from harness import RATION, Process, free_port, wait_until
+from rig import JSON, Client, Server, TestCase, ask, policy
 
 
 class Starting(TestCase):
@@ -42,6 +44,26 @@ class Starting(TestCase):
         self.assert_does_not_start("missing/store", policy("1/h"), "127.0.0.1:0",
                                    "--store", "file:missing/store", status=3)
 
+    def test_the_files_warnings_are_logged(self):
+        self.assertIn("token", self.serve(policy("1/h", server="token = $TOKEN")).output())
+
+    def test_sighup_during_the_start_is_a_reload(self):
+        os.mkfifo(config := self.scratch / "ration.ini")
+        server = self.adopt(Process(RATION, "serve", "--config", config, "--listen", "127.0.0.1:0"))
+        with open(config, "w") as pipe:  # which the server is reading now
+            server.popen.send_signal(signal.SIGHUP)
+            self.write("next.ini", policy("1/h")).replace(config)
+            pipe.write(policy("1/h"))
+        server.wait_for_output("reloaded")
+
+    def test_it_serves_and_stops_cleanly_without_stdout(self):
+        port = free_port()
+        server = self.adopt(Process(RATION, "serve", "--config", self.write("a.ini", policy("1/h")),
+                                    "--listen", f"127.0.0.1:{port}",
+                                    preexec_fn=lambda: os.close(1)))
+        server.wait_for_port(port)
+        self.assertEqual(ask(port, "GET", "/auth/api").status, 204)
+
     def test_a_low_limit_on_open_files_lowers_max_connections_and_says_so(self):
         server = self.serve(
             policy("1/h", server="workers = 1"),
@@ -52,14 +74,29 @@ class Starting(TestCase):
 
 
 class Limits(TestCase):
-    def test_a_header_may_be_16_kib(self):
+    def test_a_header_may_be_40_kib(self):
         server = self.serve(policy("9/h"))
         for name in "X-Padding", "Cookie":
-            self.assertEqual(server.get("/auth/api", {name: "a=" + "x" * 16300}).status, 204)
-            self.assert_error(server.get("/auth/api", {name: "a=" + "x" * 16400}),
-                              431, "too_large", "16 KiB")
-        self.assertEqual(server.get("/auth/api", {"X-Padding": "x" * 50000}).status, 431)
+            self.assertEqual(server.get("/auth/api", {name: "a=" + "x" * 40800}).status, 204)
+            self.assert_error(server.get("/auth/api", {name: "a=" + "x" * 41000}),
+                              431, "too_large", "40 KiB")
+        self.assertEqual(server.get("/auth/api", {"X-Padding": "x" * 60000}).status, 431)
         self.assertEqual(server.used("127.0.0.1"), 2)
+
+    def test_what_gateways_pass_on_is_served(self):
+        client = self.connect(self.serve(policy("9/h")))
+        for headers in [[("Cookie", "; ".join(f"cookie{i}={'x' * 42}" for i in range(600)))],
+                        [("Cookie", "a=b;" * 8000)],
+                        [("Cookie", f"c{i}=abc") for i in range(600)],
+                        [(f"X-Header-{i}", "x" * 310) for i in range(100)]]:
+            self.assertEqual(client.ask("GET", "/auth/api", headers).status, 204)
+
+    def test_a_request_is_charged_only_if_there_is_room_to_answer_it(self):
+        server = self.serve(policy("999/h"))
+        statuses = [server.get("/auth/api", [("A", "b")] * lines).status
+                    for lines in range(770, 830)]
+        self.assertEqual(set(statuses), {204, 431})
+        self.assertEqual(server.used("127.0.0.1"), statuses.count(204))
 
     def test_a_body_may_be_32_kib_and_a_larger_one_is_refused_before_it_ends(self):
         server = self.serve(policy("9/h"))
@@ -136,6 +173,26 @@ class Reloading(TestCase):
         self.assertEqual(server.metrics()["ration_reload_failed"], 1)
         self.reload(server, policy("6/h"))
         self.assertEqual(server.metrics()["ration_reload_failed"], 0)
+
+    def test_requests_are_served_while_the_file_is_being_read(self):
+        server = self.serve(policy("5/h"))
+        self.config.unlink()
+        os.mkfifo(self.config)
+        server.popen.send_signal(signal.SIGHUP)
+        with open(self.config, "w") as pipe:
+            self.assertEqual(server.call("take").json["limit"], 5)
+            pipe.write(policy("6/h"))
+        server.wait_for_output("reloaded")
+        self.assertEqual(server.call("take").json["limit"], 6)
+
+    def test_the_work_grows_in_step_with_the_policies(self):
+        def processor_time(count):
+            server = self.serve("".join(f"[policy p{i}]\nlimits = 9/h\n" for i in range(count)))
+            self.assertIn("reloaded", server.hang_up())
+            self.assertEqual(server.get(f"/auth/p{count - 1}").status, 204)
+            return int(Path(f"/proc/{server.popen.pid}/schedstat").read_text().split()[0])
+        # Forty times as many: the square would be 1,600 times the work.
+        self.assertLess(processor_time(40000) / processor_time(1000), 160)
 
     def test_the_token_can_be_changed(self):
         server = self.serve(policy("5/h", server="token = old"))

@@ -1,13 +1,26 @@
 """The server on Redis, healthy and not."""
-import json
 import signal
-import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from harness import Redis, wait_until
-from rig import JSON, Client, TestCase, policy
+from operations import OperationTests
+from rig import Client, TestCase, policy
+
+FAILURE_POLICIES = "".join(f"[policy {name}]\nlimits = 1/h\n{setting}\n" for name, setting in [
+    ("open", "on_failure = accept"), ("shut", "on_failure = refuse"),
+    ("local", "on_failure = local"), ("trial", "shadow = true")])
+
+
+class Operations(OperationTests, TestCase):
+    def setUp(self):
+        super().setUp()
+        self.store = f"{self.enterContext(Redis()).url}?timeout=1min"
+
+    def test_redis_cannot_be_resized(self):
+        answer = self.serve(policy("1/h")).send_json("resize", keys=5000)
+        self.assertEqual((answer.status, answer.json["cause"]), (400, "invalid"))
 
 
 class OnRedis(TestCase):
@@ -35,15 +48,6 @@ class OnRedis(TestCase):
                 statuses = sum(threads.map(passed, range(32)), [])
             self.assertEqual((statuses.count(204), statuses.count(429)), (500, 300))
 
-    def test_every_operation_works(self):
-        server = self.serve(policy("5/h"), self.patient_url)
-        receipt = server.call("take", cost=3, receipt=True).json["receipt"]
-        server.call("take")
-        self.assertTrue(server.call("give-back", receipt=receipt).json["refunded"])
-        self.assertEqual(server.used("alice"), 1)
-        server.call("clear")
-        self.assertEqual(server.used("alice"), 0)
-
     def test_waiters_pass_in_turn_or_give_their_turn_back(self):
         server = self.serve(policy("1/200ms sliding", "wait = 1min") +
                             "[policy slow]\nlimits = 1/h bucket\nwait = 1d\n", self.patient_url)
@@ -55,62 +59,95 @@ class OnRedis(TestCase):
         server.wait_for_metric("ration_waiters", 0)
         self.assertLessEqual(server.call("peek", "slow", "127.0.0.1").json["retry_after"], 3600)
 
+    def occupy_every_thread(self, server):
+        for _ in range(8):  # Peeks go one by one.
+            self.connect(server).send_call("peek")
+        server.wait_for_metric("ration_pending", 8)
+
     def test_a_frozen_redis_stalls_only_the_requests_that_need_it(self):
         server = self.serve(policy("5/h", "exempt = 127.0.0.2", server="workers = 1"),
                             self.patient_url)
-        costs = [number % 6 + 1 for number in range(60)]
         with self.frozen():
-            clients = [self.connect(server).send("POST", "/v1/take", JSON, json.dumps(
-                {"policy": "api", "key": str(key), "cost": cost}).encode())
-                for key, cost in enumerate(costs)]
+            client = self.connect(server).send_call("take")
+            server.wait_for_metric("ration_pending", 1)
             self.assertEqual(server.get("/healthz").status, 200)
             self.assertEqual(server.get("/auth/api", source="127.0.0.2").status, 204)
+            self.assert_error(server.call("take", cost=6), 400, "never_fits", "never fit")
             self.assertEqual(server.takes(), {"exempt": 1})
-        for client, cost in zip(clients, costs):  # They went out in batches; none gets another's.
-            if cost <= 5:
-                self.assertEqual(client.answer().json["used"], cost)
-            else:
-                self.assert_error(client.answer(), 400, "never_fits", "never fit")
+        self.assertEqual(client.answer().status, 200)
 
-    def test_requests_for_a_frozen_redis_leave_a_tenth_of_the_connections_free(self):
-        server = self.serve(policy("999/h", server="max_connections = 200"), self.patient_url)
+    def test_takes_that_queue_up_go_out_together_and_each_gets_its_own_answer(self):
+        server = self.serve(policy("99/h"), self.patient_url)
         with self.frozen():
-            clients = [self.connect(server).send("GET", "/auth/api") for _ in range(185)]
-            wait_until(lambda: server.takes() == {"failed": 5}, "five to be turned away")
-            self.assert_error(server.call("take"), 503, "unavailable", "too many requests")
-        statuses = sorted(client.answer().status for client in clients)
-        self.assertEqual(statuses, [204] * 180 + [503] * 5)
+            self.occupy_every_thread(server)
+            clients = {cost: self.connect(server).send_call("take", key=str(cost), cost=cost)
+                       for cost in range(1, 61)}
+            wait_until(lambda: (now := server.metrics())["ration_pending"] +
+                       now["ration_overloaded_total"] == 68)
+        for cost, client in clients.items():
+            answer = client.answer().json
+            never_sent = "never sent" in answer.get("error", "")  # on a machine that took 5 s
+            self.assertEqual((answer.get("used", 0), server.used(str(cost))),
+                             (0, 0) if never_sent else (cost, cost))
+
+    def test_overload_leaves_a_tenth_of_the_connections_free_and_obeys_on_failure(self):
+        server = self.serve(policy("9/h", server="max_connections = 10") + FAILURE_POLICIES,
+                            f"{self.patient_url}&fallback=memory:")
+        probe = self.connect(server)
+        with self.frozen():
+            for _ in range(8):
+                self.connect(server).send_call("peek")
+            self.connect(server).send("GET", "/v1/stats")  # which has a thread of another pool
+            wait_until(lambda: b"\nration_pending 9\n" in probe.ask("GET", "/metrics").body)
+            self.assert_error(probe.send_call("take").answer(), 503, "unavailable", "too many")
+            statuses = [probe.ask("GET", f"/auth/{name}").status
+                        for name in ("api", "open", "shut", "trial", "local", "local")]
+            self.assertEqual(statuses, [503, 204, 429, 204, 204, 429])
+            self.assertIn(b"\nration_overloaded_total 7\n", probe.ask("GET", "/metrics").body)
 
     def test_a_request_that_queued_for_five_seconds_is_never_sent(self):
-        server = self.serve(policy("99/h", server="workers = 1"), self.patient_url)
-        body = b'{"policy": "api", "key": "alice"}'
+        server = self.serve(policy("99/h") + FAILURE_POLICIES, self.patient_url)
         with self.frozen():
-            for _ in range(8):  # Peeks go one by one, so these occupy every thread.
-                self.connect(server).send("POST", "/v1/peek", JSON, body)
-            server.wait_for_metric("ration_connections", 9)
-            late = self.connect(server).send("POST", "/v1/take", JSON, body)
-            server.get("/healthz")
-            time.sleep(5.5)
-        self.assert_error(late.answer(), 503, "timeout", "never sent")
-        self.assertEqual(server.used("alice"), 0)
+            self.occupy_every_thread(server)
+            late, let_through = (self.connect(server).send_call("take", name)
+                                 for name in ("api", "open"))
+            self.assert_error(late.answer(), 503, "timeout", "never sent")
+            self.assertEqual(let_through.answer().json["cause"], "timeout")
+        self.assertEqual((server.used("alice"), server.used("alice", "open")), (0, 0))
 
     def test_sigterm_waits_for_redis_to_answer(self):
         server = self.serve(policy("5/h", server="workers = 1"), self.patient_url)
         with self.frozen():
             client = self.connect(server).send("GET", "/auth/api")
-            server.get("/healthz")
+            server.wait_for_metric("ration_pending", 1)
             server.popen.terminate()
             server.wait_for_output("draining")
         self.assertEqual(client.answer().status, 204)
 
-    def test_each_policy_decides_what_happens_while_redis_is_silent(self):
-        settings = {"api": "", "open": "on_failure = accept", "shut": "on_failure = refuse",
-                    "trial": "shadow = true"}
-        server = self.serve("".join(f"[policy {name}]\nlimits = 5/h\n{setting}\n"
-                                    for name, setting in settings.items()),
-                            f"{self.redis.url}?timeout=200ms")
+    def test_readiness_follows_redis_without_any_traffic(self):
+        server = self.serve(policy("5/h"), f"{self.patient_url}&on_failure=accept")
+
+        def wait_for(status):
+            wait_until(lambda: server.get("/readyz").status == status, f"/readyz to be {status}")
+        wait_for(200)
         with self.frozen():
-            answers = [server.get(f"/auth/{name}") for name in settings]
+            self.assert_error(server.get("/readyz"), 503, "timeout", "the log says why")
+            self.assertEqual(server.metrics()["ration_store_up"], 0)
+        wait_for(200)
+        self.redis.stop()
+        self.assertEqual([server.get(path).status for path in ("/readyz", "/healthz")], [503, 200])
+        self.enterContext(Redis(port=self.redis.port))
+        wait_for(200)
+
+    def test_a_redis_that_answers_peeks_but_no_take_is_not_ready(self):
+        server = self.serve(policy("5/h"), self.patient_url)
+        self.redis.cli("config", "set", "min-replicas-to-write", "1")
+        wait_until(lambda: (server.call("take").status, server.get("/readyz").status) == (503, 503))
+
+    def test_each_policy_decides_what_happens_while_redis_is_silent(self):
+        server = self.serve(policy("5/h") + FAILURE_POLICIES, f"{self.redis.url}?timeout=200ms")
+        with self.frozen():
+            answers = [server.get(f"/auth/{name}") for name in ("api", "open", "shut", "trial")]
             self.assertEqual([(answer.status, answer.limit_fields) for answer in answers],
                              [(503, {}), (204, {}), (429, {"retry-after": "1"}), (204, {})])
             self.assertNotIn(b"redis", answers[0].body)
@@ -121,7 +158,14 @@ class OnRedis(TestCase):
             self.assertIn(self.redis.url, server.call("take", "open").json["error"])
         self.assertEqual(server.takes(), {"failed": 2})
         self.assertEqual(server.metrics()['ration_degraded_total{policy="open"}'], 2)
-        wait_until(lambda: server.call("take", key="bob").status == 200, "Redis to be used again")
+        self.assertNotIn("refused client", server.output())
+
+    def test_redis_is_used_again_once_it_is_back(self):
+        server = self.serve(policy("5/h"), self.patient_url)
+        self.redis.stop()
+        self.assertEqual(server.call("take").status, 503)
+        self.enterContext(Redis(port=self.redis.port))
+        wait_until(lambda: server.call("take").status == 200, "Redis to be used again")
 
 
 if __name__ == "__main__":

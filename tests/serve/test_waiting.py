@@ -1,4 +1,5 @@
 """A policy's wait."""
+import random
 import time
 import unittest
 
@@ -41,11 +42,28 @@ class Waiting(TestCase):
                 clients.append(self.connect(server).send("GET", "/auth/api"))
                 server.wait_for_metric("ration_waiters", len(clients))
             self.assertEqual(server.call("take", key="bob").status, 200)
-            while clients:  # from the last, which is the only turn that a bucket takes back
+            random.Random(1).shuffle(clients)
+            while clients:
                 clients.pop().close()
                 server.wait_for_metric("ration_waiters", len(clients))
             self.assertEqual(server.takes(), {"accepted": 2, "abandoned": 50})
             self.assertLessEqual(server.call("peek", key="127.0.0.1").json["retry_after"], 3600)
+
+    def test_a_waiter_gets_a_lease_once_it_is_released(self):
+        server = self.serve(policy("1 concurrent lease=1h", "wait = 1d"))
+        receipt = server.call("take").json["receipt"]
+        waiter = self.connect(server).send_call("take")
+        server.wait_for_metric("ration_waiters", 1)
+        server.call("release", receipt=receipt)
+        self.assertTrue(server.call("release", receipt=waiter.answer().json["receipt"])
+                        .json["released"])
+
+    def test_a_request_waits_for_one_of_several_policies(self):
+        server = self.serve(policy("1/200ms sliding", "wait = 1min", "match = /*") +
+                            "[policy all]\nlimits = 3/h\nmatch = /*\n")
+        clients = [self.connect(server).send("GET", "/auth", {"X-Forwarded-Uri": "/"})
+                   for _ in range(4)]
+        self.assertEqual(sorted(client.answer().status for client in clients), [204, 204, 204, 429])
 
     def test_waiters_get_at_most_half_of_the_connections(self):
         server = self.serve(policy("1/h bucket", "wait = 9d", server="max_connections = 40"))
@@ -53,7 +71,11 @@ class Waiting(TestCase):
         for _ in range(20):
             self.connect(server).send("GET", "/auth/api")
         server.wait_for_metric("ration_waiters", 20)
-        self.assertEqual(server.get("/auth/api").status, 429)
+        refusal = server.get("/auth/api")
+        self.assertEqual(refusal.status, 429)
+        self.assertIn(int(refusal.headers["Retry-After"]), range(20 * 3600, 21 * 3600 + 1))
+        self.assertEqual(server.takes(), {"accepted": 1, "refused": 1})
+        self.assertLessEqual(server.call("peek", key="127.0.0.1").json["retry_after"], 21 * 3600)
 
     def test_a_waiter_outlasts_the_idle_timeout_and_a_reload_that_drops_its_policy(self):
         server = self.serve(policy("1/2s sliding", "wait = 1min", server="idle_timeout = 1s"))
