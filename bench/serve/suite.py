@@ -1,12 +1,16 @@
 """ration serve beside nginx, under wrk on loopback.
 
 wrk has one thread and 64 connections. For throughput every server has one worker, no limit is ever
-reached, and each figure is the median of 15 runs of 1 s, with the contestants taking turns.
+reached, and each figure is the median of 9 runs of 1 s, with the contestants taking turns.
 
-Alone: /auth on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
+Alone: /auth/POLICY on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
 deploy/nginx.conf in front of empty_gif, with auth_request answered by ration or by a second nginx
 that only returns 204. The server that is compared has the first processor, and wrk the last. nginx
 in front has the last too, with wrk left to the scheduler.
+
+A whole site: /auth under 100 policies, three of which match, against /auth/POLICY on the same
+server with the same headers. On Redis: /auth/POLICY with a redis-server on loopback, which shares
+the two processors, against the file store.
 
 Memory: ten million pipelined takes by 10,000 clients, accepted and refused, through /auth and /v1,
 on two workers, with new connections, a reload and a scrape of /metrics every 2 s.
@@ -21,6 +25,7 @@ import subprocess
 import tempfile
 import time
 import urllib.request
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -40,9 +45,25 @@ POLICIES = """
 workers = %d
 [policy site]
 limits = 2000000000/min
+match = /*
 [policy mixed]
 limits = 5/s
 """
+
+# With "site" and "mixed", these make 100 policies. Three of them match FORWARDED.
+SITE_POLICIES = """
+[policy api]
+limits = 2000000000/min
+match = api.example.com/v1/*
+key = header:Authorization
+[policy orders]
+limits = 2000000000/min
+match = GET /v1/orders/*
+""" + "".join(f"[policy p{i}]\nlimits = 100/min\nmatch = POST /v1/thing{i}, /section{i}/*\n"
+              for i in range(96))
+FORWARDED = ["X-Forwarded-Method: GET", "X-Forwarded-Host: api.example.com",
+             "X-Forwarded-Uri: /v1/orders/1234?page=2", "X-Forwarded-For: 192.0.2.7",
+             "Authorization: Bearer 0123456789abcdef"]
 
 PEER = """
 limit_req_zone $binary_remote_addr zone=site:10m rate=10000000r/s;
@@ -83,11 +104,20 @@ def scratch_with(stack: ExitStack, name: str, text: str) -> Path:
     return directory
 
 
-def start_ration(stack: ExitStack, workers: int, pinned: list[str]) -> Server:
+def start_ration(stack: ExitStack, workers: int, pinned: list[str],
+                 store: str = "file:store?keys=100000", more_policies: str = "") -> Server:
     port = free_port()
     command = [*pinned, str(BUILD / "ration"), "serve", "--config", "ration.ini",
-               "--listen", f"127.0.0.1:{port}", "--store", "file:store?keys=100000"]
-    return start(stack, port, command, scratch_with(stack, "ration.ini", POLICIES % workers))
+               "--listen", f"127.0.0.1:{port}", "--store", store]
+    policies = POLICIES % workers + more_policies
+    return start(stack, port, command, scratch_with(stack, "ration.ini", policies))
+
+
+def start_redis(stack: ExitStack) -> str:
+    port = free_port()
+    settings = f'bind 127.0.0.1\nport {port}\nsave ""\n'
+    start(stack, port, ["redis-server", "redis.conf"], scratch_with(stack, "redis.conf", settings))
+    return f"redis://127.0.0.1:{port}"
 
 
 def start_nginx(stack: ExitStack, port: int, site: str, pinned: list[str]) -> Server:
@@ -117,16 +147,17 @@ def wrk(pinned: list[str], duration: str, *arguments: str) -> str:
     return output
 
 
-def requests_per_second(pinned: list[str], url: str) -> float:
-    output = wrk(pinned, "1s", url)
+def requests_per_second(pinned: list[str], headers: Sequence[str], url: str) -> float:
+    output = wrk(pinned, "1s", *(f"--header={header}" for header in headers), url)
     if "Non-2xx" in output:
         raise RuntimeError(f"requests failed:\n{output}")
     return float(output.split("Requests/sec:")[1].split()[0])
 
 
 def compare(work: str, ours: str, peer_name: str, peer: str, pinned: list[str],
-            target: float) -> Comparison:
-    rates = medians({url: partial(requests_per_second, pinned, url) for url in (ours, peer)}, 15)
+            target: float | None, headers: Sequence[str] = ()) -> Comparison:
+    rate = partial(requests_per_second, pinned, headers)
+    rates = medians({url: partial(rate, url) for url in (ours, peer)}, 9)
     return Comparison(work, rates[ours], peer_name, rates[peer], "requests/s",
                       rates[ours] / rates[peer], target)
 
@@ -136,11 +167,17 @@ def throughput() -> Table:
         ration = start_ration(stack, 1, ON_FIRST)
         port = free_port()
         peer = start_nginx(stack, port, PEER % port, ON_FIRST)
+        site = start_ration(stack, 1, ON_FIRST, more_policies=SITE_POLICIES)
+        on_redis = start_ration(stack, 1, ON_FIRST, start_redis(stack))
         comparisons = [
-            compare("/auth on the file store", ration.url("/auth/site"),
+            compare("/auth/POLICY on the file store", ration.url("/auth/site"),
                     "nginx limit_req", peer.url("/limited"), ON_LAST, 0.7),
             compare("nginx in front", start_gateway(stack, ration).url("/"),
                     "an upstream that does nothing", start_gateway(stack, peer).url("/"), [], 0.85),
+            compare("/auth, 100 policies, three matching", site.url("/auth"),
+                    "/auth/POLICY", site.url("/auth/site"), ON_LAST, 0.85, FORWARDED),
+            compare("/auth/POLICY on Redis", on_redis.url("/auth/site"),
+                    "on the file store", ration.url("/auth/site"), ON_LAST, None),
         ]
     return comparison_table("The HTTP server, one worker each", comparisons)
 
