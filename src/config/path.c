@@ -30,9 +30,31 @@ static unsigned questions_of_byte(char c, char next)
     }
 }
 
-static bool is_mark(int c)
+static bool is_mark(char c)
 {
     return c == '/' || c == '\\' || c == ';';
+}
+
+/* The questions that a byte raises by being encoded. */
+static unsigned questions_of_escape(char c)
+{
+    return is_mark(c) ? KEEPS_ENCODED_MARKS : c == '.' ? KEEPS_ENCODED_DOTS : 0;
+}
+
+/* A "%" has been found, bare or decoded, and `*rest` follows it. If a second decoding would make a
+ * byte of the two, cuts that byte's digits off and returns it; else returns the "%". */
+static char decode_again(struct span *rest, unsigned *questions)
+{
+    struct span digits = {rest->from, rest->from + (span_len(*rest) < 2 ? span_len(*rest) : 2)};
+    int c = span_hex(digits);
+    /* Digits that are encoded themselves could be any. */
+    if (c == '%' || span_has(digits, '%'))
+        *questions |= ALL_PATH_QUESTIONS & ~(unsigned)KEEPS_FRAGMENT;
+    if (c < 0)
+        return '%';
+    rest->from = digits.to;
+    *questions |= DECODES_TWICE | questions_of_escape((char)c);
+    return (char)c;
 }
 
 unsigned path_questions(struct span path)
@@ -40,7 +62,7 @@ unsigned path_questions(struct span path)
     unsigned questions = 0;
     while (path.from < path.to) {
         char c = *path.from;
-        if (is_letter(c) || c == '/') {
+        if (is_letter(c) || is_digit(c) || c == '/') {
             path.from++;
             continue;
         }
@@ -48,30 +70,27 @@ unsigned path_questions(struct span path)
         path.from += escaped >= 0 ? 3 : 1;
         if (escaped >= 0) {
             c = (char)escaped;
-            questions |= is_mark(c) ? KEEPS_ENCODED_MARKS : c == '.' ? KEEPS_ENCODED_DOTS : 0;
+            questions |= questions_of_escape(c);
         } else if (c == '#') {
             questions |= KEEPS_FRAGMENT;
         }
-        /* A second decoding can bring any byte to light. */
         if (c == '%')
-            questions |= DECODES_TWICE | DOT_QUESTIONS | PARTS_AT_BACKSLASH | KEEPS_PARAMETERS;
+            c = decode_again(&path, &questions);
         questions |= questions_of_byte(c, path.from < path.to ? *path.from : '/');
     }
     return questions;
 }
 
-/* Decodes the escapes that take part in the path's structure under this reading, or else all. */
-static char *decode(struct span path, unsigned reading, char *out)
+/* Decodes either the escapes that the reading keeps as parts of a name, or all the others. */
+static char *decode(struct span path, unsigned reading, bool the_kept, char *out)
 {
     while (path.from < path.to) {
         int escaped = span_escape(path);
-        bool kept = (reading & KEEPS_ENCODED_MARKS && is_mark(escaped)) ||
-                    (reading & KEEPS_ENCODED_DOTS && escaped == '.');
-        if (escaped < 0 || kept) {
-            *out++ = ascii_lower(*path.from++);
-        } else {
+        if (escaped >= 0 && the_kept == ((reading & questions_of_escape((char)escaped)) != 0)) {
             *out++ = ascii_lower((char)escaped);
             path.from += 3;
+        } else {
+            *out++ = ascii_lower(*path.from++);
         }
     }
     return out;
@@ -153,16 +172,16 @@ struct span path_read(struct span path, unsigned reading, char *out)
         path = (struct span){first, drop_parameters(path, first)};
 
     /* From here on each step works in place, and none makes the text longer. */
-    char *end = decode(path, reading, first);
+    char *end = decode(path, reading, false, first);
     if (reading & DECODES_TWICE)
-        end = decode((struct span){first, end}, reading, first);
+        end = decode((struct span){first, end}, reading, false, first);
     if (reading & TRIMS_NAMES)
         end = first + strnlen(first, (size_t)(end - first));
     for (char *c = first; reading & PARTS_AT_BACKSLASH && c < end; c++)
         *c = (char)(*c == '\\' ? '/' : *c);
     end = resolve(first, end, reading);
     if (reading & (KEEPS_ENCODED_MARKS | KEEPS_ENCODED_DOTS))
-        end = decode((struct span){first, end}, 0, first);
+        end = decode((struct span){first, end}, reading, true, first);
     if (reading & (KEEPS_ENCODED_MARKS | KEEPS_EMPTY_NAMES))
         end = merge_slashes(first, end);
     return (struct span){out, end};

@@ -20,6 +20,7 @@ enum path_question {
     KEEPS_EMPTY_NAMES = 1 << 7, /* does "//.." undo only a slash? */
     KEEPS_DOT_SEGMENTS = 1 << 8 /* is ".." a name, as it is to most routers? */
 };
+#define ALL_PATH_QUESTIONS (2U * KEEPS_DOT_SEGMENTS - 1)
 
 /* The questions that this path raises, which are none for an ordinary one. It has no query. */
 unsigned path_questions(struct span path);

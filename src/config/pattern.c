@@ -70,9 +70,9 @@ static ration_status parse_path(const char *text, struct owned *owned, struct pa
         return fail_no_memory(error);
     pattern->path = path_read(written, KEEPS_DOT_SEGMENTS, room);
     if ((path_questions(written) & (KEEPS_PARAMETERS | KEEPS_FRAGMENT | PARTS_AT_BACKSLASH)) != 0 ||
-        strstr(room, "/./") != NULL || strstr(room, "/../") != NULL)
+        span_has(pattern->path, '%') || strstr(room, "/./") != NULL || strstr(room, "/../") != NULL)
         return fail(error, RATION_INVALID,
-                    "paths are compared in their plain form; write it without ; # \\ a bare %% "
+                    "paths are compared in their plain form; write it without ; # \\ %%25 "
                     "or dot segments, and put a comma between patterns");
     pattern->path.to--;
     return RATION_OK;

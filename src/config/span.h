@@ -109,14 +109,20 @@ static inline int hex_digit(char c)
     return is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
-/* The byte that the span starts with as %XX, or -1. */
+/* The byte that the span starts with as two hex digits, or -1. */
+static inline int span_hex(struct span span)
+{
+    int high = span_len(span) >= 2 ? hex_digit(span.from[0]) : -1;
+    int low = high >= 0 ? hex_digit(span.from[1]) : -1;
+    return low >= 0 ? 16 * high + low : -1;
+}
+
+/* The same for %XX. */
 static inline int span_escape(struct span span)
 {
-    if (span_len(span) < 3 || *span.from != '%')
-        return -1;
-    int high = hex_digit(span.from[1]);
-    int low = hex_digit(span.from[2]);
-    return high >= 0 && low >= 0 ? 16 * high + low : -1;
+    return !span_is_empty(span) && *span.from == '%'
+               ? span_hex((struct span){span.from + 1, span.to})
+               : -1;
 }
 
 #endif

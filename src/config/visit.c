@@ -4,7 +4,7 @@
 #include "config/path.h"
 
 /* Of a path's length times its number of readings, which is what matching it costs. */
-#define MAX_PATH_WORK ((size_t)1 << 20)
+#define MAX_PATH_WORK ((size_t)1 << 17)
 
 void visit_begin(struct visit *visit, const ration_config *config,
                  const ration_http_request *request)

@@ -4,8 +4,6 @@
 
 #include "config/path.h"
 
-#define ALL_QUESTIONS (2 * KEEPS_DOT_SEGMENTS - 1)
-
 static void require_plain(struct span path, unsigned reading)
 {
     require(*path.from == '/' && path.to[-1] == '/');
@@ -21,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2)
         return 0;
-    unsigned reading = (data[0] << 8 | data[1]) & ALL_QUESTIONS;
+    unsigned reading = (data[0] << 8 | data[1]) & ALL_PATH_QUESTIONS;
     struct span path = span_at((const char *)data + 2, size - 2);
     char *room = malloc(PATH_ROOM(span_len(path)));
     char *other_room = malloc(PATH_ROOM(span_len(path)));

@@ -207,7 +207,7 @@ static void too_many_policies_or_readings_are_an_error(void **state)
     assert_int_equal(match->count, RATION_MAX_REQUESTS);
     assert_error(TRY_MATCH(.target = "/a"), RATION_INVALID, "more than 32 policies");
     char *plain = repeated("", "/page%zu", 7000, "");
-    char *odd = repeated("/%2f%2e%25#", "/page%zu", 7000, "");
+    char *odd = repeated("/%2f%2e#", "/page%zu", 7000, "");
     assert_ok(TRY_MATCH(.target = plain));
     assert_error(TRY_MATCH(.target = odd), RATION_INVALID, "too long for all the ways");
     free(odd);

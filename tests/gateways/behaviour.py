@@ -26,7 +26,7 @@ class EveryGateway:
         return self.server.used(key, policy)
 
     def leave(self, remaining):
-        """Spends the visitor's budget under the shipped policy for the whole site."""
+        """Spends the visitor's budget of 100 for the whole site."""
         self.server.call("take", "site", "127.0.0.1", cost=100 - remaining)
 
     def test_a_visitor_past_the_limit_sees_429_with_retry_after(self):
@@ -99,12 +99,12 @@ class EveryGateway:
                          [(200, b"/forma"), (200, b"/formb")])
 
     def test_failing_open_hides_no_refusal_and_no_error(self):
-        self.open_site(advice=[FAIL_OPEN])
+        too_many = "".join(f"[policy {i}]\nmatch = /crowded\nlimits = 1/s\n" for i in range(33))
+        self.open_site(ROUTES + too_many, advice=[FAIL_OPEN])
         self.leave(1)
         self.assertEqual((self.visit("/crash", body=b"a").status, self.served), (502, ["/crash"]))
         self.assertEqual(self.visit().status, 429)
-        too_odd = "/assets/%2e%25%2f/" + "a" * 6000
-        self.assertIn(self.visit(too_odd).status, (400, 500))
+        self.assertIn(self.visit("/crowded").status, (400, 500))
         self.assertEqual(self.served, ["/crash"])
 
 

@@ -42,7 +42,7 @@ def crowd():
 
     visits = [("login", LOGINS[i % len(LOGINS)], {}, b"guess", "127.0.9.1") for i in range(30)]
     for net, (token, count) in enumerate(
-            [("plain", 130), ("pro", 1030), ("partner", 130), ("abuser", 10)], 1):
+            [("plain", 130), ("pro", 130), ("partner", 130), ("abuser", 10)], 1):
         visits += [(token, *call(token, i, f"127.0.{net}.{1 + i % 25}")) for i in range(count)]
     random.Random(1).shuffle(visits)
     return visits + [("inventor", *call(f"invented{i}", i, INVENTOR)) for i in range(200)]
@@ -53,7 +53,8 @@ class Load:
         self.write("customers.txt", CUSTOMERS)
         self.open_site((harness.SOURCE / "tests/gateways/shop.ini").read_text(), store)
         visits = crowd()
-        began = {}
+        began = {"pro": time.monotonic()}
+        self.server.call("take", "api", "header:Bearer pro", tier="pro", cost=900)
 
         def send(visit):
             began.setdefault(visit[0], time.monotonic())
@@ -67,9 +68,9 @@ class Load:
         passed = Counter(visit[0] for visit, status in zip(visits, statuses) if status == 200)
         self.assertEqual(len(self.served), passed.total())
         self.assertEqual((passed["login"], passed["partner"], passed["abuser"]), (10, 130, 0))
-        for group, limit in ("plain", 100), ("pro", 1000):
-            windows = 1 + int(seconds[group] // 60)  # one, unless the machine is very slow
-            self.assertIn(passed[group], range(limit, limit * windows + 1))
+        for group in "plain", "pro":
+            in_one_window = seconds[group] < 60  # unless the machine is very slow
+            self.assertIn(passed[group], [100] if in_one_window else range(100, 131))
         self.assertIn(passed["inventor"], range(100, 100 + int(20 * seconds["inventor"]) + 1))
         self.assertTrue(self.server.call("peek", "login", "127.0.9.1").json["blocked"])
         for visit, status in zip(visits, statuses):
