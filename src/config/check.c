@@ -1,6 +1,7 @@
 /* What a policy file may say and still be wrong: ration_config_check(). */
 #include "config/key_recipe.h"
 #include "config/listen.h"
+#include "config/tiers_file.h"
 #include "store/open.h"
 
 #include <stdarg.h>
@@ -62,7 +63,7 @@ static bool is_skipped_whole(const ration_policy *policy, const struct pattern *
     return false;
 }
 
-static void review_policy(const struct checker *checker, const ration_policy *policy)
+static void review_matching(const struct checker *checker, const ration_policy *policy)
 {
     if (policy->skip_count > 0 && policy->match_count == 0)
         warn_of(checker, policy,
@@ -75,7 +76,12 @@ static void review_policy(const struct checker *checker, const ration_policy *po
         skipped++;
     if (skipped > 0 && skipped == policy->match_count)
         warn_of(checker, policy, "skips all that it matches");
+    if (policy->tiers_file != NULL && tiers_file_is_empty(policy->tiers_file))
+        warn_of(checker, policy, "has a tiers file that lists nobody");
+}
 
+static void review_limits(const struct checker *checker, const ration_policy *policy)
+{
     bool has_rule_in_comment = policy->has_rule_in_comment;
     for (const ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier)
         has_rule_in_comment |= tier->has_rule_in_comment;
@@ -108,7 +114,8 @@ static void review(const struct checker *checker)
                 "it has no policy, so there is nothing to serve; add a [policy NAME] section");
     size_t catch_alls = 0;
     for (size_t i = 0; i < config->policy_count; i++) {
-        review_policy(checker, config->policies[i]);
+        review_limits(checker, config->policies[i]);
+        review_matching(checker, config->policies[i]);
         catch_alls += matches_everything(config->policies[i]);
     }
     if (catch_alls > RATION_MAX_REQUESTS)

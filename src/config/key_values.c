@@ -13,7 +13,7 @@ static bool is_header_named(struct span name, struct span wanted)
     if (span_len(name) != span_len(wanted))
         return false;
     for (size_t i = 0; i < span_len(name); i++)
-        if (fold_name(name.from[i]) != fold_name(wanted.from[i]))
+        if (name.from[i] != wanted.from[i] && fold_name(name.from[i]) != fold_name(wanted.from[i]))
             return false;
     return true;
 }

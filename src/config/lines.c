@@ -31,6 +31,19 @@ char *trim(char *text)
     return text;
 }
 
+void use_plain_spaces(char *text)
+{
+    char *out = strstr(text, NO_BREAK_SPACE);
+    if (out == NULL)
+        return;
+    for (const char *in = out; *in != '\0'; out++) {
+        bool is_space = starts_with(in, NO_BREAK_SPACE);
+        *out = (char)(is_space ? ' ' : *in);
+        in += is_space ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    *out = '\0';
+}
+
 char *cut_last_word(char *text)
 {
     size_t start = strlen(text);

@@ -27,6 +27,8 @@ ration_status line_split(char *text, struct line *line, ration_error *error);
 
 /* The first of the `marks` that follows a space, or the end of the text. */
 char *find_comment(char *text, const char *marks);
+/* In place of no-break spaces, which text that was pasted from a page may have. */
+void use_plain_spaces(char *text);
 /* Cuts off and returns the last word of trimmed text, or NULL if there is only one. */
 char *cut_last_word(char *text);
 

@@ -78,8 +78,10 @@ static inline bool spans_are_alike(struct span a, struct span b)
 {
     if (span_len(a) != span_len(b))
         return false;
+    if (spans_are_equal(a, b))
+        return true;
     for (size_t i = 0; i < span_len(a); i++)
-        if (a.from[i] != b.from[i] && ascii_lower(a.from[i]) != ascii_lower(b.from[i]))
+        if (ascii_lower(a.from[i]) != ascii_lower(b.from[i]))
             return false;
     return true;
 }

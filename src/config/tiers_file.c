@@ -41,6 +41,11 @@ const ration_policy *tier_of_value(const ration_policy *policy, struct span valu
     return span_is_empty(value) ? NULL : find(policy, KIND_VALUE, value);
 }
 
+bool tiers_file_is_empty(const struct tiers_file *file)
+{
+    return file->tier_count == 0;
+}
+
 static struct span bytes_of(const struct network *network)
 {
     return span_at((const char *)network->first.bytes, sizeof network->first.bytes);
@@ -137,11 +142,13 @@ static bool looks_like_a_network(const char *key)
     const char *c = key;
     for (; is_digit(*c) || *c == '.' || *c == '*'; c++)
         dots += *c == '.';
-    if (dots == 3 && (*c == '\0' || *c == '/' || *c == ':' || *c == '-'))
+    if (dots == 3 && strchr("/:-,; \t", *c) != NULL)
         return true;
+    size_t len = strspn(key, "0123456789abcdefABCDEF:.");
+    if (memchr(key, ':', len) == NULL || strchr("/,; \t", key[len]) == NULL)
+        return false;
     ration_address address;
-    size_t len = strcspn(key, "/");
-    return memchr(key, ':', len) != NULL && address_read(key, len, &address);
+    return memmem(key, len, "::", 2) != NULL || address_read(key, len, &address);
 }
 
 static ration_status add_network(struct reader *reader, const char *key, uint32_t tier,
@@ -189,6 +196,7 @@ static ration_status read_line(struct reader *reader, char *line, ration_error *
     if (*line == '\0' || *line == '#')
         return RATION_OK;
     *find_comment(line, "#") = '\0';
+    use_plain_spaces(line);
     char *name = cut_last_word(trim(line));
     if (name == NULL)
         return fail(error, RATION_INVALID,

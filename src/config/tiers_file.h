@@ -13,6 +13,8 @@
 ration_status tiers_files_load(ration_config *config, ration_error *error);
 void tiers_files_free(ration_config *config);
 
+bool tiers_file_is_empty(const struct tiers_file *file);
+
 /* For a policy that has a file. Each is NULL for whoever is not in it. The value is that of the
  * key's listed part, as key_value_spell() gives it. Of networks, the narrowest counts. */
 const ration_policy *tier_of_value(const ration_policy *policy, struct span value);

@@ -65,6 +65,7 @@ static void what_is_unlikely_to_be_meant_is_warned_of(void **state)
         {API "match = PSOT /a\n", "the method PSOT"},
         {API "match = api/v1/*\n", "for the host api; if that is part of the path"},
         {API "match = /a/*, GET /b\nskip = /*\n", "skips all that it matches"},
+        {API "tiers = /dev/null\n", "lists nobody"},
         {API "key = global\npenalty = 1h\n", "blocks everybody"},
         {API "penalty = 1m, 1h\npenalty_memory = 0\n", "only the penalty's first step"},
         {"[policy a]\nlimits = 5/s ; 900 tokens/min\n", "which starts a comment"},

@@ -112,7 +112,7 @@ static void a_file_as_people_save_it_means_the_same_as_a_clean_one(void **state)
         "# all\r\rBearer a#c pro\r",
         "\t bearer  a#c\t\tPRO  \n\n",
         "\"Bearer a#c\" 'pro' # Acme, Inc.\n",
-        "Bearer a#c\u00a0pro\u00a0\n",
+        "Bearer\u00a0a#c\u00a0pro\u00a0\n",
         "header:Bearer a#c pro#old\nBearer a#c pro\n",
     };
     for (size_t i = 0; i < COUNT(forms); i++) {
@@ -139,6 +139,7 @@ static void a_faulty_line_is_named_and_its_key_is_not_shown(void **state)
         {"10.0.0.0/33 pro\n", "0 to 32"},
         {"10.0.0.1 10.0.0.2 pro\n", "is not a network"},
         {"10.0.0.1, pro\n", "is not a network"},
+        {"2001:db8:::1 pro\n", "is not a network"},
         {"::1/129 pro\n", "0 to 128"},
         {"Bearer hunter2 pro\nbearer hunter2 abuser\n",
          ":2: line 1 puts the same key in the tier pro"},
