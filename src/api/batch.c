@@ -1,5 +1,6 @@
 /* Many takes in one call, handed to the store STORE_BATCH at a time. */
 #include "api/result.h"
+#include "api/shortcut.h"
 
 struct batch {
     ration_store *store;
@@ -58,9 +59,8 @@ static size_t run_some(struct batch *batch, size_t first, size_t available)
         if (status != RATION_OK && status == explained.status)
             error = explained;
         else if (status != RATION_OK)
-            (void)fail(
-                &error, status, "a take in a batch failed: %s",
-                ration_status_name(status == STORE_FULL_FOR_LIVE_KEY ? RATION_FULL : status));
+            (void)fail(&error, status, "a take in a batch failed: %s",
+                       ration_status_name(cause_of(status)));
         status = result_build(batch->store, &plans[i], status, &answers[i], &results[i], &error);
         report(batch, first + i, status, &error);
     }
@@ -79,7 +79,13 @@ ration_status ration_take_batch(ration_store *store, const ration_request *reque
                           .results = results,
                           .statuses = statuses,
                           .error = error};
-    for (size_t done = 0; done < count;)
-        done += run_some(&batch, done, count - done);
+    for (size_t done = 0; done < count;) {
+        size_t short_way = shortcut_batch(store, requests + done, count - done, results + done);
+        for (size_t i = 0; statuses != NULL && i < short_way; i++)
+            statuses[done + i] = RATION_OK;
+        done += short_way;
+        if (short_way < STORE_BATCH && done < count)
+            done += run_some(&batch, done, count - done);
+    }
     return batch.first_failure;
 }

@@ -65,9 +65,9 @@ static ration_status answer_locally(ration_store *store, ration_status status, s
     ration_status own = detour_start(store, call, &detour, &second);
     if (own == RATION_OK)
         own = detour.store->methods->take(detour.store, &detour.call, 1, answer, &second);
-    if (own == STORE_FULL_FOR_LIVE_KEY)
+    if (own != cause_of(own))
         refuse(call, answer);
-    if (own == RATION_OK || own == STORE_FULL_FOR_LIVE_KEY)
+    if (own == RATION_OK || own != cause_of(own))
         return RATION_OK;
     if (own == RATION_BUSY)
         return fail(error, own, "%s", second.message);

@@ -202,9 +202,9 @@ static ration_status take_several(struct group *group, ration_error *error)
     }
     if (!is_store_failure(status))
         return status;
-    /* These two may concern one key alone, and the other policies have to go on counting. */
+    /* These may concern one key alone, and the other policies have to go on counting. */
     bool of_one_key =
-        status == RATION_FULL || status == STORE_FULL_FOR_LIVE_KEY || status == RATION_DAMAGED;
+        status == RATION_FULL || status == RATION_DAMAGED || status != cause_of(status);
     group->failure = *error;
     for (size_t i = 0; i < group->voter_count; i++)
         group->voters[i]->failure = of_one_key ? RATION_OK : status;

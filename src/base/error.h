@@ -20,8 +20,15 @@ static inline ration_status error_mark(ration_error *error, ration_status status
     return status;
 }
 
-/* A macro, so that the compiler and the analyzers see which status comes back. */
-#define fail(error, status, ...) (error_write(error, __VA_ARGS__), error_mark(error, status))
+static inline bool error_is_wanted(const ration_error *error)
+{
+    return error != NULL;
+}
+
+/* A macro, so that the compiler and the analyzers see which status comes back, and that a check
+ * without an error makes no call. */
+#define fail(error, status, ...)                                                                   \
+    (error_is_wanted(error) ? error_write(error, __VA_ARGS__) : (void)0, error_mark(error, status))
 #define fail_no_memory(error) fail(error, RATION_NO_MEMORY, "out of memory")
 
 /* In a public function: stores are always given somewhere to write. */

@@ -57,17 +57,21 @@ HOT bool rule_is_basic(const ration_rule *rule)
 /* Checks the algorithm, the unit and the calendar of a rule that is not basic. */
 ration_status rule_check_extras(const ration_rule *rule, ration_error *error);
 
-HOT ration_status rule_check(const ration_rule *rule, ration_error *error)
+HOT ration_status basic_rule_check(const ration_rule *rule, int64_t max_count, ration_error *error)
 {
-    if (UNLIKELY(rule == NULL))
-        return fail(error, RATION_INVALID, "the rule is NULL");
-    if (UNLIKELY(!rule_is_basic(rule)))
-        TRY(rule_check_extras(rule, error));
-    TRY(count_check("limit", rule->limit, 1, rule_max_count(rule), error));
+    TRY(count_check("limit", rule->limit, 1, max_count, error));
     if (UNLIKELY(rule->period_us < RATION_MILLISECOND || rule->period_us > RATION_MAX_DURATION))
         return fail(error, RATION_INVALID, "the %s must be 1 ms to 2147483647 s",
-                    rule_kind(rule) == KIND_LEASE ? "lease" : "period");
+                    rule->algorithm == RATION_CONCURRENT ? "lease" : "period");
     return rule->burst != 0 ? burst_check(rule, error) : RATION_OK;
+}
+
+HOT ration_status rule_check(const ration_rule *rule, ration_error *error)
+{
+    if (rule_is_basic(rule))
+        return basic_rule_check(rule, RATION_MAX_COUNT, error);
+    TRY(rule_check_extras(rule, error));
+    return basic_rule_check(rule, rule_max_count(rule), error);
 }
 
 HOT ration_status fit_check(const ration_rule *rule, int64_t cost, ration_error *error)

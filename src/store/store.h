@@ -120,9 +120,16 @@ enum amendment {
  * there is a bucket, it is RATION_INVALID with this message. */
 #define BUCKET_NEEDS_RULE "the key has a bucket, and giving back to a bucket needs its rule"
 
-/* In place of RATION_FULL, for a take whose key is live. No failure policy may let that through, so
- * the caller gets a degraded refusal. */
-#define STORE_FULL_FOR_LIVE_KEY ((ration_status)100)
+/* Added to the failure of a take that no failure policy may let through. The caller then gets a
+ * degraded refusal. */
+#define STORE_MUST_REFUSE 64
+#define refusing(status) ((ration_status)((status) | STORE_MUST_REFUSE))
+#define STORE_FULL_FOR_LIVE_KEY refusing(RATION_FULL)
+
+static inline ration_status cause_of(ration_status status)
+{
+    return (ration_status)(status % STORE_MUST_REFUSE);
+}
 
 /* The most calls that take_batch is given at once. */
 #define STORE_BATCH 64
@@ -136,11 +143,6 @@ struct store_methods {
                           struct answer *answers, ration_error *error);
     /* Whether `take` can be given these calls at once. NULL if it always can. */
     bool (*are_together)(ration_store *store, const struct call *calls, size_t count);
-    /* May be NULL. `take` without a call to fill in, for one plain limit whose rule is basic, with
-     * no wait and no receipt. */
-    ration_status (*take_one)(ration_store *store, const void *key, size_t key_len,
-                              const ration_rule *rule, int64_t cost, struct verdict *verdict,
-                              ration_error *error);
     /* Independent takes or peeks, in order. Explains the first call that fails. */
     void (*take_batch)(ration_store *store, const struct call *calls, size_t count,
                        struct answer *answers, ration_error *error);
@@ -182,6 +184,7 @@ struct store_methods {
 struct ration_store {
     const struct store_methods *methods;
     struct clock_source clock;
+    bool is_table; /* local/quick.h can take from it */
     ration_on_failure on_failure;
     uint32_t open_flags; /* which hold for its fallback too */
     char *fallback_url;

@@ -6,9 +6,6 @@
 
 ration_status table_take(ration_store *store, const struct call *calls, size_t count,
                          struct answer *answers, ration_error *error);
-ration_status table_take_one(ration_store *store, const void *key, size_t key_len,
-                             const ration_rule *rule, int64_t cost, struct verdict *verdict,
-                             ration_error *error);
 void table_take_batch(ration_store *store, const struct call *calls, size_t count,
                       struct answer *answers, ration_error *error);
 ration_status table_amend(ration_store *store, const struct call *call, enum amendment amendment,
@@ -26,10 +23,9 @@ ration_status table_measure(ration_store *store, ration_stats *stats, ration_err
 ration_status table_verify(ration_store *store, ration_error *error);
 
 #define TABLE_METHODS                                                                              \
-    .take = table_take, .take_one = table_take_one, .take_batch = table_take_batch,                \
-    .amend = table_amend, .block = table_block, .unblock = table_unblock,                          \
-    .list_blocks = table_list_blocks, .clear = table_clear, .purge = table_purge,                  \
-    .measure = table_measure, .verify = table_verify
+    .take = table_take, .take_batch = table_take_batch, .amend = table_amend,                      \
+    .block = table_block, .unblock = table_unblock, .list_blocks = table_list_blocks,              \
+    .clear = table_clear, .purge = table_purge, .measure = table_measure, .verify = table_verify
 
 /* How long a caller waits for a lock whose holder is alive, unless the URL says otherwise. */
 #define DEFAULT_TIMEOUT_US RATION_SECOND

@@ -1,7 +1,8 @@
-#include "store/local/take.h"
-
+/* Any take or peek on the table: judge every limit, and only then charge. */
 #include "store/local/charge.h"
 #include "store/local/file/upgrade.h"
+#include "store/local/kinds/kinds.h"
+#include "store/local/methods.h"
 
 static ration_status judge(const struct held_call *held, struct answer *answer, ration_error *error)
 {
@@ -50,21 +51,58 @@ static ration_status decide(const struct held_call *held, size_t count, void *co
     return RATION_OK;
 }
 
-ration_status take_generally(struct table *table, const struct call *calls, size_t count,
-                             struct answer *answers, ration_error *error)
+/* A file that cannot hold blocks yet still limits. Only an offence has to tell why it cannot. */
+static ration_status take_without_penalties(struct table *table, const struct call *calls,
+                                            size_t count, struct answer *answers,
+                                            ration_error *error)
 {
-    for (size_t i = 0; i < count && !calls->peek; i++)
-        TRY(table_require(table, call_features(&calls[i]), calls->at_once, error));
-    return held_calls_run(table, calls, count, decide, answers, error);
+    struct call lenient[RATION_MAX_REQUESTS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        lenient[i] = calls[i];
+        lenient[i].penalty = NULL;
+    }
+    TRY(held_calls_run(table, lenient, count, decide, answers, error));
+    for (size_t i = 0; i < count; i++)
+        if (calls[i].penalty != NULL && answer_is_hopeless(&calls[i], &answers[i]))
+            return error_mark(error, refusing(error->status));
+    return RATION_OK;
 }
 
-ration_status take_entered(struct place place, struct key_hash hash, const struct call *call,
-                           struct answer *answer, ration_error *error)
+ration_status table_take(ration_store *store, const struct call *calls, size_t count,
+                         struct answer *answers, ration_error *error)
 {
-    place.at_once = call->at_once;
-    struct held_call held = {call, &(struct held_key){hash, &place}};
-    struct shortfall shortfall = {0};
-    ration_status status = decide(&held, 1, answer, &shortfall, error);
-    shard_leave(&place);
-    return shortfall.of_log_space ? take_generally(place.table, call, 1, answer, error) : status;
+    struct table *table = (struct table *)store;
+    uint64_t features = 0;
+    bool penalizes = false;
+    for (const struct call *call = calls; call < calls + count && !call->peek; call++) {
+        penalizes |= call->penalty != NULL;
+        for (size_t i = 0; i < call->count; i++)
+            features |= rule_feature(call->limits[i].rule);
+    }
+    TRY(table_require(table, features, calls->at_once, error));
+    ration_status status =
+        table_require(table, penalizes ? FEATURE_BLOCKS : 0, calls->at_once, error);
+    if (status == RATION_BUSY)
+        return status;
+    return status == RATION_OK ? held_calls_run(table, calls, count, decide, answers, error)
+                               : take_without_penalties(table, calls, count, answers, error);
+}
+
+/* The deadline is the batch's: after one timeout, no other take waits for a lock. */
+void table_take_batch(ration_store *store, const struct call *calls, size_t count,
+                      struct answer *answers, ration_error *error)
+{
+    ration_error cause;
+    bool failed = false;
+    bool timed_out = false;
+    for (size_t i = 0; i < count; i++) {
+        struct call call = calls[i];
+        call.at_once |= timed_out;
+        ration_status status = table_take(store, &call, 1, &answers[i], &cause);
+        answers[i].status = status == RATION_BUSY && !calls[i].at_once ? RATION_TIMEOUT : status;
+        if (status != RATION_OK && !failed)
+            *error = cause;
+        failed |= status != RATION_OK;
+        timed_out |= status == RATION_TIMEOUT;
+    }
 }

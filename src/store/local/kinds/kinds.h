@@ -46,6 +46,14 @@ HOT const struct kind_methods *kind_of(const ration_rule *rule)
     return &kinds[rule_kind(rule)];
 }
 
+/* What a file has to have turned on before it can hold the rule's state. */
+HOT uint64_t rule_feature(const ration_rule *rule)
+{
+    return kind_of(rule)->feature != 0 ? kind_of(rule)->feature
+           : rule_is_extended(rule)    ? FEATURE_EXTENDED_RULES
+                                       : 0;
+}
+
 /* Call a row's method, by name where that lets the compiler inline it. The first is for a kind that
  * is known to fit a slot. */
 #define SLOT_KIND_CALL(kind, method, ...)                                                          \

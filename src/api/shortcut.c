@@ -1,0 +1,269 @@
+#include "api/shortcut.h"
+
+#include "api/result.h"
+#include "store/local/quick.h"
+
+/* Each usual shape is a function of its own, so that the compiler gives its registers to that one.
+ */
+#define SHAPE static __attribute__((noinline)) bool
+
+HOT bool cost_fits(const ration_rule *rule, int64_t cost)
+{
+    return (uint64_t)cost - 1 < (uint64_t)rule_capacity(rule);
+}
+
+HOT bool is_plain_take(const void *key, size_t key_len, const ration_rule *rule, int64_t cost)
+{
+    return key_check(key, key_len, NULL) == RATION_OK && rule_is_basic(rule) &&
+           basic_rule_check(rule, RATION_MAX_COUNT, NULL) == RATION_OK && cost_fits(rule, cost);
+}
+
+HOT bool finish(struct place place, struct key_hash hash, int64_t now_us, struct quick_take take,
+                ration_result *result, ration_result *each)
+{
+    struct verdict verdicts[RATION_MAX_LIMITS];
+    if (UNLIKELY(!quick_take(place, hash, now_us, take, verdicts)))
+        return false;
+    result_of_limit(verdicts, take.rules, quick_cost(take, 0), false, result);
+    if (each != NULL)
+        each[0] = *result;
+#pragma GCC unroll 2
+    for (size_t i = 1; i < take.count; i++) {
+        ration_result own;
+        result_of_limit(&verdicts[i], &take.rules[i], quick_cost(take, i), false, &own);
+        own.binding = (uint8_t)i;
+        if (result_binds_tighter(&own, result))
+            *result = own;
+        if (each != NULL)
+            each[i] = own;
+    }
+    return true;
+}
+
+/* ---- One key under one rule ------------------------------------------------------------------ */
+
+HOT bool take_key(struct table *table, const void *key, size_t key_len, const ration_rule *rule,
+                  int64_t cost, ration_result *result, enum kind kind)
+{
+    struct key_hash hash = table_hash_plain(table, key, key_len);
+    struct place place = table_prefetch(table, hash);
+    struct quick_take take = {.rules = rule, .count = 1, .kind = kind, .cost = cost};
+    return finish(place, hash, table_now_us(table), take, result, NULL);
+}
+
+SHAPE take_window(struct table *table, const void *key, size_t key_len, const ration_rule *rule,
+                  int64_t cost, ration_result *result)
+{
+    return take_key(table, key, key_len, rule, cost, result, KIND_WINDOW);
+}
+
+SHAPE take_bucket(struct table *table, const void *key, size_t key_len, const ration_rule *rule,
+                  int64_t cost, ration_result *result)
+{
+    return take_key(table, key, key_len, rule, cost, result, KIND_BUCKET);
+}
+
+SHAPE take_log(struct table *table, const void *key, size_t key_len, const ration_rule *rule,
+               int64_t cost, ration_result *result)
+{
+    return take_key(table, key, key_len, rule, cost, result, KIND_LOG);
+}
+
+bool shortcut_key(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
+                  int64_t cost, ration_result *result)
+{
+    struct table *table = quick_table(store);
+    if (UNLIKELY(table == NULL || rule == NULL || result == NULL ||
+                 !is_plain_take(key, key_len, rule, cost)))
+        return false;
+    if (rule->algorithm == RATION_BUCKET)
+        return take_bucket(table, key, key_len, rule, cost, result);
+    return rule->algorithm == RATION_SLIDING ? take_log(table, key, key_len, rule, cost, result)
+                                             : take_window(table, key, key_len, rule, cost, result);
+}
+
+/* ---- Requests -------------------------------------------------------------------------------- */
+
+HOT bool is_simple(const ration_request *request)
+{
+    return ((request->flags & ~RATION_AT_ONCE) | request->reserved[2] | request->reserved[3] |
+            (uintptr_t)request->receipt) == 0 &&
+           (unsigned)request->on_failure <= RATION_ON_FAILURE_LOCAL &&
+           (uint64_t)request->wait_us <= RATION_MAX_DURATION;
+}
+
+HOT int64_t first_cost(const ration_request *request)
+{
+    return request->costs != NULL ? request->costs[0] : request->cost;
+}
+
+HOT bool is_plain_request(const ration_request *request)
+{
+    const ration_limit *limit = request->limits;
+    return request->policy == NULL && request->limit_count == 1 && limit != NULL &&
+           request->key == NULL && request->wait_us == 0 && is_simple(request) &&
+           (limit->reserved[0] | limit->reserved[1]) == 0 &&
+           is_plain_take(limit->key, limit->key_len, &limit->rule, first_cost(request));
+}
+
+HOT bool is_policy_request(const ration_request *request, size_t count)
+{
+    const ration_policy *policy = request->policy;
+    if (((uintptr_t)request->limits | request->limit_count | policy->shadow) != 0 ||
+        !is_simple(request) || key_check(request->key, request->key_len, NULL) != RATION_OK)
+        return false;
+    bool fit = count > 0;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        const ration_rule *rule = &policy->rules[i];
+        fit &= request->costs != NULL ? cost_fits(rule, request->costs[i])
+                                      : cost_fits(rule, request->cost) && !rule_has_unit(rule);
+    }
+    return fit;
+}
+
+HOT struct quick_take policy_take(const ration_request *request, size_t count, enum kind kind)
+{
+    const ration_policy *policy = request->policy;
+    return (struct quick_take){.rules = policy->rules,
+                               .lanes = policy->lanes,
+                               .count = count,
+                               .kind = kind,
+                               .costs = request->costs,
+                               .cost = request->cost,
+                               .in_policy = true,
+                               .must_pass =
+                                   request->wait_us != 0 || policy->penalty.step_count != 0};
+}
+
+HOT bool take_policy(struct table *table, const ration_request *request, size_t count,
+                     enum kind kind, ration_result *result)
+{
+    if (UNLIKELY(!is_policy_request(request, count)))
+        return false;
+    struct key_hash hash =
+        table_hash(table, &request->policy->scope, request->key, request->key_len);
+    struct place place = table_prefetch(table, hash);
+    return finish(place, hash, table_now_us(table), policy_take(request, count, kind), result,
+                  request->each);
+}
+
+SHAPE take_policy_window(struct table *table, const ration_request *request, ration_result *result)
+{
+    return take_policy(table, request, 1, KIND_WINDOW, result);
+}
+
+SHAPE take_policy_bucket(struct table *table, const ration_request *request, ration_result *result)
+{
+    return take_policy(table, request, 1, KIND_BUCKET, result);
+}
+
+SHAPE take_policy_log(struct table *table, const ration_request *request, ration_result *result)
+{
+    return take_policy(table, request, 1, KIND_LOG, result);
+}
+
+SHAPE take_policy_pair(struct table *table, const ration_request *request, ration_result *result)
+{
+    return take_policy(table, request, 2, 0, result);
+}
+
+SHAPE take_policy_any(struct table *table, const ration_request *request, ration_result *result)
+{
+    return take_policy(table, request, request->policy->rule_count, 0, result);
+}
+
+HOT bool all_fit_a_slot(const ration_policy *policy)
+{
+    for (size_t i = 0; i < policy->rule_count; i++)
+        if (!kind_of(&policy->rules[i])->fits_a_slot)
+            return false;
+    return true;
+}
+
+static __attribute__((noinline)) bool take_limit(ration_store *store, const ration_request *request,
+                                                 ration_result *result)
+{
+    const ration_limit *limit = request->limits;
+    if (!is_plain_request(request) ||
+        !shortcut_key(store, limit->key, limit->key_len, &limit->rule, first_cost(request), result))
+        return false;
+    if (request->each != NULL)
+        request->each[0] = *result;
+    return true;
+}
+
+bool shortcut_request(ration_store *store, const ration_request *request, ration_result *result)
+{
+    struct table *table = quick_table(store);
+    if (UNLIKELY(table == NULL || request == NULL || result == NULL))
+        return false;
+    const ration_policy *policy = request->policy;
+    if (policy == NULL)
+        return take_limit(store, request, result);
+    if (policy->rule_count != 1)
+        return all_fit_a_slot(policy) &&
+               (policy->rule_count == 2 ? take_policy_pair(table, request, result)
+                                        : take_policy_any(table, request, result));
+    enum kind kind = rule_kind(policy->rules);
+    return kind == KIND_WINDOW   ? take_policy_window(table, request, result)
+           : kind == KIND_BUCKET ? take_policy_bucket(table, request, result)
+                                 : kind == KIND_LOG && take_policy_log(table, request, result);
+}
+
+/* ---- Batches --------------------------------------------------------------------------------- */
+
+HOT bool hash_request(const struct table *table, const ration_request *request,
+                      struct key_hash *hash)
+{
+    const ration_policy *policy = request->policy;
+    const ration_limit *limit = request->limits;
+    if (policy != NULL ? !is_policy_request(request, policy->rule_count)
+                       : !is_plain_request(request))
+        return false;
+    *hash = policy != NULL ? table_hash(table, &policy->scope, request->key, request->key_len)
+                           : table_hash_plain(table, limit->key, limit->key_len);
+    return true;
+}
+
+HOT bool take_hashed_limit(struct table *table, const ration_request *request, struct key_hash hash,
+                           int64_t now_us, enum kind kind, ration_result *result)
+{
+    struct quick_take take = {
+        .rules = &request->limits->rule, .count = 1, .kind = kind, .cost = first_cost(request)};
+    return finish(table_prefetch(table, hash), hash, now_us, take, result, request->each);
+}
+
+HOT bool take_hashed(struct table *table, const ration_request *request, struct key_hash hash,
+                     int64_t now_us, ration_result *result)
+{
+    enum kind kind = request->policy == NULL ? rule_kind(&request->limits->rule) : 0;
+    if (kind == KIND_WINDOW)
+        return take_hashed_limit(table, request, hash, now_us, KIND_WINDOW, result);
+    if (kind == KIND_BUCKET)
+        return take_hashed_limit(table, request, hash, now_us, KIND_BUCKET, result);
+    /* The others are hashed a second time, but still find their slots fetched. */
+    return shortcut_request(&table->store, request, result);
+}
+
+size_t shortcut_batch(ration_store *store, const ration_request *requests, size_t count,
+                      ration_result *results)
+{
+    struct table *table = quick_table(store);
+    if (table == NULL)
+        return 0;
+    struct key_hash hashes[STORE_BATCH];
+    size_t hashed = 0;
+    count = count < STORE_BATCH ? count : STORE_BATCH;
+    while (hashed < count && hash_request(table, &requests[hashed], &hashes[hashed]))
+        hashed++;
+    /* Prefetch in a separate loop: back to back, the prefetches overlap their TLB misses. */
+    for (size_t i = 0; i < hashed; i++)
+        table_prefetch(table, hashes[i]);
+    int64_t now_us = table_now_us(table);
+    size_t done = 0;
+    while (done < hashed &&
+           take_hashed(table, &requests[done], hashes[done], now_us, &results[done]))
+        done++;
+    return done;
+}

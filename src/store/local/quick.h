@@ -1,0 +1,114 @@
+/* The common take on the table: one key, whose shard is free, and no room to be found first.
+ *
+ * It calls the same functions of the same kinds as take.c does. It is inline so that api/shortcut.c
+ * can have it compiled for each usual shape of request, with no call to fill in. Whatever else a
+ * take needs makes it return false with nothing changed, and is the business of take.c. */
+#ifndef RATION_LOCAL_QUICK_H
+#define RATION_LOCAL_QUICK_H
+
+#include "store/local/kinds/kinds.h"
+#include "store/local/space/room.h"
+#include "store/local/table/shard.h"
+
+/* A take of one key, with no receipt. Either it has one rule, which is no lease, or all its rules
+ * fit a slot. */
+struct quick_take {
+    const ration_rule *rules;
+    const uint64_t *lanes; /* NULL for a basic rule by itself */
+    size_t count;
+    enum kind kind;       /* of a lone rule, as a constant; else 0 */
+    const int64_t *costs; /* NULL if `cost` is for all */
+    int64_t cost;
+    bool in_policy;
+    bool must_pass; /* a refusal is not the end of it: there is a penalty or a wait */
+};
+
+/* NULL unless the store is a table, and this process is attached to it. */
+HOT struct table *quick_table(ration_store *store)
+{
+    struct table *table = (struct table *)store;
+    return store != NULL && store->is_table && owner_number(&table->owner) != 0 ? table : NULL;
+}
+
+HOT enum kind quick_kind(struct quick_take take, size_t index)
+{
+    return take.kind != 0 ? take.kind : rule_kind(&take.rules[index]);
+}
+
+HOT int64_t quick_cost(struct quick_take take, size_t index)
+{
+    return take.costs != NULL ? take.costs[index] : take.cost;
+}
+
+/* With a constant kind, this is a call by name. */
+#define QUICK_CALL(take, index, method, ...)                                                       \
+    ((take).kind != 0 ? kinds[(take).kind].method(__VA_ARGS__)                                     \
+                      : SLOT_KIND_CALL(quick_kind(take, index), method, __VA_ARGS__))
+
+HOT bool quick_refuse(struct quick_take take, const struct state *states, struct verdict *verdicts)
+{
+    bool done = !take.must_pass;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < take.count; i++)
+        done = done && QUICK_CALL(take, i, judge, &states[i], quick_cost(take, i), true,
+                                  &verdicts[i], NULL) == RATION_OK;
+    return done;
+}
+
+HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_take take,
+                      struct verdict *verdicts)
+{
+    if (take.in_policy && UNLIKELY(block_left_us(place, hash) != 0))
+        return false;
+    struct state states[RATION_MAX_LIMITS];
+    uint64_t missing = 0;
+    uint64_t features = 0;
+    bool refused = false;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < take.count; i++) {
+        struct state_id id =
+            id_of(place, hash, take.lanes != NULL ? take.lanes[i] : 0, quick_kind(take, i));
+        states[i] = (struct state){place, id, slot_find(place, id), &take.rules[i]};
+        if (UNLIKELY(states[i].slot == NULL)) {
+            missing++;
+            features |= take.lanes != NULL ? rule_feature(&take.rules[i]) : 0;
+        }
+        if (UNLIKELY(QUICK_CALL(take, i, judge, &states[i], quick_cost(take, i), false,
+                                &verdicts[i], NULL) != RATION_OK))
+            return false;
+        refused |= verdicts[i].wait_us != 0;
+    }
+    if (UNLIKELY(refused))
+        return quick_refuse(take, states, verdicts);
+    if (UNLIKELY(missing != 0) &&
+        (!slots_have_room(place, missing) || !table_has(place->table, features)))
+        return false;
+
+#pragma GCC unroll 2
+    for (size_t i = 0; i < take.count; i++) {
+        struct charge charge = {.cost = quick_cost(take, i), .at_us = place->now_us};
+        if (UNLIKELY(QUICK_CALL(take, i, charge, &states[i], charge, &verdicts[i], NULL) !=
+                     RATION_OK))
+            return false;
+    }
+    if (UNLIKELY(missing != 0) && slots_may_have_expired(place)) {
+        struct place copy = *place;
+        copy.at_once = true;
+        (void)slots_tidy(&copy, NULL);
+    }
+    return true;
+}
+
+/* `place` is from table_prefetch(). It never waits: what it cannot get at once, it leaves. */
+HOT bool quick_take(struct place place, struct key_hash hash, int64_t now_us,
+                    struct quick_take take, struct verdict *verdicts)
+{
+    if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
+        return false;
+    place.at_once = true;
+    bool done = quick_decide(&place, hash, take, verdicts);
+    shard_leave(&place);
+    return done;
+}
+
+#endif
