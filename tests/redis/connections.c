@@ -72,6 +72,21 @@ static void a_user_with_the_documented_commands_can_do_everything(void **state)
     assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "NOPERM");
 }
 
+static void a_user_who_may_touch_only_some_keys_can_take_them_together(void **state)
+{
+    (void)state;
+    redis_text(server, "ACL SETUSER bob on >secret ~login:* " ACL_COMMANDS);
+    log_in_as("bob:secret", "?timeout=60s");
+    ration_request requests[] = {request_of("login:a", "9/min"), request_of("login:b", "9/min")};
+    request_add(&requests[0], "login:b", "9/min");
+    ration_result results[2];
+    assert_ok(ration_take_batch(store, requests, 2, results, NULL, &test_error));
+    assert_int_equal(results[1].used, 2);
+    assert_error(
+        ration_clear_policy(store, policy_request("k", "limits = 1/s").policy, NULL, &test_error),
+        RATION_UNAVAILABLE, "NOPERM");
+}
+
 static void a_password_alone_logs_in_the_default_user(void **state)
 {
     (void)state;
@@ -267,6 +282,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         test(a_database_keeps_its_own_counts),
         test(a_user_with_the_documented_commands_can_do_everything),
+        test(a_user_who_may_touch_only_some_keys_can_take_them_together),
         test(a_password_alone_logs_in_the_default_user),
         test(a_refused_password_is_never_quoted),
         test(lost_scripts_are_sent_again),

@@ -5,13 +5,20 @@
 #include "store/redis/link/link.h"
 #include "store/redis/script/names.h"
 
+/* What a survey finds behind a link. */
+enum servers {
+    SERVERS_ONE, /* or one for each Cluster slot */
+    SERVERS_SEVERAL,
+    SERVERS_UNKNOWN /* the user may touch only certain keys, and so cannot survey */
+};
+
 struct redis_store {
     ration_store base;
     struct link *link;         /* closed with the store */
     struct refusals *refusals; /* NULL without a refusal cache; freed with the store */
 
     /* What placement.c has learnt of the servers behind the link. */
-    _Atomic bool has_one_server;
+    _Atomic enum servers servers;
     _Atomic int64_t known_until_us;
     _Atomic size_t questions; /* about particular keys, while that was not known */
 

@@ -57,18 +57,22 @@ static bool is_surveyed(const struct redis_store *store)
     return store->link->topology != TOPOLOGY_SINGLE || real_time_us() < store->known_until_us;
 }
 
-ration_status placement_survey(struct redis_store *store, int64_t deadline_us, bool *has_one_server,
-                               ration_error *error)
+ration_status placement_survey(struct redis_store *store, int64_t deadline_us,
+                               enum servers *servers, ration_error *error)
 {
     if (is_surveyed(store)) {
-        *has_one_server = store->link->topology != TOPOLOGY_SINGLE || store->has_one_server;
+        *servers = store->link->topology == TOPOLOGY_SINGLE ? store->servers : SERVERS_ONE;
         return RATION_OK;
     }
     struct eval *evals[PROBES];
     for (size_t i = 0; i < PROBES; i++)
         evals[i] = request_probe(store->prefix, i);
-    TRY(agree(store, evals, PROBES, deadline_us, has_one_server, error));
-    store->has_one_server = *has_one_server;
+    bool same;
+    ration_status status = agree(store, evals, PROBES, deadline_us, &same, error);
+    if (status != RATION_OK && strstr(error->message, "\"NOPERM ") == NULL)
+        return status;
+    *servers = status != RATION_OK ? SERVERS_UNKNOWN : same ? SERVERS_ONE : SERVERS_SEVERAL;
+    store->servers = *servers;
     store->known_until_us = real_time_us() + SURVEY_LIFE_US;
     store->questions = 0;
     return RATION_OK;
@@ -89,11 +93,12 @@ static ration_status check_servers(struct redis_store *store, struct home first,
                                    int64_t deadline_us, ration_error *error)
 {
     /* Where each probe is a round trip, a store that lives for one request is spared the survey. */
-    bool together = false;
+    enum servers servers = SERVERS_UNKNOWN;
     if (store->link->pipelines || is_surveyed(store) || ++store->questions > PROBES / 2)
-        TRY(placement_survey(store, deadline_us, &together, error));
-    if (together)
+        TRY(placement_survey(store, deadline_us, &servers, error));
+    if (servers == SERVERS_ONE)
         return RATION_OK;
+    bool together;
     struct eval *evals[] = {request_identity(store->prefix, first, first),
                             request_identity(store->prefix, other, first)};
     TRY(agree(store, evals, 2, deadline_us, &together, error));

@@ -16,8 +16,8 @@ unsigned placement_slot(const struct redis_store *store, const struct call *call
 ration_status placement_check(struct redis_store *store, const struct step *step,
                               int64_t deadline_us, ration_error *error);
 
-/* Whether any keys of one slot lie on one server. */
-ration_status placement_survey(struct redis_store *store, int64_t deadline_us, bool *has_one_server,
-                               ration_error *error);
+/* Asks the servers, unless it has lately. */
+ration_status placement_survey(struct redis_store *store, int64_t deadline_us,
+                               enum servers *servers, ration_error *error);
 
 #endif

@@ -188,11 +188,11 @@ void redis_take_batch(ration_store *base, const struct call *calls, size_t count
             conclude(&batch, take, status, &cause);
     }
 
-    bool may_share_scripts = false;
+    enum servers servers = SERVERS_UNKNOWN;
     status = batch.unanswered > 1 && store->link->pipelines
-                 ? placement_survey(store, batch.deadline_us, &may_share_scripts, &cause)
+                 ? placement_survey(store, batch.deadline_us, &servers, &cause)
                  : RATION_OK;
-    if (may_share_scripts) {
+    if (servers == SERVERS_ONE) {
         take_by_slot(&batch, false);
         take_by_slot(&batch, true);
     }

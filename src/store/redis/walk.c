@@ -135,9 +135,10 @@ static ration_status walk_cluster(struct walk *walk, ration_error *error)
 static ration_status walk_store(struct walk *walk, ration_error *error)
 {
     struct redis_store *store = walk->store;
-    bool has_one_server;
-    TRY(placement_survey(store, redis_deadline_us(store), &has_one_server, error));
-    if (!has_one_server)
+    enum servers servers;
+    TRY(placement_survey(store, redis_deadline_us(store), &servers, error));
+    /* A user who may not survey may not name the key of a page either, and is told so by Redis. */
+    if (servers == SERVERS_SEVERAL)
         return fail(
             error, RATION_INVALID,
             "the keys are spread over several servers by a sharding proxy or client, and "
