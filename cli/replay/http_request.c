@@ -5,7 +5,7 @@ static void append(struct http_request *http, struct text text)
 {
     for (size_t i = 0; i < text.len && http->used < HTTP_REQUEST_ROOM - 1; i++) {
         bool escaped = text.at[i] == '\\' && i + 1 < text.len && text.at[i + 1] == 'x';
-        http->room[http->used++] = escaped ? (char)'%' : text.at[i];
+        http->room[http->used++] = (char)(escaped ? '%' : text.at[i]);
         i += escaped;
     }
 }

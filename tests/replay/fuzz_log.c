@@ -49,21 +49,32 @@ static struct text next_line(struct text *text)
     return line;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void read_log(struct formats *formats, struct text text)
 {
-    struct text text = {(const char *)data, size};
-    char *given = NULL;
-    if (text_skip(&text, "'")) {
-        struct text line = next_line(&text);
-        given = strndup(line.at, line.len);
-    }
-    const char *fault;
-    struct reader reader = {.formats = formats_create(given, &fault)};
-    require(reader.formats != NULL || given != NULL);
-    while (reader.formats != NULL && text.len > 0)
+    struct reader reader = {.formats = formats};
+    while (text.len > 0)
         read_line(&reader, next_line(&text));
     reader_free(&reader);
-    free(reader.formats);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct formats *known;
+    struct text text = {(const char *)data, size};
+    const char *fault;
+    if (!text_skip(&text, "'")) {
+        if (known == NULL)
+            known = formats_create(NULL, &fault);
+        require(known != NULL);
+        read_log(known, text);
+        return 0;
+    }
+    struct text line = next_line(&text);
+    char *given = strndup(line.at, line.len);
+    struct formats *formats = formats_create(given, &fault);
+    if (formats != NULL)
+        read_log(formats, text);
+    free(formats);
     free(given);
     return 0;
 }

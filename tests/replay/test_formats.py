@@ -100,6 +100,7 @@ FORWARDED = [
     ("10.0.0.2 - - " + CLF + ' "-" "Agent" "{bracketed}:4011" rt=0.1 "10.0.0.5:80"',),
     ("10.0.0.2 - - " + CLF + ' "-" "Agent" 0.004 "{ip}"',),
     ("10.0.0.2 - - " + CLF + ' "-" "Agent" 198.51.100.{n}, {ip}',),
+    ("10.0.0.2 - - " + CLF + ' "198.51.100.{n}, {ip}"',),
     ("#Fields: date time c-ip X-Forwarded-For", "{date} {time} 10.0.0.2 198.51.100.{n},+{ip}"),
     ("#Fields: date time c-ip x-forwarded-for", "{date}\t{time}\t10.0.0.2\t198.51.100.{n},%20{ip}"),
     ('{{"msec":"{unix}.000","remote_addr":"10.0.0.2","http_x_forwarded_for":"{ip}"}}',),
@@ -247,7 +248,8 @@ class Formats(ReplayCase):
         self.assert_fails("--trusted-proxies: ", "replay", "2/min", "--trusted-proxies=x", "log")
 
     def test_neither_an_agent_nor_an_upstream_is_taken_for_a_forwarded_address(self):
-        for rest in ' "-" "198.51.100.{n}"', ' "-" "Agent" 0.1 "198.51.100.{n}:80"':
+        for rest in (' "-" "198.51.100.{n}"', ' "198.51.100.{n}" "-"',
+                     ' "-" "Agent" 0.1 "198.51.100.{n}:80"'):
             self.assert_read(written("{ip} - - " + CLF + rest), "--trusted-proxies=0.0.0.0/0")
 
     def test_proxies_are_pointed_out(self):

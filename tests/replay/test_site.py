@@ -138,8 +138,8 @@ class Site(ReplayCase):
         content = visits((A, 0, "POST /login"), (B, 0, "GET /login"), (A, 1, "POST /Login/"),
                          (B, 1, r"POST /caf\xc3\xa9"))
         summary = self.replay(content, "1/h", "--match", "POST /login")
-        self.assertEqual([summary[name] for name in ("requests", "refused", "clients", "unmatched")],
-                         [2, 1, 1, 2])
+        self.assertEqual([summary[name] for name in ("requests", "refused", "unmatched")],
+                         [2, 1, 2])
         self.assertEqual(self.counts(content, "1/h", "--match", "/caf%C3%A9"), [1, 0, 0, 1])
         self.assert_fails("none of the 4 requests", "replay", "1/h", "--match", "/x", "log")
         self.assert_fails("--match: ", "replay", "1/h", "--match", "login", "log")

@@ -159,9 +159,17 @@ static struct text find_list(struct text trailer)
 
 struct text entry_forwarded_for(const struct entry *entry)
 {
-    if (entry->fields[FIELD_FORWARDED].len == 0 && entry->fields[FIELD_TRAILER].len > 0)
+    if (entry->fields[FIELD_FORWARDED].len > 0)
+        return entry->fields[FIELD_FORWARDED];
+    if (entry->fields[FIELD_TRAILER].len > 0)
         return find_list(entry->fields[FIELD_TRAILER]);
-    return entry->fields[FIELD_FORWARDED];
+    /* A Common line with one more field looks like a Combined one that stops at its referer. */
+    if (entry->fields[FIELD_GAP].at != NULL && entry->header_count == 1) {
+        struct text last = {entry->headers[0].value, entry->headers[0].value_len};
+        if (ends_in_address(last))
+            return last;
+    }
+    return (struct text){0};
 }
 
 /* nginx writes X-Api-Key as x_api_key. */

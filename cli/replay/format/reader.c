@@ -76,7 +76,7 @@ struct formats *formats_create(const char *given, const char **fault)
     formats->given = given != NULL;
     if (given != NULL)
         *fault = template_compile(given + strspn(given, " "), false, &formats->templates[GIVEN]);
-    for (size_t i = FIRST_GUESS; i < FORMAT_COUNT && *fault == NULL; i++)
+    for (size_t i = FIRST_GUESS; given == NULL && i < FORMAT_COUNT && *fault == NULL; i++)
         *fault = template_compile(known[i].template, true, &formats->templates[i]);
     if (*fault == NULL)
         return formats;

@@ -134,6 +134,13 @@ static void choose_end(struct variable *variable, bool strict)
         variable->find_end = end_of_text;
 }
 
+static bool ends_before(char mark, const char *value_end, const char *end)
+{
+    if (value_end == end)
+        return mark == ' ';
+    return *value_end == mark || (mark == ' ' && char_is_blank(*value_end));
+}
+
 bool template_split(const struct template *template, struct text line, struct entry *entry)
 {
     const char *end = text_end(line);
@@ -144,10 +151,11 @@ bool template_split(const struct template *template, struct text line, struct en
         const char *value_end = variable->find_end(variable->literal, at, end);
         if (variable->meaning.field != FIELD_IGNORED)
             entry_add(entry, &variable->meaning, text_between(at, value_end));
-        at = skip_literal(variable->literal, value_end, end);
         /* The last value that is required must be seen to end. */
-        if (at == NULL && count == template->required)
-            return (value_end < end ? *value_end : ' ') == *variable->literal;
+        if (count == template->required && *variable->literal != '\0' &&
+            !ends_before(*variable->literal, value_end, end))
+            return false;
+        at = skip_literal(variable->literal, value_end, end);
     }
     return count >= template->required;
 }
