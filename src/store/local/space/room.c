@@ -10,9 +10,10 @@
 /* One slot in this many always stays empty, so that searches end. */
 #define EMPTY_PART 48
 
-/* A full shard is read from end to end no more often than this, times the number of shards. That
- * bounds the part of its time that a flood can make the whole store spend on it. */
-#define REST_US (2 * RATION_MILLISECOND)
+/* A full shard is swept, and its scopes are counted, no more often than this times the number of
+ * shards. That bounds the part of its time that a flood can make the whole store spend so. */
+#define SWEEP_REST_US (2 * RATION_MILLISECOND)
+#define CENSUS_REST_US (20 * RATION_MILLISECOND)
 
 #define LATELY_US (10 * RATION_SECOND)
 
@@ -74,15 +75,15 @@ ration_status slots_sweep(struct place *place, uint64_t *released, ration_error 
     return RATION_OK;
 }
 
-static int64_t after_rest(const struct place *place)
+static int64_t after_rest(const struct place *place, int64_t rest_us)
 {
-    return place->now_us + REST_US * (int64_t)place->grid->shard_count;
+    return place->now_us + rest_us * (int64_t)place->grid->shard_count;
 }
 
 static ration_status sweep_and_rest(struct place *place, ration_error *error)
 {
     if (slots_may_have_expired(place))
-        word_store(&place->shard->sweep_due_us, (uint64_t)after_rest(place));
+        word_store(&place->shard->sweep_due_us, (uint64_t)after_rest(place, SWEEP_REST_US));
     return slots_sweep(place, &(uint64_t){0}, error);
 }
 
@@ -138,7 +139,7 @@ static uint32_t commonest_tag(const struct place *place)
 static void take_census(const struct place *place)
 {
     struct shard *shard = place->shard;
-    word_store(&shard->census_due_us, (uint64_t)after_rest(place));
+    word_store(&shard->census_due_us, (uint64_t)after_rest(place, CENSUS_REST_US));
     uint32_t crowder = commonest_tag(place);
     if (crowder == TAG_UNKNOWN)
         return;

@@ -11,11 +11,17 @@ struct slot *slot_of_key(const struct place *place, struct key_hash hash,
 {
     struct slot *home = home_slot(place, hash.word[0]);
     struct slot *slot = previous != NULL ? next_slot(place, previous) : home;
-    uint64_t left =
-        place->slot_count - (previous != NULL ? distance(place, home, previous) + 1 : 0);
-    for (; left > 0 && slot_type(slot) != SLOT_EMPTY; left--, slot = next_slot(place, slot))
-        if (slot_is_of_key(place, slot, hash))
+    if (previous != NULL && slot == home)
+        return NULL;
+    struct slot *end = place->slots + place->slot_count;
+    do {
+        if (slot_type(slot) == SLOT_EMPTY)
+            break;
+        if (UNLIKELY(slot_is_of_key(place, slot, hash)))
             return slot;
+        if (UNLIKELY(++slot == end))
+            slot = place->slots;
+    } while (slot != home);
     return NULL;
 }
 

@@ -6,6 +6,9 @@
 
 #include "store/local/table/ids.h"
 
+/* How far ahead a search fetches. In a full shard it reads some 30 slots for a key that is new. */
+#define LOOKAHEAD (6 * CACHE_LINE)
+
 HOT struct slot *home_slot(const struct place *place, uint64_t hash)
 {
     return &place->slots[home_index(place->slot_count, hash)];
@@ -27,6 +30,7 @@ HOT struct slot *slot_search(const struct place *place, struct state_id id)
         if ((slot->id[0] == id.word[0] && slot->id[1] == id.word[1]) ||
             slot_type(slot) == SLOT_EMPTY)
             return slot;
+        __builtin_prefetch((const char *)slot + LOOKAHEAD);
         if (UNLIKELY(++slot == end)) {
             if (wrapped)
                 return NULL;
