@@ -62,6 +62,24 @@ static void the_reserve_is_kept_from_the_largest_whoever_came_last(void **unused
     ration_close(store);
 }
 
+static void a_key_of_the_flood_that_is_live_is_not_turned_away(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file(1000);
+    const ration_policy *two = policy_of("two", "limits = 5/s, 20/h");
+    ration_result result;
+    assert_ok(try_policy(store, two, "live", &result));
+    int accepted = 1;
+    for (int second = 0; second < 30; second++) {
+        *test_clock() += S;
+        offer(store, two, 600);
+        assert_ok(try_policy(store, two, "live", &result));
+        accepted += result.accepted;
+    }
+    assert_int_equal(accepted, 20);
+    ration_close(store);
+}
+
 static void the_blame_moves_to_the_next_flood(void **unused)
 {
     (void)unused;
@@ -147,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flood_under_one_policy_leaves_the_others_a_twentieth),
         cmocka_unit_test(the_reserve_is_kept_from_the_largest_whoever_came_last),
+        cmocka_unit_test(a_key_of_the_flood_that_is_live_is_not_turned_away),
         cmocka_unit_test(the_blame_moves_to_the_next_flood),
         cmocka_unit_test(a_file_of_format_1_is_isolated_too),
         cmocka_unit_test(each_key_counts_once_and_a_clear_frees_one_policys_room),

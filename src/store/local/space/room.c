@@ -203,6 +203,14 @@ static bool is_census_due(const struct place *place, uint64_t count)
            place->now_us >= place->shard->census_due_us;
 }
 
+static ration_status fail_full(const struct place *place, ration_error *error)
+{
+    const struct view *view = table_view(place->table);
+    if (error != NULL)
+        memcpy(error->message, view->full_message, sizeof view->full_message);
+    return error_mark(error, RATION_FULL);
+}
+
 ration_status slots_make_room(struct place *place, uint32_t tag, enum room room, uint64_t count,
                               ration_error *error)
 {
@@ -225,10 +233,18 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
         if (grant(place, tag, room, count))
             return RATION_OK;
     }
-    return fail(error, RATION_FULL,
-                "the store is full: it was made for %llu keys; enlarge it with `ration resize "
-                "--keys`, or a larger ?keys=",
-                (unsigned long long)table_view(place->table)->shape.grid.capacity);
+    return fail_full(place, error);
+}
+
+bool slots_turn_away(const struct place *place, struct key_hash hash, ration_error *error)
+{
+    const struct shard *shard = place->shard;
+    bool turns_away = table_is_file(place->table) && shard->filled >= place->grid->share &&
+                      hash.tag == shard->crowder && !is_census_due(place, 1) &&
+                      !may_sweep(place, ROOM_FOR_NEW_KEY) && slot_of_key(place, hash, NULL) == NULL;
+    if (turns_away)
+        fail_full(place, error);
+    return turns_away;
 }
 
 ration_status slot_insert(struct place *place, struct state_id id, struct slot **slot,

@@ -35,6 +35,7 @@ struct view {
     uint64_t extension;    /* the header's word that this was made for */
     struct extension shape;
     struct arena arenas[MAX_ARENAS];
+    char full_message[128]; /* written once, because a flood gets it for every key */
     struct view *older;
 };
 

@@ -1,5 +1,6 @@
 #include "store/local/table/view.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define MAX_GRID_SIDE (1 << 24)
@@ -104,6 +105,11 @@ static ration_status replace(struct table *table, struct view *older, const stru
         .older = older};
     for (uint64_t i = 0; i < shape->arena_count; i++)
         view->arenas[i] = view_arena(table, shape, i);
+    snprintf(
+        view->full_message, sizeof view->full_message,
+        "the store is full: it was made for %llu keys; enlarge it with `ration resize --keys`, "
+        "or a larger ?keys=",
+        (unsigned long long)shape->grid.capacity);
     if (!atomic_compare_exchange_strong(&table->view, &older, view))
         free(view);
     return RATION_OK;
