@@ -48,6 +48,8 @@ HOT struct bucket bucket_owing(debt amount, int64_t rate, int64_t at_us)
 HOT int64_t bucket_wait_us(struct bucket bucket, const ration_rule *rule, int64_t cost,
                            int64_t now_us)
 {
+    if (bucket.full_at_us <= now_us)
+        return 0;
     debt owed = bucket_debt(bucket, now_us);
     debt bearable = product(rule_capacity(rule) - cost, rule->period_us);
     return owed > bearable ? debt_divide_up(owed - bearable, bucket.rate) : 0;
@@ -57,16 +59,16 @@ HOT int64_t bucket_wait_us(struct bucket bucket, const ration_rule *rule, int64_
 HOT void bucket_report(struct bucket bucket, debt owed, const ration_rule *rule, int64_t at_us,
                        struct verdict *verdict)
 {
-    verdict->used = verdict->reset_in_us = verdict->more_in_us = 0;
-    if (owed == 0)
+    verdict->used = owed != 0;
+    verdict->more_in_us = verdict->reset_in_us = owed != 0 ? bucket.full_at_us - at_us : 0;
+    uint64_t token = (uint64_t)rule->period_us;
+    if (owed <= token)
         return;
     /* The token that is being refilled is the first to come back. */
-    uint64_t period_us = (uint64_t)rule->period_us;
-    uint64_t refilling = 1 + (UNLIKELY(owed > INT64_MAX) ? (uint64_t)((owed - 1) % period_us)
-                                                         : ((uint64_t)owed - 1) % period_us);
-    verdict->used = UNLIKELY(owed > INT64_MAX) ? debt_divide_up(owed, rule->period_us)
-                                               : (int64_t)(((uint64_t)owed - 1) / period_us + 1);
-    verdict->reset_in_us = bucket.full_at_us - at_us;
+    verdict->used = debt_divide_up(owed, rule->period_us);
+    uint64_t refilling = UNLIKELY(owed > INT64_MAX)
+                             ? (uint64_t)((owed - 1) % token) + 1
+                             : (uint64_t)owed - (uint64_t)(verdict->used - 1) * token;
     verdict->more_in_us = debt_divide_up(refilling, bucket.rate);
 }
 

@@ -1,11 +1,12 @@
 #include "api/shortcut.h"
 
 #include "api/result.h"
+#include "api/take.h"
 #include "store/local/quick.h"
 
 /* Each usual shape is a function of its own, so that the compiler gives its registers to that one.
  */
-#define SHAPE static __attribute__((noinline)) bool
+#define SHAPE __attribute__((noinline))
 
 HOT bool cost_fits(const ration_rule *rule, int64_t cost)
 {
@@ -42,44 +43,42 @@ HOT bool finish(struct place place, struct key_hash hash, int64_t now_us, struct
 
 /* ---- One key under one rule ------------------------------------------------------------------ */
 
-HOT bool take_key(struct table *table, const void *key, size_t key_len, const ration_rule *rule,
-                  int64_t cost, ration_result *result, enum kind kind)
+HOT ration_status take_key(ration_store *store, const void *key, size_t key_len,
+                           const ration_rule *rule, int64_t cost, ration_result *result,
+                           ration_error *error, enum kind kind)
 {
+    struct table *table = (struct table *)store;
     struct key_hash hash = table_hash_plain(table, key, key_len);
     struct place place = table_prefetch(table, hash);
     struct quick_take take = {.rules = rule, .count = 1, .kind = kind, .cost = cost};
-    return finish(place, hash, table_now_us(table), take, result, NULL);
+    return finish(place, hash, table_now_us(table), take, result, NULL)
+               ? RATION_OK
+               : take_key_generally(store, key, key_len, rule, cost, result, error);
 }
 
-SHAPE take_window(struct table *table, const void *key, size_t key_len, const ration_rule *rule,
-                  int64_t cost, ration_result *result)
-{
-    return take_key(table, key, key_len, rule, cost, result, KIND_WINDOW);
-}
+#define KEY_SHAPE(name, kind)                                                                      \
+    static SHAPE ration_status name(ration_store *store, const void *key, size_t key_len,          \
+                                    const ration_rule *rule, int64_t cost, ration_result *result,  \
+                                    ration_error *error)                                           \
+    {                                                                                              \
+        return take_key(store, key, key_len, rule, cost, result, error, kind);                     \
+    }
+KEY_SHAPE(take_window, KIND_WINDOW)
+KEY_SHAPE(take_bucket, KIND_BUCKET)
+KEY_SHAPE(take_log, KIND_LOG)
 
-SHAPE take_bucket(struct table *table, const void *key, size_t key_len, const ration_rule *rule,
-                  int64_t cost, ration_result *result)
+ration_status ration_take(ration_store *store, const void *key, size_t key_len,
+                          const ration_rule *rule, int64_t cost, ration_result *result,
+                          ration_error *error)
 {
-    return take_key(table, key, key_len, rule, cost, result, KIND_BUCKET);
-}
-
-SHAPE take_log(struct table *table, const void *key, size_t key_len, const ration_rule *rule,
-               int64_t cost, ration_result *result)
-{
-    return take_key(table, key, key_len, rule, cost, result, KIND_LOG);
-}
-
-bool shortcut_key(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
-                  int64_t cost, ration_result *result)
-{
-    struct table *table = quick_table(store);
-    if (UNLIKELY(table == NULL || rule == NULL || result == NULL ||
+    if (UNLIKELY(quick_table(store) == NULL || rule == NULL || result == NULL ||
                  !is_plain_take(key, key_len, rule, cost)))
-        return false;
+        return take_key_generally(store, key, key_len, rule, cost, result, error);
     if (rule->algorithm == RATION_BUCKET)
-        return take_bucket(table, key, key_len, rule, cost, result);
-    return rule->algorithm == RATION_SLIDING ? take_log(table, key, key_len, rule, cost, result)
-                                             : take_window(table, key, key_len, rule, cost, result);
+        return take_bucket(store, key, key_len, rule, cost, result, error);
+    if (rule->algorithm == RATION_SLIDING)
+        return take_log(store, key, key_len, rule, cost, result, error);
+    return take_window(store, key, key_len, rule, cost, result, error);
 }
 
 /* ---- Requests -------------------------------------------------------------------------------- */
@@ -148,30 +147,17 @@ HOT bool take_policy(struct table *table, const ration_request *request, size_t 
                   request->each);
 }
 
-SHAPE take_policy_window(struct table *table, const ration_request *request, ration_result *result)
-{
-    return take_policy(table, request, 1, KIND_WINDOW, result);
-}
-
-SHAPE take_policy_bucket(struct table *table, const ration_request *request, ration_result *result)
-{
-    return take_policy(table, request, 1, KIND_BUCKET, result);
-}
-
-SHAPE take_policy_log(struct table *table, const ration_request *request, ration_result *result)
-{
-    return take_policy(table, request, 1, KIND_LOG, result);
-}
-
-SHAPE take_policy_pair(struct table *table, const ration_request *request, ration_result *result)
-{
-    return take_policy(table, request, 2, 0, result);
-}
-
-SHAPE take_policy_any(struct table *table, const ration_request *request, ration_result *result)
-{
-    return take_policy(table, request, request->policy->rule_count, 0, result);
-}
+#define POLICY_SHAPE(name, count, kind)                                                            \
+    static SHAPE bool name(struct table *table, const ration_request *request,                     \
+                           ration_result *result)                                                  \
+    {                                                                                              \
+        return take_policy(table, request, count, kind, result);                                   \
+    }
+POLICY_SHAPE(take_policy_window, 1, KIND_WINDOW)
+POLICY_SHAPE(take_policy_bucket, 1, KIND_BUCKET)
+POLICY_SHAPE(take_policy_log, 1, KIND_LOG)
+POLICY_SHAPE(take_policy_pair, 2, 0)
+POLICY_SHAPE(take_policy_any, request->policy->rule_count, 0)
 
 HOT bool all_fit_a_slot(const ration_policy *policy)
 {
@@ -181,26 +167,41 @@ HOT bool all_fit_a_slot(const ration_policy *policy)
     return true;
 }
 
-static __attribute__((noinline)) bool take_limit(ration_store *store, const ration_request *request,
-                                                 ration_result *result)
+HOT bool take_hashed_limit(struct table *table, const ration_request *request, struct key_hash hash,
+                           int64_t now_us, ration_result *result)
 {
-    const ration_limit *limit = request->limits;
-    if (!is_plain_request(request) ||
-        !shortcut_key(store, limit->key, limit->key_len, &limit->rule, first_cost(request), result))
-        return false;
-    if (request->each != NULL)
-        request->each[0] = *result;
-    return true;
+    struct place place = table_prefetch(table, hash);
+    struct quick_take take = {
+        .rules = &request->limits->rule, .count = 1, .cost = first_cost(request)};
+    if (take.rules->algorithm == RATION_BUCKET) {
+        take.kind = KIND_BUCKET;
+        return finish(place, hash, now_us, take, result, request->each);
+    }
+    if (take.rules->algorithm == RATION_SLIDING) {
+        take.kind = KIND_LOG;
+        return finish(place, hash, now_us, take, result, request->each);
+    }
+    take.kind = KIND_WINDOW;
+    return finish(place, hash, now_us, take, result, request->each);
 }
 
-bool shortcut_request(ration_store *store, const ration_request *request, ration_result *result)
+static SHAPE bool take_limit(struct table *table, const ration_request *request,
+                             ration_result *result)
+{
+    if (!is_plain_request(request))
+        return false;
+    struct key_hash hash = table_hash_plain(table, request->limits->key, request->limits->key_len);
+    return take_hashed_limit(table, request, hash, table_now_us(table), result);
+}
+
+HOT bool take_request(ration_store *store, const ration_request *request, ration_result *result)
 {
     struct table *table = quick_table(store);
     if (UNLIKELY(table == NULL || request == NULL || result == NULL))
         return false;
     const ration_policy *policy = request->policy;
     if (policy == NULL)
-        return take_limit(store, request, result);
+        return take_limit(table, request, result);
     if (policy->rule_count != 1)
         return all_fit_a_slot(policy) &&
                (policy->rule_count == 2 ? take_policy_pair(table, request, result)
@@ -209,6 +210,18 @@ bool shortcut_request(ration_store *store, const ration_request *request, ration
     return kind == KIND_WINDOW   ? take_policy_window(table, request, result)
            : kind == KIND_BUCKET ? take_policy_bucket(table, request, result)
                                  : kind == KIND_LOG && take_policy_log(table, request, result);
+}
+
+bool shortcut_request(ration_store *store, const ration_request *request, ration_result *result)
+{
+    return take_request(store, request, result);
+}
+
+ration_status ration_request_book(ration_store *store, const ration_request *request,
+                                  ration_result *result, ration_error *error)
+{
+    return take_request(store, request, result) ? RATION_OK
+                                                : take_generally(store, request, result, error);
 }
 
 /* ---- Batches --------------------------------------------------------------------------------- */
@@ -226,24 +239,12 @@ HOT bool hash_request(const struct table *table, const ration_request *request,
     return true;
 }
 
-HOT bool take_hashed_limit(struct table *table, const ration_request *request, struct key_hash hash,
-                           int64_t now_us, enum kind kind, ration_result *result)
-{
-    struct quick_take take = {
-        .rules = &request->limits->rule, .count = 1, .kind = kind, .cost = first_cost(request)};
-    return finish(table_prefetch(table, hash), hash, now_us, take, result, request->each);
-}
-
+/* A policy's key is hashed a second time, but still finds its slots fetched. */
 HOT bool take_hashed(struct table *table, const ration_request *request, struct key_hash hash,
                      int64_t now_us, ration_result *result)
 {
-    enum kind kind = request->policy == NULL ? rule_kind(&request->limits->rule) : 0;
-    if (kind == KIND_WINDOW)
-        return take_hashed_limit(table, request, hash, now_us, KIND_WINDOW, result);
-    if (kind == KIND_BUCKET)
-        return take_hashed_limit(table, request, hash, now_us, KIND_BUCKET, result);
-    /* The others are hashed a second time, but still find their slots fetched. */
-    return shortcut_request(&table->store, request, result);
+    return request->policy == NULL ? take_hashed_limit(table, request, hash, now_us, result)
+                                   : shortcut_request(&table->store, request, result);
 }
 
 size_t shortcut_batch(ration_store *store, const ration_request *requests, size_t count,

@@ -1,10 +1,9 @@
-/* A take or a peek of one request, with no sleep. */
-#include "api/result.h"
-#include "api/shortcut.h"
+#include "api/take.h"
 
-static __attribute__((noinline)) ration_status ask(ration_store *store,
-                                                   const ration_request *request, bool peek,
-                                                   ration_result *result, ration_error *error)
+#include "api/result.h"
+
+static ration_status ask(ration_store *store, const ration_request *request, bool peek,
+                         ration_result *result, ration_error *error)
 {
     ERROR_OR_SCRATCH(error);
     struct plan plan;
@@ -19,11 +18,10 @@ static __attribute__((noinline)) ration_status ask(ration_store *store,
     return result_fetch(store, &plan, &answer, result, error);
 }
 
-ration_status ration_request_book(ration_store *store, const ration_request *request,
-                                  ration_result *result, ration_error *error)
+ration_status take_generally(ration_store *store, const ration_request *request,
+                             ration_result *result, ration_error *error)
 {
-    return shortcut_request(store, request, result) ? RATION_OK
-                                                    : ask(store, request, false, result, error);
+    return ask(store, request, false, result, error);
 }
 
 ration_status ration_request_peek(ration_store *store, const ration_request *request,
@@ -32,10 +30,9 @@ ration_status ration_request_peek(ration_store *store, const ration_request *req
     return ask(store, request, true, result, error);
 }
 
-static __attribute__((noinline)) ration_status ask_one(ration_store *store, const void *key,
-                                                       size_t key_len, const ration_rule *rule,
-                                                       int64_t cost, bool peek,
-                                                       ration_result *result, ration_error *error)
+static ration_status ask_one(ration_store *store, const void *key, size_t key_len,
+                             const ration_rule *rule, int64_t cost, bool peek,
+                             ration_result *result, ration_error *error)
 {
     struct lone_request lone;
     ration_status status = lone_request_make(&lone, key, key_len, rule, cost, error);
@@ -45,12 +42,10 @@ static __attribute__((noinline)) ration_status ask_one(ration_store *store, cons
     return status;
 }
 
-ration_status ration_take(ration_store *store, const void *key, size_t key_len,
-                          const ration_rule *rule, int64_t cost, ration_result *result,
-                          ration_error *error)
+ration_status take_key_generally(ration_store *store, const void *key, size_t key_len,
+                                 const ration_rule *rule, int64_t cost, ration_result *result,
+                                 ration_error *error)
 {
-    if (shortcut_key(store, key, key_len, rule, cost, result))
-        return RATION_OK;
     return ask_one(store, key, key_len, rule, cost, false, result, error);
 }
 

@@ -92,8 +92,7 @@ HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_ta
             return false;
     }
     if (UNLIKELY(missing != 0) && slots_may_have_expired(place)) {
-        struct place copy = *place;
-        copy.at_once = true;
+        struct place copy = place_copy(place);
         (void)slots_tidy(&copy, NULL);
     }
     return true;

@@ -62,7 +62,7 @@ HOT bool is_plausible_time(int64_t time_us)
 HOT void before_expiry_moves(const struct state *state, int64_t expires_at_us)
 {
     if (UNLIKELY(state->slot != NULL && expires_at_us < state->slot->expires_at_us))
-        receipt_list_void(*state->place, state->id);
+        receipt_list_void(place_copy(state->place), state->id);
 }
 
 /* Writes a charged state that fits a slot, and adds the slot if it has none. */
@@ -75,6 +75,10 @@ HOT ration_status state_store(struct state *state, int64_t expires_at_us, uint64
         if (state->slot == NULL)
             return fail_damaged(error, "a shard has no empty slot");
         slot_occupy(state->place, state->slot, state->id);
+    } else if (value == state->slot->value && expires_at_us > state->slot->expires_at_us) {
+        /* So it is for a client that has been idle, and one word needs no journal. */
+        word_store(&state->slot->expires_at_us, (uint64_t)expires_at_us);
+        return RATION_OK;
     }
     slot_update(state->place, state->slot, expires_at_us, value);
     return RATION_OK;

@@ -38,8 +38,7 @@ ration_status receipt_list_reserve(const struct state *state, struct state_id id
 ration_status receipt_list_add(const struct state *state, struct state_id id,
                                struct kept_receipt receipt, ration_error *error);
 
-/* Spends all the receipts of the state with this id. No slot moves. The place is a copy, so that
- * the inline take, which seldom comes here, can keep its own in registers. */
+/* Spends all the receipts of the state with this id. No slot moves. */
 void receipt_list_void(struct place place, struct state_id state_id);
 
 /* One receipt of a list. It is good for as long as no slot moves. */

@@ -42,7 +42,7 @@ static inline bool shard_is_split(const struct shard *shard)
 HOT void shard_admit_key(const struct place *place, struct key_hash hash)
 {
     if (UNLIKELY(place->shard->tagging == TAGS_SOME_UNKNOWN))
-        tags_claim(*place, hash);
+        tags_claim(place_copy(place), (struct key_hash){{hash.word[0], hash.word[1]}, hash.tag});
 }
 
 /* Locks the shard of a hash's first word. The process is attached, and read `now_us` just before:

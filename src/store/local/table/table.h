@@ -129,6 +129,14 @@ struct place {
     bool at_once; /* RATION_BUSY rather than wait for the log space's lock */
 };
 
+/* For a seldom call out of inline code. Made field by field, it lets the original stay in
+ * registers. */
+HOT struct place place_copy(const struct place *place)
+{
+    return (struct place){place->table,      place->grid,   place->shard,  place->slots,
+                          place->slot_count, place->now_us, place->at_once};
+}
+
 HOT void place_on_heap(struct place *place)
 {
     uint64_t packed = word_load(&place->shard->heap_slots);
