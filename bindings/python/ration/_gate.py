@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from http import HTTPStatus
 from typing import Generic, NamedTuple, TypeVar
@@ -39,11 +40,11 @@ class Gate(Generic[App]):
         """`limits` is either of:
 
         - A rule for each client, such as "100/min". It is counted in `store`, as a policy with the
-          name `policy`, or "default".
+          name `policy`, or else one made from the rule: "100-min".
         - A Limiter. Every policy of it that matches a request applies, or else `policy` alone.
         """
         if isinstance(limits, str):
-            policy = policy or "default"
+            policy = policy or _name_of(limits)
             server = None if trusted_proxies is None else {"trusted_proxies": trusted_proxies}
             limits = Limiter(store, policies=Config({policy: {"limits": limits}}, server=server))
         elif not isinstance(limits, Limiter):
@@ -95,7 +96,7 @@ class Gate(Generic[App]):
         """The error's text names the store, so it goes to the log and not to the public."""
         self._report(error)
         body = {"cause": error.code, "error": "the rate limiter cannot answer; its log says why"}
-        return _response(HTTPStatus.SERVICE_UNAVAILABLE, "application/json", json.dumps(body) + "\n")
+        return _response(HTTPStatus.SERVICE_UNAVAILABLE, "application/json", json.dumps(body))
 
     def _release(self, limits: Limits, receipt: str) -> None:
         """The response has gone out, so a failure is only logged. The leases then run out."""
@@ -107,6 +108,11 @@ class Gate(Generic[App]):
     def _report(self, error: object) -> None:
         if self._log_lines.take():
             _log.error("%s", error)
+
+
+def _name_of(rule: str) -> str:
+    """So that applications with different rules keep different counts."""
+    return re.sub(r"[^a-z0-9.]+", "-", rule.lower()).strip("-.")[:64] or "rule"
 
 
 def _response(

@@ -1,6 +1,6 @@
 #include "batch.h"
 
-#include "call.h"
+#include "operations.h"
 
 struct batch {
     size_t count;
@@ -13,13 +13,13 @@ struct batch {
 static bool gather(struct batch *batch, const struct store *store, PyObject *calls)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        const struct call *call = (struct call *)PyTuple_GetItem(calls, (Py_ssize_t)i);
-        if (!Py_IS_TYPE(call, call_type) || call->store != store || call->count != 1) {
+        PyObject *item = PyTuple_GetItem(calls, (Py_ssize_t)i);
+        if (!is_call(item) || call_of(item)->store != store || call_of(item)->count != 1) {
             PyErr_SetString(PyExc_ValueError, "a batch or a booking takes Limits of this Limiter, "
                                               "and none that are joined by &");
             return false;
         }
-        batch->requests[i] = call->requests[0];
+        batch->requests[i] = call_of(item)->requests[0];
     }
     return true;
 }
@@ -54,7 +54,7 @@ static PyObject *run(struct batch *batch, struct store *store, PyObject *calls)
     PyObject *answers = PyList_New(0);
     bool described = false;
     for (size_t i = 0; answers != NULL && i < batch->count; i++) {
-        struct call *call = (struct call *)PyTuple_GetItem(calls, (Py_ssize_t)i);
+        struct call *call = call_of(PyTuple_GetItem(calls, (Py_ssize_t)i));
         if (!list_add(answers, answer(batch, i, call, &described)))
             Py_CLEAR(answers);
     }

@@ -1,55 +1,41 @@
 #include "call.h"
 
-#include "part.h"
 #include "result.h"
 
 /* The receipts of several requests make one text, with this between them. */
 #define RECEIPT_SEPARATOR ","
 
-PyTypeObject *call_type;
-
-struct call *call_new(struct store *store, PyObject *parts)
+/* It sets only what is read later: a take is so short that clearing the rest would show. */
+bool call_init(struct call *call, struct store *store, const struct part *parts, size_t count)
 {
-    size_t count = (size_t)PyTuple_Size(parts);
-    struct call *call = PyObject_Malloc(sizeof *call);
-    ration_request *requests = PyMem_Malloc(
-        count * (sizeof *call->requests + sizeof *call->results + sizeof *call->rooms));
-    if (call == NULL || requests == NULL) {
-        PyObject_Free(call);
-        PyMem_Free(requests);
-        PyErr_NoMemory();
-        return NULL;
-    }
-    /* A take is short enough for the clearing of all this memory to show. */
-    PyObject_Init(&call->ob_base, call_type);
-    call->store = (struct store *)new_reference(&store->ob_base);
-    call->parts = new_reference(parts);
+    call->store = store;
     call->count = count;
     call->has_receipts = false;
-    call->requests = requests;
-    call->results = (ration_result *)(requests + count);
-    call->rooms = (struct request_room *)(call->results + count);
     call->turn = (ration_turn){0};
     call->result = (ration_result){0};
-    for (size_t i = 0; i < count; i++) {
-        struct request_room *room = &call->rooms[i];
-        if (!part_request(PyTuple_GetItem(parts, (Py_ssize_t)i), room->limits, &requests[i])) {
-            Py_DECREF(call);
-            return NULL;
-        }
-        if (ration_request_rule_count(&requests[i]) > 1)
-            requests[i].each = room->each;
+    if (count <= 1) {
+        call->requests = &call->only.request;
+        call->results = &call->only.result;
+        call->rooms = &call->only.room;
+    } else if ((call->requests = PyMem_Calloc(count, sizeof call->only)) != NULL) {
+        call->results = (ration_result *)(call->requests + count);
+        call->rooms = (struct request_room *)(call->results + count);
+    } else {
+        PyErr_NoMemory();
+        return false;
     }
-    return call;
+    for (size_t i = 0; i < count; i++) {
+        part_request(&parts[i], call->rooms[i].limits, &call->requests[i]);
+        if (ration_request_rule_count(&call->requests[i]) > 1)
+            call->requests[i].each = call->rooms[i].each;
+    }
+    return true;
 }
 
-void call_dealloc(PyObject *self)
+void call_clear(struct call *call)
 {
-    struct call *call = (struct call *)self;
-    PyMem_Free(call->requests);
-    Py_DECREF(call->parts);
-    Py_DECREF(call->store);
-    object_free(self);
+    if (call->requests != &call->only.request)
+        PyMem_Free(call->requests);
 }
 
 static bool counts_unit(const ration_request *request, const char *unit)

@@ -1,6 +1,7 @@
 /* One operation on some parts: their requests, with everything that those point at. */
 #pragma once
 
+#include "part.h"
 #include "store.h"
 
 struct request_room {
@@ -11,25 +12,27 @@ struct request_room {
 };
 
 struct call {
-    PyObject ob_base;
     struct store *store;
-    PyObject *parts; /* keeps the keys alive */
     size_t count;
     bool has_receipts;
-    /* Three arrays of `count`, in one allocation that starts at `requests`. */
+    /* Three arrays of `count`: in `only`, or in one allocation that starts at `requests`. */
     ration_request *requests;
     ration_result *results;
     struct request_room *rooms;
     ration_turn turn;
     ration_result result;
     ration_error error;
+    struct {
+        ration_request request;
+        ration_result result;
+        struct request_room room;
+    } only;
 };
 
-extern PyTypeObject *call_type;
-
-/* Each request has a cost of 1, its policy's wait and no receipt. */
-struct call *call_new(struct store *store, PyObject *parts);
-void call_dealloc(PyObject *self);
+/* Each request has a cost of 1, its policy's wait and no receipt. The store and the parts must
+ * outlive the call, which needs call_clear() even if this fails, with an exception set. */
+bool call_init(struct call *call, struct store *store, const struct part *parts, size_t count);
+void call_clear(struct call *call);
 
 /* These return false with an exception set. `costs` is a mapping from unit to cost, or None. */
 bool call_set_costs(struct call *call, int64_t cost, PyObject *costs);

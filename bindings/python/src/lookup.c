@@ -1,15 +1,6 @@
 #include "lookup.h"
 
-#include "part.h"
 #include "requests.h"
-
-/* Takes the reference to `part`, which is NULL after an exception. */
-static PyObject *requests_of_part(PyObject *self, PyObject *part)
-{
-    PyObject *parts = part != NULL ? PyTuple_Pack(1, part) : NULL;
-    Py_XDECREF(part);
-    return requests_new((struct store *)self, parts);
-}
 
 static PyObject *join_rules(PyObject *arguments)
 {
@@ -30,9 +21,11 @@ PyObject *lookup_limit(PyObject *self, PyObject *arguments)
         count == 2 ? new_reference(PyTuple_GetItem(arguments, 1)) : join_rules(arguments);
     if (text == NULL)
         return NULL;
-    PyObject *part = part_under_rules(PyTuple_GetItem(arguments, 0), text);
+    struct requests *requests = requests_new((struct store *)self, 1);
+    if (requests != NULL && !part_set_rules(requests->parts, PyTuple_GetItem(arguments, 0), text))
+        Py_CLEAR(requests);
     Py_DECREF(text);
-    return requests_of_part(self, part);
+    return (PyObject *)requests;
 }
 
 PyObject *lookup_policy(PyObject *self, PyObject *arguments, PyObject *keywords)
@@ -49,8 +42,10 @@ PyObject *lookup_policy(PyObject *self, PyObject *arguments, PyObject *keywords)
     if (policy == NULL ||
         (tier != NULL && !succeeded(ration_policy_tier(policy, tier, &policy, &error), &error)))
         return NULL;
-    ration_request request = ration_policy_request(policy, NULL, 0);
-    return requests_of_part(self, part_under_policy(key, &request, Py_None));
+    struct requests *requests = requests_new((struct store *)self, 1);
+    if (requests != NULL && !part_set_policy(requests->parts, key, policy, Py_None))
+        Py_CLEAR(requests);
+    return (PyObject *)requests;
 }
 
 static int read_address(PyObject *object, void *address)
@@ -88,24 +83,24 @@ static void free_match(PyObject *capsule)
 }
 
 /* The parts come to own the match, since a policy may live in it. */
-static PyObject *parts_of_match(ration_match *match)
+static PyObject *requests_of_match(struct store *store, ration_match *match)
 {
     PyObject *owner = PyCapsule_New(match, NULL, free_match);
     if (owner == NULL) {
         ration_match_free(match);
         return NULL;
     }
-    PyObject *parts = PyTuple_New((Py_ssize_t)match->count);
-    for (size_t i = 0; parts != NULL && i < match->count; i++) {
+    struct requests *requests = requests_new(store, match->count);
+    for (size_t i = 0; requests != NULL && i < match->count; i++) {
         const ration_request *request = &match->requests[i];
         PyObject *key = PyBytes_FromStringAndSize(request->key, (Py_ssize_t)request->key_len);
-        PyObject *part = key != NULL ? part_under_policy(key, request, owner) : NULL;
+        requests->parts[i].on_failure = request->on_failure;
+        if (key == NULL || !part_set_policy(&requests->parts[i], key, request->policy, owner))
+            Py_CLEAR(requests);
         Py_XDECREF(key);
-        if (part == NULL || PyTuple_SetItem(parts, (Py_ssize_t)i, part) < 0)
-            Py_CLEAR(parts);
     }
     Py_DECREF(owner);
-    return parts;
+    return (PyObject *)requests;
 }
 
 PyObject *lookup_match(PyObject *self, PyObject *arguments)
@@ -128,14 +123,14 @@ PyObject *lookup_match(PyObject *self, PyObject *arguments)
         return PyErr_NoMemory();
     request.headers = headers;
 
-    PyObject *parts = NULL;
+    PyObject *requests = NULL;
     ration_match *match;
     ration_error error;
     if (read_headers(pairs, headers, request.header_count) &&
         succeeded(ration_config_match(store->config, policy, &request, &match, &error), &error))
-        parts = parts_of_match(match);
+        requests = requests_of_match(store, match);
     PyMem_Free(headers);
-    return requests_new(store, parts);
+    return requests;
 }
 
 PyObject *lookup_client_key(PyObject *self, PyObject *arguments, PyObject *keywords)

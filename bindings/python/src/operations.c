@@ -1,9 +1,40 @@
 #include "operations.h"
 
+static PyTypeObject *call_type;
+
+struct call_object *call_object_new(PyObject *owner)
+{
+    struct call_object *object = (struct call_object *)PyType_GenericAlloc(call_type, 0);
+    if (object != NULL)
+        object->owner = new_reference(owner);
+    return object;
+}
+
+bool is_call(PyObject *object)
+{
+    return Py_IS_TYPE(object, call_type);
+}
+
+struct call *call_of(PyObject *object)
+{
+    return &((struct call_object *)object)->call;
+}
+
+static void dealloc(PyObject *self)
+{
+    struct call_object *object = (struct call_object *)self;
+    call_clear(&object->call);
+    Py_DECREF(object->owner);
+    object_free(self);
+}
+
 typedef ration_status question(struct call *call);
 
 static ration_status step(struct call *call)
 {
+    if (call->count == 1 && call->requests->wait_us == 0) /* The same, by a shorter way. */
+        return ration_request_take(call->store->handle, call->requests, &call->result,
+                                   &call->error);
     return ration_turn_step(call->store->handle, call->requests, call->count, &call->turn,
                             &call->result, call->count > 1 ? call->results : NULL, &call->error);
 }
@@ -138,13 +169,13 @@ PyObject *call_take(struct call *call)
 
 static PyObject *method_take(PyObject *self, PyObject *unused)
 {
-    return call_take((struct call *)self);
+    return call_take(call_of(self));
 }
 
 /* Returns False if the question was to be answered at once, and could not be. */
 static PyObject *method_ask(PyObject *self, PyObject *at_once, question *ask)
 {
-    struct call *call = (struct call *)self;
+    struct call *call = call_of(self);
     enum outcome outcome = at_once == Py_True ? ask_at_once(call, ask) : ask_either_way(call, ask);
     return outcome != RAISED ? PyBool_FromLong(outcome == ANSWERED) : NULL;
 }
@@ -161,19 +192,19 @@ static PyObject *method_peek(PyObject *self, PyObject *at_once)
 
 static PyObject *method_result(PyObject *self, PyObject *unused)
 {
-    return call_result((struct call *)self);
+    return call_result(call_of(self));
 }
 
 static PyObject *method_abandon(PyObject *self, PyObject *unused)
 {
-    abandon((struct call *)self);
+    abandon(call_of(self));
     Py_RETURN_NONE;
 }
 
 /* Returns whether at least `enough` of the requests were changed. */
 static PyObject *method_amend(PyObject *self, amendment *amend, size_t enough)
 {
-    struct call *call = (struct call *)self;
+    struct call *call = call_of(self);
     size_t changed_count = 0;
     PyThreadState *thread = store_enter(call->store);
     if (thread == NULL ||
@@ -211,18 +242,18 @@ static size_t keep_only_leases(struct call *call)
 
 static PyObject *method_release(PyObject *self, PyObject *unused)
 {
-    keep_only_leases((struct call *)self);
+    keep_only_leases(call_of(self));
     return method_amend(self, ration_request_release, 1);
 }
 
 static PyObject *method_extend(PyObject *self, PyObject *unused)
 {
-    return method_amend(self, ration_request_extend, keep_only_leases((struct call *)self));
+    return method_amend(self, ration_request_extend, keep_only_leases(call_of(self)));
 }
 
 static PyObject *get_sleep(PyObject *self, void *unused)
 {
-    return seconds_new(((struct call *)self)->turn.sleep_us);
+    return seconds_new(call_of(self)->turn.sleep_us);
 }
 
 static PyMethodDef methods[] = {
@@ -246,7 +277,7 @@ static PyGetSetDef properties[] = {
 
 static PyType_Slot slots[] = {
     {Py_tp_new, type_refuse_new},
-    {Py_tp_dealloc, call_dealloc},
+    {Py_tp_dealloc, dealloc},
     {Py_tp_methods, methods},
     {Py_tp_getset, properties},
     {0},
@@ -254,8 +285,8 @@ static PyType_Slot slots[] = {
 
 bool operations_add_to(PyObject *module)
 {
-    static PyType_Spec spec = {"ration._core.Call", sizeof(struct call), 0, Py_TPFLAGS_DEFAULT,
-                               slots};
+    static PyType_Spec spec = {"ration._core.Call", sizeof(struct call_object), 0,
+                               Py_TPFLAGS_DEFAULT, slots};
     call_type = type_add_to(module, &spec);
     return call_type != NULL;
 }

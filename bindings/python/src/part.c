@@ -34,37 +34,52 @@ static PyObject *rules_of(PyObject *text)
     return rules;
 }
 
-PyObject *part_under_rules(PyObject *key, PyObject *text)
+/* Encoding a str is quicker than the stable ABI's only way to the UTF-8 that it holds. */
+static bool set_key(struct part *part, PyObject *key)
 {
-    PyObject *rules = rules_of(text);
-    PyObject *part = rules != NULL ? PyTuple_Pack(3, key, rules, Py_None) : NULL;
-    Py_XDECREF(rules);
-    return part;
+    part->key = PyUnicode_Check(key) ? PyUnicode_AsUTF8String(key) : new_reference(key);
+    return part->key != NULL && read_key(part->key, &part->key_text);
 }
 
-PyObject *part_under_policy(PyObject *key, const ration_request *request, PyObject *owner)
+bool part_set_rules(struct part *part, PyObject *key, PyObject *rules_text)
 {
-    return Py_BuildValue("OOy#O", key, Py_None, request, (Py_ssize_t)sizeof *request, owner);
+    return set_key(part, key) && (part->owner = rules_of(rules_text)) != NULL;
 }
 
-bool part_request(PyObject *part, ration_limit limits[RATION_MAX_LIMITS], ration_request *request)
+bool part_set_policy(struct part *part, PyObject *key, const ration_policy *policy, PyObject *owner)
 {
-    struct text key;
-    if (!read_key(PyTuple_GetItem(part, 0), &key))
-        return false;
-    PyObject *rules = PyTuple_GetItem(part, 1);
-    if (rules == Py_None) {
-        memcpy(request, PyBytes_AsString(PyTuple_GetItem(part, 2)), sizeof *request);
-        request->key = key.bytes;
-        request->key_len = key.len;
-        return true;
+    part->policy = policy;
+    part->owner = new_reference(owner);
+    return set_key(part, key);
+}
+
+void part_copy(struct part *to, const struct part *from)
+{
+    *to = *from;
+    Py_INCREF(to->key);
+    Py_INCREF(to->owner);
+}
+
+void part_clear(struct part *part)
+{
+    Py_XDECREF(part->key);
+    Py_XDECREF(part->owner);
+}
+
+void part_request(const struct part *part, ration_limit limits[RATION_MAX_LIMITS],
+                  ration_request *request)
+{
+    const struct text *key = &part->key_text;
+    if (part->policy != NULL) {
+        *request = ration_policy_request(part->policy, key->bytes, key->len);
+        request->on_failure = part->on_failure;
+        return;
     }
-    const char *bytes = PyBytes_AsString(rules);
-    size_t count = (size_t)PyBytes_Size(rules) / sizeof(ration_rule);
+    const char *rules = PyBytes_AsString(part->owner);
+    size_t count = (size_t)Py_SIZE(part->owner) / sizeof(ration_rule);
     for (size_t i = 0; i < count; i++) {
-        limits[i] = (ration_limit){.key = key.bytes, .key_len = key.len};
-        memcpy(&limits[i].rule, bytes + i * sizeof(ration_rule), sizeof(ration_rule));
+        limits[i] = (ration_limit){.key = key->bytes, .key_len = key->len};
+        memcpy(&limits[i].rule, rules + i * sizeof(ration_rule), sizeof(ration_rule));
     }
     *request = (ration_request){.limits = limits, .limit_count = count, .cost = 1};
-    return true;
 }

@@ -3,34 +3,28 @@
 #include "operations.h"
 #include "result.h"
 
-struct requests {
-    PyObject ob_base;
-    struct store *store;
-    PyObject *parts;
-};
-
 static PyTypeObject *requests_type;
 
-PyObject *requests_new(struct store *store, PyObject *parts)
+struct requests *requests_new(struct store *store, size_t count)
 {
-    struct requests *requests = NULL;
-    if (parts != NULL && store_is_open(store))
-        requests = (struct requests *)PyType_GenericAlloc((PyTypeObject *)store->requests_type, 0);
-    if (requests == NULL) {
-        Py_XDECREF(parts);
+    if (!store_is_open(store))
         return NULL;
-    }
-    requests->store = (struct store *)new_reference(&store->ob_base);
-    requests->parts = parts;
-    return &requests->ob_base;
+    struct requests *requests = (struct requests *)PyType_GenericAlloc(
+        (PyTypeObject *)store->requests_type, (Py_ssize_t)count);
+    if (requests != NULL)
+        requests->store = (struct store *)new_reference(&store->ob_base);
+    return requests;
+}
+
+static size_t count_of(const struct requests *requests)
+{
+    return (size_t)requests->ob_base.ob_size;
 }
 
 static int traverse(PyObject *self, visitproc visit, void *arg)
 {
-    struct requests *requests = (struct requests *)self;
     Py_VISIT(Py_TYPE(self));
-    Py_VISIT(requests->store);
-    Py_VISIT(requests->parts);
+    Py_VISIT(((struct requests *)self)->store);
     return 0;
 }
 
@@ -38,7 +32,8 @@ static void dealloc(PyObject *self)
 {
     struct requests *requests = (struct requests *)self;
     PyObject_GC_UnTrack(self);
-    Py_DECREF(requests->parts);
+    for (size_t i = 0; i < count_of(requests); i++)
+        part_clear(&requests->parts[i]);
     Py_DECREF(requests->store);
     object_free(self);
 }
@@ -52,16 +47,20 @@ static PyObject *join(PyObject *left_object, PyObject *right_object)
     struct requests *right = (struct requests *)right_object;
     if (left->store != right->store)
         return PyErr_Format(PyExc_ValueError, "only Limits of one Limiter can pass together");
-    return requests_new(left->store, PySequence_Concat(left->parts, right->parts));
+    size_t split = count_of(left);
+    struct requests *both = requests_new(left->store, split + count_of(right));
+    for (size_t i = 0; both != NULL && i < count_of(both); i++)
+        part_copy(&both->parts[i], i < split ? &left->parts[i] : &right->parts[i - split]);
+    return (PyObject *)both;
 }
 
-static struct call *call_of(PyObject *self)
+static bool begin_call(struct call *call, PyObject *self)
 {
     struct requests *requests = (struct requests *)self;
-    return call_new(requests->store, requests->parts);
+    return call_init(call, requests->store, requests->parts, count_of(requests));
 }
 
-static PyObject *prepare_take(PyObject *self, PyObject *arguments, PyObject *keywords)
+static bool begin_take(struct call *call, PyObject *self, PyObject *arguments, PyObject *keywords)
 {
     static const char *names[] = {"cost", "costs", "wait", "receipt", "force", NULL};
     int64_t cost = 1;
@@ -70,13 +69,15 @@ static PyObject *prepare_take(PyObject *self, PyObject *arguments, PyObject *key
     int64_t wait_us = 0;
     int receipt = false;
     int force = false;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|O&$OOpp:take", (char **)names,
-                                     read_count, &cost, &costs, &wait, &receipt, &force) ||
-        (wait != Py_None && !read_duration(wait, &wait_us)))
-        return NULL;
-    struct call *call = call_of(self);
-    if (call == NULL)
-        return NULL;
+    if (!begin_call(call, self))
+        return false;
+    bool has_arguments = Py_SIZE(arguments) > 0 || keywords != NULL; /* Parsing none is slow too. */
+    if (has_arguments &&
+        !PyArg_ParseTupleAndKeywords(arguments, keywords, "|O&$OOpp:take", (char **)names,
+                                     read_count, &cost, &costs, &wait, &receipt, &force))
+        return false;
+    if (wait != Py_None && !read_duration(wait, &wait_us))
+        return false;
     for (size_t i = 0; i < call->count; i++) {
         call->requests[i].flags = force ? RATION_FORCE : 0;
         if (wait != Py_None)
@@ -84,19 +85,23 @@ static PyObject *prepare_take(PyObject *self, PyObject *arguments, PyObject *key
     }
     if (receipt || call_lease_us(call) > 0)
         call_want_receipts(call);
-    if (!call_set_costs(call, cost, costs))
-        Py_CLEAR(call);
-    return (PyObject *)call;
+    return call_set_costs(call, cost, costs);
 }
 
 static PyObject *take(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
-    PyObject *call = prepare_take(self, arguments, keywords);
-    if (call == NULL)
-        return NULL;
-    PyObject *result = call_take((struct call *)call);
-    Py_DECREF(call);
+    struct call call;
+    PyObject *result = begin_take(&call, self, arguments, keywords) ? call_take(&call) : NULL;
+    call_clear(&call);
     return result;
+}
+
+static PyObject *prepare_take(PyObject *self, PyObject *arguments, PyObject *keywords)
+{
+    struct call_object *object = call_object_new(self);
+    if (object != NULL && !begin_take(&object->call, self, arguments, keywords))
+        Py_CLEAR(object);
+    return (PyObject *)object;
 }
 
 static PyObject *prepare_amendment(PyObject *self, PyObject *arguments)
@@ -109,11 +114,12 @@ static PyObject *prepare_amendment(PyObject *self, PyObject *arguments)
                           &real_cost, &costs) ||
         (real_cost != Py_None && !read_count(real_cost, &cost)))
         return NULL;
-    struct call *call = call_of(self);
-    if (call != NULL && (!call_set_receipts(call, receipt) ||
-                         (costs != NULL && !call_set_real_costs(call, cost, costs))))
-        Py_CLEAR(call);
-    return (PyObject *)call;
+    struct call_object *object = call_object_new(self);
+    if (object != NULL &&
+        (!begin_call(&object->call, self) || !call_set_receipts(&object->call, receipt) ||
+         (costs != NULL && !call_set_real_costs(&object->call, cost, costs))))
+        Py_CLEAR(object);
+    return (PyObject *)object;
 }
 
 static void add_header(void *headers, const char *name, const char *value)
@@ -122,36 +128,45 @@ static void add_header(void *headers, const char *name, const char *value)
         list_add(headers, Py_BuildValue("ss", name, value));
 }
 
-static PyObject *headers(PyObject *self, PyObject *result)
+static bool could_answer(const ration_result *figures, const struct call *call)
 {
-    if (!Py_IS_TYPE(result, result_type))
-        return PyErr_Format(PyExc_TypeError, "headers() takes a Result, not %R", result);
-    struct call *call = call_of(self);
-    if (call == NULL)
-        return NULL;
-    const ration_result *figures = &((struct result *)result)->figures;
+    if (figures->binding_request >= call->count)
+        return call->count == 0;
+    return figures->binding == 0 ||
+           figures->binding < ration_request_rule_count(&call->requests[figures->binding_request]);
+}
+
+static PyObject *headers_of(const struct call *call, const ration_result *figures)
+{
+    if (!could_answer(figures, call))
+        return PyErr_Format(PyExc_ValueError, "that is the Result of other Limits");
     const ration_config *config = call->store->config;
+    ration_headers style =
+        config != NULL ? ration_config_server(config)->headers : RATION_HEADERS_IETF_11;
     PyObject *fields = PyList_New(0);
-    if (call->count > 0 &&
-        (figures->binding_request >= call->count ||
-         figures->binding >=
-             Py_MAX(ration_request_rule_count(&call->requests[figures->binding_request]), 1)))
-        PyErr_SetString(PyExc_ValueError, "that is the Result of other Limits");
-    else if (fields != NULL)
-        ration_response_headers(config != NULL ? ration_config_server(config)->headers
-                                               : RATION_HEADERS_IETF_11,
-                                call->requests, call->count, figures, add_header, fields);
-    Py_DECREF(call);
+    if (fields != NULL)
+        ration_response_headers(style, call->requests, call->count, figures, add_header, fields);
     if (PyErr_Occurred())
         Py_CLEAR(fields);
     return fields;
 }
 
+static PyObject *headers(PyObject *self, PyObject *result)
+{
+    if (!Py_IS_TYPE(result, result_type))
+        return PyErr_Format(PyExc_TypeError, "headers() takes a Result, not %R", result);
+    struct call call;
+    PyObject *fields =
+        begin_call(&call, self) ? headers_of(&call, &((struct result *)result)->figures) : NULL;
+    call_clear(&call);
+    return fields;
+}
+
 static PyObject *get_lease(PyObject *self, void *unused)
 {
-    struct call *call = call_of(self);
-    PyObject *lease = call != NULL ? seconds_new(call_lease_us(call)) : NULL;
-    Py_XDECREF(call);
+    struct call call;
+    PyObject *lease = begin_call(&call, self) ? seconds_new(call_lease_us(&call)) : NULL;
+    call_clear(&call);
     return lease;
 }
 
@@ -191,9 +206,9 @@ static PyType_Slot slots[] = {
 
 bool requests_add_to(PyObject *module)
 {
-    static PyType_Spec spec = {"ration._core.Requests", sizeof(struct requests), 0,
-                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
-                               slots};
+    static PyType_Spec spec = {
+        "ration._core.Requests", sizeof(struct requests), sizeof(struct part),
+        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots};
     requests_type = type_add_to(module, &spec);
     return requests_type != NULL;
 }

@@ -4,9 +4,12 @@ PyTypeObject *result_type;
 
 static struct result *result_alloc(const void *figures)
 {
-    struct result *result = (struct result *)PyType_GenericAlloc(result_type, 0);
-    if (result != NULL)
-        memcpy(&result->figures, figures, sizeof result->figures);
+    struct result *result = PyObject_New(struct result, result_type);
+    if (result == NULL)
+        return NULL;
+    memcpy(&result->figures, figures, sizeof result->figures);
+    result->joined = false;
+    result->error = result->receipt = result->each = NULL;
     return result;
 }
 

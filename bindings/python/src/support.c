@@ -58,7 +58,11 @@ bool succeeded(ration_status status, const ration_error *error)
 int read_key(PyObject *str_or_bytes, void *text)
 {
     struct text *key = text;
-    if (!PyUnicode_Check(str_or_bytes) && !PyBytes_Check(str_or_bytes)) {
+    if (PyBytes_Check(str_or_bytes)) {
+        *key = (struct text){PyBytes_AsString(str_or_bytes), (size_t)Py_SIZE(str_or_bytes)};
+        return 1;
+    }
+    if (!PyUnicode_Check(str_or_bytes)) {
         PyErr_Format(PyExc_TypeError, "a key is str or bytes, not %R", Py_TYPE(str_or_bytes));
         return 0;
     }
@@ -124,12 +128,6 @@ PyObject *seconds_new(int64_t duration_us)
 PyObject *message_new(const char *text)
 {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "backslashreplace");
-}
-
-PyObject *new_reference(PyObject *object)
-{
-    Py_INCREF(object);
-    return object;
 }
 
 bool list_add(PyObject *list, PyObject *item)

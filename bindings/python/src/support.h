@@ -31,9 +31,14 @@ int read_time(PyObject *seconds, void *int64_us);
 PyObject *seconds_new(int64_t duration_us);
 /* For the library's messages, where a path may not be UTF-8. */
 PyObject *message_new(const char *text);
-PyObject *new_reference(PyObject *object);
 /* Appends `item` and drops the reference to it. NULL stands for an exception, and gives false. */
 bool list_add(PyObject *list, PyObject *item);
+
+static inline PyObject *new_reference(PyObject *object)
+{
+    Py_INCREF(object);
+    return object;
+}
 
 /* Makes a type, and adds it to the module. */
 PyTypeObject *type_add_to(PyObject *module, PyType_Spec *spec);

@@ -329,7 +329,7 @@ class Arguments(TestCase):
     def test_a_wrong_type_is_a_type_error(self):
         limits = self.limiter.limit("k", "5/min")
         for index, call in enumerate([
-            lambda: self.limiter.limit(7, "1/s").take(), lambda: self.limiter.limit("k", 5),
+            lambda: self.limiter.limit(7, "1/s"), lambda: self.limiter.limit("k", 5),
             lambda: self.limiter.limit("k"), lambda: limits.take(1.5), lambda: limits.take(wait="1"),
             lambda: limits.take(costs=5), lambda: limits.release(None), lambda: limits & "1/s",
             lambda: limits.headers(None), ration.Limits, ration.Result,

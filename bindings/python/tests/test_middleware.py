@@ -77,6 +77,12 @@ class Cases:
                           for n, peer in enumerate(["", "", "testclient", "other"])],
                          [200, 200, 200, 429])
 
+    def test_two_rules_on_one_store_keep_their_own_counts(self):
+        for rule in "2/h", "1/h":
+            self.wrap(rule, store=self.store)
+            self.assertEqual(self.status(), 200)
+        self.assertIn('"1-h"', self.request("/", "GET")[1]["ratelimit"])
+
     def test_a_named_policy_applies_whatever_its_match(self):
         self.wrap(self.limiter, policy="login")
         self.assertEqual([self.status() for _ in "12"], [200, 429])
