@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from ._clock import real_sleep
 from ._core import Call, Result
 
 T = TypeVar("T")
-
-
-def real_sleep(seconds: float) -> None:
-    """The default `sleep`. It looks time.sleep up each time, since gevent replaces that."""
-    time.sleep(seconds)
 
 
 async def in_thread(work: Callable[[], T]) -> T:

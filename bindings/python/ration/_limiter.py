@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, Union, cast, overload
 
 from . import _core
-from ._asyncio import real_sleep
+from ._clock import real_sleep
 from ._config import Config, Settings
 from ._core import Result
 from ._limits import Limits

@@ -32,9 +32,6 @@ typedef ration_status question(struct call *call);
 
 static ration_status step(struct call *call)
 {
-    if (call->count == 1 && call->requests->wait_us == 0) /* The same, by a shorter way. */
-        return ration_request_take(call->store->handle, call->requests, &call->result,
-                                   &call->error);
     return ration_turn_step(call->store->handle, call->requests, call->count, &call->turn,
                             &call->result, call->count > 1 ? call->results : NULL, &call->error);
 }

@@ -1,7 +1,10 @@
 """Waits, pacing, Ctrl-C and the GIL."""
+import _thread
 import concurrent.futures
 import signal
 import sys
+import threading
+import time
 import unittest
 
 import harness
@@ -70,6 +73,21 @@ class RealTime(TestCase):
             waiter.popen.wait(harness.DEADLINE_S)
             self.assertIn("KeyboardInterrupt", waiter.output())
         self.assertLessEqual(limits.peek().retry_after, 86400)
+
+    def test_a_ctrl_c_that_does_not_wake_the_sleep_ends_it_too(self):
+        limits = ration.Limiter("memory:").limit("k", "1/day")
+        limits.take()
+        self.addCleanup(signal.signal, signal.SIGINT,
+                        signal.signal(signal.SIGINT, signal.default_int_handler))
+        with self.assertRaises(KeyboardInterrupt):
+            threading.Timer(0.05, _thread.interrupt_main).start()
+            limits.take(wait=1e6)
+
+    def test_a_real_wait_is_never_too_short(self):
+        limits = ration.Limiter("memory:").limit("k", "1/300ms sliding")
+        start = time.monotonic()
+        self.assertTrue(limits.take() and limits.take(wait=60))
+        self.assertGreaterEqual(time.monotonic() - start, 0.299)
 
     def test_other_threads_run_during_a_wait(self):
         jobs = ration.Limiter("memory:").limit("k", "1 concurrent lease=1h")
