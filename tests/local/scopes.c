@@ -80,6 +80,27 @@ static void a_key_of_the_flood_that_is_live_is_not_turned_away(void **unused)
     ration_close(store);
 }
 
+static void live_keys_of_the_flood_leave_the_reserve_alone(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_file(1000);
+    const ration_policy *two = policy_of("two", "limits = 5/s, 20/h");
+    ration_result result;
+    assert_int_equal(offer(store, login, 200), 200);
+    for (int i = 0; i < 400; i++)
+        assert_ok(try_policy(store, two, text_of("%d", i), &result));
+    *test_clock() += S;
+    offer(store, two, 1000);
+    int accepted = 0;
+    for (int i = 0; i < 400; i++) {
+        assert_ok(try_policy(store, two, text_of("%d", i), &result));
+        accepted += result.accepted;
+    }
+    assert_in_range(accepted, 60, 399);
+    assert_int_equal(offer(store, login, 100), 50);
+    ration_close(store);
+}
+
 static void the_blame_moves_to_the_next_flood(void **unused)
 {
     (void)unused;
@@ -166,6 +187,7 @@ int main(void)
         cmocka_unit_test(a_flood_under_one_policy_leaves_the_others_a_twentieth),
         cmocka_unit_test(the_reserve_is_kept_from_the_largest_whoever_came_last),
         cmocka_unit_test(a_key_of_the_flood_that_is_live_is_not_turned_away),
+        cmocka_unit_test(live_keys_of_the_flood_leave_the_reserve_alone),
         cmocka_unit_test(the_blame_moves_to_the_next_flood),
         cmocka_unit_test(a_file_of_format_1_is_isolated_too),
         cmocka_unit_test(each_key_counts_once_and_a_clear_frees_one_policys_room),

@@ -134,11 +134,11 @@ static int64_t least_after_receipt(int64_t count)
     return count == 0 ? 0 : count == 11 ? 9 : 10;
 }
 
-static struct counts recover(struct image image)
+static struct counts recover_at(const char *file, struct image image)
 {
-    image_write(path, image);
+    image_write(file, image);
     /* So that what a kill left of an enlargement is used as it is. */
-    store = open_with_flags(path, RATION_OPEN_EXISTING);
+    store = open_with_flags(file, RATION_OPEN_EXISTING);
     assert_ok(ration_verify(store, &test_error));
     struct counts counts;
     for (int i = 0; i < 6; i++)
@@ -163,6 +163,11 @@ static struct counts recover(struct image image)
     assert_sound_and_leakless(store);
     ration_close(store);
     return counts;
+}
+
+static struct counts recover(struct image image)
+{
+    return recover_at(path, image);
 }
 
 static void assert_between(struct counts counts, struct counts before, struct counts after)
@@ -191,6 +196,9 @@ static void kill_at_each_write(struct scene scene, void (*operation)(void), size
     struct counts after = recover(images[count - 1]);
     for (size_t i = 0; i < count; i++) {
         assert_between(recover(images[i]), before, after);
+        /* Elsewhere the file is recovered as a whole, as it is after a reboot. */
+        if (scene.shard_count > 1)
+            assert_between(recover_at(text_of("%s.copy", path), images[i]), before, after);
         bool again = recovery_stride != 0 && i % recovery_stride == 0;
         image_write(path, images[i]);
         for (size_t left = again ? record(peek_once, later) : 0; left-- > 0;

@@ -61,7 +61,7 @@ static ration_status remove_expired(const struct place *place, uint64_t *release
     }
     word_store(&place->shard->next_expiry_us, (uint64_t)next_expiry_us);
     if (place->shard->filled + place->grid->reserved < place->grid->share)
-        word_store(&place->shard->census_due_us, 0);
+        place->shard->census_due_us = 0;
     if (place->shard->tagging == TAGS_SOME_UNKNOWN && !unknown)
         word_store(&place->shard->tagging, TAGS_ALL);
     return RATION_OK;
@@ -83,7 +83,7 @@ static int64_t after_rest(const struct place *place, int64_t rest_us)
 static ration_status sweep_and_rest(struct place *place, ration_error *error)
 {
     if (slots_may_have_expired(place))
-        word_store(&place->shard->sweep_due_us, (uint64_t)after_rest(place, SWEEP_REST_US));
+        place->shard->sweep_due_us = after_rest(place, SWEEP_REST_US);
     return slots_sweep(place, &(uint64_t){0}, error);
 }
 
@@ -134,20 +134,22 @@ static uint32_t commonest_tag(const struct place *place)
     return best->tag;
 }
 
-/* Names the shard's `crowder`, and counts the slots of all `others`, unless most slots are from
- * format 1 and so of no known scope. */
+/* If most slots are from format 1, and so of no known scope, the guess of grant() stands. */
 static void take_census(const struct place *place)
 {
     struct shard *shard = place->shard;
-    word_store(&shard->census_due_us, (uint64_t)after_rest(place, CENSUS_REST_US));
+    shard->census_due_us = after_rest(place, CENSUS_REST_US);
     uint32_t crowder = commonest_tag(place);
-    if (crowder == TAG_UNKNOWN)
-        return;
-    uint64_t others = 0;
-    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
-        others += slot_is_taken(slot) && slot_tag(place, slot) != crowder;
-    word_store(&shard->crowder, crowder);
-    word_store(&shard->others, others);
+    if (crowder != TAG_UNKNOWN) {
+        shard->others = 0;
+        for (uint64_t i = 0; i < place->slot_count; i++)
+            shard->others +=
+                slot_is_taken(&place->slots[i]) && slot_tag(place, &place->slots[i]) != crowder;
+        if (crowder != shard->crowder)
+            shard->others_before = UINT32_MAX;
+        shard->crowder = crowder;
+    }
+    shard->others_before = (uint32_t)least(shard->others_before, shard->others);
 }
 
 static uint64_t most_filled(const struct place *place)
@@ -159,8 +161,8 @@ static uint64_t most_filled(const struct place *place)
 static uint64_t ceiling(const struct place *place, uint32_t tag, enum room room)
 {
     const struct grid *grid = place->grid;
-    int64_t owed = (int64_t)grid->reserved -
-                   least((int64_t)(place->shard->others & UINT32_MAX), (int64_t)grid->reserved);
+    int64_t taken = most((int64_t)place->shard->others - place->shard->others_before, 0);
+    int64_t owed = most((int64_t)grid->reserved - taken, 0);
     int64_t top = (int64_t)most_filled(place);
     if (tag == place->shard->crowder)
         return room == ROOM_FOR_NEW_KEY ? grid->share : (uint64_t)most(top - owed, 0);
@@ -177,14 +179,15 @@ static bool grant(const struct place *place, uint32_t tag, enum room room, uint6
      * shard, unless it was full only just now. */
     if (shard->filled < place->grid->share && filled >= place->grid->share &&
         (shard->census_due_us == 0 || place->now_us - LATELY_US >= shard->census_due_us)) {
-        word_store(&shard->crowder, tag);
-        word_store(&shard->others, 0);
+        shard->crowder = tag;
+        shard->others = 0;
+        shard->others_before = UINT32_MAX;
     }
     if (filled <= place->grid->share)
         return true;
     if (filled > ceiling(place, tag, room))
         return false;
-    word_store(&shard->others, shard->others + (tag != shard->crowder ? count : 0));
+    shard->others += tag != shard->crowder ? (uint32_t)count : 0;
     return true;
 }
 

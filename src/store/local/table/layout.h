@@ -151,10 +151,12 @@ struct shard {
 
     uint64_t tagging;         /* an enum tagging */
     int64_t blocked_until_us; /* no block here lasts longer */
-    /* Hints for a full shard, which space/room.c explains. Any values are sound. */
-    uint64_t crowder;
-    uint64_t others;
-    int64_t census_due_us;
+
+    /* Hints for a full shard. Any values are sound, so they need no journal. */
+    uint32_t crowder;       /* the tag of the scope that holds the most slots */
+    uint32_t others;        /* how many the other scopes hold */
+    uint32_t others_before; /* how many of those are not from the reserve */
+    int64_t census_due_us;  /* when to count those again; 0 if the shard has not been full lately */
     int64_t sweep_due_us;
 };
 
