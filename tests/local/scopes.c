@@ -118,13 +118,19 @@ static void the_blame_moves_to_the_next_flood(void **unused)
 static void a_file_of_format_1_is_isolated_too(void **unused)
 {
     (void)unused;
-    const char *path = scratch_path();
-    create_file(path, 1, 20000, 4, 0);
-    ration_store *store = open_store(path);
-    assert_in_range(offer(store, api, 30000), 20000, 22000);
-    *test_clock() += RATION_MINUTE;
-    assert_int_equal(offer(store, login, 1000), 1000);
-    ration_close(store);
+    const ration_policy *floods[] = {api, policy_of("three", "limits = 5/h, 9/day, 20/7d")};
+    for (int i = 0; i < 2; i++) {
+        const char *path = scratch_path();
+        create_file(path, 1, 20000, 4, 0);
+        ration_store *store = open_store(path);
+        offer(store, floods[i], 30000);
+        assert_in_range(stats_of(store).live_keys, 20000, 22000);
+        *test_clock() += RATION_MINUTE;
+        assert_int_equal(offer(store, login, 500), 500);
+        assert_int_equal(offer(store, floods[i], 1000), 0);
+        assert_int_equal(offer(store, login, 500), 500);
+        ration_close(store);
+    }
 }
 
 static void add_keys_with_receipts(ration_store *store, const ration_policy *policy, int count,

@@ -15,8 +15,6 @@
 #define SWEEP_REST_US (2 * RATION_MILLISECOND)
 #define CENSUS_REST_US (20 * RATION_MILLISECOND)
 
-#define LATELY_US (10 * RATION_SECOND)
-
 #define CENSUS_ROWS 64
 
 ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error)
@@ -27,6 +25,10 @@ ration_status slot_remove(const struct place *place, struct slot *slot, ration_e
         place_write(place, &place->shard->loose, chunk);
     }
     slot_erase(place, slot);
+    /* Whoever fills the shard next may be someone else. */
+    if (place->shard->census_due_us != 0 &&
+        place->shard->filled + place->grid->reserved < place->grid->share)
+        place->shard->census_due_us = 0;
     /* A chunk that cannot be freed now stays loose, and goes with the next. */
     if (chunk != 0)
         (void)chunk_free_loose(place, NULL);
@@ -60,8 +62,6 @@ static ration_status remove_expired(const struct place *place, uint64_t *release
         slot = slot > place->slots ? slot - 1 : last;
     }
     word_store(&place->shard->next_expiry_us, (uint64_t)next_expiry_us);
-    if (place->shard->filled + place->grid->reserved < place->grid->share)
-        place->shard->census_due_us = 0;
     if (place->shard->tagging == TAGS_SOME_UNKNOWN && !unknown)
         word_store(&place->shard->tagging, TAGS_ALL);
     return RATION_OK;
@@ -134,7 +134,15 @@ static uint32_t commonest_tag(const struct place *place)
     return best->tag;
 }
 
-/* If most slots are from format 1, and so of no known scope, the guess of grant() stands. */
+/* Until a census, whoever takes the last of the share is held to have filled the shard. */
+static void guess_crowder(struct shard *shard, uint32_t tag)
+{
+    shard->crowder = tag;
+    shard->others = 0;
+    shard->others_before = UINT32_MAX;
+}
+
+/* If most slots are from format 1, and so of no known scope, the guess stands. */
 static void take_census(const struct place *place)
 {
     struct shard *shard = place->shard;
@@ -175,14 +183,6 @@ static bool grant(const struct place *place, uint32_t tag, enum room room, uint6
 {
     struct shard *shard = place->shard;
     uint64_t filled = shard->filled + count;
-    /* A guess, for where a census cannot tell: whoever takes the last of the share has filled the
-     * shard, unless it was full only just now. */
-    if (shard->filled < place->grid->share && filled >= place->grid->share &&
-        (shard->census_due_us == 0 || place->now_us - LATELY_US >= shard->census_due_us)) {
-        shard->crowder = tag;
-        shard->others = 0;
-        shard->others_before = UINT32_MAX;
-    }
     if (filled <= place->grid->share)
         return true;
     if (filled > ceiling(place, tag, room))
@@ -227,6 +227,8 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
     }
     if (is_census_due(place, count))
         TRY(sweep_and_rest(place, error));
+    if (place->shard->census_due_us == 0 && place->shard->filled < place->grid->share)
+        guess_crowder(place->shard, tag);
     if (is_census_due(place, count))
         take_census(place);
     if (grant(place, tag, room, count))

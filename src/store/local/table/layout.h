@@ -156,7 +156,7 @@ struct shard {
     uint32_t crowder;       /* the tag of the scope that holds the most slots */
     uint32_t others;        /* how many the other scopes hold */
     uint32_t others_before; /* how many of those are not from the reserve */
-    int64_t census_due_us;  /* when to count those again; 0 if the shard has not been full lately */
+    int64_t census_due_us;  /* when to count those again; 0 until the shard is full */
     int64_t sweep_due_us;
 };
 
