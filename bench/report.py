@@ -59,7 +59,28 @@ def comparison_table(title: str, comparisons: list[Comparison]) -> Table:
     return Table(title, ["Work", "ration", "Peer", "Peer's", "Ratio", "Target"], rows)
 
 
+# For each figure since the last note: its highest round less its lowest, over its median.
+spreads: dict[str, float] = {}
+
+
 def medians(runs: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:
     """Runs the contestants in turn, so that a noisy moment is not charged to one of them."""
     samples = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
-    return {name: statistics.median(sample[name] for sample in samples) for name in runs}
+    middles = {}
+    for name in runs:
+        values = [sample[name] for sample in samples]
+        middles[name] = statistics.median(values)
+        spreads[name] = (max(values) - min(values)) / (middles[name] or 1)
+    return middles
+
+
+def spread_note() -> str:
+    """Tells how far the rounds lay apart, and starts afresh."""
+    if not spreads:
+        return ""
+    widest = max(spreads, key=lambda name: spreads[name])
+    note = (f"Spread between rounds, as a share of the median: "
+            f"{statistics.median(spreads.values()):.0%} for the typical figure, "
+            f"{spreads[widest]:.0%} for the widest ({widest}).\n")
+    spreads.clear()
+    return note

@@ -4,6 +4,8 @@ import importlib
 import sys
 from pathlib import Path
 
+from report import spread_note
+
 SUITES = sorted(path.parent.name for path in Path(__file__).parent.glob("*/suite.py"))
 
 
@@ -15,6 +17,7 @@ def main(names: list[str]) -> int:
     for name in names or SUITES:
         for table in importlib.import_module(f"{name}.suite").run():
             print(table.markdown(), flush=True)
+        print(spread_note(), flush=True)
     return 0
 
 

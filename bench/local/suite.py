@@ -13,14 +13,17 @@ from functools import partial
 from pathlib import Path
 
 from chart import bar_chart
+from first_release import first_release
 from peers import go_program, node_modules
 from report import BUILD, Comparison, Table, comparison_table, figure, medians
 
 HERE = Path(__file__).parent
 WINDOW = "2000000000/h"
 BUCKET = "1/s bucket burst=2000000000"
+TWO_RULES = "2000000000/h bucket, 2000000000/day"
 MILLION = 1_000_000
 GO = "Go x/time/rate + sync.Map"
+FLEXIBLE = "rate-limiter-flexible"
 
 
 def output(*command: object, env: dict[str, str] | None = None) -> str:
@@ -28,19 +31,20 @@ def output(*command: object, env: dict[str, str] | None = None) -> str:
     return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True, env=env).stdout
 
 
-def on_new_file(program: str, options: str, *arguments: object) -> str:
+def on_new_file(program: str, options: str, *arguments: object, first: bool = False) -> str:
+    env = os.environ | {"LD_LIBRARY_PATH": str(first_release() / "build")} if first else None
     with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
         url = f"file:{directory}/store?{options}"
-        return output(BUILD / "bench/local" / program, url, *arguments)
+        return output(BUILD / "bench/local" / program, url, *arguments, env=env)
 
 
-def size_for(keys: int) -> str:
-    """The default store, unless the keys need a larger one, which they then fill."""
-    return f"keys={keys}" if keys > 1000 else ""
-
-
-def takes(rule: str, keys: int, processes: int = 1, mode: str = "single", size: str = "") -> float:
-    return float(on_new_file("bench_takes", size or size_for(keys), rule, keys, processes, mode))
+def takes(rule: str, keys: int = 1000, processes: int = 1, mode: str = "single",
+          policy: str | None = None, first: bool = False) -> float:
+    """On the default store, unless the keys need a larger one, which they then fill."""
+    size = "keys=6000000" if mode == "new" else f"keys={keys}" if keys > 1000 else ""
+    setting = [] if policy is None else [policy]
+    return float(
+        on_new_file("bench_takes", size, rule, keys, processes, mode, *setting, first=first))
 
 
 def takes_in_memory(keys: int) -> float:
@@ -60,121 +64,92 @@ def node() -> float:
     return float(output("node", HERE / "flexible.js", env=env))
 
 
-def bytes_per_key(keys: int) -> float:
-    """The whole file, default log space included."""
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
-        store = Path(directory) / "store"
-        output(BUILD / "ration", "take", "k", "1/s", "--store", f"file:{store}?keys={keys}")
-        return store.stat().st_size / keys
-
-
-def measure() -> dict[str, float]:
-    few: dict[str, Callable[[], float]] = {
-        "window": partial(takes, WINDOW, 1000),
+def peers() -> Table:
+    """A bucket beside a bucket, and a window beside a window."""
+    ns = medians({
+        "bucket": partial(takes, BUCKET),
         "go": partial(go, 1000),
-        "bucket": partial(takes, BUCKET, 1000),
-        "hot": partial(takes, WINDOW, 1, 2),
-        "go hot": partial(go, 1, 2),
-    }
-    many: dict[str, Callable[[], float]] = {
-        "window 1M": partial(takes, WINDOW, MILLION),
-        "2 processes": partial(takes, WINDOW, MILLION, 2),
-        "batch": partial(takes, WINDOW, MILLION, mode="batch"),
+        "hot bucket": partial(takes, BUCKET, 1, 2),
+        "hot go": partial(go, 1, 2),
         "bucket 1M": partial(takes, BUCKET, MILLION),
         "go 1M": partial(go, MILLION),
+        "window": partial(takes, WINDOW),
         "node": node,
-    }
-    for outcome in ("accepted", "refused"):
-        for limit in (100, 100_000):
-            many[f"log {limit} {outcome}"] = partial(log_takes, limit, outcome)
-    return medians(few, 9) | medians(many, 5)
-
-
-def comparisons(ns: dict[str, float]) -> list[Comparison]:
-    def faster(work: str, ours: str, peer_name: str, peer: str, target: float) -> Comparison:
-        return Comparison(work, ns[ours], peer_name, ns[peer], "ns", ns[peer] / ns[ours], target)
-
-    def long_log(outcome: str) -> Comparison:
-        long, short = ns[f"log 100000 {outcome}"], ns[f"log 100 {outcome}"]
-        work = f"sliding log, limit 100,000, {outcome}"
-        return Comparison(work, long, "ration, limit 100", short, "ns", long / short, 1.5, True)
-
-    size = bytes_per_key(MILLION)
-    return [
-        faster("window, 1,000 keys", "window", GO, "go", 3),
-        faster("bucket, 1,000 keys", "bucket", GO, "go", 3),
-        faster("window, 1,000,000 keys", "window 1M", GO, "go 1M", 3.5),
-        faster("bucket, 1,000,000 keys", "bucket 1M", GO, "go 1M", 3.5),
-        faster("one hot key, 2 processes", "hot", f"{GO}, 2 threads", "go hot", 2),
-        faster("window, 1,000 keys", "window", "rate-limiter-flexible", "node", 8),
-        faster("1,000,000 keys, 2 processes", "2 processes", "ration, 1 process", "window 1M", 1.8),
-        faster("1,000,000 keys, batches of 64", "batch", "ration, single takes", "window 1M", 2.5),
-        long_log("accepted"),
-        long_log("refused"),
-        Comparison(
-            "file size per key, 1,000,000 keys",
-            size,
-            "nginx limit_req, as documented",
-            128,
-            "B",
-            size / 128,
-            48 / 128,
-            True,
-        ),
+    })
+    rows = [
+        ("Bucket, 1,000 keys", "bucket", GO, "go"),
+        ("Bucket, 1,000,000 keys", "bucket 1M", GO, "go 1M"),
+        ("Bucket, one key, two callers", "hot bucket", GO, "hot go"),
+        ("Window, 1,000 keys", "window", FLEXIBLE, "node"),
     ]
+    groups = {work: {"ration": ns[ours], name: ns[peer]} for work, ours, name, peer in rows}
+    (BUILD / "performance.svg").write_text(bar_chart("Nanoseconds per take", groups))
+    return comparison_table("Local stores, beside other limiters", [
+        Comparison(work, ns[ours], name, ns[peer], "ns", ns[peer] / ns[ours])
+        for work, ours, name, peer in rows])
+
+
+def first_releases() -> Table:
+    rows: dict[str, tuple[Callable[..., float], float]] = {
+        "Window, 1,000 keys": (partial(takes, WINDOW), 1.5),
+        "Bucket, 1,000 keys": (partial(takes, f"{WINDOW} bucket"), 1.7),
+        "Window, one key, 2 processes": (partial(takes, WINDOW, 1, 2), 1.3),
+        "Policy, one rule": (partial(takes, WINDOW, policy=""), 2.4),
+        "Policy, two rules": (partial(takes, TWO_RULES, policy=""), 2.8),
+        "Window, all refused": (partial(takes, "1/h", mode="refused"), 1),
+        "Sliding log": (partial(takes, "1000/ms sliding"), 1),
+        "Window, 1,000,000 keys": (partial(takes, WINDOW, MILLION), 1),
+        "The same in batches of 64": (partial(takes, WINDOW, MILLION, mode="batch"), 1.5),
+        "New keys": (partial(takes, WINDOW, MILLION, mode="new"), 1.5),
+    }
+    comparisons = []
+    for work, (measure, target) in rows.items():
+        old = f"{work}, first release"
+        ns = medians({work: measure, old: partial(measure, first=True)})
+        comparisons.append(
+            Comparison(work, ns[work], "first release", ns[old], "ns", ns[old] / ns[work], target))
+    return comparison_table("Local stores, beside the first release", comparisons)
+
+
+def kinds() -> Table:
+    plain = "a policy with one window"
+    rows: dict[str, tuple[Callable[[], float], float]] = {
+        "A calendar quota": (partial(takes, "2000000000/month calendar", policy=""), 2),
+        "A unit": (partial(takes, "1000000000000 tokens/h", policy=""), 2),
+        "A penalty": (partial(takes, WINDOW, policy="penalty = 1m"), 2),
+        "A blocked key": (partial(takes, WINDOW, mode="blocked", policy=""), 2),
+        "A lease": (partial(takes, "64 concurrent", policy=""), 4),
+    }
+    ns = medians({plain: partial(takes, WINDOW, policy=""),
+                  **{work: measure for work, (measure, _) in rows.items()}})
+    return comparison_table("Local stores: a take under each kind of policy", [
+        Comparison(work, ns[work], plain, ns[plain], "ns", ns[work] / ns[plain], target, True)
+        for work, (_, target) in rows.items()])
 
 
 def other_work() -> Table:
     runs: dict[str, Callable[[], float]] = {
-        "file:, 1,000 keys": partial(takes, WINDOW, 1000),
-        "memory:, 1,000 keys": partial(takes_in_memory, 1000),
-        "file:, 1,000,000 keys": partial(takes, WINDOW, MILLION),
-        "memory:, 1,000,000 keys": partial(takes_in_memory, MILLION),
-        "file:, 900,000 keys, 90% full": partial(takes, WINDOW, 900_000, size=size_for(MILLION)),
-        "file:, 1,000 keys, all refused": partial(takes, "1/h", 1000, mode="refused"),
-        "file:, 1,000 keys, 2 processes": partial(takes, WINDOW, 1000, 2),
-        "file:, 1,000 keys, 8 processes": partial(takes, WINDOW, 1000, 8),
-        "file:, one hot key, 8 processes": partial(takes, WINDOW, 1, 8),
-        "file:, 10,000,000 keys": partial(takes, WINDOW, 10 * MILLION),
+        "Window on memory:, 1,000 keys": partial(takes_in_memory, 1000),
+        "Window on memory:, 1,000,000 keys": partial(takes_in_memory, MILLION),
+        "Window, 1,000 keys, 2 processes": partial(takes, WINDOW, 1000, 2),
+        "Window, 1,000,000 keys, 2 processes": partial(takes, WINDOW, MILLION, 2),
+        "Window, one key, 8 processes": partial(takes, WINDOW, 1, 8),
+        "Window, 10,000,000 keys": partial(takes, WINDOW, 10 * MILLION),
     }
-    rows = [[work, figure(ns), figure(1000 / ns)] for work, ns in medians(runs, 3).items()]
-    return Table(
-        "Local stores: other work", ["Window takes", "ns per take", "Million a second"], rows
-    )
+    for outcome in ("accepted", "refused"):
+        for limit in (100, 100_000):
+            runs[f"A full sliding log of {limit:,}, {outcome}"] = partial(log_takes, limit, outcome)
+    rows = [[work, figure(ns)] for work, ns in medians(runs, 3).items()]
+    return Table("Local stores: other work", ["Work", "ns per take"], rows)
 
 
 def latency() -> Table:
-    rows = [
-        [
-            f"{keys:,}",
-            *on_new_file("bench_takes", size_for(keys), WINDOW, keys, 1, "latency").split(),
-        ]
-        for keys in (1000, MILLION)
-    ]
+    rows = [[f"{keys:,}", *on_new_file("bench_takes", f"keys={max(keys, 250_000)}", WINDOW, keys, 1,
+                                       "latency").split()]
+            for keys in (1000, MILLION)]
     title = "Local stores: latency in ns, with one more reading of the clock"
     return Table(title, ["Keys", "p50", "p99", "p99.9"], rows)
 
 
 def run() -> list[Table]:
-    ns = measure()
-    groups = {
-        "1,000 keys": {
-            "ration, window": ns["window"],
-            "ration, bucket": ns["bucket"],
-            GO: ns["go"],
-            "rate-limiter-flexible": ns["node"],
-        },
-        "1,000,000 keys": {
-            "ration, batches of 64": ns["batch"],
-            "ration, window": ns["window 1M"],
-            "ration, bucket": ns["bucket 1M"],
-            GO: ns["go 1M"],
-        },
-        "One hot key, two callers": {"ration, processes": ns["hot"], GO: ns["go hot"]},
-    }
-    (BUILD / "performance.svg").write_text(bar_chart("Nanoseconds per take", groups))
-    return [
-        comparison_table("Local stores", comparisons(ns)),
-        other_work(),
-        latency(),
-    ]
+    return [peers(), first_releases(), kinds(), other_work(), latency()]

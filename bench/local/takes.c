@@ -1,8 +1,10 @@
-/* usage: takes URL RULE KEYS PROCESSES single|batch|refused|latency
+/* usage: takes URL RULE KEYS PROCESSES single|batch|new|refused|blocked|latency [SETTING]
  *
  * Takes on random 17-byte keys through the shared library for half a second, and prints the
  * wall-clock nanoseconds per take over all processes; with `latency`, percentiles of single takes.
- * Every key has been taken before timing starts, and a take with the wrong outcome ends the run. */
+ * With a SETTING, which may be empty, the rules are a policy's. Every key has been taken before
+ * timing starts, except that `new` takes each key once. Leases are released outside the timing. A
+ * take with the wrong outcome ends the run. */
 #include <ration.h>
 
 #include <pthread.h>
@@ -23,6 +25,9 @@
 static ration_store *store;
 static ration_rule rule;
 static ration_error error;
+static ration_request request; /* if there is a policy */
+static ration_receipt receipts[BATCH];
+static int64_t untimed_ns;
 static bool expect_accepted = true;
 
 /* The picks, one after another, so that reading the next key costs us and the peers little. */
@@ -51,14 +56,34 @@ static void write_key(char *key, uint64_t number)
         key[i] = (char)('0' + number % 10);
 }
 
-static void pick_keys(uint64_t keys, uint64_t seed)
+static void need(ration_status status)
+{
+    if (status != RATION_OK)
+        die(error.message);
+}
+
+static void pick_keys(uint64_t keys, uint64_t seed, bool are_new)
 {
     pick_count = keys <= 1000 ? 1 << 14 : keys <= 1000000 ? 1 << 22 : 1 << 24;
     picks = malloc(pick_count * KEY_LEN);
     for (size_t i = 0; i < pick_count; i++) {
         seed = seed * 6364136223846793005U + 1442695040888963407U;
-        write_key(picks + i * KEY_LEN, (seed >> 32) * keys >> 32);
+        write_key(picks + i * KEY_LEN, are_new ? keys + i : (seed >> 32) * keys >> 32);
     }
+}
+
+static void use_policy(const char *limits, const char *setting)
+{
+    static int64_t costs[RATION_MAX_LIMITS];
+    char text[1000];
+    int len = snprintf(text, sizeof text, "[policy p]\nlimits = %s\n%s\n", limits, setting);
+    ration_config *config;
+    need(ration_config_parse(text, (size_t)len, "policy", &config, &error));
+    request = ration_policy_request(ration_config_policy_at(config, 0), NULL, KEY_LEN);
+    if (strstr(limits, "tokens") != NULL)
+        need(ration_request_set_costs(&request, &(ration_cost){"tokens", 100}, 1, costs, &error));
+    if (strstr(limits, "concurrent") != NULL)
+        request.receipt = receipts;
 }
 
 static const char *next_key(void)
@@ -69,8 +94,9 @@ static const char *next_key(void)
 static bool take(const char *key)
 {
     ration_result result;
-    if (ration_take(store, key, KEY_LEN, &rule, 1, &result, &error) != RATION_OK)
-        die(error.message);
+    request.key = key;
+    need(request.policy != NULL ? ration_request_take(store, &request, &result, &error)
+                                : ration_take(store, key, KEY_LEN, &rule, 1, &result, &error));
     return result.accepted;
 }
 
@@ -79,6 +105,24 @@ static void take_singly(void)
     for (int i = 0; i < BATCH; i++)
         if (take(next_key()) != expect_accepted)
             die("a take had the wrong outcome");
+}
+
+static void take_leases(void)
+{
+    const char *keys[BATCH];
+    for (int i = 0; i < BATCH; i++) {
+        request.receipt = &receipts[i];
+        keys[i] = next_key();
+        if (!take(keys[i]))
+            die("a take had the wrong outcome");
+    }
+    untimed_ns -= now_ns();
+    for (int i = 0; i < BATCH; i++) {
+        request.key = keys[i];
+        request.receipt = &receipts[i];
+        need(ration_request_release(store, &request, NULL, &error));
+    }
+    untimed_ns += now_ns();
 }
 
 static void take_as_batch(void)
@@ -92,20 +136,23 @@ static void take_as_batch(void)
     }
     for (int i = 0; i < BATCH; i++)
         limits[i].key = next_key();
-    if (ration_take_batch(store, requests, BATCH, results, NULL, &error) != RATION_OK)
-        die(error.message);
+    need(ration_take_batch(store, requests, BATCH, results, NULL, &error));
     for (int i = 0; i < BATCH; i++)
         if (!results[i].accepted)
             die("a take had the wrong outcome");
 }
 
-static void touch_every_key(uint64_t keys)
+static void touch_every_key(uint64_t keys, bool blocks)
 {
     for (uint64_t number = 0; number < keys; number++) {
         char key[KEY_LEN];
         write_key(key, number);
+        if (blocks)
+            need(ration_block(store, request.policy, key, KEY_LEN, RATION_HOUR, NULL, &error));
         while (take(key) && !expect_accepted)
             continue;
+        if (request.receipt != NULL)
+            need(ration_request_release(store, &request, NULL, &error));
     }
 }
 
@@ -138,17 +185,17 @@ struct race {
     } runners[MOST_PROCESSES];
 };
 
-static void run(struct race *race, int index, void (*step)(void))
+static void run(struct race *race, int index, void (*step)(void), int64_t most_takes)
 {
     pthread_barrier_wait(&race->start);
     int64_t started_ns = now_ns();
     int64_t takes = 0;
-    for (; now_ns() - started_ns < RUN_NS; takes += 16 * BATCH)
+    for (; now_ns() - started_ns < RUN_NS && takes < most_takes; takes += 16 * BATCH)
         for (int i = 0; i < 16; i++)
             step();
     race->runners[index].takes = takes;
     race->runners[index].started_ns = started_ns;
-    race->runners[index].ended_ns = now_ns();
+    race->runners[index].ended_ns = now_ns() - untimed_ns;
 }
 
 static void print_time_per_take(const struct race *race, int processes)
@@ -166,17 +213,21 @@ static void print_time_per_take(const struct race *race, int processes)
 
 int main(int argc, char **argv)
 {
-    if (argc != 6)
-        die("usage: takes URL RULE KEYS PROCESSES single|batch|refused|latency");
+    if (argc != 6 && argc != 7)
+        die("usage: takes URL RULE KEYS PROCESSES MODE [SETTING]");
     uint64_t keys = strtoull(argv[3], NULL, 10);
     int processes = (int)strtol(argv[4], NULL, 10);
     const char *mode = argv[5];
-    expect_accepted = strcmp(mode, "refused") != 0;
+    bool are_new = strcmp(mode, "new") == 0;
+    bool blocks = strcmp(mode, "blocked") == 0;
+    expect_accepted = strcmp(mode, "refused") != 0 && !blocks;
     if (processes < 1 || processes > MOST_PROCESSES)
         die("too many processes");
-    if (ration_rule_parse(argv[2], &rule, &error) != RATION_OK ||
-        ration_open(argv[1], NULL, &store, &error) != RATION_OK)
-        die(error.message);
+    if (argc == 7)
+        use_policy(argv[2], argv[6]);
+    else
+        need(ration_rule_parse(argv[2], &rule, &error));
+    need(ration_open(argv[1], NULL, &store, &error));
 
     struct race *race =
         mmap(NULL, sizeof *race, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -187,13 +238,16 @@ int main(int argc, char **argv)
     int index = processes - 1;
     while (index > 0 && fork() != 0)
         index--;
-    pick_keys(keys, (uint64_t)index + 1);
-    touch_every_key(keys);
+    pick_keys(keys, (uint64_t)index + 1, are_new);
+    touch_every_key(keys, blocks);
     if (strcmp(mode, "latency") == 0) {
         print_latency();
         return 0;
     }
-    run(race, index, strcmp(mode, "batch") == 0 ? take_as_batch : take_singly);
+    void (*step)(void) = strcmp(mode, "batch") == 0 ? take_as_batch
+                         : request.receipt != NULL  ? take_leases
+                                                    : take_singly;
+    run(race, index, step, are_new ? (int64_t)pick_count : INT64_MAX);
     if (index > 0)
         return 0;
     for (int status; wait(&status) > 0;)
