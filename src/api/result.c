@@ -9,16 +9,6 @@
 /* A denied key has no true retry-after, and one of 0 would invite a loop. */
 #define DENIED_US RATION_DAY
 
-static void add_block(const struct answer *answer, ration_result *result)
-{
-    result->accepted = false;
-    result->blocked = true;
-    result->penalized = answer->penalized;
-    result->remaining = 0;
-    result->retry_after_us = most(result->retry_after_us, answer->blocked_us);
-    result->reset_in_us = most(result->reset_in_us, answer->blocked_us);
-}
-
 static void combine(const struct plan *plan, const struct answer *answer, ration_status cause,
                     ration_result *result)
 {
@@ -34,8 +24,7 @@ static void combine(const struct plan *plan, const struct answer *answer, ration
         own.binding = (uint8_t)i;
         own.degraded = cause != RATION_OK;
         own.cause = cause;
-        if (answer->blocked_us != 0)
-            add_block(answer, &own);
+        result_add_block(answer, &own);
         if (i == 0 || result_binds_tighter(&own, result))
             *result = own;
         if (plan->request->each != NULL)
@@ -43,8 +32,7 @@ static void combine(const struct plan *plan, const struct answer *answer, ration
     }
     result->degraded = cause != RATION_OK;
     result->cause = cause;
-    if (answer->blocked_us != 0)
-        add_block(answer, result);
+    result_add_block(answer, result);
     if (accepted)
         result->delay_us = wait_us;
 }

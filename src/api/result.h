@@ -25,6 +25,19 @@ HOT void result_of_limit(const struct verdict *verdict, const ration_rule *rule,
     result->more_in_us = verdict->more_in_us;
 }
 
+/* Makes the result a refusal if the answer has a block. */
+HOT void result_add_block(const struct answer *answer, ration_result *result)
+{
+    if (!UNLIKELY(answer->blocked_us != 0))
+        return;
+    result->accepted = false;
+    result->blocked = true;
+    result->penalized = answer->penalized;
+    result->remaining = 0;
+    result->retry_after_us = most(result->retry_after_us, answer->blocked_us);
+    result->reset_in_us = most(result->reset_in_us, answer->blocked_us);
+}
+
 /* Whether `a` describes a take better than `b`: it waits longer, or else has less left. */
 HOT bool result_binds_tighter(const ration_result *a, const ration_result *b)
 {

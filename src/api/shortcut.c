@@ -1,5 +1,6 @@
 #include "api/shortcut.h"
 
+#include "api/receipt.h"
 #include "api/result.h"
 #include "api/take.h"
 #include "store/local/quick.h"
@@ -22,16 +23,18 @@ HOT bool is_plain_take(const void *key, size_t key_len, const ration_rule *rule,
 HOT bool finish(struct place place, struct key_hash hash, int64_t now_us, struct quick_take take,
                 ration_result *result, ration_result *each)
 {
-    struct verdict verdicts[RATION_MAX_LIMITS];
-    if (UNLIKELY(!quick_take(place, hash, now_us, take, verdicts)))
+    struct answer answer;
+    if (UNLIKELY(!quick_take(place, hash, now_us, take, &answer)))
         return false;
-    result_of_limit(verdicts, take.rules, quick_cost(take, 0), false, result);
+    result_of_limit(answer.verdicts, take.rules, quick_cost(take, 0), false, result);
+    result_add_block(&answer, result);
     if (each != NULL)
         each[0] = *result;
 #pragma GCC unroll 2
     for (size_t i = 1; i < take.count; i++) {
         ration_result own;
-        result_of_limit(&verdicts[i], &take.rules[i], quick_cost(take, i), false, &own);
+        result_of_limit(&answer.verdicts[i], &take.rules[i], quick_cost(take, i), false, &own);
+        result_add_block(&answer, &own);
         own.binding = (uint8_t)i;
         if (result_binds_tighter(&own, result))
             *result = own;
@@ -83,10 +86,11 @@ ration_status ration_take(ration_store *store, const void *key, size_t key_len,
 
 /* ---- Requests -------------------------------------------------------------------------------- */
 
-HOT bool is_simple(const ration_request *request)
+HOT bool is_simple(const ration_request *request, bool with_receipt)
 {
-    return ((request->flags & ~RATION_AT_ONCE) | request->reserved[2] | request->reserved[3] |
-            (uintptr_t)request->receipt) == 0 &&
+    return ((request->flags & ~RATION_AT_ONCE) | request->reserved[2] | request->reserved[3]) ==
+               0 &&
+           (request->receipt != NULL) == with_receipt &&
            (unsigned)request->on_failure <= RATION_ON_FAILURE_LOCAL &&
            (uint64_t)request->wait_us <= RATION_MAX_DURATION;
 }
@@ -100,16 +104,17 @@ HOT bool is_plain_request(const ration_request *request)
 {
     const ration_limit *limit = request->limits;
     return request->policy == NULL && request->limit_count == 1 && limit != NULL &&
-           request->key == NULL && request->wait_us == 0 && is_simple(request) &&
+           request->key == NULL && request->wait_us == 0 && is_simple(request, false) &&
            (limit->reserved[0] | limit->reserved[1]) == 0 &&
            is_plain_take(limit->key, limit->key_len, &limit->rule, first_cost(request));
 }
 
-HOT bool is_policy_request(const ration_request *request, size_t count)
+HOT bool is_policy_request(const ration_request *request, size_t count, bool with_receipt)
 {
     const ration_policy *policy = request->policy;
     if (((uintptr_t)request->limits | request->limit_count | policy->shadow) != 0 ||
-        !is_simple(request) || key_check(request->key, request->key_len, NULL) != RATION_OK)
+        !is_simple(request, with_receipt) ||
+        key_check(request->key, request->key_len, NULL) != RATION_OK)
         return false;
     bool fit = count > 0;
 #pragma GCC unroll 2
@@ -131,20 +136,28 @@ HOT struct quick_take policy_take(const ration_request *request, size_t count, e
                                .costs = request->costs,
                                .cost = request->cost,
                                .in_policy = true,
-                               .must_pass =
-                                   request->wait_us != 0 || policy->penalty.step_count != 0};
+                               .waits = request->wait_us != 0,
+                               .penalizes = policy->penalty.step_count != 0};
 }
 
 HOT bool take_policy(struct table *table, const ration_request *request, size_t count,
                      enum kind kind, ration_result *result)
 {
-    if (UNLIKELY(!is_policy_request(request, count)))
+    struct quick_take take = policy_take(request, count, kind);
+    struct receipt receipt;
+    if (kind == KIND_LEASE)
+        take.receipt = &receipt;
+    if (UNLIKELY(!is_policy_request(request, count, take.receipt != NULL)) ||
+        (take.receipt != NULL && receipt_draw(&receipt, NULL) != RATION_OK))
         return false;
     struct key_hash hash =
         table_hash(table, &request->policy->scope, request->key, request->key_len);
     struct place place = table_prefetch(table, hash);
-    return finish(place, hash, table_now_us(table), policy_take(request, count, kind), result,
-                  request->each);
+    if (!finish(place, hash, table_now_us(table), take, result, request->each))
+        return false;
+    if (take.receipt != NULL)
+        *request->receipt = receipt_seal(result->accepted ? receipt : (struct receipt){0});
+    return true;
 }
 
 #define POLICY_SHAPE(name, count, kind)                                                            \
@@ -156,6 +169,7 @@ HOT bool take_policy(struct table *table, const ration_request *request, size_t 
 POLICY_SHAPE(take_policy_window, 1, KIND_WINDOW)
 POLICY_SHAPE(take_policy_bucket, 1, KIND_BUCKET)
 POLICY_SHAPE(take_policy_log, 1, KIND_LOG)
+POLICY_SHAPE(take_policy_lease, 1, KIND_LEASE)
 POLICY_SHAPE(take_policy_pair, 2, 0)
 POLICY_SHAPE(take_policy_any, request->policy->rule_count, 0)
 
@@ -209,7 +223,8 @@ HOT bool take_request(ration_store *store, const ration_request *request, ration
     enum kind kind = rule_kind(policy->rules);
     return kind == KIND_WINDOW   ? take_policy_window(table, request, result)
            : kind == KIND_BUCKET ? take_policy_bucket(table, request, result)
-                                 : kind == KIND_LOG && take_policy_log(table, request, result);
+           : kind == KIND_LOG    ? take_policy_log(table, request, result)
+                                 : kind == KIND_LEASE && take_policy_lease(table, request, result);
 }
 
 bool shortcut_request(ration_store *store, const ration_request *request, ration_result *result)
@@ -231,7 +246,7 @@ HOT bool hash_request(const struct table *table, const ration_request *request,
 {
     const ration_policy *policy = request->policy;
     const ration_limit *limit = request->limits;
-    if (policy != NULL ? !is_policy_request(request, policy->rule_count)
+    if (policy != NULL ? !is_policy_request(request, policy->rule_count, false)
                        : !is_plain_request(request))
         return false;
     *hash = policy != NULL ? table_hash(table, &policy->scope, request->key, request->key_len)

@@ -1,6 +1,7 @@
 /* The short way for the usual take on a local store, which needs no plan. ration_take() and
- * ration_request_book() begin here. A take that is invalid, or needs a wait, a penalty, a receipt
- * or a failure policy, is left with nothing changed, and goes the general way of take.h. */
+ * ration_request_book() begin here. A take that is invalid, or needs a wait, a penalty, a list of
+ * receipts or a failure policy, is left with nothing changed, and goes the general way of take.h.
+ */
 #ifndef RATION_SHORTCUT_H
 #define RATION_SHORTCUT_H
 

@@ -10,8 +10,7 @@
 #include "store/local/space/room.h"
 #include "store/local/table/shard.h"
 
-/* A take of one key, with no receipt. Either it has one rule, which is no lease, or all its rules
- * fit a slot. */
+/* A take of one key. Either it has one rule, or all its rules fit a slot. */
 struct quick_take {
     const ration_rule *rules;
     const uint64_t *lanes; /* NULL for a basic rule by itself */
@@ -19,8 +18,10 @@ struct quick_take {
     enum kind kind;       /* of a lone rule, as a constant; else 0 */
     const int64_t *costs; /* NULL if `cost` is for all */
     int64_t cost;
+    struct receipt *receipt; /* of a lease; NULL for any other rule */
     bool in_policy;
-    bool must_pass; /* a refusal is not the end of it: there is a penalty or a wait */
+    bool waits;
+    bool penalizes;
 };
 
 /* NULL unless the store is a table, and this process is attached to it. */
@@ -45,25 +46,25 @@ HOT int64_t quick_cost(struct quick_take take, size_t index)
     ((take).kind != 0 ? kinds[(take).kind].method(__VA_ARGS__)                                     \
                       : SLOT_KIND_CALL(quick_kind(take, index), method, __VA_ARGS__))
 
-HOT bool quick_refuse(struct quick_take take, const struct state *states, struct verdict *verdicts)
+HOT bool quick_refuse(struct quick_take take, const struct state *states, struct answer *answer)
 {
-    bool done = !take.must_pass;
+    bool done = !take.waits && (!take.penalizes || answer->blocked_us != 0);
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++)
         done = done && QUICK_CALL(take, i, judge, &states[i], quick_cost(take, i), true,
-                                  &verdicts[i], NULL) == RATION_OK;
+                                  &answer->verdicts[i], NULL) == RATION_OK;
     return done;
 }
 
 HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_take take,
-                      struct verdict *verdicts)
+                      struct answer *answer)
 {
-    if (take.in_policy && UNLIKELY(block_left_us(place, hash) != 0))
-        return false;
+    answer->penalized = false;
+    answer->blocked_us = take.in_policy ? block_left_us(place, hash) : 0;
     struct state states[RATION_MAX_LIMITS];
     uint64_t missing = 0;
     uint64_t features = 0;
-    bool refused = false;
+    bool refused = answer->blocked_us != 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++) {
         struct state_id id =
@@ -74,23 +75,27 @@ HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_ta
             features |= take.lanes != NULL ? rule_feature(&take.rules[i]) : 0;
         }
         if (UNLIKELY(QUICK_CALL(take, i, judge, &states[i], quick_cost(take, i), false,
-                                &verdicts[i], NULL) != RATION_OK))
+                                &answer->verdicts[i], NULL) != RATION_OK))
             return false;
-        refused |= verdicts[i].wait_us != 0;
+        refused |= answer->verdicts[i].wait_us != 0;
     }
     if (UNLIKELY(refused))
-        return quick_refuse(take, states, verdicts);
+        return quick_refuse(take, states, answer);
     if (UNLIKELY(missing != 0) &&
         (!slots_have_room(place, missing) || !table_has(place->table, features)))
         return false;
 
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++) {
-        struct charge charge = {.cost = quick_cost(take, i), .at_us = place->now_us};
-        if (UNLIKELY(QUICK_CALL(take, i, charge, &states[i], charge, &verdicts[i], NULL) !=
+        struct charge charge = {.cost = quick_cost(take, i),
+                                .at_us = place->now_us,
+                                .nonce = take.receipt != NULL ? take.receipt->nonce : 0};
+        if (UNLIKELY(QUICK_CALL(take, i, charge, &states[i], charge, &answer->verdicts[i], NULL) !=
                      RATION_OK))
             return false;
     }
+    if (take.receipt != NULL)
+        take.receipt->issued_at_us = place->now_us;
     if (UNLIKELY(missing != 0) && slots_may_have_expired(place)) {
         struct place copy = place_copy(place);
         (void)slots_tidy(&copy, NULL);
@@ -100,12 +105,12 @@ HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_ta
 
 /* `place` is from table_prefetch(). It never waits: what it cannot get at once, it leaves. */
 HOT bool quick_take(struct place place, struct key_hash hash, int64_t now_us,
-                    struct quick_take take, struct verdict *verdicts)
+                    struct quick_take take, struct answer *answer)
 {
     if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
         return false;
     place.at_once = true;
-    bool done = quick_decide(&place, hash, take, verdicts);
+    bool done = quick_decide(&place, hash, take, answer);
     shard_leave(&place);
     return done;
 }

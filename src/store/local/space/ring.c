@@ -1,34 +1,9 @@
 #include "store/local/space/ring.h"
 
-#include "store/local/space/chunk.h"
 #include "store/local/space/room.h"
 
 /* A ring moves to a smaller chunk when it fills less than one part in this many. */
 #define SHRINK_RATIO 8
-
-static size_t capacity_of(unsigned order, size_t width)
-{
-    return ((CHUNK_MIN_SIZE << order) - sizeof(struct ring_header)) / width;
-}
-
-ration_status ring_open(const struct place *place, const struct slot *slot, size_t width,
-                        struct ring *ring, ration_error *error)
-{
-    uint64_t chunk = word_load(&slot->value);
-    struct ring_header *header = chunk_address(place->table, chunk);
-    if (header == NULL || !slot_owns_ring(place, slot, header))
-        return fail_damaged(error, "a key's log is not where its slot says; clear the key");
-    uint64_t position = word_load(&header->position);
-    *ring = (struct ring){.header = header,
-                          .entries = (uint8_t *)(header + 1),
-                          .width = width,
-                          .capacity = capacity_of(chunk_order(chunk), width),
-                          .head = position >> 32,
-                          .count = position & UINT32_MAX};
-    if (ring->head >= ring->capacity || ring->count > ring->capacity)
-        return fail_damaged(error, "a key's log is longer than its chunk; clear the key");
-    return RATION_OK;
-}
 
 static bool keeps_all(const void *context, const void *entry)
 {
@@ -43,7 +18,7 @@ static ration_status move(const struct place *place, struct slot *slot, struct r
                           ration_error *error)
 {
     unsigned order = 0;
-    while (order <= CHUNK_MAX_ORDER && capacity_of(order, ring->width) < wanted)
+    while (order <= CHUNK_MAX_ORDER && ring_capacity(order, ring->width) < wanted)
         order++;
     TRY(chunk_allocate(place, order, error));
     uint64_t chunk = place->shard->loose;

@@ -2,7 +2,7 @@
 #ifndef RATION_RING_H
 #define RATION_RING_H
 
-#include "store/local/table/slots.h"
+#include "store/local/space/chunk.h"
 
 /* A checked copy of a ring's shape. */
 struct ring {
@@ -12,8 +12,30 @@ struct ring {
     size_t capacity, head, count;
 };
 
-ration_status ring_open(const struct place *place, const struct slot *slot, size_t width,
-                        struct ring *ring, ration_error *error);
+HOT size_t ring_capacity(unsigned order, size_t width)
+{
+    return ((CHUNK_MIN_SIZE << order) - sizeof(struct ring_header)) / width;
+}
+
+/* Inline, so that the width is a constant to divide by. */
+HOT ration_status ring_open(const struct place *place, const struct slot *slot, size_t width,
+                            struct ring *ring, ration_error *error)
+{
+    uint64_t chunk = word_load(&slot->value);
+    struct ring_header *header = chunk_address(place->table, chunk);
+    if (header == NULL || !slot_owns_ring(place, slot, header))
+        return fail_damaged(error, "a key's log is not where its slot says; clear the key");
+    uint64_t position = word_load(&header->position);
+    *ring = (struct ring){.header = header,
+                          .entries = (uint8_t *)(header + 1),
+                          .width = width,
+                          .capacity = ring_capacity(chunk_order(chunk), width),
+                          .head = position >> 32,
+                          .count = position & UINT32_MAX};
+    if (ring->head >= ring->capacity || ring->count > ring->capacity)
+        return fail_damaged(error, "a key's log is longer than its chunk; clear the key");
+    return RATION_OK;
+}
 
 /* Gives a state an empty ring for `wanted` entries, with its head at 0, that lives for this
  * microsecond. `*slot` is what slot_find() gave, and becomes the ring's slot. Slots may move. */
