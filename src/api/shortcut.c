@@ -20,12 +20,15 @@ HOT bool is_plain_take(const void *key, size_t key_len, const ration_rule *rule,
            basic_rule_check(rule, RATION_MAX_COUNT, NULL) == RATION_OK && cost_fits(rule, cost);
 }
 
-HOT bool finish(struct place place, struct key_hash hash, int64_t now_us, struct quick_take take,
-                ration_result *result, ration_result *each)
+/* Not a status that a caller sees: the take has to go the general way. */
+#define GENERALLY RATION_BUSY
+
+HOT ration_status finish(struct place place, struct key_hash hash, int64_t now_us,
+                         struct quick_take take, ration_result *result, ration_result *each)
 {
     struct answer answer;
     if (UNLIKELY(!quick_take(place, hash, now_us, take, &answer)))
-        return false;
+        return answer.status == RATION_FULL ? RATION_FULL : GENERALLY;
     result_of_limit(answer.verdicts, take.rules, quick_cost(take, 0), false, result);
     result_add_block(&answer, result);
     if (each != NULL)
@@ -41,6 +44,21 @@ HOT bool finish(struct place place, struct key_hash hash, int64_t now_us, struct
         if (each != NULL)
             each[i] = own;
     }
+    return RATION_OK;
+}
+
+/* Whether a key that was turned away needs no more than its error. If so, this ends its take. */
+static bool fails_plainly(ration_store *store, const ration_request *request, ration_result *result,
+                          ration_error *error)
+{
+    bool own_policy =
+        request != NULL &&
+        (request->on_failure > RATION_ON_FAILURE_ERROR ||
+         (request->policy != NULL && request->policy->on_failure > RATION_ON_FAILURE_ERROR));
+    if (own_policy || store->on_failure > RATION_ON_FAILURE_ERROR)
+        return false;
+    result_void(request, false, result);
+    store_blame(store, RATION_FULL, error);
     return true;
 }
 
@@ -53,10 +71,12 @@ HOT ration_status take_key(ration_store *store, const void *key, size_t key_len,
     struct table *table = (struct table *)store;
     struct key_hash hash = table_hash_plain(table, key, key_len);
     struct place place = table_prefetch(table, hash);
-    struct quick_take take = {.rules = rule, .count = 1, .kind = kind, .cost = cost};
-    return finish(place, hash, table_now_us(table), take, result, NULL)
-               ? RATION_OK
-               : take_key_generally(store, key, key_len, rule, cost, result, error);
+    struct quick_take take = {
+        .rules = rule, .count = 1, .kind = kind, .cost = cost, .error = error};
+    ration_status status = finish(place, hash, table_now_us(table), take, result, NULL);
+    if (status == RATION_OK || (status == RATION_FULL && fails_plainly(store, NULL, result, error)))
+        return status;
+    return take_key_generally(store, key, key_len, rule, cost, result, error);
 }
 
 #define KEY_SHAPE(name, kind)                                                                      \
@@ -140,31 +160,31 @@ HOT struct quick_take policy_take(const ration_request *request, size_t count, e
                                .penalizes = policy->penalty.step_count != 0};
 }
 
-HOT bool take_policy(struct table *table, const ration_request *request, size_t count,
-                     enum kind kind, ration_result *result)
+HOT ration_status take_policy(struct table *table, const ration_request *request, size_t count,
+                              enum kind kind, ration_result *result, ration_error *error)
 {
     struct quick_take take = policy_take(request, count, kind);
+    take.error = error;
     struct receipt receipt;
     if (kind == KIND_LEASE)
         take.receipt = &receipt;
     if (UNLIKELY(!is_policy_request(request, count, take.receipt != NULL)) ||
         (take.receipt != NULL && receipt_draw(&receipt, NULL) != RATION_OK))
-        return false;
+        return GENERALLY;
     struct key_hash hash =
         table_hash(table, &request->policy->scope, request->key, request->key_len);
     struct place place = table_prefetch(table, hash);
-    if (!finish(place, hash, table_now_us(table), take, result, request->each))
-        return false;
+    TRY(finish(place, hash, table_now_us(table), take, result, request->each));
     if (take.receipt != NULL)
         *request->receipt = receipt_seal(result->accepted ? receipt : (struct receipt){0});
-    return true;
+    return RATION_OK;
 }
 
 #define POLICY_SHAPE(name, count, kind)                                                            \
-    static SHAPE bool name(struct table *table, const ration_request *request,                     \
-                           ration_result *result)                                                  \
+    static SHAPE ration_status name(struct table *table, const ration_request *request,            \
+                                    ration_result *result, ration_error *error)                    \
     {                                                                                              \
-        return take_policy(table, request, count, kind, result);                                   \
+        return take_policy(table, request, count, kind, result, error);                            \
     }
 POLICY_SHAPE(take_policy_window, 1, KIND_WINDOW)
 POLICY_SHAPE(take_policy_bucket, 1, KIND_BUCKET)
@@ -181,8 +201,8 @@ HOT bool all_fit_a_slot(const ration_policy *policy)
     return true;
 }
 
-HOT bool take_hashed_limit(struct table *table, const ration_request *request, struct key_hash hash,
-                           int64_t now_us, ration_result *result)
+HOT ration_status take_hashed_limit(struct table *table, const ration_request *request,
+                                    struct key_hash hash, int64_t now_us, ration_result *result)
 {
     struct place place = table_prefetch(table, hash);
     struct quick_take take = {
@@ -199,44 +219,49 @@ HOT bool take_hashed_limit(struct table *table, const ration_request *request, s
     return finish(place, hash, now_us, take, result, request->each);
 }
 
-static SHAPE bool take_limit(struct table *table, const ration_request *request,
-                             ration_result *result)
+static SHAPE ration_status take_limit(struct table *table, const ration_request *request,
+                                      ration_result *result)
 {
     if (!is_plain_request(request))
-        return false;
+        return GENERALLY;
     struct key_hash hash = table_hash_plain(table, request->limits->key, request->limits->key_len);
     return take_hashed_limit(table, request, hash, table_now_us(table), result);
 }
 
-HOT bool take_request(ration_store *store, const ration_request *request, ration_result *result)
+HOT ration_status take_request(ration_store *store, const ration_request *request,
+                               ration_result *result, ration_error *error)
 {
     struct table *table = quick_table(store);
     if (UNLIKELY(table == NULL || request == NULL || result == NULL))
-        return false;
+        return GENERALLY;
     const ration_policy *policy = request->policy;
     if (policy == NULL)
         return take_limit(table, request, result);
     if (policy->rule_count != 1)
-        return all_fit_a_slot(policy) &&
-               (policy->rule_count == 2 ? take_policy_pair(table, request, result)
-                                        : take_policy_any(table, request, result));
+        return !all_fit_a_slot(policy)   ? GENERALLY
+               : policy->rule_count == 2 ? take_policy_pair(table, request, result, error)
+                                         : take_policy_any(table, request, result, error);
     enum kind kind = rule_kind(policy->rules);
-    return kind == KIND_WINDOW   ? take_policy_window(table, request, result)
-           : kind == KIND_BUCKET ? take_policy_bucket(table, request, result)
-           : kind == KIND_LOG    ? take_policy_log(table, request, result)
-                                 : kind == KIND_LEASE && take_policy_lease(table, request, result);
+    return kind == KIND_WINDOW   ? take_policy_window(table, request, result, error)
+           : kind == KIND_BUCKET ? take_policy_bucket(table, request, result, error)
+           : kind == KIND_LOG    ? take_policy_log(table, request, result, error)
+           : kind == KIND_LEASE  ? take_policy_lease(table, request, result, error)
+                                 : GENERALLY;
 }
 
 bool shortcut_request(ration_store *store, const ration_request *request, ration_result *result)
 {
-    return take_request(store, request, result);
+    return take_request(store, request, result, NULL) == RATION_OK;
 }
 
 ration_status ration_request_book(ration_store *store, const ration_request *request,
                                   ration_result *result, ration_error *error)
 {
-    return take_request(store, request, result) ? RATION_OK
-                                                : take_generally(store, request, result, error);
+    ration_status status = take_request(store, request, result, error);
+    if (status == RATION_OK ||
+        (status == RATION_FULL && fails_plainly(store, request, result, error)))
+        return status;
+    return take_generally(store, request, result, error);
 }
 
 /* ---- Batches --------------------------------------------------------------------------------- */
@@ -258,8 +283,9 @@ HOT bool hash_request(const struct table *table, const ration_request *request,
 HOT bool take_hashed(struct table *table, const ration_request *request, struct key_hash hash,
                      int64_t now_us, ration_result *result)
 {
-    return request->policy == NULL ? take_hashed_limit(table, request, hash, now_us, result)
-                                   : shortcut_request(&table->store, request, result);
+    return request->policy == NULL
+               ? take_hashed_limit(table, request, hash, now_us, result) == RATION_OK
+               : shortcut_request(&table->store, request, result);
 }
 
 size_t shortcut_batch(ration_store *store, const ration_request *requests, size_t count,

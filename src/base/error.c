@@ -31,6 +31,19 @@ void error_prepend(ration_error *error, const char *format, ...)
     snprintf(error->message + len, room, "%.*s", (int)room - 1, rest.message);
 }
 
+void error_name(ration_error *error, const char *name)
+{
+    if (error == NULL)
+        return;
+    size_t lead = strnlen(name, sizeof error->message / 2) + strlen(": ");
+    size_t kept = strnlen(error->message, sizeof error->message - lead - 1);
+    memmove(error->message + lead, error->message, kept);
+    error->message[lead + kept] = '\0';
+    memcpy(error->message, name, lead - 2);
+    error->message[lead - 2] = ':';
+    error->message[lead - 1] = ' ';
+}
+
 const char *error_describe(int number, char text[SHOWN_SIZE])
 {
     return strerror_r(number, text, SHOWN_SIZE) == 0 ? text : "an unknown error";

@@ -13,6 +13,9 @@ __attribute__((cold, format(printf, 2, 3))) void error_write(ration_error *error
 __attribute__((cold, format(printf, 2, 3))) void error_prepend(ration_error *error,
                                                                const char *format, ...);
 
+/* The same for "NAME: ", without printf(): a flood that fills a store makes many of these. */
+void error_name(ration_error *error, const char *name);
+
 static inline ration_status error_mark(ration_error *error, ration_status status)
 {
     if (error != NULL)

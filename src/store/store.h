@@ -199,7 +199,7 @@ static inline ration_status store_blame(const ration_store *store, ration_status
                                         ration_error *error)
 {
     if (is_store_failure(status))
-        error_prepend(error, "%s: ", store->name);
+        error_name(error, store->name);
     return status;
 }
 

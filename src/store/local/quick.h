@@ -22,6 +22,7 @@ struct quick_take {
     bool in_policy;
     bool waits;
     bool penalizes;
+    ration_error *error; /* if set, a new key that finds no room is turned away at once */
 };
 
 /* NULL unless the store is a table, and this process is attached to it. */
@@ -81,9 +82,14 @@ HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_ta
     }
     if (UNLIKELY(refused))
         return quick_refuse(take, states, answer);
-    if (UNLIKELY(missing != 0) &&
-        (!slots_have_room(place, missing) || !table_has(place->table, features)))
+    if (UNLIKELY(missing != 0) && !table_has(place->table, features))
         return false;
+    if (UNLIKELY(missing != 0) && !slots_have_room(place, missing)) {
+        struct place copy = place_copy(place);
+        if (take.error != NULL && slots_turn_away(&copy, hash, take.error))
+            answer->status = RATION_FULL;
+        return false;
+    }
 
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++) {
@@ -103,10 +109,12 @@ HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_ta
     return true;
 }
 
-/* `place` is from table_prefetch(). It never waits: what it cannot get at once, it leaves. */
+/* `place` is from table_prefetch(). It never waits: what it cannot get at once, it leaves.
+ * After false, the answer's status is RATION_FULL if the key was turned away. */
 HOT bool quick_take(struct place place, struct key_hash hash, int64_t now_us,
                     struct quick_take take, struct answer *answer)
 {
+    answer->status = RATION_OK;
     if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
         return false;
     place.at_once = true;
