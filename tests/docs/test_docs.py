@@ -1,5 +1,6 @@
 """The README and the general pages: their code runs, their picture is true and their links lead
 somewhere."""
+import json
 import re
 import unittest
 
@@ -48,6 +49,21 @@ class Docs(pages.PageCase):
             [session] = pages.blocks(page, "console")
             commands = "".join(re.findall(r"(?m)^\$ (.*\n)", session))
             self.assertEqual(self.shell(page, commands), re.sub(r"(?m)^\$ .*\n", "", session))
+
+    def test_the_site_in_the_readme_is_a_policy_file(self):
+        self.write("customers.txt", "Bearer abc123 pro\n")
+        explained = self.shell(pages.read("README.md"), """ration explain --config site.ini --json \\
+            GET https://api.example.com/v1/orders --header 'Authorization: Bearer abc123'""")
+        self.assertEqual([(met["policy"], met["tier"]) for met in json.loads(explained)["policies"]],
+                         [("api", "pro"), ("visitor", None)])
+
+    def test_the_architecture_names_files_that_exist(self):
+        paths = [str(path) for folder in ("src", "server", "tests", "include", "man", "docs", ".ci")
+                 for path in (harness.SOURCE / folder).rglob("*")]
+        names = re.findall(r"`([\w./-]+\.(?:c|h|lua|py|md|5))`", pages.read("docs/architecture.md"))
+        self.assertGreater(len(names), 50)
+        self.assertEqual([name for name in names
+                          if not any(path.endswith(f"/{name}") for path in paths)], [])
 
     def test_the_picture_is_what_the_algorithms_do(self):
         drawn = harness.run(harness.BUILD / "tests/docs/picture", check=True).stdout
