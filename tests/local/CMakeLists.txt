@@ -1,9 +1,10 @@
 add_library(local_fixture OBJECT fixture.c workload.c)
 target_link_libraries(local_fixture PUBLIC test_support ration_objects)
 
-foreach(name files growth holders kills scopes space time upgrade)
+foreach(name files holders kills scopes space time upgrade)
     ration_c_test(local_${name} SOURCES ${name}.c $<TARGET_OBJECTS:local_fixture> LABELS sanitize)
 endforeach()
+ration_c_test(local_growth SOURCES growth.c $<TARGET_OBJECTS:local_fixture> LABELS sanitize threads)
 
 # A sanitizer's own instructions and system calls would be stepped through and counted.
 foreach(name steps costs)

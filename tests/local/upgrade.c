@@ -71,6 +71,8 @@ static void nothing_upgrades_a_file_that_the_first_release_has_open(void **unuse
     assert_error(ration_resize(store, 9000, 0, &test_error), RATION_UNAVAILABLE, "restart");
     assert_error(ration_resize(store, 0, 0, &test_error), RATION_UNAVAILABLE, "restart");
     assert_error(ration_clear_policy(store, api, NULL, &test_error), RATION_UNAVAILABLE, "restart");
+    assert_error(ration_block(store, api, "k", 1, S, NULL, &test_error), RATION_UNAVAILABLE,
+                 "restart");
     struct image after = image_read(path);
     assert_int_equal(after.size, before.size);
     assert_memory_equal(after.bytes, before.bytes, before.size);
@@ -136,9 +138,8 @@ static void what_format_1_cannot_hold_upgrades_the_file_or_says_what_to_restart(
 {
     (void)unused;
     const ration_policy *policies[] = {policy_of("lease", "limits = 2 concurrent"),
-                                       policy_of("quota", "limits = 2/day calendar"),
-                                       policy_of("strict", "limits = 2/h\npenalty = 1h")};
-    const uint64_t features[] = {FEATURE_LEASES, FEATURE_EXTENDED_RULES, FEATURE_BLOCKS};
+                                       policy_of("quota", "limits = 2/day calendar")};
+    const uint64_t features[] = {FEATURE_LEASES, FEATURE_EXTENDED_RULES};
     for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
         ration_store *store = open_format_1();
         int first_release = join_as_first_release();
