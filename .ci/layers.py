@@ -18,7 +18,7 @@ LAYERS = [
     [f"src/store/local/{name}" for name in ("file", "kinds", "space", "table")],
     ["src/store/redis/script", "src/store/redis/link"],
     ["cli", "server", "json"],
-    ["server/http", "server/core"],
+    ["server/http", "server/core", "server/net"],
 ]
 PRODUCT = ["src", "cli", "server", "json", "bindings"]
 HTTP_LIBRARY = "microhttpd.h"
@@ -35,8 +35,14 @@ def includes(sources: set[Path]) -> Iterator[Use]:
                     break
 
 
+def program(source: Path) -> str:
+    """Names are private to a program, but for the library's public functions."""
+    top = source.parts[0]
+    return source.parts[1] if top == "bindings" else "library" if top == "src" else "command"
+
+
 def calls(sources: set[Path], build: Path) -> Iterator[Use]:
-    defined: dict[str, Path] = {}
+    defined: dict[tuple[str, str], Path] = {}
     needed: list[tuple[Path, str]] = []
     commands = (build / "compile_commands.json").read_text()
     for folder, output, name in re.findall(
@@ -50,12 +56,11 @@ def calls(sources: set[Path], build: Path) -> Iterator[Use]:
         for symbol, kind, *_ in map(str.split, listing.splitlines()):
             if kind == "U":
                 needed.append((source, symbol))
-            else:
-                defined[symbol] = source
+            elif kind == "T":
+                defined[program(source), symbol] = source
     for source, symbol in needed:
-        public = symbol.startswith("ration_") and not source.is_relative_to("src")
-        if symbol in defined and not public:
-            yield source, defined[symbol]
+        if (program(source), symbol) in defined:
+            yield source, defined[program(source), symbol]
 
 
 def upward(uses: set[Use]) -> Iterator[str]:

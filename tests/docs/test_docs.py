@@ -46,7 +46,8 @@ class Docs(pages.PageCase):
 
     def test_the_commands_print_what_is_shown(self):
         for page in map(pages.read, ["README.md", "docs/file-store.md"]):
-            [session] = pages.blocks(page, "console")
+            session = "".join(pages.blocks(page, "console"))
+            self.assertIn("$ ration", session)
             commands = "".join(re.findall(r"(?m)^\$ (.*\n)", session))
             self.assertEqual(self.shell(page, commands), re.sub(r"(?m)^\$ .*\n", "", session))
 
