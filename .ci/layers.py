@@ -18,7 +18,7 @@ LAYERS = [
     [f"src/store/local/{name}" for name in ("file", "kinds", "space", "table")],
     ["src/store/redis/script", "src/store/redis/link"],
     ["cli", "server", "json"],
-    ["server/http", "server/core", "server/net"],
+    ["server/http", "server/net", "server/core"],
 ]
 PRODUCT = ["src", "cli", "server", "json", "bindings"]
 HTTP_LIBRARY = "microhttpd.h"
