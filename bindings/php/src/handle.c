@@ -23,6 +23,8 @@ static void handle_free(zend_object *object)
         OBJ_RELEASE(handle->redis);
     if (handle->error_reply != NULL)
         OBJ_RELEASE(handle->error_reply);
+    if (handle->last_rules.text != NULL)
+        zend_string_release(handle->last_rules.text);
     zend_object_std_dtor(object);
 }
 

@@ -4,6 +4,14 @@
 
 #include "cache.h"
 
+/* Reading a rule costs several times as much as a take, and a loop gives the same text each time.
+ */
+struct parsed_rules {
+    zend_string *text; /* NULL if there are none */
+    size_t count;
+    ration_rule rules[RATION_MAX_LIMITS];
+};
+
 struct handle {
     ration_store *store; /* NULL until it is constructed, which the library reports */
     struct opened *opened_store;
@@ -14,6 +22,7 @@ struct handle {
     zend_object *error_reply; /* the RedisException that its last error reply came as, or NULL */
     bool reply_overdue;       /* its last command threw, and may yet be answered */
     bool bailed_out;          /* a fatal error waits for the library to return */
+    struct parsed_rules last_rules; /* of a Limiter */
     zend_object object;
 };
 

@@ -3,20 +3,34 @@
 #include "limits_object.h"
 #include "policies.h"
 
-static bool add_rules(struct limits *limits, zend_string *key, const zend_string *text)
+static bool parse_rules(struct parsed_rules *parsed, zend_string *text)
 {
-    ration_rule rules[RATION_MAX_LIMITS];
-    size_t count;
+    if (parsed->text != NULL) {
+        if (zend_string_equals(parsed->text, text))
+            return true;
+        zend_string_release(parsed->text);
+        parsed->text = NULL;
+    }
     ration_error error;
     if (!check_no_nul("rule", text) ||
-        !succeeded(ration_rules_parse(ZSTR_VAL(text), rules, &count, &error), &error))
+        !succeeded(ration_rules_parse(ZSTR_VAL(text), parsed->rules, &parsed->count, &error),
+                   &error))
         return false;
-    if (limits->request.limit_count + count > RATION_MAX_LIMITS) {
+    parsed->text = zend_string_copy(text);
+    return true;
+}
+
+static bool add_rules(struct limits *limits, zend_string *key, zend_string *text)
+{
+    struct parsed_rules *parsed = &limits->limiter->last_rules;
+    if (!parse_rules(parsed, text))
+        return false;
+    if (limits->request.limit_count + parsed->count > RATION_MAX_LIMITS) {
         throw_invalid("too many limits at once; the most is %d", RATION_MAX_LIMITS);
         return false;
     }
-    for (size_t i = 0; i < count; i++)
-        limits_add(limits, key, &rules[i]);
+    for (size_t i = 0; i < parsed->count; i++)
+        limits_add(limits, key, &parsed->rules[i]);
     return true;
 }
 

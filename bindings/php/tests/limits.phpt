@@ -36,6 +36,11 @@ foreach ($result->limits as $each) {
     show($each, 'remaining', 'resetIn');
 }
 
+echo "the same text after a faulty one\n";
+$limiter->limit('k', '5/h');
+show_thrown(fn() => $limiter->limit('k', '7/h, often'));
+echo implode($limiter->limit('k', '5/h')->rules()), "\n";
+
 echo "two keys\n";
 $everyone = $limiter->limit('everyone', '10/h');
 for ($i = $passed = 0; $i < 20; $i++) {
@@ -60,6 +65,9 @@ one key, two rules
 accepted binding=1 limit=3 remaining=2
 accepted remaining=4 resetIn=86400
 accepted remaining=2 resetIn=3600
+the same text after a faulty one
+InvalidArgumentException: %soften%s
+5/h
 two keys
 int(1)
 accepted remaining=9 limits=[]
