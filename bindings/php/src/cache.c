@@ -5,6 +5,13 @@
 /* Of each kind. A file store costs two descriptors, and a Redis store a connection per node. */
 #define MAX_KEPT 32
 
+ZEND_DECLARE_MODULE_GLOBALS(ration)
+
+struct cache *worker_cache(void)
+{
+    return &ZEND_MODULE_GLOBALS_ACCESSOR(ration, cache);
+}
+
 static struct opened *opened_new(struct opened contents)
 {
     struct opened *opened = pemalloc(sizeof *opened, true);

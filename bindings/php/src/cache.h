@@ -23,7 +23,14 @@ struct cache {
     HashTable policy_files; /* by absolute path */
 };
 
+/* clang-format off */
+ZEND_BEGIN_MODULE_GLOBALS(ration)
+    struct cache cache;
+ZEND_END_MODULE_GLOBALS(ration)
+ZEND_EXTERN_MODULE_GLOBALS(ration)
+
 struct cache *worker_cache(void);
+/* clang-format on */
 void cache_start(struct cache *cache);
 void cache_end(struct cache *cache);
 

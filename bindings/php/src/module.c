@@ -11,19 +11,6 @@
 
 #include "../ration_arginfo.h"
 
-struct classes classes;
-
-ZEND_BEGIN_MODULE_GLOBALS(ration)
-struct cache cache;
-ZEND_END_MODULE_GLOBALS(ration)
-
-static ZEND_DECLARE_MODULE_GLOBALS(ration)
-
-    struct cache *worker_cache(void)
-{
-    return &ZEND_MODULE_GLOBALS_ACCESSOR(ration, cache);
-}
-
 static PHP_GINIT_FUNCTION(ration)
 {
     cache_start(&ration_globals->cache);

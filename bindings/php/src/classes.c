@@ -1,0 +1,3 @@
+#include "classes.h"
+
+struct classes classes;
