@@ -76,7 +76,7 @@ unsigned path_questions(struct span path)
         }
         if (c == '%')
             c = decode_again(&path, &questions);
-        questions |= questions_of_byte(c, path.from < path.to ? *path.from : '/');
+        questions |= questions_of_byte(c, (char)(path.from < path.to ? *path.from : '/'));
     }
     return questions;
 }

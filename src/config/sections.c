@@ -210,7 +210,7 @@ static ration_status read_setting(struct reader *reader, char *name, struct valu
 
     struct subject subject = reader->subject;
     int *earlier_line = &reader->setting_lines[setting - settings];
-    if (setting_is_per_tier(setting))
+    if (subject.policy != NULL && setting_is_per_tier(setting))
         TRY(begin_tier(&subject, name + strlen(setting->name), reader->line, error));
     else if (*earlier_line != 0)
         return repeated(setting->name, *earlier_line, error);

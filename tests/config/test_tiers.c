@@ -107,8 +107,7 @@ static void a_file_as_people_save_it_means_the_same_as_a_clean_one(void **state)
     (void)state;
     static const char *const forms[] = {
         "Bearer a#c pro",
-        "\xef\xbb\xbf"
-        "Bearer a#c pro\r\n",
+        "\ufeffBearer a#c pro\r\n",
         "# all\r\rBearer a#c pro\r",
         "\t bearer  a#c\t\tPRO  \n\n",
         "\"Bearer a#c\" 'pro' # Acme, Inc.\n",
