@@ -9,7 +9,6 @@
 #include "store/local/memory_store.h"
 #include "store/local/methods.h"
 #include "store/local/table/time.h"
-#include "store/local/upkeep.h"
 #include "store/openers.h"
 
 #include <errno.h>
@@ -150,7 +149,7 @@ static void file_close(ration_store *store)
     free(table);
 }
 
-static const struct store_methods methods = {TABLE_METHODS, UPKEEP_METHODS, .close = file_close};
+static const struct store_methods methods = {TABLE_METHODS, .close = file_close};
 
 static void name_store(ration_store *store, const struct file_options *options)
 {

@@ -6,7 +6,6 @@
 #include "store/local/space/chunk.h"
 #include "store/local/table/heap.h"
 #include "store/local/table/view.h"
-#include "store/local/upkeep.h"
 #include "store/openers.h"
 
 #include <stdio.h>
@@ -43,7 +42,7 @@ static void memory_close(ration_store *store)
     free(table);
 }
 
-static const struct store_methods methods = {TABLE_METHODS, UPKEEP_METHODS, .close = memory_close};
+static const struct store_methods methods = {TABLE_METHODS, .close = memory_close};
 
 static ration_status build(struct table *table, ration_error *error)
 {

@@ -21,11 +21,18 @@ ration_status table_clear(ration_store *store, const struct call *call, bool *fo
 ration_status table_purge(ration_store *store, uint64_t *released, ration_error *error);
 ration_status table_measure(ration_store *store, ration_stats *stats, ration_error *error);
 ration_status table_verify(ration_store *store, ration_error *error);
+ration_status table_count_keys(ration_store *store, const struct scope *const *scopes, size_t count,
+                               uint64_t *live_keys, ration_error *error);
+ration_status table_clear_scope(ration_store *store, const struct scope *scope, uint64_t *cleared,
+                                ration_error *error);
+ration_status table_resize(ration_store *store, uint64_t keys, uint64_t log_space,
+                           ration_error *error);
 
 #define TABLE_METHODS                                                                              \
     .take = table_take, .take_batch = table_take_batch, .amend = table_amend,                      \
     .block = table_block, .unblock = table_unblock, .list_blocks = table_list_blocks,              \
-    .clear = table_clear, .purge = table_purge, .measure = table_measure, .verify = table_verify
+    .clear = table_clear, .purge = table_purge, .measure = table_measure, .verify = table_verify,  \
+    .count_keys = table_count_keys, .clear_scope = table_clear_scope, .resize = table_resize
 
 /* How long a caller waits for a lock whose holder is alive, unless the URL says otherwise. */
 #define DEFAULT_TIMEOUT_US RATION_SECOND

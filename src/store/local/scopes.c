@@ -1,9 +1,9 @@
 /* Counting and clearing the keys of whole scopes, which slots name by their tags. */
 #include "store/local/file/upgrade.h"
+#include "store/local/methods.h"
 #include "store/local/space/room.h"
 #include "store/local/table/heap.h"
 #include "store/local/table/shard.h"
-#include "store/local/upkeep.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,4 @@
 /* Purging, measuring and resizing the table. */
-#include "store/local/upkeep.h"
 
 #include "store/local/file/enlarge.h"
 #include "store/local/file/map.h"
