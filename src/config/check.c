@@ -38,9 +38,9 @@ static void review_patterns(const struct checker *checker, const ration_policy *
     static const char methods[] = "get head post put patch delete options connect trace query "
                                   "purge propfind proppatch mkcol copy move lock unlock report "
                                   "search";
-    for (const struct pattern *pattern = patterns; pattern < patterns + count; pattern++) {
-        struct span method = pattern->method;
-        struct span host = pattern->host;
+    for (size_t i = 0; i < count; i++) {
+        struct span method = patterns[i].method;
+        struct span host = patterns[i].host;
         if (!span_is_empty(method) && !is_one_of(method.from, methods))
             warn_of(checker, policy, "names the method %s, which is not one of HTTP's",
                     SHOWN(method.from));
