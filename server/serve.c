@@ -187,6 +187,18 @@ static int64_t make_room(int64_t wanted, size_t worker_count)
     return room;
 }
 
+static ration_status open_service(struct server *server, ration_error *error)
+{
+    struct loaded_config *loaded = NULL;
+    loaded_config_refresh(&loaded);
+    const char *url =
+        server->store_url != NULL ? server->store_url : ration_config_store_url(loaded->config);
+    int64_t connections = make_room(loaded->settings->max_connections, server->worker_count);
+    ration_status status = service_open(&server->service, url, connections, error);
+    loaded_config_drop(loaded);
+    return status;
+}
+
 static bool start_threads(struct server *server)
 {
     server->workers = calloc(server->worker_count, sizeof(struct worker *));
@@ -230,11 +242,7 @@ static ration_status start(struct server *server, sigset_t *caught, ration_error
     catch_signal(caught, SIGINT);
     catch_signal(caught, SIGTERM);
 
-    const char *url = server->store_url;
-    if (url == NULL && *server->fixed.store_url != '\0')
-        url = server->fixed.store_url;
-    TRY(service_open(&server->service, url,
-                     make_room(server->fixed.max_connections, server->worker_count), error));
+    TRY(open_service(server, error));
     TRY(listeners_open(&server->listeners, error));
     if (!start_threads(server))
         return failure(error, RATION_UNAVAILABLE, "cannot start %zu workers: %s",

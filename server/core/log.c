@@ -44,7 +44,8 @@ static bool write_if_ready(int fd, const char *line, size_t len)
            write(fd, line, len) == (ssize_t)len;
 }
 
-static bool write_line(enum log_kind kind, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static bool write_line(enum log_kind kind, const char *format,
+                                                             va_list arguments)
 {
     char line[1024];
     size_t len = (size_t)sprintf(line, "%s", kind == LOG_READY ? "" : "ration: ");

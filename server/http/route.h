@@ -14,8 +14,8 @@ enum method { METHOD_ANY, METHOD_GET, METHOD_POST };
 struct route {
     const char *path;
     enum method method;
-    route_reader *read;       /* NULL if the operation says it all */
     enum operation operation; /* which `read` may change */
+    route_reader *read;       /* NULL if the operation says it all */
     route_answerer *answer;
     const char *members; /* that a JSON body may have, with commas between them */
 };

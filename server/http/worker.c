@@ -187,7 +187,7 @@ struct worker *worker_start(struct service *service, size_t index)
     if (worker == NULL)
         return NULL;
     json_object_seed(0); /* Else the first workers to need it would race to. */
-    *worker = (struct worker){.loop = {service, runner_make(service, index)},
+    *worker = (struct worker){.loop = {.service = service, .runner = runner_make(service, index)},
                               .daemon = intake_start(on_connection, worker),
                               .arrivals = {-1, -1}};
     bool equipped = worker->loop.runner != NULL && worker->daemon != NULL &&

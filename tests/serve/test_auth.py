@@ -49,7 +49,7 @@ class Answers(TestCase):
 
     def test_a_target_may_be_a_whole_url(self):
         server = self.serve(policy("2/h"))
-        targets = "http://ration/auth/api", "HTTPS://[::1]:80/auth/api", "http://a/auth/api?deny=403"
+        targets = "http://host/auth/api", "HTTPS://[::1]:80/auth/api", "http://a/auth/api?deny=403"
         self.assertEqual([server.get(target).status for target in targets], [204, 204, 403])
         self.assert_error(server.get("http://auth"), 404, "not_found", "no route")
 

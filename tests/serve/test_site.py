@@ -95,8 +95,8 @@ class Matching(SiteCase):
     def test_tiers_apply_on_both_routes_and_are_read_again_on_reload(self):
         def passed(key, route):
             return self.statuses(4, "/v1/a", client="10.1.1.1", key=key, route=route).count(204)
-        self.assertEqual([passed(f"Bearer {name}", "/auth") for name in ("gold", "friend", "thief")],
-                         [3, 4, 0])
+        keys = "Bearer gold", "Bearer friend", "Bearer thief"
+        self.assertEqual([passed(key, "/auth") for key in keys], [3, 4, 0])
         self.assertEqual(passed("Bearer new", "/auth/api"), 1)
         self.write("customers.txt", "Bearer new pro\n")
         self.server.hang_up()

@@ -221,7 +221,7 @@ def main(seconds):
         for loop in running:
             loop.result()
         faults = on_file.judge() + on_redis.judge()
-    print("\n".join(faults) or "nobody was over a limit, memory was flat, and both stops were clean")
+    print("\n".join(faults) or "nobody was over a limit, memory was flat, and the stops were clean")
     return bool(faults)
 
 
