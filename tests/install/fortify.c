@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* NOLINTBEGIN(misc-unused-parameters): glibc fixes them. */
 #define RETURN_WITH_ARGUMENTS(call)                                                                \
     va_list arguments;                                                                             \
     va_start(arguments, format);                                                                   \
@@ -48,3 +49,4 @@ int __printf_chk(int level, const char *format, ...)
 {
     RETURN_WITH_ARGUMENTS(vprintf(format, arguments));
 }
+/* NOLINTEND(misc-unused-parameters) */

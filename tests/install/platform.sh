@@ -52,7 +52,9 @@ prepare_arm64() {
     export PKG_CONFIG_PATH=$libraries/pkgconfig
     options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_PREFIX_PATH=$root/usr")
-    runner=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    # qemu spends memory on every page that is mapped: gigabytes, if many processes map a store file
+    # with all its room to grow. Under a limit on addresses, a store asks for less.
+    runner=(prlimit --as=$((8 << 30)) qemu-aarch64 -L /usr/aarch64-linux-gnu)
 }
 
 "prepare_$1"

@@ -65,8 +65,8 @@ class Packages(TestCase):
         ini = root / (root / "DEBIAN/conffiles").read_text().strip().lstrip("/")
         script = self.write("first.php", "<?php $_SERVER['REMOTE_ADDR'] = '192.0.2.7';"
                             + first_example("docs/php.md", "php") + "echo $result->remaining;")
-        self.assertEqual(
-            self.output_of("php", "-n", "-c", ini, f"-dextension_dir={extension.parent}", script), "99")
+        php = "php", "-n", "-c", ini, f"-dextension_dir={extension.parent}"
+        self.assertEqual(self.output_of(*php, script), "99")
 
     def test_the_php_deb_enables_the_extension_until_it_is_removed(self):
         """With stand-ins for Debian's two tools, which would change this machine's PHP."""
@@ -87,7 +87,8 @@ class Packages(TestCase):
         python = environment / "bin/python"
         self.output_of(python, "-m", "pip", "install", "--no-build-isolation", "--no-index",
                        "--no-cache-dir", what, **env)
-        example = first_example("docs/python.md", "python") + "print(result.used, ration.__version__)"
+        example = first_example("docs/python.md", "python")
+        example += "print(result.used, ration.__version__)"
         self.assertEqual([self.output_of(python, "-c", example) for _ in "12"],
                          [f"1 {VERSION}\n", f"2 {VERSION}\n"])
         [package] = environment.glob("lib/*/site-packages/ration")

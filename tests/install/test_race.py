@@ -15,7 +15,9 @@ CONTESTANTS = {
     "command": ["bash", "-c", f"""
         take() {{ "$RATION" take race {RULE} >/dev/null; }}
         take && echo ready && read -r
-        for ((passed = 1; ; passed++)); do take || {{ (($? == 1)) && echo $passed; exit; }}; done"""],
+        for ((passed = 1; ; passed++)); do
+            take || {{ (($? == 1)) && echo $passed; exit; }}
+        done"""],
     "php": ["php", "-n", f"-dextension={harness.BUILD}/ration.so", "-r", f"""
         $limits = (new Ration\\Limiter())->limit('race', '{RULE}');
         $limits->take(); echo "ready\\n"; fgets(STDIN);

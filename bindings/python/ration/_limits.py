@@ -61,7 +61,8 @@ class Limits(_core.Requests):
         self, cost: int = 1, *, costs: Costs | None = None, wait: float | None = None
     ) -> Result:
         """A take that leaves the sleep to you: if it is accepted, act after its `delay`."""
-        [result] = self._store._take_batch((self._call(cost, costs=costs, wait=wait, receipt=True),))
+        call = self._call(cost, costs=costs, wait=wait, receipt=True)
+        [result] = self._store._take_batch((call,))
         if isinstance(result, Exception):
             raise result
         return result

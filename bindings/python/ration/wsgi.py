@@ -45,7 +45,8 @@ class RateLimitMiddleware(Gate[Application]):
             return self.app(environ, start_with_fields)
         with ExitStack() as cleanup:
             cleanup.callback(self._release, limits, result.receipt)
-            return _LeasedBody(self.app(environ, start_with_fields), cleanup.pop_all())
+            body = _LeasedBody(self.app(environ, start_with_fields), cleanup.pop_all())
+        return body
 
 
 class _LeasedBody:

@@ -75,10 +75,12 @@ int read_key(PyObject *str_or_bytes, void *text)
 
 int read_count(PyObject *integer, void *int64)
 {
-    int overflow;
-    long long count = PyLong_AsLongLongAndOverflow(integer, &overflow);
-    if (count == -1 && PyErr_Occurred())
+    PyObject *exact = PyNumber_Index(integer); /* or Python 3.9 would round a float */
+    if (exact == NULL)
         return 0;
+    int overflow;
+    long long count = PyLong_AsLongLongAndOverflow(exact, &overflow);
+    Py_DECREF(exact);
     /* The library knows the bounds, but would take -1 for RATION_UNCHANGED. */
     if (overflow != 0 || count < 0) {
         PyErr_Format(PyExc_ValueError, "%R is negative or too large", integer);

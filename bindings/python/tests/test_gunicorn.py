@@ -68,7 +68,8 @@ class Gunicorn(TestCase):
     def test_flask_preloaded_on_threads_and_a_redis_that_the_parent_has_used(self):
         self.store = self.enterContext(harness.Redis()).url + "?timeout=30s"
         used = "app.wsgi_app.limiter.limit('parent', '1/s').take()\n"
-        self.serve(manual.blocks("python")["Flask"] + ROUTE + used, "app", "--preload", "--threads=4")
+        self.serve(manual.blocks("python")["Flask"] + ROUTE + used, "app",
+                   "--preload", "--threads=4")
         self.assert_exactly_100_pass()
 
     def test_django_preloaded(self):

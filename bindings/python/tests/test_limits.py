@@ -59,7 +59,8 @@ class Takes(TestCase):
 
     def test_giving_back_and_clearing_tell_whether_there_was_anything(self):
         limits = self.limiter.limit("k", "5/min")
-        self.assertEqual((limits.give_back(), limits.clear(), self.limiter.clear("k")), (False,) * 3)
+        self.assertEqual((limits.give_back(), limits.clear(), self.limiter.clear("k")),
+                         (False, False, False))
         limits.take(3)
         self.assertEqual((limits.give_back(2), limits.peek().used), (True, 1))
         self.assertEqual((limits.clear(), limits.take().used), (True, 1))
@@ -92,7 +93,8 @@ class Takes(TestCase):
         self.assertRaisesRegex(ValueError, "joined", self.limiter.take_batch, [a & b])
 
     def test_results_and_errors_can_be_pickled(self):
-        result = (self.limiter.limit("a", "5/s") & self.limiter.limit("b", "2/h")).take(receipt=True)
+        both = self.limiter.limit("a", "5/s") & self.limiter.limit("b", "2/h")
+        result = both.take(receipt=True)
         copy = pickle.loads(pickle.dumps(ration.RefusedError("no", result))).result
         self.assertEqual((copy.remaining, copy.binding, copy.receipt, copy.each[0].limit),
                          (1, 1, result.receipt, 5))
@@ -181,7 +183,8 @@ class Policies(TestCase):
                          [(True, True, 300), (False, True, 300)])
         self.assertEqual(self.limiter.block("api", b"\xff", 10), 10)
         self.assertEqual(self.limiter.block("login", "eve", 10), 300)
-        self.assertEqual(sorted(self.limiter.blocks()), [("api", b"\xff", 10), ("login", b"eve", 300)])
+        self.assertEqual(sorted(self.limiter.blocks()),
+                         [("api", b"\xff", 10), ("login", b"eve", 300)])
         self.assertEqual(self.limiter.blocks("login"), [ration.Block("login", b"eve", 300)])
         self.assertEqual([self.limiter.unblock("login", "eve") for _ in "12"], [True, False])
 
@@ -330,7 +333,8 @@ class Arguments(TestCase):
         limits = self.limiter.limit("k", "5/min")
         for index, call in enumerate([
             lambda: self.limiter.limit(7, "1/s"), lambda: self.limiter.limit("k", 5),
-            lambda: self.limiter.limit("k"), lambda: limits.take(1.5), lambda: limits.take(wait="1"),
+            lambda: self.limiter.limit("k"), lambda: limits.take(1.5),
+            lambda: limits.take(wait="1"),
             lambda: limits.take(costs=5), lambda: limits.release(None), lambda: limits & "1/s",
             lambda: limits.headers(None), ration.Limits, ration.Result,
         ]):

@@ -42,7 +42,8 @@ class Cases:
             "content-type": "text/plain", "ratelimit-policy": '"login";q=1;w=60',
             "ratelimit": '"login";r=0;t=60'}, b"served"))
         status, headers, body = self.request("/login", "POST")
-        self.assertEqual((status, headers["retry-after"], body), (429, "60", b"Too many requests\n"))
+        self.assertEqual((status, headers["retry-after"], body),
+                         (429, "60", b"Too many requests\n"))
         self.assertEqual([result.used for result in self.results], [1])
 
     def test_a_request_that_no_policy_matches_passes_untouched(self):
