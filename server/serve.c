@@ -17,8 +17,8 @@
 
 /* A connection needs a second descriptor while it waits, which at most half of them do. */
 #define FILES_PER_TWO_CONNECTIONS 3
-#define FILES_PER_WORKER 6
-#define FILES_TO_SPARE 127
+#define FILES_PER_WORKER 7
+#define FILES_TO_SPARE 126
 /* The drain, and time to close the connections that are left. */
 #define STOP_SECONDS (DRAIN_US / RATION_SECOND + 2)
 

@@ -11,10 +11,12 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #define SWEEP_INTERVAL_MS 250
 #define STALL_SWEEPS 4
+#define HANG_UPS_AT_ONCE 256
 /* A request may be on its way when the drain begins, so even an idle connection gets this long. */
 #define DRAIN_IDLE_US (500 * RATION_MILLISECOND)
 
@@ -24,6 +26,7 @@ struct worker {
     struct MHD_Daemon *daemon;
     int arrivals[2]; /* a pipe of new connections' descriptors; its end means to drain */
     LIST_HEAD(, connection) connections;
+    int hang_ups;     /* an epoll set that reports those whose client has finished sending */
     size_t unclaimed; /* sockets given to the daemon that have no struct connection yet */
     int64_t sweep_at_us;
     bool rested; /* since the last sweep, the daemon has had nothing to do at least once */
@@ -71,6 +74,8 @@ static void on_connection(void *context, struct MHD_Connection *mhd, void **sock
         worker->unclaimed--;
         intake_allow_time(connection);
         LIST_INSERT_HEAD(&worker->connections, connection, in_worker);
+        epoll_ctl(worker->hang_ups, EPOLL_CTL_ADD, connection->fd,
+                  &(struct epoll_event){.events = EPOLLRDHUP, .data.fd = connection->fd});
     } else {
         LIST_REMOVE(connection, in_worker);
         connection_free(connection);
@@ -114,8 +119,24 @@ static void check_on(const struct worker *worker, struct connection *connection,
         intake_close(connection);
 }
 
+/* libmicrohttpd misses the end of a client's input if that arrives with its last bytes, and would
+ * keep the connection until the idle timeout. This shutdown loses no input, and makes it read
+ * again. */
+static void point_out_hang_ups(const struct worker *worker)
+{
+    struct epoll_event events[HANG_UPS_AT_ONCE];
+    int count = HANG_UPS_AT_ONCE;
+    for (int64_t left = worker->loop.service->connections.used;
+         left > 0 && count == HANG_UPS_AT_ONCE; left -= count) {
+        count = epoll_wait(worker->hang_ups, events, HANG_UPS_AT_ONCE, 0);
+        for (int i = 0; i < count; i++)
+            shutdown(events[i].data.fd, SHUT_RD);
+    }
+}
+
 static void sweep(struct worker *worker, int64_t now_us)
 {
+    point_out_hang_ups(worker);
     for (struct connection *connection = LIST_FIRST(&worker->connections); connection != NULL;
          connection = LIST_NEXT(connection, in_worker))
         if (connection->stage != STAGE_RUNNING)
@@ -189,9 +210,10 @@ struct worker *worker_start(struct service *service, size_t index)
     json_object_seed(0); /* Else the first workers to need it would race to. */
     *worker = (struct worker){.loop = {.service = service, .runner = runner_make(service, index)},
                               .daemon = intake_start(on_connection, worker),
-                              .arrivals = {-1, -1}};
+                              .arrivals = {-1, -1},
+                              .hang_ups = epoll_create1(EPOLL_CLOEXEC)};
     bool equipped = worker->loop.runner != NULL && worker->daemon != NULL &&
-                    pipe2(worker->arrivals, O_CLOEXEC) == 0;
+                    worker->hang_ups >= 0 && pipe2(worker->arrivals, O_CLOEXEC) == 0;
     int cause = equipped ? pthread_create(&worker->thread, NULL, run, worker) : errno;
     if (equipped && cause == 0)
         return worker;
@@ -217,5 +239,6 @@ void worker_free(struct worker *worker)
         MHD_stop_daemon(worker->daemon);
     runner_free(worker->loop.runner);
     close(worker->arrivals[0]);
+    close(worker->hang_ups);
     free(worker);
 }

@@ -2,6 +2,7 @@
 import fcntl
 import os
 import random
+import signal
 import socket
 import subprocess
 import time
@@ -80,6 +81,16 @@ class Requests(TestCase):
             with suppress(OSError):
                 client.socket.shutdown(socket.SHUT_WR)
         self.assert_at_rest()
+
+    def test_a_client_whose_last_bytes_come_with_its_end_is_answered_and_closed(self):
+        whole = b"GET /healthz HTTP/1.1\r\n\r\n"
+        clients = [self.connect(self.server) for _ in range(3)]
+        self.server.wait_for_metric("ration_connections", 4)
+        self.server.popen.send_signal(signal.SIGSTOP)
+        for client, request in zip(clients, [whole * 2, whole[:-1], CHUNKED]):
+            send(client, request).socket.shutdown(socket.SHUT_WR)
+        self.server.popen.send_signal(signal.SIGCONT)
+        self.assertEqual([read_to_end(client).count(b"200 OK") for client in clients], [2, 0, 0])
 
     def test_a_body_that_merely_pauses_is_served(self):
         client = send(self.connect(self.server), CHUNKED + b"%x\r\n" % len(BODY))
