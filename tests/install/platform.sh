@@ -54,7 +54,7 @@ prepare_arm64() {
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_PREFIX_PATH=$root/usr")
     # qemu spends memory on every page that is mapped: gigabytes, if many processes map a store file
     # with all its room to grow. Under a limit on addresses, a store asks for less.
-    runner=(prlimit --as=$((8 << 30)) qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    runner=(prlimit --as=$((16 << 30)) qemu-aarch64 -L /usr/aarch64-linux-gnu)
 }
 
 "prepare_$1"

@@ -12,8 +12,9 @@
  * largest that there is, and a process open some 2,000 stores. */
 #define ROOM_TO_GROW (UINT64_C(64) << 30)
 
-/* Where addresses are limited, a store takes no more than one part in this many for growth. */
-#define LIMITED_PART 8
+/* Where addresses are limited, a store takes no more than one part in this many for growth, so that
+ * a process with dozens of stores still has some left. */
+#define LIMITED_PART 64
 
 struct range {
     uint64_t start, end;
@@ -78,7 +79,7 @@ ration_status file_map(struct table *table, const struct stat *file, ration_erro
 {
     struct description description;
     TRY(shape_read(table->owner.fd, &description, error));
-    for (uint64_t room = room_to_grow(); table->header == NULL; room /= LIMITED_PART) {
+    for (uint64_t room = room_to_grow(); table->header == NULL; room /= 8) {
         uint64_t size = description.parts.end + room;
         void *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, table->owner.fd, 0);
         if (base != MAP_FAILED) {
