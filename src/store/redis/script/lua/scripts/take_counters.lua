@@ -5,7 +5,8 @@
 --        once for all of them
 -- Each record is the count and the milliseconds left, as they were before the take.
 
-local keys, args, call, reply = KEYS, ARGV, redis.call, nil
+local keys, args, call = KEYS, ARGV, redis.call
+local records = #keys > 1 and {}
 for i = 1, #keys do
     local key, at = keys[i], (i - 1) * 4 % #args
     local cost, room, period, mode = args[at + 1], args[at + 2], args[at + 3], args[at + 4]
@@ -22,7 +23,7 @@ for i = 1, #keys do
         record = '0 0'
     elseif fits and mode == 'renew' and left > period + 0 then
         -- The close would move earlier, which has to void the counter's receipts.
-        return reply and reply .. ';again' or 'again'
+        record = 'again'
     else
         if fits and mode ~= 'peek' then
             call('INCRBY', key, cost)
@@ -34,6 +35,12 @@ for i = 1, #keys do
         left = left < 0 and period + 0 or left
         record = string.format(left < 2 ^ 31 and '%s %d' or '%s %.0f', count, left)
     end
-    reply = reply and reply .. ';' .. record or record
+    if not records then
+        return record
+    end
+    records[i] = record
+    if record == 'again' then
+        break
+    end
 end
-return reply
+return table.concat(records, ';')

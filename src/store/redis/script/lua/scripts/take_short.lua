@@ -77,7 +77,7 @@ local function carry_others(list, own, now)
     return others, expiry, blocked
 end
 
-local now, reply = server_time(), nil
+local now, records = server_time(), #KEYS > 1 and {}
 for i = 1, #KEYS do
     local key, request = KEYS[i], ARGV[i]
     local manner = string.byte(request)
@@ -102,7 +102,7 @@ for i = 1, #KEYS do
 
     local record
     if not figures or not others or refused and blocked == 0 and manner == PENALIZES then
-        return reply and reply .. ';again' or 'again'
+        record = 'again'
     elseif refused or blocked > 0 or manner == PEEK then
         record = format('%d 0 ', blocked) ..
                  (manner == PEEK and figures or consult(list, request, now, false))
@@ -113,6 +113,12 @@ for i = 1, #KEYS do
         end
         record = '0 0 ' .. figures
     end
-    reply = reply and reply .. ';' .. record or record
+    if not records then
+        return record
+    end
+    records[i] = record
+    if record == 'again' then
+        break
+    end
 end
-return reply
+return table.concat(records, ';')
