@@ -11,10 +11,12 @@ endif()
 
 # Not optimized, to be quick. ./dev test-musl and ./dev test-arm64 are, and try more stores.
 if(CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL x86_64)
+    set(musl_stores memory file redis)
+    set(arm64_stores file)
     foreach(platform musl arm64)
         ration_test(platform_${platform} COMMAND ${CMAKE_COMMAND} -E env CMAKE_BUILD_TYPE=None
             ${CMAKE_CURRENT_SOURCE_DIR}/platform.sh ${platform}
-            ${CMAKE_CURRENT_BINARY_DIR}/${platform} memory file redis)
+            ${CMAKE_CURRENT_BINARY_DIR}/${platform} ${${platform}_stores})
     endforeach()
 endif()
 

@@ -52,9 +52,10 @@ prepare_arm64() {
     export PKG_CONFIG_PATH=$libraries/pkgconfig
     options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_PREFIX_PATH=$root/usr")
-    # qemu spends memory on every page that is mapped: gigabytes, if many processes map a store file
-    # with all its room to grow. Under a limit on addresses, a store asks for less.
-    runner=(prlimit --as=$((16 << 30)) qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    # qemu keeps a record of every page that was ever mapped: gigabytes, if store files get all
+    # their room to grow. Under a limit on addresses a store asks for less, and -R reuses them.
+    runner=(prlimit --as=$((6 << 30)) qemu-aarch64 -R 4G -E MALLOC_ARENA_MAX=2
+        -L /usr/aarch64-linux-gnu)
 }
 
 "prepare_$1"
