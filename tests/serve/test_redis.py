@@ -26,8 +26,12 @@ class Operations(OperationTests, TestCase):
 class OnRedis(TestCase):
     def setUp(self):
         super().setUp()
-        self.redis = self.enterContext(Redis())
-        self.patient_url = f"{self.redis.url}?timeout=1min"
+        self.start_redis()
+        self.patient_url = f"redis+unix://{self.scratch}/redis?timeout=1min"
+
+    def start_redis(self):
+        """With a socket that, unlike a port, nobody else can take during a restart."""
+        self.redis = self.enterContext(Redis("--unixsocket", self.scratch / "redis"))
 
     @contextmanager
     def frozen(self):
@@ -136,7 +140,7 @@ class OnRedis(TestCase):
         wait_for(200)
         self.redis.stop()
         self.assertEqual([server.get(path).status for path in ("/readyz", "/healthz")], [503, 200])
-        self.enterContext(Redis(port=self.redis.port))
+        self.start_redis()
         wait_for(200)
 
     def test_a_redis_that_answers_peeks_but_no_take_is_not_ready(self):
@@ -164,7 +168,7 @@ class OnRedis(TestCase):
         server = self.serve(policy("5/h"), self.patient_url)
         self.redis.stop()
         self.assertEqual(server.call("take").status, 503)
-        self.enterContext(Redis(port=self.redis.port))
+        self.start_redis()
         wait_until(lambda: server.call("take").status == 200, "Redis to be used again")
 
 
