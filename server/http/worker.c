@@ -17,6 +17,7 @@
 #define SWEEP_INTERVAL_MS 250
 #define STALL_SWEEPS 4
 #define HANG_UPS_AT_ONCE 256
+#define HUNG_UP_US (2 * RATION_SECOND)
 /* A request may be on its way when the drain begins, so even an idle connection gets this long. */
 #define DRAIN_IDLE_US (500 * RATION_MILLISECOND)
 
@@ -75,7 +76,7 @@ static void on_connection(void *context, struct MHD_Connection *mhd, void **sock
         intake_allow_time(connection);
         LIST_INSERT_HEAD(&worker->connections, connection, in_worker);
         epoll_ctl(worker->hang_ups, EPOLL_CTL_ADD, connection->fd,
-                  &(struct epoll_event){.events = EPOLLRDHUP, .data.fd = connection->fd});
+                  &(struct epoll_event){.events = EPOLLRDHUP, .data.ptr = connection});
     } else {
         LIST_REMOVE(connection, in_worker);
         connection_free(connection);
@@ -121,8 +122,16 @@ static void check_on(const struct worker *worker, struct connection *connection,
 
 /* libmicrohttpd misses the end of a client's input if that arrives with its last bytes, and would
  * keep the connection until the idle timeout. This shutdown loses no input, and makes it read
- * again. */
-static void point_out_hang_ups(const struct worker *worker)
+ * again. It can also lose track of a connection whose request overflows after a suspension; but a
+ * request that is all there needs little time to be read. */
+static void note_hang_up(struct connection *connection, int64_t now_us)
+{
+    shutdown(connection->fd, SHUT_RD);
+    if (connection->stage == STAGE_IDLE && connection->deadline_us > now_us + HUNG_UP_US)
+        connection->deadline_us = now_us + HUNG_UP_US;
+}
+
+static void note_hang_ups(const struct worker *worker, int64_t now_us)
 {
     struct epoll_event events[HANG_UPS_AT_ONCE];
     int count = HANG_UPS_AT_ONCE;
@@ -130,13 +139,13 @@ static void point_out_hang_ups(const struct worker *worker)
          left > 0 && count == HANG_UPS_AT_ONCE; left -= count) {
         count = epoll_wait(worker->hang_ups, events, HANG_UPS_AT_ONCE, 0);
         for (int i = 0; i < count; i++)
-            shutdown(events[i].data.fd, SHUT_RD);
+            note_hang_up(events[i].data.ptr, now_us);
     }
 }
 
 static void sweep(struct worker *worker, int64_t now_us)
 {
-    point_out_hang_ups(worker);
+    note_hang_ups(worker, now_us);
     for (struct connection *connection = LIST_FIRST(&worker->connections); connection != NULL;
          connection = LIST_NEXT(connection, in_worker))
         if (connection->stage != STAGE_RUNNING)
