@@ -1,0 +1,82 @@
+#include "store.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct store {
+    ration_store *handle;
+    /* The last reading of an injected clock. A job's thread cannot call JavaScript for one. */
+    _Atomic int64_t now_us;
+};
+
+ration_store *read_store(napi_env env, napi_value value)
+{
+    struct store *store = read_external(env, value);
+    return store != NULL ? store->handle : NULL;
+}
+
+static int64_t last_reading_us(void *context)
+{
+    return atomic_load(&((struct store *)context)->now_us);
+}
+
+static void finalize(napi_env env, void *data, void *hint)
+{
+    ration_close(((struct store *)data)->handle);
+    free(data);
+}
+
+/* open(url, onFailure, fallback, create, nowUs) */
+static napi_value open_store(napi_env env, napi_callback_info info)
+{
+    struct arguments arguments = arguments_of(env, info);
+    struct store *store = allocate(env, 1, sizeof *store);
+    if (store == NULL)
+        return NULL;
+    atomic_init(&store->now_us, read_integer(env, arguments.at[4]));
+    ration_options options = {
+        .on_failure = (ration_on_failure)read_integer(env, arguments.at[1]),
+        .fallback_url = read_bytes(env, arguments.at[2], NULL),
+        .flags = read_bool(env, arguments.at[3]) ? 0 : RATION_OPEN_EXISTING,
+        .now_us = is_given(env, arguments.at[4]) ? last_reading_us : NULL,
+        .context = store,
+    };
+    const char *url = read_bytes(env, arguments.at[0], NULL);
+    ration_error error;
+    if (succeeded(env, ration_open(url, &options, &store->handle, &error), &error))
+        return new_external(env, store, finalize);
+    free(store);
+    return NULL;
+}
+
+/* close(store) */
+static napi_value close_store(napi_env env, napi_callback_info info)
+{
+    struct store *store = read_external(env, arguments_of(env, info).at[0]);
+    ration_close(store->handle);
+    store->handle = NULL;
+    return NULL;
+}
+
+/* setClock(store, nowUs) */
+static napi_value set_clock(napi_env env, napi_callback_info info)
+{
+    struct arguments arguments = arguments_of(env, info);
+    struct store *store = read_external(env, arguments.at[0]);
+    atomic_store(&store->now_us, read_integer(env, arguments.at[1]));
+    return NULL;
+}
+
+/* storeName(store) */
+static napi_value store_name(napi_env env, napi_callback_info info)
+{
+    return new_text(env, ration_store_name(read_store(env, arguments_of(env, info).at[0])));
+}
+
+void store_export(napi_env env, napi_value exports)
+{
+    export_function(env, exports, "open", open_store, NULL);
+    export_function(env, exports, "close", close_store, NULL);
+    export_function(env, exports, "setClock", set_clock, NULL);
+    export_function(env, exports, "storeName", store_name, NULL);
+}

@@ -1,0 +1,208 @@
+"use strict";
+
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const { test } = require("node:test");
+
+const { Config, Limiter, RefusedError, version } = require("ration");
+const { deadStore, newFile, onManualClock, scratch, startRedis } = require("./support.js");
+
+function has(result, expected) {
+  const found = Object.keys(expected).map((name) => [name, result[name]]);
+  assert.deepEqual(Object.fromEntries(found), expected);
+}
+
+test("the package has the library's version", () => {
+  assert.equal(require("ration/package.json").version, version);
+});
+
+test("takes count until the limit, and the window then comes back", async () => {
+  const { clock, limiter } = onManualClock();
+  const limits = limiter.limit("alice", "3/min");
+  has(limits.takeSync(2), { accepted: true, limit: 3, used: 2, remaining: 1, resetIn: 60000 });
+  clock.advance(1500.5);
+  has(await limits.take(2), { accepted: false, used: 2, retryAfter: 58500, moreIn: 58500 });
+  has(await limits.peek(), { accepted: true, used: 2 });
+  has(await limits.take({ cost: 5, force: true }), { accepted: true, used: 7, remaining: 0 });
+  assert.equal(await limits.giveBack(6), true);
+  has(limits.peekSync(), { used: 1 });
+  clock.advance("1m");
+  has(limits.takeSync({ receipt: true }), { used: 1 });
+  assert.deepEqual([await limiter.clear("alice"), await limits.clear()], [true, false]);
+});
+
+test("a key is its bytes, up to 4,096 of them", async () => {
+  const { limiter } = onManualClock();
+  const used = (key, options) => limiter.limit(key, "9/h").takeSync(options).used;
+  assert.deepEqual([used("é\0a"), used(Buffer.from("é\0a"), { wait: 0 }), used("é\0b")], [1, 2, 1]);
+  assert.equal(used("é".repeat(2048)), 1);
+  for (const key of ["", new Uint8Array(), `${"k".repeat(4096)}😀`, Buffer.alloc(1e6)]) {
+    assert.throws(() => used(key), { code: "invalid" });
+    assert.throws(() => used(key, { wait: 0 }), { code: "invalid" });
+  }
+});
+
+test("counts up to 10^15 are exact", () => {
+  const limits = onManualClock().limiter.limit("k", "1000000000000000 bytes/day");
+  has(limits.takeSync({ costs: { bytes: 1e15 - 1 } }), { used: 1e15 - 1, remaining: 1 });
+});
+
+test("bad arguments are invalid, and count nothing", async () => {
+  const { limiter } = onManualClock();
+  const limits = limiter.limit("k", "5/min");
+  const mistakes = [
+    ...[0, -1, 1.5, NaN, "1", null, { cost: 2n }, { cots: 2 }, { wait: -1 }, { wait: "soon" }].map(
+      (options) => () => limits.take(options),
+    ),
+    () => limits.take({ wait: 1e30 }),
+    () => limits.take({ signal: true }),
+    () => limits.take({ costs: { tokens: 1 } }),
+    () => limits.giveBackReceipt("nonsense"),
+    () => limits.settle("nonsense", {}),
+    () => limits.and(new Limiter("memory:").limit("k", "1/s")),
+    () => limits.and(limits).take(),
+    () => limits.and(limiter.limit("j", "1/s")).book(),
+    () => limiter.limit(7, "1/s"),
+    () => limiter.limit("k"),
+    () => limiter.limit("k", "1/s\0"),
+    () => limiter.limit("k", "5/fortnight"),
+    () => limiter.limit("k", "5 tokens/s").take(),
+    () => limiter.policy("nothing", "k"),
+    () => limiter.policy("api", "k", { tier: "nothing" }),
+    () => limiter.clientKey("nowhere"),
+    () => limiter.block("api", "k", 0),
+    () => limiter.takeBatch(Array(10001).fill(limits)),
+    () => new Limiter("memory:").policy("api", "k"),
+    () => new Limiter("memory:", { onFailure: "shrug" }),
+    () => new Limiter({ clock: () => NaN }),
+    () => new Limiter({ policies: { api: {} } }),
+    () => new Limiter("ftp://nowhere"),
+    () => Config.load(`${scratch()}/missing.ini`),
+  ];
+  for (const mistake of mistakes) {
+    await assert.rejects(async () => mistake(), { code: "invalid" }, String(mistake));
+  }
+  await assert.rejects(limits.take(6), { code: "never_fits" });
+  has(limits.peekSync(), { used: 0 });
+});
+
+test("several rules and joined limits pass together or not at all", async () => {
+  const { limiter } = onManualClock();
+  const wide = limiter.limit("all", "10/min");
+  const both = wide.and(limiter.limit("alice", "9/s", "1/h"));
+  const first = await both.take({ receipt: true });
+  has(first, { accepted: true, binding: 1, remaining: 0 });
+  assert.deepEqual(first.each[1].each.map((one) => one.remaining), [8, 0]);
+  for (const refusal of [both.takeSync(), both.peekSync(), await both.peek()]) {
+    has(refusal, { accepted: false, binding: 1, retryAfter: 3600000 });
+    has(both.headers(refusal), { "Retry-After": "3600" });
+  }
+  assert.throws(() => wide.headers(first), { code: "invalid" });
+  has(wide.peekSync(), { used: 1 });
+  assert.equal(await both.giveBackReceipt(first.receipt), true);
+  assert.equal(await both.giveBackReceipt(first.receipt), false);
+  has(wide.peekSync(), { used: 0 });
+});
+
+test("a hold frees its lease however it ends, and settles once", async () => {
+  const { clock, limiter } = onManualClock();
+  const jobs = limiter.limit("jobs", "1 concurrent lease=30s");
+  const model = limiter.limit("model", "100 tokens/min");
+  assert.deepEqual([jobs.lease, model.lease], [30000, 0]);
+  const work = async (held) => {
+    await assert.rejects(jobs.hold(assert.fail), RefusedError);
+    clock.advance("20s");
+    assert.equal(await held.extend(), true);
+    clock.advance("20s");
+    has(jobs.peekSync(), { used: 1 });
+    const real = { costs: { tokens: 30 } };
+    assert.deepEqual([await held.settle(real), await held.settle(real)], [true, false]);
+    throw new RangeError("the work's own");
+  };
+  await assert.rejects(jobs.and(model).hold(work, { costs: { tokens: 80 } }), RangeError);
+  has(jobs.peekSync(), { used: 0 });
+  has(model.peekSync({ costs: { tokens: 0 } }), { used: 30 });
+});
+
+test("policies have tiers, shadows, penalties and blocks", async () => {
+  const { limiter } = onManualClock();
+  has(limiter.policy("API", "k").takeSync(), { limit: 2 });
+  has(limiter.policy("api", "k", { tier: "pro" }).takeSync(), { limit: 100, used: 2 });
+  has(limiter.policy("api", "k", { tier: "abuser" }).takeSync(), { accepted: false, denied: true });
+  limiter.policy("trial", "k").takeSync();
+  has(limiter.policy("trial", "k").takeSync(), { accepted: true, shadowRefused: true });
+  const login = limiter.policy("login", "eve");
+  login.takeSync(2);
+  has(login.takeSync(), { blocked: true, penalized: true, retryAfter: 300000 });
+  assert.equal(await limiter.block("login", "eve", "1h"), 3600000);
+  const block = { policy: "login", key: Buffer.from("eve"), endsIn: 3600000 };
+  assert.deepEqual([await limiter.blocks(), await limiter.blocks("api")], [[block], []]);
+  assert.equal(await limiter.unblock("login", "eve"), true);
+  assert.deepEqual(await limiter.countKeys(), { login: 1, api: 1, patient: 0, trial: 1 });
+  assert.equal(await limiter.clearPolicy("api"), 1);
+});
+
+test("a config is read, checked and shown, and outlives its last name", async () => {
+  const file = `${scratch()}/ration.ini`;
+  fs.writeFileSync(file, "[store]\nurl = memory:\n[policy a]\nlimits = 2/s\nmatch = /a\nkey = header:K");
+  const limiter = Limiter.fromPolicyFile(file);
+  has(limiter.config, { policies: ["a"], isStale: false });
+  assert.equal(limiter.name, "memory:");
+  assert.deepEqual(Config.parse(String(limiter.config)).check(), limiter.config.check());
+  fs.appendFileSync(file, "\n");
+  assert.equal(limiter.config.isStale, true);
+
+  const request = { target: "/a", peer: "192.0.2.7", headers: { k: ["1", "2"] } };
+  const matched = Limiter.fromPolicyFile(file).match(request);
+  globalThis.gc();
+  await new Promise(setImmediate);
+  assert.deepEqual(matched.takeSync().each.map((one) => one.used), [1, 1]);
+  const none = limiter.match({ ...request, target: "/b" });
+  assert.deepEqual([none.peekSync().accepted, none.headers(await none.take())], [true, {}]);
+});
+
+test("only a trusted proxy names the client", () => {
+  const limiter = new Limiter("memory:");
+  assert.equal(limiter.clientKey("::1", { forwardedFor: "2001:db8::1" }), "2001:db8::/64");
+  assert.equal(limiter.clientKey("::ffff:192.0.2.7", { forwardedFor: "192.0.2.8" }), "192.0.2.7");
+});
+
+test("a batch tries every take", async () => {
+  const limits = onManualClock().limiter;
+  const one = limits.limit("k", "3/min");
+  const results = await limits.takeBatch([one, [one, 9], [one, 2], one], { returnErrors: true });
+  assert.deepEqual(results.map((r) => r.code ?? r.accepted), [true, "never_fits", true, false]);
+  await assert.rejects(limits.takeBatch([[one, 9]]), { code: "never_fits" });
+  assert.deepEqual(await limits.takeBatch([]), []);
+});
+
+test("a file is measured, enlarged, purged and verified", async () => {
+  assert.throws(() => new Limiter(newFile(), { create: false }), { code: "unavailable" });
+  const { clock, limiter } = onManualClock({ store: newFile() });
+  limiter.limit("k", "1/s").takeSync();
+  await limiter.resize({ keys: 50000 });
+  const stats = await limiter.stats();
+  assert.ok(stats.capacity >= 50000 && stats.liveKeys === 1, JSON.stringify(stats));
+  clock.advance("1h");
+  assert.equal(await limiter.purge(), 1);
+  await limiter.verify();
+});
+
+test("a failing store is an error with its status, unless onFailure answers", async () => {
+  const limits = new Limiter(deadStore()).limit("k", "1/s");
+  await assert.rejects(limits.take(), { code: "unavailable", message: /nobody\.sock/ });
+  await assert.rejects(limits.giveBack(), { code: "unavailable" });
+  assert.throws(() => limits.takeSync(), { code: "unavailable" });
+  const lenient = new Limiter(deadStore(), { onFailure: "accept" }).limit("k", "1/s");
+  for (const result of [await lenient.take(), lenient.takeSync()]) {
+    has(result, { accepted: true, degraded: true });
+    assert.match(`${result.error.code} ${result.error.message}`, /^unavailable .*nobody\.sock/);
+  }
+});
+
+test("exactly the limit passes on Redis", async (t) => {
+  const limits = new Limiter((await startRedis(t)).url).limit("k", "100/h");
+  const results = await Promise.all(Array.from({ length: 300 }, () => limits.take()));
+  assert.equal(results.filter((result) => result.accepted).length, 100);
+  has(await limits.peek(), { used: 100 });
+});
