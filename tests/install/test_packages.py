@@ -1,5 +1,5 @@
-"""What ./dev package leaves, packed from this build, and pip from a git URL. Each is installed
-outside the checkout, and runs the first example of its page."""
+"""What ./dev package leaves, packed from this build, and pip and npm from a git URL. Each is
+installed outside the checkout, and runs the first example of its page."""
 import os
 import sys
 import tempfile
@@ -39,7 +39,7 @@ class Packages(TestCase):
 
     def test_there_is_one_of_each(self):
         self.assertEqual(sorted(path.suffix for path in self.packages.iterdir()),
-                         [".deb", ".deb", ".whl"])
+                         [".deb", ".deb", ".tgz", ".whl"])
 
     def test_the_main_deb_holds_everything_and_depends_on_what_it_links(self):
         root, depends = self.unpack(f"ration_{VERSION}_*.deb")
@@ -104,6 +104,29 @@ class Packages(TestCase):
     def test_pip_builds_it_from_a_git_url(self):
         repository = copy_source(self.scratch / "repository")
         self.assert_pip_installs(f"git+{repository.as_uri()}", CMAKE_BUILD_TYPE="None")
+
+    def assert_npm_installs(self, *what, **env):
+        self.write("package.json", "{}")
+        self.output_of("npm", "install", "--no-audit", "--no-fund", *what, **env)
+        self.write("first.mjs", first_example("docs/node.md", "js")
+                   + "console.log(String(limits.peekSync().used))")
+        self.assertEqual([self.output_of("node", "first.mjs") for _ in "12"], ["1\n", "2\n"])
+        required = "require('ration/express'); require('ration').version"
+        self.assertEqual(self.output_of("node", "--print", required), f"{VERSION}\n")
+        [package] = self.scratch.glob("node_modules/[!.]*")
+        modules = harness.SOURCE.glob("bindings/node/lib/*")
+        self.assertEqual(files_under(package), {
+            "package.json", "LICENSE", "README.md", "bindings/node/ration.node",
+            *(str(path.relative_to(harness.SOURCE)) for path in modules)})
+        self.assertNotIn("libration.so.0", needed_libraries(package / "bindings/node/ration.node"))
+
+    def test_the_npm_tarball_needs_no_script_and_runs_the_first_example(self):
+        self.assert_npm_installs("--offline", "--ignore-scripts",
+                                 self.packages / f"ration-{VERSION}.tgz")
+
+    def test_npm_builds_it_from_a_git_url(self):
+        repository = copy_source(self.scratch / "repository")
+        self.assert_npm_installs(f"git+{repository.as_uri()}", CMAKE_BUILD_TYPE="None")
 
 
 if __name__ == "__main__":

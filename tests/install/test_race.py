@@ -28,6 +28,15 @@ CONTESTANTS = {
         limits = ration.Limiter().limit("race", "{RULE}")
         limits.take(); print("ready"); input()
         print(1 + sum(iter(lambda: limits.take().accepted, False)))"""],
+    "node": ["node", "-e", f"""
+        const {{ Limiter }} = require("{harness.BUILD}/node/ration");
+        const limits = new Limiter().limit("race", "{RULE}");
+        limits.takeSync(); console.log("ready");
+        process.stdin.once("data", async () => {{
+            let passed = 1;
+            while ((await limits.take()).accepted) passed++;
+            console.log(String(passed));
+        }});"""],
 }
 
 

@@ -1,7 +1,9 @@
 import type { LimiterOptions } from "./index.js";
 
-export interface RationStoreOptions
-  extends Pick<LimiterOptions, "store" | "onFailure" | "fallback" | "clock"> {
+export interface RationStoreOptions extends Pick<
+  LimiterOptions,
+  "store" | "onFailure" | "fallback" | "clock"
+> {
   /** Stores with the same prefix and window share their counts. By default it names the limit. */
   prefix?: string;
 }

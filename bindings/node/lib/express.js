@@ -47,7 +47,9 @@ function limiterOf(limits, { policy, store, trustedProxies }) {
  * may have none either, and must not pass for a trusted proxy.
  */
 function peerOf(socket) {
-  return socket.remoteAddress ?? (socket.destroyed || socket.localAddress ? "0.0.0.0" : "127.0.0.1");
+  return (
+    socket.remoteAddress ?? (socket.destroyed || socket.localAddress ? "0.0.0.0" : "127.0.0.1")
+  );
 }
 
 function describe(request, policy) {

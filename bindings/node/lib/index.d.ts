@@ -10,13 +10,7 @@ export type OnFailure = "error" | "accept" | "refuse" | "local";
 
 /** The first two are the caller's mistakes, and the rest failures of the store. */
 export type ErrorCode =
-  | "invalid"
-  | "never_fits"
-  | "full"
-  | "damaged"
-  | "unavailable"
-  | "timeout"
-  | "no_memory";
+  "invalid" | "never_fits" | "full" | "damaged" | "unavailable" | "timeout" | "no_memory";
 
 export interface RationError extends Error {
   code: ErrorCode;

@@ -72,7 +72,8 @@ class Limiter {
   }
 
   limit(key, rule, ...more) {
-    const text = more.length === 0 ? rule : [rule, ...more].map((one) => checkText(one, "a rule")).join();
+    const text =
+      more.length === 0 ? rule : [rule, ...more].map((one) => checkText(one, "a rule")).join();
     const terms =
       this.#rules.get(text) ?? keep(this.#rules, text, core.parseRules(cString(text, "a rule")));
     return this.#limits([{ terms, key: checkKey(key) }]);
@@ -108,7 +109,11 @@ class Limiter {
   }
 
   async takeBatch(batch, options = {}) {
-    return Limits.takeBatch(this.#store, batch, checkOptions(options, ["returnErrors"]).returnErrors);
+    return Limits.takeBatch(
+      this.#store,
+      batch,
+      checkOptions(options, ["returnErrors"]).returnErrors,
+    );
   }
 
   async block(policy, key, duration) {

@@ -126,7 +126,8 @@ class Limits {
   }
 
   headers(result) {
-    const rowCount = this.#parts.length === 1 ? this.#parts[0].terms.units.length : this.#parts.length;
+    const rowCount =
+      this.#parts.length === 1 ? this.#parts[0].terms.units.length : this.#parts.length;
     if (result?.each?.length !== (rowCount > 1 ? rowCount : 0)) {
       throw invalid("headers() needs a result of these same limits");
     }

@@ -59,7 +59,8 @@ static const char *read_field(napi_env env, napi_value fields, size_t index, siz
     return text != NULL ? text : "";
 }
 
-/* match(config, terms, {method, host, target, peer, headers: [name, value, ...]}): [{terms, key}] */
+/* match(config, terms, {method, host, target, peer, headers: [name, value, ...]}): [{terms, key}]
+ */
 static napi_value match_request(napi_env env, napi_callback_info info)
 {
     struct arguments arguments = arguments_of(env, info);

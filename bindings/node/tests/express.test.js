@@ -43,7 +43,11 @@ for (const name of ["express", "express4"]) {
 }
 
 test("only a trusted proxy names the client", async (t) => {
-  for (const [trustedProxies, second] of [[undefined, 200], [["10.0.0.0/8"], 429], [[], 429]]) {
+  for (const [trustedProxies, second] of [
+    [undefined, 200],
+    [["10.0.0.0/8"], 429],
+    [[], 429],
+  ]) {
     const app = express().use(rateLimit("1/h", { store: "memory:", trustedProxies }));
     const { ask, statuses } = await serve(t, app);
     assert.deepEqual(await statuses(2, "/", from("192.0.2.1")), [200, 429]);
@@ -53,12 +57,17 @@ test("only a trusted proxy names the client", async (t) => {
 
 test("a proxy on a Unix socket is trusted as loopback is", async (t) => {
   const socketPath = `${scratch()}/http.sock`;
-  const app = express().use(rateLimit("1/h", { store: "memory:" }), (_, response) => response.end());
+  const app = express().use(rateLimit("1/h", { store: "memory:" }), (_, response) =>
+    response.end(),
+  );
   const server = app.listen(socketPath);
   t.after(() => server.close());
   await once(server, "listening");
   const status = async (address) => (await send({ socketPath, ...from(address) })).status;
-  assert.deepEqual([await status("::2"), await status("::2"), await status("1::")], [200, 429, 200]);
+  assert.deepEqual(
+    [await status("::2"), await status("::2"), await status("1::")],
+    [200, 429, 200],
+  );
 });
 
 test("middlewares with different rules count apart", async (t) => {
@@ -97,7 +106,10 @@ test("a lease lasts until the response has gone, or the client", async (t) => {
   const limiter = frozen({ a: { limits: "1 concurrent lease=1h" } });
   const used = () => limiter.policy("a", "127.0.0.1").peekSync().used;
   const app = express().use(rateLimit(limiter, { policy: "a" }));
-  const { port, ask } = await serve(t, app.get("/", () => {}));
+  const { port, ask } = await serve(
+    t,
+    app.get("/", () => {}),
+  );
   const hangUp = linger(port);
   await until(() => used() === 1);
   assert.equal((await ask("/quick")).status, 429);

@@ -92,7 +92,10 @@ test("several rules and joined limits pass together or not at all", async () => 
   const both = wide.and(limiter.limit("alice", "9/s", "1/h"));
   const first = await both.take({ receipt: true });
   has(first, { accepted: true, binding: 1, remaining: 0 });
-  assert.deepEqual(first.each[1].each.map((one) => one.remaining), [8, 0]);
+  assert.deepEqual(
+    first.each[1].each.map((one) => one.remaining),
+    [8, 0],
+  );
   for (const refusal of [both.takeSync(), both.peekSync(), await both.peek()]) {
     has(refusal, { accepted: false, binding: 1, retryAfter: 3600000 });
     has(both.headers(refusal), { "Retry-After": "3600" });
@@ -144,7 +147,10 @@ test("policies have tiers, shadows, penalties and blocks", async () => {
 
 test("a config is read, checked and shown, and outlives its last name", async () => {
   const file = `${scratch()}/ration.ini`;
-  fs.writeFileSync(file, "[store]\nurl = memory:\n[policy a]\nlimits = 2/s\nmatch = /a\nkey = header:K");
+  fs.writeFileSync(
+    file,
+    "[store]\nurl = memory:\n[policy a]\nlimits = 2/s\nmatch = /a\nkey = header:K",
+  );
   const limiter = Limiter.fromPolicyFile(file);
   has(limiter.config, { policies: ["a"], isStale: false });
   assert.equal(limiter.name, "memory:");
@@ -156,7 +162,10 @@ test("a config is read, checked and shown, and outlives its last name", async ()
   const matched = Limiter.fromPolicyFile(file).match(request);
   globalThis.gc();
   await new Promise(setImmediate);
-  assert.deepEqual(matched.takeSync().each.map((one) => one.used), [1, 1]);
+  assert.deepEqual(
+    matched.takeSync().each.map((one) => one.used),
+    [1, 1],
+  );
   const none = limiter.match({ ...request, target: "/b" });
   assert.deepEqual([none.peekSync().accepted, none.headers(await none.take())], [true, {}]);
 });
@@ -171,7 +180,10 @@ test("a batch tries every take", async () => {
   const limits = onManualClock().limiter;
   const one = limits.limit("k", "3/min");
   const results = await limits.takeBatch([one, [one, 9], [one, 2], one], { returnErrors: true });
-  assert.deepEqual(results.map((r) => r.code ?? r.accepted), [true, "never_fits", true, false]);
+  assert.deepEqual(
+    results.map((r) => r.code ?? r.accepted),
+    [true, "never_fits", true, false],
+  );
   await assert.rejects(limits.takeBatch([[one, 9]]), { code: "never_fits" });
   assert.deepEqual(await limits.takeBatch([]), []);
 });

@@ -10,7 +10,9 @@ const { newFile, onManualClock, scratch, serve } = require("./support.js");
 
 const PAGE = fs.readFileSync(`${process.env.RATION_SOURCE}/docs/node.md`, "utf8");
 const blocks = (text, language) =>
-  [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map((found) => found[1]);
+  [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(
+    (found) => found[1],
+  );
 const withoutIni = PAGE.replace(/^```ini\n.*?^```/gms, "");
 const sections = withoutIni.split(/^#+ /m).map((text) => [text.split("\n")[0], blocks(text, "js")]);
 
@@ -53,7 +55,10 @@ const CHECKS = {
   async "Settling a cost"({ ask, budget }) {
     globalThis.complete = () => ({ tokens: 1800 });
     await ask("why?");
-    assert.deepEqual(budget.peekSync({ costs: { tokens: 0 } }).each.map((r) => r.used), [1, 1800]);
+    assert.deepEqual(
+      budget.peekSync({ costs: { tokens: 0 } }).each.map((r) => r.used),
+      [1, 1800],
+    );
   },
 };
 

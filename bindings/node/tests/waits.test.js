@@ -55,7 +55,10 @@ test("a signal that has been aborted takes nothing", async () => {
 });
 
 test("a sleep that throws gives the turn back", async () => {
-  const limits = onManualClock({ sleep: () => assert.fail("woken") }).limiter.policy("patient", "k");
+  const limits = onManualClock({ sleep: () => assert.fail("woken") }).limiter.policy(
+    "patient",
+    "k",
+  );
   limits.takeSync();
   assert.throws(() => limits.takeSync(), /woken/);
   await assert.rejects(limits.take(), /woken/);
@@ -98,7 +101,10 @@ test("worker threads share one exact count", async () => {
       parentPort.postMessage(passed);
     })();`;
   const counts = await Promise.all([1, 2, 3].map(() => once(inWorker(code, store), "message")));
-  assert.equal(counts.flat().reduce((sum, count) => sum + count), 30000);
+  assert.equal(
+    counts.flat().reduce((sum, count) => sum + count),
+    30000,
+  );
 });
 
 test("a worker thread can be terminated with calls in flight", async (t) => {
