@@ -187,10 +187,7 @@ class Limits {
       return undefined;
     }
     const { terms, key } = this.#parts[0];
-    if (terms.waits || terms.leaseUs > 0 || terms.units.some((unit) => unit !== "")) {
-      return undefined;
-    }
-    return this.#store.takeAtOnce(terms, key, checkCount(cost, "cost"));
+    return terms.isPlain ? this.#store.takeAtOnce(terms, key, checkCount(cost, "cost")) : undefined;
   }
 
   #peeks(given) {

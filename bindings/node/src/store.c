@@ -3,6 +3,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+/* What the garbage collector is told that a store weighs, so that those that are dropped unclosed
+ * do not pile up with their descriptors and mappings. */
+#define STORE_WEIGHT (INT64_C(1) << 20)
+
 struct store {
     ration_store *handle;
     /* The last reading of an injected clock. A job's thread cannot call JavaScript for one. */
@@ -24,6 +28,7 @@ static void finalize(napi_env env, void *data, void *hint)
 {
     ration_close(((struct store *)data)->handle);
     free(data);
+    napi_adjust_external_memory(env, -STORE_WEIGHT, &(int64_t){0});
 }
 
 /* open(url, onFailure, fallback, create, nowUs) */
@@ -43,10 +48,12 @@ static napi_value open_store(napi_env env, napi_callback_info info)
     };
     const char *url = read_bytes(env, arguments.at[0], NULL);
     ration_error error;
-    if (succeeded(env, ration_open(url, &options, &store->handle, &error), &error))
-        return new_external(env, store, finalize);
-    free(store);
-    return NULL;
+    if (!succeeded(env, ration_open(url, &options, &store->handle, &error), &error)) {
+        free(store);
+        return NULL;
+    }
+    napi_adjust_external_memory(env, STORE_WEIGHT, &(int64_t){0});
+    return new_external(env, store, finalize);
 }
 
 /* close(store) */

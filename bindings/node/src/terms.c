@@ -10,20 +10,20 @@ napi_value new_terms(napi_env env, const ration_request *request, napi_value own
     terms->request = *request;
     terms->request.limits = NULL;
     terms->request.key = NULL;
+    int64_t lease_us = ration_request_lease_us(request);
+    bool is_plain = lease_us == 0 && request->wait_us == 0;
     napi_value units = new_array(env);
     for (size_t i = 0; i < ration_request_rule_count(request); i++) {
         terms->rules[i] = *ration_request_rule(request, i);
         append(env, units, new_text(env, terms->rules[i].unit));
+        is_plain = is_plain && terms->rules[i].unit[0] == '\0';
     }
     napi_value object = new_object(env);
     set_property(env, object, "memory", memory);
     set_property(env, object, "units", units);
-    set_property(env, object, "waits", new_bool(env, request->wait_us > 0));
-    set_property(env, object, "leaseUs", new_number(env, (double)ration_request_lease_us(request)));
-    if (request->policy != NULL) {
-        set_property(env, object, "owner", owner);
-        set_property(env, object, "name", new_text(env, ration_policy_name(request->policy)));
-    }
+    set_property(env, object, "leaseUs", new_number(env, (double)lease_us));
+    set_property(env, object, "isPlain", new_bool(env, is_plain));
+    set_property(env, object, "owner", owner != NULL ? owner : new_text(env, NULL));
     return object;
 }
 

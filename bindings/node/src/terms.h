@@ -10,7 +10,8 @@ struct terms {
     ration_rule rules[RATION_MAX_LIMITS];
 };
 
-/* Returns {memory, owner, name, units, waits, leaseUs}. `owner` is what the policy lives in. */
+/* Returns {memory, units, leaseUs, isPlain, owner}. Plain terms have no unit, lease or wait.
+ * `owner` is what the policy lives in. */
 napi_value new_terms(napi_env env, const ration_request *request, napi_value owner);
 const struct terms *read_terms(napi_env env, napi_value value);
 /* NULL for undefined. */

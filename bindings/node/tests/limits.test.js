@@ -1,7 +1,10 @@
 "use strict";
 
 const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
+const { once } = require("node:events");
 const fs = require("node:fs");
+const net = require("node:net");
 const { test } = require("node:test");
 
 const { Config, Limiter, RefusedError, version } = require("ration");
@@ -217,4 +220,23 @@ test("exactly the limit passes on Redis", async (t) => {
   const results = await Promise.all(Array.from({ length: 300 }, () => limits.take()));
   assert.equal(results.filter((result) => result.accepted).length, 100);
   has(await limits.peek(), { used: 100 });
+});
+
+// Node exports an OpenSSL of its own, which takes the place of the one that the addon links.
+test("TLS reaches Redis, and checks its certificate", async (t) => {
+  const pem = `${scratch()}/redis.pem`;
+  const request =
+    "req -x509 -newkey ed25519 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1";
+  execFileSync("openssl", [...request.split(" "), "-keyout", pem, "-out", pem], { stdio: "pipe" });
+  const probe = net.createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  const tls = { port, "cert-file": pem, "key-file": pem, "auth-clients": "no" };
+  const words = Object.entries(tls).flatMap(([name, value]) => [`--tls-${name}`, String(value)]);
+  await startRedis(t, "--bind", "127.0.0.1", ...words);
+
+  const url = `rediss://127.0.0.1:${port}?timeout=60s`;
+  has(await new Limiter(`${url}&tls_ca=${pem}`).limit("k", "5/h").take(), { used: 1 });
+  await assert.rejects(new Limiter(url).limit("k", "5/h").take(), /certificate/);
 });

@@ -37,11 +37,11 @@ async function until(condition) {
   }
 }
 
-async function startRedis(t) {
+async function startRedis(t, ...more) {
   const directory = scratch();
   const socket = `${directory}/redis.sock`;
   const words = ["--port", "0", "--unixsocket", socket, "--save", "", "--dir", directory];
-  const server = spawn("redis-server", words, { stdio: "ignore" });
+  const server = spawn("redis-server", [...words, ...more], { stdio: "ignore" });
   t.after(() => server.kill("SIGKILL"));
   await until(() => fs.existsSync(socket));
   return { server, url: `redis+unix://${socket}?timeout=60s` };
@@ -59,7 +59,10 @@ async function send(options) {
 /** Serves `app`, which answers what it has no route for with "ok". */
 async function serve(t, app) {
   const server = app.use((request, response) => response.send("ok")).listen(0, "127.0.0.1");
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   await once(server, "listening");
   const { port } = server.address();
   const ask = (target = "/", options = {}) => send({ port, path: target, ...options });
