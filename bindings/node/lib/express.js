@@ -69,6 +69,25 @@ function send(response, status, type, body) {
   response.end(body);
 }
 
+/**
+ * A handler goes on after its client has hung up, until it ends the response. One that is streaming
+ * by then stops without ending it.
+ */
+function whenHandled(response, callback) {
+  response.once("close", () => {
+    if (response.headersSent) {
+      callback();
+      return;
+    }
+    const { end } = response;
+    response.end = function (...rest) {
+      response.end = end;
+      callback();
+      return end.apply(this, rest);
+    };
+  });
+}
+
 function rateLimit(limits, options = {}) {
   checkOptions(options, ["policy", "store", "trustedProxies", "onError"]);
   const [limiter, policy] = limiterOf(limits, options);
@@ -101,7 +120,7 @@ function rateLimit(limits, options = {}) {
     if (result.accepted && result.receipt !== undefined) {
       const release = () => matched.release(result.receipt).catch(report);
       if (gone.signal.aborted) release();
-      else response.once("close", release);
+      else whenHandled(response, release);
     }
     if (result.degraded) report(result.error);
     if (gone.signal.aborted) return false;

@@ -1,6 +1,8 @@
 "use strict";
 // Limits that pass together, and all that can be done with them.
 
+const { isGeneratorFunction } = require("node:util/types");
+
 const { core, Mode, checkCount, checkOptions, failure, invalid } = require("./core.js");
 const requests = require("./requests.js");
 const { joinResults, resultOfCall, resultOfPart, writeResult } = require("./result.js");
@@ -17,6 +19,13 @@ const NO_OPTIONS = Object.freeze({});
 function optionsOf(given, known) {
   if (given === undefined) return NO_OPTIONS;
   return typeof given === "number" ? { cost: given } : checkOptions(given, known);
+}
+
+function checkWork(work, method) {
+  if (typeof work !== "function") throw invalid(`${method} needs a function, and then any options`);
+  if (isGeneratorFunction(work)) {
+    throw invalid(`a generator would run after ${method} has ended; iterate it inside a function`);
+  }
 }
 
 /** A refusal where no result can be returned: from hold(), or from a paced function. */
@@ -136,7 +145,7 @@ class Limits {
   }
 
   async hold(work, given) {
-    if (typeof work !== "function") throw invalid("hold() needs a function, and then any options");
+    checkWork(work, "hold()");
     const result = await this.take({ ...optionsOf(given, HOLD_OPTIONS), receipt: true });
     const receipt = result.receipt ?? "";
     return this.#whileHeld(result, () =>
@@ -150,7 +159,7 @@ class Limits {
   }
 
   paced(work, given) {
-    if (typeof work !== "function") throw invalid("paced() needs a function, and then any options");
+    checkWork(work, "paced()");
     const options = { wait: Infinity, ...optionsOf(given, HOLD_OPTIONS) };
     requests.forTake(this.#parts, options); // Reports a bad option now, and not at the first call.
     const run = async (bound) => this.#whileHeld(await this.take(options), bound);

@@ -7,24 +7,32 @@ const UNCHANGED = -1; // RATION_UNCHANGED
 
 const hasLease = ({ terms }) => terms.leaseUs > 0;
 
-/** Terms without rules are an `unlimited` or a `deny` tier, whose policy may have any unit. */
-function checkUnits(parts, costs) {
-  if (typeof costs !== "object" || costs === null) {
-    throw invalid("costs must be an object, such as { tokens: 1200 }");
+/**
+ * Returns a Map from each unit, in lower case, to its cost. Terms without rules are an `unlimited`
+ * or a `deny` tier, whose policy may have any unit.
+ */
+function readCosts(parts, costs = {}) {
+  if (Object.prototype.toString.call(costs) !== "[object Object]") {
+    throw invalid("costs must be a plain object, such as { tokens: 1200 }");
   }
-  for (const unit of Object.keys(costs)) {
+  const named = new Map();
+  for (const [name, cost] of Object.entries(costs)) {
+    const unit = name.toLowerCase();
     const counts = ({ terms }) => terms.units.length === 0 || terms.units.includes(unit);
     if (unit === "" || (parts.length > 0 && !parts.some(counts))) {
-      throw invalid(`costs names the unit ${JSON.stringify(unit)}, which no rule counts`);
+      throw invalid(`costs names the unit ${JSON.stringify(name)}, which no rule counts`);
     }
+    if (named.has(unit)) throw invalid(`costs names the unit ${JSON.stringify(unit)} twice`);
+    named.set(unit, checkCount(cost, "each of costs"));
   }
+  return named;
 }
 
 /** A cost for each rule. A unit that is not named gets `otherwise`, without which it is an error. */
-function costsOf(terms, cost, costs, otherwise) {
+function costsOf(terms, cost, named, otherwise) {
   return terms.units.map((unit) => {
     if (unit === "") return cost;
-    if (Object.hasOwn(costs, unit)) return checkCount(costs[unit], `the cost in ${unit}`);
+    if (named.has(unit)) return named.get(unit);
     if (otherwise !== undefined) return otherwise;
     throw invalid(`a rule counts ${unit}; add costs: { ${unit}: ... }`);
   });
@@ -33,10 +41,10 @@ function costsOf(terms, cost, costs, otherwise) {
 /** For a peek, or a give-back by cost. */
 function withCosts(parts, { cost = 1, costs }) {
   checkCount(cost, "cost");
-  if (costs !== undefined) checkUnits(parts, costs);
+  const named = readCosts(parts, costs);
   return parts.map(({ terms, key }) => {
     const hasUnit = terms.units.some((unit) => unit !== "");
-    return { terms, key, cost, costs: hasUnit ? costsOf(terms, cost, costs ?? {}) : undefined };
+    return { terms, key, cost, costs: hasUnit ? costsOf(terms, cost, named) : undefined };
   });
 }
 
@@ -61,15 +69,19 @@ function withReceipt(parts, receipt) {
   }));
 }
 
-function forSettling(parts, receipt, { cost, costs = {} }) {
-  checkUnits(parts, costs);
-  if (cost === undefined && Object.keys(costs).length === 0) {
+function forSettling(parts, receipt, { cost, costs }) {
+  const named = readCosts(parts, costs);
+  if (cost === undefined && named.size === 0) {
     throw invalid("settle() needs the real cost, as cost or costs");
+  }
+  const onlyUnits = ({ terms }) => terms.units.length > 0 && !terms.units.includes("");
+  if (named.size === 0 && parts.length > 0 && parts.every(onlyUnits)) {
+    throw invalid(`every rule has a unit; settle with costs: { ${parts[0].terms.units[0]}: ... }`);
   }
   const plain = cost === undefined ? UNCHANGED : checkCount(cost, "cost");
   return withReceipt(parts, receipt).map((request) => ({
     ...request,
-    costs: costsOf(request.terms, plain, costs, UNCHANGED),
+    costs: costsOf(request.terms, plain, named, UNCHANGED),
   }));
 }
 

@@ -102,19 +102,30 @@ test("a middleware that would limit nothing is refused", () => {
   for (const mistake of mistakes) assert.throws(() => rateLimit(...mistake), { code: "invalid" });
 });
 
-test("a lease lasts until the response has gone, or the client", async (t) => {
+test("a lease lasts as long as its handler, even if the client hangs up", async (t) => {
   const limiter = frozen({ a: { limits: "1 concurrent lease=1h" } });
   const used = () => limiter.policy("a", "127.0.0.1").peekSync().used;
+  const running = [];
   const app = express().use(rateLimit(limiter, { policy: "a" }));
   const { port, ask } = await serve(
     t,
-    app.get("/", () => {}),
+    app.get("/", (request, response) => running.push(response)),
   );
-  const hangUp = linger(port);
-  await until(() => used() === 1);
+
+  let hangUp = linger(port);
+  await until(() => running.length === 1);
+  hangUp();
+  await once(running[0], "close");
   assert.equal((await ask("/quick")).status, 429);
+  running[0].send("late");
+  await until(() => used() === 0);
+
+  hangUp = linger(port);
+  await until(() => running.length === 2);
+  running[1].write("a stream");
   hangUp();
   await until(() => used() === 0);
+
   assert.equal((await ask("/quick")).status, 200);
   await until(() => used() === 0);
 });

@@ -60,6 +60,10 @@ test("bad arguments are invalid, and count nothing", async () => {
     () => limits.take({ wait: 1e30 }),
     () => limits.take({ signal: true }),
     () => limits.take({ costs: { tokens: 1 } }),
+    () => limits.take({ costs: new Map([["tokens", 1]]) }),
+    () => limits.paced(async function* () {}),
+    () => limiter.limit("k", "5 tokens/s").take({ costs: { tokens: 1, Tokens: 2 } }),
+    () => limiter.limit("k", "5 tokens/s").hold((held) => held.settle(3), { costs: { tokens: 1 } }),
     () => limits.giveBackReceipt("nonsense"),
     () => limits.settle("nonsense", {}),
     () => limits.and(new Limiter("memory:").limit("k", "1/s")),
@@ -121,7 +125,7 @@ test("a hold frees its lease however it ends, and settles once", async () => {
     assert.equal(await held.extend(), true);
     clock.advance("20s");
     has(jobs.peekSync(), { used: 1 });
-    const real = { costs: { tokens: 30 } };
+    const real = { costs: { Tokens: 30 } };
     assert.deepEqual([await held.settle(real), await held.settle(real)], [true, false]);
     throw new RangeError("the work's own");
   };
