@@ -1,7 +1,7 @@
 "use strict";
 // What the tests share.
 
-const { spawn } = require("node:child_process");
+const { spawn, spawnSync } = require("node:child_process");
 const { once } = require("node:events");
 const fs = require("node:fs");
 const http = require("node:http");
@@ -43,7 +43,7 @@ async function startRedis(t, ...more) {
   const words = ["--port", "0", "--unixsocket", socket, "--save", "", "--dir", directory];
   const server = spawn("redis-server", [...words, ...more], { stdio: "ignore" });
   t.after(() => server.kill("SIGKILL"));
-  await until(() => fs.existsSync(socket));
+  await until(() => spawnSync("redis-cli", ["-s", socket, "ping"]).status === 0);
   return { server, url: `redis+unix://${socket}?timeout=60s` };
 }
 
