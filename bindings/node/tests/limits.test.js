@@ -2,13 +2,11 @@
 
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
-const { once } = require("node:events");
 const fs = require("node:fs");
-const net = require("node:net");
 const { test } = require("node:test");
 
 const { Config, Limiter, RefusedError, version } = require("ration");
-const { deadStore, newFile, onManualClock, scratch, startRedis } = require("./support.js");
+const { deadStore, newFile, onManualClock, scratch, startRedis, until } = require("./support.js");
 
 function has(result, expected) {
   const found = Object.keys(expected).map((name) => [name, result[name]]);
@@ -232,13 +230,10 @@ test("TLS reaches Redis, and checks its certificate", async (t) => {
   const request =
     "req -x509 -newkey ed25519 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1";
   execFileSync("openssl", [...request.split(" "), "-keyout", pem, "-out", pem], { stdio: "pipe" });
-  const probe = net.createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  const tls = { port, "cert-file": pem, "key-file": pem, "auth-clients": "no" };
-  const words = Object.entries(tls).flatMap(([name, value]) => [`--tls-${name}`, String(value)]);
-  await startRedis(t, "--bind", "127.0.0.1", ...words);
+  const tls = ["--tls-cert-file", pem, "--tls-key-file", pem, "--tls-auth-clients", "no"];
+  const { cli } = await startRedis(t, "--bind", "127.0.0.1", ...tls);
+  let port = 20000 + (process.pid % 10000);
+  await until(() => cli("config", "set", "tls-port", String(++port)) === "OK\n"); // if it is free
 
   const url = `rediss://127.0.0.1:${port}?timeout=60s`;
   has(await new Limiter(`${url}&tls_ca=${pem}`).limit("k", "5/h").take(), { used: 1 });

@@ -41,10 +41,14 @@ async function startRedis(t, ...more) {
   const directory = scratch();
   const socket = `${directory}/redis.sock`;
   const words = ["--port", "0", "--unixsocket", socket, "--save", "", "--dir", directory];
-  const server = spawn("redis-server", [...words, ...more], { stdio: "ignore" });
+  const server = spawn("redis-server", [...words, "--logfile", "log", ...more]);
   t.after(() => server.kill("SIGKILL"));
-  await until(() => spawnSync("redis-cli", ["-s", socket, "ping"]).status === 0);
-  return { server, url: `redis+unix://${socket}?timeout=60s` };
+  const cli = (...command) => String(spawnSync("redis-cli", ["-s", socket, ...command]).stdout);
+  await until(() => {
+    if (server.exitCode !== null) throw new Error(fs.readFileSync(`${directory}/log`, "utf8"));
+    return cli("ping") === "PONG\n";
+  });
+  return { server, cli, url: `redis+unix://${socket}?timeout=60s` };
 }
 
 /** Sends one request on a connection of its own. */
