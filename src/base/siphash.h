@@ -59,24 +59,36 @@ HOT uint64_t sip_tail(const uint8_t *bytes, size_t len)
     return word;
 }
 
-HOT struct digest siphash_with(int word_rounds, int final_rounds, const uint64_t secret[2],
-                               const void *data, size_t len)
+/* The first word of output. `v` is left with the state that the second comes from. */
+HOT uint64_t sip_first_word(uint64_t v[4], int word_rounds, int final_rounds,
+                            const uint64_t secret[2], const void *data, size_t len)
 {
     const uint8_t *bytes = data;
-    uint64_t v[4] = {secret[0] ^ 0x736f6d6570736575, secret[1] ^ 0x646f72616e646f6d ^ 0xee,
-                     secret[0] ^ 0x6c7967656e657261, secret[1] ^ 0x7465646279746573};
+    v[0] = secret[0] ^ 0x736f6d6570736575;
+    v[1] = secret[1] ^ 0x646f72616e646f6d ^ 0xee;
+    v[2] = secret[0] ^ 0x6c7967656e657261;
+    v[3] = secret[1] ^ 0x7465646279746573;
     for (size_t at = 0; at + 8 <= len; at += 8)
         sip_absorb(v, little_endian_at(bytes + at), word_rounds);
     sip_absorb(v, sip_tail(bytes, len) | (uint64_t)len << 56, word_rounds);
-
-    struct digest result;
     v[2] ^= 0xee;
     sip_rounds(v, final_rounds);
-    result.word[0] = v[0] ^ v[1] ^ v[2] ^ v[3];
+    return v[0] ^ v[1] ^ v[2] ^ v[3];
+}
+
+HOT uint64_t sip_second_word(uint64_t v[4], int final_rounds)
+{
     v[1] ^= 0xdd;
     sip_rounds(v, final_rounds);
-    result.word[1] = v[0] ^ v[1] ^ v[2] ^ v[3];
-    return result;
+    return v[0] ^ v[1] ^ v[2] ^ v[3];
+}
+
+HOT struct digest siphash_with(int word_rounds, int final_rounds, const uint64_t secret[2],
+                               const void *data, size_t len)
+{
+    uint64_t v[4];
+    uint64_t first = sip_first_word(v, word_rounds, final_rounds, secret, data, len);
+    return (struct digest){{first, sip_second_word(v, final_rounds)}};
 }
 
 HOT struct digest siphash(const uint64_t secret[2], const void *data, size_t len)

@@ -24,7 +24,7 @@ static bool exists(const char *path)
 static bool write_header(int fd, const struct file_shape *shape)
 {
     struct file_header header = {
-        .shape = *shape, .epoch_us = EPOCH_FENCE, .features = FEATURE_TAGS};
+        .shape = *shape, .epoch_us = EPOCH_FENCE, .features = FEATURE_TAGS | FEATURE_SHORT_HASH};
     struct shard shard = {.tagging = TAGS_ALL, .next_expiry_us = INT64_MAX};
     bool written = pwrite(fd, &header, sizeof header, 0) == sizeof header;
     for (uint64_t i = 0; written && i < shape->shard_count; i++)

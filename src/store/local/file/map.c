@@ -90,6 +90,7 @@ ration_status file_map(struct table *table, const struct stat *file, ration_erro
         }
     }
     table->features = &table->header->features;
+    table->long_hash = !table_has(table, FEATURE_SHORT_HASH);
     memcpy(table->secret, description.secret, sizeof table->secret);
     TRY(view_open(table, &description.parts, description.extension, error));
     return allocate(table, file, error);

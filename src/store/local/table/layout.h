@@ -55,7 +55,8 @@ enum feature {
     FEATURE_EXTENDED_RULES = 4, /* units and calendar windows */
     FEATURE_LEASES = 8,
     FEATURE_BLOCKS = 16,
-    KNOWN_FEATURES = 31
+    FEATURE_SHORT_HASH = 32, /* see table_hash_plain(). From a file's creation on, or never */
+    KNOWN_FEATURES = 63
 };
 
 /* Where the file was last opened. A change means a reboot or a copy. */

@@ -42,6 +42,7 @@ struct view {
 struct table {
     ration_store store;
     uint64_t secret[2];
+    bool long_hash; /* the file lacks FEATURE_SHORT_HASH */
     struct view *_Atomic view;
     struct region region;           /* for a file, all that is mapped: more than it has yet */
     const uint64_t *features;       /* the header's; or all of them, on the heap */
@@ -87,10 +88,13 @@ HOT uint32_t scope_tag(const struct scope *scope)
     return (uint32_t)(scope->salt[1] >> 32);
 }
 
+/* The first word, which places a key, is always SipHash-1-3's. The second only tells apart keys
+ * that share the first, so a short hash takes it from the state, and saves a tenth of a take. */
 HOT struct key_hash table_hash_plain(const struct table *table, const void *key, size_t key_len)
 {
-    struct digest hash = siphash(table->secret, key, key_len);
-    return (struct key_hash){{hash.word[0], hash.word[1]}, 0};
+    uint64_t v[4];
+    uint64_t first = sip_first_word(v, 1, 3, table->secret, key, key_len);
+    return (struct key_hash){{first, UNLIKELY(table->long_hash) ? sip_second_word(v, 3) : v[1]}, 0};
 }
 
 HOT struct key_hash table_hash(const struct table *table, const struct scope *scope,
