@@ -114,6 +114,14 @@ ration_status amend_undo(ration_store *store, const ration_request *request, str
     return amend(store, &plan, AMEND_GIVE_BACK, NULL, error);
 }
 
+void amend_confirm(ration_store *store, const struct plan *take)
+{
+    struct plan plan = *take;
+    plan.call.limits = plan.limits;
+    keep_limits(&plan, has_cost);
+    (void)amend(store, &plan, AMEND_SETTLE, NULL, &(ration_error){0});
+}
+
 static ration_status amend_leases(ration_store *store, const ration_request *request,
                                   enum amendment amendment, bool *done, ration_error *error)
 {

@@ -8,4 +8,7 @@
 ration_status amend_undo(ration_store *store, const ration_request *request, struct receipt receipt,
                          ration_error *error);
 
+/* Settles a take at what it cost, which frees the room of a receipt that nobody has. */
+void amend_confirm(ration_store *store, const struct plan *take);
+
 #endif

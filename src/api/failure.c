@@ -65,9 +65,9 @@ static ration_status answer_locally(ration_store *store, ration_status status, s
     ration_status own = detour_start(store, call, &detour, &second);
     if (own == RATION_OK)
         own = detour.store->methods->take(detour.store, &detour.call, 1, answer, &second);
-    if (own != cause_of(own))
+    if (must_refuse(own))
         refuse(call, answer);
-    if (own == RATION_OK || own != cause_of(own))
+    if (own == RATION_OK || must_refuse(own))
         return RATION_OK;
     if (own == RATION_BUSY)
         return fail(error, own, "%s", second.message);
@@ -75,17 +75,27 @@ static ration_status answer_locally(ration_store *store, ration_status status, s
     return fail(error, status, "%s; the fallback failed too: %s", first.message, second.message);
 }
 
+static double rate_of(const struct limit *limit)
+{
+    return (double)limit->rule->limit / (double)limit->rule->period_us;
+}
+
 /* A take that is let through because one of its keys has no room still counts against the others.
- * Otherwise a flood of new users would turn off the limit that they all share. */
+ * Otherwise a flood of new users would turn off the limit that they all share. That is the
+ * one with the highest rate, and it has to find room again each time that it has lapsed. */
 static void charge_where_there_is_room(ration_store *store, const struct call *call,
                                        struct answer *answer)
 {
+    size_t shared = 0;
+    for (size_t i = 1; i < call->count; i++)
+        shared = rate_of(&call->limits[i]) > rate_of(&call->limits[shared]) ? i : shared;
     for (size_t i = 0; i < call->count; i++) {
         struct call part = {.scope = call->scope,
                             .limits = &call->limits[i],
                             .count = 1,
                             .force = call->force,
-                            .at_once = call->at_once};
+                            .at_once = call->at_once,
+                            .is_shared = i == shared};
         struct answer own;
         ration_error unused;
         if (rule_kind(call->limits[i].rule) != KIND_LEASE &&

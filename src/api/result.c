@@ -43,7 +43,7 @@ ration_status result_build(ration_store *store, struct plan *plan, ration_status
     struct call *call = &plan->call;
     ration_status cause = plan->denied ? RATION_OK : status;
     bool counted = !plan->denied;
-    if (cause != cause_of(cause)) {
+    if (must_refuse(cause)) {
         cause = error_mark(error, cause_of(cause));
         plan->on_failure = RATION_ON_FAILURE_REFUSE;
     }

@@ -75,7 +75,8 @@ static ration_status take_alone(struct group *group, struct member *member, rati
 {
     struct call *call = &member->plan.call;
     int64_t horizon_us = member->failure == RATION_OK ? call->horizon_us : 0;
-    bool may_cancel = group->attempt->may_cancel || call->key != NULL; /* as a block does */
+    bool may_be_blocked = call->key != NULL; /* while it waits, which cancels its booking */
+    bool may_cancel = group->attempt->may_cancel || may_be_blocked;
     if (may_cancel && horizon_us != 0 && call->receipt == NULL) {
         call->horizon_us = 0;
         TRY(ask(group, member, error));
@@ -203,12 +204,18 @@ static ration_status take_several(struct group *group, ration_error *error)
     if (!is_store_failure(status))
         return status;
     /* These may concern one key alone, and the other policies have to go on counting. */
-    bool of_one_key =
-        status == RATION_FULL || status == RATION_DAMAGED || status != cause_of(status);
+    bool of_one_key = status == RATION_FULL || status == RATION_DAMAGED || must_refuse(status);
     group->failure = *error;
     for (size_t i = 0; i < group->voter_count; i++)
         group->voters[i]->failure = of_one_key ? RATION_OK : status;
-    return take_in_turn(group, error);
+    TRY(take_in_turn(group, error));
+    /* Under a flood, these receipts would pile up on the keys that all requests share. */
+    for (size_t i = 0; i < group->voter_count && of_one_key; i++) {
+        const struct plan *plan = &group->voters[i]->plan;
+        if (plan->call.receipt != NULL && plan->request->receipt == NULL)
+            amend_confirm(store, plan);
+    }
+    return RATION_OK;
 }
 
 static ration_status take_voters(struct group *group, ration_error *error)

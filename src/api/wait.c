@@ -48,7 +48,8 @@ static ration_status booking_is_blocked(const struct waiter *waiter, bool *block
     if (status == RATION_OK)
         status = waiter->store->methods->take(waiter->store, &plan.call, 1, &answer, &cause);
     *blocked = status == RATION_OK && answer.blocked_us != 0;
-    return status == RATION_BUSY ? fail(error, status, "%s", cause.message) : RATION_OK;
+    bool can_repeat = status == RATION_BUSY && waiter->may_cancel;
+    return can_repeat ? fail(error, status, "%s", cause.message) : RATION_OK;
 }
 
 static void finish(const struct waiter *waiter, ration_result *result, ration_result *results)

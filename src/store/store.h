@@ -57,8 +57,9 @@ struct call {
     int64_t patience_us; /* how much longer the caller is willing to wait */
     int64_t horizon_us;  /* how far ahead a take may book: its patience, or 0 */
     bool peek;
-    bool force;   /* charge now, whatever the limits and the block say; every wait is then 0 */
-    bool at_once; /* RATION_BUSY, with nothing changed, rather than wait for a lock or a server */
+    bool force;     /* charge now, whatever the limits and the block say; every wait is then 0 */
+    bool at_once;   /* RATION_BUSY, with nothing changed, rather than wait for a lock or a server */
+    bool is_shared; /* many requests have this key, so it gets room as a live key does */
     /* NULL without a receipt. A take sets its time, or zeroes it if no state had room to keep it.
      * The other operations read it. */
     struct receipt *receipt;
@@ -124,7 +125,11 @@ enum amendment {
  * degraded refusal. */
 #define STORE_MUST_REFUSE 64
 #define refusing(status) ((ration_status)((status) | STORE_MUST_REFUSE))
-#define STORE_FULL_FOR_LIVE_KEY refusing(RATION_FULL)
+
+static inline bool must_refuse(ration_status status)
+{
+    return status >= STORE_MUST_REFUSE;
+}
 
 static inline ration_status cause_of(ration_status status)
 {

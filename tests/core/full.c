@@ -213,6 +213,129 @@ static void a_block_is_kept_in_a_full_store_without_its_text(void **unused)
     assert_true(seen.key == NULL && seen.ends_in_us == RATION_MINUTE);
 }
 
+static int passes_of(ration_request request, int tries)
+{
+    int passed = 0;
+    for (int i = 0; i < tries; i++)
+        passed += book(request).accepted;
+    return passed;
+}
+
+static int new_keys_counted(size_t policy, int tries)
+{
+    int counted = 0;
+    for (int i = 0; i < tries; i++)
+        counted += !book(request_for(policy, text_of("new %d", i))).degraded;
+    return counted;
+}
+
+static void a_full_log_space_turns_off_no_limit_of_a_new_key(void **unused)
+{
+    (void)unused;
+    start("log_space=0", "[policy jobs]\nlimits = 3 concurrent\n"
+                         "[policy budget]\nlimits = 5/min, 1000 tokens/min\n"
+                         "[policy log]\nlimits = 10000 tokens/min sliding\n");
+    for (size_t policy = 0; policy < 3; policy++) {
+        ration_request request = request_for(policy, "k");
+        request.receipt = policy < 2 ? &(ration_receipt){0} : NULL;
+        request.costs = policy == 2 ? &(int64_t){5000} : policy == 1 ? (int64_t[]){1, 1} : NULL;
+        assert_in_range(passes_of(request, 100), 0, 2);
+    }
+}
+
+#define THREE_POLICIES                                                                             \
+    "[policy a]\nlimits = 5/h\n[policy b]\nlimits = 5/h\n[policy c]\nlimits = 5/h\n"
+
+static void the_reserve_is_kept_from_a_flood_that_holds_less_than_a_busy_policy(void **unused)
+{
+    (void)unused;
+    start("keys=2000", THREE_POLICIES);
+    for (int i = 0; i < 1200; i++)
+        assert_false(book(request_for(0, text_of("honest %d", i))).degraded);
+    flood(1);
+    assert_int_equal(new_keys_counted(0, 50) + new_keys_counted(2, 50), 100);
+}
+
+static void a_small_policy_has_room_after_two_floods(void **unused)
+{
+    (void)unused;
+    start("keys=2000", THREE_POLICIES);
+    flood(0);
+    flood(1);
+    assert_int_equal(new_keys_counted(2, 40), 40);
+    assert_int_equal(passes_of(request_for(2, "k"), 100), 5);
+}
+
+static void a_shared_limit_that_has_lapsed_comes_back_in_a_flood(void **unused)
+{
+    (void)unused;
+    start("keys=200", THREE_POLICIES);
+    ration_limit limits[] = {{.key_len = 6, .rule = *rule_of("5/h")},
+                             {.key = "all", .key_len = 3, .rule = *rule_of("10/s")}};
+    for (int second = 0; second < 40; second++, now_us += S) {
+        ration_result result;
+        int passed = 0;
+        assert_ok(ration_take(store, text_of("s%05d", second), 6, &limits[0].rule, 1, &result,
+                              &test_error));
+        for (int i = 0; i < 30; i++) {
+            limits[0].key = text_of("%06d", second * 30 + i);
+            passed +=
+                book((ration_request){.limits = limits, .limit_count = 2, .cost = 1}).accepted;
+        }
+        assert_int_equal(passed, 10);
+    }
+}
+
+static void a_flood_leaves_no_receipts_on_the_policies_that_it_is_taken_with(void **unused)
+{
+    (void)unused;
+    start("keys=100",
+          "[policy a]\nlimits = 5/h\n[policy b]\nlimits = 9000/h\n[policy c]\nlimits = 9000/h\n");
+    ration_result results[3];
+    for (int i = 0; i < 1000; i++) {
+        ration_result result;
+        ration_request requests[] = {request_for(0, text_of("%d", i)), request_for(1, "all"),
+                                     request_for(2, "all")};
+        assert_ok(ration_take_all(store, requests, 3, &result, results, &test_error));
+    }
+    assert_true(results[0].degraded && results[1].used == 1000 && results[2].used == 1000);
+    ration_stats stats;
+    assert_ok(ration_measure(store, &stats, &test_error));
+    assert_in_range(stats.log_space_used, 0, 512);
+}
+
+static void a_penalty_without_room_says_so_and_an_operator_can_still_block(void **unused)
+{
+    (void)unused;
+    start("keys=1000", "[policy p]\nlimits = 1/h\npenalty = 1d\n");
+    assert_int_equal(new_keys_counted(0, 1000), 1000);
+    flood(0);
+    int degraded = 0;
+    for (int i = 0; i < 1000; i++) {
+        ration_result result = book(request_for(0, text_of("new %d", i)));
+        assert_true(!result.accepted && result.penalized != result.degraded);
+        degraded += result.degraded;
+    }
+    assert_in_range(degraded, 1, 999);
+    const ration_policy *policy = ration_config_policy_at(config, 0);
+    assert_ok(ration_block(store, policy, "k", 1, RATION_MINUTE, NULL, &test_error));
+    assert_true(book(request_for(0, "k")).blocked);
+}
+
+static void a_block_reclaims_log_space_for_its_text(void **unused)
+{
+    (void)unused;
+    start("log_space=1K", "[policy p]\nlimits = 5/s sliding\n");
+    for (int i = 0; i < 100; i++, now_us++)
+        book(request_for(0, text_of("%d", i / 2)));
+    now_us += RATION_HOUR;
+    const ration_policy *policy = ration_config_policy_at(config, 0);
+    assert_ok(ration_block(store, policy, "key", 3, RATION_MINUTE, NULL, &test_error));
+    ration_block_entry seen = {0};
+    assert_ok(ration_list_blocks(store, policy, note_block, &seen, &test_error));
+    assert_int_equal(seen.key_len, 3);
+}
+
 int main(void)
 {
 #define CASE(test) cmocka_unit_test_teardown(test, finish)
@@ -225,6 +348,13 @@ int main(void)
         CASE(a_flood_of_new_keys_still_counts_against_the_limit_that_they_share),
         CASE(receipts_that_are_spent_behind_a_good_one_give_their_space_back),
         CASE(a_block_is_kept_in_a_full_store_without_its_text),
+        CASE(a_full_log_space_turns_off_no_limit_of_a_new_key),
+        CASE(the_reserve_is_kept_from_a_flood_that_holds_less_than_a_busy_policy),
+        CASE(a_small_policy_has_room_after_two_floods),
+        CASE(a_shared_limit_that_has_lapsed_comes_back_in_a_flood),
+        CASE(a_flood_leaves_no_receipts_on_the_policies_that_it_is_taken_with),
+        CASE(a_penalty_without_room_says_so_and_an_operator_can_still_block),
+        CASE(a_block_reclaims_log_space_for_its_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,15 +7,15 @@
 
 #include <stdlib.h>
 
-/* `context` holds the duration to impose, and gets that of the block. */
+/* `context` holds the duration to impose, and gets that of the block. Imposing it again, for the
+ * sake of its text, does no harm. */
 static ration_status block(const struct held_call *held, size_t count, void *context,
                            struct shortfall *shortfall, ration_error *error)
 {
     (void)count;
-    (void)shortfall;
     int64_t *duration_us = context;
     return block_impose(held->keys->place, held->keys->hash, held->call, *duration_us, duration_us,
-                        error);
+                        &shortfall->of_log_space, error);
 }
 
 ration_status table_block(ration_store *store, const struct call *call, int64_t duration_us,

@@ -37,20 +37,20 @@ static struct charge charge_of(const struct bill *bill, const struct item *item)
 
 /* ---- When room is short ---------------------------------------------------------------------- */
 
-/* A ring that lives for just this microsecond is one that the take itself has reserved. */
 static bool is_live_key(const struct held_key *key)
 {
     for (const struct slot *slot = NULL; (slot = slot_of_key(key->place, key->hash, slot)) != NULL;)
-        if (slot->expires_at_us > key->place->now_us + slot_has_ring(slot))
+        if (slot_is_live(key->place, slot))
             return true;
     return false;
 }
 
-/* A key that is live has to stay limited, so no failure policy may let it through. */
-static ration_status give_up(const struct item *item, ration_status status, ration_error *error)
+/* For a take that no failure policy may let through uncounted. */
+static ration_status refuse_if_full(const struct item *item, ration_status status,
+                                    ration_error *error)
 {
-    bool refuses = status == RATION_FULL && !item->call->force && is_live_key(item->key);
-    return refuses ? error_mark(error, STORE_FULL_FOR_LIVE_KEY) : status;
+    return status == RATION_FULL && !item->call->force ? error_mark(error, refusing(status))
+                                                       : status;
 }
 
 /* Without its receipt a take cannot be given back, which errs towards refusing. Nor can it be
@@ -86,8 +86,9 @@ static ration_status grant_slots(const struct bill *bill, struct item *item, rat
         count += each->key->place == place ? each->slots_added : 0;
     if (item->slots_added == 0 || slots_have_room(place, count))
         return RATION_OK;
-    enum room room = is_live_key(item->key) ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY;
-    return slots_make_room(place, item->key->hash.tag, room, count, error);
+    bool is_live = item->call->is_shared || is_live_key(item->key);
+    return slots_make_room(place, item->key->hash.tag,
+                           is_live ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY, count, error);
 }
 
 /* An expired slot is used again as it is, so only a missing one calls for room. */
@@ -105,13 +106,14 @@ static ration_status find_slots(struct bill *bill, ration_error *error)
         if (drop_receipt(item, status))
             status = grant_slots(bill, item, error);
         if (status != RATION_OK)
-            return give_up(item, status, error);
+            return is_live_key(item->key) ? refuse_if_full(item, status, error) : status;
     }
     return RATION_OK;
 }
 
 /* ---- Log space ------------------------------------------------------------------------------- */
 
+/* Any policy can use up the log space, so the lack of it must not turn off another's limit. */
 static ration_status find_log_space(const struct bill *bill, struct item *item, ration_error *error)
 {
     struct state state = state_of(item);
@@ -124,7 +126,7 @@ static ration_status find_log_space(const struct bill *bill, struct item *item, 
             return RATION_OK;
     }
     bill->shortfall->of_log_space = status == RATION_FULL;
-    return status == RATION_OK ? status : give_up(item, status, error);
+    return refuse_if_full(item, status, error);
 }
 
 /* ---- Counting -------------------------------------------------------------------------------- */

@@ -21,16 +21,17 @@ static ration_status judge(const struct held_call *held, struct answer *answer, 
     return RATION_OK;
 }
 
-/* If there is no room for the block, the refusal stands without it. */
-static void penalize(const struct held_call *held, struct answer *answer)
+/* If the block cannot be kept, the refusal stands without it and tells why. */
+static ration_status penalize(const struct held_call *held, struct answer *answer,
+                              ration_error *error)
 {
     const struct call *call = held->call;
     if (call->penalty == NULL || answer->blocked_us != 0 || !answer_is_hopeless(call, answer))
-        return;
-    int64_t left_us;
-    answer->penalized =
-        block_penalize(held->keys->place, held->keys->hash, call, &left_us, NULL) == RATION_OK;
-    answer->blocked_us = answer->penalized ? left_us : 0;
+        return RATION_OK;
+    ration_status status =
+        block_penalize(held->keys->place, held->keys->hash, call, &answer->blocked_us, error);
+    answer->penalized = status == RATION_OK;
+    return is_store_failure(status) ? error_mark(error, refusing(status)) : status;
 }
 
 static ration_status decide(const struct held_call *held, size_t count, void *context,
@@ -47,7 +48,7 @@ static ration_status decide(const struct held_call *held, size_t count, void *co
     if (accepted)
         return charge_all(held, count, answers, shortfall, error);
     for (size_t i = 0; i < count; i++)
-        penalize(&held[i], &answers[i]);
+        TRY(penalize(&held[i], &answers[i], error));
     return RATION_OK;
 }
 
@@ -79,9 +80,11 @@ ration_status table_take(ration_store *store, const struct call *calls, size_t c
         for (size_t i = 0; i < call->count; i++)
             features |= rule_feature(call->limits[i].rule);
     }
-    TRY(table_require(table, features, calls->at_once, error));
-    ration_status status =
-        table_require(table, penalizes ? FEATURE_BLOCKS : 0, calls->at_once, error);
+    ration_status status = table_require(table, features, calls->at_once, error);
+    /* What one call needs must not turn off the others, which will now be taken one by one. */
+    if (status != RATION_OK)
+        return count > 1 && is_store_failure(status) ? refusing(status) : status;
+    status = table_require(table, penalizes ? FEATURE_BLOCKS : 0, calls->at_once, error);
     if (status == RATION_BUSY)
         return status;
     return status == RATION_OK ? held_calls_run(table, calls, count, decide, answers, error)

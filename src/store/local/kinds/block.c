@@ -3,11 +3,11 @@
 #include "store/local/space/room.h"
 
 static ration_status keep_text(struct place *place, struct key_hash hash, const struct call *call,
-                               int64_t ends_at_us)
+                               enum room room, int64_t left_us)
 {
     struct state_id id = receipt_list_id(id_of(place, hash, 0, KIND_BLOCK));
     if (slot_find(place, id) == NULL)
-        TRY(slots_make_room(place, hash.tag, ROOM_FOR_NEW_KEY, 1, NULL));
+        TRY(slots_make_room(place, hash.tag, room, 1, NULL));
     struct slot *slot = slot_find(place, id);
     size_t name_size = strlen(call->scope->name) + 1;
     struct ring ring;
@@ -15,7 +15,7 @@ static ration_status keep_text(struct place *place, struct key_hash hash, const 
     memcpy(ring.entries, call->scope->name, name_size);
     memcpy(ring.entries + name_size, call->key, call->key_len);
     ring_keep(place, &ring, 0, name_size + call->key_len);
-    slot_set_expiry(place, slot, ends_at_us);
+    slot_set_expiry(place, slot, place->now_us + left_us);
     place_commit(place);
     return RATION_OK;
 }
@@ -26,12 +26,12 @@ static size_t offences_in(const struct place *place, const struct slot *slot)
 }
 
 static ration_status impose(struct place *place, struct key_hash hash, const struct call *call,
-                            int64_t duration_us, size_t offences, int64_t *left_us,
+                            enum room room, int64_t duration_us, size_t offences, int64_t *left_us,
                             ration_error *error)
 {
     struct state state = {.place = place, .id = id_of(place, hash, 0, KIND_BLOCK)};
     if (slot_find(place, state.id) == NULL)
-        TRY(slots_make_room(place, hash.tag, ROOM_FOR_LIVE_KEY, 1, error));
+        TRY(slots_make_room(place, hash.tag, room, 1, error));
     state.slot = slot_find(place, state.id);
     *left_us = most(block_slot_left_us(place, state.slot), duration_us);
     int64_t ends_at_us = place->now_us + *left_us;
@@ -40,17 +40,18 @@ static ration_status impose(struct place *place, struct key_hash hash, const str
                                                 : block_memory_us(state.slot);
     word_store(&place->shard->blocked_until_us,
                (uint64_t)most(place->shard->blocked_until_us, ends_at_us));
-    TRY(state_store(&state, ends_at_us + memory_us,
-                    (uint64_t)offences << BLOCK_OFFENCES_SHIFT | (uint64_t)memory_us, error));
-    (void)keep_text(place, hash, call, ends_at_us);
-    return RATION_OK;
+    return state_store(&state, ends_at_us + memory_us,
+                       (uint64_t)offences << BLOCK_OFFENCES_SHIFT | (uint64_t)memory_us, error);
 }
 
 ration_status block_impose(struct place *place, struct key_hash hash, const struct call *call,
-                           int64_t duration_us, int64_t *left_us, ration_error *error)
+                           int64_t duration_us, int64_t *left_us, bool *lacks_text,
+                           ration_error *error)
 {
     size_t offences = offences_in(place, slot_find(place, id_of(place, hash, 0, KIND_BLOCK)));
-    return impose(place, hash, call, duration_us, offences, left_us, error);
+    TRY(impose(place, hash, call, ROOM_FOR_OPERATOR, duration_us, offences, left_us, error));
+    *lacks_text = keep_text(place, hash, call, ROOM_FOR_OPERATOR, *left_us) == RATION_FULL;
+    return RATION_OK;
 }
 
 ration_status block_penalize(struct place *place, struct key_hash hash, const struct call *call,
@@ -59,8 +60,10 @@ ration_status block_penalize(struct place *place, struct key_hash hash, const st
     const struct penalty *penalty = call->penalty;
     size_t offences = offences_in(place, slot_find(place, id_of(place, hash, 0, KIND_BLOCK)));
     size_t step = offences < penalty->step_count ? offences : penalty->step_count - 1;
-    return impose(place, hash, call, penalty->steps_us[step],
-                  offences + (offences < PENALTY_MAX_STEPS), left_us, error);
+    TRY(impose(place, hash, call, ROOM_FOR_LIVE_KEY, penalty->steps_us[step],
+               offences + (offences < PENALTY_MAX_STEPS), left_us, error));
+    (void)keep_text(place, hash, call, ROOM_FOR_NEW_KEY, *left_us);
+    return RATION_OK;
 }
 
 ration_status block_lift(const struct place *place, struct key_hash hash, ration_error *error)

@@ -1,5 +1,5 @@
-/* A key's block in a policy. The slot lives until the key's offences are forgotten, and its value is
- * offences << 56 | how long that is after the block's end.
+/* A key's block in a policy. The slot lives until the key's offences are forgotten, and its value
+ * is offences << 56 | how long that is after the block's end.
  *
  * So that blocks can be listed, a second slot holds the policy's name, a NUL and the key, in a ring
  * of bytes. It expires with the block, and is left out if there is no room. */
@@ -20,8 +20,8 @@ HOT int64_t block_slot_left_us(const struct place *place, const struct slot *slo
 {
     if (!slot_is_live(place, slot))
         return 0;
-    return most(least(slot->expires_at_us, 2 * CLOCK_END_US) - block_memory_us(slot) - place->now_us,
-                0);
+    return most(
+        least(slot->expires_at_us, 2 * CLOCK_END_US) - block_memory_us(slot) - place->now_us, 0);
 }
 
 /* Most shards have no block at all, and then there is no search. */
@@ -34,7 +34,8 @@ HOT int64_t block_left_us(const struct place *place, struct key_hash hash)
 
 /* The functions below may move slots. The first two write how long the block now lasts. */
 ration_status block_impose(struct place *place, struct key_hash hash, const struct call *call,
-                           int64_t duration_us, int64_t *left_us, ration_error *error);
+                           int64_t duration_us, int64_t *left_us, bool *lacks_text,
+                           ration_error *error);
 /* Counts an offence, and imposes its step of the call's penalty. */
 ration_status block_penalize(struct place *place, struct key_hash hash, const struct call *call,
                              int64_t *left_us, ration_error *error);

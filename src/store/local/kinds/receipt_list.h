@@ -10,7 +10,7 @@
 #include "store/local/space/ring.h"
 
 /* Every nonce is drawn with this bit. A kept one lacks it if its booking followed a gap in a
- * bucket, and has no other if it was cancelled. */
+ * bucket. Cancelling a receipt clears all its other bits. */
 #define RECEIPT_NO_GAP UINT64_C(1)
 
 static inline bool receipt_follows_a_gap(const struct kept_receipt *receipt)

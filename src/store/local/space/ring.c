@@ -5,6 +5,16 @@
 /* A ring moves to a smaller chunk when it fills less than one part in this many. */
 #define SHRINK_RATIO 8
 
+#define SIFT_SAMPLES 128
+
+static unsigned order_for(const struct ring *ring, size_t wanted)
+{
+    unsigned order = 0;
+    while (order <= CHUNK_MAX_ORDER && ring_capacity(order, ring->width) < wanted)
+        order++;
+    return order;
+}
+
 static bool keeps_all(const void *context, const void *entry)
 {
     (void)context;
@@ -17,10 +27,7 @@ static ration_status move(const struct place *place, struct slot *slot, struct r
                           size_t wanted, ring_filter *keeps, const void *context,
                           ration_error *error)
 {
-    unsigned order = 0;
-    while (order <= CHUNK_MAX_ORDER && ring_capacity(order, ring->width) < wanted)
-        order++;
-    TRY(chunk_allocate(place, order, error));
+    TRY(chunk_allocate(place, order_for(ring, wanted), error));
     uint64_t chunk = place->shard->loose;
     struct ring_header *header = chunk_address(place->table, chunk);
     if (header == NULL)
@@ -56,14 +63,27 @@ ration_status ring_fit(const struct place *place, struct slot *slot, struct ring
     return ring_open(place, slot, ring->width, ring, error);
 }
 
+/* Judges by every `step`th entry. With a quarter to spare, the next sifting is as far away as this
+ * one was long. */
+static size_t wanted_after_sifting(const struct ring *ring, size_t step, ring_filter *keeps,
+                                   const void *context)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < ring->count; i += step)
+        kept += keeps(context, ring_entry(ring, i)) ? step : 0;
+    return kept + kept / 4 + 1;
+}
+
 ration_status ring_sift(const struct place *place, struct slot *slot, struct ring *ring,
                         ring_filter *keeps, const void *context, ration_error *error)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < ring->count; i++)
-        kept += keeps(context, ring_entry(ring, i));
-    /* With a quarter to spare, the next sifting is as far away as this one was long. */
-    return move(place, slot, ring, kept + kept / 4 + 1, keeps, context, error);
+    /* A long ring is not read through, take after take, to learn that no chunk will hold it. */
+    size_t step = (ring->count / SIFT_SAMPLES) | 1;
+    if (step > 1)
+        TRY(chunk_allocate(place, order_for(ring, wanted_after_sifting(ring, step, keeps, context)),
+                           error));
+    return move(place, slot, ring, wanted_after_sifting(ring, 1, keeps, context), keeps, context,
+                error);
 }
 
 /* A key that comes and goes, as one with a lease does, need not free its chunk and get another. */

@@ -16,6 +16,7 @@
 #define CENSUS_REST_US (20 * RATION_MILLISECOND)
 
 #define CENSUS_ROWS 64
+#define NOT_COUNTED UINT32_MAX
 
 ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error)
 {
@@ -134,29 +135,44 @@ static uint32_t commonest_tag(const struct place *place)
     return best->tag;
 }
 
-/* Until a census, whoever takes the last of the share is held to have filled the shard. */
-static void guess_crowder(struct shard *shard, uint32_t tag)
+/* It stops counting at `enough`. */
+static uint64_t slots_of_scope(const struct place *place, uint32_t tag, uint64_t enough)
+{
+    uint64_t count = 0;
+    for (uint64_t i = 0; i < place->slot_count && count < enough; i++)
+        count += slot_is_taken(&place->slots[i]) && slot_tag(place, &place->slots[i]) == tag;
+    return count;
+}
+
+static void name_crowder(struct shard *shard, uint32_t tag)
 {
     shard->crowder = tag;
     shard->others = 0;
-    shard->others_before = UINT32_MAX;
+    shard->others_before = NOT_COUNTED;
 }
 
-/* If most slots are from format 1, and so of no known scope, the guess stands. */
+static void vote_for_crowder(struct shard *shard, uint32_t tag)
+{
+    bool is_elected = shard->lead == 0 || shard->lead > VOTING_SLOTS || shard->crowder == tag;
+    name_crowder(shard, is_elected ? tag : shard->crowder);
+    shard->lead = is_elected ? (uint32_t)least(shard->lead + 1L, VOTING_SLOTS) : shard->lead - 1;
+}
+
+/* A scope with less than a quarter of the slots has not filled the shard, though it came last. But
+ * if most slots are from format 1, and so of no known scope, the vote stands. */
 static void take_census(const struct place *place)
 {
     struct shard *shard = place->shard;
     shard->census_due_us = after_rest(place, CENSUS_REST_US);
-    uint32_t crowder = commonest_tag(place);
-    if (crowder != TAG_UNKNOWN) {
-        shard->others = 0;
-        for (uint64_t i = 0; i < place->slot_count; i++)
-            shard->others +=
-                slot_is_taken(&place->slots[i]) && slot_tag(place, &place->slots[i]) != crowder;
-        if (crowder != shard->crowder)
-            shard->others_before = UINT32_MAX;
-        shard->crowder = crowder;
+    shard->lead = 0;
+    uint64_t held = slots_of_scope(place, shard->crowder, UINT64_MAX);
+    uint32_t crowder = held > shard->filled / 4 ? shard->crowder : commonest_tag(place);
+    if (crowder != TAG_UNKNOWN && crowder != shard->crowder) {
+        name_crowder(shard, crowder);
+        held = slots_of_scope(place, crowder, UINT64_MAX);
     }
+    if (crowder != TAG_UNKNOWN)
+        shard->others = (uint32_t)(shard->filled - held);
     shard->others_before = (uint32_t)least(shard->others_before, shard->others);
 }
 
@@ -172,11 +188,22 @@ static uint64_t ceiling(const struct place *place, uint32_t tag, enum room room)
     int64_t taken = most((int64_t)place->shard->others - place->shard->others_before, 0);
     int64_t owed = most((int64_t)grid->reserved - taken, 0);
     int64_t top = (int64_t)most_filled(place);
+    if (room == ROOM_FOR_OPERATOR)
+        return (uint64_t)top;
     if (tag == place->shard->crowder)
         return room == ROOM_FOR_NEW_KEY ? grid->share : (uint64_t)most(top - owed, 0);
     if (room == ROOM_FOR_LIVE_KEY || owed > 0)
         return (uint64_t)top;
     return (uint64_t)least((int64_t)(grid->share + grid->reserved), top);
+}
+
+static bool may_use_headroom(const struct place *place, uint32_t tag, uint64_t filled)
+{
+    const struct grid *grid = place->grid;
+    uint64_t little = grid->reserved / 2;
+    return tag != place->shard->crowder &&
+           filled <= (grid->share + grid->reserved + most_filled(place)) / 2 &&
+           filled <= most_filled(place) && slots_of_scope(place, tag, little) < little;
 }
 
 static bool grant(const struct place *place, uint32_t tag, enum room room, uint64_t count)
@@ -185,18 +212,18 @@ static bool grant(const struct place *place, uint32_t tag, enum room room, uint6
     uint64_t filled = shard->filled + count;
     if (filled <= place->grid->share)
         return true;
-    if (filled > ceiling(place, tag, room))
+    if (filled > ceiling(place, tag, room) && !may_use_headroom(place, tag, filled))
         return false;
     shard->others += tag != shard->crowder ? (uint32_t)count : 0;
     return true;
 }
 
-/* A store's only shard has no spread to make up for what a late sweep leaves, and a live key must
- * not be refused for it. */
+/* A new key may be turned away while a sweep rests, since a store of many shards holds more than it
+ * promises. A store of one shard does not. */
 static bool may_sweep(const struct place *place, enum room room)
 {
     return slots_may_have_expired(place) &&
-           (room == ROOM_FOR_LIVE_KEY || place->grid->shard_count == 1 ||
+           (room != ROOM_FOR_NEW_KEY || place->grid->shard_count == 1 ||
             place->now_us >= place->shard->sweep_due_us);
 }
 
@@ -228,7 +255,7 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
     if (is_census_due(place, count))
         TRY(sweep_and_rest(place, error));
     if (place->shard->census_due_us == 0 && place->shard->filled < place->grid->share)
-        guess_crowder(place->shard, tag);
+        vote_for_crowder(place->shard, tag);
     if (is_census_due(place, count))
         take_census(place);
     if (grant(place, tag, room, count))

@@ -2,8 +2,9 @@
  * slot may move the others.
  *
  * A file's shard has three kinds of room. Its share is for any new key. Once that is taken, a
- * reserve is left for the new keys of every scope but the one that holds the most. What remains is
- * headroom, for keys that are live already. On the heap a shard grows instead. */
+ * reserve is left for the new keys of every scope but the crowder, which took the share. What
+ * remains is headroom, for keys that are live already; and half of that is open to the scopes that
+ * hold next to nothing, in case a second flood takes the reserve. On the heap a shard grows. */
 #ifndef RATION_ROOM_H
 #define RATION_ROOM_H
 
@@ -11,14 +12,19 @@
 
 enum room {
     ROOM_FOR_NEW_KEY,
-    ROOM_FOR_LIVE_KEY /* or for a block */
+    ROOM_FOR_LIVE_KEY, /* or for its penalty */
+    ROOM_FOR_OPERATOR  /* a block by hand, which may have any slot that is left */
 };
+
+/* Those who fill this many last slots of the share elect the crowder. */
+#define VOTING_SLOTS 16
 
 /* Whether `count` more slots can be filled without asking slots_make_room(). */
 HOT bool slots_have_room(const struct place *place, uint64_t count)
 {
-    uint64_t share = table_is_file(place->table) ? place->grid->share : place->slot_count / 4 * 3;
-    return place->shard->filled + count < share;
+    uint64_t filled = place->shard->filled + count;
+    return table_is_file(place->table) ? filled + VOTING_SLOTS < place->grid->share
+                                       : filled < place->slot_count / 4 * 3;
 }
 
 /* Grants `count` inserts to a key of the scope with that tag, or is RATION_FULL. */

@@ -154,9 +154,10 @@ struct shard {
     int64_t blocked_until_us; /* no block here lasts longer */
 
     /* Hints for a full shard. Any values are sound, so they need no journal. */
-    uint32_t crowder;       /* the tag of the scope that holds the most slots */
-    uint32_t others;        /* how many the other scopes hold */
-    uint32_t others_before; /* how many of those are not from the reserve */
+    uint32_t crowder;       /* the tag of the scope that filled it */
+    uint32_t others;        /* how many slots the other scopes hold */
+    uint32_t others_before; /* the fewest that they have held since; the rest is from the reserve */
+    uint32_t lead;          /* the crowder's, in the vote that comes before the first census */
     int64_t census_due_us;  /* when to count those again; 0 until the shard is full */
     int64_t sweep_due_us;
 };

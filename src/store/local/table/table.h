@@ -17,7 +17,7 @@ struct grid {
     struct slot *slots;
     uint64_t slots_per_shard;
     uint64_t share;    /* how many slots of a shard are for any new key */
-    uint64_t reserved; /* how many more are kept from the scope that holds the most */
+    uint64_t reserved; /* how many more are kept from the scope that took the share */
 };
 
 /* The part of a file's log space from `start` up to `end`. */
