@@ -13,7 +13,7 @@
  *
  * What holds everywhere:
  *
- * - A refusal is a result, with the status RATION_OK, and changes nothing. Any other status means
+ * - A refusal is a result, with the status RATION_OK, and counts nothing. Any other status means
  *   that there is no answer. The result is then zeroed, so it never reads as accepted.
  * - A key has one count, whatever numbers its rule has. So a take under 10/s and then one under
  *   100/h is not two limits: put both in one request, or use two keys.
@@ -106,8 +106,8 @@ RATION_API char *ration_escape(const void *text, size_t len, char *out, size_t s
 
 /* ---- Rules ----------------------------------------------------------------------------------- */
 
-/* A key has separate state for windows (fixed and renewable share it), logs and buckets, so
- * changing to another of the three starts afresh. Changing the limit or the burst keeps the count.
+/* A key has separate state for each algorithm and unit, but fixed and renewable windows share
+ * theirs. So changing to another starts afresh. Changing the limit or the burst keeps the count.
  * Under a new period a window keeps its close, a log its hits, and a bucket the time when it is
  * full. */
 typedef enum ration_algorithm RATION_GROWS {
@@ -124,7 +124,7 @@ typedef enum ration_algorithm RATION_GROWS {
 } ration_algorithm;
 
 typedef struct ration_calendar {
-    int16_t utc_offset_min; /* -1439 to 1439; "tz=+05:30" is 330 */
+    int16_t utc_offset_min; /* -1439 to 1439, the rest being reserved; "tz=+05:30" is 330 */
     /* A day on which a week, month or year starts, counted from 1970-01-01. A month that is too
      * short for it starts on its last day. 0 stands for Monday, the 1st, and 1 January. */
     uint16_t from_day;
@@ -136,14 +136,14 @@ typedef struct ration_rule {
     int64_t limit;     /* 1 to RATION_MAX_COUNT, or RATION_MAX_QUOTA */
     int64_t period_us; /* RATION_MILLISECOND to RATION_MAX_DURATION */
     ration_algorithm algorithm;
-    union {
+    __extension__ union {
         uint32_t flags;           /* 0 */
         ration_calendar calendar; /* of RATION_CALENDAR alone */
     };
     /* What a bucket holds; 0 means the limit, and is the only value for other algorithms.
      * An empty bucket must refill within RATION_MAX_DURATION. */
     int64_t burst;
-    union {
+    __extension__ union {
         uint64_t reserved[2];
         /* What is counted, as in "90000 tokens/min": up to 15 of a-z, 0-9 and _, and then zeroes.
          * "" counts requests, as a lease must. Rules of different units never share a count. */
@@ -166,7 +166,7 @@ RATION_CHECKED ration_status ration_duration_parse(const char *text, int64_t *du
 RATION_CHECKED ration_status ration_size_parse(const char *text, uint64_t *size,
                                                ration_error *error);
 
-/* These write text that the parsers above read back, and return it. */
+/* These write text that the parsers above read back, if it came from them, and return it. */
 #define RATION_TEXT_SIZE 96
 RATION_API char *ration_rule_format(const ration_rule *rule, char text[RATION_TEXT_SIZE]);
 RATION_API char *ration_duration_format(int64_t duration_us, char text[RATION_TEXT_SIZE]);
@@ -246,9 +246,9 @@ typedef struct ration_result {
     int64_t retry_after_us; /* until this same take would pass; 0 when accepted */
     int64_t waited_us;      /* how long the call slept */
     int64_t delay_us;       /* of a booking: how long the caller has to hold back */
-    union {
+    __extension__ union {
         uint64_t reserved[4];
-        __extension__ struct {
+        struct {
             int64_t more_in_us; /* until `used` next falls; 0 if nothing is used */
             bool blocked;   /* the key is blocked, and the retry-after lasts as long or longer */
             bool penalized; /* this very refusal began that block */
@@ -271,14 +271,15 @@ RATION_CHECKED ration_status ration_wait(ration_store *store, const void *key, s
                                          const ration_rule *rule, int64_t cost, int64_t wait_us,
                                          ration_result *result, ration_error *error);
 
-/* What a take would answer, with used, remaining and reset-in as they stand. Changes nothing. */
+/* What a take would answer, with used, remaining and reset-in as they stand. It changes nothing,
+ * and does not foresee the penalty that the take would earn. */
 RATION_CHECKED ration_status ration_peek(ration_store *store, const void *key, size_t key_len,
                                          const ration_rule *rule, int64_t cost,
                                          ration_result *result, ration_error *error);
 
 /* Lowers the count by `cost`, not below zero. A window keeps its close, a log loses its newest
- * hits, and a missing key is ignored. `rule` may be NULL, except for a bucket. `refunded`, which
- * may be NULL, tells whether anything was lowered.
+ * hits, and a missing key is ignored. `rule` may be NULL for a fixed, renewable or sliding rule
+ * without a unit. `refunded`, which may be NULL, tells whether anything was lowered.
  *
  * Late or repeated, this refunds someone else's hit. A receipt never does. */
 RATION_CHECKED ration_status ration_give_back(ration_store *store, const void *key, size_t key_len,
@@ -315,7 +316,8 @@ RATION_CHECKED ration_status ration_receipt_parse(const char *text, ration_recei
  * more than fits, so that `used` exceeds the limit and later takes wait. */
 #define RATION_FORCE UINT32_C(1)
 /* For event loops: a take or a peek returns RATION_BUSY rather than wait for a lock or a server.
- * Repeat it without the flag, on a thread that may wait. */
+ * Repeat it without the flag, on a thread that may wait. It does not cut a `wait_us` short: for
+ * that, book or use a ration_turn. Undoing part of a take, which is rare, may still wait. */
 #define RATION_AT_ONCE UINT32_C(2)
 
 /* Limits that pass together or not at all: either `limits`, or `policy` and `key`.
@@ -333,9 +335,9 @@ typedef struct ration_request {
     int64_t wait_us;         /* the longest that the take may wait; 0 for not at all */
     ration_receipt *receipt; /* if set, a take writes it and a give-back reads it */
     ration_result *each;     /* if set, an array with a result for each limit or policy rule */
-    union {
+    __extension__ union {
         uint64_t reserved[4];
-        __extension__ struct {
+        struct {
             /* If set, an array with a cost for each limit or policy rule. A request needs it if any
              * rule has a unit, whose cost may be 0. */
             const int64_t *costs;
@@ -396,7 +398,7 @@ RATION_CHECKED ration_status ration_request_give_back(ration_store *store,
 RATION_CHECKED ration_status ration_request_release(ration_store *store,
                                                     const ration_request *request, bool *released,
                                                     ration_error *error);
-/* Makes them last one lease from now. `held` is false if any had been lost already. */
+/* Makes them last at least one lease from now. `held` is false if any had been lost already. */
 RATION_CHECKED ration_status ration_request_extend(ration_store *store,
                                                    const ration_request *request, bool *held,
                                                    ration_error *error);
@@ -407,6 +409,7 @@ RATION_CHECKED ration_status ration_request_extend(ration_store *store,
 /* Replaces the estimate that the receipt's take paid by the request's costs, which may be 0. What
  * was too much is refunded to that very take, if it still counts; what was too little is charged
  * now, as by RATION_FORCE. That spends the receipt for those limits. Leases are left alone.
+ * To settle units alone, set `cost` to RATION_UNCHANGED before ration_request_set_costs().
  *
  * `settled` is false if the receipt was spent or has expired. Under a rule with a unit it can be
  * settled for an hour at least. */
@@ -525,9 +528,9 @@ typedef struct ration_stats {
     uint64_t log_space;      /* bytes for sliding logs and receipts; 0 if it grows as needed */
     uint64_t log_space_used; /* bytes */
     uint64_t size;           /* bytes that the whole store occupies */
-    union {
+    __extension__ union {
         uint64_t reserved[8];
-        __extension__ struct {
+        struct {
             uint64_t format; /* of a store file; 0 for memory: */
             /* Live keys from format 1, which ration_count_keys() leaves out: their policy is not
              * known until they are next used. */

@@ -116,7 +116,9 @@ ration_status plan_costs(struct plan *plan, int64_t least_requests, int64_t leas
     for (size_t i = 0; i < plan->call.count; i++) {
         struct limit *limit = &plan->limits[i];
         if (UNLIKELY(request->costs == NULL && rule_has_unit(limit->rule)))
-            return fail(error, RATION_INVALID, "the cost in %s is missing; give one for each unit",
+            return fail(error, RATION_INVALID,
+                        "the cost in %s is missing; give one for each unit, or drop the word to "
+                        "count requests",
                         limit->rule->unit);
         limit->cost = request->costs != NULL ? request->costs[i] : request->cost;
         TRY(count_check("cost", limit->cost,

@@ -73,8 +73,10 @@ static ration_status cost_of(const ration_rule *rule, const ration_cost *named, 
             return RATION_OK;
         }
     }
-    return fail(error, RATION_INVALID, "the cost in %s is missing; give one for each unit",
-                SHOWN_BYTES(rule->unit, strnlen(rule->unit, RATION_UNIT_SIZE)));
+    return fail(
+        error, RATION_INVALID,
+        "the cost in %s is missing; give one for each unit, or drop the word to count requests",
+        SHOWN_BYTES(rule->unit, strnlen(rule->unit, RATION_UNIT_SIZE)));
 }
 
 ration_status ration_request_set_costs(ration_request *request, const ration_cost *named,

@@ -58,7 +58,8 @@ static ration_status check_fit_for_gateway(const ration_policy *policy, const ra
         if (rule_has_unit(rule) || rule_kind(rule) == KIND_LEASE)
             return fail(error, RATION_INVALID,
                         "[policy %s] has a match, but a gateway cannot %s for %s; remove the "
-                        "match, and take from this policy in the application",
+                        "match and take from this policy in the application, or count requests, as "
+                        "in 5/min",
                         policy->scope.name, rule_has_unit(rule) ? "give a cost" : "release a lease",
                         ration_rule_format(rule, (char[RATION_TEXT_SIZE]){0}));
     }

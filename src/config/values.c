@@ -140,6 +140,9 @@ static bool is_extended_rule(const char *text)
 ration_status rules_read(struct value value, ration_policy *policy, ration_error *error)
 {
     TRY(check_comment(value, ",;", is_plain_rule, error));
+    if (is_one_of(value.text, "deny unlimited"))
+        return fail(error, RATION_INVALID, "only a tier can be that, as in tier.NAME = %s",
+                    value.text);
     policy->has_rule_in_comment = check_comment(value, ",;", is_extended_rule, NULL) != RATION_OK;
     return ration_rules_parse(value.text, policy->rules, &policy->rule_count, error);
 }
@@ -158,6 +161,15 @@ static bool is_duration(const char *text)
     return ration_duration_parse(text, &duration_us, NULL) == RATION_OK;
 }
 
+/* "1m 10m 1h" would add up to one duration. */
+static bool is_several_durations(const char *text)
+{
+    for (const char *blank = text; (blank = strpbrk(blank + 1, " \t")) != NULL;)
+        if (is_duration(blank))
+            return true;
+    return false;
+}
+
 ration_status steps_read(struct value value, struct penalty *penalty, ration_error *error)
 {
     TRY(check_comment(value, ",;", is_duration, error));
@@ -169,6 +181,9 @@ ration_status steps_read(struct value value, struct penalty *penalty, ration_err
                         PENALTY_MAX_STEPS);
         int64_t *step_us = &penalty->steps_us[penalty->step_count++];
         TRY(ration_duration_parse(item, step_us, error));
+        if (is_several_durations(item))
+            return fail(error, RATION_INVALID,
+                        "put commas between the steps, and write one step as in 1h30m");
         if (*step_us < RATION_MILLISECOND)
             return fail(error, RATION_INVALID, "a step is 1ms or more; for no penalty, write none");
     }

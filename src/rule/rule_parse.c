@@ -11,7 +11,9 @@
 #include <stdio.h>
 
 #define DIGITS "0123456789"
-#define REQUEST_WORDS "r req reqs request requests hit hits call calls times"
+#define REQUEST_WORDS                                                                              \
+    "r req reqs request requests hit hits call calls query queries try tries attempt attempts "    \
+    "times"
 #define DEFAULT_LEASE_US (30 * RATION_SECOND)
 
 /* ---- The limit ------------------------------------------------------------------------------- */
@@ -78,7 +80,10 @@ static ration_status scan_count(const char **text, const char *what, int64_t *co
         return fail(error, RATION_INVALID,
                     "if the second number is minutes, write %" PRId64 "/%.*" PRId64 "min", *count,
                     minutes != 1, minutes != 1 ? minutes : 0);
-    if (is_digit(next) || (more_digits > 0 && strchr(",._'eE", next) != NULL))
+    if (more_digits > 0 && ascii_lower(next) == 'e')
+        return fail(error, RATION_INVALID,
+                    "write the %s in full, as a whole number without an exponent", what);
+    if (is_digit(next) || (more_digits > 0 && strchr(",._'", next) != NULL))
         return fail(error, RATION_INVALID,
                     "the %s must be a whole number without separators; write 1000, not 1,000",
                     what);
@@ -109,6 +114,8 @@ static ration_status scan_unit(const char **text, ration_rule *rule, ration_erro
     scan_peek(text);
     size_t len = word_len(*text);
     const char *after = *text + len;
+    if (len > 0 && *after == '-' && strchr(after, '/') != NULL)
+        return fail(error, RATION_INVALID, "a unit's name has no dash; write _ in its place");
     if (len == 0 || !scan_per(&after))
         return RATION_OK;
     if (len >= RATION_UNIT_SIZE)
@@ -163,6 +170,9 @@ static ration_status scan_period(const char **text, ration_rule *rule, ration_er
     char lead[RATION_TEXT_SIZE];
     snprintf(lead, sizeof lead, "%" PRId64 "%s%s/", rule->limit, rule_has_unit(rule) ? " " : "",
              rule->unit);
+    if (scan_word(text, "in every each"))
+        return fail(error, RATION_INVALID, "a slash stands before the period; write %s%s", lead,
+                    SHOWN(*text + strspn(*text, " ")));
     if (!scan_per(text))
         return fail(error, RATION_INVALID,
                     "a period must follow the limit; write %smin or %s10s, for example", lead,

@@ -76,7 +76,6 @@ ration_status store_adopt(ration_store *opened, const ration_options *options, r
     opened->clock.now_us = options->now_us;
     opened->clock.sleep_us = options->sleep_us;
     opened->clock.context = options->context;
-    opened->is_table = opened->methods->measure != NULL;
     opened->on_failure = options->on_failure;
     opened->open_flags = options->flags;
     ration_status status = fallback_check(options->fallback_url, error);

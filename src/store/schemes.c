@@ -63,7 +63,7 @@ ration_status scheme_check(const char *scheme, ration_error *error)
     if (find(scheme) == NULL)
         return fail(error, RATION_INVALID,
                     "there is no store \"%s:\"; use memory:, file:PATH or redis://HOST (also "
-                    "rediss, redis+unix, redis+sentinel and redis+cluster)",
+                    "rediss, redis+unix, redis+sentinel, redis+cluster, and valkey for redis)",
                     SHOWN(scheme));
     return RATION_OK;
 }

@@ -59,7 +59,7 @@ class Docs(pages.PageCase):
                          [("api", "pro"), ("visitor", None)])
 
     def test_the_architecture_names_files_that_exist(self):
-        paths = [str(path) for folder in ("src", "server", "tests", "include", "man", "docs", ".ci")
+        paths = [str(path) for folder in "src cli server tests include man docs .ci".split()
                  for path in (harness.SOURCE / folder).rglob("*")]
         names = re.findall(r"`([\w./-]+\.(?:c|h|lua|py|md|5))`", pages.read("docs/architecture.md"))
         self.assertGreater(len(names), 50)

@@ -158,6 +158,24 @@ static void what_format_1_cannot_hold_upgrades_the_file_or_says_what_to_restart(
     }
 }
 
+static void a_policy_that_format_1_cannot_hold_turns_off_no_other(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_format_1();
+    int first_release = join_as_first_release();
+    ration_request requests[] = {
+        ration_policy_request(policy_of("quota", "limits = 99/day calendar"), "k", 1),
+        ration_policy_request(policy_of("tries", "limits = 5/min"), "k", 1)};
+    requests[0].on_failure = requests[1].on_failure = RATION_ON_FAILURE_ACCEPT;
+    for (int i = 0; i < 10; i++) {
+        ration_result result;
+        assert_ok(ration_take_all(store, requests, 2, &result, NULL, &test_error));
+        assert_true(result.accepted == (i < 5) && result.degraded);
+    }
+    close(first_release);
+    ration_close(store);
+}
+
 static struct {
     atomic_int stop, takes;
 } * shared;
@@ -198,8 +216,7 @@ int main(void)
         cmocka_unit_test(nothing_upgrades_a_file_that_the_first_release_has_open),
         cmocka_unit_test(an_upgrade_keeps_the_time),
         cmocka_unit_test(an_old_key_counts_under_its_policy_once_it_is_used),
-        cmocka_unit_test(clearing_a_policy_forgets_its_old_keys_too_and_no_others),
-        cmocka_unit_test(what_format_1_cannot_hold_upgrades_the_file_or_says_what_to_restart),
+        cmocka_unit_test(clearing_a_policy_forgets_its_old_keys_too_and_no_others),\g<0>\n\1\2(a_policy_that_format_1_cannot_hold_turns_off_no_other),
         cmocka_unit_test(processes_of_this_release_go_on_through_an_upgrade),
     };
     api = policy_of("api", "limits = 9/h, 20/day sliding");

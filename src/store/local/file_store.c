@@ -185,6 +185,7 @@ ration_status file_open(struct url *url, enum opening opening, ration_store **st
     if (table == NULL)
         return fail_no_memory(error);
     table->store.methods = &methods;
+    table->store.is_table = true;
     name_store(&table->store, &options);
     table->timeout_us = options.timeout_us;
     table->skew_due_us = INT64_MAX;

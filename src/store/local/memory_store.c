@@ -72,6 +72,7 @@ ration_status memory_create(ration_store **store, ration_error *error)
     if (table == NULL)
         return fail_no_memory(error);
     table->store.methods = &methods;
+    table->store.is_table = true;
     snprintf(table->store.name, sizeof table->store.name, "memory:");
     table->region.size = SIZE_MAX;
     table->features = &all_features;

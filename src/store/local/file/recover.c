@@ -31,8 +31,8 @@ static bool walk_on(struct walk *walk)
     return true;
 }
 
-/* A write leaves its slot without a value until the last. A journal that was rolled back over pages
- * from a later instant may have left anything. */
+/* A new slot's value is the last of its words to be written. A journal that was rolled back over
+ * pages from a later instant may have left anything. */
 static bool is_half_written(const struct place *place, const struct slot *slot, bool was_changing)
 {
     if (!was_changing && slot->id[0] != 0 && slot->value != 0)

@@ -59,6 +59,9 @@ HOT uint64_t rule_feature(const ration_rule *rule)
 #define SLOT_KIND_CALL(kind, method, ...)                                                          \
     ((kind) == KIND_WINDOW ? kinds[KIND_WINDOW].method(__VA_ARGS__)                                \
                            : kinds[KIND_BUCKET].method(__VA_ARGS__))
+_Static_assert(
+    KIND_END == KIND_BLOCK + 1,
+    "name a new kind in SLOT_KIND_CALL if it fits a slot, and in slot_has_ring() if not");
 #define KIND_CALL(kind, method, ...)                                                               \
     (kinds[kind].fits_a_slot ? SLOT_KIND_CALL(kind, method, __VA_ARGS__)                           \
                              : kinds[kind].method(__VA_ARGS__))
