@@ -48,6 +48,12 @@ static json_t *json_of_limits(const ration_request *request)
     return limits;
 }
 
+static bool is_unlimited(const ration_request *request)
+{
+    return request->policy != NULL && ration_request_rule_count(request) == 0 &&
+           !ration_policy_denies(request->policy);
+}
+
 json_t *json_of_result(const ration_request *request, const ration_result *result,
                        const ration_error *error)
 {
@@ -57,6 +63,8 @@ json_t *json_of_result(const ration_request *request, const ration_result *resul
         json = with(json, "penalized", json_true());
     if (result->denied)
         json = with(json, "denied", json_true());
+    if (is_unlimited(request))
+        json = with(json, "unlimited", json_true());
     json = with(json, "degraded", json_boolean(result->degraded));
     if (result->degraded) {
         json = with(json, "cause", json_string(ration_status_name(result->cause)));
@@ -113,19 +121,23 @@ json_t *json_of_clear_policy(uint64_t keys)
     return with(json_of_forget(keys > 0), "keys", json_integer((json_int_t)keys));
 }
 
+static json_t *with_end(json_t *block, int64_t ends_in_us)
+{
+    block = with(block, "ends_in", json_integer(ration_seconds(ends_in_us)));
+    return with(block, "ends_in_ms", json_integer(ration_milliseconds(ends_in_us)));
+}
+
 json_t *json_of_block(int64_t ends_in_us)
 {
-    return json_pack("{s:b, s:I, s:I}", "blocked", true, "ends_in",
-                     (json_int_t)ration_seconds(ends_in_us), "ends_in_ms",
-                     (json_int_t)ration_milliseconds(ends_in_us));
+    return with_end(json_pack("{s:b}", "blocked", true), ends_in_us);
 }
 
 bool json_add_block(void *context, const ration_block_entry *entry)
 {
     json_t **blocks = context;
-    *blocks = json_with_item(*blocks, json_pack("{s:s?, s:o, s:I}", "policy", entry->policy, "key",
-                                                json_of_key(entry->key, entry->key_len), "ends_in",
-                                                (json_int_t)ration_seconds(entry->ends_in_us)));
+    json_t *block = json_pack("{s:s?, s:o}", "policy", entry->policy, "key",
+                              json_of_key(entry->key, entry->key_len));
+    *blocks = json_with_item(*blocks, with_end(block, entry->ends_in_us));
     return *blocks != NULL;
 }
 

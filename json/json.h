@@ -14,8 +14,8 @@
  *     `wait_us`                    "waited_ms"
  *     a shadow policy              "shadow_refused"
  *
- * "blocked" is always there; "penalized" and "denied" only when they are true. A degraded result
- * adds "cause", a status name, and "error", the message in `error`. */
+ * "blocked" is always there; "penalized", "denied" and "unlimited" only when they are true. A
+ * degraded result adds "cause", a status name, and "error", the message in `error`. */
 json_t *json_of_result(const ration_request *request, const ration_result *result,
                        const ration_error *error);
 
@@ -35,9 +35,10 @@ json_t *json_of_clear_policy(uint64_t keys);
 /* {"blocked": true, "ends_in": 60, "ends_in_ms": 59998} */
 json_t *json_of_block(int64_t ends_in_us);
 
-/* {"blocks": [{"policy", "key", "ends_in"}]}, from a json_array() that ration_list_blocks() has
- * filled through json_add_block(), whose context is the array's address. The array is consumed.
- * Where the store had no room for a key's text, "key" is null, and "policy" may be. */
+/* {"blocks": [{"policy", "key", "ends_in", "ends_in_ms"}]}, from a json_array() that
+ * ration_list_blocks() has filled through json_add_block(), whose context is the array's address.
+ * The array is consumed. Where the store had no room for a key's text, "key" is null, and "policy"
+ * may be. */
 ration_block_visitor json_add_block;
 json_t *json_of_blocks(json_t *blocks);
 

@@ -70,7 +70,10 @@ class OperatorCases(Shop):
         for policy, key in ("login", "mallory"), ("site", "é\x1b[2J"), ("site", b"\xff"):
             self.under(policy, "block", key, "1d")
         blocks = self.ration_json("blocks")["blocks"]
-        self.assertTrue(all(3600 < block.pop("ends_in") <= 86400 for block in blocks))
+        for block in blocks:
+            ends_in_ms = block.pop("ends_in_ms")
+            self.assertTrue(3600000 < ends_in_ms <= 86400000)
+            self.assertEqual(block.pop("ends_in"), -(-ends_in_ms // 1000))
         self.assertCountEqual(blocks, [{"policy": "login", "key": "mallory"},
                                        {"policy": "site", "key": "é\x1b[2J"},
                                        {"policy": "site", "key": r"\xff"}])
@@ -106,6 +109,12 @@ class OnAFile(OperatorCases, harness.TestCase):
                          "accepted: its tier is unlimited\n")
         self.assertFalse(self.under("api", "give-back", "k", "--tier", "partner")["refunded"])
         self.assertIn('"gold"', self.said("api", "take", "k", "--tier", "gold", status=2))
+
+    def test_only_an_unlimited_tier_is_marked_so(self):
+        for command in "take", "peek":
+            self.assertIs(self.under("api", command, "k", "--tier", "partner")["unlimited"], True)
+            for tier in [], ["--tier", "pro"], ["--tier", "abuser"]:
+                self.assertNotIn("unlimited", self.under("api", command, "k", *tier, status=None))
 
     def test_a_client_has_the_key_and_the_tier_that_the_policy_gives_it(self):
         client = "--client", "2001:db8:9::5"
