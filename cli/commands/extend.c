@@ -18,7 +18,7 @@ static int extend(struct session *session)
 const struct command extend_command = {
     .name = "extend",
     .operands = "KEY RULE...",
-    .summary = "make a take's lease last one lease from now",
+    .summary = "make a take's lease last at least one lease from now",
     .help = "Name the rules as the take did. Exits with 1 if the lease was lost already.\n"
             "\n"
             "  ration extend exports 3 concurrent lease=1m --receipt \"$receipt\"\n",
