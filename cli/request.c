@@ -27,6 +27,20 @@ int request_read(struct session *session, size_t operand_count, bool rules_requi
     return EXIT_DONE;
 }
 
+/* The request as it would be without a tier. */
+static ration_request without_tier(const struct session *session)
+{
+    ration_request request = session->request;
+    request.policy = session->base_policy;
+    return request;
+}
+
+bool request_lease_is_waived(const struct session *session)
+{
+    ration_request base = without_tier(session);
+    return ration_request_lease_us(&base) != 0 && ration_request_lease_us(&session->request) == 0;
+}
+
 /* The library would refuse more too, but only once a store has been created. */
 static int64_t largest_plain_cost(const ration_request *request)
 {

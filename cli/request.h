@@ -11,6 +11,10 @@ int request_read(struct session *session, size_t operand_count, bool rules_requi
  * RATION_UNCHANGED in a settle, where a plain cost may also be 0. */
 int request_read_costs(struct session *session, int64_t usual_cost);
 
+/* Whether the policy has a lease, but the request's tier has none. A script need not know the
+ * tier: its take prints a receipt all the same, and release and extend accept that. */
+bool request_lease_is_waived(const struct session *session);
+
 /* Reads --receipt TEXT, which must be there. */
 int request_read_receipt(struct session *session);
 

@@ -28,6 +28,7 @@ int session_load_policy(struct session *session)
         return report_bad_input("--policy needs --config FILE, the file that defines it");
     const ration_policy **policy = &session->policy;
     ration_status status = ration_config_policy(session->config, name, policy, &session->error);
+    session->base_policy = *policy;
     if (status == RATION_OK && tier != NULL)
         status = ration_policy_tier(*policy, tier, policy, &session->error);
     return session_status(session, status);

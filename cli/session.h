@@ -10,8 +10,9 @@ struct session {
     const char *name; /* of the subcommand */
     struct options options;
     ration_config *config;
-    const ration_policy *policy; /* or its tier */
-    ration_match *match;         /* of an HTTP request to the policies */
+    const ration_policy *base_policy; /* what --policy names */
+    const ration_policy *policy;      /* the same, or its tier */
+    ration_match *match;              /* of an HTTP request to the policies */
     struct rules rules;
     ration_request request;
     char client_key[RATION_TEXT_SIZE];

@@ -12,6 +12,13 @@ limits = 2/h, 9/d sliding
 limits = 1/h
 shadow = true
 """
+TIERED = """
+[policy jobs]
+limits = 3 concurrent
+tier.vip = unlimited
+tier.metered = 9/h
+tier.banned = deny
+"""
 
 
 class Policies(harness.TestCase):
@@ -50,6 +57,17 @@ class Policies(harness.TestCase):
                          [False, True])
         done = self.ration("take", "k", "--config", self.file, "--policy", "trial")
         self.assertIn("would refuse", done.stdout)
+
+    def test_a_script_that_holds_a_lease_also_works_in_a_tier_without_one(self):
+        self.file.write_text(TIERED)
+        for tier in "vip", "metered":
+            line = "k", "--config", self.file, "--policy", "jobs", "--tier", tier
+            receipt = "--receipt", self.ration("take", *line, "--quiet").stdout.strip()
+            self.assertEqual(self.ration_json("extend", *line, *receipt), {"extended": True})
+            self.assertEqual(self.ration_json("release", *line, *receipt), {"released": False})
+            self.assertEqual(self.ration("run", *line, "--", "echo", "ran").stdout, "ran\n")
+        self.assertIsNone(self.under("jobs", "take", "k", "--tier=banned", status=1)["receipt"])
+        self.under("jobs", "extend", "k", "--tier=banned", *receipt, status=1)
 
     def test_the_option_beats_the_file_which_beats_the_environment(self):
         def store(*arguments):
