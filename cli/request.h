@@ -7,9 +7,15 @@
 /* Reads KEY [RULE...] from the first `operand_count` operands, with the policy and --wait. */
 int request_read(struct session *session, size_t operand_count, bool rules_required);
 
-/* Reads each --cost. Without a plain one, rules that count requests get `usual_cost`: 1, or
- * RATION_UNCHANGED in a settle, where a plain cost may also be 0. */
-int request_read_costs(struct session *session, int64_t usual_cost);
+/* What a missing --cost stands for. */
+enum cost_purpose {
+    TO_COUNT, /* 1 request; each unit needs a cost */
+    TO_PEEK,  /* 1 request, and 1 of a unit */
+    TO_SETTLE /* requests stay as they are, and a plain cost may be 0; each unit needs a cost */
+};
+
+/* Reads each --cost, and refuses one that no rule would count. */
+int request_read_costs(struct session *session, enum cost_purpose purpose);
 
 /* Whether the policy has a lease, but the request's tier has none. A script need not know the
  * tier: its take prints a receipt all the same, and release and extend accept that. */

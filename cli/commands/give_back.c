@@ -15,7 +15,7 @@ static int read_what_to_refund(struct session *session)
     if (by_receipt && session_option(session, OPTION_COST) != NULL)
         return report_bad_input("a receipt refunds what its take paid; leave out --cost, or use "
                                 "ration settle to correct what it paid");
-    return by_receipt ? request_read_receipt(session) : request_read_costs(session, 1);
+    return by_receipt ? request_read_receipt(session) : request_read_costs(session, TO_COUNT);
 }
 
 static ration_status refund(struct session *session, bool *refunded)

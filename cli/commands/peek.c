@@ -5,7 +5,7 @@
 static int peek(struct session *session)
 {
     STOP_UNLESS_DONE(request_read(session, session->options.operand_count, true));
-    STOP_UNLESS_DONE(request_read_costs(session, 1));
+    STOP_UNLESS_DONE(request_read_costs(session, TO_PEEK));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     session->request.wait_us = 0;
     ration_result result;
@@ -18,7 +18,8 @@ const struct command peek_command = {
     .name = "peek",
     .operands = "KEY RULE...",
     .summary = "say what a take would answer, and count nothing",
-    .help = "Exits with 0 if a take would be accepted, and with 1 if not.\n"
+    .help = "Exits with 0 if a take would be accepted, and with 1 if not. A unit without a\n"
+            "--cost is asked for 1.\n"
             "\n"
             "  ration peek alice 5/min\n"
             "  ration peek alice 100/h --cost 20 --json\n"

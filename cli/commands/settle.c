@@ -8,7 +8,7 @@ static int settle(struct session *session)
     STOP_UNLESS_DONE(request_read_with_receipt(session));
     if (session_option(session, OPTION_COST) == NULL)
         return report_bad_input("settle needs the real cost: --cost UNIT=N, or --cost N");
-    STOP_UNLESS_DONE(request_read_costs(session, RATION_UNCHANGED));
+    STOP_UNLESS_DONE(request_read_costs(session, TO_SETTLE));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     bool settled;
     STOP_UNLESS_DONE(

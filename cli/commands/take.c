@@ -21,7 +21,7 @@ static int take(struct session *session)
 {
     ration_request *request = &session->request;
     STOP_UNLESS_DONE(request_read(session, session->options.operand_count, true));
-    STOP_UNLESS_DONE(request_read_costs(session, 1));
+    STOP_UNLESS_DONE(request_read_costs(session, TO_COUNT));
     if (session_option(session, OPTION_FORCE) != NULL) {
         if (session_option(session, OPTION_WAIT) != NULL)
             return report_bad_input("a forced take never waits; leave out --wait");

@@ -170,6 +170,24 @@ class OnAFile(KeyCases, harness.TestCase):
                          "released\n")
         self.assert_fails("can never fit", "take", "k", "1/h", "--cost", "2", "--quiet")
 
+    def test_a_plain_cost_that_no_rule_would_count_is_bad_input(self):
+        line = "k", "900 tokens/h", "--cost", "tokens=7"
+        receipt = "--receipt", self.take(*line, "--receipt")["receipt"]
+        for command, *rest in (["take"], ["peek"], ["give-back"], ["run", "--", "true"],
+                               ["settle", *receipt], ["settle", "3 concurrent", *receipt]):
+            self.assert_fails("no rule counts requests", command, *line, "--cost", "5", *rest)
+        self.assertEqual(self.used(*line), 7)
+        self.assertEqual(self.take(*line, "9 concurrent", "--cost", "5")["limits"][1]["used"], 5)
+
+    def test_a_peek_asks_for_one_of_each_unit_that_has_no_cost(self):
+        line = "k", "10 tokens/h", "99 tokens/d", "50 bytes/h"
+        self.take(*line, "--cost", "tokens=9", "--cost", "bytes=0")
+        self.assertEqual(self.ration_json("peek", *line)["remaining"], 1)
+        self.ration("peek", *line, "--cost", "Tokens=2", status=1)
+        self.take(*line, "--cost", "tokens=1", "--cost", "bytes=0")
+        self.ration("peek", *line, status=1)
+        self.assert_fails("the cost in tokens is missing", "take", *line)
+
     def test_resize_enlarges_a_store_and_keeps_its_counts(self):
         self.take("a", "5/h sliding", "--cost", "3")
         answer = self.ration_json("resize", "--keys", "50000", "--log-space", "2M")

@@ -18,6 +18,10 @@ limits = 3 concurrent
 tier.vip = unlimited
 tier.metered = 9/h
 tier.banned = deny
+[policy model]
+limits = 9/h, 900 tokens/h
+tier.bulk = 9000 tokens/h
+tier.vip = unlimited
 """
 
 
@@ -68,6 +72,12 @@ class Policies(harness.TestCase):
             self.assertEqual(self.ration("run", *line, "--", "echo", "ran").stdout, "ran\n")
         self.assertIsNone(self.under("jobs", "take", "k", "--tier=banned", status=1)["receipt"])
         self.under("jobs", "extend", "k", "--tier=banned", *receipt, status=1)
+
+    def test_the_costs_of_a_policy_suit_each_of_its_tiers(self):
+        self.file.write_text(TIERED)
+        for tier, used in ("bulk", 7), ("vip", 0):
+            answer = self.under("model", "take", "k", "--tier", tier, "--cost=2", "--cost=tokens=7")
+            self.assertEqual(answer["used"], used)
 
     def test_the_option_beats_the_file_which_beats_the_environment(self):
         def store(*arguments):

@@ -64,7 +64,7 @@ class Usage(harness.TestCase):
             "take k 5/min --cost 1.5": "whole number",
             "take k 5/min --cost 99999999999999999999": "whole number",
             "take k 5 tokens/min": "the cost in tokens is missing",
-            "take k 5 tokens/min --cost 3": "--cost UNIT=N: the cost in tokens is missing",
+            "take k 5 tokens/min --cost 3": "no rule counts requests; write --cost UNIT=N",
             "take k 5 tokens/min --cost tokns=3": 'no rule counts the unit "tokns"',
             "take k 5 tokens/min --cost tokens=": "from 0 to 1000000000000000",
             "take k 5 tokens/min --cost tokens=1,200": "without separators",
