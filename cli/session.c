@@ -1,5 +1,7 @@
 #include "session.h"
 
+#include <stdio.h>
+
 int session_status(const struct session *session, ration_status status)
 {
     return report_status(status, &session->error);
@@ -41,6 +43,20 @@ int session_require_policy(struct session *session)
         return report_bad_input("%s needs a policy: add --config FILE --policy NAME",
                                 session->name);
     return EXIT_DONE;
+}
+
+int session_name_policy(struct session *session)
+{
+    const char *name = session_option(session, OPTION_POLICY);
+    if (name != NULL && session_option(session, OPTION_CONFIG) == NULL &&
+        session_option(session, OPTION_TIER) == NULL) {
+        char section[ESCAPED_SIZE];
+        snprintf(section, sizeof section, "policy %s", name);
+        ration_setting any_limit = {.section = section, .name = "limits", .value = "1/s"};
+        if (ration_config_make(&any_limit, 1, &session->config, &session->error) != RATION_OK)
+            return report_bad_input("--policy: %s", session->error.message);
+    }
+    return session_load_policy(session);
 }
 
 int session_check_rules(const struct session *session, bool required)

@@ -36,6 +36,10 @@ int session_load_policy(struct session *session);
 /* The same for a command that cannot do without a policy. */
 int session_require_policy(struct session *session);
 
+/* session_load_policy() for a command that only has to find a policy's keys in the store. Its name
+ * is enough for that, so without --config an otherwise meaningless policy of that name is made. */
+int session_name_policy(struct session *session);
+
 /* Refuses to go on with both rules and a policy or, if `required`, with neither. */
 int session_check_rules(const struct session *session, bool required);
 

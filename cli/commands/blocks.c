@@ -47,7 +47,7 @@ static int print_json(struct session *session)
 static int blocks(struct session *session)
 {
     if (session_option(session, OPTION_POLICY) != NULL)
-        STOP_UNLESS_DONE(session_load_policy(session));
+        STOP_UNLESS_DONE(session_name_policy(session));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     return session_option(session, OPTION_JSON) != NULL ? print_json(session)
                                                         : print_words(session);
@@ -59,7 +59,7 @@ const struct command blocks_command = {
     .help = "Those of every policy, unless --policy names one, in no order.\n"
             "\n"
             "  ration blocks --config shop.ini\n"
-            "  ration blocks --config shop.ini --policy login --json\n",
+            "  ration blocks --policy login --json\n",
     .options = POLICY_OPTIONS | JSON_OPTION,
     .run = blocks,
 };

@@ -10,7 +10,9 @@ static int clear_policy(struct session *session)
 {
     if (session->options.operand_count > 0 || session_option(session, OPTION_CLIENT) != NULL)
         return report_bad_input("give a key or --all, not both");
-    STOP_UNLESS_DONE(session_require_policy(session));
+    if (session_option(session, OPTION_POLICY) == NULL)
+        return report_bad_input("clear --all needs a policy: add --policy NAME");
+    STOP_UNLESS_DONE(session_name_policy(session));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     uint64_t keys;
     STOP_UNLESS_DONE(session_status(

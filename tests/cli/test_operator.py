@@ -83,6 +83,18 @@ class OperatorCases(Shop):
         self.assertIn("é\\x1b[2J\n", self.ration("blocks", "--config", "shop.ini").stdout)
         self.assertEqual(self.said("api", "blocks"), "no key is blocked\n")
 
+    def test_its_name_is_enough_to_list_or_clear_a_whole_policy(self):
+        for policy in "login", "site":
+            self.under(policy, "block", "mallory", "1d")
+        self.under("login", "take", "alice")
+        blocks = self.ration_json("blocks", "--policy", "Login")["blocks"]
+        self.assertEqual([block["policy"] for block in blocks], ["login"])
+        self.assertEqual(self.ration_json("clear", "--all", "--policy", "LOGIN")["keys"], 2)
+        self.assertEqual([block["policy"] for block in self.ration_json("blocks")["blocks"]],
+                         ["site"])
+        self.assert_fails("cannot name a policy", "blocks", "--policy", "log in")
+        self.assertIn('no policy "logon"', self.said("logon", "clear", "--all", status=2))
+
     def test_stats_count_and_clear_all_forgets_the_keys_of_a_policy(self):
         def live_keys():
             rows = self.ration_json("stats", "--config", "shop.ini")["policies"]
