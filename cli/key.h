@@ -17,8 +17,15 @@ int key_read(struct session *session);
 /* Leaves `*address` alone if --client was not given. */
 int key_read_client(struct session *session, ration_address *address);
 
-/* If the request's key looks like something that its policy would make another key of, such as an
- * IPv6 address, says so on stderr. */
-void key_hint(const struct session *session);
+/* Whether an address alone makes a key of the policy. A request without the header or parameter
+ * that a policy asks for counts under its address. */
+bool key_comes_from_address(const ration_policy *policy);
+
+/* What the server would do under the policy with a request that has at most this one header. */
+ration_status key_match(const struct session *session, ration_address address,
+                        const ration_header *header, ration_match **match, ration_error *error);
+
+/* Says on stderr that the policy exempts the client. */
+void key_note_exempt(const ration_policy *policy);
 
 #endif

@@ -1,5 +1,6 @@
 #include "answer.h"
 #include "command.h"
+#include "hint.h"
 #include "key.h"
 #include "json/json.h"
 
@@ -33,7 +34,7 @@ static int block(struct session *session)
     STOP_UNLESS_DONE(session_status(
         session, ration_block(session->store, request->policy, request->key, request->key_len,
                               duration_us, &ends_in_us, &session->error)));
-    key_hint(session);
+    hint_at_block(session);
     char text[RATION_TEXT_SIZE];
     return answer(
         session, json_of_block(ends_in_us), "blocked for %s%s", duration_in_words(ends_in_us, text),

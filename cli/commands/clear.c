@@ -1,6 +1,6 @@
 #include "answer.h"
 #include "command.h"
-#include "key.h"
+#include "hint.h"
 #include "request.h"
 #include "json/json.h"
 
@@ -31,7 +31,7 @@ static int clear_key(struct session *session)
                                                       &session->error)));
     if (found)
         return answer(session, json_of_forget(true), "cleared");
-    key_hint(session);
+    hint_at_key(session);
     return answer(session, json_of_forget(false), "nothing to clear%s",
                   session->policy == NULL ? "; for a policy's count, add --config and --policy"
                                           : "");

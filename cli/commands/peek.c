@@ -1,5 +1,6 @@
 #include "answer.h"
 #include "command.h"
+#include "hint.h"
 #include "request.h"
 
 static int peek(struct session *session)
@@ -11,6 +12,9 @@ static int peek(struct session *session)
     ration_result result;
     STOP_UNLESS_DONE(session_status(
         session, ration_request_peek(session->store, &session->request, &result, &session->error)));
+    /* A key that has a count is in use, however it looks. */
+    if (result.used == 0 && !result.degraded)
+        hint_at_key(session);
     return answer_print(session, &result);
 }
 

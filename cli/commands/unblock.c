@@ -1,5 +1,6 @@
 #include "answer.h"
 #include "command.h"
+#include "hint.h"
 #include "key.h"
 #include "json/json.h"
 
@@ -15,8 +16,7 @@ static int unblock(struct session *session)
     STOP_UNLESS_DONE(
         session_status(session, ration_unblock(session->store, request->policy, request->key,
                                                request->key_len, &was_blocked, &session->error)));
-    if (!was_blocked)
-        key_hint(session);
+    hint_at_key(session);
     return answer(session, json_of_unblock(was_blocked), "%s",
                   was_blocked ? "unblocked" : "not blocked");
 }

@@ -28,6 +28,20 @@ exempt = 10.0.0.0/8
 key = ip+path
 limits = 5/h
 """
+UNUSUAL = """
+[policy feed]
+key = query:token
+limits = 5/h
+[policy everybody]
+key = global
+limits = 5/h
+[policy trial]
+limits = 5/h
+shadow = true
+[policy wide]
+limits = 5/h
+ipv6_prefix = 48
+"""
 CUSTOMERS = "Bearer paying pro\nBearer rude abuser\n198.51.100.0/24 pro\n"
 
 
@@ -145,13 +159,48 @@ class OnAFile(OperatorCases, harness.TestCase):
         self.assertIn("not both", self.said("site", "clear", "k", "--client=192.0.2.7", status=2))
 
     def test_a_key_that_the_policy_would_spell_differently_gets_a_hint(self):
-        for command in ["clear"], ["unblock"], ["block", "1h"]:
-            self.assertIn('the key "2001:db8:9::/64"',
-                          self.said("site", command[0], "2001:db8:9::5", *command[1:]))
+        for command, *rest in ["peek"], ["clear"], ["unblock"], ["block", "1h"], ["unblock"]:
+            for key in "2001:db8:9::5", "2001:DB8:9::5/64", "2001:db8:9::5/128":
+                self.assertIn('the key "2001:db8:9::/64"', self.said("site", command, key, *rest))
         self.assertIn('the key "header:Bearer abc"', self.said("api", "clear", "bearer  abc"))
         for policy, key in ("site", "192.0.2.7"), ("api", "header:x"), ("api", "2001:db8::/64"):
             self.assertEqual(self.said(policy, "clear", key), "nothing to clear\n")
         self.assertIn("add --config and --policy", self.ration("clear", "192.0.2.7").stdout)
+
+    def test_a_peek_at_a_key_that_is_in_use_gets_no_hint(self):
+        self.under("api", "take", "alice")
+        self.assertNotIn("ration:", self.said("api", "peek", "alice"))
+
+    def note_on_block(self, policy, key):
+        self.write("shop.ini", SHOP + UNUSUAL)
+        return self.ration("block", key, "1h", "--config", "shop.ini", "--policy", policy).stderr
+
+    def test_a_block_that_requests_get_past_says_so_in_one_line(self):
+        for policy, key, words in (
+                ("api", "--client=192.0.2.7", "header:Authorization.*still pass.*key = ip"),
+                ("api", "192.0.2.7", "still pass"),
+                ("api", "2001:db8::/64", "still pass"),
+                ("feed", "--client=2001:db8::5", "query:token.*still pass"),
+                ("site", "10.0.0.0/8", "whole network.*deny"),
+                ("api", "192.0.2.0/24", "whole network"),
+                ("site", "2001:db8::/48", "whole network"),
+                ("site", "::ffff:192.0.2.0/120", "whole network"),
+                ("site", "192.0.2.7/32", 'the key "192.0.2.7"'),
+                ("wide", "2001:db8::/64", 'the key "2001:db8::/48"'),
+                ("site", "10.1.1.1", "exempts this client"),
+                ("pages", "192.0.2.7", "no HTTP request has that key"),
+                ("feed", "abc", "no HTTP request has that key"),
+                ("everybody", "192.0.2.7", "no HTTP request has that key"),
+                ("trial", "192.0.2.7", "shadow")):
+            with self.subTest(policy=policy, key=key):
+                self.assertRegex(self.note_on_block(policy, key), rf"\Aration: .*{words}.*\n\Z")
+
+    def test_a_block_of_a_real_key_has_no_note(self):
+        for policy, key in (("site", "2001:db8::/64"), ("wide", "2001:db8::/48"),
+                            ("site", "--client=192.0.2.7"), ("login", "mallory"),
+                            ("api", "header:Bearer abc"), ("feed", "query:abc"),
+                            ("pages", "192.0.2.7+path:/a"), ("everybody", "global")):
+            self.assertEqual(self.note_on_block(policy, key), "", key)
 
 
 class Explain(Shop, harness.TestCase):
