@@ -216,7 +216,9 @@ int main(void)
         cmocka_unit_test(nothing_upgrades_a_file_that_the_first_release_has_open),
         cmocka_unit_test(an_upgrade_keeps_the_time),
         cmocka_unit_test(an_old_key_counts_under_its_policy_once_it_is_used),
-        cmocka_unit_test(clearing_a_policy_forgets_its_old_keys_too_and_no_others),\g<0>\n\1\2(a_policy_that_format_1_cannot_hold_turns_off_no_other),
+        cmocka_unit_test(clearing_a_policy_forgets_its_old_keys_too_and_no_others),
+        cmocka_unit_test(what_format_1_cannot_hold_upgrades_the_file_or_says_what_to_restart),
+        cmocka_unit_test(a_policy_that_format_1_cannot_hold_turns_off_no_other),
         cmocka_unit_test(processes_of_this_release_go_on_through_an_upgrade),
     };
     api = policy_of("api", "limits = 9/h, 20/day sliding");
