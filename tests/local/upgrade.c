@@ -170,7 +170,7 @@ static void a_policy_that_format_1_cannot_hold_turns_off_no_other(void **unused)
     for (int i = 0; i < 10; i++) {
         ration_result result;
         assert_ok(ration_take_all(store, requests, 2, &result, NULL, &test_error));
-        assert_true(result.accepted == (i < 5) && result.degraded);
+        assert_true(result.accepted == (i < 5) && result.degraded == result.accepted);
     }
     close(first_release);
     ration_close(store);
