@@ -31,17 +31,58 @@ static bool read_policy(const struct connection *connection, const ration_policy
            reply_unless_ok(reply, ration_policy_tier(*policy, tier, policy, &error), &error);
 }
 
-bool api_read_key(struct connection *connection, struct reply *reply)
+static bool read_key(const struct connection *connection, const ration_policy *policy,
+                     ration_request *request, struct reply *reply)
 {
-    const ration_policy *policy;
-    if (!read_policy(connection, &policy, reply))
-        return false;
     const json_t *key = body_member(connection, "key");
     size_t key_len = json_string_length(key);
     if (key_len == 0 || key_len > RATION_MAX_KEY_LEN)
         return reply_reject(reply, "\"key\" must be a string of 1 to %d bytes", RATION_MAX_KEY_LEN);
-    ration_request *request = &connection->arguments.request;
     *request = ration_policy_request(policy, json_string_value(key), key_len);
+    return true;
+}
+
+/* The key, and unless one is named the tier, that /auth would give a request with only an address.
+ */
+static bool read_client(struct connection *connection, const ration_policy *policy,
+                        const char *client, ration_request *request, struct reply *reply)
+{
+    if (body_member(connection, "key") != NULL)
+        return reply_reject(reply, "send \"key\" or \"client\", not both");
+    const char *recipe = ration_policy_key(policy);
+    bool falls_back_on_address = strchr(recipe, ':') != NULL && strchr(recipe, '+') == NULL;
+    if (strcmp(recipe, "ip") != 0 && !falls_back_on_address)
+        return reply_reject(reply,
+                            "this policy has key = %s, which \"client\" alone does not make; "
+                            "send the key that /v1/explain shows",
+                            recipe);
+    ration_http_request visit = {.target = "/"};
+    ration_error error;
+    ration_status status = ration_address_parse(client, strlen(client), &visit.peer, &error);
+    if (status == RATION_OK)
+        status = ration_config_match(connection->loaded->config, policy, &visit, &connection->match,
+                                     &error);
+    if (!reply_unless_ok(reply, status, &error))
+        return false;
+    if (connection->match->count > 0 && ration_policy_tier_name(policy) == NULL)
+        policy = connection->match->requests->policy;
+    char *key = connection->arguments.client_key;
+    *request = ration_policy_request(
+        policy, key, ration_address_key(&visit.peer, ration_policy_ipv6_prefix(policy), key));
+    return true;
+}
+
+bool api_read_key(struct connection *connection, struct reply *reply)
+{
+    const ration_policy *policy;
+    const char *client = NULL;
+    ration_request *request = &connection->arguments.request;
+    if (!read_policy(connection, &policy, reply) ||
+        !body_text(connection, "client", &client, reply))
+        return false;
+    if (client != NULL ? !read_client(connection, policy, client, request, reply)
+                       : !read_key(connection, policy, request, reply))
+        return false;
     request->each = connection->arguments.each;
     connection->task.requests = request;
     connection->task.count = 1;
@@ -99,6 +140,14 @@ static bool read_receipt(struct connection *connection, struct reply *reply)
 
 /* ---- Routes ---------------------------------------------------------------------------------- */
 
+/* Callers of a policy with a lease release every take, even in a tier that has none. */
+static bool needs_receipt(const struct connection *connection, const ration_request *request)
+{
+    ration_request base = {.policy =
+                               connection->loaded->policies[ration_policy_index(request->policy)]};
+    return ration_request_lease_us(request) != 0 || ration_request_lease_us(&base) != 0;
+}
+
 bool api_read_take(struct connection *connection, struct reply *reply)
 {
     bool force = false;
@@ -110,7 +159,8 @@ bool api_read_take(struct connection *connection, struct reply *reply)
     ration_request *request = &connection->arguments.request;
     if (force)
         request->flags |= RATION_FORCE;
-    if (wants_receipt || ration_request_lease_us(request) != 0)
+    connection->arguments.receipt = (ration_receipt){0};
+    if (wants_receipt || needs_receipt(connection, request))
         request->receipt = &connection->arguments.receipt;
     return true;
 }
@@ -158,8 +208,10 @@ bool api_read_clear(struct connection *connection, struct reply *reply)
         return false;
     if (!all)
         return api_read_key(connection, reply);
-    if (json_object_get(connection->json, "key") != NULL)
-        return reply_reject(reply, "\"all\" clears every key of the policy; send it or \"key\"");
+    if (json_object_get(connection->json, "key") != NULL ||
+        json_object_get(connection->json, "client") != NULL)
+        return reply_reject(
+            reply, "\"all\" clears every key of the policy; send it, or one \"key\" or \"client\"");
     connection->task.operation = OP_CLEAR_POLICY;
     return read_policy(connection, &connection->task.policy, reply);
 }

@@ -86,6 +86,9 @@ struct reply auth_answer(struct connection *connection)
         log_line(LOG_TROUBLE, "%s: %s", PRINTABLE(connection->path), task->error.message);
     if (task->policy != NULL && ration_policy_is_shadow(task->policy))
         return reply_empty(MHD_HTTP_NO_CONTENT);
+    if (is_mistake(task->status))
+        return reply_error(MHD_HTTP_BAD_REQUEST, ration_status_name(task->status),
+                           "this policy needs /v1/take: %s", task->error.message);
     if (task->status != RATION_OK)
         return reply_error(MHD_HTTP_SERVICE_UNAVAILABLE, ration_status_name(task->status),
                            "the rate limiter cannot answer; its log says why");

@@ -6,7 +6,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static bool is_listed(const char *name, const char *list)
+bool is_listed(const char *name, const char *list)
 {
     for (size_t len; (len = strcspn(list, ",")) > 0; list += len + strspn(list + len, ", "))
         if (strlen(name) == len && memcmp(name, list, len) == 0)

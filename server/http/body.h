@@ -8,6 +8,9 @@
 /* `members` names those that it may have, with ", " between them. */
 bool body_parse(struct connection *connection, const char *members, struct reply *reply);
 
+/* Whether `name` is in such a list. */
+bool is_listed(const char *name, const char *list);
+
 /* NULL if it is missing or null. */
 json_t *body_member(const struct connection *connection, const char *name);
 

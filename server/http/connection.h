@@ -30,6 +30,7 @@ struct reply {
 /* What the body of a request to /v1 asked for, in the form that the task points to. */
 struct arguments {
     ration_request request;
+    char client_key[RATION_TEXT_SIZE];
     ration_receipt receipt;
     int64_t costs[RATION_MAX_LIMITS];
     ration_result each[RATION_MAX_LIMITS];

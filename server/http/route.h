@@ -17,7 +17,7 @@ struct route {
     enum operation operation; /* which `read` may change */
     route_reader *read;       /* NULL if the operation says it all */
     route_answerer *answer;
-    const char *members; /* that a JSON body may have, with commas between them */
+    const char *members; /* of a POST's body or a GET's query, as "a, b"; NULL to ignore them */
 };
 
 #endif

@@ -19,7 +19,7 @@ static const struct route routes[] = {
     {"/v1/take", METHOD_POST, OP_TAKE, api_read_take, api_answer,
      "policy, key, tier, cost, costs, force, receipt"},
     {"/v1/peek", METHOD_POST, OP_PEEK, api_read_peek, api_answer,
-     "policy, key, tier, cost, costs"},
+     "policy, key, client, tier, cost, costs"},
     {"/v1/give-back", METHOD_POST, OP_GIVE_BACK, api_read_give_back, api_answer,
      "policy, key, tier, cost, costs, receipt"},
     {"/v1/settle", METHOD_POST, OP_SETTLE, api_read_settle, api_answer,
@@ -29,15 +29,16 @@ static const struct route routes[] = {
     {"/v1/extend", METHOD_POST, OP_EXTEND, api_read_lease, api_answer,
      "policy, key, tier, receipt"},
     {"/v1/clear", METHOD_POST, OP_CLEAR, api_read_clear, api_answer,
-     "policy, key, tier, cost, all"},
-    {"/v1/block", METHOD_POST, OP_BLOCK, api_read_block, api_answer, "policy, key, duration"},
-    {"/v1/unblock", METHOD_POST, OP_UNBLOCK, api_read_key, api_answer, "policy, key"},
+     "policy, key, client, tier, cost, all"},
+    {"/v1/block", METHOD_POST, OP_BLOCK, api_read_block, api_answer,
+     "policy, key, client, duration"},
+    {"/v1/unblock", METHOD_POST, OP_UNBLOCK, api_read_key, api_answer, "policy, key, client"},
 
-    {"/v1/blocks", METHOD_GET, OP_LIST_BLOCKS, admin_read_blocks, admin_answer_blocks, NULL},
-    {"/v1/stats", METHOD_GET, OP_STATS, NULL, admin_answer_stats, NULL},
+    {"/v1/blocks", METHOD_GET, OP_LIST_BLOCKS, admin_read_blocks, admin_answer_blocks, "policy"},
+    {"/v1/stats", METHOD_GET, OP_STATS, NULL, admin_answer_stats, ""},
     {"/v1/resize", METHOD_POST, OP_RESIZE, admin_read_resize, admin_answer_stats,
      "keys, log_space"},
-    {"/v1/top", METHOD_GET, .read = admin_top},
+    {"/v1/top", METHOD_GET, .read = admin_top, .members = ""},
     {"/v1/explain", METHOD_POST, .read = admin_explain,
      .members = "method, url, client, headers, policy"},
 
@@ -94,6 +95,36 @@ static bool method_fits(const struct route *route, const char *method, struct re
     return false;
 }
 
+struct parameter_search {
+    const char *known;
+    const char *unknown;
+};
+
+static enum MHD_Result find_unknown(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *value)
+{
+    (void)kind;
+    (void)value;
+    struct parameter_search *search = context;
+    if (*name != '\0' && !is_listed(name, search->known))
+        search->unknown = name;
+    return MHD_YES;
+}
+
+/* A misspelt parameter would otherwise give a wider answer than was asked for, unseen. */
+static bool check_members(struct connection *connection, struct reply *reply)
+{
+    const struct route *route = connection->route;
+    if (route->method == METHOD_POST)
+        return body_parse(connection, route->members, reply);
+    struct parameter_search search = {.known = route->members};
+    MHD_get_connection_values(connection->mhd, MHD_GET_ARGUMENT_KIND, find_unknown, &search);
+    return search.unknown == NULL ||
+           reply_reject(reply, "%s has no parameter \"%s\"; it has %s", route->path,
+                        PRINTABLE(search.unknown),
+                        *route->members != '\0' ? route->members : "none");
+}
+
 bool routes_read(struct connection *connection, const char *method, const char *target,
                  struct reply *reply)
 {
@@ -107,6 +138,6 @@ bool routes_read(struct connection *connection, const char *method, const char *
         .operation = route->operation, .loaded = connection->loaded, .client_fd = connection->fd};
     return method_fits(route, method, reply) &&
            (!starts_with(route->path, "/v1/") || guard_admits(connection, reply)) &&
-           (route->members == NULL || body_parse(connection, route->members, reply)) &&
+           (route->members == NULL || check_members(connection, reply)) &&
            (route->read == NULL || route->read(connection, reply));
 }

@@ -113,6 +113,19 @@ class Operations(OperationTests, TestCase):
             self.assertRegex(answer.json["error"], r"\A[ -~]*\\x1b[ -~]*\Z")
         self.assertIn(r"\x1b[2J\xff", server.output())
 
+    def test_a_parameter_that_would_be_ignored_is_an_error(self):
+        server = self.serve(policy("5/h"))
+        for target in "/v1/top?policy=api", "/v1/blocks?polcy=api", "/v1/stats?policy":
+            self.assert_error(server.get(target), 400, "invalid", 'no parameter "pol')
+        self.assertEqual(server.get("/v1/top?").status, 200)
+
+    def test_every_tier_of_a_policy_with_a_lease_returns_a_receipt(self):
+        server = self.serve(policy("1 concurrent", "tier.partner = unlimited"))
+        receipt = server.call("take", tier="partner").json["receipt"]
+        self.assertEqual(server.call("extend", tier="partner", receipt=receipt).json,
+                         {"extended": True})
+        self.assertEqual(server.call("release", tier="partner", receipt=receipt).status, 200)
+
     def test_a_wrong_method_or_route_says_what_there_is(self):
         server = self.serve(policy("5/h"))
         self.assert_error(server.get("/v1/taek"), 404, "not_found", "/v1/take")

@@ -53,10 +53,10 @@ class Answers(TestCase):
         self.assertEqual([server.get(target).status for target in targets], [204, 204, 403])
         self.assert_error(server.get("http://auth"), 404, "not_found", "no route")
 
-    def test_a_policy_that_a_gateway_cannot_serve_is_503_and_is_logged(self):
+    def test_a_policy_that_a_gateway_cannot_serve_is_400_and_is_logged(self):
         for limits, words in ("3 concurrent", "receipt"), ("9 tokens/h", "cost in tokens"):
             server = self.serve(policy(limits))
-            self.assert_error(server.get("/auth/api"), 503, "invalid", "its log says why")
+            self.assert_error(server.get("/auth/api"), 400, "invalid", words)
             self.assertIn(words, server.output())
 
     def test_the_file_chooses_the_fields(self):
@@ -177,6 +177,25 @@ class Clients(TestCase):
         server = self.serve(policy("1/h", "key = header:X-Api-Key"))
         self.assert_charges(server, "header:192.0.2.7", {"X-Api-Key": "192.0.2.7"})
         self.assert_charges(server, "192.0.2.7", forwarded("192.0.2.7"))
+
+    def test_the_api_makes_a_clients_key_as_the_policy_would(self):
+        self.write("tiers", "2001:db8::/32 pro\n")
+        server = self.serve(policy("1/h", "tier.pro = 5/h", "tiers = tiers") +
+                            "[policy paths]\nlimits = 1/h\nkey = ip+path\n")
+
+        def call(route, **members):
+            return server.send_json(route, **{"policy": "api", "client": "2001:db8::5", **members})
+
+        def status():
+            return server.get("/auth/api", forwarded("2001:db8::6")).status
+        status()
+        self.assertEqual(call("peek").json["remaining"], 4)
+        call("block", duration="1h")
+        self.assertEqual((status(), call("unblock").status, status()), (429, 200, 204))
+        self.assertTrue(call("clear").json["found"])
+        for members, words in [({"key": "a"}, "not both"), ({"client": "me"}, "me"),
+                               ({"policy": "paths"}, "ip+path"), ({"all": True}, "every key")]:
+            self.assert_error(call("clear", **members), 400, "invalid", words)
 
     def test_the_command_and_the_api_unlock_a_client(self):
         server = self.serve(policy("1/h", "key = header:X-Api-Key"))
