@@ -120,11 +120,12 @@ class Operations(OperationTests, TestCase):
         self.assertEqual(server.get("/v1/top?").status, 200)
 
     def test_every_tier_of_a_policy_with_a_lease_returns_a_receipt(self):
-        server = self.serve(policy("1 concurrent", "tier.partner = unlimited"))
-        receipt = server.call("take", tier="partner").json["receipt"]
-        self.assertEqual(server.call("extend", tier="partner", receipt=receipt).json,
-                         {"extended": True})
-        self.assertEqual(server.call("release", tier="partner", receipt=receipt).status, 200)
+        server = self.serve(policy("1 concurrent", "tier.partner = unlimited", "tier.pro = 5/h"))
+        for tier in "partner", "pro":
+            receipt = server.call("take", tier=tier).json["receipt"]
+            self.assertEqual([server.call(route, tier=tier, receipt=receipt).json
+                              for route in ("extend", "release")],
+                             [{"extended": True}, {"released": False}])
 
     def test_a_wrong_method_or_route_says_what_there_is(self):
         server = self.serve(policy("5/h"))
