@@ -70,7 +70,7 @@ static bool group_start(struct group *group, HashTable *members)
             return false;
     }
     ZEND_HASH_FOREACH_END();
-    return true;
+    return check_shared_units(&group->terms, group->requests, group->count);
 }
 
 static void group_end(struct group *group)

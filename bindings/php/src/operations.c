@@ -119,6 +119,11 @@ ZEND_METHOD(Ration_Limits, settle)
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "S|l!h", &receipt, &terms.cost, &cost_is_null,
                               &terms.costs) != SUCCESS)
         RETURN_THROWS();
+    bool names_units = terms.costs != NULL && zend_hash_num_elements(terms.costs) > 0;
+    if (cost_is_null ? !names_units : terms.cost < 0) {
+        throw_invalid("settle() needs the real cost, from 0 up, as $cost or $costs");
+        RETURN_THROWS();
+    }
     if (cost_is_null)
         terms.cost = RATION_UNCHANGED;
     ration_request request = THIS_LIMITS->request;

@@ -46,6 +46,8 @@ static bool write_value(smart_str *out, const zval *value)
         return write_item(out, value);
     if (!zend_array_is_list(Z_ARR_P(value)))
         return false;
+    if (zend_hash_num_elements(Z_ARR_P(value)) == 0)
+        smart_str_appends(out, "none");
     const char *separator = "";
     const zval *item;
     ZEND_HASH_FOREACH_VAL(Z_ARR_P(value), item)

@@ -12,6 +12,34 @@ static bool counts_unit(const ration_request *request, const char *unit)
     return false;
 }
 
+/* A tier may lack a unit that its policy's callers name for every tier. */
+static bool may_count_unit(const ration_request *request, const char *unit)
+{
+    return counts_unit(request, unit) ||
+           (request->policy != NULL && ration_policy_tier_name(request->policy) != NULL);
+}
+
+bool check_shared_units(const struct terms *terms, const ration_request *requests, size_t count)
+{
+    if (terms->costs == NULL || count == 0)
+        return true;
+    const zend_string *unit;
+    ZEND_HASH_FOREACH_STR_KEY(terms->costs, unit)
+    {
+        bool known = false;
+        for (size_t i = 0; i < count && !known; i++)
+            known = may_count_unit(&requests[i], ZSTR_VAL(unit));
+        if (!known) {
+            char shown[RATION_TEXT_SIZE];
+            throw_invalid("$costs names the unit \"%s\", which no rule counts",
+                          ration_escape(ZSTR_VAL(unit), ZSTR_LEN(unit), shown, sizeof shown));
+            return false;
+        }
+    }
+    ZEND_HASH_FOREACH_END();
+    return true;
+}
+
 static bool apply_costs(const struct terms *terms, ration_request *request,
                         struct request_room *room)
 {

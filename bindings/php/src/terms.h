@@ -38,6 +38,9 @@ struct request_room {
 
 bool apply_terms(const struct terms *terms, ration_request *request, struct request_room *room);
 
+/* For requests that have had these terms applied: each unit must be one that some of them count. */
+bool check_shared_units(const struct terms *terms, const ration_request *requests, size_t count);
+
 /* Points the request at the receipt that `text` spells. */
 bool apply_receipt(const zend_string *text, ration_request *request, struct request_room *room);
 

@@ -24,6 +24,8 @@ on_each_store(function (Ration\Limiter $limiter) {
     $both['team']->settle($first->limits['team']->receipt, costs: ['tokens' => 5]);
     show($both['team']->peek(costs: ['tokens' => 0]));
     show_thrown(fn() => $limiter->takeAll($both, costs: ['token' => 30]));
+    show_thrown(fn() => $limiter->takeAll([$both['user']], costs: ['tokens' => 30]));
+    show_thrown(fn() => $limiter->takeBatch([$both['user']], costs: ['tokens' => 30]));
     show($limiter->takeAll([]), 'limits');
 
     echo "a batch\n";
@@ -39,6 +41,8 @@ refused binding=1
 bool(true)
 accepted used=35
 InvalidArgumentException: %stokens%s
+InvalidArgumentException: $costs names the unit "tokens", which no rule counts
+InvalidArgumentException: $costs names the unit "tokens", which no rule counts
 accepted limits=[]
 a batch
 {"7":true,"8":true,"last":false}

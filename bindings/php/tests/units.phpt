@@ -16,6 +16,8 @@ on_each_store(function (Ration\Limiter $limiter) {
     echo "down, once\n";
     $receipt = $model->take(2, receipt: true, costs: ['tokens' => 600])->receipt;
     show_thrown(fn() => $model->settle($receipt));
+    show_thrown(fn() => $model->settle($receipt, -1, ['tokens' => 100]));
+    show_thrown(fn() => $model->settle($receipt, 100));
     var_dump($model->settle($receipt, costs: ['tokens' => 100]), $model->settle($receipt, costs: ['tokens' => 0]));
     $used();
 
@@ -37,6 +39,8 @@ on_each_store(function (Ration\Limiter $limiter) {
 InvalidArgumentException: %stokens%s
 InvalidArgumentException: %s"bytes"%s
 down, once
+InvalidArgumentException: settle() needs the real cost%s
+InvalidArgumentException: settle() needs the real cost%s
 InvalidArgumentException: %stokens%s
 bool(true)
 bool(false)
