@@ -74,6 +74,9 @@ class FromPath(Package):
     def test_laravel_and_symfony(self):
         self.assert_phpt_passes(["frameworks/laravel.phpt", "frameworks/symfony.phpt"])
 
+    def test_the_gate(self):
+        self.assert_phpt_passes(["frameworks/gate.phpt"])
+
     def test_psr15_and_the_types(self):
         self.load_psr()
         self.assert_phpt_passes(["frameworks/psr15.phpt", "frameworks/types.phpt"])

@@ -40,6 +40,12 @@ show_statuses('one that Laravel trusts', $behind('198.51.100.1'), $behind('198.5
 echo laravel_send($app, 'GET', '/job')->getContent(), "\n";
 show_statuses('a lease is released', $status('GET', '/fails'), $status('GET', '/fails'), $status('GET', '/job'));
 
+Route::get('/export', fn() => response()->stream(fn() => print($status('GET', '/job') . " while it streams\n")))
+    ->middleware('ration:1 concurrent');
+$request = Request::create('/export', server: ['REMOTE_ADDR' => '192.0.2.7']);
+$app->make(Kernel::class)->terminate($request, $app->make(Kernel::class)->handle($request)->sendContent());
+show_statuses('after the stream', $status('GET', '/job'));
+
 $app = laravel_application();
 $app->bind(Limiter::class, fn() => Limiter::fromPolicyFile('site.ini'));
 $app->make(Kernel::class)->pushMiddleware(RateLimit::class);
@@ -66,6 +72,8 @@ an unknown proxy: 200 429
 one that Laravel trusts: 200 200 429
 429 inside
 a lease is released: 500 500 200
+429 while it streams
+after the stream: 200
 by match: 200 429 200
 other spellings: 429 429
 by name: 429

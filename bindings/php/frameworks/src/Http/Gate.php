@@ -13,6 +13,8 @@ use Ration\Limits;
 /** Decides on HTTP requests as the server does. It knows no framework; each middleware wraps one. */
 final class Gate
 {
+    private const MAX_NAME_LENGTH = 64;
+
     /**
      * @param Closure(): Limiter $limiter called for each request, so that an edited policy file is
      *                                    noticed, and a store that cannot be opened is a 503
@@ -35,7 +37,7 @@ final class Gate
     ): self {
         $name ??= self::nameOf($rule);
         $policies = [$name => ['limits' => $rule]];
-        $server = $trustedProxies === null ? [] : ['trusted_proxies' => $trustedProxies ?: 'none'];
+        $server = $trustedProxies === null ? [] : ['trusted_proxies' => $trustedProxies];
         return new self(fn(): Limiter => (new Limiter($store))->withPolicies($policies, $server), $name);
     }
 
@@ -47,11 +49,18 @@ final class Gate
         return new self(fn(): Limiter => Limiter::fromPolicyFile($path, $store), $policy);
     }
 
-    /** "100-min" for "100/min", so that gates with different rules keep different counts. */
+    /**
+     * "100-min" for "100/min", so that gates with different rules keep different counts. A hash stands
+     * for what a name cannot hold, such as the sign of tz=+05:30. Python and Node make the same names.
+     */
     public static function nameOf(string $rule): string
     {
         $name = trim((string) preg_replace('/[^a-z0-9.]+/', '-', strtolower($rule)), '-.');
-        return $name !== '' && strlen($name) <= 64 ? $name : 'rule-' . hash('xxh64', $rule);
+        if ($name !== '' && strlen($name) <= self::MAX_NAME_LENGTH && !str_contains($rule, '+')) {
+            return $name;
+        }
+        $suffix = '-' . substr(hash('sha256', $rule), 0, 8);
+        return (substr($name, 0, self::MAX_NAME_LENGTH - strlen($suffix)) ?: 'rule') . $suffix;
     }
 
     /**
@@ -81,15 +90,17 @@ final class Gate
         if ($result->error !== null) {
             $log($result->error);
         }
-        return $result->accepted
-            ? Verdict::accepted($result, fn() => self::release($match->limits, $result, $log))
-            : Verdict::refused($result);
+        if (!$result->accepted) {
+            return Verdict::refused($result);
+        }
+        $holdsLease = array_filter(array_column($result->limits, 'receipt')) !== [];
+        return Verdict::accepted($result, $holdsLease ? fn() => self::release($match->limits, $result, $log) : null);
     }
 
-    /** A connection on a Unix socket has no address, and counts as loopback. */
+    /** A connection on a Unix socket has no address, and counts as 127.0.0.1, as in the server. */
     private static function peer(?string $address): string
     {
-        return $address === null || $address === '' || str_starts_with($address, 'unix:') ? '::1' : $address;
+        return $address === null || $address === '' || str_starts_with($address, 'unix:') ? '127.0.0.1' : $address;
     }
 
     /**

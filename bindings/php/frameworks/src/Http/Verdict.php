@@ -8,9 +8,12 @@ use Closure;
 use Ration\Exception\RateLimiterException;
 use Ration\LimiterResult;
 
-/** What a Gate says of a request. */
+/** What a Gate says of a request. Only a Gate makes one. */
 final class Verdict
 {
+    /** @var ?array<int, self> those that hold a lease, by object id; null until the first */
+    private static ?array $holders = null;
+
     /**
      * @param ?int $status to answer with; null to serve the request, and then call release()
      * @param array<string, string> $headers for the response, in either case
@@ -23,18 +26,34 @@ final class Verdict
     ) {
     }
 
-    public static function accepted(LimiterResult $result, Closure $release): self
+    /**
+     * @internal
+     * @param ?Closure(): void $release frees the request's leases, if it has any
+     */
+    public static function accepted(LimiterResult $result, ?Closure $release): self
     {
-        return new self(null, $result->headers, release: $release);
+        $verdict = new self(null, $result->headers, release: $release);
+        if ($release !== null) {
+            if (self::$holders === null) {
+                register_shutdown_function(self::releaseAll(...));
+            }
+            self::$holders[spl_object_id($verdict)] = $verdict;
+        }
+        return $verdict;
     }
 
+    /** @internal */
     public static function refused(LimiterResult $result): self
     {
         $headers = ['Content-Type' => 'text/plain; charset=utf-8', ...$result->headers];
         return new self(429, $headers, "Too many requests\n");
     }
 
-    /** The failure's message names the store, so it is not for the public. */
+    /**
+     * The failure's message names the store, so it is not for the public.
+     *
+     * @internal
+     */
     public static function failed(RateLimiterException $failure): self
     {
         $cause = match ($failure->getCode()) {
@@ -51,6 +70,17 @@ final class Verdict
     /** Frees any lease that the request holds. */
     public function release(): void
     {
-        $this->release?->__invoke();
+        if (isset(self::$holders[spl_object_id($this)])) {
+            unset(self::$holders[spl_object_id($this)]);
+            $this->release?->__invoke();
+        }
+    }
+
+    /** No `finally` runs after exit or a fatal error, such as that of max_execution_time. */
+    private static function releaseAll(): void
+    {
+        foreach (self::$holders ?? [] as $verdict) {
+            $verdict->release();
+        }
     }
 }

@@ -13,6 +13,7 @@ use Ration\Http\Gate;
 use Ration\Http\Verdict;
 use Ration\Limiter;
 use Symfony\Component\HttpFoundation\Response as BaseResponse;
+use Symfony\Component\HttpFoundation\StreamedResponse;
 
 /**
  * In place of Laravel's throttle, which checks and counts in two steps and so cannot be exact on any
@@ -20,6 +21,9 @@ use Symfony\Component\HttpFoundation\Response as BaseResponse;
  */
 final class RateLimit
 {
+    /** The request's attribute for the verdicts that wait for terminate(). */
+    private const STREAMING = 'ration.streaming';
+
     public function __construct(private readonly Container $container)
     {
     }
@@ -31,10 +35,16 @@ final class RateLimit
     public function handle(Request $request, Closure $next, string ...$parameters): BaseResponse
     {
         $verdict = $this->admit($this->gate(implode(',', $parameters)), $request);
+        $response = null;
         try {
             $response = $verdict->status === null ? $next($request) : new Response($verdict->body, $verdict->status);
         } finally {
-            $verdict->release();
+            // A streamed response does its work while it is sent.
+            if ($response instanceof StreamedResponse) {
+                $request->attributes->set(self::STREAMING, [...self::streaming($request), $verdict]);
+            } else {
+                $verdict->release();
+            }
         }
         // Middleware further in has the last word, since the refusal may be its own.
         foreach ($verdict->headers as $name => $value) {
@@ -43,6 +53,20 @@ final class RateLimit
             }
         }
         return $response;
+    }
+
+    /** Laravel calls this once the response has been sent. */
+    public function terminate(Request $request): void
+    {
+        foreach (self::streaming($request) as $verdict) {
+            $verdict->release();
+        }
+    }
+
+    /** @return list<Verdict> */
+    private static function streaming(Request $request): array
+    {
+        return $request->attributes->get(self::STREAMING, []);
     }
 
     private function gate(string $parameter): Gate
