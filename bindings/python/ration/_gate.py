@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import logging
 import re
@@ -112,7 +113,10 @@ class Gate(Generic[App]):
 
 def _name_of(rule: str) -> str:
     """So that applications with different rules keep different counts."""
-    return re.sub(r"[^a-z0-9.]+", "-", rule.lower()).strip("-.")[:64] or "rule"
+    name = re.sub(r"[^a-z0-9.]+", "-", rule.lower()).strip("-.")
+    if 0 < len(name) <= 64 and "+" not in rule:  # tz=+05:30 would read like tz=-05:30
+        return name
+    return f"{name[:55] or 'rule'}-{hashlib.sha256(rule.encode()).hexdigest()[:8]}"
 
 
 def _response(

@@ -106,14 +106,15 @@ class Limiter(_core.Store):
         *,
         peer: str,
         host: Text | None = None,
-        headers: Iterable[tuple[Text, Text]] = (),
+        headers: Mapping[str, str] | Iterable[tuple[Text, Text]] = (),
         policy: str | None = None,
     ) -> Limits:
         """What an HTTP request has to pass: every policy that matches it, or else `policy` alone.
 
         `target` is "/path?query", still percent-encoded. `peer` is the connection's address.
         """
-        fields = tuple((_bytes_of(name), _bytes_of(value)) for name, value in headers)
+        pairs = headers.items() if isinstance(headers, Mapping) else headers
+        fields = tuple((_bytes_of(name), _bytes_of(value)) for name, value in pairs)
         host = None if host is None else _bytes_of(host)
         matched = self._match(policy, _bytes_of(method), host, _bytes_of(target), peer, fields)
         return cast(Limits, matched)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
+import logging
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 from . import _asyncio, _core
-from ._core import Call, Result
+from ._core import Call, Result, StoreError
 
 Costs = Mapping[str, int]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -34,6 +35,10 @@ class Limits(_core.Requests):
     """
 
     __slots__ = ()
+
+    def __bool__(self) -> bool:
+        """`a and b` would drop a, and `if limits:` would let everything pass."""
+        raise TypeError("Limits are neither true nor false; join them with &, and call take()")
 
     async def take_async(
         self,
@@ -109,6 +114,9 @@ class Limits(_core.Requests):
             return Hold(self, self._call(cost, costs=costs, wait=wait))
 
         def decorate(function: F) -> F:
+            if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+                raise TypeError("a generator runs after its call has returned; use hold() in it")
+
             def paced(*arguments: Any, **keywords: Any) -> Any:
                 with hold():
                     return function(*arguments, **keywords)
@@ -141,11 +149,11 @@ class Hold:
 
     def __exit__(self, *exception: object) -> None:
         if self._limits.lease:
-            self._limits.release(self._receipt)
+            self._release()
 
     async def __aexit__(self, *exception: object) -> None:
         if self._limits.lease:
-            await _asyncio.in_thread(lambda: self._limits.release(self._receipt))
+            await _asyncio.in_thread(self._release)
 
     def settle(self, cost: int | None = None, *, costs: Costs | None = None) -> bool:
         """Replaces the estimate by the real cost, once."""
@@ -171,6 +179,13 @@ class Hold:
     @property
     def _receipt(self) -> str:
         return cast(str, self.result.receipt)
+
+    def _release(self) -> None:
+        """A failure must not replace the outcome of work that is done. The leases then run out."""
+        try:
+            self._limits.release(self._receipt)
+        except StoreError as error:
+            logging.getLogger("ration").error("a lease was not released: %s", error)
 
     def _use_call(self) -> Call:
         call, self._unused_call = self._unused_call, None

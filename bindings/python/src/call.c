@@ -53,7 +53,7 @@ static bool may_count_unit(const struct call *call, const char *unit)
     for (size_t i = 0; i < call->count; i++)
         if (ration_request_rule_count(&call->requests[i]) == 0 ||
             counts_unit(&call->requests[i], unit))
-            return unit[0] != '\0';
+            return true;
     return call->count == 0;
 }
 
@@ -64,7 +64,7 @@ static bool check_units(const struct call *call, PyObject *costs)
         const char *unit;
         if (!PyArg_Parse(name, "s", &unit))
             return false;
-        if (!may_count_unit(call, unit)) {
+        if (unit[0] == '\0' || !may_count_unit(call, unit)) {
             PyErr_Format(PyExc_ValueError, "costs names the unit %R, which no rule counts", name);
             return false;
         }
@@ -83,13 +83,30 @@ static bool cost_of_unit(const char *unit, PyObject *costs, bool required, int64
     return !required;
 }
 
+/* A copy of the costs, with the units spelled as rules hold them. */
+static PyObject *in_lower_case(PyObject *mapping)
+{
+    PyObject *given = PyObject_CallFunctionObjArgs((PyObject *)&PyDict_Type, mapping, NULL);
+    PyObject *costs = given != NULL ? PyDict_New() : NULL;
+    PyObject *name;
+    PyObject *cost;
+    for (Py_ssize_t position = 0; costs != NULL && PyDict_Next(given, &position, &name, &cost);) {
+        PyObject *unit = PyObject_CallMethod((PyObject *)&PyUnicode_Type, "lower", "(O)", name);
+        if (unit != NULL && PyDict_GetItem(costs, unit) != NULL)
+            PyErr_Format(PyExc_ValueError, "costs names the unit %R twice", unit);
+        if (PyErr_Occurred() || PyDict_SetItem(costs, unit, cost) < 0)
+            Py_CLEAR(costs);
+        Py_XDECREF(unit);
+    }
+    Py_XDECREF(given);
+    return costs;
+}
+
 /* Not ration_request_set_costs(), since joined requests share one mapping and need not share all
  * of its units. */
 static bool spread_costs(struct call *call, int64_t cost, PyObject *mapping, bool required)
 {
-    PyObject *costs = mapping == Py_None
-                          ? PyDict_New()
-                          : PyObject_CallFunctionObjArgs((PyObject *)&PyDict_Type, mapping, NULL);
+    PyObject *costs = mapping == Py_None ? PyDict_New() : in_lower_case(mapping);
     bool spread = costs != NULL && check_units(call, costs);
     for (size_t i = 0; spread && i < call->count; i++) {
         ration_request *request = &call->requests[i];
@@ -117,6 +134,10 @@ bool call_set_costs(struct call *call, int64_t cost, PyObject *costs)
 
 bool call_set_real_costs(struct call *call, int64_t cost, PyObject *costs)
 {
+    if (cost != RATION_UNCHANGED && !may_count_unit(call, "")) {
+        PyErr_SetString(PyExc_ValueError, "every rule has a unit; settle with costs={unit: cost}");
+        return false;
+    }
     return spread_costs(call, cost, costs, false);
 }
 

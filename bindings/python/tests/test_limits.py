@@ -114,6 +114,13 @@ class Units(TestCase):
                 self.assertEqual([held.settle(costs={"tokens": real}) for _ in "12"], [True, False])
             self.assertEqual(self.used(limits), expected)
 
+    def test_a_unit_is_settled_by_its_name_in_any_letter_case(self):
+        with self.limiter.limit("k", "1000 Tokens/h").hold(costs={"Tokens": 5}) as held:
+            self.assertRaisesRegex(ValueError, "unit", held.settle, 900)
+            self.assertRaisesRegex(ValueError, "twice", held.settle,
+                                   costs={"tokens": 1, "Tokens": 2})
+            self.assertTrue(held.settle(costs={"TOKENS": 900}))
+
     def test_a_plain_cost_can_be_settled_at_zero(self):
         limits = self.limiter.limit("k", "10/min")
         self.assertTrue(limits.settle(limits.take(6, receipt=True).receipt, 0))
@@ -151,6 +158,12 @@ class Leases(TestCase):
             self.assertEqual(caught.exception.result.retry_after, 30)
             raise KeyError
         self.assertEqual(self.jobs.peek().used, 0)
+
+    def test_a_release_that_fails_is_logged_and_hides_nothing(self):
+        with harness.Redis() as redis, self.assertLogs("ration"), self.assertRaises(KeyError):
+            with ration.Limiter(redis.url + "?timeout=30s").limit("k", "1 concurrent").hold():
+                redis.stop()
+                raise KeyError
 
     def test_extending_tells_whether_the_lease_was_lost(self):
         with self.jobs.hold() as held:
@@ -219,6 +232,11 @@ class Policies(TestCase):
         self.assertRegex(ration.Config.parse("[store]\nurl = memory:\n").check()[0], "polic")
         with self.assertRaisesRegex(ValueError, "kyes"):
             ration.Config(POLICIES, store={"url": "file:/a?kyes=5"}).check()
+
+    def test_a_requests_headers_may_be_a_mapping(self):
+        self.limiter.match("GET", "/", peer="::1", policy="login",
+                           headers={"X-Forwarded-For": "192.0.2.7"}).take()
+        self.assertEqual(self.limiter.policy("login", "192.0.2.7").peek().used, 1)
 
     def test_a_client_is_found_behind_trusted_proxies_only(self):
         key = self.limiter.client_key
@@ -337,6 +355,8 @@ class Arguments(TestCase):
             lambda: limits.take(wait="1"),
             lambda: limits.take(costs=5), lambda: limits.release(None), lambda: limits & "1/s",
             lambda: limits.headers(None), ration.Limits, ration.Result,
+            lambda: limits and limits, lambda: limits.take(costs={1: 1}),
+            lambda: limits.paced()(lambda: (yield)),
         ]):
             with self.subTest(index):
                 self.assertRaises(TypeError, call)

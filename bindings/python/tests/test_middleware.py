@@ -79,7 +79,7 @@ class Cases:
                          [200, 200, 200, 429])
 
     def test_two_rules_on_one_store_keep_their_own_counts(self):
-        for rule in "2/h", "1/h":
+        for rule in "1/day calendar tz=+01:00", "1/day calendar tz=-01:00", "2/h", "1/h":
             self.wrap(rule, store=self.store)
             self.assertEqual(self.status(), 200)
         self.assertIn('"1-h"', self.request("/", "GET")[1]["ratelimit"])
