@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define FRESH_COUNTER "$3\r\n0 0\r\n"
 
@@ -155,6 +157,54 @@ static void a_replica_is_unavailable_until_it_is_promoted(void **state)
     assert_server_fails_with(RATION_UNAVAILABLE, "READONLY");
     redis_text(server, "REPLICAOF NO ONE");
     assert_true(take("new", "1/min").accepted);
+}
+
+static void assert_only_takes_that_fit_fail(ration_request offender, const char *words)
+{
+    ration_result alone = take_request(offender);
+    assert_false(alone.accepted || alone.degraded || alone.penalized);
+    assert_int_equal(alone.retry_after_us, RATION_MINUTE);
+
+    ration_request requests[] = {request_of("new", "1/min"), offender, request_of("spent", "1/min"),
+                                 request_of("spent", "1/min sliding")};
+    ration_result results[4];
+    assert_ok(ration_take_batch(store, requests, 4, results, NULL, &test_error));
+    assert_non_null(strstr(test_error.message, words));
+    for (size_t i = 0; i < 4; i++) {
+        assert_int_equal(results[i].accepted, i == 0);
+        assert_int_equal(results[i].cause, i == 0 ? RATION_UNAVAILABLE : RATION_OK);
+    }
+    assert_ok(ration_take_all(store, requests, 2, &alone, results, &test_error));
+    assert_false(alone.accepted);
+}
+
+static void a_server_that_takes_no_writes_still_refuses_offenders_and_in_batches(void **state)
+{
+    (void)state;
+    use_store("&on_failure=accept");
+    ration_request offender = policy_request("k", "limits = 1/min\npenalty = 1h");
+    take_request(offender);
+    take("spent", "1/min");
+    take("spent", "1/min sliding");
+
+    redis_text(server, "CONFIG SET min-replicas-to-write 1");
+    assert_only_takes_that_fit_fail(offender, "NOREPLICAS");
+    redis_text(server, "CONFIG SET min-replicas-to-write 0");
+
+    redis_text(server, "REPLICAOF 127.0.0.1 %d", reserve_port());
+    assert_only_takes_that_fit_fail(offender, "READONLY");
+    redis_text(server, "REPLICAOF NO ONE");
+
+    /* A directory in its place makes the snapshot fail, as a full disk would. */
+    assert_int_equal(mkdir(text_of("%s/dump.rdb", server->directory), 0700), 0);
+    redis_text(server, "CONFIG SET save %s", "3600 1000000");
+    redis_text(server, "BGSAVE");
+    wait_until(take("other", "1000000000/min").degraded);
+    assert_only_takes_that_fit_fail(offender, "MISCONF");
+    redis_text(server, "CONFIG SET save %s", "");
+    assert_int_equal(rmdir(text_of("%s/dump.rdb", server->directory)), 0);
+
+    assert_true(take_request(offender).penalized);
 }
 
 static void a_server_that_is_loading_is_unavailable_until_it_is_done(void **state)
@@ -355,6 +405,7 @@ int main(void)
         memory_test(a_server_out_of_memory_gives_each_take_of_a_batch_its_own_answer),
         test(a_server_that_forbids_the_clock_is_named_as_the_cause),
         test(a_replica_is_unavailable_until_it_is_promoted),
+        test(a_server_that_takes_no_writes_still_refuses_offenders_and_in_batches),
         test(a_server_that_is_loading_is_unavailable_until_it_is_done),
         test(a_server_stuck_in_a_script_is_unavailable_until_that_ends),
         test(a_server_that_wants_a_password_is_unavailable),

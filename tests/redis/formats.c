@@ -259,6 +259,33 @@ static void lapsed_states_leave_a_hash_that_lives_on(void **state)
     assert_string_equal(redis_text(server, "HSTRLEN " HASH_OF_K " states"), "32");
 }
 
+static void the_states_and_fields_of_a_later_release_are_carried_along(void **state)
+{
+    (void)state;
+    static const char add[] =
+        "local list = redis.call('HGET', KEYS[1], 'states') "
+        "local expiry, added = struct.unpack('<d', list) + 86400e6, '' "
+        "for tag in string.gmatch('wblWBL', '.') do "
+        "  local id = tag .. struct.pack('<I4I3', 0, 2 ^ 23) "
+        "  added = added .. struct.pack('<c8dI4I4', id, expiry, 7, 3) "
+        "end "
+        "redis.call('HSET', KEYS[1], 'states', list .. added, 'later', added) "
+        "return redis.call('PEXPIRE', KEYS[1], 86400000)";
+    static const char kept[] = "return string.find(redis.call('HGET', KEYS[1], 'states'), "
+                               "redis.call('HGET', KEYS[1], 'later'), 1, true) and 'yes' or 'no'";
+    take("k", "5/min bucket");
+    redis_text(server, "EVAL %s 1 " HASH_OF_K, add);
+    advance(RATION_HOUR);
+    for (size_t i = 0; i < KINDS; i++) {
+        ration_receipt receipt;
+        assert_int_equal(take("k", each_kind[i]).used, 1);
+        assert_int_equal(take_with_receipt(each_kind[i], &receipt).used, 2);
+        assert_true(return_receipt(each_kind[i], &receipt));
+        assert_string_equal(redis_text(server, "EVAL %s 1 " HASH_OF_K, kept), "yes");
+        assert_string_equal(redis_text(server, "TTL " HASH_OF_K), "82800");
+    }
+}
+
 static void a_clock_that_steps_back_credits_nothing(void **state)
 {
     (void)state;
@@ -335,6 +362,7 @@ int main(void)
         test(damage_in_one_limit_charges_no_other),
         test(every_key_expires_when_its_last_state_does),
         test(lapsed_states_leave_a_hash_that_lives_on),
+        test(the_states_and_fields_of_a_later_release_are_carried_along),
         test(a_clock_that_steps_back_credits_nothing),
         test(a_renewal_that_pulls_the_close_earlier_voids_receipts),
         test(a_batch_keeps_its_order_when_a_renewal_is_sent_again),

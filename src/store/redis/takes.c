@@ -45,6 +45,31 @@ static ration_status read_record(struct redis_store *store, const struct take *t
     return RATION_OK;
 }
 
+/* A server that takes no writes still knows who is over a limit. It fails such a take too if that
+ * is an offence, or shares a script with one that fits. So this asks again, with a peek. */
+static bool is_refused_anyway(struct redis_store *store, const struct take *take,
+                              int64_t deadline_us)
+{
+    struct call peeks[RATION_MAX_REQUESTS];
+    struct step step = {peeks, take->step.count};
+    for (size_t i = 0; i < step.count; i++) {
+        peeks[i] = take->step.calls[i];
+        peeks[i].peek = true;
+        peeks[i].penalty = NULL;
+        peeks[i].receipt = NULL;
+    }
+    ration_error unused;
+    struct eval *eval = request_takes(store->prefix, &step, 1, true);
+    bool answered =
+        redis_run(store, &eval, 1, take->slot, deadline_us, &unused) == RATION_OK &&
+        record_read_take(eval->script, eval->reply, &step, take->answers, &unused) == RATION_OK;
+    free(eval);
+    for (size_t i = 0; answered && i < step.count; i++)
+        if (!answer_accepts(&peeks[i], &take->answers[i]))
+            return true;
+    return false;
+}
+
 static ration_status take_alone(struct redis_store *store, const struct take *take,
                                 int64_t deadline_us, ration_error *error)
 {
@@ -58,6 +83,8 @@ static ration_status take_alone(struct redis_store *store, const struct take *ta
     }
     if (status == RATION_OK)
         status = read_record(store, take, eval->script, eval->reply, error);
+    else if (eval != NULL && eval->read_only && is_refused_anyway(store, take, deadline_us))
+        status = RATION_OK;
     free(eval);
     return status;
 }
@@ -138,7 +165,9 @@ static void read_slot(struct batch *batch, const struct eval *eval, bool thoroug
         if (!is_waiting_for(take, eval->slot))
             continue;
         if (eval->error.status != RATION_OK) {
-            conclude(batch, take, eval->error.status, &eval->error);
+            bool refused =
+                eval->read_only && is_refused_anyway(batch->store, take, batch->deadline_us);
+            conclude(batch, take, refused ? RATION_OK : eval->error.status, &eval->error);
             continue;
         }
         const char *record = records != NULL ? strsep(&records, ";") : "";

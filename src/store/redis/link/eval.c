@@ -62,6 +62,8 @@ enum remedy eval_refuse(struct eval *eval, const char *text)
         eval->argv_len[1] = eval->script->source_len;
         return REMEDY_RESEND;
     }
+    eval->read_only |= error_code_is(text, "READONLY") || error_code_is(text, "NOREPLICAS") ||
+                       error_code_is(text, "MISCONF");
     bool moving = error_code_is(text, "TRYAGAIN");
     /* A server that is out of memory refuses a script's first write, or none. */
     eval->divide = eval->divisible &&

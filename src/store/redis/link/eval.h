@@ -21,6 +21,7 @@ struct eval {
 
     ration_error error; /* with the status RATION_OK if there is a reply */
     bool divide;        /* nothing ran, and those steps may fare better one by one */
+    bool read_only;     /* a server has refused to write for it, but may still be read */
     char *reply;
     size_t reply_size;
 };
