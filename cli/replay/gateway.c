@@ -204,7 +204,12 @@ static void note_proxies(const struct gateway *gateway, uint64_t requests)
         theirs += top[i]->requests;
         ration_address_key(&top[i]->address, 128, list[i]);
     }
-    if (is_nearly_all(theirs, requests))
+    if (is_nearly_all(theirs, requests) && gateway->proxies != NULL && gateway->untrusted == 0)
+        report_note("%" PRIu64 " of %" PRIu64 " requests come from a private address, which may be "
+                    "a proxy's; if the log has X-Forwarded-For, name every proxy in "
+                    "--trusted-proxies, or say with --format where $http_x_forwarded_for stands",
+                    theirs, requests);
+    else if (is_nearly_all(theirs, requests))
         report_note("%" PRIu64 " of %" PRIu64 " requests come from a private address, which may be "
                     "a proxy's; if the log has X-Forwarded-For, add --trusted-proxies %s%s%s",
                     theirs, requests, list[0], *list[1] != '\0' ? "," : "", list[1]);

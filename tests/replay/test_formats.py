@@ -101,6 +101,8 @@ FORWARDED = [
     ("10.0.0.2 - - " + CLF + ' "-" "Agent" 0.004 "{ip}"',),
     ("10.0.0.2 - - " + CLF + ' "-" "Agent" 198.51.100.{n}, {ip}',),
     ("10.0.0.2 - - " + CLF + ' "198.51.100.{n}, {ip}"',),
+    ("10.0.0.2 - - " + CLF + " 198.51.100.{n}, {ip}",),
+    ("10.0.0.2 - - " + CLF + ' 0.004 "{ip}"',),
     ("#Fields: date time c-ip X-Forwarded-For", "{date} {time} 10.0.0.2 198.51.100.{n},+{ip}"),
     ("#Fields: date time c-ip x-forwarded-for", "{date}\t{time}\t10.0.0.2\t198.51.100.{n},%20{ip}"),
     ('{{"msec":"{unix}.000","remote_addr":"10.0.0.2","http_x_forwarded_for":"{ip}"}}',),
@@ -182,8 +184,17 @@ class Formats(ReplayCase):
 
     def test_a_name_is_not_the_client_when_an_address_follows(self):
         for pattern in ('shop.example - - [{clf}] {ip} "GET / HTTP/1.1" 200 5',
-                        "shop.example - - " + CLF + ' "-" "Agent" "{ip}"'):
-            self.assert_fails("--format", "replay", "2/min", input=written(pattern))
+                        "shop.example - - " + CLF + ' "-" "Agent" "{ip}"',
+                        "web{n} - - " + CLF + " {ip}",
+                        "web{n} - - " + CLF + ' "-" "Agent" {bracketed}:4011',
+                        "web{n} - - " + CLF + ' "-" "Agent" 0.004 {ip} TLSv1.3',
+                        "web{n} - - " + CLF + ' "-" "Agent" client="{ip}" rt=0.004'):
+            with self.subTest(pattern):
+                self.assert_fails("--format", "replay", "2/min", input=written(pattern))
+
+    def test_a_name_is_the_client_when_no_address_follows(self):
+        content = written("pc{n}.example - - " + CLF + ' "-" "Chrome/120.0.0.0" rt=0.004 TLSv1.3')
+        self.assertEqual(self.counts(content), [6, 0, 0, 6])
 
     def test_a_few_plain_lines_do_not_save_a_log_that_is_in_doubt(self):
         content = line("10.0.0.2", 0, user="- - -") + written("10.0.0.2 - {ip} - - " + CLF)
@@ -256,6 +267,8 @@ class Formats(ReplayCase):
         two = "".join(line(client, 0) for client in ["172.31.0.1"] * 5 + ["fd00::1"] * 4 + ["a"])
         self.assertIn("9 of 10 requests come from a private address", self.notes(two))
         self.assertIn("--trusted-proxies 172.31.0.1,fd00::1\n", self.notes(two))
+        self.assertIn("say with --format where $http_x_forwarded_for stands",
+                      self.notes(two, "2/min", "--trusted-proxies", "172.31.0.1,fd00::1"))
         self.assertEqual(self.notes(two + line("172.32.0.1", 0)), "")
         public = written("{ip}, 203.0.113.{n} - - " + CLF)
         self.assertIn("6 of 6 requests have a forwarded address", self.notes(public))

@@ -40,12 +40,27 @@ static bool has_only_ident_and_user(const struct entry *entry)
     return dash_first || count == 2 || (count < 2 && entry->peer_is_address);
 }
 
+/* Whether an address is among the added fields, by itself or as NAME=ADDRESS. */
+static bool trailer_has_address(const struct entry *entry)
+{
+    struct text rest = entry->fields[FIELD_TRAILER];
+    while (rest.len > 0) {
+        struct text word = text_next_word(&rest);
+        const char *equals = memchr(word.at, '=', word.len);
+        if (is_other_address(entry,
+                             equals != NULL ? text_between(equals + 1, text_end(word)) : word))
+            return true;
+    }
+    return false;
+}
+
 /* A name is a client's only if nothing else on the line could be the client. */
 static bool is_client_name(const struct entry *entry)
 {
     struct text gap = entry->fields[FIELD_GAP];
     return !has_port(entry->peer) && !text_has_any(entry->peer, "\"|={") &&
-           (gap.len == 0 || text_trim(gap).len == 0) && entry_forwarded_for(entry).len == 0;
+           (gap.len == 0 || text_trim(gap).len == 0) && entry_forwarded_for(entry).len == 0 &&
+           !trailer_has_address(entry);
 }
 
 bool common_log_is_certain(const struct entry *entry, bool expected)

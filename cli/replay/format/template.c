@@ -141,6 +141,15 @@ static bool ends_before(char mark, const char *value_end, const char *end)
     return *value_end == mark || (mark == ' ' && char_is_blank(*value_end));
 }
 
+/* Fields may be added to a line that stops short of its template, as Common does of Combined. */
+static void add_early_trailer(const struct template *template, struct text rest,
+                              struct entry *entry)
+{
+    const struct meaning *last = &template->variables[template->count - 1].meaning;
+    if (last->field == FIELD_TRAILER && rest.len > 0)
+        entry_add(entry, last, text_trim(rest));
+}
+
 bool template_split(const struct template *template, struct text line, struct entry *entry)
 {
     const char *end = text_end(line);
@@ -156,6 +165,8 @@ bool template_split(const struct template *template, struct text line, struct en
             !ends_before(*variable->literal, value_end, end))
             return false;
         at = skip_literal(variable->literal, value_end, end);
+        if (at == NULL && *variable->literal == ' ')
+            add_early_trailer(template, text_between(value_end, end), entry);
     }
     return count >= template->required;
 }
