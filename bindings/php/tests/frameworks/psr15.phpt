@@ -47,10 +47,10 @@ foreach (['nyholm' => [$nyholm, $nyholm], 'slim' => $slim] as $name => [$request
         fn($client) => $status($gate, from: $proxy, headers: ['X-Forwarded-For' => $client]),
         ['198.51.100.1', '198.51.100.2', '198.51.100.2'],
     );
-    show_statuses('an unknown proxy', ...$behind(Gate::forRule('1/h', name: 'a'), '10.0.0.1'));
+    show_statuses('an unknown proxy', ...$behind(Gate::forRule('1/h', policy: 'a'), '10.0.0.1'));
     show_statuses('a trusted one', ...$behind(Gate::forRule('1/h', null, ['10.0.0.0/8'], 'b'), '10.0.0.1'));
-    show_statuses('a Unix socket', ...$behind(Gate::forRule('1/h', name: 'c'), 'unix:'));
-    show_statuses('none trusted', ...$behind(Gate::forRule('1/h', trustedProxies: [], name: 'd'), null));
+    show_statuses('a Unix socket', ...$behind(Gate::forRule('1/h', policy: 'c'), 'unix:'));
+    show_statuses('none trusted', ...$behind(Gate::forRule('1/h', trustedProxies: [], policy: 'd'), null));
 
     $gate = Gate::forRule('1 concurrent');
     show_thrown(fn() => $send($gate, to: new Handler(fn() => throw new Exception($status($gate) . ' inside'))));

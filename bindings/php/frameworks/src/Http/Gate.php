@@ -25,7 +25,7 @@ final class Gate
     }
 
     /**
-     * One rule for each client. It is counted as the policy $name, by default nameOf($rule).
+     * One rule for each client. It is counted under the name $policy, by default nameOf($rule).
      *
      * @param ?list<string> $trustedProxies addresses and networks; by default, loopback
      */
@@ -33,12 +33,12 @@ final class Gate
         string $rule,
         #[\SensitiveParameter] ?string $store = null,
         ?array $trustedProxies = null,
-        ?string $name = null,
+        ?string $policy = null,
     ): self {
-        $name ??= self::nameOf($rule);
-        $policies = [$name => ['limits' => $rule]];
+        $policy ??= self::nameOf($rule);
+        $policies = [$policy => ['limits' => $rule]];
         $server = $trustedProxies === null ? [] : ['trusted_proxies' => $trustedProxies];
-        return new self(fn(): Limiter => (new Limiter($store))->withPolicies($policies, $server), $name);
+        return new self(fn(): Limiter => (new Limiter($store))->withPolicies($policies, $server), $policy);
     }
 
     public static function forPolicyFile(
