@@ -96,6 +96,15 @@ HOT struct bucket bucket_charge(struct bucket bucket, const ration_rule *rule, i
     return bucket;
 }
 
+/* The same for one token from a full bucket, which is the usual take and needs no wide number. */
+HOT struct bucket bucket_charge_first(const ration_rule *rule, int64_t at_us, struct verdict *after)
+{
+    struct bucket bucket = bucket_owing((uint64_t)rule->period_us & INT64_MAX, rule->limit, at_us);
+    after->used = 1;
+    after->more_in_us = after->reset_in_us = bucket.full_at_us - at_us;
+    return bucket;
+}
+
 /* The bucket is not full yet. */
 static inline struct bucket bucket_refund(struct bucket bucket, debt amount, int64_t now_us)
 {

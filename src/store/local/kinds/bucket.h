@@ -47,6 +47,10 @@ HOT ration_status bucket_slot_judge(const struct state *state, int64_t cost, boo
 HOT ration_status bucket_slot_charge(struct state *state, struct charge charge,
                                      struct verdict *after, ration_error *error)
 {
+    if (charge.cost == 1 && !state_is_live(state)) {
+        struct bucket bucket = bucket_charge_first(state->rule, charge.at_us, after);
+        return state_store(state, bucket.full_at_us, bucket_value(bucket), error);
+    }
     struct bucket bucket = bucket_charge(bucket_of(state), state->rule, charge.cost, charge.forced,
                                          charge.at_us, after);
     if (charge.cost == 0)
