@@ -288,6 +288,10 @@ HOT bool take_hashed(struct table *table, const ration_request *request, struct 
                : shortcut_request(&table->store, request, result);
 }
 
+/* A key's slots are fetched this many takes early, so that the wait for memory overlaps their work.
+ */
+#define FETCH_AHEAD 16
+
 size_t shortcut_batch(ration_store *store, const ration_request *requests, size_t count,
                       ration_result *results)
 {
@@ -295,17 +299,19 @@ size_t shortcut_batch(ration_store *store, const ration_request *requests, size_
     if (table == NULL)
         return 0;
     struct key_hash hashes[STORE_BATCH];
-    size_t hashed = 0;
     count = count < STORE_BATCH ? count : STORE_BATCH;
-    while (hashed < count && hash_request(table, &requests[hashed], &hashes[hashed]))
-        hashed++;
-    /* Prefetch in a separate loop: back to back, the prefetches overlap their TLB misses. */
-    for (size_t i = 0; i < hashed; i++)
-        table_prefetch(table, hashes[i]);
     int64_t now_us = table_now_us(table);
-    size_t done = 0;
-    while (done < hashed &&
-           take_hashed(table, &requests[done], hashes[done], now_us, &results[done]))
-        done++;
-    return done;
+    size_t hashed = 0;
+    for (size_t done = 0; done < count; done++) {
+        while (hashed < count && hashed <= done + FETCH_AHEAD) {
+            if (hash_request(table, &requests[hashed], &hashes[hashed]))
+                table_prefetch(table, hashes[hashed++]);
+            else
+                count = hashed;
+        }
+        if (done == count ||
+            !take_hashed(table, &requests[done], hashes[done], now_us, &results[done]))
+            return done;
+    }
+    return count;
 }
