@@ -1,4 +1,5 @@
 """What the Python tests share: the command, scratch directories, ports, processes and Redis."""
+import atexit
 import json
 import os
 import shutil
@@ -31,9 +32,13 @@ def run(*command, input="", env=None, **options):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """The socket stays open and never listens. A server can bind beside it, since both reuse the
+    address, but the kernel gives the port to nobody else."""
+    holder = socket.socket()
+    holder.bind(("127.0.0.1", 0))
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    atexit.register(holder.close)
+    return holder.getsockname()[1]
 
 
 def wait_until(condition, what="the condition"):
