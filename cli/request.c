@@ -36,10 +36,10 @@ static ration_request without_tier(const struct session *session)
     return request;
 }
 
-bool request_lease_is_waived(const struct session *session)
+bool request_needs_receipt(const struct session *session)
 {
     ration_request base = without_tier(session);
-    return ration_request_lease_us(&base) != 0 && ration_request_lease_us(&session->request) == 0;
+    return ration_request_lease_us(&base) != 0 || ration_request_lease_us(&session->request) != 0;
 }
 
 /* The library would refuse more too, but only once a store has been created. */

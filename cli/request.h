@@ -17,9 +17,9 @@ enum cost_purpose {
 /* Reads each --cost, and refuses one that no rule would count. */
 int request_read_costs(struct session *session, enum cost_purpose purpose);
 
-/* Whether the policy has a lease, but the request's tier has none. A script need not know the
- * tier: its take prints a receipt all the same, and release and extend accept that. */
-bool request_lease_is_waived(const struct session *session);
+/* Whether the request or its policy has a lease. A script need not know the tier: its take prints a
+ * receipt all the same, and release and extend accept that. */
+bool request_needs_receipt(const struct session *session);
 
 /* Reads --receipt TEXT, which must be there. */
 int request_read_receipt(struct session *session);

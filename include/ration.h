@@ -394,7 +394,8 @@ RATION_CHECKED ration_status ration_request_give_back(ration_store *store,
                                                       const ration_request *request, bool *refunded,
                                                       ration_error *error);
 
-/* Frees the leases of the request's receipt, and refunds no other rule. */
+/* Frees the leases of the request's receipt, and refunds no other rule. A tier without a lease has
+ * none to free or to lose; any other request without one is RATION_INVALID. */
 RATION_CHECKED ration_status ration_request_release(ration_store *store,
                                                     const ration_request *request, bool *released,
                                                     ration_error *error);

@@ -6,8 +6,6 @@
 static int extend(struct session *session)
 {
     STOP_UNLESS_DONE(request_read_with_receipt(session));
-    if (request_lease_is_waived(session) && !ration_policy_denies(session->policy))
-        return answer(session, json_of_extend(true), "nothing to extend: its tier has no lease");
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     bool held;
     STOP_UNLESS_DONE(session_status(

@@ -6,8 +6,6 @@
 static int release(struct session *session)
 {
     STOP_UNLESS_DONE(request_read_with_receipt(session));
-    if (request_lease_is_waived(session))
-        return answer(session, json_of_release(false), "nothing to release: its tier has no lease");
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     bool released;
     STOP_UNLESS_DONE(

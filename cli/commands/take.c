@@ -28,8 +28,7 @@ static int take(struct session *session)
         request->flags = RATION_FORCE;
         request->wait_us = 0;
     }
-    if (session_option(session, OPTION_WANT_RECEIPT) != NULL ||
-        ration_request_lease_us(request) != 0 || request_lease_is_waived(session))
+    if (session_option(session, OPTION_WANT_RECEIPT) != NULL || request_needs_receipt(session))
         request->receipt = &session->receipt;
     STOP_UNLESS_DONE(session_open_store(session, CREATE_IT));
     ration_result result;

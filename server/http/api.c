@@ -198,17 +198,7 @@ bool api_read_settle(struct connection *connection, struct reply *reply)
 
 bool api_read_lease(struct connection *connection, struct reply *reply)
 {
-    if (!api_read_key(connection, reply) || !read_receipt(connection, reply))
-        return false;
-    const ration_request *request = &connection->arguments.request;
-    if (ration_request_lease_us(request) != 0 || ration_request_rule_count(request) == 0 ||
-        !needs_receipt(connection, request))
-        return true;
-    /* This tier has only other rules, so it has no lease to free or to lose. */
-    *reply =
-        reply_json(MHD_HTTP_OK, connection->task.operation == OP_RELEASE ? json_of_release(false)
-                                                                         : json_of_extend(true));
-    return false;
+    return api_read_key(connection, reply) && read_receipt(connection, reply);
 }
 
 bool api_read_clear(struct connection *connection, struct reply *reply)

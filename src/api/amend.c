@@ -130,12 +130,12 @@ static ration_status amend_leases(ration_store *store, const ration_request *req
     struct plan plan;
     TRY(begin(&plan, store, request, done, error));
     TRY(receipt_needed(&plan, verb, error));
-    /* A tier without limits holds no lease, so it cannot lose one either. */
-    if (plan.call.count == 0 && done != NULL)
-        *done = amendment == AMEND_EXTEND && !plan.denied;
-    bool has_limits = plan.call.count > 0;
     keep_limits(&plan, is_lease);
-    if (has_limits && plan.call.count == 0)
+    /* A tier may do without its policy's lease. It cannot lose one then either. */
+    bool is_tier = request->policy != NULL && request->policy->tier_name != NULL;
+    if (plan.call.count == 0 && is_tier && done != NULL)
+        *done = amendment == AMEND_EXTEND && !plan.denied;
+    if (plan.call.count == 0 && !is_tier)
         return fail(error, RATION_INVALID,
                     "there is no lease to %s; name the take's rule, such as 3 concurrent", verb);
     return amend(store, &plan, amendment, done, error);
