@@ -35,7 +35,7 @@ class OtherBuilds(TestCase):
 
         command = self.prefix / "bin/ration"
         self.assertEqual({name.split(".")[0] for name in needed_libraries(command)} - {"libm"},
-                         {"libc", "liburiparser", "libjansson"})
+                         {"libc", "liburiparser", "libjansson", "libz"})
         statuses = [harness.run(command, "--store", self.store, "take", "k", "1/day").returncode
                     for _ in range(2)]
         self.assertEqual(statuses, [0, 1])

@@ -48,7 +48,9 @@ bool take_all(struct handle *limiter, const ration_request *requests, size_t cou
     } while (pass_time(limiter, turn.sleep_us));
 
     /* What ended the wait is the exception to report, even if the booking has to stand. */
-    ZEND_IGNORE_VALUE(ration_turn_cancel(limiter->store, requests, count, &turn, result, error));
+    ration_status status =
+        ration_turn_cancel(limiter->store, requests, count, &turn, result, error);
+    (void)status;
     return false;
 }
 
