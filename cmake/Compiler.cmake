@@ -17,8 +17,9 @@ if(RATION_DEVELOP)
     set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 if(RATION_SANITIZE)
+    # Lines are enough for a report, and much quicker to compile than variables.
     add_compile_options(-fsanitize=${RATION_SANITIZE} -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer)
+                        -fno-omit-frame-pointer -g1)
     add_link_options(-fsanitize=${RATION_SANITIZE})
 endif()
 if(RATION_FUZZ)

@@ -66,6 +66,7 @@ struct verdict log_judge(const struct hit_log *log, const ration_rule *rule, int
         .wait_us = most(least(fits_at_us, empty_at_us) - now_us, 0),
         .used = used,
         .reset_in_us = most(empty_at_us - now_us, 0),
-        .more_in_us = most(least(log_hit(log, first).at_us + rule->period_us, empty_at_us) - now_us, 0),
+        .more_in_us =
+            most(least(log_hit(log, first).at_us + rule->period_us, empty_at_us) - now_us, 0),
     };
 }

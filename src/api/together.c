@@ -288,7 +288,7 @@ static void sum_up(const struct group *group, ration_result *result)
             attempt->ask_again_us = in_time ? most(attempt->ask_again_us, sleep_us) : 0;
         }
     }
-    if (result->delay_us != 0) {
+    if (attempt->count > 0 && result->delay_us != 0) {
         const struct call *call = &members[binding].plan.call;
         attempt->booked = binding;
         attempt->booking = call->receipt != NULL ? *call->receipt : (struct receipt){0};

@@ -7,12 +7,12 @@
 /* "error", "accept", "refuse" and "local", from RATION_ON_FAILURE_ERROR on, and then NULL. */
 extern const char *const failure_policy_words[];
 
-/* `options` are valid. The fallback is checked and noted, but not opened. */
-ration_status store_open(const char *url, const ration_options *options, ration_store **store,
+/* The `given` options are valid. The fallback is checked and noted, but not opened. */
+ration_status store_open(const char *text, const ration_options *given, ration_store **store,
                          ration_error *error);
 
 /* Finds whatever store_open() would reject without reaching the store or its fallback. */
-ration_status store_url_check(const char *url, ration_error *error);
+ration_status store_url_check(const char *text, ration_error *error);
 
 /* The last step of store_open(), for a store that was made some other way. On failure it closes
  * `opened`, and otherwise puts it in `*store`. */

@@ -53,9 +53,10 @@ class Docs(pages.PageCase):
 
     def test_the_site_in_the_readme_is_a_policy_file(self):
         self.write("customers.txt", "Bearer abc123 pro\n")
-        explained = self.shell(pages.read("README.md"), """ration explain --config site.ini --json \\
-            GET https://api.example.com/v1/orders --header 'Authorization: Bearer abc123'""")
-        self.assertEqual([(met["policy"], met["tier"]) for met in json.loads(explained)["policies"]],
+        explained = self.shell(pages.read("README.md"), """ration explain --config site.ini \\
+            --json GET https://api.example.com/v1/orders --header 'Authorization: Bearer abc123'""")
+        policies = json.loads(explained)["policies"]
+        self.assertEqual([(met["policy"], met["tier"]) for met in policies],
                          [("api", "pro"), ("visitor", None)])
 
     def test_the_architecture_names_files_that_exist(self):

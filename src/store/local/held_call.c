@@ -7,6 +7,7 @@
 struct run {
     struct held_call held[RATION_MAX_REQUESTS];
     size_t count;
+    bool at_once;
     struct lock_set locks;
     held_work *work;
     void *context;
@@ -16,7 +17,7 @@ static ration_status run_once(struct table *table, struct run *run, struct short
                               ration_error *error)
 {
     shortfall->of_log_space = false;
-    TRY(lock_set_enter(&run->locks, table, run->held->call->at_once, error));
+    TRY(lock_set_enter(&run->locks, table, run->at_once, error));
     ration_status status = run->work(run->held, run->count, run->context, shortfall, error);
     lock_set_leave(&run->locks);
     return status;
@@ -24,14 +25,13 @@ static ration_status run_once(struct table *table, struct run *run, struct short
 
 static ration_status run_with_log_space(struct table *table, struct run *run, ration_error *error)
 {
-    bool at_once = run->held->call->at_once;
     struct shortfall shortfall = {0};
     ration_status status = run_once(table, run, &shortfall, error);
     /* Each round may find the next of the chunks that the limits and their receipts need. */
     for (size_t rounds = 2 * RATION_MAX_LIMITS;
-         shortfall.of_log_space && rounds > 0 && log_space_reclaim(table, at_once); rounds--) {
+         shortfall.of_log_space && rounds > 0 && log_space_reclaim(table, run->at_once); rounds--) {
         status = run_once(table, run, &shortfall, error);
-        if (at_once && shortfall.of_log_space)
+        if (run->at_once && shortfall.of_log_space)
             return fail(error, RATION_BUSY, "log space has to be reclaimed first");
     }
     shortfall.is_final = true;
@@ -45,6 +45,7 @@ ration_status held_calls_run(struct table *table, const struct call *calls, size
     struct place places[MAX_KEYS_HELD];
     struct run run;
     run.count = count;
+    run.at_once = calls->at_once;
     run.work = work;
     run.context = context;
     struct held_key *key = keys;
@@ -57,7 +58,8 @@ ration_status held_calls_run(struct table *table, const struct call *calls, size
             key++->hash =
                 table_hash(table, call->scope, call->limits[j].key, call->limits[j].key_len);
     }
-    run.locks = (struct lock_set){.keys = keys, .key_count = (size_t)(key - keys), .places = places};
+    run.locks =
+        (struct lock_set){.keys = keys, .key_count = (size_t)(key - keys), .places = places};
 
     /* A failure that a later round overcomes must not replace the caller's message. */
     ration_error cause;

@@ -23,8 +23,10 @@ HOT ration_status ring_open(const struct place *place, const struct slot *slot, 
 {
     uint64_t chunk = word_load(&slot->value);
     struct ring_header *header = chunk_address(place->table, chunk);
-    if (header == NULL || !slot_owns_ring(place, slot, header))
+    if (header == NULL || !slot_owns_ring(place, slot, header)) {
+        *ring = (struct ring){0};
         return fail_damaged(error, "a key's log is not where its slot says; clear the key");
+    }
     uint64_t position = word_load(&header->position);
     *ring = (struct ring){.header = header,
                           .entries = (uint8_t *)(header + 1),
