@@ -68,7 +68,7 @@ def size() -> Table:
     with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
         store = Path(directory) / "store"
         for name, keys in (("Made for", MILLION), ("Grown to", 10 * MILLION)):
-            output(BUILD / "ration", "take", "k", "1/s", "--store", f"file:{store}?keys={keys}")
+            output(BUILD / "ration", "take", "k", "9/s", "--store", f"file:{store}?keys={keys}")
             each = store.stat().st_blocks * 512 / keys
             rows.append([f"{name} {keys:,}", figure(each), verdict(each, BYTES_PER_KEY, "bytes")])
     title = "A store file's size, with the default log space"
