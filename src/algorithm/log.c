@@ -47,7 +47,7 @@ size_t log_reach(const struct hit_log *log, size_t first, int64_t cost)
 struct verdict log_judge(const struct hit_log *log, const ration_rule *rule, int64_t cost,
                          int64_t now_us)
 {
-    size_t first = log_count_until(log, now_us - rule->period_us);
+    size_t first = gallop(log, 0, is_later, now_us - rule->period_us);
     if (first == log->count || log->expires_at_us <= now_us)
         return (struct verdict){0};
     int64_t used = log_cost(log, first, log->count);

@@ -34,8 +34,8 @@ struct hits {
     struct hit single;
 };
 
-static ration_status hits_open(const struct place *place, const struct slot *slot,
-                               struct hits *hits, ration_error *error)
+HOT ration_status hits_open(const struct place *place, const struct slot *slot, struct hits *hits,
+                            ration_error *error)
 {
     if (!is_plausible_time(slot->expires_at_us))
         return fail_bad_count(error);
@@ -138,13 +138,13 @@ ration_status log_slot_reserve(struct state *state, struct charge charge, ration
 
 /* Where there is no room for another hit, the last one moves to the new one's time and takes on its
  * cost. It then counts for longer than it should, never for less. */
-static ration_status add_hit(struct state *state, struct charge charge, ration_error *error)
+static ration_status add_hit(struct state *state, struct charge charge, struct hits *hits,
+                             ration_error *error)
 {
     const struct place *place = state->place;
-    struct hits hits;
-    struct ring *ring = &hits.ring;
+    struct ring *ring = &hits->ring;
     size_t lapsed;
-    TRY(open_with_room(state, charge, &hits, &lapsed, error));
+    TRY(open_with_room(state, charge, hits, &lapsed, error));
     struct hit_log log = as_log(ring, state->slot);
     bool has_last = lapsed < log.count;
     int64_t last_us = has_last ? log_hit(&log, log.count - 1).at_us : 0;
@@ -182,11 +182,18 @@ static ration_status add_single(struct state *state, struct charge charge, ratio
 ration_status log_slot_charge(struct state *state, struct charge charge, struct verdict *after,
                               ration_error *error)
 {
+    struct hits hits;
+    hits.ring.header = NULL;
     if (charge.cost != 0)
         TRY(starts_single(state, charge.cost) ? add_single(state, charge, error)
-                                              : add_hit(state, charge, error));
+                                              : add_hit(state, charge, &hits, error));
     int64_t wait_us = after->wait_us;
-    TRY(judge_at(state, 0, charge.at_us, after, error));
+    if (hits.ring.header != NULL) {
+        struct hit_log log = as_log(&hits.ring, state->slot);
+        *after = log_judge(&log, state->rule, 0, charge.at_us);
+    } else {
+        TRY(judge_at(state, 0, charge.at_us, after, error));
+    }
     after->wait_us = wait_us;
     return RATION_OK;
 }
