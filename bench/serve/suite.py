@@ -157,9 +157,8 @@ def requests_per_second(pinned: list[str], headers: Sequence[str], url: str) -> 
 def compare(work: str, ours: str, peer_name: str, peer: str, pinned: list[str],
             target: float | None, headers: Sequence[str] = ()) -> Comparison:
     rate = partial(requests_per_second, pinned, headers)
-    rates = medians({url: partial(rate, url) for url in (ours, peer)}, 9)
-    return Comparison(work, rates[ours], peer_name, rates[peer], "requests/s",
-                      rates[ours] / rates[peer], target)
+    own, other = medians({work: partial(rate, ours), peer_name: partial(rate, peer)}, 9).values()
+    return Comparison(work, own, peer_name, other, "requests/s", own / other, target)
 
 
 def throughput() -> Table:

@@ -4,11 +4,11 @@ void page_put_number(struct page *page, int64_t number)
 {
     char digits[20];
     char *first = digits + sizeof digits;
+    uint64_t rest = (uint64_t)number;
     do
-        *--first = (char)('0' + number % 10);
-    while ((number /= 10) > 0);
-    while (first < digits + sizeof digits)
-        page_put_char(page, *first++);
+        *--first = (char)('0' + rest % 10);
+    while ((rest /= 10) > 0);
+    page_put_span(page, (struct span){first, digits + sizeof digits});
 }
 
 void page_put_hex(struct page *page, uint8_t byte)

@@ -148,7 +148,7 @@ static bool glob_fits(struct span glob, struct span text)
 /* With its trailing slash or without. */
 static bool path_fits(struct span glob, struct span path)
 {
-    return glob_fits(glob, (struct span){path.from, path.to - 1}) || glob_fits(glob, path);
+    return glob_fits(glob, path) || glob_fits(glob, (struct span){path.from, path.to - 1});
 }
 
 static bool method_fits(const struct pattern *pattern, const struct route *route)
