@@ -7,7 +7,7 @@ made each time. The store and the lock files are in /dev/shm. Figures are median
 rounds, in which the contestants take turns.
 
 Symfony on APCu shares its counts, but without a lock it lets too many through. With flock it is
-exact, as ration is, but then the lock is most of its time. So the comparison of the limiters
+exact, as ration is, but then the lock is much of its time. So the comparison of the limiters
 themselves is the one without the lock.
 """
 
