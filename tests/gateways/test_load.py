@@ -66,6 +66,7 @@ class Load:
 
         self.assertEqual(set(statuses), {200, 429})
         passed = Counter(visit[0] for visit, status in zip(visits, statuses) if status == 200)
+        self.assertEqual([path for path in self.served if path.startswith("/auth")], [])
         self.assertEqual(len(self.served), passed.total())
         self.assertEqual((passed["login"], passed["partner"], passed["abuser"]), (10, 130, 0))
         for group in "plain", "pro":
