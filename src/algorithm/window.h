@@ -12,7 +12,7 @@ struct window {
 HOT struct verdict window_judge(struct window window, const ration_rule *rule, int64_t cost,
                                 int64_t now_us)
 {
-    if (window.closes_at_us <= now_us)
+    if (UNLIKELY(window.closes_at_us <= now_us))
         return (struct verdict){0};
     int64_t left_us = window.closes_at_us - now_us;
     return (struct verdict){
@@ -27,7 +27,7 @@ HOT struct window window_charge(struct window window, const ration_rule *rule, i
                                 int64_t now_us)
 {
     bool open = window.closes_at_us > now_us;
-    if (!open || rule->algorithm == RATION_RENEW)
+    if (UNLIKELY(!open || rule->algorithm == RATION_RENEW))
         window.closes_at_us = now_us + rule->period_us;
     window.count = (open ? window.count : 0) + cost;
     return window;

@@ -1,6 +1,6 @@
 /* Many takes in one call, handed to the store STORE_BATCH at a time. */
 #include "api/result.h"
-#include "api/shortcut.h"
+#include "api/shortcut/shortcut.h"
 
 struct batch {
     ration_store *store;

@@ -1,7 +1,7 @@
 /* Takes that wait: a series of attempts, with a sleep after each that is refused or booked. */
 #include "api/amend.h"
 #include "api/result.h"
-#include "api/shortcut.h"
+#include "api/shortcut/shortcut.h"
 #include "api/together.h"
 
 /* What a ration_turn holds. All zeroes is a turn that has not begun. */
@@ -69,12 +69,9 @@ static ration_status step(struct waiter *waiter, int64_t *sleep_us, ration_resul
     struct progress *progress = &waiter->progress;
     bool must_ask = true;
     *sleep_us = 0;
-    if (!progress->begun && waiter->count == 1 &&
-        shortcut_request(waiter->store, waiter->requests, result)) {
-        if (results != NULL)
-            *results = *result;
+    if (!progress->begun &&
+        shortcut_all(waiter->store, waiter->requests, waiter->count, result, results))
         return RATION_OK;
-    }
     if (progress->is_booked)
         TRY(booking_is_blocked(waiter, &must_ask, error));
     if (progress->is_booked && must_ask)

@@ -51,23 +51,28 @@ HOT uint64_t little_endian_at(const uint8_t *bytes)
 /* The bytes after the last whole word. */
 HOT uint64_t sip_tail(const uint8_t *bytes, size_t len)
 {
-    if (len >= 8)
-        return little_endian_at(bytes + len - 8) >> 1 >> (63 - 8 * (len % 8));
+    if (LIKELY(len >= 8))
+        return little_endian_at(bytes + len - 8) >> 1 >> ~(8 * len) % 64;
     uint64_t word = 0;
     for (size_t i = 0; i < len; i++)
         word |= (uint64_t)bytes[i] << 8 * i;
     return word;
 }
 
-/* The first word of output. `v` is left with the state that the second comes from. */
-HOT uint64_t sip_first_word(uint64_t v[4], int word_rounds, int final_rounds,
-                            const uint64_t secret[2], const void *data, size_t len)
+/* The state that a secret gives, before any data. */
+HOT void sip_start(uint64_t v[4], const uint64_t secret[2])
 {
-    const uint8_t *bytes = data;
     v[0] = secret[0] ^ 0x736f6d6570736575;
     v[1] = secret[1] ^ 0x646f72616e646f6d ^ 0xee;
     v[2] = secret[0] ^ 0x6c7967656e657261;
     v[3] = secret[1] ^ 0x7465646279746573;
+}
+
+/* The first word of output. `v` goes from the start to the state that the second comes from. */
+HOT uint64_t sip_first_word(uint64_t v[4], int word_rounds, int final_rounds, const void *data,
+                            size_t len)
+{
+    const uint8_t *bytes = data;
     for (size_t at = 0; at + 8 <= len; at += 8)
         sip_absorb(v, little_endian_at(bytes + at), word_rounds);
     sip_absorb(v, sip_tail(bytes, len) | (uint64_t)len << 56, word_rounds);
@@ -87,7 +92,8 @@ HOT struct digest siphash_with(int word_rounds, int final_rounds, const uint64_t
                                const void *data, size_t len)
 {
     uint64_t v[4];
-    uint64_t first = sip_first_word(v, word_rounds, final_rounds, secret, data, len);
+    sip_start(v, secret);
+    uint64_t first = sip_first_word(v, word_rounds, final_rounds, data, len);
     return (struct digest){{first, sip_second_word(v, final_rounds)}};
 }
 

@@ -40,11 +40,16 @@ __attribute__((constructor)) static void look_for_the_counter(void)
 /* 0 if the counter or the time has not moved as a running counter and clock do. */
 static uint64_t rate_since(const struct cycle_clock *clock, uint64_t cycles, int64_t time_ns)
 {
-    int64_t passed_cycles = (int64_t)(cycles - CYCLE_CLOCK_LOAD(cycles));
-    int64_t passed_ns = time_ns - CYCLE_CLOCK_LOAD(time_ns);
+    int64_t passed_cycles = (int64_t)(cycles - CYCLE_CLOCK_LOAD(read_cycles));
+    int64_t passed_ns = time_ns - CYCLE_CLOCK_LOAD(read_ns);
     if (passed_ns <= 0 || passed_cycles < passed_ns / 10)
         return 0;
     return (uint64_t)(((wide)passed_ns << CYCLE_CLOCK_SHIFT) / product(passed_cycles + 1, 1000));
+}
+
+static uint64_t cycles_in(int64_t duration_ns, uint64_t rate)
+{
+    return ((uint64_t)duration_ns << CYCLE_CLOCK_SHIFT) / 1000 / rate;
 }
 
 void cycle_clock_note(struct cycle_clock *clock, uint64_t cycles, int64_t time_ns)
@@ -55,13 +60,12 @@ void cycle_clock_note(struct cycle_clock *clock, uint64_t cycles, int64_t time_n
     uint64_t rate = rate_since(clock, cycles, time_ns);
     uint64_t former = CYCLE_CLOCK_LOAD(rate);
     bool steady = (rate > former ? rate - former : former - rate) < rate / AGREEMENT;
-    STORE(span_cycles,
-          steady ? ((uint64_t)(CYCLE_CLOCK_SPAN_NS / 1000) << CYCLE_CLOCK_SHIFT) / rate : 0);
-    STORE(cycles, cycles);
+    STORE(span_cycles, steady ? cycles_in(CYCLE_CLOCK_SPAN_NS, rate) : 0);
     STORE(time_us, time_ns / 1000);
-    STORE(fraction, ((uint64_t)(time_ns % 1000) << CYCLE_CLOCK_SHIFT) / 1000);
+    STORE(cycles, steady ? cycles - cycles_in(time_ns % 1000, rate) : cycles);
     STORE(rate, rate);
-    STORE(time_ns, time_ns);
+    STORE(read_ns, time_ns);
+    STORE(read_cycles, cycles);
     STORE(version, version + 2);
 }
 
@@ -75,7 +79,7 @@ int64_t cycle_clock_read(struct cycle_clock *clock, int64_t shift_us)
         return now_us;
     int64_t now_ns = now_us * 1000 + now.tv_nsec % 1000;
     /* Readings that are too close together would give a poor rate. */
-    if (now_ns - CYCLE_CLOCK_LOAD(time_ns) < CYCLE_CLOCK_SPAN_NS / 2)
+    if (now_ns - CYCLE_CLOCK_LOAD(read_ns) < CYCLE_CLOCK_SPAN_NS / 2)
         return now_us;
     uint64_t after = cycles_now();
     if (after - before < LONGEST_READING_CYCLES)

@@ -21,11 +21,11 @@
 struct cycle_clock {
     _Atomic uint64_t version;
     _Atomic uint64_t span_cycles; /* how long the reading serves; 0 if it does not */
-    _Atomic uint64_t cycles;      /* at the reading */
-    _Atomic int64_t time_us;
-    _Atomic uint64_t fraction; /* of a microsecond, on top of that */
-    _Atomic uint64_t rate;     /* fractions for each cycle, between the last two readings */
-    _Atomic int64_t time_ns;
+    _Atomic int64_t time_us;      /* the reading, rounded down */
+    _Atomic uint64_t cycles;      /* at that time */
+    _Atomic uint64_t rate;        /* fractions for each cycle, between the last two readings */
+    _Atomic int64_t read_ns;      /* the reading as it was */
+    _Atomic uint64_t read_cycles;
 };
 
 HOT uint64_t cycles_now(void)
@@ -46,14 +46,20 @@ HOT bool cycle_clock_at(const struct cycle_clock *clock, uint64_t cycles, int64_
     uint64_t since = cycles - CYCLE_CLOCK_LOAD(cycles);
     if (UNLIKELY(since >= CYCLE_CLOCK_LOAD(span_cycles)))
         return false;
-    uint64_t fractions = CYCLE_CLOCK_LOAD(fraction) + since * CYCLE_CLOCK_LOAD(rate);
+    uint64_t fractions = since * CYCLE_CLOCK_LOAD(rate);
     *time_us = CYCLE_CLOCK_LOAD(time_us) + (int64_t)(fractions >> CYCLE_CLOCK_SHIFT);
-    return CYCLE_CLOCK_LOAD(version) == (version & ~UINT64_C(1));
+    return LIKELY(CYCLE_CLOCK_LOAD(version) == (version & ~UINT64_C(1)));
+}
+
+/* Until it does, the counter may be one that cannot be read at all. */
+HOT bool cycle_clock_runs(const struct cycle_clock *clock)
+{
+    return CYCLE_CLOCK_LOAD(span_cycles) != 0;
 }
 
 HOT bool cycle_clock_try(const struct cycle_clock *clock, int64_t *now_us)
 {
-    return CYCLE_CLOCK_LOAD(span_cycles) != 0 && cycle_clock_at(clock, cycles_now(), now_us);
+    return cycle_clock_runs(clock) && cycle_clock_at(clock, cycles_now(), now_us);
 }
 
 /* Reads CLOCK_BOOTTIME plus `shift_us`, and keeps the reading if one is due. The sum has to be the

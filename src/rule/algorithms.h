@@ -33,7 +33,7 @@ HOT enum kind rule_kind(const ration_rule *rule)
 /* The most that can pass at once. */
 HOT int64_t rule_capacity(const ration_rule *rule)
 {
-    return rule->burst != 0 ? rule->burst : rule->limit;
+    return UNLIKELY(rule->burst != 0) ? rule->burst : rule->limit;
 }
 
 HOT bool rule_has_unit(const ration_rule *rule)

@@ -63,7 +63,7 @@ HOT ration_status basic_rule_check(const ration_rule *rule, int64_t max_count, r
     if (UNLIKELY(rule->period_us < RATION_MILLISECOND || rule->period_us > RATION_MAX_DURATION))
         return fail(error, RATION_INVALID, "the %s must be 1 ms to 2147483647 s",
                     rule->algorithm == RATION_CONCURRENT ? "lease" : "period");
-    return rule->burst != 0 ? burst_check(rule, error) : RATION_OK;
+    return UNLIKELY(rule->burst != 0) ? burst_check(rule, error) : RATION_OK;
 }
 
 HOT ration_status rule_check(const ration_rule *rule, ration_error *error)

@@ -48,7 +48,9 @@ static ration_status build(struct table *table, ration_error *error)
 {
     owner_init(&table->owner);
     TRY(owner_start(&table->owner, error));
-    TRY(random_draw(table->secret, error));
+    uint64_t secret[2];
+    TRY(random_draw(secret, error));
+    sip_start(table->hash_start, secret);
     struct view *view = calloc(1, sizeof *view);
     if (view == NULL)
         return fail_no_memory(error);

@@ -1,13 +1,14 @@
 /* The common take on the table: one key, whose shard is free, and no room to be found first.
  *
- * It calls the same functions of the same kinds as take.c does. It is inline so that api/shortcut.c
+ * It calls the same functions of the same kinds as take.c does. It is inline so that api/shortcut/
  * can have it compiled for each usual shape of request, with no call to fill in. Whatever else a
- * take needs makes it return false with nothing changed, and is the business of take.c. */
+ * take needs makes it leave the take as it is, which is then the business of take.c. */
 #ifndef RATION_LOCAL_QUICK_H
 #define RATION_LOCAL_QUICK_H
 
 #include "store/local/kinds/kinds.h"
 #include "store/local/space/room.h"
+#include "store/local/table/lock_set.h"
 #include "store/local/table/shard.h"
 
 /* A take of one key. Either it has one rule, or all its rules fit a slot. */
@@ -22,8 +23,12 @@ struct quick_take {
     bool in_policy;
     bool waits;
     bool penalizes;
+    bool only_known;     /* a key that lacks a slot is left alone */
     ration_error *error; /* if set, a new key that finds no room is turned away at once */
 };
+
+/* After the first two, nothing has changed. */
+enum outcome { QUICK_LEFT, QUICK_TURNED_AWAY, QUICK_REFUSED, QUICK_ACCEPTED };
 
 /* NULL unless the store is a table, and this process is attached to it. */
 HOT struct table *quick_table(ration_store *store)
@@ -57,40 +62,42 @@ HOT bool quick_refuse(struct quick_take take, const struct state *states, struct
     return done;
 }
 
-HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_take take,
-                      struct answer *answer)
+/* What judging found, besides the answer. */
+struct finding {
+    bool refused;
+    uint64_t missing;  /* slots */
+    uint64_t features; /* that their states need */
+};
+
+HOT bool quick_judge(struct place *place, struct key_hash hash, struct quick_take take,
+                     struct state *states, struct answer *answer, struct finding *finding)
 {
     answer->penalized = false;
     answer->blocked_us = take.in_policy ? block_left_us(place, hash) : 0;
-    struct state states[RATION_MAX_LIMITS];
-    uint64_t missing = 0;
-    uint64_t features = 0;
-    bool refused = answer->blocked_us != 0;
+    finding->refused |= answer->blocked_us != 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++) {
         struct state_id id =
             id_of(place, hash, take.lanes != NULL ? take.lanes[i] : 0, quick_kind(take, i));
         states[i] = (struct state){place, id, slot_find(place, id), &take.rules[i]};
         if (UNLIKELY(states[i].slot == NULL)) {
-            missing++;
-            features |= take.lanes != NULL ? rule_feature(&take.rules[i]) : 0;
+            if (take.only_known)
+                return false;
+            finding->missing++;
+            finding->features |= take.lanes != NULL ? rule_feature(&take.rules[i]) : 0;
         }
         if (UNLIKELY(QUICK_CALL(take, i, judge, &states[i], quick_cost(take, i), false,
                                 &answer->verdicts[i], NULL) != RATION_OK))
             return false;
-        refused |= answer->verdicts[i].wait_us != 0;
+        finding->refused |= answer->verdicts[i].wait_us != 0;
     }
-    if (UNLIKELY(refused))
-        return quick_refuse(take, states, answer);
-    if (UNLIKELY(missing != 0) && !table_has(place->table, features))
-        return false;
-    if (UNLIKELY(missing != 0) && !slots_have_room(place, missing)) {
-        struct place copy = place_copy(place);
-        if (take.error != NULL && slots_turn_away(&copy, hash, take.error))
-            answer->status = RATION_FULL;
-        return false;
-    }
+    return true;
+}
 
+/* It cannot fail where the states have their slots, and fit them. */
+HOT bool quick_charge(const struct place *place, struct quick_take take, struct state *states,
+                      struct answer *answer)
+{
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++) {
         struct charge charge = {.cost = quick_cost(take, i),
@@ -102,24 +109,64 @@ HOT bool quick_decide(struct place *place, struct key_hash hash, struct quick_ta
     }
     if (take.receipt != NULL)
         take.receipt->issued_at_us = place->now_us;
-    if (UNLIKELY(missing != 0) && slots_may_have_expired(place)) {
-        struct place copy = place_copy(place);
-        (void)slots_tidy(&copy, NULL);
-    }
     return true;
 }
 
-/* `place` is from table_prefetch(). It never waits: what it cannot get at once, it leaves.
- * After false, the answer's status is RATION_FULL if the key was turned away. */
-HOT bool quick_take(struct place place, struct key_hash hash, int64_t now_us,
-                    struct quick_take take, struct answer *answer)
+HOT enum outcome quick_decide(struct place *place, struct key_hash hash, struct quick_take take,
+                              struct answer *answer)
 {
-    answer->status = RATION_OK;
+    struct state states[RATION_MAX_LIMITS];
+    struct finding found = {0};
+    if (UNLIKELY(!quick_judge(place, hash, take, states, answer, &found)))
+        return QUICK_LEFT;
+    if (UNLIKELY(found.refused))
+        return quick_refuse(take, states, answer) ? QUICK_REFUSED : QUICK_LEFT;
+    if (UNLIKELY(found.missing != 0) && !table_has(place->table, found.features))
+        return QUICK_LEFT;
+    if (UNLIKELY(found.missing != 0) && !slots_have_room(place, found.missing)) {
+        struct place copy = place_copy(place);
+        return take.error != NULL && slots_turn_away(&copy, hash, take.error) ? QUICK_TURNED_AWAY
+                                                                              : QUICK_LEFT;
+    }
+    if (UNLIKELY(!quick_charge(place, take, states, answer)))
+        return QUICK_LEFT;
+    if (UNLIKELY(found.missing != 0) && slots_may_have_expired(place)) {
+        struct place copy = place_copy(place);
+        (void)slots_tidy(&copy, NULL);
+    }
+    return QUICK_ACCEPTED;
+}
+
+/* `place` is from table_prefetch(). It never waits: what it cannot get at once, it leaves. */
+HOT enum outcome quick_take(struct place place, struct key_hash hash, int64_t now_us,
+                            struct quick_take take, struct answer *answer)
+{
     if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
-        return false;
+        return QUICK_LEFT;
     place.at_once = true;
-    bool done = quick_decide(&place, hash, take, answer);
+    enum outcome outcome = quick_decide(&place, hash, take, answer);
     shard_leave(&place);
+    return outcome;
+}
+
+/* Takes of distinct keys whose rules all fit a slot, in one step. False unless every key has its
+ * slots, and passes. */
+HOT bool quick_take_all(struct table *table, struct held_key *keys, const struct quick_take *takes,
+                        size_t count, struct answer *answers)
+{
+    struct place places[RATION_MAX_REQUESTS];
+    struct lock_set locks = {.keys = keys, .key_count = count, .places = places};
+    if (lock_set_enter(&locks, table, true, NULL) != RATION_OK)
+        return false;
+    struct state states[RATION_MAX_REQUESTS][RATION_MAX_LIMITS];
+    struct finding found = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++)
+        done = quick_judge(keys[i].place, keys[i].hash, takes[i], states[i], &answers[i], &found) &&
+               !found.refused && found.missing == 0;
+    for (size_t i = 0; done && i < count; i++)
+        done = quick_charge(keys[i].place, takes[i], states[i], &answers[i]);
+    lock_set_leave(&locks);
     return done;
 }
 

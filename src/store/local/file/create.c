@@ -40,6 +40,8 @@ static int fill_and_link(int fd, const char *path, const struct file_shape *shap
     int cause = disk_allocate(fd, 0, parts.end);
     if (cause == 0)
         cause = disk_zero(fd, parts.grid.offset, grid_end(&parts.grid));
+    if (cause == 0)
+        disk_use_huge_pages(fd, 0, grid_end(&parts.grid));
     const char *draft = host_fd_path(fd, (char[FD_PATH_SIZE]){0});
     if (cause == 0 && (!write_header(fd, shape) || fchmod(fd, mode) != 0 || fsync(fd) != 0 ||
                        linkat(AT_FDCWD, draft, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0))

@@ -2,11 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Processes that use the file may have to wait for the kernel to finish one step. */
-#define STEP (UINT64_C(1) << 20)
+#define HUGE_PAGE (UINT64_C(2) << 20)
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* since Linux 6.1, and glibc 2.37 */
+#endif
 
 static uint64_t step_from(uint64_t start, uint64_t end, uint64_t step)
 {
@@ -38,10 +42,32 @@ int disk_zero(int fd, uint64_t start, uint64_t end)
     return 0;
 }
 
+void *disk_map(int fd, uint64_t size)
+{
+    char *vacant = mmap(NULL, size + HUGE_PAGE, PROT_NONE, MAP_SHARED, fd, 0);
+    if (vacant == MAP_FAILED)
+        return MAP_FAILED;
+    munmap(vacant, size + HUGE_PAGE);
+    char *wanted = vacant + -(uintptr_t)vacant % HUGE_PAGE;
+    return mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
+void disk_use_huge_pages(int fd, uint64_t start, uint64_t end)
+{
+    char *base = disk_map(fd, end);
+    if (base == MAP_FAILED)
+        return;
+    start += -start % HUGE_PAGE;
+    while (start + HUGE_PAGE <= end && madvise(base + start, HUGE_PAGE, MADV_COLLAPSE) == 0)
+        start += HUGE_PAGE;
+    munmap(base, end);
+}
+
+/* In steps, because processes that use the file may have to wait for the kernel to finish one. */
 void disk_give_back(int fd, uint64_t start, uint64_t end)
 {
     for (uint64_t size; start < end; start += size) {
-        size = step_from(start, end, STEP - start % STEP);
+        size = step_from(start, end, HUGE_PAGE - start % HUGE_PAGE);
         fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)size);
     }
 }

@@ -104,6 +104,8 @@ static int append(const struct table *table, uint64_t offset, const struct exten
         cause = disk_allocate(table->owner.fd, offset, next->end);
     if (cause != 0)
         return cause;
+    if (next->grid.offset > offset)
+        disk_use_huge_pages(table->owner.fd, next->grid.offset, grid_end(&next->grid));
     memcpy((uint8_t *)table->header + offset, next, sizeof *next);
     if (next->arena_count > table_view(table)->shape.arena_count) {
         struct arena arena = view_arena(table, next, next->arena_count - 1);

@@ -81,7 +81,7 @@ ration_status file_map(struct table *table, const struct stat *file, ration_erro
     TRY(shape_read(table->owner.fd, &description, error));
     for (uint64_t room = room_to_grow(); table->header == NULL; room /= 8) {
         uint64_t size = description.parts.end + room;
-        void *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, table->owner.fd, 0);
+        void *base = disk_map(table->owner.fd, size);
         if (base != MAP_FAILED) {
             table->header = base;
             table->region = (struct region){(uintptr_t)base, size};
@@ -91,7 +91,7 @@ ration_status file_map(struct table *table, const struct stat *file, ration_erro
     }
     table->features = &table->header->features;
     table->long_hash = !table_has(table, FEATURE_SHORT_HASH);
-    memcpy(table->secret, description.secret, sizeof table->secret);
+    sip_start(table->hash_start, description.secret);
     TRY(view_open(table, &description.parts, description.extension, error));
     return allocate(table, file, error);
 }

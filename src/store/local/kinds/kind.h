@@ -75,7 +75,7 @@ HOT ration_status state_store(struct state *state, int64_t expires_at_us, uint64
         if (state->slot == NULL)
             return fail_damaged(error, "a shard has no empty slot");
         slot_occupy(state->place, state->slot, state->id);
-    } else if (value == state->slot->value && expires_at_us > state->slot->expires_at_us) {
+    } else if (expires_at_us > state->slot->expires_at_us && LIKELY(value == state->slot->value)) {
         /* So it is for a client that has been idle, and one word needs no journal. */
         word_store(&state->slot->expires_at_us, (uint64_t)expires_at_us);
         return RATION_OK;

@@ -37,15 +37,14 @@ HOT ration_status window_slot_judge(const struct state *state, int64_t cost, boo
  * old period would get a second count. */
 #define CALENDAR_GUARD_US RATION_MILLISECOND
 
-static inline int64_t calendar_close_us(struct table *table, const ration_rule *rule,
-                                        int64_t now_us)
+static inline int64_t calendar_close_us(struct table *table, ration_rule rule, int64_t now_us)
 {
     if (table->store.clock.now_us != NULL)
-        return calendar_next_start_us(rule, now_us);
+        return calendar_next_start_us(&rule, now_us);
     /* In this order, a delay between the two readings can only make the close later. */
     int64_t unix_us = system_time_us(CLOCK_REALTIME);
     now_us = most(now_us, table_now_us(table));
-    return now_us + calendar_next_start_us(rule, unix_us + CALENDAR_GUARD_US) - unix_us;
+    return now_us + calendar_next_start_us(&rule, unix_us + CALENDAR_GUARD_US) - unix_us;
 }
 
 HOT ration_status window_slot_charge(struct state *state, struct charge charge,
@@ -54,7 +53,7 @@ HOT ration_status window_slot_charge(struct state *state, struct charge charge,
     const ration_rule *rule = state->rule;
     struct window window = window_of(state);
     if (UNLIKELY(window.closes_at_us <= charge.at_us && rule->algorithm == RATION_CALENDAR))
-        window = (struct window){calendar_close_us(state->place->table, rule, charge.at_us), 0};
+        window = (struct window){calendar_close_us(state->place->table, *rule, charge.at_us), 0};
     window = window_charge(window, rule, charge.cost, charge.at_us);
     if (charge.forced)
         window.count = least(window.count, rule_max_count(rule));

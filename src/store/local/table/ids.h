@@ -11,7 +11,7 @@ struct state_id {
 
 HOT bool place_has_tags(const struct place *place)
 {
-    return place->shard->tagging != TAGS_NONE;
+    return LIKELY(place->shard->tagging != TAGS_NONE);
 }
 
 /* From the second word of a format 1 id to the low half of a format 2 one. The type stays, and

@@ -27,6 +27,12 @@ static void pause_processor(void)
 #endif
 }
 
+void lock_give_way(void)
+{
+    for (int i = 0; i < FIRST_PAUSES; i++)
+        pause_processor();
+}
+
 static bool spin(lock_word *lock, uint64_t number)
 {
     for (int pauses = FIRST_PAUSES; pauses <= LAST_PAUSES; pauses *= 2) {

@@ -26,7 +26,7 @@ ration_status lock_set_enter(struct lock_set *locks, struct table *table, bool a
     locks->place_count = 0;
     for (size_t i = 0; i < locks->key_count; i++) {
         locks->keys[i].place = NULL;
-        table_prefetch(table, locks->keys[i].hash);
+        __builtin_prefetch(table_prefetch(table, locks->keys[i].hash).shard, 1);
     }
     TRY(table_attach(table, error));
     int64_t now_us = table_now_us(table);

@@ -59,13 +59,15 @@ ration_status shard_lock(struct place *place, struct table *table, uint64_t hash
  * waiting and nothing is out of the ordinary. */
 HOT bool shard_try_enter(struct place *place, struct key_hash hash, int64_t now_us)
 {
-    if (UNLIKELY(!lock_try(&place->shard->lock, owner_number(&place->table->owner))))
+    if (UNLIKELY(!lock_try(&place->shard->lock, owner_number(&place->table->owner)))) {
+        lock_give_way();
         return false;
+    }
     if (UNLIKELY(!shard_is_usable(place->shard))) {
         shard_leave(place);
         return false;
     }
-    if (!table_is_file(place->table))
+    if (UNLIKELY(!table_is_file(place->table)))
         place_on_heap(place);
     shard_advance(place, now_us);
     shard_admit_key(place, hash);

@@ -6,18 +6,15 @@
 
 #include "store/local/table/ids.h"
 
-/* How far ahead a search fetches. In a full shard it reads some 30 slots for a key that is new. */
-#define LOOKAHEAD (6 * CACHE_LINE)
-
-HOT struct slot *home_slot(const struct place *place, uint64_t hash)
-{
-    return &place->slots[home_index(place->slot_count, hash)];
-}
-
 HOT struct slot *next_slot(const struct place *place, const struct slot *slot)
 {
     uint64_t index = (uint64_t)(slot - place->slots) + 1;
     return &place->slots[index < place->slot_count ? index : 0];
+}
+
+HOT bool slot_has_id(const struct slot *slot, struct state_id id)
+{
+    return slot->id[0] == id.word[0] && slot->id[1] == id.word[1];
 }
 
 /* The slot where a search for the id ends: the state's own, or the empty one that it would get.
@@ -27,10 +24,8 @@ HOT struct slot *slot_search(const struct place *place, struct state_id id)
     struct slot *slot = home_slot(place, id.word[0]);
     const struct slot *end = place->slots + place->slot_count;
     for (bool wrapped = false;;) {
-        if ((slot->id[0] == id.word[0] && slot->id[1] == id.word[1]) ||
-            slot_type(slot) == SLOT_EMPTY)
+        if (slot_has_id(slot, id) || slot_type(slot) == SLOT_EMPTY)
             return slot;
-        __builtin_prefetch((const char *)slot + LOOKAHEAD);
         if (UNLIKELY(++slot == end)) {
             if (wrapped)
                 return NULL;
@@ -43,7 +38,10 @@ HOT struct slot *slot_search(const struct place *place, struct state_id id)
 /* The state's slot, whether live or expired, else NULL. */
 HOT struct slot *slot_find(const struct place *place, struct state_id id)
 {
-    struct slot *slot = slot_search(place, id);
+    struct slot *slot = home_slot(place, id.word[0]);
+    if (LIKELY(slot_has_id(slot, id)))
+        return slot;
+    slot = slot_search(place, id);
     return slot != NULL && slot_type(slot) != SLOT_EMPTY ? slot : NULL;
 }
 
@@ -93,7 +91,7 @@ HOT void slot_set_expiry(const struct place *place, struct slot *slot, int64_t e
 HOT void slot_update(const struct place *place, struct slot *slot, int64_t expires_at_us,
                      uint64_t value)
 {
-    if (expires_at_us == slot->expires_at_us) {
+    if (LIKELY(expires_at_us == slot->expires_at_us)) {
         word_store(&slot->value, value);
         return;
     }

@@ -41,8 +41,8 @@ struct view {
 
 struct table {
     ration_store store;
-    uint64_t secret[2];
-    bool long_hash; /* the file lacks FEATURE_SHORT_HASH */
+    uint64_t hash_start[4]; /* from sip_start() and the secret */
+    bool long_hash;         /* the file lacks FEATURE_SHORT_HASH */
     struct view *_Atomic view;
     struct region region;           /* for a file, all that is mapped: more than it has yet */
     const uint64_t *features;       /* the header's; or all of them, on the heap */
@@ -92,8 +92,9 @@ HOT uint32_t scope_tag(const struct scope *scope)
  * that share the first, so a short hash takes it from the state, and saves a tenth of a take. */
 HOT struct key_hash table_hash_plain(const struct table *table, const void *key, size_t key_len)
 {
-    uint64_t v[4];
-    uint64_t first = sip_first_word(v, 1, 3, table->secret, key, key_len);
+    const uint64_t *start = table->hash_start;
+    uint64_t v[4] = {start[0], start[1], start[2], start[3]};
+    uint64_t first = sip_first_word(v, 1, 3, key, key_len);
     return (struct key_hash){{first, UNLIKELY(table->long_hash) ? sip_second_word(v, 3) : v[1]}, 0};
 }
 
@@ -153,7 +154,7 @@ HOT void place_on_heap(struct place *place)
 HOT struct place place_at(struct table *table, const struct grid *grid, uint64_t index)
 {
     struct place place = {.table = table, .grid = grid, .shard = &grid->shards[index]};
-    if (table_is_file(table)) {
+    if (LIKELY(table_is_file(table))) {
         place.slot_count = grid->slots_per_shard;
         place.slots = grid->slots + index * grid->slots_per_shard;
     } else {
@@ -168,15 +169,25 @@ HOT bool place_covers(const struct place *place, uint64_t hash)
     return &place->grid->shards[shard_index(place->grid, hash)] == place->shard;
 }
 
-/* Finds the hash's place without locking it, and starts to fetch what an operation will need. */
-HOT struct place table_prefetch(struct table *table, struct key_hash hash)
+/* Where the search for a hash's shard starts. Needs no lock. */
+HOT struct place place_of(struct table *table, struct key_hash hash)
 {
     const struct grid *grid = &table_view(table)->grid;
-    struct place place = place_at(table, grid, shard_index(grid, hash.word[0]));
-    const char *home = (const char *)&place.slots[home_index(place.slot_count, hash.word[0])];
+    return place_at(table, grid, shard_index(grid, hash.word[0]));
+}
+
+HOT struct slot *home_slot(const struct place *place, uint64_t hash)
+{
+    return &place->slots[home_index(place->slot_count, hash)];
+}
+
+/* The same, and starts to fetch the slots that an operation will need. */
+HOT struct place table_prefetch(struct table *table, struct key_hash hash)
+{
+    struct place place = place_of(table, hash);
+    const char *home = (const char *)home_slot(&place, hash.word[0]);
     __builtin_prefetch(home, 1);
     __builtin_prefetch(home + CACHE_LINE, 1);
-    __builtin_prefetch(place.shard, 1);
     return place;
 }
 

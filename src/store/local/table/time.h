@@ -14,12 +14,12 @@ static inline int64_t host_time_us(const struct table *table)
 /* Reads the caller's clock or the system's, and now and then calls table_note_skew(). */
 int64_t table_read_clock(struct table *table);
 
+/* With the caller's clock, the cycle clock is never read and so never runs. */
 HOT int64_t table_now_us(struct table *table)
 {
     int64_t now_us;
-    if (table->store.clock.now_us == NULL && cycle_clock_try(&table->cycle_clock, &now_us))
-        return now_us;
-    return table_read_clock(table);
+    return UNLIKELY(!cycle_clock_try(&table->cycle_clock, &now_us)) ? table_read_clock(table)
+                                                                    : now_us;
 }
 
 /* Writes into a file what a reboot is going to need: how far the wall clock is from its time. */
