@@ -17,7 +17,7 @@ static inline char ascii_lower(char c)
 
 static inline bool is_letter(char c)
 {
-    return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
 /* The next character, which is not consumed. A no-break space counts as a space. */

@@ -12,8 +12,10 @@ static bool is_header_named(struct span name, struct span wanted)
 {
     if (span_len(name) != span_len(wanted))
         return false;
+    if (spans_are_equal(name, wanted))
+        return true;
     for (size_t i = 0; i < span_len(name); i++)
-        if (name.from[i] != wanted.from[i] && fold_name(name.from[i]) != fold_name(wanted.from[i]))
+        if (fold_name(name.from[i]) != fold_name(wanted.from[i]))
             return false;
     return true;
 }
@@ -145,6 +147,7 @@ static char *put_scheme(struct span scheme, char *out)
 {
     static const char *const irregular[] = {"ApiKey", "Api-Key", "AWS4-HMAC-SHA256", "DPoP", "JWT",
                                             "NTLM",   "OAuth"};
+#pragma GCC unroll 8 /* so that their lengths are constants */
     for (size_t i = 0; i < sizeof irregular / sizeof *irregular; i++)
         if (span_is(scheme, irregular[i]))
             return mempcpy(out, irregular[i], span_len(scheme));

@@ -127,9 +127,11 @@ void pattern_write(struct page *page, const struct pattern *pattern)
 /* Each piece between stars goes at the first place where it fits, so nothing is tried twice. */
 static bool glob_fits(struct span glob, struct span text)
 {
-    for (; !span_is_empty(glob) && *glob.from != '*'; glob.from++, text.from++)
-        if (span_is_empty(text) || *text.from != *glob.from)
-            return false;
+    size_t start_len = (size_t)(span_find(glob, '*') - glob.from);
+    if (span_len(text) < start_len || memcmp(text.from, glob.from, start_len) != 0)
+        return false;
+    glob.from += start_len;
+    text.from += start_len;
     if (span_is_empty(glob))
         return span_is_empty(text);
     for (; glob.to[-1] != '*'; glob.to--, text.to--)

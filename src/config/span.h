@@ -73,14 +73,14 @@ static inline bool spans_are_equal(struct span a, struct span b)
     return span_len(a) == span_len(b) && memcmp(a.from, b.from, span_len(a)) == 0;
 }
 
-/* The same, in any letter case. */
+/* The same, in any letter case. From the end, since so many headers' names begin alike. */
 static inline bool spans_are_alike(struct span a, struct span b)
 {
     if (span_len(a) != span_len(b))
         return false;
     if (spans_are_equal(a, b))
         return true;
-    for (size_t i = 0; i < span_len(a); i++)
+    for (size_t i = span_len(a); i-- > 0;)
         if (ascii_lower(a.from[i]) != ascii_lower(b.from[i]))
             return false;
     return true;
