@@ -2,7 +2,7 @@
 #include "store/local/charge.h"
 #include "store/local/kinds/kinds.h"
 #include "store/local/methods.h"
-#include "store/local/space/room.h"
+#include "store/local/space/sweep.h"
 
 /* ---- By cost --------------------------------------------------------------------------------- */
 

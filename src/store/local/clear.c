@@ -1,7 +1,7 @@
 /* Forgetting keys on the table. */
 #include "store/local/held_call.h"
 #include "store/local/methods.h"
-#include "store/local/space/room.h"
+#include "store/local/space/sweep.h"
 
 /* Removes the key's slots whose type is at least `least_type`. */
 static ration_status remove_slots(const struct held_key *key, unsigned least_type, bool *found,

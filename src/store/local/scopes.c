@@ -1,7 +1,7 @@
 /* Counting and clearing the keys of whole scopes, which slots name by their tags. */
 #include "store/local/file/upgrade.h"
 #include "store/local/methods.h"
-#include "store/local/space/room.h"
+#include "store/local/space/sweep.h"
 #include "store/local/table/heap.h"
 #include "store/local/table/shard.h"
 

@@ -5,7 +5,7 @@
 #include "store/local/file/shape.h"
 #include "store/local/methods.h"
 #include "store/local/space/chunk.h"
-#include "store/local/space/room.h"
+#include "store/local/space/sweep.h"
 #include "store/local/table/heap.h"
 #include "store/local/table/shard.h"
 

@@ -1,7 +1,7 @@
 #include "store/local/kinds/log.h"
 
 #include "algorithm/log.h"
-#include "store/local/space/room.h"
+#include "store/local/space/sweep.h"
 
 /* ---- A hit by itself ------------------------------------------------------------------------- */
 

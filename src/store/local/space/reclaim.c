@@ -1,7 +1,7 @@
 #include "store/local/space/reclaim.h"
 
 #include "store/local/space/chunk.h"
-#include "store/local/space/room.h"
+#include "store/local/space/sweep.h"
 #include "store/local/table/shard.h"
 #include "store/local/table/view.h"
 

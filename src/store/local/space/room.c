@@ -1,119 +1,14 @@
 #include "store/local/space/room.h"
 
-#include "store/local/space/chunk.h"
 #include "store/local/table/heap.h"
 #include "store/local/table/view.h"
-
-/* Slots that each tidying looks over: more than one, so that releasing outpaces inserting. */
-#define TIDY_STEPS 4
 
 /* One slot in this many always stays empty, so that searches end. */
 #define EMPTY_PART 48
 
-/* A full shard is swept, and its scopes are counted, no more often than this times the number of
- * shards. That bounds the part of its time that a flood can make the whole store spend so. */
-#define SWEEP_REST_US (2 * RATION_MILLISECOND)
 #define CENSUS_REST_US (20 * RATION_MILLISECOND)
-
 #define CENSUS_ROWS 64
 #define NOT_COUNTED UINT32_MAX
-
-ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error)
-{
-    uint64_t chunk = slot_chunk(slot);
-    if (chunk != 0) {
-        TRY(chunk_free_loose(place, error));
-        place_write(place, &place->shard->loose, chunk);
-    }
-    slot_erase(place, slot);
-    /* Whoever fills the shard next may be someone else. */
-    if (place->shard->census_due_us != 0 &&
-        place->shard->filled + place->grid->reserved < place->grid->share)
-        place->shard->census_due_us = 0;
-    /* A chunk that cannot be freed now stays loose, and goes with the next. */
-    if (chunk != 0)
-        (void)chunk_free_loose(place, NULL);
-    return RATION_OK;
-}
-
-static bool is_expired(const struct place *place, const struct slot *slot)
-{
-    return slot_type(slot) != SLOT_EMPTY && !slot_is_live(place, slot);
-}
-
-/* Goes backwards from an empty slot, so that a removal moves only slots that have been seen and
- * stay. Forwards, a run of expired slots would be moved again for each of them. */
-static ration_status remove_expired(const struct place *place, uint64_t *released,
-                                    ration_error *error)
-{
-    struct slot *last = place->slots + place->slot_count - 1;
-    struct slot *slot = last;
-    while (slot > place->slots && slot_type(slot) != SLOT_EMPTY)
-        slot--;
-    int64_t next_expiry_us = INT64_MAX;
-    bool unknown = false;
-    for (uint64_t left = place->slot_count; left > 0; left--) {
-        if (is_expired(place, slot)) {
-            *released += slot_type(slot) < SLOT_RECEIPTS;
-            TRY(slot_remove(place, slot, error));
-        } else if (slot_type(slot) != SLOT_EMPTY) {
-            next_expiry_us = least(next_expiry_us, slot->expires_at_us);
-            unknown |= slot_tag(place, slot) == TAG_UNKNOWN;
-        }
-        slot = slot > place->slots ? slot - 1 : last;
-    }
-    word_store(&place->shard->next_expiry_us, (uint64_t)next_expiry_us);
-    if (place->shard->tagging == TAGS_SOME_UNKNOWN && !unknown)
-        word_store(&place->shard->tagging, TAGS_ALL);
-    return RATION_OK;
-}
-
-ration_status slots_sweep(struct place *place, uint64_t *released, ration_error *error)
-{
-    if (slots_may_have_expired(place))
-        TRY(remove_expired(place, released, error));
-    heap_shrink(place);
-    return RATION_OK;
-}
-
-static int64_t after_rest(const struct place *place, int64_t rest_us)
-{
-    return place->now_us + rest_us * (int64_t)place->grid->shard_count;
-}
-
-static ration_status sweep_and_rest(struct place *place, ration_error *error)
-{
-    if (slots_may_have_expired(place))
-        place->shard->sweep_due_us = after_rest(place, SWEEP_REST_US);
-    return slots_sweep(place, &(uint64_t){0}, error);
-}
-
-static bool is_crowded(const struct place *place)
-{
-    return table_is_file(place->table) && place->shard->filled > place->slot_count / 3 * 2;
-}
-
-ration_status slots_tidy(struct place *place, ration_error *error)
-{
-    if (place->shard->filled == 0)
-        word_store(&place->shard->next_expiry_us, INT64_MAX);
-    if (!slots_may_have_expired(place))
-        return RATION_OK;
-    struct slot *slot = &place->slots[place->shard->cursor % place->slot_count];
-    for (int step = 0; step < TIDY_STEPS; step++) {
-        /* Far ahead of the cursor, new keys and expired ones together would leave no gaps. */
-        if (is_expired(place, slot) && is_crowded(place) &&
-            place->now_us >= place->shard->sweep_due_us)
-            return sweep_and_rest(place, error);
-        if (is_expired(place, slot))
-            TRY(slot_remove(place, slot, error));
-        else
-            slot = next_slot(place, slot);
-    }
-    word_store(&place->shard->cursor, (uint64_t)(slot - place->slots));
-    heap_shrink(place);
-    return RATION_OK;
-}
 
 /* The tag that the most slots have. Each row finds the majority among the tags that fall in it. */
 static uint32_t commonest_tag(const struct place *place)
@@ -253,7 +148,7 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
         return heap_fit(place, count, error);
     }
     if (is_census_due(place, count))
-        TRY(sweep_and_rest(place, error));
+        TRY(slots_sweep_and_rest(place, error));
     if (place->shard->census_due_us == 0 && place->shard->filled < place->grid->share)
         vote_for_crowder(place->shard, tag);
     if (is_census_due(place, count))
@@ -261,7 +156,7 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
     if (grant(place, tag, room, count))
         return RATION_OK;
     if (may_sweep(place, room)) {
-        TRY(sweep_and_rest(place, error));
+        TRY(slots_sweep_and_rest(place, error));
         if (grant(place, tag, room, count))
             return RATION_OK;
     }

@@ -1,5 +1,4 @@
-/* Who may fill a shard's slots, and how expired ones come back. Whatever makes room or removes a
- * slot may move the others.
+/* Who may fill a shard's slots. Whatever makes room may move the others.
  *
  * A file's shard has three kinds of room. Its share is for any new key. Once that is taken, a
  * reserve is left for the new keys of every scope but the crowder, which took the share. What
@@ -8,7 +7,7 @@
 #ifndef RATION_ROOM_H
 #define RATION_ROOM_H
 
-#include "store/local/table/slots.h"
+#include "store/local/space/sweep.h"
 
 enum room {
     ROOM_FOR_NEW_KEY,
@@ -39,20 +38,5 @@ bool slots_turn_away(const struct place *place, struct key_hash hash, ration_err
  * of 0, and the caller gives it an expiry and commits. In a file, no slot moves. */
 ration_status slot_insert(struct place *place, struct state_id id, struct slot **slot,
                           ration_error *error);
-
-/* Removes a slot and frees its chunk. It fails only if the log space's lock is not to be had. */
-ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error);
-
-HOT bool slots_may_have_expired(const struct place *place)
-{
-    return place->shard->next_expiry_us <= place->now_us;
-}
-
-/* Removes a few expired slots, if there may be any. Each new key pays for this, so no thread has
- * to. On the heap it also gives back an array that has become far too large. */
-ration_status slots_tidy(struct place *place, ration_error *error);
-
-/* The same for every expired slot. It adds to `*released` those that were states. */
-ration_status slots_sweep(struct place *place, uint64_t *released, ration_error *error);
 
 #endif

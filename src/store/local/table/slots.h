@@ -1,6 +1,6 @@
 /* A shard's slots: open addressing with linear probing. Removal closes the gap, so searches stay
  * short however keys come and go; it also means that a removal may move other slots, and so may
- * whatever makes room. space/room.h has the insert and the removal that the kinds use. */
+ * whatever makes room. space/ has the insert and the removal that the kinds use. */
 #ifndef RATION_SLOTS_H
 #define RATION_SLOTS_H
 

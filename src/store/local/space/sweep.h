@@ -1,0 +1,32 @@
+/* Removing slots, and so getting the expired ones back. Each removal may move the others. */
+#ifndef RATION_SWEEP_H
+#define RATION_SWEEP_H
+
+#include "store/local/table/slots.h"
+
+/* Removes a slot and frees its chunk. It fails only if the log space's lock is not to be had. */
+ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error);
+
+HOT bool slots_may_have_expired(const struct place *place)
+{
+    return place->shard->next_expiry_us <= place->now_us;
+}
+
+/* Removes a few expired slots, if there may be any. Each new key pays for this, so no thread has
+ * to. On the heap it also gives back an array that has become far too large. */
+ration_status slots_tidy(struct place *place, ration_error *error);
+
+/* The same for every expired slot. It adds to `*released` those that were states. */
+ration_status slots_sweep(struct place *place, uint64_t *released, ration_error *error);
+
+/* A sweep for room, which also sets when the next is due. */
+ration_status slots_sweep_and_rest(struct place *place, ration_error *error);
+
+/* When work on a whole shard may be done again. The rest grows with the number of shards, which
+ * bounds the part of its time that a flood can make the whole store spend so. */
+static inline int64_t after_rest(const struct place *place, int64_t rest_us)
+{
+    return place->now_us + rest_us * (int64_t)place->grid->shard_count;
+}
+
+#endif
