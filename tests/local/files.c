@@ -477,6 +477,18 @@ static void no_extreme_value_in_any_word_overflows(void **unused)
     free(sound.bytes);
 }
 
+static void a_file_is_mapped_where_huge_pages_can_be(void **unused)
+{
+    (void)unused;
+    ration_store *stores[4];
+    for (size_t i = 0; i < 4; i++) {
+        stores[i] = open_store(text_of("%s?keys=100&log_space=4K", scratch_path()));
+        assert_int_equal((uintptr_t)((struct table *)stores[i])->header % (2 << 20), 0);
+    }
+    for (size_t i = 0; i < 4; i++)
+        ration_close(stores[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -489,6 +501,7 @@ int main(void)
         cmocka_unit_test(a_foreign_truncated_or_newer_file_is_refused_and_left_alone),
         cmocka_unit_test(a_missing_file_is_not_created_if_it_has_to_exist),
         cmocka_unit_test(a_missing_file_reads_as_empty_if_it_is_not_to_be_created),
+        cmocka_unit_test(a_file_is_mapped_where_huge_pages_can_be),
         cmocka_unit_test(no_key_lands_in_the_file),
         cmocka_unit_test(a_copy_made_while_a_lock_is_held_opens_with_its_lockouts),
         cmocka_unit_test(a_copy_with_a_torn_journal_opens),
