@@ -63,15 +63,26 @@ def comparison_table(title: str, comparisons: list[Comparison]) -> Table:
 spreads: dict[str, float] = {}
 
 
-def medians(runs: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:
+def in_turn(runs: Mapping[str, Callable[[], float]], rounds: int) -> list[dict[str, float]]:
     """Runs the contestants in turn, so that a noisy moment is not charged to one of them."""
     samples = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
-    middles = {}
     for name in runs:
         values = [sample[name] for sample in samples]
-        middles[name] = statistics.median(values)
-        spreads[name] = (max(values) - min(values)) / (middles[name] or 1)
-    return middles
+        spreads[name] = (max(values) - min(values)) / (statistics.median(values) or 1)
+    return samples
+
+
+def medians(runs: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:
+    samples = in_turn(runs, rounds)
+    return {name: statistics.median(sample[name] for sample in samples) for name in runs}
+
+
+def median_round(runs: Mapping[str, Callable[[], float]], rounds: int) -> tuple[float, float]:
+    """Of two contestants, the round with the median ratio. On a machine that changes speed, their
+    own medians could come from a fast moment and a slow one."""
+    first, second = runs
+    pairs = [(sample[first], sample[second]) for sample in in_turn(runs, rounds)]
+    return sorted(pairs, key=lambda pair: pair[0] / pair[1])[rounds // 2]
 
 
 def spread_note() -> str:

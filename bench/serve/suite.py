@@ -1,7 +1,8 @@
 """ration serve beside nginx, under wrk on loopback.
 
 wrk has one thread and 64 connections. For throughput every server has one worker, no limit is ever
-reached, and each figure is the median of 9 runs of 1 s, with the contestants taking turns.
+reached, and the two contestants take turns of 1 s. Of 21 rounds, each row has the one with the
+median ratio.
 
 Alone: /auth/POLICY on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
 deploy/nginx.conf in front of empty_gif, with auth_request answered by ration or by a second nginx
@@ -32,7 +33,7 @@ from functools import partial
 from pathlib import Path
 
 from ports import free_port
-from report import BUILD, SOURCE, Comparison, Table, comparison_table, medians
+from report import BUILD, SOURCE, Comparison, Table, comparison_table, median_round
 
 MEMORY_REQUESTS = 10_000_000
 MEMORY_MAX_RUNS = 300
@@ -157,7 +158,7 @@ def requests_per_second(pinned: list[str], headers: Sequence[str], url: str) -> 
 def compare(work: str, ours: str, peer_name: str, peer: str, pinned: list[str],
             target: float | None, headers: Sequence[str] = ()) -> Comparison:
     rate = partial(requests_per_second, pinned, headers)
-    own, other = medians({work: partial(rate, ours), peer_name: partial(rate, peer)}, 9).values()
+    own, other = median_round({work: partial(rate, ours), peer_name: partial(rate, peer)}, 21)
     return Comparison(work, own, peer_name, other, "requests/s", own / other, target)
 
 
