@@ -9,6 +9,7 @@ struct member {
     struct answer answer;
     ration_result result;
     ration_status failure; /* how the store is known to fail for it, if it is */
+    bool lacks_room;       /* or did so, when all were tried at once */
 };
 
 struct group {
@@ -51,6 +52,7 @@ static ration_status plan_all(struct group *group, ration_error *error)
                 return fail(error, RATION_INVALID,
                             "two requests have the same key and policy; make them one");
         member->failure = attempt->failure != NULL ? attempt->failure->status : RATION_OK;
+        member->lacks_room = false;
         member->plan.call.at_once |= attempt->failure != NULL;
         member->result = (ration_result){.accepted = true};
         if (!member->plan.shadow)
@@ -132,11 +134,13 @@ static ration_status look_ahead(struct group *group, ration_error *error)
     return RATION_OK;
 }
 
-/* The likelier a take is to end the attempt, the sooner it comes: then there is nothing to refund.
- * A new key is the one that may find no room. */
+/* The likelier a take is to end the attempt, the sooner it comes. Then there is nothing to refund,
+ * which would leave a new key's empty state behind. Any new key may find no room. */
 static int place_in_line(const struct member *member)
 {
-    return !member->result.accepted ? 0 : member->result.used == 0 ? 1 : 2;
+    if (!member->result.accepted)
+        return 0;
+    return member->lacks_room ? 1 : member->result.used == 0 ? 2 : 3;
 }
 
 static void line_up(struct group *group)
@@ -189,6 +193,7 @@ static ration_status take_several(struct group *group, ration_error *error)
     for (size_t i = 0; i < group->voter_count; i++) {
         group->voters[i]->plan.call.horizon_us = 0;
         calls[i] = group->voters[i]->plan.call;
+        answers[i].status = RATION_OK;
     }
     if (group->attempt->failure != NULL ||
         (store->methods->are_together != NULL &&
@@ -206,8 +211,10 @@ static ration_status take_several(struct group *group, ration_error *error)
     /* These may concern one key alone, and the other policies have to go on counting. */
     bool of_one_key = status == RATION_FULL || status == RATION_DAMAGED || must_refuse(status);
     group->failure = *error;
-    for (size_t i = 0; i < group->voter_count; i++)
+    for (size_t i = 0; i < group->voter_count; i++) {
         group->voters[i]->failure = of_one_key ? RATION_OK : status;
+        group->voters[i]->lacks_room = answers[i].status == RATION_FULL;
+    }
     TRY(take_in_turn(group, error));
     /* Under a flood, these receipts would pile up on the keys that all requests share. */
     for (size_t i = 0; i < group->voter_count && of_one_key; i++) {

@@ -52,7 +52,7 @@ HOT uint64_t little_endian_at(const uint8_t *bytes)
 HOT uint64_t sip_tail(const uint8_t *bytes, size_t len)
 {
     if (LIKELY(len >= 8))
-        return little_endian_at(bytes + len - 8) >> 1 >> ~(8 * len) % 64;
+        return little_endian_at(bytes + len - 8) >> 1 >> (~(8 * len) % 64); /* 63 - 8 * (len % 8) */
     uint64_t word = 0;
     for (size_t i = 0; i < len; i++)
         word |= (uint64_t)bytes[i] << 8 * i;

@@ -81,9 +81,10 @@ static inline bool wait_is_hopeless(const struct call *call, const ration_rule *
  * A refused take is an offence if it has a penalty, its key is not blocked, and the wait of one of
  * its own limits is hopeless. The store then blocks the key, in the same atomic step. */
 struct answer {
-    ration_status status; /* set by take_batch alone */
-    bool penalized;       /* this call began the block */
-    int64_t blocked_us;   /* until the key's block ends; 0 if it has none, or the call is forced */
+    /* Set by take_batch. A take that fails may set RATION_FULL in the call that lacked room. */
+    ration_status status;
+    bool penalized;     /* this call began the block */
+    int64_t blocked_us; /* until the key's block ends; 0 if it has none, or the call is forced */
     struct verdict verdicts[RATION_MAX_LIMITS];
 };
 

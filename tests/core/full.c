@@ -266,6 +266,41 @@ static void a_small_policy_has_room_after_two_floods(void **unused)
     assert_int_equal(passes_of(request_for(2, "k"), 100), 5);
 }
 
+static void a_small_policy_has_room_after_any_floods_and_their_penalties(void **unused)
+{
+    (void)unused;
+    start("keys=2000", "[policy a]\nlimits = 1/h\npenalty = 1h\n"
+                       "[policy b]\nlimits = 1/h\npenalty = 1h\n"
+                       "[policy c]\nlimits = 1/h\npenalty = 1h\n"
+                       "[policy small]\nlimits = 5/h\n");
+    for (int round = 0; round < 2; round++)
+        for (size_t policy = 0; policy < 3; policy++)
+            assert_in_range(new_keys_counted(policy, 3000), 0, 2000);
+    assert_int_equal(new_keys_counted(3, 10), 10);
+}
+
+static void a_flood_that_is_turned_away_leaves_no_keys_under_other_policies(void **unused)
+{
+    (void)unused;
+    start("keys=1000&log_space=0", "[policy site]\nlimits = 100/h\n"
+                                   "[policy a]\nlimits = 1/h\n"
+                                   "[policy jobs]\nlimits = 3 concurrent\n");
+    flood(1);
+    for (int i = 0; i < 400; i++) {
+        const char *key = text_of("%d", i);
+        ration_request requests[] = {request_for(0, key), request_for(1 + (size_t)i % 2, key)};
+        requests[1].on_failure = RATION_ON_FAILURE_REFUSE;
+        requests[1].receipt = i % 2 == 1 ? &(ration_receipt){0} : NULL;
+        ration_result result;
+        assert_ok(ration_take_all(store, requests, 2, &result, NULL, &test_error));
+        assert_true(!result.accepted && result.degraded);
+    }
+    const ration_policy *site = ration_config_policy_at(config, 0);
+    uint64_t live_keys;
+    assert_ok(ration_count_keys(store, &site, 1, &live_keys, &test_error));
+    assert_int_equal(live_keys, 0);
+}
+
 static void a_shared_limit_that_has_lapsed_comes_back_in_a_flood(void **unused)
 {
     (void)unused;
@@ -351,6 +386,8 @@ int main(void)
         CASE(a_full_log_space_turns_off_no_limit_of_a_new_key),
         CASE(the_reserve_is_kept_from_a_flood_that_holds_less_than_a_busy_policy),
         CASE(a_small_policy_has_room_after_two_floods),
+        CASE(a_small_policy_has_room_after_any_floods_and_their_penalties),
+        CASE(a_flood_that_is_turned_away_leaves_no_keys_under_other_policies),
         CASE(a_shared_limit_that_has_lapsed_comes_back_in_a_flood),
         CASE(a_flood_leaves_no_receipts_on_the_policies_that_it_is_taken_with),
         CASE(a_penalty_without_room_says_so_and_an_operator_can_still_block),

@@ -8,6 +8,7 @@ struct item {
     const struct held_key *key;
     const struct call *call;
     const struct limit *limit;
+    struct answer *answer;
     struct verdict *verdict;
     int64_t wait_us;      /* of its whole call */
     bool lists_receipt;   /* in a list beside the state; false again if that has no room */
@@ -45,12 +46,14 @@ static bool is_live_key(const struct held_key *key)
     return false;
 }
 
-/* For a take that no failure policy may let through uncounted. */
-static ration_status refuse_if_full(const struct item *item, ration_status status,
-                                    ration_error *error)
+/* Notes which call lacks room. If it `must_count`, no failure policy may let it through. */
+static ration_status note_if_full(const struct item *item, ration_status status, bool must_count,
+                                  ration_error *error)
 {
-    return status == RATION_FULL && !item->call->force ? error_mark(error, refusing(status))
-                                                       : status;
+    if (status != RATION_FULL)
+        return status;
+    item->answer->status = status;
+    return must_count && !item->call->force ? error_mark(error, refusing(status)) : status;
 }
 
 /* Without its receipt a take cannot be given back, which errs towards refusing. Nor can it be
@@ -106,7 +109,7 @@ static ration_status find_slots(struct bill *bill, ration_error *error)
         if (drop_receipt(item, status))
             status = grant_slots(bill, item, error);
         if (status != RATION_OK)
-            return is_live_key(item->key) ? refuse_if_full(item, status, error) : status;
+            return note_if_full(item, status, is_live_key(item->key), error);
     }
     return RATION_OK;
 }
@@ -126,7 +129,7 @@ static ration_status find_log_space(const struct bill *bill, struct item *item, 
             return RATION_OK;
     }
     bill->shortfall->of_log_space = status == RATION_FULL;
-    return refuse_if_full(item, status, error);
+    return note_if_full(item, status, true, error);
 }
 
 /* ---- Counting -------------------------------------------------------------------------------- */
@@ -162,6 +165,7 @@ static void list_items(struct bill *bill, const struct held_call *held, struct a
             (struct item){.key = held_key_of(held, i),
                           .call = call,
                           .limit = &call->limits[i],
+                          .answer = answer,
                           .verdict = &answer->verdicts[i],
                           .wait_us = wait_us,
                           .lists_receipt = call->receipt != NULL &&

@@ -1,4 +1,4 @@
-/* The common take on the table: one key, whose shard is free, and no room to be found first.
+/* The common take on the table: its shards are free, and no room has to be found first.
  *
  * It calls the same functions of the same kinds as take.c does. It is inline so that api/shortcut/
  * can have it compiled for each usual shape of request, with no call to fill in. Whatever else a
@@ -137,7 +137,7 @@ HOT enum outcome quick_decide(struct place *place, struct key_hash hash, struct 
     return QUICK_ACCEPTED;
 }
 
-/* `place` is from table_prefetch(). It never waits: what it cannot get at once, it leaves. */
+/* `place` is from table_prefetch(). What it cannot get within microseconds, it leaves. */
 HOT enum outcome quick_take(struct place place, struct key_hash hash, int64_t now_us,
                             struct quick_take take, struct answer *answer)
 {
@@ -165,7 +165,7 @@ HOT bool quick_take_all(struct table *table, struct held_key *keys, const struct
         done = quick_judge(keys[i].place, keys[i].hash, takes[i], states[i], &answers[i], &found) &&
                !found.refused && found.missing == 0;
     for (size_t i = 0; done && i < count; i++)
-        done = quick_charge(keys[i].place, takes[i], states[i], &answers[i]);
+        (void)quick_charge(keys[i].place, takes[i], states[i], &answers[i]);
     lock_set_leave(&locks);
     return done;
 }

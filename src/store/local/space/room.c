@@ -6,6 +6,9 @@
 /* One slot in this many always stays empty, so that searches end. */
 #define EMPTY_PART 48
 
+/* This part of the headroom is kept for the scopes that hold next to nothing. */
+#define KEPT_PART 4
+
 #define CENSUS_REST_US (20 * RATION_MILLISECOND)
 #define CENSUS_ROWS 64
 #define NOT_COUNTED UINT32_MAX
@@ -59,7 +62,7 @@ static void take_census(const struct place *place)
 {
     struct shard *shard = place->shard;
     shard->census_due_us = after_rest(place, CENSUS_REST_US);
-    shard->lead = 0;
+    shard->lead = shard->large[0] = shard->large[1] = 0;
     uint64_t held = slots_of_scope(place, shard->crowder, UINT64_MAX);
     uint32_t crowder = held > shard->filled / 4 ? shard->crowder : commonest_tag(place);
     if (crowder != TAG_UNKNOWN && crowder != shard->crowder) {
@@ -76,15 +79,14 @@ static uint64_t most_filled(const struct place *place)
     return place->slot_count - place->slot_count / EMPTY_PART - 1;
 }
 
-/* How far a shard whose share is taken may be filled. */
+/* How far a scope that holds many slots may fill a shard whose share is taken. */
 static uint64_t ceiling(const struct place *place, uint32_t tag, enum room room)
 {
     const struct grid *grid = place->grid;
     int64_t taken = most((int64_t)place->shard->others - place->shard->others_before, 0);
     int64_t owed = most((int64_t)grid->reserved - taken, 0);
-    int64_t top = (int64_t)most_filled(place);
-    if (room == ROOM_FOR_OPERATOR)
-        return (uint64_t)top;
+    int64_t headroom = most((int64_t)(most_filled(place) - grid->share - grid->reserved), 0);
+    int64_t top = (int64_t)most_filled(place) - headroom / KEPT_PART;
     if (tag == place->shard->crowder)
         return room == ROOM_FOR_NEW_KEY ? grid->share : (uint64_t)most(top - owed, 0);
     if (room == ROOM_FOR_LIVE_KEY || owed > 0)
@@ -92,13 +94,21 @@ static uint64_t ceiling(const struct place *place, uint32_t tag, enum room room)
     return (uint64_t)least((int64_t)(grid->share + grid->reserved), top);
 }
 
-static bool may_use_headroom(const struct place *place, uint32_t tag, uint64_t filled)
+/* Less than half of the reserve, and of what is free: so each flood leaves some for the next scope.
+ * A no is remembered, or each take of a flood would count the shard's slots. */
+static bool holds_next_to_nothing(const struct place *place, uint32_t tag)
 {
-    const struct grid *grid = place->grid;
-    uint64_t little = grid->reserved / 2;
-    return tag != place->shard->crowder &&
-           filled <= (grid->share + grid->reserved + most_filled(place)) / 2 &&
-           filled <= most_filled(place) && slots_of_scope(place, tag, little) < little;
+    struct shard *shard = place->shard;
+    if (!place_has_tags(place) || tag == shard->crowder || ~tag == shard->large[0] ||
+        ~tag == shard->large[1])
+        return false;
+    int64_t vacant = (int64_t)(most_filled(place) - shard->filled);
+    uint64_t little = (uint64_t)least((int64_t)place->grid->reserved, vacant) / 2;
+    if (slots_of_scope(place, tag, little) < little)
+        return true;
+    shard->large[1] = shard->large[0];
+    shard->large[0] = ~tag;
+    return false;
 }
 
 static bool grant(const struct place *place, uint32_t tag, enum room room, uint64_t count)
@@ -107,7 +117,9 @@ static bool grant(const struct place *place, uint32_t tag, enum room room, uint6
     uint64_t filled = shard->filled + count;
     if (filled <= place->grid->share)
         return true;
-    if (filled > ceiling(place, tag, room) && !may_use_headroom(place, tag, filled))
+    if (filled > most_filled(place) ||
+        (room != ROOM_FOR_OPERATOR && filled > ceiling(place, tag, room) &&
+         !holds_next_to_nothing(place, tag)))
         return false;
     shard->others += tag != shard->crowder ? (uint32_t)count : 0;
     return true;

@@ -2,8 +2,9 @@
  *
  * A file's shard has three kinds of room. Its share is for any new key. Once that is taken, a
  * reserve is left for the new keys of every scope but the crowder, which took the share. What
- * remains is headroom, for keys that are live already; and half of that is open to the scopes that
- * hold next to nothing, in case a second flood takes the reserve. On the heap a shard grows. */
+ * remains is headroom, for keys that are live already. Any key of a scope that holds next to
+ * nothing may use that too, and its last quarter is theirs alone, so that neither a second flood
+ * nor its penalties shut them out. On the heap a shard grows. */
 #ifndef RATION_ROOM_H
 #define RATION_ROOM_H
 

@@ -55,8 +55,8 @@ ration_status shard_enter(struct place *place, struct table *table, uint64_t has
 ration_status shard_lock(struct place *place, struct table *table, uint64_t hash,
                          ration_error *error);
 
-/* Enters the place that table_prefetch() gave, and admits the key. False unless that takes no
- * waiting and nothing is out of the ordinary. */
+/* Enters the place that table_prefetch() gave, and admits the key. False if anything is out of the
+ * ordinary or, after a pause, if the lock is held. */
 HOT bool shard_try_enter(struct place *place, struct key_hash hash, int64_t now_us)
 {
     if (UNLIKELY(!lock_try(&place->shard->lock, owner_number(&place->table->owner)))) {

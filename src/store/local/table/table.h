@@ -181,7 +181,7 @@ HOT struct slot *home_slot(const struct place *place, uint64_t hash)
     return &place->slots[home_index(place->slot_count, hash)];
 }
 
-/* The same, and starts to fetch the slots that an operation will need. */
+/* place_of(), which also starts to fetch the slots that an operation will need. */
 HOT struct place table_prefetch(struct table *table, struct key_hash hash)
 {
     struct place place = place_of(table, hash);
