@@ -301,6 +301,23 @@ static void a_flood_that_is_turned_away_leaves_no_keys_under_other_policies(void
     assert_int_equal(live_keys, 0);
 }
 
+static void nor_does_it_free_the_reserve_for_its_own_penalties(void **unused)
+{
+    (void)unused;
+    start("keys=2000", "[policy site]\nlimits = 100/h\n[policy a]\nlimits = 1/h\npenalty = 1h\n");
+    for (int i = 0; i < 500; i++)
+        assert_false(book(request_for(0, text_of("honest %d", i))).degraded);
+    assert_int_equal(new_keys_counted(1, 2000), 1500);
+    for (int i = 0; i < 400; i++) {
+        const char *key = text_of("%d", i);
+        ration_request requests[] = {request_for(0, key), request_for(1, key)};
+        requests[1].on_failure = RATION_ON_FAILURE_REFUSE;
+        assert_ok(ration_take_all(store, requests, 2, &(ration_result){0}, NULL, &test_error));
+    }
+    assert_in_range(new_keys_counted(1, 1500), 1, 500);
+    assert_int_equal(new_keys_counted(0, 100), 100);
+}
+
 static void a_shared_limit_that_has_lapsed_comes_back_in_a_flood(void **unused)
 {
     (void)unused;
@@ -388,6 +405,7 @@ int main(void)
         CASE(a_small_policy_has_room_after_two_floods),
         CASE(a_small_policy_has_room_after_any_floods_and_their_penalties),
         CASE(a_flood_that_is_turned_away_leaves_no_keys_under_other_policies),
+        CASE(nor_does_it_free_the_reserve_for_its_own_penalties),
         CASE(a_shared_limit_that_has_lapsed_comes_back_in_a_flood),
         CASE(a_flood_leaves_no_receipts_on_the_policies_that_it_is_taken_with),
         CASE(a_penalty_without_room_says_so_and_an_operator_can_still_block),

@@ -94,6 +94,15 @@ static ration_status grant_slots(const struct bill *bill, struct item *item, rat
                            is_live ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY, count, error);
 }
 
+/* Asked before any grant, since what the other calls of a flood were granted would count as taken
+ * from the reserve. */
+static bool is_turned_away(const struct item *item, ration_error *error)
+{
+    const struct call *call = item->call;
+    return !call->is_shared && slots_turn_away(item->key->place, item->key->hash,
+                                               call->key != NULL ? call->count : 1, error);
+}
+
 /* An expired slot is used again as it is, so only a missing one calls for room. */
 static ration_status find_slots(struct bill *bill, ration_error *error)
 {
@@ -103,6 +112,8 @@ static ration_status find_slots(struct bill *bill, ration_error *error)
             continue;
         any_missing = true;
         TRY(slots_tidy(item->key->place, error));
+        if (is_turned_away(item, error))
+            return note_if_full(item, RATION_FULL, false, error);
     }
     for (struct item *item = bill->items; any_missing && item < bill->end; item++) {
         ration_status status = grant_slots(bill, item, error);

@@ -125,8 +125,9 @@ HOT enum outcome quick_decide(struct place *place, struct key_hash hash, struct 
         return QUICK_LEFT;
     if (UNLIKELY(found.missing != 0) && !slots_have_room(place, found.missing)) {
         struct place copy = place_copy(place);
-        return take.error != NULL && slots_turn_away(&copy, hash, take.error) ? QUICK_TURNED_AWAY
-                                                                              : QUICK_LEFT;
+        return take.error != NULL && slots_turn_away(&copy, hash, found.missing, take.error)
+                   ? QUICK_TURNED_AWAY
+                   : QUICK_LEFT;
     }
     if (UNLIKELY(!quick_charge(place, take, states, answer)))
         return QUICK_LEFT;

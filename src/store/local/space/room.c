@@ -94,13 +94,19 @@ static uint64_t ceiling(const struct place *place, uint32_t tag, enum room room)
     return (uint64_t)least((int64_t)(grid->share + grid->reserved), top);
 }
 
+static bool is_known_to_be_large(const struct place *place, uint32_t tag)
+{
+    const struct shard *shard = place->shard;
+    return tag == shard->crowder || ~tag == shard->large[0] || ~tag == shard->large[1] ||
+           !place_has_tags(place);
+}
+
 /* Less than half of the reserve, and of what is free: so each flood leaves some for the next scope.
  * A no is remembered, or each take of a flood would count the shard's slots. */
 static bool holds_next_to_nothing(const struct place *place, uint32_t tag)
 {
     struct shard *shard = place->shard;
-    if (!place_has_tags(place) || tag == shard->crowder || ~tag == shard->large[0] ||
-        ~tag == shard->large[1])
+    if (is_known_to_be_large(place, tag))
         return false;
     int64_t vacant = (int64_t)(most_filled(place) - shard->filled);
     uint64_t little = (uint64_t)least((int64_t)place->grid->reserved, vacant) / 2;
@@ -175,11 +181,13 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
     return fail_full(place, error);
 }
 
-bool slots_turn_away(const struct place *place, struct key_hash hash, ration_error *error)
+bool slots_turn_away(const struct place *place, struct key_hash hash, uint64_t count,
+                     ration_error *error)
 {
-    const struct shard *shard = place->shard;
-    bool turns_away = table_is_file(place->table) && shard->filled >= place->grid->share &&
-                      hash.tag == shard->crowder && !is_census_due(place, 1) &&
+    uint64_t filled = place->shard->filled + count;
+    bool turns_away = table_is_file(place->table) && filled > place->grid->share &&
+                      filled > ceiling(place, hash.tag, ROOM_FOR_NEW_KEY) &&
+                      is_known_to_be_large(place, hash.tag) && !is_census_due(place, count) &&
                       !may_sweep(place, ROOM_FOR_NEW_KEY) && slot_of_key(place, hash, NULL) == NULL;
     if (turns_away)
         fail_full(place, error);

@@ -32,8 +32,10 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
                               ration_error *error);
 
 /* A short cut for a flood. True, with the error written, if the key has no slot and
- * slots_make_room() would be RATION_FULL for it without further ado. It changes nothing. */
-bool slots_turn_away(const struct place *place, struct key_hash hash, ration_error *error);
+ * slots_make_room() would be RATION_FULL for its `count` without further ado. It changes nothing.
+ */
+bool slots_turn_away(const struct place *place, struct key_hash hash, uint64_t count,
+                     ration_error *error);
 
 /* Adds a slot for a state that has none, in room that has been granted. It is expired, with a value
  * of 0, and the caller gives it an expiry and commits. In a file, no slot moves. */
