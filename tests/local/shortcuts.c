@@ -71,7 +71,8 @@ static void draw_requests(struct errand errands[2], size_t count, bool with_plai
     memset(errands, 0, 2 * sizeof *errands);
     for (size_t i = 0; i < count; i++) {
         const char *key = DRAW(keys);
-        ration_request request = ration_policy_request(DRAW(policies), key, strlen(key));
+        ration_request request = ration_policy_request(
+            policies[random_below(&seed, COUNT_OF(settings))], key, strlen(key));
         limits[i] =
             (ration_limit){.key = key, .key_len = strlen(key), .rule = *rule_of(DRAW(rules))};
         if (with_plain && random_below(&seed, 2) == 0)
