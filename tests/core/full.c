@@ -279,6 +279,18 @@ static void a_small_policy_has_room_after_any_floods_and_their_penalties(void **
     assert_int_equal(new_keys_counted(3, 10), 10);
 }
 
+/* The take is refused, because that policy has no room. */
+static void take_beside_the_first(size_t policy, const char *key)
+{
+    ration_request requests[] = {request_for(0, key), request_for(policy, key)};
+    ration_receipt receipt;
+    requests[1].on_failure = RATION_ON_FAILURE_REFUSE;
+    requests[1].receipt = ration_request_lease_us(&requests[1]) != 0 ? &receipt : NULL;
+    ration_result result;
+    assert_ok(ration_take_all(store, requests, 2, &result, NULL, &test_error));
+    assert_true(!result.accepted && result.degraded);
+}
+
 static void a_flood_that_is_turned_away_leaves_no_keys_under_other_policies(void **unused)
 {
     (void)unused;
@@ -286,36 +298,41 @@ static void a_flood_that_is_turned_away_leaves_no_keys_under_other_policies(void
                                    "[policy a]\nlimits = 1/h\n"
                                    "[policy jobs]\nlimits = 3 concurrent\n");
     flood(1);
-    for (int i = 0; i < 400; i++) {
-        const char *key = text_of("%d", i);
-        ration_request requests[] = {request_for(0, key), request_for(1 + (size_t)i % 2, key)};
-        requests[1].on_failure = RATION_ON_FAILURE_REFUSE;
-        requests[1].receipt = i % 2 == 1 ? &(ration_receipt){0} : NULL;
-        ration_result result;
-        assert_ok(ration_take_all(store, requests, 2, &result, NULL, &test_error));
-        assert_true(!result.accepted && result.degraded);
-    }
+    for (int i = 0; i < 400; i++)
+        take_beside_the_first(1 + (size_t)i % 2, text_of("%d", i));
     const ration_policy *site = ration_config_policy_at(config, 0);
     uint64_t live_keys;
     assert_ok(ration_count_keys(store, &site, 1, &live_keys, &test_error));
     assert_int_equal(live_keys, 0);
 }
 
-static void nor_does_it_free_the_reserve_for_its_own_penalties(void **unused)
+static void only_slots_that_are_filled_count_as_taken_from_the_reserve(void **unused)
 {
     (void)unused;
-    start("keys=2000", "[policy site]\nlimits = 100/h\n[policy a]\nlimits = 1/h\npenalty = 1h\n");
+    start("keys=2000&log_space=0", "[policy site]\nlimits = 100/h\n"
+                                   "[policy a]\nlimits = 1/h\npenalty = 1h\n"
+                                   "[policy jobs]\nlimits = 3 concurrent\n"
+                                   "[policy pair]\nlimits = 5/min, 9/h\n");
     for (int i = 0; i < 500; i++)
         assert_false(book(request_for(0, text_of("honest %d", i))).degraded);
     assert_int_equal(new_keys_counted(1, 2000), 1500);
-    for (int i = 0; i < 400; i++) {
-        const char *key = text_of("%d", i);
-        ration_request requests[] = {request_for(0, key), request_for(1, key)};
-        requests[1].on_failure = RATION_ON_FAILURE_REFUSE;
-        assert_ok(ration_take_all(store, requests, 2, &(ration_result){0}, NULL, &test_error));
-    }
+    for (int i = 0; i < 400; i++)
+        take_beside_the_first(1 + (size_t)i % 2, text_of("%d", i));
+    assert_int_equal(new_keys_counted(3, 20), 20);
     assert_in_range(new_keys_counted(1, 1500), 1, 500);
-    assert_int_equal(new_keys_counted(0, 100), 100);
+    assert_int_equal(new_keys_counted(0, 60), 60);
+}
+
+static void a_small_policy_has_room_in_a_store_of_any_size(void **unused)
+{
+    const int sizes[][2] = {{1, 1}, {20, 1}, {50000, 400}};
+    for (size_t i = 0; i < 3; i++) {
+        assert_int_equal(i > 0 ? finish(unused) : 0, 0);
+        start(text_of("keys=%d", sizes[i][0]), THREE_POLICIES);
+        for (size_t policy = 0; policy < 2; policy++)
+            assert_in_range(new_keys_counted(policy, 2 * sizes[i][0] + 9), 1, 1.1 * sizes[i][0]);
+        assert_int_equal(new_keys_counted(2, sizes[i][1]), sizes[i][1]);
+    }
 }
 
 static void a_shared_limit_that_has_lapsed_comes_back_in_a_flood(void **unused)
@@ -405,7 +422,8 @@ int main(void)
         CASE(a_small_policy_has_room_after_two_floods),
         CASE(a_small_policy_has_room_after_any_floods_and_their_penalties),
         CASE(a_flood_that_is_turned_away_leaves_no_keys_under_other_policies),
-        CASE(nor_does_it_free_the_reserve_for_its_own_penalties),
+        CASE(only_slots_that_are_filled_count_as_taken_from_the_reserve),
+        CASE(a_small_policy_has_room_in_a_store_of_any_size),
         CASE(a_shared_limit_that_has_lapsed_comes_back_in_a_flood),
         CASE(a_flood_leaves_no_receipts_on_the_policies_that_it_is_taken_with),
         CASE(a_penalty_without_room_says_so_and_an_operator_can_still_block),

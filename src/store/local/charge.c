@@ -90,17 +90,8 @@ static ration_status grant_slots(const struct bill *bill, struct item *item, rat
     if (item->slots_added == 0 || slots_have_room(place, count))
         return RATION_OK;
     bool is_live = item->call->is_shared || is_live_key(item->key);
-    return slots_make_room(place, item->key->hash.tag,
-                           is_live ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY, count, error);
-}
-
-/* Asked before any grant, since what the other calls of a flood were granted would count as taken
- * from the reserve. */
-static bool is_turned_away(const struct item *item, ration_error *error)
-{
-    const struct call *call = item->call;
-    return !call->is_shared && slots_turn_away(item->key->place, item->key->hash,
-                                               call->key != NULL ? call->count : 1, error);
+    return slots_make_room(place, item->key->hash, is_live ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY,
+                           count, error);
 }
 
 /* An expired slot is used again as it is, so only a missing one calls for room. */
@@ -112,8 +103,6 @@ static ration_status find_slots(struct bill *bill, ration_error *error)
             continue;
         any_missing = true;
         TRY(slots_tidy(item->key->place, error));
-        if (is_turned_away(item, error))
-            return note_if_full(item, RATION_FULL, false, error);
     }
     for (struct item *item = bill->items; any_missing && item < bill->end; item++) {
         ration_status status = grant_slots(bill, item, error);
@@ -205,8 +194,11 @@ ration_status charge_all(const struct held_call *held, size_t count, struct answ
     for (struct item *item = bill.items; item < bill.end; item++)
         if (item->lists_receipt || !kind_of(item->limit->rule)->fits_a_slot)
             TRY(find_log_space(&bill, item, error));
-    for (const struct item *item = bill.items; item < bill.end; item++)
+    for (const struct item *item = bill.items; item < bill.end; item++) {
         TRY(count_item(&bill, item, error));
+        if (item->slots_added != 0)
+            slots_note_filled(item->key->place, item->key->hash.tag, item->slots_added);
+    }
 
     for (size_t i = 0; i < count; i++) {
         struct receipt *receipt = held[i].call->receipt;

@@ -6,8 +6,8 @@ static ration_status keep_text(struct place *place, struct key_hash hash, const 
                                enum room room, int64_t left_us)
 {
     struct state_id id = receipt_list_id(id_of(place, hash, 0, KIND_BLOCK));
-    if (slot_find(place, id) == NULL)
-        TRY(slots_make_room(place, hash.tag, room, 1, NULL));
+    bool is_new = slot_find(place, id) == NULL;
+    TRY(slots_make_room(place, hash, room, is_new, NULL));
     struct slot *slot = slot_find(place, id);
     size_t name_size = strlen(call->scope->name) + 1;
     struct ring ring;
@@ -17,6 +17,7 @@ static ration_status keep_text(struct place *place, struct key_hash hash, const 
     ring_keep(place, &ring, 0, name_size + call->key_len);
     slot_set_expiry(place, slot, place->now_us + left_us);
     place_commit(place);
+    slots_note_filled(place, hash.tag, is_new);
     return RATION_OK;
 }
 
@@ -30,8 +31,8 @@ static ration_status impose(struct place *place, struct key_hash hash, const str
                             ration_error *error)
 {
     struct state state = {.place = place, .id = id_of(place, hash, 0, KIND_BLOCK)};
-    if (slot_find(place, state.id) == NULL)
-        TRY(slots_make_room(place, hash.tag, room, 1, error));
+    bool is_new = slot_find(place, state.id) == NULL;
+    TRY(slots_make_room(place, hash, room, is_new, error));
     state.slot = slot_find(place, state.id);
     *left_us = most(block_slot_left_us(place, state.slot), duration_us);
     int64_t ends_at_us = place->now_us + *left_us;
@@ -40,8 +41,10 @@ static ration_status impose(struct place *place, struct key_hash hash, const str
                                                 : block_memory_us(state.slot);
     word_store(&place->shard->blocked_until_us,
                (uint64_t)most(place->shard->blocked_until_us, ends_at_us));
-    return state_store(&state, ends_at_us + memory_us,
-                       (uint64_t)offences << BLOCK_OFFENCES_SHIFT | (uint64_t)memory_us, error);
+    TRY(state_store(&state, ends_at_us + memory_us,
+                    (uint64_t)offences << BLOCK_OFFENCES_SHIFT | (uint64_t)memory_us, error));
+    slots_note_filled(place, hash.tag, is_new);
+    return RATION_OK;
 }
 
 ration_status block_impose(struct place *place, struct key_hash hash, const struct call *call,

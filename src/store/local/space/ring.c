@@ -111,5 +111,9 @@ ration_status ring_start(struct place *place, struct state_id id, struct slot **
     slot_set_expiry(place, *slot, 0);
     place_commit(place);
     *ring = (struct ring){.width = width};
-    return move(place, *slot, ring, wanted, keeps_all, NULL, error);
+    ration_status status = move(place, *slot, ring, wanted, keeps_all, NULL, error);
+    /* Or a flood that finds no log space would fill the shard with these. */
+    if (status != RATION_OK && slot_remove(place, *slot, NULL) == RATION_OK)
+        *slot = NULL;
+    return status;
 }

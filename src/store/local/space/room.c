@@ -9,6 +9,9 @@
 /* This part of the headroom is kept for the scopes that hold next to nothing. */
 #define KEPT_PART 4
 
+/* Enough slots to tell a flood from a trickle, and few enough to read for each take of a flood. */
+#define NEIGHBOURHOOD 2048
+
 #define CENSUS_REST_US (20 * RATION_MILLISECOND)
 #define CENSUS_ROWS 64
 #define NOT_COUNTED UINT32_MAX
@@ -33,13 +36,20 @@ static uint32_t commonest_tag(const struct place *place)
     return best->tag;
 }
 
-/* It stops counting at `enough`. */
-static uint64_t slots_of_scope(const struct place *place, uint32_t tag, uint64_t enough)
+/* Among `span` slots from the index `first` on, round the end. It stops counting at `enough`. */
+static uint64_t count_among(const struct place *place, uint32_t tag, uint64_t first, uint64_t span,
+                            uint64_t enough)
 {
     uint64_t count = 0;
-    for (uint64_t i = 0; i < place->slot_count && count < enough; i++)
-        count += slot_is_taken(&place->slots[i]) && slot_tag(place, &place->slots[i]) == tag;
+    for (uint64_t at = first; span-- > 0 && count < enough;
+         at = at + 1 < place->slot_count ? at + 1 : 0)
+        count += slot_tag(place, &place->slots[at]) == tag && slot_is_taken(&place->slots[at]);
     return count;
+}
+
+static uint64_t slots_of_scope(const struct place *place, uint32_t tag)
+{
+    return count_among(place, tag, 0, place->slot_count, UINT64_MAX);
 }
 
 static void name_crowder(struct shard *shard, uint32_t tag)
@@ -62,12 +72,12 @@ static void take_census(const struct place *place)
 {
     struct shard *shard = place->shard;
     shard->census_due_us = after_rest(place, CENSUS_REST_US);
-    shard->lead = shard->large[0] = shard->large[1] = 0;
-    uint64_t held = slots_of_scope(place, shard->crowder, UINT64_MAX);
+    shard->lead = 0;
+    uint64_t held = slots_of_scope(place, shard->crowder);
     uint32_t crowder = held > shard->filled / 4 ? shard->crowder : commonest_tag(place);
     if (crowder != TAG_UNKNOWN && crowder != shard->crowder) {
         name_crowder(shard, crowder);
-        held = slots_of_scope(place, crowder, UINT64_MAX);
+        held = slots_of_scope(place, crowder);
     }
     if (crowder != TAG_UNKNOWN)
         shard->others = (uint32_t)(shard->filled - held);
@@ -86,7 +96,7 @@ static uint64_t ceiling(const struct place *place, uint32_t tag, enum room room)
     int64_t taken = most((int64_t)place->shard->others - place->shard->others_before, 0);
     int64_t owed = most((int64_t)grid->reserved - taken, 0);
     int64_t headroom = most((int64_t)(most_filled(place) - grid->share - grid->reserved), 0);
-    int64_t top = (int64_t)most_filled(place) - headroom / KEPT_PART;
+    int64_t top = (int64_t)most_filled(place) - (place_has_tags(place) ? headroom / KEPT_PART : 0);
     if (tag == place->shard->crowder)
         return room == ROOM_FOR_NEW_KEY ? grid->share : (uint64_t)most(top - owed, 0);
     if (room == ROOM_FOR_LIVE_KEY || owed > 0)
@@ -94,41 +104,33 @@ static uint64_t ceiling(const struct place *place, uint32_t tag, enum room room)
     return (uint64_t)least((int64_t)(grid->share + grid->reserved), top);
 }
 
-static bool is_known_to_be_large(const struct place *place, uint32_t tag)
+/* Less than half of the reserve, and less than half of what is free, so that each flood leaves some
+ * for the next scope. It is judged by the slots around the one that the key would get. */
+static bool holds_next_to_nothing(const struct place *place, struct key_hash hash)
 {
-    const struct shard *shard = place->shard;
-    return tag == shard->crowder || ~tag == shard->large[0] || ~tag == shard->large[1] ||
-           !place_has_tags(place);
-}
-
-/* Less than half of the reserve, and of what is free: so each flood leaves some for the next scope.
- * A no is remembered, or each take of a flood would count the shard's slots. */
-static bool holds_next_to_nothing(const struct place *place, uint32_t tag)
-{
-    struct shard *shard = place->shard;
-    if (is_known_to_be_large(place, tag))
+    if (!place_has_tags(place) || hash.tag == place->shard->crowder)
         return false;
-    int64_t vacant = (int64_t)(most_filled(place) - shard->filled);
-    uint64_t little = (uint64_t)least((int64_t)place->grid->reserved, vacant) / 2;
-    if (slots_of_scope(place, tag, little) < little)
-        return true;
-    shard->large[1] = shard->large[0];
-    shard->large[0] = ~tag;
-    return false;
+    const struct slot *vacancy = slot_search(place, (struct state_id){{hash.word[0], SLOT_EMPTY}});
+    if (vacancy == NULL)
+        return false;
+    uint64_t all = place->slot_count;
+    uint64_t span = (uint64_t)least((int64_t)all, NEIGHBOURHOOD);
+    uint64_t first = ((uint64_t)(vacancy - place->slots) + all - span / 2) % all;
+    int64_t vacant = (int64_t)(most_filled(place) - place->shard->filled);
+    uint64_t in_shard = (uint64_t)least((int64_t)place->grid->reserved, vacant);
+    uint64_t little = (in_shard * span + 2 * all - 1) / (2 * all);
+    return count_among(place, hash.tag, first, span, little) < little;
 }
 
-static bool grant(const struct place *place, uint32_t tag, enum room room, uint64_t count)
+static bool may_fill(const struct place *place, struct key_hash hash, enum room room,
+                     uint64_t count)
 {
-    struct shard *shard = place->shard;
-    uint64_t filled = shard->filled + count;
+    uint64_t filled = place->shard->filled + count;
     if (filled <= place->grid->share)
         return true;
-    if (filled > most_filled(place) ||
-        (room != ROOM_FOR_OPERATOR && filled > ceiling(place, tag, room) &&
-         !holds_next_to_nothing(place, tag)))
-        return false;
-    shard->others += tag != shard->crowder ? (uint32_t)count : 0;
-    return true;
+    return filled <= most_filled(place) &&
+           (room == ROOM_FOR_OPERATOR || filled <= ceiling(place, hash.tag, room) ||
+            holds_next_to_nothing(place, hash));
 }
 
 /* A new key may be turned away while a sweep rests, since a store of many shards holds more than it
@@ -154,8 +156,8 @@ static ration_status fail_full(const struct place *place, ration_error *error)
     return error_mark(error, RATION_FULL);
 }
 
-ration_status slots_make_room(struct place *place, uint32_t tag, enum room room, uint64_t count,
-                              ration_error *error)
+ration_status slots_make_room(struct place *place, struct key_hash hash, enum room room,
+                              uint64_t count, ration_error *error)
 {
     if (count == 0 || slots_have_room(place, count))
         return RATION_OK;
@@ -168,27 +170,33 @@ ration_status slots_make_room(struct place *place, uint32_t tag, enum room room,
     if (is_census_due(place, count))
         TRY(slots_sweep_and_rest(place, error));
     if (place->shard->census_due_us == 0 && place->shard->filled < place->grid->share)
-        vote_for_crowder(place->shard, tag);
+        vote_for_crowder(place->shard, hash.tag);
     if (is_census_due(place, count))
         take_census(place);
-    if (grant(place, tag, room, count))
+    if (may_fill(place, hash, room, count))
         return RATION_OK;
     if (may_sweep(place, room)) {
         TRY(slots_sweep_and_rest(place, error));
-        if (grant(place, tag, room, count))
+        if (may_fill(place, hash, room, count))
             return RATION_OK;
     }
     return fail_full(place, error);
 }
 
+void slots_note_filled(const struct place *place, uint32_t tag, uint64_t count)
+{
+    struct shard *shard = place->shard;
+    if (shard->filled > place->grid->share && tag != shard->crowder)
+        shard->others += (uint32_t)count;
+}
+
 bool slots_turn_away(const struct place *place, struct key_hash hash, uint64_t count,
                      ration_error *error)
 {
-    uint64_t filled = place->shard->filled + count;
-    bool turns_away = table_is_file(place->table) && filled > place->grid->share &&
-                      filled > ceiling(place, hash.tag, ROOM_FOR_NEW_KEY) &&
-                      is_known_to_be_large(place, hash.tag) && !is_census_due(place, count) &&
-                      !may_sweep(place, ROOM_FOR_NEW_KEY) && slot_of_key(place, hash, NULL) == NULL;
+    bool turns_away = table_is_file(place->table) && !is_census_due(place, count) &&
+                      !may_sweep(place, ROOM_FOR_NEW_KEY) &&
+                      slot_of_key(place, hash, NULL) == NULL &&
+                      !may_fill(place, hash, ROOM_FOR_NEW_KEY, count);
     if (turns_away)
         fail_full(place, error);
     return turns_away;

@@ -27,9 +27,12 @@ HOT bool slots_have_room(const struct place *place, uint64_t count)
                                        : filled < place->slot_count / 4 * 3;
 }
 
-/* Grants `count` inserts to a key of the scope with that tag, or is RATION_FULL. */
-ration_status slots_make_room(struct place *place, uint32_t tag, enum room room, uint64_t count,
-                              ration_error *error);
+/* Grants `count` inserts to the key, or is RATION_FULL. */
+ration_status slots_make_room(struct place *place, struct key_hash hash, enum room room,
+                              uint64_t count, ration_error *error);
+
+/* Follows a grant that was used. One that was not must not count as taken from the reserve. */
+void slots_note_filled(const struct place *place, uint32_t tag, uint64_t count);
 
 /* A short cut for a flood. True, with the error written, if the key has no slot and
  * slots_make_room() would be RATION_FULL for its `count` without further ado. It changes nothing.

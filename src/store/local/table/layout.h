@@ -160,7 +160,6 @@ struct shard {
     uint32_t lead;          /* the crowder's, in the vote that comes before the first census */
     int64_t census_due_us;  /* when to count those again; 0 until the shard is full */
     int64_t sweep_due_us;
-    uint32_t large[2]; /* scopes found since the census to hold many: their tags, inverted */
 };
 
 /* id[0] is the first word of the key's hash, XORed with the first of its scope's salt.
