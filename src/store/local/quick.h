@@ -23,7 +23,7 @@ struct quick_take {
     bool in_policy;
     bool waits;
     bool penalizes;
-    bool only_known;     /* a key that lacks a slot is left alone */
+    bool only_known;     /* a key that would need a new slot is left alone */
     ration_error *error; /* if set, a new key that finds no room is turned away at once */
 };
 
@@ -81,7 +81,7 @@ HOT bool quick_judge(struct place *place, struct key_hash hash, struct quick_tak
             id_of(place, hash, take.lanes != NULL ? take.lanes[i] : 0, quick_kind(take, i));
         states[i] = (struct state){place, id, slot_find(place, id), &take.rules[i]};
         if (UNLIKELY(states[i].slot == NULL)) {
-            if (take.only_known)
+            if (take.only_known && answer->blocked_us == 0)
                 return false;
             finding->missing++;
             finding->features |= take.lanes != NULL ? rule_feature(&take.rules[i]) : 0;
