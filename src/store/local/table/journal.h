@@ -37,7 +37,8 @@ static inline void journal_write(struct region region, struct journal *journal, 
     /* No transaction fills the journal. The remainder keeps a damaged count inside it. */
     uint64_t index = journal->count % JOURNAL_CAPACITY;
     journal->entries[index].offset = (uintptr_t)word - region.base;
-    journal->entries[index].value = word_load(word);
+    /* Atomic, since those who wait for the log space's lock watch it for signs of work. */
+    __atomic_store_n(&journal->entries[index].value, word_load(word), __ATOMIC_RELAXED);
     word_store(&journal->count, index + 1);
     word_store(word, value);
 }
