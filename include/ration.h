@@ -132,12 +132,16 @@ typedef struct ration_calendar {
 
 #define RATION_UNIT_SIZE 16
 
+/* A flag of a fixed or renewable window without a unit: "100/min counter". The key has one such
+ * count, whatever the period. On Redis it is a plain number under the key's own name. */
+#define RATION_COUNTER UINT32_C(1)
+
 typedef struct ration_rule {
     int64_t limit;     /* 1 to RATION_MAX_COUNT, or RATION_MAX_QUOTA */
     int64_t period_us; /* RATION_MILLISECOND to RATION_MAX_DURATION */
     ration_algorithm algorithm;
     __extension__ union {
-        uint32_t flags;           /* 0 */
+        uint32_t flags;           /* RATION_COUNTER, or 0 */
         ration_calendar calendar; /* of RATION_CALENDAR alone */
     };
     /* What a bucket holds; 0 means the limit, and is the only value for other algorithms.
@@ -206,7 +210,10 @@ typedef struct ration_options {
     /* A memory: or file: URL for RATION_ON_FAILURE_LOCAL, in place of the URL's fallback=. Without
      * either it is the user's default file, or memory: if you bring a clock. */
     const char *fallback_url;
-    uint64_t reserved[7];
+    /* In place of the URL's namespace=, which is written like a policy's name. Handles in different
+     * namespaces of one store share no counts and no blocks. */
+    const char *name_space;
+    uint64_t reserved[6];
 } ration_options;
 
 /* Opens a store. `options` may be NULL. On failure `*store` is NULL.
@@ -230,6 +237,14 @@ RATION_API void ration_close(ration_store *store);
 /* The store's URL without credentials or options, safe to print. It lives as long as the store.
  * For NULL it is "". */
 RATION_API const char *ration_store_name(const ration_store *store);
+
+/* Only the library makes one, so it can grow. It lives as long as the store. */
+typedef struct ration_store_info {
+    const char *name; /* the URL without credentials or options, safe to print */
+    bool is_local;    /* memory: or a file, and so not Redis */
+} ration_store_info;
+
+RATION_API const ration_store_info *ration_store_describe(const ration_store *store);
 
 /* ---- One key under one rule ------------------------------------------------------------------ */
 
@@ -295,6 +310,11 @@ RATION_CHECKED ration_status ration_clear(ration_store *store, const void *key, 
 
 typedef struct ration_policy ration_policy;
 
+/* An IPv6 address in network order. IPv4 is held in its mapped form, ::ffff:a.b.c.d. */
+typedef struct ration_address {
+    uint8_t bytes[16];
+} ration_address;
+
 typedef struct ration_limit {
     const void *key;
     size_t key_len;
@@ -335,6 +355,9 @@ typedef struct ration_request {
     int64_t wait_us;         /* the longest that the take may wait; 0 for not at all */
     ration_receipt *receipt; /* if set, a take writes it and a give-back reads it */
     ration_result *each;     /* if set, an array with a result for each limit or policy rule */
+    /* Who asks, if that is known. A block of its network then holds under the policy. Without a
+     * `key`, the key is the one that the policy gives a request from that address. */
+    const ration_address *client;
     __extension__ union {
         uint64_t reserved[4];
         struct {
@@ -485,11 +508,189 @@ RATION_CHECKED ration_status ration_take_failed(ration_store *store, const ratio
                                                 size_t count, ration_result *result,
                                                 ration_result *results, ration_error *error);
 
+/* ---- Groups: several limits as one thing ----------------------------------------------------- */
+
+/* A group is up to RATION_MAX_REQUESTS requests that pass together, with their keys, receipts and
+ * results. It is all that a front end needs:
+ *
+ *     ration_group *group;
+ *     ration_cost tokens = {"tokens", 1200};
+ *     ration_group_new(store, requests, 2, &group, &error);
+ *     ration_group_run(group, &(ration_action){RATION_TAKE, RATION_HOLD, &tokens, 1});
+ *     tokens.cost = 1800;
+ *     ration_group_run(group, &(ration_action){RATION_SETTLE, 0, &tokens, 1});
+ *     ration_group_run(group, &(ration_action){RATION_FINISH});
+ *     ration_group_free(group);
+ *
+ * A group does one thing at a time, and may move between threads. */
+typedef enum ration_operation RATION_GROWS {
+    RATION_TAKE = 0, /* from every request or from none, waiting for a turn if it may */
+    RATION_BOOK,     /* the same without the sleep: if accepted, act after the result's delay_us */
+    RATION_PEEK,
+    /* Amendments. They go by the action's `receipt`, or else by that of the group's last take. */
+    RATION_GIVE_BACK, /* refunds the receipt; if the action has costs or there is none, the costs */
+    RATION_SETTLE,    /* replaces the estimates by the costs that are named, once */
+    /* Counts the costs that are named as spent, also past the limit. They use up the take's
+     * estimates first, and RATION_FINISH refunds what is left of those. The result is a peek's. */
+    RATION_CHARGE,
+    RATION_RELEASE, /* frees the leases, and refunds no other rule */
+    RATION_EXTEND,  /* makes them last one lease from now; not `done` if any had been lost */
+    /* The work is over: frees the leases and drops the receipt. With an `http_status` it applies
+     * the policies' `refund` and `count`. Not `done` if a lease had been lost. Without anything to
+     * do, as after a refusal, it does not reach the store. */
+    RATION_FINISH,
+    /* On the keys, within their policies if they have any. */
+    RATION_CLEAR,
+    RATION_BLOCK, /* for `duration_us`, unless they are blocked for longer already */
+    RATION_UNBLOCK,
+    /* Reads someone else's response, `http_status` and `headers`. If that asks for a pause, by
+     * Retry-After or by rate-limit fields with nothing left, it blocks the keys for that long. */
+    RATION_OBSERVE,
+    /* After a step of a take with RATION_IN_STEPS that left a `sleep_us`. */
+    RATION_RESUME,
+    RATION_CANCEL /* gives its turn back, and makes the result a refusal */
+} ration_operation;
+
+/* Flags of an action, besides RATION_FORCE and RATION_AT_ONCE. With the latter, any operation is
+ * RATION_BUSY rather than wait for a lock or a server, and can be repeated. */
+/* A take gets a receipt. It does anyway if the group, or the policy of a tier, has a lease. */
+#define RATION_RECEIPT UINT32_C(4)
+/* The same, and a thread of the library extends the leases until they are freed, or the group is.
+ * Not so on a store with a clock or a connection of your own, which that thread may not use. */
+#define RATION_HOLD UINT32_C(8)
+/* A take waits up to the action's `wait_us`, in place of what its requests and policies say. */
+#define RATION_OWN_WAIT UINT32_C(16)
+/* A take does not sleep. It leaves `sleep_us` to a caller that has a clock of its own. */
+#define RATION_IN_STEPS UINT32_C(32)
+
+typedef struct ration_header {
+    const char *name;
+    size_t name_len;
+    const char *value;
+    size_t value_len;
+} ration_header;
+
+/* What to do. It is read when the operation starts, and nothing of it is kept. */
+typedef struct ration_action {
+    ration_operation operation;
+    uint32_t flags;
+    /* By unit. The one whose unit is NULL or "" is for the rules that have none, and is otherwise
+     * 1. A take needs one for each unit, and a peek takes 1 for a missing one. A unit that only
+     * other tiers of a policy count is ignored, and one that nothing counts is RATION_INVALID. */
+    const ration_cost *costs;
+    size_t cost_count;
+    int64_t wait_us;
+    int64_t duration_us;
+    const char *receipt; /* the text of an earlier take's, from a group of the same requests */
+    int http_status;
+    const ration_header *headers;
+    size_t header_count;
+    /* If set, a take that sleeps calls it after each signal and four times a second. If it returns
+     * true the take ends as by RATION_CANCEL. */
+    bool (*interrupted)(void *context);
+    void *context;
+} ration_action;
+
+typedef enum ration_tier_source RATION_GROWS {
+    RATION_TIER_NONE = 0,
+    RATION_TIER_NAMED,   /* the caller gave it */
+    RATION_TIER_FILE,    /* the policy's `tiers` file lists the key or the client */
+    RATION_TIER_OVERRIDE /* by ration_override_tier() */
+} ration_tier_source;
+
+/* One request of a group. Only the library makes one, so it can grow. */
+typedef struct ration_member {
+    const ration_policy *policy; /* or the tier that applies; NULL for plain limits */
+    ration_tier_source tier_source;
+    const void *key; /* the first, as it is stored: safe to show, once escaped */
+    size_t key_len;
+    size_t rule_count;
+    const ration_rule *rules[RATION_MAX_LIMITS];
+    int64_t wait_us; /* its own */
+    /* After a take or a peek: its own verdict, so it can be accepted and yet not charged. */
+    ration_result result;
+    const ration_result *each; /* one for each rule */
+} ration_member;
+
+/* Only the library makes one, so it can grow. The caller writes nothing but `context`. */
+typedef struct ration_group {
+    void *context;
+    const ration_member *const *members;
+    size_t count;
+    int64_t lease_us; /* the shortest, or 0 */
+    /* Of an HTTP request: its client, and the policies that match but exempt it. */
+    const ration_address *client;
+    const ration_policy *const *exempt;
+    size_t exempt_count;
+
+    /* What the last operation came to. */
+    ration_status status;
+    ration_error error;
+    bool done;          /* there was something to refund, settle, free, clear, unblock or heed */
+    bool cancelled;     /* a take's wait was cut short */
+    int64_t ends_in_us; /* of a block */
+    int64_t sleep_us;   /* before RATION_RESUME; 0 once the take is over */
+
+    /* Of the last take, peek or charge. `binding_request` is the member that it describes. */
+    ration_result result;
+    bool needs_finish; /* it holds a receipt, or has a policy that sees responses */
+} ration_group;
+
+/* Of each request only the limits or the policy, `key`, `client`, `wait_us` and `on_failure` are
+ * read, and they are copied. A policy that is no tier gets the key's tier from an override or its
+ * tiers file. The store and the policies must outlive the group. `store` may be NULL for a group
+ * that is only looked at. */
+RATION_CHECKED ration_status ration_group_new(ration_store *store, const ration_request *requests,
+                                              size_t count, ration_group **group,
+                                              ration_error *error);
+/* Frees no lease and gives nothing back. NULL is ignored. */
+RATION_API void ration_group_free(ration_group *group);
+
+/* Returns the group's new `status`. In one process, the takes that wait for a limit stand in line,
+ * and only the first asks the store. */
+RATION_CHECKED ration_status ration_group_run(ration_group *group, const ration_action *action);
+/* Independent operations on groups of one store, in order, and pipelined on Redis. None sleeps: a
+ * take is a RATION_BOOK. Each group has its own `status`. */
+RATION_API void ration_group_run_batch(ration_group *const *groups, const ration_action *actions,
+                                       size_t count);
+
+/* The text of the last take's receipt, which lives until the next; NULL if it has none. */
+RATION_API const char *ration_group_receipt(ration_group *group);
+/* Whether a lease under RATION_HOLD is known to be lost. It never waits. */
+RATION_API bool ration_group_lost(const ration_group *group);
+
+/* ---- Event loops ----------------------------------------------------------------------------- */
+
+/* A queue runs groups' operations for an event loop, which never has to wait. What cannot be done
+ * at once goes to threads of the library, which keep the waiters' times and pipeline all that goes
+ * to Redis. It is for one thread, and for the process that opened it, which closes it before the
+ * store. A store with a clock or a connection of your own has none. */
+typedef struct ration_queue ration_queue;
+
+/* `*fd` becomes readable when ration_queue_next() has a group. Past `max_pending` unfinished
+ * operations a take is answered by `on_failure`, and past half as many it does not wait. */
+RATION_CHECKED ration_status ration_queue_open(ration_store *store, size_t max_pending,
+                                               ration_queue **queue, int *fd, ration_error *error);
+/* Cancels the takes that wait, and waits for all else. Groups that it still has are the caller's
+ * again, to free. */
+RATION_API void ration_queue_close(ration_queue *queue);
+
+/* True if the operation is over already. Otherwise leave the group alone until it comes back. */
+RATION_API bool ration_queue_submit(ration_queue *queue, ration_group *group,
+                                    const ration_action *action);
+/* A group whose operation is over, or NULL. Call it until then. */
+RATION_API ration_group *ration_queue_next(ration_queue *queue);
+/* Cuts a submitted take's wait short, as by RATION_CANCEL. The group still comes back, and may have
+ * been accepted just before. */
+RATION_API void ration_queue_cancel(ration_queue *queue, ration_group *group);
+
 /* ---- Blocks ---------------------------------------------------------------------------------- */
 
 /* Refuses the key's takes under the policy for `duration_us`, 1 ms to RATION_MAX_DURATION, unless
- * it is blocked for longer already. `ends_in_us`, which may be NULL, gets what holds now. The key's
- * text is stored with the block, so that it can be listed. */
+ * it is blocked for longer already. `ends_in_us`, which may be NULL, gets what holds now.
+ *
+ * A key such as "203.0.113.0/24" blocks the clients of that network, whatever their keys. With a
+ * NULL policy, a network or an address is blocked under every policy. */
 RATION_CHECKED ration_status ration_block(ration_store *store, const ration_policy *policy,
                                           const void *key, size_t key_len, int64_t duration_us,
                                           int64_t *ends_in_us, ration_error *error);
@@ -499,12 +700,14 @@ RATION_CHECKED ration_status ration_unblock(ration_store *store, const ration_po
                                             ration_error *error);
 
 /* Only the library makes one, so it can grow. Where a store had no room for the text, `key` is
- * NULL, and so is `policy` unless the caller named one. */
+ * NULL, and so is `policy` unless the caller named one. `policy` is "" for a key under plain rules,
+ * and "*" for a network under every policy. */
 typedef struct ration_block_entry {
     const char *policy;
     const void *key;
     size_t key_len;
     int64_t ends_in_us;
+    const char *tier; /* of an override; NULL for a block */
 } ration_block_entry;
 
 /* Calls `visit` for each block of the policy, or of every policy if that is NULL, in no order and
@@ -513,6 +716,18 @@ typedef bool ration_block_visitor(void *context, const ration_block_entry *entry
 RATION_CHECKED ration_status ration_list_blocks(ration_store *store, const ration_policy *policy,
                                                 ration_block_visitor *visit, void *context,
                                                 ration_error *error);
+
+/* Puts a key in a tier of the policy for `duration_us`, whatever the tiers file says. The key may
+ * be a network. A NULL `tier` ends the override; `existed`, which may be NULL, tells if there was
+ * one. Like a network's block, it reaches every process within a second. */
+RATION_CHECKED ration_status ration_override_tier(ration_store *store, const ration_policy *policy,
+                                                  const void *key, size_t key_len, const char *tier,
+                                                  int64_t duration_us, bool *existed,
+                                                  ration_error *error);
+/* As ration_list_blocks(). */
+RATION_CHECKED ration_status ration_list_overrides(ration_store *store, const ration_policy *policy,
+                                                   ration_block_visitor *visit, void *context,
+                                                   ration_error *error);
 
 /* ---- Looking after a store ------------------------------------------------------------------- */
 
@@ -658,11 +873,6 @@ RATION_API const ration_server_settings *ration_config_server(const ration_confi
 
 /* ---- From a client's address to a key -------------------------------------------------------- */
 
-/* An IPv6 address in network order. IPv4 is held in its mapped form, ::ffff:a.b.c.d. */
-typedef struct ration_address {
-    uint8_t bytes[16];
-} ration_address;
-
 /* Reads IPv4 or IPv6 text. Brackets, a port and a zone are dropped. */
 RATION_CHECKED ration_status ration_address_parse(const char *text, size_t len,
                                                   ration_address *address, ration_error *error);
@@ -684,13 +894,6 @@ RATION_API ration_address ration_address_client(const ration_config *config,
 RATION_API bool ration_policy_exempts(const ration_policy *policy, const ration_address *address);
 
 /* ---- From an HTTP request to its policies, and from a result to header fields ---------------- */
-
-typedef struct ration_header {
-    const char *name;
-    size_t name_len;
-    const char *value;
-    size_t value_len;
-} ration_header;
 
 /* `method`, `host` and `target` come from a gateway's X-Forwarded-Method, -Host and -Uri, provided
  * that `peer` is a trusted proxy, and not from the fields of those names. */
@@ -728,6 +931,13 @@ RATION_CHECKED ration_status ration_config_match(const ration_config *config,
                                                  ration_match **match, ration_error *error);
 RATION_API void ration_match_free(ration_match *match);
 
+/* The same as a group, which may have no members. RATION_TAKE it before the response, and
+ * RATION_FINISH it with the response's status if it `needs_finish`. */
+RATION_CHECKED ration_status ration_group_match(ration_store *store, const ration_config *config,
+                                                const ration_policy *policy,
+                                                const ration_http_request *request,
+                                                ration_group **group, ration_error *error);
+
 /* Calls `add` for each field that belongs in the response to ration_take_all()'s `result`:
  * Retry-After, and those of the style. Shadow policies have none. The strings live for that call.
  */
@@ -735,6 +945,11 @@ typedef void ration_header_adder(void *context, const char *name, const char *va
 RATION_API void ration_response_headers(ration_headers style, const ration_request *requests,
                                         size_t count, const ration_result *result,
                                         ration_header_adder *add, void *context);
+
+/* The same for groups that one request has met, after their takes: one set of fields, for the limit
+ * that binds among them all. */
+RATION_API void ration_group_headers(const ration_group *const *groups, size_t count,
+                                     ration_headers style, ration_header_adder *add, void *context);
 
 /* ---- Redis, on a connection of your own ------------------------------------------------------ */
 

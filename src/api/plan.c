@@ -63,7 +63,7 @@ static void assign_lanes(struct limit *limits, size_t count)
             if (same_key(own, other))
                 on_key[found++] = other->rule;
         }
-        own->lane = lane_of(on_key, found, index, false);
+        own->lane = lane_of(on_key, found, index);
     }
 }
 
@@ -85,8 +85,7 @@ HOT ration_status read_limits(struct plan *plan, const ration_request *request, 
         plan->limits[i] = (struct limit){given->key, given->key_len, &given->rule, 0, 0};
     }
     plan->call.count = request->limit_count;
-    if (plan->call.count > 1 || rule_is_extended(plan->limits->rule))
-        assign_lanes(plan->limits, plan->call.count);
+    assign_lanes(plan->limits, plan->call.count);
     return RATION_OK;
 }
 

@@ -41,7 +41,12 @@ HOT bool rule_has_unit(const ration_rule *rule)
     return rule->unit[0] != '\0';
 }
 
-/* Whether the rule is more than the first release knew, whose clients must never meet its state. */
+HOT bool rule_is_counter(const ration_rule *rule)
+{
+    return rule->algorithm <= RATION_RENEW && (rule->flags & RATION_COUNTER) != 0;
+}
+
+/* Whether the rule has a unit, a calendar or a lease. */
 HOT bool rule_is_extended(const ration_rule *rule)
 {
     return rule_has_unit(rule) || rule->algorithm > RATION_BUCKET;

@@ -4,8 +4,8 @@
 
 static bool compete_for_a_lane(const ration_rule *a, const ration_rule *b)
 {
-    return rule_kind(a) == rule_kind(b) &&
-           (a->period_us == b->period_us || rule_kind(a) == KIND_LEASE) &&
+    return rule_kind(a) == rule_kind(b) && rule_is_counter(a) == rule_is_counter(b) &&
+           (a->period_us == b->period_us || rule_kind(a) == KIND_LEASE || rule_is_counter(a)) &&
            (a->algorithm == RATION_CALENDAR) == (b->algorithm == RATION_CALENDAR) &&
            memcmp(a->unit, b->unit, sizeof a->unit) == 0;
 }
@@ -24,7 +24,20 @@ static int64_t compare_ranks(const ration_rule *a, const ration_rule *b)
     return (int64_t)a->flags - (int64_t)b->flags;
 }
 
-uint64_t lane_of(const ration_rule *const *rules, size_t count, size_t index, bool in_policy)
+static uint64_t with_extras(const ration_rule *rule, uint64_t lane)
+{
+    if (!rule_is_extended(rule))
+        return lane;
+    const uint64_t basis[2] = {lane, rule->algorithm == RATION_CALENDAR};
+    return EXTENDED_LANES + (siphash(basis, rule->unit, sizeof rule->unit).word[0] >> 15);
+}
+
+uint64_t former_lane(const ration_rule *rule)
+{
+    return with_extras(rule, 0);
+}
+
+uint64_t lane_of(const ration_rule *const *rules, size_t count, size_t index)
 {
     const ration_rule *own = rules[index];
     uint64_t rank = 0;
@@ -36,11 +49,7 @@ uint64_t lane_of(const ration_rule *const *rules, size_t count, size_t index, bo
     }
     if (rule_kind(own) == KIND_LEASE)
         return EXTENDED_LANES + rank;
-    uint64_t lane = count == 1 && !in_policy ? 0 : (uint64_t)own->period_us * 8 + rank;
-    if (!rule_is_extended(own))
-        return lane;
-    const uint64_t basis[2] = {lane, own->algorithm == RATION_CALENDAR};
-    return EXTENDED_LANES + (siphash(basis, own->unit, sizeof own->unit).word[0] >> 15);
+    return with_extras(own, (rule_is_counter(own) ? COUNTER_LANE : basic_lane(own)) + rank);
 }
 
 void lanes_of_policy(const ration_rule *rules, size_t count, uint64_t *lanes)
@@ -49,5 +58,5 @@ void lanes_of_policy(const ration_rule *rules, size_t count, uint64_t *lanes)
     for (size_t i = 0; i < count; i++)
         each[i] = &rules[i];
     for (size_t i = 0; i < count; i++)
-        lanes[i] = lane_of(each, count, i, true);
+        lanes[i] = lane_of(each, count, i);
 }

@@ -43,6 +43,10 @@ ration_status rule_check_extras(const ration_rule *rule, ration_error *error)
     if ((unsigned)rule->algorithm >= ALGORITHM_ROWS)
         return fail(error, RATION_INVALID, "there is no algorithm %u", (unsigned)rule->algorithm);
     TRY(unit_check(rule, error));
-    return rule->algorithm == RATION_CALENDAR ? calendar_check(rule, error)
-                                              : reserved_check("ration_rule", rule->flags, error);
+    if (rule->algorithm == RATION_CALENDAR)
+        return calendar_check(rule, error);
+    if ((rule->flags & RATION_COUNTER) != 0 && (!rule_is_counter(rule) || rule_has_unit(rule)))
+        return fail(error, RATION_INVALID,
+                    "only a fixed or renewable window without a unit can be a counter");
+    return reserved_check("ration_rule", rule->flags & ~RATION_COUNTER, error);
 }

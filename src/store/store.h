@@ -18,9 +18,7 @@ struct limit {
     const void *key;
     size_t key_len;
     const ration_rule *rule; /* NULL only in a give-back without a rule, and in a clear */
-    /* Tells a key's states of one kind apart; rule/lanes.h says how. Below 2^54. A state of an
-     * extended rule always has a lane that the first release never uses. */
-    uint64_t lane;
+    uint64_t lane;           /* tells a key's states of one kind apart; rule/lanes.h says how */
     /* 0 to rule_max_count(). In a take or a peek it fits the rule, unless the call is forced. */
     int64_t cost;
 };
@@ -49,17 +47,22 @@ struct call {
     const struct scope *scope;
     const struct limit *limits;
     size_t count; /* 0 only for a policy's tier without limits */
-    /* In a named scope, the key of all the limits, which may be blocked. Otherwise NULL. */
+    /* In a named scope, the key of all the limits; in any scope, the key to block or unblock.
+     * Otherwise NULL, and a block of any limit's key holds for the call. */
     const void *key;
     size_t key_len;
-    const struct penalty *penalty; /* NULL if a refusal is no offence, as in every peek */
+    /* If `key` is a digest and its plain text is known: that text, under which formats 1 and 2 kept
+     * its states and its block. The store moves what it finds there, and never stores the text. */
+    const void *former_key;
+    size_t former_key_len;
+    const struct penalty *penalty; /* NULL if a refusal is no offence */
 
     int64_t patience_us; /* how much longer the caller is willing to wait */
     int64_t horizon_us;  /* how far ahead a take may book: its patience, or 0 */
-    bool peek;
+    bool peek;      /* it has its say, and is not charged. It changes nothing without a penalty */
     bool force;     /* charge now, whatever the limits and the block say; every wait is then 0 */
     bool at_once;   /* RATION_BUSY, with nothing changed, rather than wait for a lock or a server */
-    bool is_shared; /* many requests have this key, so it gets room as a live key does */
+    bool is_shared; /* many requests have this key, so it gets the room that is kept for those */
     /* NULL without a receipt. A take sets its time, or zeroes it if no state had room to keep it.
      * The other operations read it. */
     struct receipt *receipt;
@@ -81,9 +84,15 @@ static inline bool wait_is_hopeless(const struct call *call, const ration_rule *
  * A refused take is an offence if it has a penalty, its key is not blocked, and the wait of one of
  * its own limits is hopeless. The store then blocks the key, in the same atomic step. */
 struct answer {
-    /* Set by take_batch. A take that fails may set RATION_FULL in the call that lacked room. */
+    /* If the store itself fails, every call of the job has that status. If only some keys do, as
+     * for want of room, only their calls have. None is charged then, and the others have their
+     * verdicts as a peek would give them. */
     ration_status status;
-    bool penalized;     /* this call began the block */
+    bool must_refuse; /* with a failure: a live key's, which no failure policy may let through */
+    uint8_t roomless; /* with RATION_FULL: a bit for each limit whose key found no room */
+    bool degraded;    /* without a failure: it is refused only because room was short; no offence */
+    bool done;        /* of anything but a take: see enum verb */
+    bool penalized;   /* this call began the block */
     int64_t blocked_us; /* until the key's block ends; 0 if it has none, or the call is forced */
     struct verdict verdicts[RATION_MAX_LIMITS];
 };
@@ -118,8 +127,51 @@ enum amendment {
     AMEND_SETTLE     /* no leases; each cost is the real one. Done if any had the receipt unspent */
 };
 
-/* A give-back without a rule lowers the window and the log in lane 0. If it lowers neither, and
- * there is a bucket, it is RATION_INVALID with this message. */
+enum verb {
+    VERB_TAKE,      /* or peek. Either all calls but the peeks are charged, or none is */
+    VERB_GIVE_BACK, /* done if anything was lowered or freed. By cost, it leaves leases alone */
+    VERB_RELEASE,   /* the call has leases alone. Done if any was freed */
+    VERB_EXTEND,    /* the same. Each that is held now ends a period from now, unless it would end
+                     * later anyway. Done if all were held */
+    VERB_SETTLE,    /* no leases; each cost is the real one. Done if any had the receipt unspent */
+    VERB_FINISH,    /* frees the receipt's leases, and the room of the receipt under every other
+                     * limit, and refunds nothing. Done if all its leases were held */
+    VERB_CLEAR,     /* forgets all that each limit's key has in the scope. Done if any was live.
+                     * Limits have their rules if the caller named any */
+    VERB_BLOCK,     /* the call has a key and no limits. Sets `blocked_us`. With a penalty, offences
+                     * are remembered for its memory after the new block; this is none itself */
+    VERB_UNBLOCK    /* the same call. Forgets the offences too. Done if the key was blocked */
+};
+
+/* One atomic step. Only a take has several calls, up to RATION_MAX_REQUESTS: then none has a
+ * horizon, no two name the same state, and they have passed `are_together`. */
+struct job {
+    enum verb verb;
+    const struct call *calls;
+    size_t count;
+    int64_t duration_us;    /* of a block */
+    struct answer *answers; /* one for each call; zeroed up to the verdicts */
+    ration_error *error;    /* explains the first call that fails; otherwise left alone */
+};
+
+/* What an operator has ordered for every process: a network's block, or a key's tier. A store keeps
+ * them as a list of names and values, each until a time, and looks into neither. */
+#define ORDER_MAX_NAME 255
+#define ORDER_MAX_VALUE 64
+#define MAX_ORDERS 200000 /* that are live; one more is RATION_INVALID */
+
+struct order {
+    const char *name;
+    size_t name_len;
+    const char *value;
+    size_t value_len;
+    int64_t ends_in_us;
+};
+
+typedef void order_visitor(void *context, const struct order *order);
+
+/* A give-back without a rule lowers each of the key's windows and logs that has no unit and no
+ * calendar. If it lowers none, and there is a bucket, it is RATION_INVALID with this message. */
 #define BUCKET_NEEDS_RULE "the key has a bucket, and giving back to a bucket needs its rule"
 
 /* Added to the failure of a take that no failure policy may let through. The caller then gets a
@@ -143,6 +195,22 @@ static inline ration_status cause_of(ration_status status)
 /* A method explains its failure in `error`, which is never NULL, and the caller adds the store's
  * name. What a method writes to has been zeroed, except for answers. */
 struct store_methods {
+    /* Up to STORE_BATCH independent jobs, pipelined where that helps. Those on one key keep their
+     * order. After one job's timeout the others do not wait again. */
+    void (*run)(ration_store *store, const struct job *jobs, size_t count);
+
+    /* Replaces the order of that name, or removes it if `ends_in_us` is 0. `*ended_in_us` gets what
+     * was left of the one before, or 0. With `keep_longer`, one that ends later stays as it is. */
+    ration_status (*write_order)(ration_store *store, const struct order *order, bool keep_longer,
+                                 int64_t *ended_in_us, ration_error *error);
+    /* Visits every live order and updates `*version`, unless that is the list's version already.
+     * A list that was never written has version 0, and no other version comes twice. */
+    ration_status (*read_orders)(ration_store *store, uint64_t *version, order_visitor *visit,
+                                 void *context, ration_error *error);
+    /* Called at most once, just after opening: from now on the handle shares no state, block or
+     * order with those of another namespace. `name` is valid as a policy's. */
+    ration_status (*enter_namespace)(ration_store *store, const char *name, ration_error *error);
+
     /* Up to RATION_MAX_REQUESTS calls, in one atomic step: if any is refused, none is charged. Of
      * several, none has a horizon, all or none are peeks, and no two name the same state. */
     ration_status (*take)(ration_store *store, const struct call *calls, size_t count,
@@ -198,6 +266,12 @@ struct ration_store {
     char name[STORE_NAME_SIZE];     /* escaped, and without credentials */
     /* Of the options that tell stores of one name apart, such as a key prefix. May stay zero. */
     uint64_t identity;
+    /* Of a local store: the version of its orders, where it can be read without a lock. */
+    const _Atomic uint64_t *orders_version;
+    int64_t timeout_us; /* how long it waits for a lock or a server */
+    bool is_borrowed;   /* it calls the program's own code to reach its server */
+    /* Nonzero for a default store that a reboot erases: no rule or block may last longer. */
+    int64_t longest_us;
 };
 
 /* Puts the store's name before the message of a failure, and passes the status on. */

@@ -6,6 +6,7 @@
 #ifndef RATION_LOCAL_QUICK_H
 #define RATION_LOCAL_QUICK_H
 
+#include "rule/lanes.h"
 #include "store/local/kinds/kinds.h"
 #include "store/local/space/room.h"
 #include "store/local/table/lock_set.h"
@@ -78,7 +79,8 @@ HOT bool quick_judge(struct place *place, struct key_hash hash, struct quick_tak
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++) {
         struct state_id id =
-            id_of(place, hash, take.lanes != NULL ? take.lanes[i] : 0, quick_kind(take, i));
+            id_of(place, hash, take.lanes != NULL ? take.lanes[i] : basic_lane(take.rules),
+                  quick_kind(take, i));
         states[i] = (struct state){place, id, slot_find(place, id), &take.rules[i]};
         if (UNLIKELY(states[i].slot == NULL)) {
             if (take.only_known && answer->blocked_us == 0)
