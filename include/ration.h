@@ -47,7 +47,7 @@ extern "C" {
 #define RATION_CHECKED RATION_API __attribute__((warn_unused_result))
 
 /* The release of this header. ration_version() gives that of the library in use. */
-#define RATION_VERSION "0.2.0"
+#define RATION_VERSION "0.3.0"
 RATION_API const char *ration_version(void);
 
 #define RATION_MILLISECOND INT64_C(1000)

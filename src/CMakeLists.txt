@@ -1,5 +1,5 @@
-# The number in libration.so.N. It is not the release number, and the promises keep it at 0.
-set(abi_version 0)
+# The number in libration.so.N. It rises when programs have to be rebuilt, not with each release.
+set(abi_version 1)
 
 pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET liburiparser)
 

@@ -64,7 +64,7 @@ class TestCase(harness.TestCase):
     def assert_complete(self, prefix):
         lib = next(prefix.rglob("libration.a")).parent.relative_to(prefix)
         self.assertLessEqual({
-            "bin/ration", "include/ration.h", f"{lib}/libration.so", f"{lib}/libration.so.0",
+            "bin/ration", "include/ration.h", f"{lib}/libration.so", f"{lib}/libration.so.1",
             f"{lib}/pkgconfig/ration.pc", f"{lib}/cmake/ration/ration-config.cmake",
             "share/man/man1/ration.1", "share/man/man3/ration.3", "share/man/man5/ration-policy.5",
             "share/bash-completion/completions/ration", "share/doc/ration/copyright",
@@ -74,7 +74,7 @@ class TestCase(harness.TestCase):
 
     def assert_limits(self, program, shared, env=None):
         self.assertEqual(build(program, "memory:", env=env), "1 0\n")
-        self.assertEqual("libration.so.0" in needed_libraries(program), shared)
+        self.assertEqual("libration.so.1" in needed_libraries(program), shared)
 
     def assert_project_builds(self, *options):
         """Returns the directory of the build."""

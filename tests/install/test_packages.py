@@ -95,7 +95,7 @@ class Packages(TestCase):
         self.assertEqual({name for name in files_under(package) if "pycache" not in name},
                          {"_core.abi3.so", *(path.name for path in
                                              harness.SOURCE.glob("bindings/python/ration/*.*"))})
-        self.assertNotIn("libration.so.0", needed_libraries(package / "_core.abi3.so"))
+        self.assertNotIn("libration.so.1", needed_libraries(package / "_core.abi3.so"))
 
     def test_the_wheel_is_for_every_python_and_runs_the_first_example(self):
         [wheel] = self.packages.glob(f"ration-{VERSION}-cp39-abi3-*.whl")
@@ -118,7 +118,7 @@ class Packages(TestCase):
         self.assertEqual(files_under(package), {
             "package.json", "LICENSE", "README.md", "bindings/node/ration.node",
             *(str(path.relative_to(harness.SOURCE)) for path in modules)})
-        self.assertNotIn("libration.so.0", needed_libraries(package / "bindings/node/ration.node"))
+        self.assertNotIn("libration.so.1", needed_libraries(package / "bindings/node/ration.node"))
 
     def test_the_npm_tarball_needs_no_script_and_runs_the_first_example(self):
         self.assert_npm_installs("--offline", "--ignore-scripts",
