@@ -15,8 +15,8 @@
  *
  * - A refusal is a result, with the status RATION_OK, and counts nothing. Any other status means
  *   that there is no answer. The result is then zeroed, so it never reads as accepted.
- * - A key has one count, whatever numbers its rule has. So a take under 10/s and then one under
- *   100/h is not two limits: put both in one request, or use two keys.
+ * - A key has a count for each period, so 10/s and 100/h on one key are two limits. Put both in one
+ *   request, and a take that one of them refuses costs the other nothing.
  * - Give keys a prefix, as in "login:alice". All of a user's programs share the default store, and
  *   a client that picks its own name must not be able to pick one of your other keys.
  * - `error` is always the last argument, and may be NULL. It means something only if the status is
@@ -106,10 +106,9 @@ RATION_API char *ration_escape(const void *text, size_t len, char *out, size_t s
 
 /* ---- Rules ----------------------------------------------------------------------------------- */
 
-/* A key has separate state for each algorithm and unit, but fixed and renewable windows share
- * theirs. So changing to another starts afresh. Changing the limit or the burst keeps the count.
- * Under a new period a window keeps its close, a log its hits, and a bucket the time when it is
- * full. */
+/* A count belongs to a key, an algorithm, a period and a unit, whether its rule comes alone or with
+ * others. Fixed and renewable windows share theirs. So changing the limit or the burst keeps the
+ * count, and changing anything else in that list starts afresh. */
 typedef enum ration_algorithm RATION_GROWS {
     RATION_FIXED = 0,   /* "100/min": opens at the first hit, closes one period later */
     RATION_RENEW = 1,   /* "10/15m renew": each accepted hit moves the close to a period from now */
@@ -123,11 +122,15 @@ typedef enum ration_algorithm RATION_GROWS {
     RATION_CONCURRENT = 5
 } ration_algorithm;
 
+/* Where and when the periods of a RATION_CALENDAR rule start. All zeroes is UTC. */
 typedef struct ration_calendar {
-    int16_t utc_offset_min; /* -1439 to 1439, the rest being reserved; "tz=+05:30" is 330 */
+    /* A name in the system's zone data, such as "America/Los_Angeles", or NULL. The process reads
+     * each zone once. A name that ration_rule_parse() sets lives as long as the process. */
+    const char *zone;
+    int32_t utc_offset_min; /* in place of a zone: -1439 to 1439; "tz=+05:30" is 330 */
     /* A day on which a week, month or year starts, counted from 1970-01-01. A month that is too
      * short for it starts on its last day. 0 stands for Monday, the 1st, and 1 January. */
-    uint16_t from_day;
+    int32_t from_day;
 } ration_calendar;
 
 #define RATION_UNIT_SIZE 16
@@ -140,19 +143,14 @@ typedef struct ration_rule {
     int64_t limit;     /* 1 to RATION_MAX_COUNT, or RATION_MAX_QUOTA */
     int64_t period_us; /* RATION_MILLISECOND to RATION_MAX_DURATION */
     ration_algorithm algorithm;
-    __extension__ union {
-        uint32_t flags;           /* RATION_COUNTER, or 0 */
-        ration_calendar calendar; /* of RATION_CALENDAR alone */
-    };
+    uint32_t flags; /* RATION_COUNTER, or 0 */
     /* What a bucket holds; 0 means the limit, and is the only value for other algorithms.
      * An empty bucket must refill within RATION_MAX_DURATION. */
     int64_t burst;
-    __extension__ union {
-        uint64_t reserved[2];
-        /* What is counted, as in "90000 tokens/min": up to 15 of a-z, 0-9 and _, and then zeroes.
-         * "" counts requests, as a lease must. Rules of different units never share a count. */
-        char unit[RATION_UNIT_SIZE];
-    };
+    /* What is counted, as in "90000 tokens/min": up to 15 of a-z, 0-9 and _, and then zeroes.
+     * "" counts requests, as a lease must. Rules of different units never share a count. */
+    char unit[RATION_UNIT_SIZE];
+    ration_calendar calendar; /* of RATION_CALENDAR alone */
 } ration_rule;
 
 /* Reads a rule as people type it: "100/min", "100 per minute", "100r/m", "5/1.5s sliding". */
@@ -171,7 +169,7 @@ RATION_CHECKED ration_status ration_size_parse(const char *text, uint64_t *size,
                                                ration_error *error);
 
 /* These write text that the parsers above read back, if it came from them, and return it. */
-#define RATION_TEXT_SIZE 96
+#define RATION_TEXT_SIZE 128
 RATION_API char *ration_rule_format(const ration_rule *rule, char text[RATION_TEXT_SIZE]);
 RATION_API char *ration_duration_format(int64_t duration_us, char text[RATION_TEXT_SIZE]);
 

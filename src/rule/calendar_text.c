@@ -54,7 +54,7 @@ ration_status scan_utc_offset(const char **text, ration_calendar *calendar, rati
     if (has_sign ? !scan_hours_and_minutes(text, &offset_min) : !utc)
         return fail(error, RATION_INVALID,
                     "write the offset from UTC with its sign, as in tz=+05:30 or tz=-08:00");
-    calendar->utc_offset_min = (int16_t)(sign == '-' ? -offset_min : offset_min);
+    calendar->utc_offset_min = (int32_t)(sign == '-' ? -offset_min : offset_min);
     return RATION_OK;
 }
 
@@ -69,7 +69,7 @@ ration_status scan_from_day(const char **text, ration_calendar *calendar, ration
         return fail(error, RATION_INVALID,
                     "write a date from 1971 to 2148, year first, as in from=2024-01-31");
     struct tm date = {.tm_year = (int)year - 1900, .tm_mon = (int)month - 1, .tm_mday = (int)day};
-    calendar->from_day = (uint16_t)(timegm(&date) / DAY_S);
+    calendar->from_day = (int32_t)(timegm(&date) / DAY_S);
     /* timegm() has turned 30 February into a day of March. */
     if (date.tm_mon != month - 1 || date.tm_mday != day)
         return fail(error, RATION_INVALID, "there is no day %d-%02d-%02d", (int)year, (int)month,

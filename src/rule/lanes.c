@@ -7,7 +7,7 @@ static bool compete_for_a_lane(const ration_rule *a, const ration_rule *b)
     return rule_kind(a) == rule_kind(b) && rule_is_counter(a) == rule_is_counter(b) &&
            (a->period_us == b->period_us || rule_kind(a) == KIND_LEASE || rule_is_counter(a)) &&
            (a->algorithm == RATION_CALENDAR) == (b->algorithm == RATION_CALENDAR) &&
-           memcmp(a->unit, b->unit, sizeof a->unit) == 0;
+           strncmp(a->unit, b->unit, sizeof a->unit) == 0;
 }
 
 /* Negative if `a` ranks first, and 0 if the rules are the same. */

@@ -12,8 +12,9 @@ static ration_status unit_check(const ration_rule *rule, ration_error *error)
     static const char zeroes[RATION_UNIT_SIZE];
     const char *unit = rule->unit;
     size_t len = strnlen(unit, RATION_UNIT_SIZE - 1);
-    TRY(reserved_check("ration_rule", memcmp(unit + len, zeroes, RATION_UNIT_SIZE - len) != 0,
-                       error));
+    if (memcmp(unit + len, zeroes, RATION_UNIT_SIZE - len) != 0)
+        return fail(error, RATION_INVALID, "a unit's name has at most %d letters, and then zeroes",
+                    RATION_UNIT_SIZE - 1);
     if (len == 0)
         return RATION_OK;
     if (!is_letter(*unit) || strspn(unit, "abcdefghijklmnopqrstuvwxyz0123456789_") != len)
@@ -43,10 +44,14 @@ ration_status rule_check_extras(const ration_rule *rule, ration_error *error)
     if ((unsigned)rule->algorithm >= ALGORITHM_ROWS)
         return fail(error, RATION_INVALID, "there is no algorithm %u", (unsigned)rule->algorithm);
     TRY(unit_check(rule, error));
-    if (rule->algorithm == RATION_CALENDAR)
-        return calendar_check(rule, error);
-    if ((rule->flags & RATION_COUNTER) != 0 && (!rule_is_counter(rule) || rule_has_unit(rule)))
+    if ((rule->flags & ~RATION_COUNTER) != 0)
+        return fail(error, RATION_INVALID, "a rule has no flag but RATION_COUNTER");
+    if (rule->flags != 0 && (!rule_is_counter(rule) || rule_has_unit(rule)))
         return fail(error, RATION_INVALID,
                     "only a fixed or renewable window without a unit can be a counter");
-    return reserved_check("ration_rule", rule->flags & ~RATION_COUNTER, error);
+    if (rule->algorithm == RATION_CALENDAR)
+        return calendar_check(rule, error);
+    if (calendar_bits(&rule->calendar) != 0)
+        return fail(error, RATION_INVALID, "only a RATION_CALENDAR rule has a calendar");
+    return RATION_OK;
 }

@@ -46,15 +46,23 @@ HOT ration_status burst_check(const ration_rule *rule, ration_error *error)
     return RATION_OK;
 }
 
+/* 0 if nothing is set. */
+HOT uint64_t calendar_bits(const ration_calendar *calendar)
+{
+    return (uintptr_t)calendar->zone |
+           ((uint64_t)(uint32_t)calendar->from_day << 32 | (uint32_t)calendar->utc_offset_min);
+}
+
 /* Whether the rule has nothing but a limit, a period, a burst and one of the four algorithms that
  * need no more. */
 HOT bool rule_is_basic(const ration_rule *rule)
 {
-    return (rule->flags | rule->reserved[0] | rule->reserved[1]) == 0 &&
-           (unsigned)rule->algorithm <= RATION_BUCKET;
+    /* Neighbouring fields are joined so that the compiler reads each pair as one word. */
+    return ((uint64_t)rule->flags << 32 | (uint32_t)rule->algorithm) <= RATION_BUCKET &&
+           ((uint8_t)rule->unit[0] | calendar_bits(&rule->calendar)) == 0;
 }
 
-/* Checks the algorithm, the unit and the calendar of a rule that is not basic. */
+/* Checks the algorithm, the flags, the unit and the calendar of a rule that is not basic. */
 ration_status rule_check_extras(const ration_rule *rule, ration_error *error);
 
 HOT ration_status basic_rule_check(const ration_rule *rule, int64_t max_count, ration_error *error)

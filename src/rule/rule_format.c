@@ -21,6 +21,8 @@ char *ration_rule_format(const ration_rule *rule, char text[RATION_TEXT_SIZE])
     if (rule->algorithm == RATION_CALENDAR && calendar_period_name(rule->period_us) != NULL) {
         period = calendar_period_name(rule->period_us);
         calendar_format(rule->calendar, options);
+    } else if (rule_is_counter(rule)) {
+        snprintf(options, sizeof options, " counter");
     } else if (rule->burst != 0) {
         snprintf(options, sizeof options, " burst=%" PRId64, rule->burst);
     }

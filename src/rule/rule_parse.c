@@ -1,6 +1,6 @@
 /* Reading a rule as people type it:
  *
- *     LIMIT [UNIT] / PERIOD [ALGORITHM] [OPTION=VALUE...]
+ *     LIMIT [UNIT] / PERIOD [ALGORITHM] [counter] [OPTION=VALUE...]
  *     LIMIT concurrent [lease=DURATION]
  */
 #include "base/scan.h"
@@ -243,8 +243,8 @@ static ration_status explain_rest(const char *text, ration_error *error)
         return fail(error, RATION_INVALID,
                     "jobs at once have no period; write 3 concurrent lease=30s, for example");
     return fail(error, RATION_INVALID,
-                "\"%s\" is not understood; after the period come renew, sliding, bucket with "
-                "burst=N, or calendar with tz= and from=",
+                "\"%s\" is not understood; after the period come renew, counter, sliding, "
+                "bucket with burst=N, or calendar with tz= and from=",
                 SHOWN(text));
 }
 
@@ -268,7 +268,9 @@ static ration_status scan_options(const char **text, ration_rule *rule, ration_e
     bool named = rule->algorithm == RATION_CONCURRENT;
     bool given[OPTION_ROWS] = {0};
     while (scan_peek(text) != '\0') {
-        if (!scan_algorithm(text, &rule->algorithm))
+        if (scan_word(text, "counter"))
+            rule->flags = RATION_COUNTER;
+        else if (!scan_algorithm(text, &rule->algorithm))
             TRY(scan_option(text, rule, given, error));
         else if (named)
             return fail(error, RATION_INVALID, "it names two algorithms; keep one");

@@ -107,7 +107,7 @@ static void a_bad_argument_changes_nothing_and_never_reads_as_accepted(void **un
         {{.limit = 1, .period_us = RATION_SECOND, .algorithm = RATION_BUCKET, .burst = -1},
          1,
          "burst must be"},
-        {{.limit = 1, .period_us = RATION_SECOND, .reserved = {0, 1}}, 1, "reserved"},
+        {{.limit = 1, .period_us = RATION_SECOND, .flags = 2}, 1, "no flag"},
         {{.limit = 1, .period_us = RATION_SECOND}, 0, "cost must be"},
         {{.limit = 1, .period_us = RATION_SECOND}, RATION_MAX_COUNT + 1, "cost must be"},
     };

@@ -11,8 +11,8 @@ static inline bool after_call(struct handle *handle, ration_status status,
                                  : succeeded(status, error);
 }
 
-static zend_always_inline bool take(zend_execute_data *execute_data, ration_result *result,
-                                    ration_error *error)
+static zend_always_inline bool take(zend_execute_data *execute_data, uint32_t flags,
+                                    ration_result *result, ration_error *error)
 {
     zend_string *key;
     zend_long limit;
@@ -33,7 +33,8 @@ static zend_always_inline bool take(zend_execute_data *execute_data, ration_resu
         return false;
     ration_rule rule = {.limit = limit,
                         .period_us = window_s * RATION_SECOND,
-                        .algorithm = renew ? RATION_RENEW : RATION_FIXED};
+                        .algorithm = renew ? RATION_RENEW : RATION_FIXED,
+                        .flags = flags};
     ration_status status =
         ration_take(handle->store, ZSTR_VAL(key), ZSTR_LEN(key), &rule, 1, result, error);
     return after_call(handle, status, error);
@@ -43,7 +44,7 @@ ZEND_METHOD(Ration_InMemoryRateLimiter, take)
 {
     ration_result result;
     ration_error error;
-    if (take(execute_data, &result, &error))
+    if (take(execute_data, RATION_COUNTER, &result, &error))
         RETURN_OBJ(rate_limit_result_new(&result));
 }
 
@@ -51,7 +52,7 @@ ZEND_METHOD(Ration_Limiter, take)
 {
     ration_result result;
     ration_error error;
-    if (take(execute_data, &result, &error))
+    if (take(execute_data, 0, &result, &error))
         RETURN_OBJ(limiter_result_new(&result, &error));
 }
 
