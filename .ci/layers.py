@@ -17,10 +17,10 @@ LAYERS = [
     ["src/api", "src/config", "src/store", "src/algorithm", "src/rule", "src/os", "src/base"],
     [f"src/store/local/{name}" for name in ("file", "kinds", "space", "table")],
     ["src/store/redis/script", "src/store/redis/link"],
-    ["cli", "server", "json"],
+    ["cli", "server", "logs", "json"],
     ["server/http", "server/net", "server/core"],
 ]
-PRODUCT = ["src", "cli", "server", "json", "bindings"]
+PRODUCT = ["src", "cli", "server", "logs", "json", "bindings"]
 HTTP_LIBRARY = "microhttpd.h"
 
 Use = tuple[Path, Path]

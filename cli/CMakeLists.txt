@@ -1,7 +1,7 @@
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ../json/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ../json/*.c ../logs/*.c)
 add_executable(ration_command ${sources})
 set_target_properties(ration_command PROPERTIES
     OUTPUT_NAME ration

@@ -3,8 +3,8 @@
 #ifndef CLI_REPLAY_GATEWAY_H
 #define CLI_REPLAY_GATEWAY_H
 
+#include "logs/http_request.h"
 #include "replay/clients.h"
-#include "replay/http_request.h"
 #include "session.h"
 
 #define GATEWAY_OPTIONS                                                                            \

@@ -1,7 +1,7 @@
 #include "replay/log.h"
 
+#include "logs/lines.h"
 #include "options.h"
-#include "replay/log_file.h"
 #include "replay/progress.h"
 #include "report.h"
 
@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define SHOWN_LINE_SIZE 200
 
@@ -23,7 +24,11 @@ struct fault {
 };
 
 struct open_log {
-    struct log_file file;
+    gzFile stream;
+    bool stream_ended;
+    const char *failure; /* why a read failed */
+    uint64_t line_number;
+    struct lines lines;
     struct reader reader;
     struct text line;
     bool repeat_line;
@@ -56,7 +61,7 @@ static int open_log(struct log *log)
     if (fd < 0)
         return report_unreadable(log, strerror(errno));
     log->open = calloc(1, sizeof *log->open);
-    if (log->open == NULL || (log->open->file.stream = gzdopen(fd, "r")) == NULL) {
+    if (log->open == NULL || (log->open->stream = gzdopen(fd, "r")) == NULL) {
         close(fd);
         return report_no_memory();
     }
@@ -71,7 +76,7 @@ void log_close(struct log *log)
 {
     if (log->open == NULL)
         return;
-    gzclose(log->open->file.stream);
+    gzclose(log->open->stream);
     reader_free(&log->open->reader);
     free(log->open);
     log->open = NULL;
@@ -81,7 +86,7 @@ static void count_fault(const struct open_log *open, struct fault *fault, enum v
 {
     if (fault->count++ > 0)
         return;
-    fault->first_number = open->file.line_number;
+    fault->first_number = open->line_number;
     fault->first_verdict = verdict;
     ration_escape(open->line.at, open->line.len, fault->first_text, sizeof fault->first_text);
     /* Quotes are safe here, and the line should look as it does in the file. */
@@ -109,8 +114,8 @@ static int report_faults(const struct log *log)
     const struct fault *skipped = &open->skipped;
     const struct fault *too_late = &open->too_late;
     progress_hide();
-    if (open->file.failure != NULL)
-        return report_unreadable(log, open->file.failure);
+    if (open->failure != NULL)
+        return report_unreadable(log, open->failure);
     /* The few lines that seemed plain may have been misread. */
     if (open->ambiguous.count > open->entries)
         return refuse_log(log, &open->ambiguous);
@@ -139,9 +144,31 @@ static int end_log(struct log *log)
     return status;
 }
 
+static bool read_line(struct open_log *open)
+{
+    while (!lines_next(&open->lines, open->stream_ended, &open->line)) {
+        if (open->stream_ended)
+            return false;
+        size_t size;
+        char *room = lines_make_room(&open->lines, &size);
+        int count = gzread(open->stream, room, (unsigned)size);
+        int code;
+        gzerror(open->stream, &code);
+        if (code != Z_OK) {
+            open->failure =
+                code == Z_ERRNO ? strerror(errno) : "its gzip data is damaged or cut short";
+            return false;
+        }
+        open->lines.end += (size_t)count;
+        open->stream_ended = count == 0;
+    }
+    open->line_number++;
+    return true;
+}
+
 static bool read_entry(struct open_log *open, struct entry *entry)
 {
-    while (open->repeat_line || log_file_next(&open->file, &open->line)) {
+    while (open->repeat_line || read_line(open)) {
         open->repeat_line = false;
         enum verdict verdict = reader_read(&open->reader, open->line, entry);
         if (verdict == LINE_READ)

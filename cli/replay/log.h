@@ -2,7 +2,7 @@
 #ifndef CLI_REPLAY_LOG_H
 #define CLI_REPLAY_LOG_H
 
-#include "replay/format/reader.h"
+#include "logs/reader.h"
 
 /* How much older than an earlier line of its log a line may be, and still be put in its place. */
 #define LOG_MAX_LATENESS_US (2 * RATION_HOUR)

@@ -1,8 +1,8 @@
 /* The input is a log, whose first line is its --format if that starts with a quote. Whatever a line
  * holds, its client can be a key, its time a clock's and a chart's, and its target a path. */
 #include "../core/fuzz_input.h"
-#include "replay/format/reader.h"
-#include "replay/http_request.h"
+#include "logs/http_request.h"
+#include "logs/reader.h"
 #include "replay/timeline.h"
 
 #include <stdlib.h>

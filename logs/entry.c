@@ -1,4 +1,4 @@
-#include "replay/format/entry.h"
+#include "logs/entry.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -24,6 +24,8 @@ static const char *const *const names[FIELD_COUNT] = {
     [FIELD_TARGET] = (const char *const[]){"request_uri", "RequestPath", "cs-uri", NULL},
     [FIELD_PATH] = (const char *const[]){"uri", "document_uri", "cs-uri-stem", "path", NULL},
     [FIELD_QUERY] = (const char *const[]){"args", "query_string", "cs-uri-query", NULL},
+    [FIELD_STATUS] = (const char *const[]){"status", "DownstreamStatus", "sc-status",
+                                           "response_code", "status_code", "response_status", NULL},
     [FIELD_USER] = (const char *const[]){"remote_user", NULL},
     [FIELD_NUMBER] = (const char *const[]){"_number", NULL},
     [FIELD_GAP] = (const char *const[]){"_gap", NULL},
@@ -127,8 +129,17 @@ static bool find_peer(struct entry *entry)
     return peer.len > 0 && peer.len <= ENTRY_MAX_CLIENT_LEN && *peer.at != '#';
 }
 
+static int read_status(struct text text)
+{
+    if (text.len != 3 || text.at[0] < '1' || text.at[0] > '5' || !char_is_digit(text.at[1]) ||
+        !char_is_digit(text.at[2]))
+        return 0;
+    return (text.at[0] - '0') * 100 + (text.at[1] - '0') * 10 + (text.at[2] - '0');
+}
+
 enum verdict entry_finish(struct entry *entry)
 {
+    entry->status = read_status(entry->fields[FIELD_STATUS]);
     if (!find_time(entry))
         return LINE_NO_TIME;
     return find_peer(entry) ? LINE_READ : LINE_NO_CLIENT;

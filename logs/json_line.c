@@ -1,18 +1,20 @@
-#include "replay/format/json_line.h"
+#include "logs/json_line.h"
 
 static struct text text_of_json(const json_t *string)
 {
     return (struct text){json_string_value(string), json_string_length(string)};
 }
 
-/* A time that is a number is replaced by its text, so that it is read like any other. */
+/* A number is replaced by its text, so that it is read like any other. */
 static void add_members(json_t *object, struct entry *entry)
 {
     for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at)) {
         struct meaning meaning = meaning_of_name(text_of(json_object_iter_key(at)));
         const json_t *value = json_object_iter_value(at);
-        if (meaning.field == FIELD_TIME && json_is_number(value))
-            json_object_iter_set_new(object, at, json_sprintf("%.6f", json_number_value(value)));
+        if ((meaning.field == FIELD_TIME || meaning.field == FIELD_STATUS) && json_is_number(value))
+            json_object_iter_set_new(object, at,
+                                     json_sprintf("%.*f", meaning.field == FIELD_TIME ? 6 : 0,
+                                                  json_number_value(value)));
         value = json_object_iter_value(at);
         if (json_is_string(value))
             entry_add(entry, &meaning, text_of_json(value));

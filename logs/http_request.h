@@ -1,8 +1,8 @@
 /* A log's entry as the request that the library matches against patterns. */
-#ifndef CLI_REPLAY_HTTP_REQUEST_H
-#define CLI_REPLAY_HTTP_REQUEST_H
+#ifndef LOGS_HTTP_REQUEST_H
+#define LOGS_HTTP_REQUEST_H
 
-#include "replay/format/entry.h"
+#include "logs/entry.h"
 
 #define HTTP_REQUEST_ROOM (64 << 10) /* what does not fit is cut off */
 

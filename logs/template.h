@@ -1,8 +1,8 @@
 /* Lines that follow an nginx log_format string, such as '$remote_addr [$time_local] "$request"'. */
-#ifndef CLI_REPLAY_FORMAT_TEMPLATE_H
-#define CLI_REPLAY_FORMAT_TEMPLATE_H
+#ifndef LOGS_TEMPLATE_H
+#define LOGS_TEMPLATE_H
 
-#include "replay/format/entry.h"
+#include "logs/entry.h"
 
 #define TEMPLATE_MAX_VARIABLES 128
 #define TEMPLATE_MAX_LEN 4096

@@ -1,10 +1,10 @@
 /* Common Log Format does not name its fields, and people put others in front of them. These tell
  * whether the value that a template took for the client is beyond doubt. `expected` says that the
  * last request of the log had the same format. */
-#ifndef CLI_REPLAY_FORMAT_COMMON_LOG_H
-#define CLI_REPLAY_FORMAT_COMMON_LOG_H
+#ifndef LOGS_COMMON_LOG_H
+#define LOGS_COMMON_LOG_H
 
-#include "replay/format/entry.h"
+#include "logs/entry.h"
 
 bool common_log_is_certain(const struct entry *entry, bool expected);
 bool common_log_is_certain_after_host(const struct entry *entry, bool expected);

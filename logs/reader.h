@@ -1,10 +1,10 @@
 /* Reads the lines of a log, in the format that was given or in whichever known one they have. */
-#ifndef CLI_REPLAY_FORMAT_READER_H
-#define CLI_REPLAY_FORMAT_READER_H
+#ifndef LOGS_READER_H
+#define LOGS_READER_H
 
-#include "replay/format/json_line.h"
-#include "replay/format/template.h"
-#include "replay/format/w3c.h"
+#include "logs/json_line.h"
+#include "logs/template.h"
+#include "logs/w3c.h"
 
 #define FORMAT_NAMES_SIZE 512
 

@@ -1,8 +1,8 @@
 /* The W3C extended format of IIS and CloudFront, in which a #Fields line names the columns. */
-#ifndef CLI_REPLAY_FORMAT_W3C_H
-#define CLI_REPLAY_FORMAT_W3C_H
+#ifndef LOGS_W3C_H
+#define LOGS_W3C_H
 
-#include "replay/format/entry.h"
+#include "logs/entry.h"
 
 #define W3C_MAX_COLUMNS 128 /* further ones are ignored */
 #define W3C_NAMES_SIZE 4096

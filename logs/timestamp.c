@@ -1,5 +1,5 @@
 /* strptime() and timegm() are not used: they would take most of a replay's time. */
-#include "replay/format/timestamp.h"
+#include "logs/timestamp.h"
 
 #define DAYS_FROM_YEAR_0_TO_1970 719468 /* from 1 March */
 

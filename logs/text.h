@@ -1,6 +1,6 @@
 /* A piece of a line: any bytes, with no NUL at the end. */
-#ifndef CLI_REPLAY_FORMAT_TEXT_H
-#define CLI_REPLAY_FORMAT_TEXT_H
+#ifndef LOGS_TEXT_H
+#define LOGS_TEXT_H
 
 #include <stdbool.h>
 #include <string.h>

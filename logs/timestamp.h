@@ -3,11 +3,11 @@
  *     01/Aug/1995:06:00:00 +0000    with or without a fraction and a zone
  *     1995-08-01T06:00:00.123Z      likewise, and with a space for the T
  *     807256800.123                 since 1970, also in milli-, micro- or nanoseconds */
-#ifndef CLI_REPLAY_FORMAT_TIMESTAMP_H
-#define CLI_REPLAY_FORMAT_TIMESTAMP_H
+#ifndef LOGS_TIMESTAMP_H
+#define LOGS_TIMESTAMP_H
 
+#include "logs/text.h"
 #include "ration.h"
-#include "replay/format/text.h"
 
 struct timestamp {
     int64_t time_us; /* since 1970, and not negative; UTC is assumed if there is no zone */

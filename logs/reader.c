@@ -1,10 +1,11 @@
-#include "replay/format/reader.h"
+#include "logs/reader.h"
 
-#include "byte_order_mark.h"
-#include "replay/format/common_log.h"
+#include "logs/common_log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct format {
     const char *name;
@@ -19,9 +20,9 @@ struct format {
     "\"$http_user_agent\" $_trailer"
 #define HAPROXY                                                                                    \
     "$remote_addr:$port [$time_local] $frontend $backend "                                         \
-    "$_number/$_number/$_number/$_number/$_number $_number $others\"$request\""
+    "$_number/$_number/$_number/$_number/$_number $status $others\"$request\""
 #define ELB                                                                                        \
-    "$time_iso8601 $balancer $remote_addr:$port $backend $_number $_number $_number $_number "     \
+    "$time_iso8601 $balancer $remote_addr:$port $backend $_number $_number $_number $status "      \
     "$_number $_number $_number \"$request\" \"$http_user_agent\""
 
 static bool is_certain_after_syslog(const struct entry *entry, bool expected)
@@ -143,8 +144,9 @@ static enum verdict read_by_guess(struct reader *reader, struct text line, struc
 
 enum verdict reader_read(struct reader *reader, struct text line, struct entry *entry)
 {
-    line =
-        text_trim(text_between(line.at + byte_order_mark_len(line.at, line.len), text_end(line)));
+    if (line.len > 0 && *line.at == *BYTE_ORDER_MARK)
+        text_skip(&line, BYTE_ORDER_MARK);
+    line = text_trim(line);
     if (line.len == 0 || (*line.at == '#' && w3c_read_directive(&reader->w3c, line)))
         return LINE_BLANK;
     if (reader->formats->given)

@@ -1,4 +1,4 @@
-#include "replay/format/template.h"
+#include "logs/template.h"
 
 #include <ctype.h>
 

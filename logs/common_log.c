@@ -1,4 +1,4 @@
-#include "replay/format/common_log.h"
+#include "logs/common_log.h"
 
 static bool read_address(struct text text, ration_address *address)
 {

@@ -1,9 +1,9 @@
 /* What one line of a log says. Every format splits a line into named values, and the names give
  * them their meaning. */
-#ifndef CLI_REPLAY_FORMAT_ENTRY_H
-#define CLI_REPLAY_FORMAT_ENTRY_H
+#ifndef LOGS_ENTRY_H
+#define LOGS_ENTRY_H
 
-#include "replay/format/timestamp.h"
+#include "logs/timestamp.h"
 
 #define ENTRY_MAX_CLIENT_LEN 255 /* as long as a host name can be */
 #define ENTRY_MAX_HEADERS 100    /* further ones are ignored */
@@ -20,6 +20,7 @@ enum field {
     FIELD_TARGET, /* with its query */
     FIELD_PATH,   /* without */
     FIELD_QUERY,
+    FIELD_STATUS,
     FIELD_USER,
     FIELD_HEADER,
     /* These serve to recognise a format. */
@@ -64,11 +65,12 @@ struct entry {
     struct text peer; /* the last of FIELD_CLIENT, whose others become FIELD_FORWARDED */
     bool peer_is_address;
     ration_address address;
+    int status; /* of the response, from 100 to 599; 0 if the line has none */
 };
 
 void entry_clear(struct entry *entry);
 void entry_add(struct entry *entry, const struct meaning *meaning, struct text value);
-/* Works out the time and the peer. */
+/* Works out the time, the peer and the status. */
 enum verdict entry_finish(struct entry *entry);
 
 /* The X-Forwarded-For list that the peer passed on; empty if there is none. */

@@ -1,4 +1,4 @@
-#include "replay/format/w3c.h"
+#include "logs/w3c.h"
 
 static const char *const directives[] = {
     "#Version:", "#Software:", "#Date:", "#Remark:", "#Start-Date:", "#End-Date:"};

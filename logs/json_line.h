@@ -1,8 +1,8 @@
 /* Lines that are a JSON object each. */
-#ifndef CLI_REPLAY_FORMAT_JSON_LINE_H
-#define CLI_REPLAY_FORMAT_JSON_LINE_H
+#ifndef LOGS_JSON_LINE_H
+#define LOGS_JSON_LINE_H
 
-#include "replay/format/entry.h"
+#include "logs/entry.h"
 
 #include <jansson.h>
 

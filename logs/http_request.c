@@ -1,4 +1,4 @@
-#include "replay/http_request.h"
+#include "logs/http_request.h"
 
 /* Adds to the string in hand. Servers log an odd byte as \xNN, which a URL writes as %NN. */
 static void append(struct http_request *http, struct text text)
