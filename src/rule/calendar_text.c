@@ -1,7 +1,9 @@
 #include "rule/calendar_text.h"
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/scan.h"
+#include "rule/zone.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,19 +43,28 @@ static bool scan_hours_and_minutes(const char **text, int64_t *total_min)
     return hours < 24 && minutes < 60 && is_digit((*text)[-1]);
 }
 
-ration_status scan_utc_offset(const char **text, ration_calendar *calendar, ration_error *error)
+static ration_status scan_zone_name(const char **text, size_t len, ration_calendar *calendar,
+                                    ration_error *error)
+{
+    char name[MAX_ZONE_NAME_LEN + 2]; /* so that one that is too long stays so */
+    snprintf(name, sizeof name, "%.*s", (int)least((int64_t)len, sizeof name), *text);
+    *text += len;
+    return zone_load(name, &calendar->zone, error);
+}
+
+ration_status scan_time_zone(const char **text, ration_calendar *calendar, ration_error *error)
 {
     bool utc = scan_word(text, "utc gmt z");
     char sign = scan_peek(text);
-    if (!utc && is_letter(sign))
-        return fail(error, RATION_INVALID,
-                    "only offsets from UTC are known, not the names of zones; write tz=+05:30 or "
-                    "tz=-08:00, for example");
+    size_t word_len = strcspn(*text, " \t\r\n,;\xc2");
+    if (!utc && word_len > 0 && sign != '+' && sign != '-' && !is_digit(sign))
+        return scan_zone_name(text, word_len, calendar, error);
     int64_t offset_min = 0;
     bool has_sign = scan_mark(text, '+') || scan_mark(text, '-');
     if (has_sign ? !scan_hours_and_minutes(text, &offset_min) : !utc)
         return fail(error, RATION_INVALID,
-                    "write the offset from UTC with its sign, as in tz=+05:30 or tz=-08:00");
+                    "write a zone, as in tz=Europe/Berlin, or the offset from UTC with its sign, "
+                    "as in tz=+05:30");
     calendar->utc_offset_min = (int32_t)(sign == '-' ? -offset_min : offset_min);
     return RATION_OK;
 }
@@ -80,8 +91,10 @@ ration_status scan_from_day(const char **text, ration_calendar *calendar, ration
 char *calendar_format(ration_calendar calendar, char text[RATION_TEXT_SIZE])
 {
     *text = '\0';
-    int offset_min = abs(calendar.utc_offset_min);
-    if (offset_min != 0)
+    int offset_min = abs(calendar.utc_offset_min % (24 * 60));
+    if (calendar.zone != NULL)
+        snprintf(text, RATION_TEXT_SIZE, " tz=%.*s", MAX_ZONE_NAME_LEN, calendar.zone);
+    else if (offset_min != 0)
         snprintf(text, RATION_TEXT_SIZE, " tz=%c%02d:%02d", calendar.utc_offset_min < 0 ? '-' : '+',
                  offset_min / 60, offset_min % 60);
     size_t len = strlen(text);

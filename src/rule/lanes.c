@@ -10,6 +10,11 @@ static bool compete_for_a_lane(const ration_rule *a, const ration_rule *b)
            strncmp(a->unit, b->unit, sizeof a->unit) == 0;
 }
 
+static const char *zone_of(const ration_rule *rule)
+{
+    return rule->calendar.zone != NULL ? rule->calendar.zone : "";
+}
+
 /* Negative if `a` ranks first, and 0 if the rules are the same. */
 static int64_t compare_ranks(const ration_rule *a, const ration_rule *b)
 {
@@ -21,7 +26,12 @@ static int64_t compare_ranks(const ration_rule *a, const ration_rule *b)
         return rule_capacity(a) - rule_capacity(b);
     if (a->period_us != b->period_us)
         return a->period_us - b->period_us;
-    return (int64_t)a->flags - (int64_t)b->flags;
+    if (a->calendar.from_day != b->calendar.from_day)
+        return a->calendar.from_day - b->calendar.from_day;
+    /* Offsets to the west rank last, as they do in the stores that exist. */
+    if (a->calendar.utc_offset_min != b->calendar.utc_offset_min)
+        return (uint16_t)a->calendar.utc_offset_min - (uint16_t)b->calendar.utc_offset_min;
+    return strcmp(zone_of(a), zone_of(b));
 }
 
 static uint64_t with_extras(const ration_rule *rule, uint64_t lane)

@@ -2,8 +2,7 @@
 
 #include "base/scan.h"
 #include "rule/calendar_text.h"
-
-#include <stdlib.h>
+#include "rule/zone.h"
 
 #define MAX_UTC_OFFSET_MIN (24 * 60 - 1)
 
@@ -31,12 +30,20 @@ static ration_status calendar_check(const ration_rule *rule, ration_error *error
     if (calendar_period_name(rule->period_us) == NULL)
         return fail(error, RATION_INVALID,
                     "a calendar's period is one second, minute, hour, day, week, month or year");
-    if (abs(rule->calendar.utc_offset_min) > MAX_UTC_OFFSET_MIN)
+    const ration_calendar *calendar = &rule->calendar;
+    if (calendar->utc_offset_min < -MAX_UTC_OFFSET_MIN ||
+        calendar->utc_offset_min > MAX_UTC_OFFSET_MIN)
         return fail(error, RATION_INVALID, "the offset from UTC must be less than a day");
-    if (rule->calendar.from_day != 0 && rule->period_us < RATION_WEEK)
+    TRY(count_check("calendar's from_day", calendar->from_day, 0, UINT16_MAX, error));
+    if (calendar->from_day != 0 && rule->period_us < RATION_WEEK)
         return fail(error, RATION_INVALID,
                     "from= says when a week, month or year starts; leave it out");
-    return RATION_OK;
+    if (calendar->zone == NULL)
+        return RATION_OK;
+    if (calendar->utc_offset_min != 0)
+        return fail(error, RATION_INVALID, "a calendar has a zone or an offset from UTC, not both");
+    const char *lasting_name;
+    return zone_load(calendar->zone, &lasting_name, error);
 }
 
 ration_status rule_check_extras(const ration_rule *rule, ration_error *error)

@@ -31,6 +31,6 @@ char *ration_rule_format(const ration_rule *rule, char text[RATION_TEXT_SIZE])
     int len = snprintf(text, RATION_TEXT_SIZE, "%" PRId64 "%s%.15s/%.24s%s%.10s", rule->limit,
                        rule_has_unit(rule) ? " " : "", rule->unit, period,
                        *algorithm != '\0' ? " " : "", algorithm);
-    snprintf(text + len, RATION_TEXT_SIZE - (size_t)len, "%.32s", options);
+    snprintf(text + len, RATION_TEXT_SIZE - (size_t)len, "%.68s", options);
     return text;
 }

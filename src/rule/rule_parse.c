@@ -14,81 +14,8 @@
 #define REQUEST_WORDS                                                                              \
     "r req reqs request requests hit hits call calls query queries try tries attempt attempts "    \
     "times"
+#define MONEY_WORDS "usd eur aud cad nzd dollar dollars euro euros"
 #define DEFAULT_LEASE_US (30 * RATION_SECOND)
-
-/* ---- The limit ------------------------------------------------------------------------------- */
-
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* `text` is at the point of "0.1/s". Suggests the same rate over a longer period. */
-static ration_status explain_fraction(int64_t whole, const char *text, ration_error *error)
-{
-    int64_t hits = least(whole, RATION_MAX_COUNT);
-    int64_t periods = 1;
-    for (text++; is_digit(*text) && periods < 1000000; text++) {
-        hits = hits * 10 + (*text - '0');
-        periods *= 10;
-    }
-    int64_t divisor = common_divisor(hits, periods);
-    int64_t period_us = RATION_SECOND;
-    text += strcspn(text, "/");
-    if (scan_mark(&text, '/'))
-        (void)scan_duration(&text, "", &period_us, NULL);
-    period_us = (int64_t)(product(period_us, periods / divisor) % (wide)INT64_MAX);
-    return fail(error, RATION_INVALID, "the limit must be a whole number; write %" PRId64 "/%s",
-                hits / divisor, ration_duration_format(period_us, (char[RATION_TEXT_SIZE]){0}));
-}
-
-/* `text` is at the comma of Laravel's "60,1", which means 60 in one minute. */
-static bool is_count_of_minutes(const char *text, int64_t *minutes)
-{
-    return scan_mark(&text, ',') && strspn(text, DIGITS) != 3 && scan_number(&text, minutes) &&
-           scan_peek(&text) == '\0';
-}
-
-static ration_status scan_count(const char **text, const char *what, int64_t *count,
-                                ration_error *error)
-{
-    *count = 0;
-    bool read = scan_number(text, count);
-    char next = scan_peek(text);
-    size_t more_digits = next != '\0' ? strspn(*text + 1, DIGITS) : 0;
-    int64_t minutes;
-    if (next == '.' && more_digits > 0 && (more_digits != 3 || *count == 0))
-        return *what == 'l' ? explain_fraction(*count, *text, error)
-                            : fail(error, RATION_INVALID, "the %s must be a whole number", what);
-    if (*count > RATION_MAX_QUOTA)
-        return fail(error, RATION_INVALID,
-                    "the %s must be 1 to 2147483647, or %" PRId64
-                    " in a window with a unit or a calendar",
-                    what, RATION_MAX_QUOTA);
-    if (!read || *count == 0)
-        return fail(error, RATION_INVALID,
-                    "the %s must be a whole number from 1 to 2147483647, as in %s", what,
-                    *what == 'l' ? "100/min" : "50/s bucket burst=100");
-    if (scan_word(text, "k thousand"))
-        return fail(error, RATION_INVALID, "write the %s in full: %" PRId64 "000", what, *count);
-    if (is_count_of_minutes(*text, &minutes))
-        return fail(error, RATION_INVALID,
-                    "if the second number is minutes, write %" PRId64 "/%.*" PRId64 "min", *count,
-                    minutes != 1, minutes != 1 ? minutes : 0);
-    if (more_digits > 0 && ascii_lower(next) == 'e')
-        return fail(error, RATION_INVALID,
-                    "write the %s in full, as a whole number without an exponent", what);
-    if (is_digit(next) || (more_digits > 0 && strchr(",._'", next) != NULL))
-        return fail(error, RATION_INVALID,
-                    "the %s must be a whole number without separators; write 1000, not 1,000",
-                    what);
-    return RATION_OK;
-}
 
 /* ---- The unit and the period ----------------------------------------------------------------- */
 
@@ -182,6 +109,119 @@ static ration_status scan_period(const char **text, ration_rule *rule, ration_er
                : scan_duration(text, lead, &rule->period_us, error);
 }
 
+/* ---- The limit ------------------------------------------------------------------------------- */
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* `number` is the limit as it was written, and stands for `parts` / `scale`. A longer period would
+ * change what a budget means, so the way out is a smaller unit. */
+static ration_status explain_fraction_of_unit(const char *number, int64_t parts, int64_t scale,
+                                              const char *unit, ration_error *error)
+{
+    int len = (int)least((int64_t)strspn(number, DIGITS ".,"), 30);
+    if (scale <= 100 && is_one_of(unit, MONEY_WORDS))
+        return fail(error, RATION_INVALID,
+                    "the limit must be a whole number, so count cents: write %" PRId64
+                    " cents in place of %.*s %s",
+                    parts * (100 / scale), len, number, unit);
+    return fail(error, RATION_INVALID,
+                "the limit must be a whole number, so count a smaller unit than %s, such as cents "
+                "or bytes, and give costs in that unit too",
+                unit);
+}
+
+/* `number` is at the start of "0.1/s" or "49,99 eur/month". */
+static ration_status explain_fraction(const char *number, ration_error *error)
+{
+    const char *text = number;
+    int64_t parts = 0;
+    scan_number(&text, &parts);
+    scan_peek(&text);
+    const char *digit = text + 1;
+    text = digit + strspn(digit, DIGITS);
+    int64_t scale = 1;
+    for (; digit + strspn(digit, "0") < text && parts < RATION_MAX_QUOTA && scale < 1000000000;
+         digit++) {
+        parts = parts * 10 + (*digit - '0');
+        scale *= 10;
+    }
+    bool exact = digit + strspn(digit, "0") == text && parts > 0 && parts < RATION_MAX_QUOTA;
+    if (exact && scale == 1)
+        return fail(error, RATION_INVALID, "write the limit without decimals: %" PRId64, parts);
+
+    ration_rule rule = {0};
+    bool has_period = scan_period(&text, &rule, NULL) == RATION_OK;
+    if (rule_has_unit(&rule))
+        return explain_fraction_of_unit(number, parts, exact ? scale : INT64_MAX, rule.unit, error);
+    int64_t divisor = common_divisor(parts, scale);
+    if (!exact || !has_period || strcasestr(text, "calendar") != NULL ||
+        parts / divisor > RATION_MAX_COUNT ||
+        product(rule.period_us, scale / divisor) > RATION_MAX_DURATION)
+        return fail(error, RATION_INVALID,
+                    "the limit must be a whole number; round it, or count cents if it is money");
+    /* The same rate over a longer period. */
+    return fail(
+        error, RATION_INVALID, "the limit must be a whole number; write %" PRId64 "/%s",
+        parts / divisor,
+        ration_duration_format(rule.period_us * (scale / divisor), (char[RATION_TEXT_SIZE]){0}));
+}
+
+/* `text` is at the comma of Laravel's "60,1", which means 60 in one minute. */
+static bool is_count_of_minutes(const char *text, int64_t *minutes)
+{
+    return scan_mark(&text, ',') && strspn(text, DIGITS) != 3 && scan_number(&text, minutes) &&
+           scan_peek(&text) == '\0';
+}
+
+static ration_status scan_count(const char **text, const char *what, int64_t *count,
+                                ration_error *error)
+{
+    *count = 0;
+    scan_peek(text);
+    const char *number = *text;
+    bool read = scan_number(text, count);
+    char next = scan_peek(text);
+    size_t more_digits = next != '\0' ? strspn(*text + 1, DIGITS) : 0;
+    int64_t minutes = 0;
+    bool has_minutes = is_count_of_minutes(*text, &minutes);
+    /* Either mark may part thousands as well, as in 1.000 and 1,00,000. */
+    if ((next == '.' || (next == ',' && !has_minutes)) && more_digits > 0 &&
+        (more_digits != 3 || *count == 0) && (*text)[1 + more_digits] != next)
+        return *what == 'l' ? explain_fraction(number, error)
+                            : fail(error, RATION_INVALID, "the %s must be a whole number", what);
+    if (*count > RATION_MAX_QUOTA)
+        return fail(error, RATION_INVALID,
+                    "the %s must be 1 to 2147483647, or %" PRId64
+                    " in a window with a unit or a calendar",
+                    what, RATION_MAX_QUOTA);
+    if (!read || *count == 0)
+        return fail(error, RATION_INVALID,
+                    "the %s must be a whole number from 1 to 2147483647, as in %s", what,
+                    *what == 'l' ? "100/min" : "50/s bucket burst=100");
+    if (scan_word(text, "k thousand"))
+        return fail(error, RATION_INVALID, "write the %s in full: %" PRId64 "000", what, *count);
+    if (has_minutes)
+        return fail(error, RATION_INVALID,
+                    "if the second number is minutes, write %" PRId64 "/%.*" PRId64 "min", *count,
+                    minutes != 1, minutes != 1 ? minutes : 0);
+    if (more_digits > 0 && ascii_lower(next) == 'e')
+        return fail(error, RATION_INVALID,
+                    "write the %s in full, as a whole number without an exponent", what);
+    if (is_digit(next) || (more_digits > 0 && strchr(",._'", next) != NULL))
+        return fail(error, RATION_INVALID,
+                    "the %s must be a whole number without separators; write 1000, not 1,000",
+                    what);
+    return RATION_OK;
+}
+
 /* ---- The algorithm and its options ----------------------------------------------------------- */
 
 static ration_status scan_burst(const char **text, ration_rule *rule, ration_error *error)
@@ -196,7 +236,7 @@ static ration_status scan_lease(const char **text, ration_rule *rule, ration_err
 
 static ration_status scan_zone(const char **text, ration_rule *rule, ration_error *error)
 {
-    return scan_utc_offset(text, &rule->calendar, error);
+    return scan_time_zone(text, &rule->calendar, error);
 }
 
 static ration_status scan_from(const char **text, ration_rule *rule, ration_error *error)
@@ -212,7 +252,7 @@ static const struct option {
 } options[] = {
     {"burst", "bursts", RATION_BUCKET, scan_burst},
     {"lease", "leases", RATION_CONCURRENT, scan_lease},
-    {"tz", "offsets", RATION_CALENDAR, scan_zone},
+    {"tz", "zones", RATION_CALENDAR, scan_zone},
     {"from", "dates", RATION_CALENDAR, scan_from},
 };
 #define OPTION_ROWS (sizeof options / sizeof *options)

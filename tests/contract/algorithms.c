@@ -61,16 +61,6 @@ static void a_changed_limit_keeps_the_count(void **unused)
     }
 }
 
-static void a_changed_period_moves_only_a_renewable_close(void **unused)
-{
-    (void)unused;
-    take("fixed", "5/60s", 1);
-    take("renewed", "5/60s", 1);
-    at(10 * S);
-    assert_accepted(take("fixed", "5/600s", 1), 2, 3, 50 * S);
-    assert_accepted(take("renewed", "5/600s renew", 1), 2, 3, 600 * S);
-}
-
 static void the_largest_rule_is_exact(void **unused)
 {
     (void)unused;
@@ -215,7 +205,6 @@ int test_algorithms(void)
         CASE(a_renewable_window_closes_one_period_after_its_last_hit),
         CASE(a_refusal_moves_nothing_under_any_algorithm),
         CASE(a_changed_limit_keeps_the_count),
-        CASE(a_changed_period_moves_only_a_renewable_close),
         CASE(the_largest_rule_is_exact),
         CASE(the_shortest_period_is_exact),
         CASE(a_sliding_log_says_when_enough_hits_will_have_lapsed),

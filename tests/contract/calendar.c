@@ -41,6 +41,54 @@ static void a_quota_closes_when_its_period_ends(void **unused)
     }
 }
 
+/* The cases are in order of time, as the clock cannot go back. */
+static void a_quota_follows_the_clocks_of_its_zone(void **unused)
+{
+    (void)unused;
+    static const struct {
+        const char *period, *zone, *start, *close;
+    } cases[] = {
+        {"hour", "Asia/Kathmandu", "2027-02-01 00:15", "2027-02-01 01:15"},
+        {"month", "America/Los_Angeles", "2027-03-01 08:00", "2027-04-01 07:00"},
+        /* A midnight that comes twice, after 23:59 and after 00:59, starts one day of 25 hours. */
+        {"day", "America/Havana", "2027-11-07 04:00", "2027-11-08 05:00"},
+        {"day", "America/Los_Angeles", "2028-03-12 08:00", "2028-03-13 07:00"}, /* 23 hours */
+        /* The clock goes from 02:00 back to 01:30, and later from 02:00 on to 02:30. */
+        {"hour", "Australia/Lord_Howe", "2028-04-01 14:00", "2028-04-01 15:30"},
+        {"hour", "Australia/Lord_Howe", "2028-09-30 15:30", "2028-09-30 16:00"},
+        {"day", "America/Los_Angeles", "2028-11-05 07:00", "2028-11-06 08:00"}, /* 25 hours */
+        /* It goes from 23:59 to 01:00, so the day that has no midnight starts with the jump. */
+        {"day", "America/Santiago", "2029-09-01 04:00", "2029-09-02 04:00"},
+        {"day", "America/Santiago", "2029-09-02 04:00", "2029-09-03 03:00"},
+        /* The hour from 01:00 comes twice, and each is a period. */
+        {"hour", "America/Los_Angeles", "2029-11-04 08:00", "2029-11-04 09:00"},
+        {"hour", "America/Los_Angeles", "2029-11-04 09:00", "2029-11-04 10:00"},
+        /* No zone file lists a year this late. */
+        {"week", "Europe/Berlin", "2060-03-21 23:00", "2060-03-28 22:00"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const char *rule = text_of("2/%s calendar tz=%s", cases[i].period, cases[i].zone);
+        int64_t close_us = time_of(cases[i].close);
+        at(time_of(cases[i].start));
+        assert_accepted(take(rule, rule, 2), 2, 0, close_us - now());
+        at(close_us - MS);
+        assert_refused(take(rule, rule, 1), 2, 0, MS);
+        at(close_us);
+        assert_accepted(peek(rule, rule, 1), 0, 2, 0);
+    }
+}
+
+static void quotas_of_two_zones_in_one_take_keep_their_own_closes(void **unused)
+{
+    (void)unused;
+    ask(request_for("k", "5/day calendar tz=Asia/Tokyo, 5/day calendar tz=Europe/London"));
+    ration_request *swapped =
+        request_for("k", "5/day calendar tz=Europe/London, 5/day calendar tz=Asia/Tokyo");
+    ask(swapped);
+    assert_accepted(swapped->each[0], 2, 3, 16 * RATION_HOUR);
+    assert_accepted(swapped->each[1], 2, 3, 7 * RATION_HOUR);
+}
+
 static void a_quota_is_back_at_exactly_midnight(void **unused)
 {
     (void)unused;
@@ -109,6 +157,8 @@ int test_calendar(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_quota_closes_when_its_period_ends),
+        CASE(a_quota_follows_the_clocks_of_its_zone),
+        CASE(quotas_of_two_zones_in_one_take_keep_their_own_closes),
         CASE(a_quota_is_back_at_exactly_midnight),
         CASE(a_billing_date_falls_on_a_short_months_last_day),
         CASE(a_quota_counts_apart_from_other_windows),

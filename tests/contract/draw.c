@@ -18,10 +18,12 @@ const struct model_policy policies[POLICY_COUNT] = {
 };
 static const char policy_file[] = "[policy p]\n"
                                   "limits = 4/s bucket, 9/10s sliding\n"
+                                  "tier.other = 6/2s counter, 30/day calendar tz=Europe/Berlin\n"
                                   "tier.more = 8/s bucket, 20/10s sliding, 2 concurrent lease=2s\n"
                                   "tier.free = unlimited\n"
                                   "[policy q]\n"
                                   "limits = 5/2s sliding, 60 tokens/3s bucket\n"
+                                  "tier.other = 7/2s sliding, 4/1500us renew counter\n"
                                   "tier.more = 9/2s sliding, 90 tokens/3s, 3 concurrent lease=1s\n"
                                   "tier.free = unlimited\n"
                                   "penalty = 200ms, 1s, 2.5ms\n"
@@ -52,9 +54,14 @@ static void draw_calendar(ration_rule *rule)
     static const int64_t periods_us[] = {S,          S,           RATION_MINUTE, RATION_HOUR,
                                          RATION_DAY, RATION_WEEK, RATION_MONTH,  RATION_YEAR};
     /* 31 January and 29 February 2024, and others. */
-    static const uint16_t from_days[] = {0, 19753, 19782, 19812, 20001};
+    static const int32_t from_days[] = {0, 19753, 19782, 19812, 20001};
+    static const char *const zones[] = {"America/Los_Angeles", "America/Santiago", "America/Havana",
+                                        "Australia/Lord_Howe", "Asia/Kathmandu"};
     rule->period_us = ANY(periods_us);
-    rule->calendar.utc_offset_min = (int16_t)(one_in(2) ? 0 : draw_below(2879) - 1439);
+    if (one_in(3))
+        rule->calendar.zone = ANY(zones);
+    else if (one_in(2))
+        rule->calendar.utc_offset_min = (int32_t)draw_below(2879) - 1439;
     rule->calendar.from_day = rule->period_us > RATION_DAY ? ANY(from_days) : 0;
 }
 
@@ -73,6 +80,8 @@ static ration_rule any_rule(void)
         draw_calendar(&rule);
     const char *unit = rule.algorithm != RATION_CONCURRENT ? ANY(units) : "";
     memcpy(rule.unit, unit, strlen(unit));
+    if (rule.algorithm <= RATION_RENEW && *unit == '\0' && one_in(2))
+        rule.flags = RATION_COUNTER;
     rule.limit = min(ANY(limits), largest_count(&rule));
     if (rule.algorithm == RATION_BUCKET && rule.limit < 100 && one_in(2))
         rule.burst = 1 + draw_below(12);
@@ -96,6 +105,11 @@ void draw_start_round(uint64_t round)
         rules[1] = rules[0];
         rules[1].limit = rules[0].limit / 2 + 2;
     }
+    /* Two that differ in their period alone do not, unless they are counters or leases. */
+    if (one_in(3) && rules[0].burst == 0) {
+        rules[2] = rules[0];
+        rules[2].period_us = rules[0].calendar.from_day != 0 ? RATION_WEEK : RATION_MINUTE;
+    }
 }
 
 static void draw_limits(struct model_request *model)
@@ -109,10 +123,11 @@ static void draw_limits(struct model_request *model)
 
 static void draw_tier(struct pair *pair)
 {
+    static const char *const tiers[] = {"more", "more", "more", "more", "other", "free"};
     struct model_request *model = &pair->model;
     pair->policy = policy_named(model->policy->name);
     if (one_in(3))
-        pair->policy = tier_named(model->policy->name, one_in(5) ? "free" : "more");
+        pair->policy = tier_named(model->policy->name, ANY(tiers));
     const ration_rule *own = ration_policy_rules(pair->policy, &model->count);
     model->key = ANY(keys);
     for (size_t i = 0; i < model->count; i++)

@@ -10,8 +10,7 @@ struct name {
     const struct model_policy *policy;
     const char *key;
     ration_rule rule;
-    bool alone; /* the key's only rule, whose period does not matter */
-    int rank;   /* among the key's rules that are alike in all else */
+    int rank; /* among the key's rules that are alike in all else */
 };
 
 static struct {
@@ -44,18 +43,22 @@ void model_set_time(int64_t unix_time_us)
 
 /* ---- Which state a limit has ---- */
 
-static bool are_alike(const ration_rule *a, const ration_rule *b, bool whatever_the_period)
+/* The period is part of a state's name, but for a counter's and a lease's. */
+static bool are_alike(const ration_rule *a, const ration_rule *b)
 {
-    return sort_of(a) == sort_of(b) && strcmp(a->unit, b->unit) == 0 &&
+    return sort_of(a) == sort_of(b) && strcmp(a->unit, b->unit) == 0 && a->flags == b->flags &&
            (a->algorithm == RATION_CALENDAR) == (b->algorithm == RATION_CALENDAR) &&
-           (whatever_the_period || sort_of(a) == LEASES || a->period_us == b->period_us);
+           (a->flags == RATION_COUNTER || sort_of(a) == LEASES || a->period_us == b->period_us);
+}
+
+static bool belongs_to(const struct name *name, const struct model_policy *policy, const char *key)
+{
+    return name->policy == policy && strcmp(name->key, key) == 0;
 }
 
 static bool is_same_name(const struct name *a, const struct name *b)
 {
-    return a->policy == b->policy && strcmp(a->key, b->key) == 0 && a->rank == b->rank &&
-           (a->alone == b->alone || sort_of(&a->rule) == LEASES) &&
-           are_alike(&a->rule, &b->rule, a->alone);
+    return belongs_to(a, b->policy, b->key) && a->rank == b->rank && are_alike(&a->rule, &b->rule);
 }
 
 static struct state *find(struct name name)
@@ -68,7 +71,8 @@ static struct state *find(struct name name)
     if (at == state_count) {
         states[state_count++].name = name;
         state->sort = sort_of(&name.rule);
-        state->whole_ms = counters_are_whole_ms && name.alone && name.rule.unit[0] == '\0';
+        state->whole_ms = counters_are_whole_ms && name.rule.flags == RATION_COUNTER &&
+                          name.policy == NULL && name.rank == 0;
         state_clear(state);
     }
     state_age(state);
@@ -87,23 +91,28 @@ static bool ranks_before(const ration_limit *first, const ration_limit *second)
 {
     const ration_rule *a = &first->rule;
     const ration_rule *b = &second->rule;
-    const int64_t order[] = {(int64_t)a->algorithm - b->algorithm, a->limit - b->limit,
-                             capacity_of(a) - capacity_of(b),      a->period_us - b->period_us,
-                             (int64_t)a->flags - b->flags,         first - second};
-    return first_difference(order, 6) < 0;
+    const ration_calendar *x = &a->calendar;
+    const ration_calendar *y = &b->calendar;
+    const int64_t order[] = {(int64_t)a->algorithm - b->algorithm,
+                             a->limit - b->limit,
+                             capacity_of(a) - capacity_of(b),
+                             a->period_us - b->period_us,
+                             x->from_day - y->from_day,
+                             (x->utc_offset_min < 0) - (y->utc_offset_min < 0),
+                             x->utc_offset_min - y->utc_offset_min,
+                             strcmp(x->zone != NULL ? x->zone : "", y->zone != NULL ? y->zone : ""),
+                             first - second};
+    return first_difference(order, sizeof order / sizeof *order) < 0;
 }
 
 static struct state *state_of(const struct model_request *request, size_t index)
 {
     const ration_limit *own = &request->limits[index];
-    struct name name = {request->policy, own->key, own->rule, .alone = request->policy == NULL};
+    struct name name = {request->policy, own->key, own->rule, .rank = 0};
     for (const ration_limit *other = request->limits; other < request->limits + request->count;
-         other++) {
-        if (other == own || strcmp(other->key, own->key) != 0)
-            continue;
-        name.alone = false;
-        name.rank += are_alike(&other->rule, &own->rule, false) && ranks_before(other, own);
-    }
+         other++)
+        name.rank += strcmp(other->key, own->key) == 0 && are_alike(&other->rule, &own->rule) &&
+                     ranks_before(other, own);
     return find(name);
 }
 
@@ -272,16 +281,22 @@ bool model_give_back(const struct model_request *request)
     return refunded;
 }
 
-static struct state *only_state(const char *key, ration_algorithm algorithm)
-{
-    return find((struct name){.key = key, .rule.algorithm = algorithm, .alone = true});
-}
-
 ration_status model_give_back_without_rule(const char *key, int64_t cost, bool *refunded)
 {
-    *refunded = state_give_back_cost(only_state(key, RATION_FIXED), 0, cost);
-    *refunded |= state_give_back_cost(only_state(key, RATION_SLIDING), 0, cost);
-    bool has_bucket = only_state(key, RATION_BUCKET)->expires_at_us > model_now_us;
+    bool has_bucket = false;
+    *refunded = false;
+    for (size_t i = 0; i < state_count; i++) {
+        const ration_rule *rule = &states[i].name.rule;
+        struct state *state = &states[i].state;
+        if (!belongs_to(&states[i].name, NULL, key) || rule->unit[0] != '\0' ||
+            rule->algorithm == RATION_CALENDAR)
+            continue;
+        state_age(state);
+        if (state->sort == BUCKET)
+            has_bucket |= state->expires_at_us > model_now_us;
+        else
+            *refunded |= state_give_back_cost(state, 0, cost);
+    }
     return !*refunded && has_bucket ? RATION_INVALID : RATION_OK;
 }
 
@@ -320,11 +335,6 @@ bool model_extend(const struct model_request *request)
 }
 
 /* ---- Whole keys ---- */
-
-static bool belongs_to(const struct name *name, const struct model_policy *policy, const char *key)
-{
-    return name->policy == policy && strcmp(name->key, key) == 0;
-}
 
 enum model_found model_look_for(const struct model_policy *policy, const char *key)
 {

@@ -30,7 +30,7 @@ struct model_answer {
     ration_result each[RATION_MAX_LIMITS];
 };
 
-/* On Redis, a plain window's period is rounded up to a millisecond. */
+/* On Redis, a counter's period is rounded up to a millisecond. */
 void model_reset(bool like_redis);
 void model_set_time(int64_t unix_time_us);
 

@@ -2,6 +2,8 @@
 
 #include "support/check.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 int64_t model_now_us;
@@ -46,14 +48,37 @@ static bool period_starts_on(const ration_rule *rule, int64_t day)
            (rule->period_us == RATION_MONTH || date.tm_mon == from.tm_mon);
 }
 
+/* What the rule's clock reads. For a zone the C library says so, which ration never asks. */
+static int64_t clock_reading_s(const ration_rule *rule, time_t unix_s)
+{
+    const char *zone = rule->calendar.zone;
+    if (zone == NULL)
+        return unix_s + (int64_t)rule->calendar.utc_offset_min * 60;
+    const char *current = getenv("TZ");
+    if (current == NULL || strcmp(current, zone) != 0) {
+        setenv("TZ", zone, 1);
+        tzset();
+    }
+    struct tm date;
+    return unix_s + localtime_r(&unix_s, &date)->tm_gmtoff;
+}
+
+/* Watches the clock until it shows a new period. */
 static int64_t calendar_close_us(const ration_rule *rule)
 {
-    int64_t offset_us = rule->calendar.utc_offset_min * RATION_MINUTE;
-    int64_t step_us = min(rule->period_us, RATION_DAY);
-    int64_t next = (model_now_us + offset_us) / step_us + 1;
-    while (rule->period_us > RATION_DAY && !period_starts_on(rule, next))
-        next++;
-    return next * step_us - offset_us;
+    int64_t period_s = rule->period_us / RATION_SECOND;
+    int64_t step_s = min(period_s, rule->calendar.zone != NULL ? 15 * 60 : 86400);
+    int64_t time_s = model_now_us / RATION_SECOND;
+    int64_t unit_s = min(period_s, 86400);
+    int64_t latest = clock_reading_s(rule, time_s) / unit_s;
+    for (time_s -= clock_reading_s(rule, time_s) % step_s;;) {
+        time_s += step_s;
+        int64_t reading_s = clock_reading_s(rule, time_s);
+        bool is_new = reading_s / unit_s > latest || (period_s < 86400 && reading_s % unit_s == 0);
+        latest = max(latest, reading_s / unit_s);
+        if (is_new && (period_s <= 86400 || period_starts_on(rule, latest)))
+            return time_s * RATION_SECOND;
+    }
 }
 
 /* ---- Reading ---- */

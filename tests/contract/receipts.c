@@ -52,11 +52,11 @@ static void a_receipt_does_not_outlive_a_clear(void **unused)
 static void a_receipt_does_not_reach_past_a_shortened_period(void **unused)
 {
     (void)unused;
-    ration_receipt receipt = pay("k", "10/60s renew", 5);
-    take("k", "10/1s renew", 1);
+    ration_receipt receipt = pay("k", "10/60s renew counter", 5);
+    take("k", "10/1s renew counter", 1);
     at(2 * S);
-    take("k", "10/60s renew", 10);
-    assert_false(return_receipt("k", "10/60s renew", receipt));
+    take("k", "10/60s renew counter", 10);
+    assert_false(return_receipt("k", "10/60s renew counter", receipt));
 }
 
 static void a_renewal_leaves_receipts_good(void **unused)

@@ -71,6 +71,7 @@ const char *under_algorithm(const char *rate, size_t index);
 
 /* The suite's parts. Each returns how many of its tests failed. */
 int test_algorithms(void);
+int test_counts(void);
 int test_operations(void);
 int test_several_limits(void);
 int test_receipts(void);
