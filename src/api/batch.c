@@ -38,7 +38,7 @@ static size_t run_some(struct batch *batch, size_t first, size_t available)
     ration_result *results = batch->results + first;
 
     size_t count = 0;
-    for (; count < available && count < STORE_BATCH; count++) {
+    for (; count == 0 || (count < available && count < STORE_BATCH); count++) {
         ration_status status = plan_take(&plans[count], batch->store, &requests[count], 0, &error);
         if (status != RATION_OK && count > 0)
             break;
