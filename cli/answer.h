@@ -4,7 +4,7 @@
 
 #include "session.h"
 
-#define ANSWER_SIZE 400
+#define ANSWER_SIZE 512
 
 /* Prints one line of words, or `json`, which it frees either way. */
 __attribute__((format(printf, 3, 4))) int answer(const struct session *session, json_t *json,
