@@ -85,14 +85,22 @@ void session_aim(struct session *session, const char *key, size_t key_len)
         session->request = (ration_request){.key = key, .key_len = key_len, .cost = 1};
 }
 
-int session_open_store(struct session *session, enum if_missing if_missing)
+static int open_store(struct session *session, uint32_t flags)
 {
     STOP_UNLESS_DONE(session_load_config(session));
     const char *url = session_option(session, OPTION_STORE);
-    if (url == NULL && session->config != NULL)
-        url = ration_config_store_url(session->config);
-    ration_options options = {.flags = if_missing};
+    ration_options options = {.flags = flags, .config = session->config};
     return session_status(session, ration_open(url, &options, &session->store, &session->error));
+}
+
+int session_open_store(struct session *session, enum if_missing if_missing)
+{
+    return open_store(session, if_missing | RATION_OPEN_OPERATOR);
+}
+
+int session_open_own_store(struct session *session, enum if_missing if_missing)
+{
+    return open_store(session, if_missing);
 }
 
 void session_end(struct session *session)

@@ -54,8 +54,10 @@ enum if_missing {
     TAKE_IT_FOR_EMPTY = RATION_OPEN_NO_CREATE
 };
 
-/* Opens --store, else the policy file's url, else what the library opens by default. */
+/* For an operator's command: opens --store, else the store on which the policy file is enforced. */
 int session_open_store(struct session *session, enum if_missing if_missing);
+/* For a take and what follows from it, whose default store is always the caller's own. */
+int session_open_own_store(struct session *session, enum if_missing if_missing);
 
 /* The exit status for a call that was given `&session->error`. */
 int session_status(const struct session *session, ration_status status);

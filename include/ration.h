@@ -193,6 +193,9 @@ typedef enum ration_on_failure RATION_GROWS {
  * handle is an empty store of its own. Either flag holds for the fallback too, and enlarges
  * nothing. */
 #define RATION_OPEN_NO_CREATE UINT32_C(2)
+/* For an operator's tool, with a `config` and no URL: opens the store on which that policy file is
+ * enforced, which for root may be another user's default store, or fails and says why. */
+#define RATION_OPEN_OPERATOR UINT32_C(4)
 
 typedef struct ration_options {
     /* A clock in place of the system's, for tests and simulations, in microseconds from 0 up. If it
@@ -204,19 +207,24 @@ typedef struct ration_options {
     void (*sleep_us)(void *context, int64_t duration_us);
     void *context; /* kept until the store closes */
     ration_on_failure on_failure;
-    uint32_t flags; /* RATION_OPEN_EXISTING, RATION_OPEN_NO_CREATE, or 0 */
+    uint32_t flags; /* RATION_OPEN_ bits */
     /* A memory: or file: URL for RATION_ON_FAILURE_LOCAL, in place of the URL's fallback=. Without
      * either it is the user's default file, or memory: if you bring a clock. */
     const char *fallback_url;
     /* In place of the URL's namespace=, which is written like a policy's name. Handles in different
      * namespaces of one store share no counts and no blocks. */
     const char *name_space;
-    uint64_t reserved[6];
+    /* The policy file that the handle is for. Its [store] url stands in for a NULL URL, and an
+     * operator's command with the same file then finds this store. */
+    const struct ration_config *config;
+    /* For root, before it forks workers that become this user: the default store is theirs. */
+    uint64_t user_id;
+    uint64_t reserved[4];
 } ration_options;
 
 /* Opens a store. `options` may be NULL. On failure `*store` is NULL.
  *
- *     NULL                     $RATION_STORE, else the user's file in /dev/shm
+ *     NULL                     the config's URL, else $RATION_STORE, else the user's default store
  *     memory:                  this process alone; grows as needed
  *     file:PATH, or PATH       every process on the machine. A missing file is created, for
  *                              ?keys=N keys, with ?log_space=SIZE for logs and receipts; a

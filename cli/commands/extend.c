@@ -6,7 +6,7 @@
 static int extend(struct session *session)
 {
     STOP_UNLESS_DONE(request_read_with_receipt(session));
-    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    STOP_UNLESS_DONE(session_open_own_store(session, TAKE_IT_FOR_EMPTY));
     bool held;
     STOP_UNLESS_DONE(session_status(
         session, ration_request_extend(session->store, &session->request, &held, &session->error)));

@@ -39,7 +39,9 @@ static const char *why_nothing(const struct session *session)
 static int give_back(struct session *session)
 {
     STOP_UNLESS_DONE(read_what_to_refund(session));
-    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    STOP_UNLESS_DONE(session->request.receipt != NULL
+                         ? session_open_own_store(session, TAKE_IT_FOR_EMPTY)
+                         : session_open_store(session, TAKE_IT_FOR_EMPTY));
     bool refunded;
     STOP_UNLESS_DONE(session_status(session, refund(session, &refunded)));
     if (refunded)

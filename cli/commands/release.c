@@ -6,7 +6,7 @@
 static int release(struct session *session)
 {
     STOP_UNLESS_DONE(request_read_with_receipt(session));
-    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    STOP_UNLESS_DONE(session_open_own_store(session, TAKE_IT_FOR_EMPTY));
     bool released;
     STOP_UNLESS_DONE(
         session_status(session, ration_request_release(session->store, &session->request, &released,

@@ -43,7 +43,7 @@ static int run(struct session *session)
     STOP_UNLESS_DONE(find_program(&session->options, &own_count, &program));
     STOP_UNLESS_DONE(request_read(session, own_count, true));
     STOP_UNLESS_DONE(request_read_costs(session, TO_COUNT));
-    STOP_UNLESS_DONE(session_open_store(session, CREATE_IT));
+    STOP_UNLESS_DONE(session_open_own_store(session, CREATE_IT));
     struct signals signals;
     signals_hold(&signals);
     STOP_UNLESS_DONE(take_turn(session, &signals));

@@ -9,7 +9,7 @@ static int settle(struct session *session)
     if (session_option(session, OPTION_COST) == NULL)
         return report_bad_input("settle needs the real cost: --cost UNIT=N, or --cost N");
     STOP_UNLESS_DONE(request_read_costs(session, TO_SETTLE));
-    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    STOP_UNLESS_DONE(session_open_own_store(session, TAKE_IT_FOR_EMPTY));
     bool settled;
     STOP_UNLESS_DONE(
         session_status(session, ration_request_settle(session->store, &session->request, &settled,

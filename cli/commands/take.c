@@ -30,7 +30,7 @@ static int take(struct session *session)
     }
     if (session_option(session, OPTION_WANT_RECEIPT) != NULL || request_needs_receipt(session))
         request->receipt = &session->receipt;
-    STOP_UNLESS_DONE(session_open_store(session, CREATE_IT));
+    STOP_UNLESS_DONE(session_open_own_store(session, CREATE_IT));
     ration_result result;
     STOP_UNLESS_DONE(take_or_wait(session, &result));
     return answer_print(session, &result);

@@ -12,7 +12,8 @@ static ration_status fallback_open(ration_store *store, ration_store **fallback,
     ration_options options = {.now_us = store->clock.now_us,
                               .context = store->clock.context,
                               .on_failure = RATION_ON_FAILURE_ERROR,
-                              .flags = store->open_flags};
+                              .flags = store->open_flags,
+                              .user_id = store->user_id};
     ration_store *opened;
     const char *usual = options.now_us != NULL ? "memory:" : "file:";
     TRY(store_open(store->fallback_url != NULL ? store->fallback_url : usual, &options, &opened,

@@ -1,8 +1,10 @@
 /* Opening and closing a store. */
 #include "store/open.h"
 #include "api/failure.h"
+#include "config/config.h"
 #include "rule/rule.h"
 #include "store/openers.h"
+#include "store/policy_users.h"
 
 #include <stdlib.h>
 
@@ -19,9 +21,13 @@ static ration_status begin(const ration_options *given, ration_options *options,
         return fail(error, RATION_INVALID, "the place for the store is NULL");
     *store = NULL;
     *options = given != NULL ? *given : (ration_options){0};
-    uint64_t reserved = options->flags & ~(RATION_OPEN_EXISTING | RATION_OPEN_NO_CREATE);
+    uint64_t reserved =
+        options->flags & ~(RATION_OPEN_EXISTING | RATION_OPEN_NO_CREATE | RATION_OPEN_OPERATOR);
     for (size_t i = 0; i < sizeof options->reserved / sizeof *options->reserved; i++)
         reserved |= options->reserved[i];
+    if (options->user_id >= UINT32_MAX)
+        return fail(error, RATION_INVALID, "the user_id of ration_options is no user's");
+    options->flags &= ~RATION_OPEN_OPERATOR;
     TRY(failure_policy_check(options->on_failure, error));
     return reserved_check("ration_options", reserved, error);
 }
@@ -43,13 +49,21 @@ ration_status ration_open(const char *url, const ration_options *given, ration_s
     ration_options options;
     TRY(begin(given, &options, store, error));
     const char *source = "store URL";
+    bool is_operator = given != NULL && (given->flags & RATION_OPEN_OPERATOR) != 0;
+    const char *file = options.config != NULL ? options.config->path : NULL;
+    if (is_operator && url != NULL)
+        file = NULL; /* Who names a store gets that store. */
+    if (url == NULL && options.config != NULL)
+        url = options.config->store_url;
     if (url == NULL) {
         source = "$RATION_STORE";
         url = secure_getenv("RATION_STORE");
         if (url == NULL || *url == '\0')
             url = "file:";
     }
-    ration_status status = store_open(url, &options, store, error);
+    ration_status status = file == NULL  ? store_open(url, &options, store, error)
+                           : is_operator ? store_open_to_operate(file, url, &options, store, error)
+                                         : store_open_to_enforce(file, url, &options, store, error);
     if (status == RATION_OK)
         status = finish(store, error);
     if (status == RATION_INVALID)

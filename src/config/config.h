@@ -17,6 +17,7 @@
 struct ration_config {
     struct owned owned;    /* the file's text, and all that the fields below point to */
     const char *name;      /* for messages */
+    const char *path;      /* with links followed; NULL if the text came from no file */
     const char *directory; /* where relative paths start; NULL if the text came from no file */
     struct file_stamps files;
 

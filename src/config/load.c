@@ -110,6 +110,7 @@ ration_status ration_config_load(const char *path, ration_config **config, ratio
     ration_config *made = *config;
     /* With links followed, so that every way to the file leads to one store. A pipe has none. */
     char *real = owned_adopt(&made->owned, realpath(path, NULL));
+    made->path = real != NULL ? owned_copy(&made->owned, real) : NULL;
     made->directory = real != NULL ? dirname(real) : NULL;
     int line = 0;
     char *text;

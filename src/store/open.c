@@ -1,10 +1,45 @@
 #include "store/open.h"
 
+#include "base/scan.h"
+#include "base/siphash.h"
+#include "store/default_store.h"
 #include "store/schemes.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+#define NAMESPACE_SIZE 65
 
 const char *const failure_policy_words[] = {"error", "accept", "refuse", "local", NULL};
+
+/* It is written like a policy's name, and so gives `lower` the same in lower case. */
+static ration_status read_namespace(const char *name, char lower[NAMESPACE_SIZE],
+                                    ration_error *error)
+{
+    size_t len = 0;
+    for (; len < NAMESPACE_SIZE - 1 && name[len] != '\0'; len++) {
+        if (!is_letter(name[len]) && !is_digit(name[len]) &&
+            (len == 0 || strchr("-_.", name[len]) == NULL))
+            break;
+        lower[len] = ascii_lower(name[len]);
+    }
+    lower[len] = '\0';
+    if (len == 0 || name[len] != '\0')
+        return fail(error, RATION_INVALID,
+                    "\"%s\" cannot name a namespace; write 1 to %d ASCII letters and digits, and "
+                    "- _ or . after the first",
+                    SHOWN(name), NAMESPACE_SIZE - 1);
+    return RATION_OK;
+}
+
+static ration_status enter_namespace(ration_store *store, const char *name, ration_error *error)
+{
+    char lower[NAMESPACE_SIZE];
+    TRY(read_namespace(name, lower, error));
+    /* Which keeps namespaces apart in the fallback too. */
+    store->identity = siphash((const uint64_t[2]){store->identity}, lower, strlen(lower)).word[0];
+    return store_blame(store, store->methods->enter_namespace(store, lower, error), error);
+}
 
 /* Takes the URL apart, and moves its common options into those of `options` that are not set. */
 static ration_status read_url(const char *text, struct url *url, ration_options *options,
@@ -20,7 +55,28 @@ static ration_status read_url(const char *text, struct url *url, ration_options 
     const char *fallback_url = url_text(url, "fallback");
     if (options->fallback_url == NULL)
         options->fallback_url = fallback_url;
-    return RATION_OK;
+    const char *name_space = url_text(url, "namespace");
+    if (options->name_space == NULL)
+        options->name_space = name_space;
+    return options->name_space != NULL
+               ? read_namespace(options->name_space, (char[NAMESPACE_SIZE]){0}, error)
+               : RATION_OK;
+}
+
+static bool is_default(const struct url *url)
+{
+    return strcmp(url->scheme, "file") == 0 && *url->path == '\0';
+}
+
+bool store_url_is_default(const char *text)
+{
+    struct url url;
+    return url_parse(text, &url, NULL) == RATION_OK && is_default(&url);
+}
+
+uid_t options_user(const ration_options *options)
+{
+    return options->user_id != 0 ? (uid_t)options->user_id : geteuid();
 }
 
 static ration_status fallback_check(const char *text, ration_error *error)
@@ -58,7 +114,7 @@ ration_status store_open(const char *text, const ration_options *given, ration_s
     TRY(read_url(text, &url, &options, error));
     /* Before the store is opened, so that a mistake creates no file. */
     TRY(fallback_check(options.fallback_url, error));
-    if (options.now_us != NULL && strcmp(url.scheme, "file") == 0 && *url.path == '\0')
+    if (options.now_us != NULL && is_default(&url))
         return fail(
             error, RATION_INVALID,
             "a clock of your own would upset the default store; use memory: or a scratch file");
@@ -66,7 +122,8 @@ ration_status store_open(const char *text, const ration_options *given, ration_s
     enum opening opening = options.flags & RATION_OPEN_EXISTING    ? OPEN_EXISTING
                            : options.flags & RATION_OPEN_NO_CREATE ? OPEN_OR_EMPTY
                                                                    : OPEN_OR_CREATE;
-    TRY(scheme_open(&url, opening, &opened, error));
+    TRY(is_default(&url) ? default_open(&url, opening, options_user(&options), &opened, error)
+                         : scheme_open(&url, opening, &opened, error));
     return store_adopt(opened, &options, store, error);
 }
 
@@ -78,7 +135,10 @@ ration_status store_adopt(ration_store *opened, const ration_options *options, r
     opened->clock.context = options->context;
     opened->on_failure = options->on_failure;
     opened->open_flags = options->flags;
+    opened->user_id = options->user_id;
     ration_status status = fallback_check(options->fallback_url, error);
+    if (status == RATION_OK && options->name_space != NULL)
+        status = enter_namespace(opened, options->name_space, error);
     if (status == RATION_OK && options->fallback_url != NULL) {
         opened->fallback_url = strdup(options->fallback_url);
         status = opened->fallback_url != NULL ? RATION_OK : fail_no_memory(error);
@@ -95,6 +155,8 @@ void store_close(ration_store *store)
     while (store != NULL) {
         ration_store *fallback = store->fallback;
         free(store->fallback_url);
+        presence_end(&store->policy_presence);
+        presence_end(&store->default_presence);
         store->methods->close(store);
         store = fallback;
     }

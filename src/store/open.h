@@ -4,6 +4,8 @@
 
 #include "store/store.h"
 
+#include <sys/types.h>
+
 /* "error", "accept", "refuse" and "local", from RATION_ON_FAILURE_ERROR on, and then NULL. */
 extern const char *const failure_policy_words[];
 
@@ -18,6 +20,12 @@ ration_status store_url_check(const char *text, ration_error *error);
  * `opened`, and otherwise puts it in `*store`. */
 ration_status store_adopt(ration_store *opened, const ration_options *options, ration_store **store,
                           ration_error *error);
+
+/* Whether the URL is that of the default store: file: with no path. */
+bool store_url_is_default(const char *text);
+
+/* Whose default store the options ask for. */
+uid_t options_user(const ration_options *options);
 
 /* Closes its fallback too. NULL is ignored. */
 void store_close(ration_store *store);

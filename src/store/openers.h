@@ -24,7 +24,6 @@ enum scheme_trait {
 
 ration_status memory_open(struct url *url, enum opening opening, ration_store **store,
                           ration_error *error);
-/* An empty path means the user's default file. */
 ration_status file_open(struct url *url, enum opening opening, ration_store **store,
                         ration_error *error);
 

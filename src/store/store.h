@@ -5,6 +5,7 @@
 #include "algorithm/verdict.h"
 #include "base/error.h"
 #include "os/clock.h"
+#include "os/presence.h"
 #include "ration.h"
 
 /* Where keys live. Policies have a scope each, and plain rules share the one without a name. */
@@ -272,6 +273,8 @@ struct ration_store {
     bool is_borrowed;   /* it calls the program's own code to reach its server */
     /* Nonzero for a default store that a reboot erases: no rule or block may last longer. */
     int64_t longest_us;
+    uint64_t user_id; /* as in ration_options; it holds for the fallback too */
+    struct presence default_presence, policy_presence; /* see default_store.h and policy_users.h */
 };
 
 /* Puts the store's name before the message of a failure, and passes the status on. */

@@ -93,7 +93,8 @@ ration_status url_finish(const struct url *url, const char *known, ration_error 
                 return fail(error, RATION_INVALID, "the option %s is given twice",
                             SHOWN(option->name));
         return fail(error, RATION_INVALID,
-                    "there is no option \"%s\"; this store takes %s%son_failure and fallback",
+                    "there is no option \"%s\"; this store takes %s%snamespace, on_failure and "
+                    "fallback",
                     SHOWN(option->name), known, *known != '\0' ? ", " : "");
     }
     return RATION_OK;
