@@ -89,6 +89,8 @@ int rules_read_leading(char *const *words, size_t word_count, struct rules *rule
     const char *next = *used < word_count ? words[*used] : NULL;
     if (next == NULL || access(next, F_OK) == 0)
         return EXIT_DONE;
-    bool meant_as_rule = starts_like_a_rule(next) && (*used == 0 || strchr(next, '.') == NULL);
+    bool is_option = *used > 0 && next[strcspn(next, "=/.")] == '=';
+    bool meant_as_rule =
+        is_option || (starts_like_a_rule(next) && (*used == 0 || strchr(next, '.') == NULL));
     return meant_as_rule ? refuse_rule(words, *used + 1, *used) : EXIT_DONE;
 }

@@ -125,7 +125,8 @@ typedef enum ration_algorithm RATION_GROWS {
 /* Where and when the periods of a RATION_CALENDAR rule start. All zeroes is UTC. */
 typedef struct ration_calendar {
     /* A name in the system's zone data, such as "America/Los_Angeles", or NULL. The process reads
-     * each zone once. A name that ration_rule_parse() sets lives as long as the process. */
+     * each zone once. Copies of the rule keep the pointer, so use a literal, or a name that
+     * ration_rule_parse() has set, which lives as long as the process. */
     const char *zone;
     int32_t utc_offset_min; /* in place of a zone: -1439 to 1439; "tz=+05:30" is 330 */
     /* A day on which a week, month or year starts, counted from 1970-01-01. A month that is too

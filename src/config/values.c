@@ -123,7 +123,8 @@ static void separate(struct page *page, size_t index)
 static bool is_plain_rule(const char *text)
 {
     ration_rule rule;
-    if (ration_rule_parse(text, &rule, NULL) != RATION_OK || rule_is_extended(&rule))
+    if (ration_rule_parse(text, &rule, NULL) != RATION_OK || rule_is_extended(&rule) ||
+        rule_is_counter(&rule))
         return false;
     int64_t limit;
     scan_number(&text, &limit);
