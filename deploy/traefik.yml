@@ -2,7 +2,9 @@
 # copy another name, since Traefik takes a traefik.yml for its static configuration.
 #
 #     traefik --providers.file.filename=site.yml \
+#         --accessLog.filePath=/var/log/traefik/access.log \
 #         --entryPoints.web.address=:8080 \
+#         --entryPoints.web.http.maxHeaderBytes=32768 \
 #         --entryPoints.ration.address=127.0.0.1:8430 \
 #         --entryPoints.ration.forwardedHeaders.trustedIPs=127.0.0.1
 #
@@ -23,6 +25,7 @@ http:
       entryPoints: [ration]
       rule: Path(`/auth`)
       service: ration
+      observability: {accessLogs: false}
       # While ration does not answer, visitors get a 502 or 504. To fail open, and serve them unlimited:
       # middlewares: [fail-open]
 
@@ -39,8 +42,6 @@ http:
       forwardAuth:
         address: http://127.0.0.1:8430/auth
         trustForwardHeader: true
-        # Only these reach ration, besides X-Forwarded-*. List each header that is a policy's key.
-        authRequestHeaders: [Authorization, X-Api-Key]
 
     fail-open:
       errors:

@@ -4,6 +4,7 @@ endif()
 
 ration_python_test(gateway_nginx test_nginx.py)
 ration_python_test(gateway_caddy test_caddy.py)
+ration_python_test(gateway_haproxy test_haproxy.py)
 ration_python_test(gateway_alerts test_alerts.py)
 if(RATION_REDIS)
     ration_python_test(gateway_load test_load.py)

@@ -2,6 +2,7 @@
 import os
 import signal
 
+from harness import wait_until
 from gateways import BALANCER, BEHIND_BALANCER, FAIL_OPEN
 
 ROUTES = f"""
@@ -20,14 +21,27 @@ FORGED = {"Host": "shop.example.com", "X-Forwarded-For": "192.0.2.7",
           "X-Forwarded-Method": "OPTIONS", "X-Forwarded-Host": "cdn.example.com",
           "X-Forwarded-Uri": "/assets/a"}
 
+BY_HEADERS = """
+[policy session]
+match = /*
+key = cookie:session
+limits = 1/h
+[policy crawlers]
+match = /*
+match_header = User-Agent: *bot*
+limits = 1/h
+"""
 
-class EveryGateway:
+
+class EveryFront:
+    """What holds whether ration is asked as a server or runs inside the gateway."""
+
     def used(self, key="127.0.0.1", policy="site"):
         return self.server.used(key, policy)
 
     def leave(self, remaining):
         """Spends the visitor's budget of 100 for the whole site."""
-        self.server.call("take", "site", "127.0.0.1", cost=100 - remaining)
+        self.server.call("take", "site", "127.0.0.1", cost=100 - self.used() - remaining)
 
     def test_a_visitor_past_the_limit_sees_429_with_retry_after(self):
         self.open_site()
@@ -41,7 +55,32 @@ class EveryGateway:
             self.assertEqual(refusal.headers.get_all("RateLimit-Policy"), ['"site";q=100;w=60'])
         self.assertEqual(len(self.served), 2)
         self.assertEqual(self.visit(source="127.0.0.2").status, 200)
-        self.assertEqual(self.visit("/assets/a.css").status, 200)
+
+    def test_no_method_and_no_path_is_a_free_pass(self):
+        self.write("www/static/a.css", "")
+        self.open_site()
+        self.leave(0)
+        for method, path in ("OPTIONS", "/index.php"), ("GET", "/assets/a.php"):
+            self.assertEqual(self.visit(path, method=method).status, 429)
+        self.assertEqual(self.visit("/static/a.css").status, 200)
+        self.assertEqual(self.used(policy="static"), 1)
+
+    def test_cookies_and_other_headers_reach_the_policies(self):
+        self.open_site(BY_HEADERS)
+        self.assertEqual([self.visit(headers={"Cookie": f"a=1; session={name}"}).status
+                          for name in "aba"], [200, 200, 429])
+        self.assertEqual([self.visit(headers={"Cookie": f"session={agent}", "User-Agent": agent})
+                          .status for agent in ("abot", "person", "bbot")], [200, 200, 429])
+
+    def test_logins_that_succeed_are_given_back_and_guesses_are_not(self):
+        self.open_site()
+        for _ in range(2):
+            for _ in range(6):
+                self.assertEqual(self.visit("/login", {"X-Answer": 302}, b"a").status, 302)
+            wait_until(lambda: self.used(policy="login") == 0, "the refunds")
+        self.assertEqual([self.visit("/login", {"X-Answer": 401}, b"a").status for _ in range(11)],
+                         [401] * 10 + [429])
+        self.assertEqual(self.used(policy="login-attempts"), 22)
 
     def test_each_request_is_charged_once_and_arrives_whole(self):
         self.open_site()
@@ -76,6 +115,8 @@ class EveryGateway:
         self.visit(source="127.0.0.2")
         self.assertEqual((self.used("127.0.0.2"), self.used(BALANCER)), (0, 1))
 
+
+class EveryGateway(EveryFront):
     def answers_while_ration_hangs_and_is_gone(self):
         self.server.popen.send_signal(signal.SIGSTOP)
         os.waitpid(self.server.popen.pid, os.WUNTRACED)
@@ -112,7 +153,53 @@ class AddsFields:
     """For gateways that can add to the application's answer."""
 
     def test_an_accepted_visitor_sees_what_is_left(self):
-        self.open_site()
-        self.assertEqual(self.visit().limit_fields, {"ratelimit": '"site";r=99;t=60',
-                                                     "ratelimit-policy": '"site";q=100;w=60'})
+        self.open_site(ROUTES)
+        self.assertEqual(self.visit().limit_fields, {"ratelimit": '"site";r=99;t=3600',
+                                                     "ratelimit-policy": '"site";q=100;w=3600'})
         self.assertEqual(self.visit("/assets/a.css").limit_fields, {})
+
+
+LOCATIONS = """
+location /either { satisfy any; allow 127.0.0.2; deny all;
+                   auth_basic staff; auth_basic_user_file ../users; proxy_pass http://127.0.0.1:3000; }
+location /asks { auth_request /guard; proxy_pass http://127.0.0.1:3000; }
+location = /guard { internal; if ($http_x_pass) { return 204; } return 403; }
+location /dressed { error_page 403 404 /static/sorry.html; }
+location /moved { return 302 /page; }
+location /local { allow 127.0.0.1; deny all; proxy_pass http://127.0.0.1:3000; }
+location ~ \\.php$ { return 200 "a script ran"; }
+"""
+ALICE = {"Authorization": "Basic YWxpY2U6c2VjcmV0"}  # alice:secret
+
+
+class NginxLocations:
+    def open_locations(self):
+        self.write("users", "alice:{PLAIN}secret\n")
+        self.write("www/static/sorry.html", "sorry")
+        self.open_site(ROUTES, additions=LOCATIONS)
+
+    def test_ration_never_grants_access(self):
+        self.open_locations()
+        self.assertEqual(self.visit("/either").status, 401)
+        self.assertEqual(self.visit("/asks").status, 403)
+        self.assertEqual(self.visit("/local", {"X-Real-IP": "127.0.0.1"}, source="127.0.0.2").status,
+                         403)
+        self.assertEqual(self.served, [])
+
+    def test_no_location_gets_round_a_limit_or_is_charged_twice(self):
+        self.open_locations()
+        visits = [("/either", ALICE), ("/either", {}), ("/asks", {"X-Pass": "1"}), ("/asks", {}),
+                  ("/dressed", {}), ("/moved", {}), ("/a.php", {}), ("/static/a.php", {})]
+        self.assertEqual([self.visit(*visit).status for visit in visits],
+                         [200, 401, 200, 403, 404, 302, 200, 404])
+        self.assertEqual(self.used(), len(visits))
+        self.leave(0)
+        for visit in visits:
+            answer = self.visit(*visit)
+            self.assertEqual((answer.status, "Retry-After" in answer.headers), (429, True), visit)
+
+    def test_nor_does_an_address_that_satisfies_a_location(self):
+        self.open_locations()
+        self.server.call("take", "site", "127.0.0.2", cost=99)
+        self.assertEqual([self.visit("/either", source="127.0.0.2").status for _ in range(2)],
+                         [200, 429])

@@ -9,19 +9,23 @@ from harness import SOURCE, Process, free_port
 from serve import rig
 
 BALANCER = "127.0.0.77"
+PROBE = "127.0.0.78"
+NGINX = shutil.which("nginx") or "/usr/sbin/nginx"
 FAIL_OPEN = "To fail open"
 BEHIND_BALANCER = "Behind a load balancer"
 
 
 class Application(BaseHTTPRequestHandler):
-    """Echoes the request, or answers with the status that a path such as /status/403 asks for."""
+    """Echoes the request, or answers with the status that a path such as /status/403 or the
+    header X-Answer asks for."""
 
     def do_GET(self):
         body = self.path.encode() + self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.served.append(self.path)
         if self.path == "/crash":
             return
-        self.send_response(int(self.path[8:]) if self.path.startswith("/status/") else 200)
+        self.send_response(int(self.path[8:]) if self.path.startswith("/status/")
+                           else int(self.headers.get("X-Answer", 200)))
         self.send_header("Content-Length", len(body))
         self.end_headers()
         self.wfile.write(body)
@@ -45,22 +49,30 @@ def follow(advice, text):
 class Site(rig.TestCase):
     """A subclass names its `file`, and has its replacements() and a command() to run it."""
 
-    def open_site(self, policies=None, store=None, advice=(), timeout="50s"):
-        """The shipped timeouts are replaced, so that a slow machine does not run into them."""
+    def open_application(self):
         self.application = self.enterContext(ApplicationServer(("127.0.0.1", 0), Application))
         self.served = self.application.served = []
         threading.Thread(target=self.application.serve_forever, args=[0.01]).start()
         self.addCleanup(self.application.shutdown)
-        policies = policies or self.shipped("ration.ini", {"/run/ration": self.scratch})
-        self.server = self.serve(policies, store)
+
+    def open_site(self, policies=None, store=None, advice=(), timeout="50s", additions=""):
+        """The shipped timeouts are replaced, so that a slow machine does not run into them.
+        `additions` go where the file tells its user to put their own. A second call opens another
+        site, with a server and a log of its own."""
+        self.open_application()
+        self.name = f"site{free_port()}"
+        self.log = self.write(f"{self.name}/access.log", "")
+        policies = policies or (SOURCE / "deploy/ration.ini").read_text()
+        self.server = self.serve(policies.replace("/var/log/nginx/access.log", str(self.log)), store)
+        self.additions = additions.replace(":3000", f":{self.application.server_port}")
         self.port = free_port()
         self.advice = advice
         text = self.shipped(self.file, {
             "127.0.0.1:8429": f"127.0.0.1:{self.server.port}",
             "127.0.0.1:3000": f"127.0.0.1:{self.application.server_port}",
-            "10.0.0.0/24": BALANCER, " 1s": " 50s", " 2s": f" {timeout}", **self.replacements()})
-        self.gateway = self.start(self.command(text), self.port)
-        self.gateway.wait_until(lambda: self.visit(method="OPTIONS").status == 200, "it served")
+            "10.0.0.0/24": BALANCER, " 2s": f" {timeout}", **self.replacements()})
+        self.gateway = self.start(self.command(text.replace(" 1s", " 50s")), self.port)
+        self.gateway.wait_until(lambda: self.visit(source=PROBE).status == 200, "it served")
         self.served.clear()
 
     def start(self, command, port):
@@ -76,8 +88,9 @@ class Site(rig.TestCase):
 
     def nginx(self, name, site):
         directory = self.write(f"{name}/site.conf", site).parent
-        return [shutil.which("nginx") or "/usr/sbin/nginx", "-e", "stderr", "-p", directory,
-                "-c", shutil.copy(SOURCE / "tests/gateways/nginx-main.conf", directory)]
+        main = (SOURCE / "tests/gateways/nginx-main.conf").read_text()
+        main = self.write(f"{name}/nginx.conf", main.replace("log off", "log access.log"))
+        return [NGINX, "-e", "stderr", "-p", directory, "-c", main]
 
     def open_balancer(self):
         """Puts another nginx in front, which connects from BALANCER. Visits then go to that."""
@@ -101,22 +114,38 @@ class Nginx(Site):
     file = "nginx.conf"
 
     def replacements(self):
-        return {"8080": f"127.0.0.1:{self.port}", "/var/www/html": self.scratch / "www"}
+        return {"8080": f"127.0.0.1:{self.port}", "8081": free_port(),
+                "/var/www/html;": f"{self.scratch}/www; {self.additions}"}
 
     def command(self, text):
-        return self.nginx("gateway", self.advised(text))
+        return self.nginx(self.name, self.advised(text))
 
 
 class Caddy(Site):
     file = "Caddyfile"
 
     def replacements(self):
-        return {"8080": self.port}
+        return {"8080": self.port, "/var/log/caddy/access.log": self.log,
+                "(site) {": "(site) {\n" + self.additions}
 
     def command(self, text):
-        site = self.write("site", self.advised(text))
+        site = self.write(f"{self.name}/site", self.advised(text))
         main = f"{{\nadmin off\ndefault_bind 127.0.0.1\n}}\nimport {site}\n"
-        return ["caddy", "run", "--adapter", "caddyfile", "--config", self.write("main", main)]
+        return ["caddy", "run", "--adapter", "caddyfile", "--config",
+                self.write(f"{self.name}/main", main)]
+
+
+class HAProxy(Site):
+    file = "haproxy.cfg"
+
+    def replacements(self):
+        return {":8080": f"127.0.0.1:{self.port}", "/etc/haproxy": SOURCE / "deploy",
+                "/dev/log": "stdout format rfc3164",
+                "default_backend": f"{self.additions}\ndefault_backend"}
+
+    def command(self, text):
+        return ["sh", "-c", 'exec "$@" >>"$0"', self.log, shutil.which("haproxy") or
+                "/usr/sbin/haproxy", "-db", "-f", self.write("haproxy.cfg", self.advised(text))]
 
 
 class Traefik(Site):
@@ -124,7 +153,8 @@ class Traefik(Site):
     file = "traefik.yml"
 
     def replacements(self):
-        return {":8080": f"127.0.0.1:{self.port}", "8430": free_port()}
+        return {":8080": f"127.0.0.1:{self.port}", "8430": free_port(),
+                "/var/log/traefik/access.log": self.log}
 
     def command(self, text):
         options = re.findall(r"--[a-z][\w.]+=\S+", text)

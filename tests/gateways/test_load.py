@@ -1,6 +1,6 @@
-"""One policy file for a whole shop holds each of its limits, while many visitors arrive at once."""
+"""One policy file for a whole shop holds each of its limits, while many visitors arrive at once.
+Its periods are far longer than a test may take, so the counts are exact on any machine."""
 import random
-import time
 import unittest
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -37,7 +37,7 @@ def crowd():
     """Each visit as its group, then the arguments of visit(). But for the inventor of API keys,
     visitors come from enough addresses to stay within the limit on each."""
     def call(token, i, source):
-        headers = {"Host": "api.example.com", "Authorization": SCHEMES[i % 3] + token}
+        headers = {"Host": ["api.example.com", "x"][i % 2], "Authorization": SCHEMES[i % 3] + token}
         return "/v1/items", headers, b"", source
 
     visits = [("login", LOGINS[i % len(LOGINS)], {}, b"guess", "127.0.9.1") for i in range(30)]
@@ -53,26 +53,16 @@ class Load:
         self.write("customers.txt", CUSTOMERS)
         self.open_site((harness.SOURCE / "tests/gateways/shop.ini").read_text(), store)
         visits = crowd()
-        began = {"pro": time.monotonic()}
         self.server.call("take", "api", "header:Bearer pro", tier="pro", cost=900)
-
-        def send(visit):
-            began.setdefault(visit[0], time.monotonic())
-            return self.visit(*visit[1:]).status
-
         with ThreadPoolExecutor(16) as pool:
-            statuses = list(pool.map(send, visits))
-        seconds = {group: time.monotonic() - moment for group, moment in began.items()}
+            statuses = list(pool.map(lambda visit: self.visit(*visit[1:]).status, visits))
 
         self.assertEqual(set(statuses), {200, 429})
         passed = Counter(visit[0] for visit, status in zip(visits, statuses) if status == 200)
         self.assertEqual([path for path in self.served if path.startswith("/auth")], [])
         self.assertEqual(len(self.served), passed.total())
-        self.assertEqual((passed["login"], passed["partner"], passed["abuser"]), (10, 130, 0))
-        for group in "plain", "pro":
-            in_one_window = seconds[group] < 60  # unless the machine is very slow
-            self.assertIn(passed[group], [100] if in_one_window else range(100, 131))
-        self.assertIn(passed["inventor"], range(100, 100 + int(20 * seconds["inventor"]) + 1))
+        self.assertEqual(passed, {"login": 10, "plain": 100, "pro": 100, "partner": 130,
+                                  "inventor": 100})
         self.assertTrue(self.server.call("peek", "login", "127.0.9.1").json["blocked"])
         for visit, status in zip(visits, statuses):
             if visit[0] == "inventor" and status == 429:
@@ -97,6 +87,10 @@ class Nginx(Load, gateways.Nginx):
 
 
 class Caddy(Load, gateways.Caddy):
+    pass
+
+
+class HAProxy(Load, gateways.HAProxy):
     pass
 
 
