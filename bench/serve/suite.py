@@ -133,6 +133,7 @@ def start_gateway(stack: ExitStack, limiter: Server) -> Server:
     port = free_port()
     site = (SOURCE / "deploy/nginx.conf").read_text()
     for old, new in [("8080;", f"127.0.0.1:{port};"), (":8429;", f":{limiter.port};"),
+                     (":8081;", f":{free_port()};"),
                      ("proxy_pass http://127.0.0.1:3000;", "empty_gif;")]:
         if old not in site:
             raise RuntimeError(f"deploy/nginx.conf no longer has {old!r}")
