@@ -838,6 +838,63 @@ RATION_API const ration_policy *ration_config_policy_at(const ration_config *con
 RATION_API ration_request ration_policy_request(const ration_policy *policy, const void *key,
                                                 size_t key_len);
 
+/* The later a source stands, the better its value tells one customer from another. From
+ * RATION_KEY_QUERY on, a value is stored and shown only as a digest. */
+typedef enum ration_key_source RATION_GROWS {
+    RATION_KEY_GLOBAL = 0,
+    RATION_KEY_IP,
+    RATION_KEY_METHOD,
+    RATION_KEY_PATH,
+    RATION_KEY_HOST,
+    RATION_KEY_QUERY,
+    RATION_KEY_COOKIE,
+    RATION_KEY_VARIABLE,
+    RATION_KEY_HEADER
+} ration_key_source;
+
+typedef struct ration_key_part {
+    ration_key_source source;
+    const char *name; /* of a parameter, cookie, variable or header; else NULL */
+} ration_key_part;
+
+/* What a policy needs of whoever applies it to HTTP requests. */
+#define RATION_NEEDS_STATUS UINT32_C(1)    /* `refund` or `count`: the response's status */
+#define RATION_NEEDS_END UINT32_C(2)       /* a lease: to be told when the response ends */
+#define RATION_NEEDS_COSTS UINT32_C(4)     /* a rule with a unit */
+#define RATION_NEEDS_VARIABLES UINT32_C(8) /* key = variable:NAME */
+
+/* A policy or one of its tiers. Only the library makes one, so it can grow. */
+typedef struct ration_policy_info {
+    const char *name; /* in lower case */
+    const char *tier; /* NULL unless it is a tier */
+    size_t index;     /* the policy's place in the file */
+    const ration_rule *rules;
+    size_t rule_count;
+    const ration_policy *const *tiers; /* all of the policy's */
+    size_t tier_count;
+    bool shadow;
+    bool denies; /* it is a tier that is `deny` */
+    bool has_match;
+    uint32_t needs; /* RATION_NEEDS_ flags, of the policy and all its tiers */
+    /* Settings as ration_config_format() spells them. */
+    const char *key;    /* "ip", "header:X-Api-Key+path" */
+    const char *refund; /* "2xx, 3xx", or NULL */
+    const char *count;  /* "404", or NULL */
+    const ration_key_part *key_parts;
+    size_t key_part_count;
+    const char *const *match_headers; /* the names in its `match_header` */
+    size_t match_header_count;
+    int ipv4_prefix;
+    int ipv6_prefix;
+} ration_policy_info;
+
+RATION_API const ration_policy_info *ration_policy_describe(const ration_policy *policy);
+
+/* Names the policy that middleware makes of a rule: "100-min" for "100/min". Limits that are meant
+ * apart differ in their `place`, such as "shop GET /search", which may be NULL. Returns `name`. */
+RATION_API char *ration_name_policy(const char *rules, const char *place,
+                                    char name[RATION_TEXT_SIZE]);
+
 RATION_API const char *ration_policy_name(const ration_policy *policy); /* in lower case */
 RATION_API size_t ration_policy_index(const ration_policy *policy);     /* its place in the file */
 
@@ -874,7 +931,28 @@ typedef struct ration_server_settings {
     int64_t max_connections;
     int64_t idle_timeout_us;
     ration_headers headers;
+    const char *access_log;     /* an absolute path, or NULL */
+    const char *log_format;     /* of that log, as for ration replay; NULL to recognise it */
+    const char *address_header; /* "X-Forwarded-For" unless the file names another */
 } ration_server_settings;
+
+/* Only the library makes one, so it can grow. */
+typedef struct ration_config_info {
+    const ration_policy *const *policies; /* in the order of the file */
+    size_t policy_count;
+    const char *store_url; /* for ration_open(); NULL if the file names none */
+    ration_server_settings server;
+    bool has_match; /* some policy has */
+    uint32_t needs; /* of the policies that have a `match` */
+} ration_config_info;
+
+RATION_API const ration_config_info *ration_config_describe(const ration_config *config);
+
+/* For a front end that starts, and can meet the RATION_NEEDS_ flags in `met`: RATION_INVALID, with
+ * the cause and the way out, if `policy` needs more. NULL stands for all that have a `match`. */
+RATION_CHECKED ration_status ration_config_check_needs(const ration_config *config,
+                                                       const ration_policy *policy, uint32_t met,
+                                                       ration_error *error);
 
 RATION_API const ration_server_settings *ration_config_server(const ration_config *config);
 
@@ -905,6 +983,8 @@ RATION_API bool ration_policy_exempts(const ration_policy *policy, const ration_
 /* `method`, `host` and `target` come from a gateway's X-Forwarded-Method, -Host and -Uri, provided
  * that `peer` is a trusted proxy, and not from the fields of those names. */
 #define RATION_FORWARDED UINT32_C(1)
+/* `peer` is the client, since the caller has seen through any proxies itself. */
+#define RATION_PEER_IS_CLIENT UINT32_C(2)
 
 /* A request as it arrived. A part that is not known is NULL. */
 typedef struct ration_http_request {
@@ -914,7 +994,22 @@ typedef struct ration_http_request {
     ration_address peer; /* loopback for a Unix socket */
     const ration_header *headers;
     size_t header_count;
-    uint32_t flags; /* RATION_FORWARDED, or 0 */
+    uint32_t flags; /* RATION_FORWARDED, RATION_PEER_IS_CLIENT, or 0 */
+    /* The application's own key, such as its user's id, for each policy that does not set `key`.
+     * It is counted as "app:" and this text. An empty one leaves the address. */
+    const void *key;
+    size_t key_len;
+    /* For the policies that have this tier. It is RATION_INVALID if none in the file has. */
+    const char *tier;
+    /* Where the application is mounted, decoded: "/api". `target` is the whole path, and patterns
+     * are compared with it both with and without this prefix. */
+    const char *mount;
+    /* For key = variable:NAME. It returns the value, which lives until the match returns, or NULL.
+     * `name` is that of the policy's ration_key_part. */
+    const char *(*variable)(void *context, const char *name, size_t *len);
+    /* If set, it is asked about each policy that would apply, and false leaves that one out. */
+    bool (*applies)(void *context, const ration_policy *policy);
+    void *context;
     uint64_t reserved[4];
 } ration_http_request;
 

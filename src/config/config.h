@@ -6,9 +6,9 @@
 #ifndef RATION_CONFIG_CONFIG_H
 #define RATION_CONFIG_CONFIG_H
 
+#include "base/network.h"
 #include "config/files.h"
 #include "config/lookup.h"
-#include "config/network.h"
 #include "config/pattern_index.h"
 #include "config/policy.h"
 

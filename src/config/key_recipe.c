@@ -1,8 +1,8 @@
 #include "config/key_recipe.h"
 
 #include "base/error.h"
+#include "base/page.h"
 #include "config/lines.h"
-#include "config/page.h"
 
 const char *const key_source_names[] = {"global", "ip",    "method", "path",
                                         "host",   "query", "header", NULL};

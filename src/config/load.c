@@ -36,6 +36,7 @@ static void complete_tier(ration_policy *tier, const ration_policy *policy)
 /* Last, since [store] and [server] may come after the policies. */
 static void complete_policy(ration_policy *policy, const ration_config *config)
 {
+    policy->base = policy;
     lanes_of_policy(policy->rules, policy->rule_count, policy->lanes);
     if (policy->on_failure == RATION_ON_FAILURE_UNSET)
         policy->on_failure = config->on_failure;

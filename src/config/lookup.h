@@ -5,7 +5,7 @@
 #define RATION_CONFIG_LOOKUP_H
 
 #include "base/siphash.h"
-#include "config/span.h"
+#include "base/span.h"
 
 struct lookup_entry {
     struct digest key;

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "config/lines.h"
-#include "config/path.h"
+#include "http/path.h"
 
 struct span host_of_authority(struct span authority)
 {

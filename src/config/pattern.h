@@ -2,8 +2,8 @@
 #ifndef RATION_CONFIG_PATTERN_H
 #define RATION_CONFIG_PATTERN_H
 
+#include "base/page.h"
 #include "config/owned.h"
-#include "config/page.h"
 
 /* What patterns are compared with: one reading of a request. */
 struct route {

@@ -1,8 +1,8 @@
 #include "config/policy.h"
 
 #include "base/siphash.h"
+#include "base/span.h"
 #include "config/key_recipe.h"
-#include "config/span.h"
 
 struct scope scope_named(const char *name)
 {

@@ -7,6 +7,23 @@
 #define POLICY_MAX_NAME_LEN 64
 #define POLICY_MAX_TIERS 100
 
+/* An application's own key is "app:" and its text. A longer one could be a credential. */
+#define LONGEST_PLAIN_APP_KEY (sizeof "app:" - 1 + 15)
+
+#define FIRST_STATUS 100
+#define LAST_STATUS 599
+
+/* A set of HTTP statuses. */
+struct statuses {
+    uint64_t bits[LAST_STATUS / 64 + 1];
+};
+
+static inline bool statuses_have(const struct statuses *set, int status)
+{
+    return status >= FIRST_STATUS && status <= LAST_STATUS &&
+           (set->bits[status / 64] >> status % 64 & 1) != 0;
+}
+
 /* A tier is a copy of its policy with other rules, so the two have the same counts and blocks. */
 struct ration_policy {
     /* What a take needs. */
@@ -15,31 +32,54 @@ struct ration_policy {
     size_t rule_count;
     uint64_t lanes[RATION_MAX_LIMITS]; /* from lanes_of_policy(), once the rules are read */
     struct penalty penalty;            /* without steps if there is none */
-    bool denies; /* a tier that is `deny`; like `unlimited`, it has no rules */
     int64_t wait_us;
-    bool shadow;
     ration_on_failure on_failure; /* its own, else that of [store], else unset */
+    bool denies;                  /* a tier that is `deny`; like `unlimited`, it has no rules */
+    bool shadow;
+    bool has_secret_key;    /* its key has a header, cookie, query or variable part */
+    bool counts_by_address; /* its key is `ip` */
+    bool sets_key;          /* the file gives its `key`, so an application's own does not apply */
+    bool refunds;           /* it has a `refund` */
+    bool counts;            /* it has a `count`; never both */
+    const struct ration_policy *base; /* itself, or a tier's policy */
 
     /* Which HTTP requests it applies to, and how each becomes a key. */
     struct pattern *match;
     size_t match_count;
     struct pattern *skip;
     size_t skip_count;
+    struct header_pattern *match_header;
+    size_t match_header_count;
     const struct key_recipe *key;
+    int ipv4_prefix;
     int ipv6_prefix;
     struct network *exempt;
     size_t exempt_count;
+    struct statuses statuses; /* of its `refund` or its `count` */
 
     const char *tier_name;           /* NULL unless this is a tier */
     struct ration_policy *tiers;     /* the first, in the order of the file */
     struct ration_policy *next_tier; /* of a tier */
+    struct ration_policy *denial;    /* a `deny` tier, for a request with too many keys */
     const char *tiers_path;
     const struct tiers_file *tiers_file;
 
+    const ration_config *config;
     size_t index; /* among the file's policies */
     int line;     /* of its heading */
     bool has_rule_in_comment;
+    ration_policy_info info;
 };
+
+static inline bool policy_refunds(const ration_policy *policy, int status)
+{
+    return policy->refunds && statuses_have(&policy->statuses, status);
+}
+
+static inline bool policy_counts(const ration_policy *policy, int status)
+{
+    return policy->counts && statuses_have(&policy->statuses, status);
+}
 
 /* Keeps `name`. */
 struct scope scope_named(const char *name);

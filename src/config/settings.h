@@ -2,9 +2,9 @@
 #ifndef RATION_CONFIG_SETTINGS_H
 #define RATION_CONFIG_SETTINGS_H
 
+#include "base/page.h"
 #include "config/config.h"
 #include "config/lines.h"
-#include "config/page.h"
 
 enum section { SECTION_STORE, SECTION_POLICY, SECTION_SERVER, SECTION_COUNT };
 extern const char *const section_names[SECTION_COUNT];

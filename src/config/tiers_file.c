@@ -1,8 +1,8 @@
 #include "config/tiers_file.h"
 
-#include "config/buffer.h"
-#include "config/key_values.h"
+#include "base/buffer.h"
 #include "config/lines.h"
+#include "http/key_values.h"
 
 #define MAX_FILE_MIB 512
 #define LONGEST_SHOWN_NAME 16

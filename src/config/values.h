@@ -2,9 +2,9 @@
 #ifndef RATION_CONFIG_VALUES_H
 #define RATION_CONFIG_VALUES_H
 
+#include "base/page.h"
 #include "config/config.h"
 #include "config/lines.h"
-#include "config/page.h"
 
 /* `words` ends in NULL, and `choices` lists them for the message. */
 ration_status choice_read(const char *text, const char *const *words, const char *choices,

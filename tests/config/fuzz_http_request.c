@@ -2,7 +2,7 @@
  * input is the lines of a header. */
 #include "../core/fuzz_input.h"
 
-#include "config/span.h"
+#include "base/span.h"
 
 static const char policies[] =
     "[policy a]\nmatch = POST /login, *.example.com/v1/*/x\nlimits = 1/s\n"

@@ -2,7 +2,7 @@
  * found to raise. */
 #include "../core/fuzz_input.h"
 
-#include "config/path.h"
+#include "http/path.h"
 
 static void require_plain(struct span path, unsigned reading)
 {

@@ -1,6 +1,6 @@
 /* From the peer of a connection to the client behind it. */
-#ifndef RATION_CONFIG_ADDRESS_H
-#define RATION_CONFIG_ADDRESS_H
+#ifndef RATION_HTTP_CLIENT_H
+#define RATION_HTTP_CLIENT_H
 
 #include "config/config.h"
 

@@ -1,6 +1,6 @@
 /* Ranges of addresses, as in "10.0.0.0/8". */
-#ifndef RATION_CONFIG_NETWORK_H
-#define RATION_CONFIG_NETWORK_H
+#ifndef RATION_NETWORK_H
+#define RATION_NETWORK_H
 
 #include "ration.h"
 
@@ -26,6 +26,8 @@ ration_address address_untranslated(const ration_address *address);
 struct network network_of(const ration_address *address, int prefix);
 /* An address alone is a network of one. */
 ration_status network_parse(const char *text, struct network *network, ration_error *error);
+/* The same for a key, which is any bytes. False if it is neither. */
+bool network_read(const void *key, size_t len, struct network *network);
 size_t network_format(const struct network *network, char text[RATION_TEXT_SIZE]);
 bool networks_contain(const struct network *networks, size_t count, const ration_address *address);
 

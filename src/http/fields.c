@@ -1,6 +1,6 @@
 /* The header fields that tell a client about its limits: Retry-After, and either the IETF draft's
  * RateLimit and RateLimit-Policy or the older X-RateLimit-*. */
-#include "config/page.h"
+#include "base/page.h"
 #include "config/policy.h"
 #include "rule/algorithms.h"
 

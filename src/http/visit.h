@@ -1,7 +1,7 @@
 /* An HTTP request, with what its gateway says of it taken into account: who sent it, and what it
  * asks for. */
-#ifndef RATION_CONFIG_VISIT_H
-#define RATION_CONFIG_VISIT_H
+#ifndef RATION_HTTP_VISIT_H
+#define RATION_HTTP_VISIT_H
 
 #include "config/config.h"
 

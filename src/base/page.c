@@ -1,4 +1,4 @@
-#include "config/page.h"
+#include "base/page.h"
 
 void page_put_number(struct page *page, int64_t number)
 {

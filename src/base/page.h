@@ -1,9 +1,9 @@
 /* Text written a piece at a time into a buffer. As with snprintf(), what does not fit is dropped
  * but counted. */
-#ifndef RATION_CONFIG_PAGE_H
-#define RATION_CONFIG_PAGE_H
+#ifndef RATION_PAGE_H
+#define RATION_PAGE_H
 
-#include "config/span.h"
+#include "base/span.h"
 
 struct page {
     char *text;

@@ -1,6 +1,6 @@
 /* Bytes that live on the stack while they are few, as they are for any ordinary request. */
-#ifndef RATION_CONFIG_BUFFER_H
-#define RATION_CONFIG_BUFFER_H
+#ifndef RATION_BUFFER_H
+#define RATION_BUFFER_H
 
 #include <stdlib.h>
 #include <string.h>

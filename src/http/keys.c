@@ -1,7 +1,7 @@
-#include "config/keys.h"
+#include "http/keys.h"
 
-#include "config/key_values.h"
 #include "config/tiers_file.h"
+#include "http/key_values.h"
 
 /* Of one policy's choices of a value for each part, the same or not. */
 #define MAX_CHOICES 256

@@ -1,4 +1,4 @@
-#include "config/network.h"
+#include "base/network.h"
 
 #include "base/error.h"
 #include "base/scan.h"
@@ -67,6 +67,17 @@ ration_status network_parse(const char *text, struct network *network, ration_er
                     SHOWN(text), width);
     *network = network_of(&address, 128 - width + (int)bits);
     return RATION_OK;
+}
+
+bool network_read(const void *key, size_t len, struct network *network)
+{
+    char text[INET6_ADDRSTRLEN + sizeof "/128"];
+    if (len >= sizeof text)
+        return false;
+    memcpy(text, key, len);
+    text[len] = '\0';
+    return strspn(text, "0123456789abcdefABCDEF.:/") == len &&
+           network_parse(text, network, NULL) == RATION_OK;
 }
 
 /* inet_ntop() does this with sprintf(), which takes longer than the take that follows. */

@@ -1,7 +1,7 @@
 /* Text that need not end in a NUL, as the parts of an HTTP request do not. All of it is ASCII to
  * these functions, whatever the locale. */
-#ifndef RATION_CONFIG_SPAN_H
-#define RATION_CONFIG_SPAN_H
+#ifndef RATION_SPAN_H
+#define RATION_SPAN_H
 
 #include "base/scan.h"
 

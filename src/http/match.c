@@ -1,8 +1,8 @@
 /* From an HTTP request to the takes that it has to pass. visit.c reads the request, path.c its
  * path, pattern_index.c finds its policies, and keys.c makes its key under each. */
 #include "config/key_recipe.h"
-#include "config/keys.h"
-#include "config/path.h"
+#include "http/keys.h"
+#include "http/path.h"
 #include "rule/rule.h"
 
 static ration_status find_policies(const ration_config *config, const struct visit *visit,

@@ -1,4 +1,4 @@
-#include "config/path.h"
+#include "http/path.h"
 
 #define DOT_QUESTIONS (KEEPS_DOT_SEGMENTS | KEEPS_EMPTY_NAMES | TRIMS_NAMES)
 

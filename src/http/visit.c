@@ -1,7 +1,7 @@
-#include "config/visit.h"
+#include "http/visit.h"
 
-#include "config/address.h"
-#include "config/path.h"
+#include "http/client.h"
+#include "http/path.h"
 
 /* Of a path's length times its number of readings, which is what matching it costs. */
 #define MAX_PATH_WORK ((size_t)1 << 17)

@@ -1,4 +1,4 @@
-#include "config/key_values.h"
+#include "http/key_values.h"
 
 /* ---- Finding --------------------------------------------------------------------------------- */
 

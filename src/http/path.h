@@ -3,10 +3,10 @@
  * They agree on an ordinary path, and disagree on an odd one: to some "/a/..;/b" is "/b", and to
  * others it lies under "/a". A reading is a set of answers to the questions below. A policy applies
  * if it does under any reading, so no spelling escapes a `match` or sneaks into a `skip`. */
-#ifndef RATION_CONFIG_PATH_H
-#define RATION_CONFIG_PATH_H
+#ifndef RATION_HTTP_PATH_H
+#define RATION_HTTP_PATH_H
 
-#include "config/span.h"
+#include "base/span.h"
 
 /* With every answer "no", a path is read as the manual describes. */
 enum path_question {

@@ -3,11 +3,11 @@
  * A key is its parts with "+" between them. A part is "global", the client's address, or a source
  * and its value, as in "header:abc". In a key of several parts, a value's "+" and "%" are
  * percent-encoded. So no value can pass for another part, or for an address. */
-#ifndef RATION_CONFIG_KEYS_H
-#define RATION_CONFIG_KEYS_H
+#ifndef RATION_HTTP_KEYS_H
+#define RATION_HTTP_KEYS_H
 
-#include "config/buffer.h"
-#include "config/visit.h"
+#include "base/buffer.h"
+#include "http/visit.h"
 
 struct listed_key {
     const ration_policy *policy; /* or its tier */

@@ -1,4 +1,4 @@
-#include "config/address.h"
+#include "http/client.h"
 
 #define DEFAULT_IPV6_PREFIX 64
 

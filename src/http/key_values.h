@@ -1,10 +1,10 @@
 /* The values that a request has for one part of a key, and the one spelling of each. */
-#ifndef RATION_CONFIG_KEY_VALUES_H
-#define RATION_CONFIG_KEY_VALUES_H
+#ifndef RATION_HTTP_KEY_VALUES_H
+#define RATION_HTTP_KEY_VALUES_H
 
 #include "config/key_recipe.h"
-#include "config/path.h"
-#include "config/visit.h"
+#include "http/path.h"
+#include "http/visit.h"
 
 /* One value. There are several if a header or a query parameter is repeated, or if a path has
  * several readings, and the site may believe any of them. */
