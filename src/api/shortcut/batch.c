@@ -56,7 +56,6 @@ HOT bool take_known_limit(struct table *table, const ration_request *request, st
 {
     if (request->policy != NULL)
         return false;
-    hash.tag = 0; /* as it is already, but now the compiler knows */
     struct quick_take take = {.rules = &request->limits->rule,
                               .count = 1,
                               .cost = first_cost(request),

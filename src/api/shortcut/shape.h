@@ -85,7 +85,6 @@ HOT struct quick_take policy_take(const ration_request *request, size_t count, e
                                .kind = kind,
                                .costs = request->costs,
                                .cost = request->cost,
-                               .in_policy = true,
                                .waits = request->wait_us != 0,
                                .penalizes = policy->penalty.step_count != 0};
 }

@@ -1,7 +1,6 @@
 /* Giving back, releasing, extending and settling on the table. */
 #include "store/local/charge.h"
 #include "store/local/kinds/kinds.h"
-#include "store/local/methods.h"
 #include "store/local/space/sweep.h"
 
 /* ---- By cost --------------------------------------------------------------------------------- */
@@ -18,22 +17,29 @@ static ration_status refund_cost(struct state state, int64_t cost, bool *refunde
 }
 
 /* Refunding a window or a log by cost needs nothing from its rule but the kind. */
-static struct state plain_state(const struct held_key *key, ration_algorithm algorithm)
-{
-    static const ration_rule rules[] = {[RATION_FIXED] = {.algorithm = RATION_FIXED},
-                                        [RATION_SLIDING] = {.algorithm = RATION_SLIDING},
-                                        [RATION_BUCKET] = {.algorithm = RATION_BUCKET}};
-    return state_find(key->place, key->hash, &(struct limit){.rule = &rules[algorithm]});
-}
-
 static ration_status refund_without_rule(const struct held_key *key, int64_t cost, bool *refunded,
                                          ration_error *error)
 {
-    TRY(refund_cost(plain_state(key, RATION_FIXED), cost, refunded, error));
-    TRY(refund_cost(plain_state(key, RATION_SLIDING), cost, refunded, error));
-    if (!*refunded && slot_is_live(key->place, plain_state(key, RATION_BUCKET).slot))
-        return fail(error, RATION_INVALID, BUCKET_NEEDS_RULE);
-    return RATION_OK;
+    static const ration_rule window = {.algorithm = RATION_FIXED};
+    static const ration_rule log = {.algorithm = RATION_SLIDING};
+    struct place *place = key->place;
+    bool has_bucket = false;
+    for (uint64_t last = 0;;) {
+        /* In the order of their ids, since a log that is emptied is removed, which moves slots. */
+        struct slot *next = NULL;
+        for (struct slot *slot = NULL; (slot = slot_of_key(place, key->hash, slot)) != NULL;)
+            if (slot->id[1] > last && (next == NULL || slot->id[1] < next->id[1]))
+                next = slot;
+        if (next == NULL)
+            break;
+        last = next->id[1];
+        unsigned type = slot_type(next);
+        has_bucket |= type == KIND_BUCKET && slot_is_live(place, next);
+        struct state state = {place, slot_id(next), next, type == KIND_LOG ? &log : &window};
+        if (type == KIND_WINDOW || type == KIND_LOG)
+            TRY(refund_cost(state, cost, refunded, error));
+    }
+    return !*refunded && has_bucket ? fail(error, RATION_INVALID, BUCKET_NEEDS_RULE) : RATION_OK;
 }
 
 /* ---- By receipt ------------------------------------------------------------------------------ */
@@ -67,84 +73,88 @@ static ration_status spend(const struct held_call *held, size_t index, bool sett
     return kind->refund_receipt(&state, &found, excess, refunded, error);
 }
 
-static ration_status give_back(const struct held_call *held, size_t count, void *refunded,
-                               struct shortfall *shortfall, ration_error *error)
+/* A program that only gives back for a while still releases expired keys as it goes. */
+ration_status table_give_back(struct held_job *job)
 {
-    (void)count;
-    (void)shortfall;
+    const struct held_call *held = job->calls;
     const struct call *call = held->call;
+    bool *done = &held->answer->done;
+    if (job->job->verb == VERB_GIVE_BACK && call->count > 0)
+        (void)slots_tidy(held->keys->place, NULL);
     for (size_t i = 0; i < call->count; i++) {
-        int64_t cost = call->limits[i].cost;
-        TRY(call->limits[i].rule == NULL ? refund_without_rule(held->keys, cost, refunded, error)
-            : call->receipt == NULL      ? refund_cost(held_state(held, i), cost, refunded, error)
-                                         : spend(held, i, false, refunded, error));
+        const struct limit *limit = &call->limits[i];
+        TRY(limit->rule == NULL
+                ? refund_without_rule(held_key_of(held, i), limit->cost, done, job->error)
+            : call->receipt == NULL
+                ? refund_cost(held_state(held, i), limit->cost, done, job->error)
+                : spend(held, i, false, done, job->error));
     }
     return RATION_OK;
 }
 
-/* A program that only gives back for a while still releases expired keys as it goes. */
-static ration_status give_back_and_tidy(const struct held_call *held, size_t count, void *refunded,
-                                        struct shortfall *shortfall, ration_error *error)
+ration_status table_extend(struct held_job *job)
 {
-    (void)slots_tidy(held->keys->place, NULL);
-    return give_back(held, count, refunded, shortfall, error);
-}
-
-static ration_status extend(const struct held_call *held, size_t count, void *all_held,
-                            struct shortfall *shortfall, ration_error *error)
-{
-    (void)count;
-    (void)shortfall;
-    size_t extended = 0;
+    const struct held_call *held = job->calls;
+    held->answer->done = true;
     for (size_t i = 0; i < held->call->count; i++) {
         struct state state;
         struct found_receipt found;
-        TRY(find_receipt(held, i, &state, &found, error));
-        if (found.paid.until_us != 0) {
+        TRY(find_receipt(held, i, &state, &found, job->error));
+        if (found.paid.until_us != 0)
             lease_slot_extend(&found);
-            extended++;
-        }
+        else
+            held->answer->done = false;
     }
-    *(bool *)all_held = extended == held->call->count;
+    return RATION_OK;
+}
+
+ration_status table_finish(struct held_job *job)
+{
+    const struct held_call *held = job->calls;
+    held->answer->done = true;
+    for (size_t i = 0; i < held->call->count; i++) {
+        struct state state;
+        struct found_receipt found;
+        TRY(find_receipt(held, i, &state, &found, job->error));
+        bool is_lease = rule_kind(state.rule) == KIND_LEASE;
+        if (found.paid.until_us == 0)
+            held->answer->done &= !is_lease;
+        else if (is_lease)
+            TRY(lease_slot_release(&state, &found, 0, &(bool){false}, job->error));
+        else
+            receipt_list_spend(&found, 0);
+    }
     return RATION_OK;
 }
 
 /* What was too little is charged first, as a forced take, since only that can lack room. */
-static ration_status settle(const struct held_call *held, size_t count, void *settled,
-                            struct shortfall *shortfall, ration_error *error)
+ration_status table_settle(struct held_job *job)
 {
-    (void)count;
+    struct held_call *held = job->calls;
+    const struct call *call = held->call;
     struct limit limits[RATION_MAX_LIMITS];
-    struct held_key keys[RATION_MAX_LIMITS];
-    struct call rest = {.scope = held->call->scope, .limits = limits, .force = true};
-    struct answer answer = {0};
+    struct item items[RATION_MAX_LIMITS];
+    size_t count = 0;
     bool any_found = false;
-    for (size_t i = 0; i < held->call->count; i++) {
+    for (size_t i = 0; i < call->count; i++) {
         struct state state;
         struct found_receipt found;
-        TRY(find_receipt(held, i, &state, &found, error));
+        TRY(find_receipt(held, i, &state, &found, job->error));
         any_found |= found.paid.until_us != 0;
-        if (found.paid.until_us == 0 || held->call->limits[i].cost <= found.paid.cost)
+        limits[i] = call->limits[i];
+        limits[i].cost -= found.paid.cost;
+        if (found.paid.until_us == 0 || limits[i].cost <= 0)
             continue;
         /* Judging checks the slot. */
-        TRY(kind_of(state.rule)->judge(&state, 0, false, &(struct verdict){0}, error));
-        keys[rest.count] = *held_key_of(held, i);
-        limits[rest.count] = held->call->limits[i];
-        limits[rest.count++].cost -= found.paid.cost;
+        TRY(kind_of(state.rule)->judge(&state, 0, false, &held->answer->verdicts[i], job->error));
+        items[count++] = item_of(held, i);
     }
-    TRY(charge_all(&(struct held_call){&rest, keys}, 1, &answer, shortfall, error));
-    for (size_t i = 0; i < held->call->count; i++)
-        TRY(spend(held, i, true, &(bool){false}, error));
-    *(bool *)settled = any_found;
-    return RATION_OK;
-}
-
-ration_status table_amend(ration_store *store, const struct call *call, enum amendment amendment,
-                          bool *done, ration_error *error)
-{
-    static held_work *const works[] = {[AMEND_GIVE_BACK] = give_back_and_tidy,
-                                       [AMEND_RELEASE] = give_back,
-                                       [AMEND_EXTEND] = extend,
-                                       [AMEND_SETTLE] = settle};
-    return held_calls_run((struct table *)store, call, 1, works[amendment], done, error);
+    struct call rest = {.limits = limits, .count = call->count, .key = call->key, .force = true};
+    held->call = &rest;
+    ration_status status = charge_all(job, items, count);
+    held->call = call;
+    for (size_t i = 0; i < call->count && status == RATION_OK && !job->has_failed_call; i++)
+        status = spend(held, i, true, &(bool){false}, job->error);
+    held->answer->done = any_found && !job->has_failed_call;
+    return status;
 }

@@ -1,46 +1,24 @@
 /* Blocking, unblocking and listing blocks on the table. */
-#include "store/local/file/upgrade.h"
-#include "store/local/held_call.h"
+#include "store/local/held_job.h"
 #include "store/local/kinds/block.h"
 #include "store/local/methods.h"
 #include "store/local/table/shard.h"
 
 #include <stdlib.h>
 
-/* `context` holds the duration to impose, and gets that of the block. Imposing it again, for the
- * sake of its text, does no harm. */
-static ration_status block(const struct held_call *held, size_t count, void *context,
-                           struct shortfall *shortfall, ration_error *error)
+/* Imposing it again, for the sake of its text, does no harm. */
+ration_status table_block(struct held_job *job)
 {
-    (void)count;
-    int64_t *duration_us = context;
-    return block_impose(held->keys->place, held->keys->hash, held->call, *duration_us, duration_us,
-                        &shortfall->of_log_space, error);
+    const struct held_call *held = job->calls;
+    return block_impose(held->keys->place, held->keys->hash, held->call, job->job->duration_us,
+                        &held->answer->blocked_us, &job->shortfall.of_log_space, job->error);
 }
 
-ration_status table_block(ration_store *store, const struct call *call, int64_t duration_us,
-                          int64_t *ends_in_us, ration_error *error)
+ration_status table_unblock(struct held_job *job)
 {
-    struct table *table = (struct table *)store;
-    TRY(table_require(table, FEATURE_BLOCKS, false, error));
-    TRY(held_calls_run(table, call, 1, block, &duration_us, error));
-    *ends_in_us = duration_us;
-    return RATION_OK;
-}
-
-static ration_status unblock(const struct held_call *held, size_t count, void *was_blocked,
-                             struct shortfall *shortfall, ration_error *error)
-{
-    (void)count;
-    (void)shortfall;
-    *(bool *)was_blocked = block_left_us(held->keys->place, held->keys->hash) != 0;
-    return block_lift(held->keys->place, held->keys->hash, error);
-}
-
-ration_status table_unblock(ration_store *store, const struct call *call, bool *was_blocked,
-                            ration_error *error)
-{
-    return held_calls_run((struct table *)store, call, 1, unblock, was_blocked, error);
+    const struct held_key *key = job->calls->keys;
+    job->calls->answer->done = block_left_us(key->place, key->hash) != 0;
+    return block_lift(key->place, key->hash, job->error);
 }
 
 /* A copy of a block, so that the caller's function can run with no lock held. */
@@ -67,7 +45,8 @@ static ration_status copy_block(struct listing *listing, const struct place *pla
                                          .ends_in_us = block_slot_left_us(place, slot)};
     if (text != NULL) {
         size_t name_size = strlen(text) + 1;
-        listed->entry.policy = memcpy(listed->text, text, len);
+        memcpy(listed->text, text, len);
+        listed->entry.policy = name_size > 1 ? listed->text : NULL;
         listed->entry.key = listed->text + name_size;
         listed->entry.key_len = len - name_size;
     }
@@ -83,7 +62,8 @@ static ration_status copy_blocks(struct place *place, void *context, ration_erro
         return RATION_OK;
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
         if (slot_type(slot) == KIND_BLOCK && block_slot_left_us(place, slot) != 0 &&
-            (listing->scope == NULL || slot_tag(place, slot) == scope_tag(listing->scope)))
+            (listing->scope == NULL ||
+             slot_tag(place, slot) == scope_tag(place->table, listing->scope)))
             TRY(copy_block(listing, place, slot, error));
     return RATION_OK;
 }

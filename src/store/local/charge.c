@@ -3,37 +3,27 @@
 #include "store/local/kinds/kinds.h"
 #include "store/local/space/room.h"
 
-/* One limit of one call. */
-struct item {
-    const struct held_key *key;
-    const struct call *call;
-    const struct limit *limit;
-    struct answer *answer;
-    struct verdict *verdict;
-    int64_t wait_us;      /* of its whole call */
-    bool lists_receipt;   /* in a list beside the state; false again if that has no room */
-    uint64_t slots_added; /* as granted to it */
-};
-
-struct bill {
-    struct item items[RATION_MAX_REQUESTS * RATION_MAX_LIMITS];
-    struct item *end;
-    struct shortfall *shortfall;
-};
-
-static struct state state_of(const struct item *item)
+static const struct held_key *key_of(const struct item *item)
 {
-    return state_find(item->key->place, item->key->hash, item->limit);
+    return held_key_of(item->held, item->index);
 }
 
-static struct charge charge_of(const struct bill *bill, const struct item *item)
+/* Whatever makes room or takes it may have moved the slot. */
+static struct state *find_again(struct item *item)
 {
-    const struct call *call = item->call;
-    return (struct charge){.cost = item->limit->cost,
-                           .at_us = item->key->place->now_us + item->wait_us,
+    item->state.slot = slot_find(item->state.place, item->state.id);
+    return &item->state;
+}
+
+HOT struct charge charge_of(const struct held_job *job, const struct item *item)
+{
+    const struct call *call = item->held->call;
+    int64_t wait_us = call->horizon_us != 0 ? answer_wait_us(call, item->held->answer) : 0;
+    return (struct charge){.cost = call->limits[item->index].cost,
+                           .at_us = item->state.place->now_us + wait_us,
                            .nonce = call->receipt != NULL ? call->receipt->nonce : 0,
                            .forced = call->force,
-                           .frugal = bill->shortfall->is_final};
+                           .no_log_space = job->shortfall.is_final};
 }
 
 /* ---- When room is short ---------------------------------------------------------------------- */
@@ -46,21 +36,20 @@ static bool is_live_key(const struct held_key *key)
     return false;
 }
 
-/* Notes which call lacks room. If it `must_count`, no failure policy may let it through. */
-static ration_status note_if_full(const struct item *item, ration_status status, bool must_count,
-                                  ration_error *error)
+/* If the item `must_count`, no failure policy may let its call through. */
+static void fail_for_room(struct held_job *job, const struct item *item, bool must_count)
 {
-    if (status != RATION_FULL)
-        return status;
-    item->answer->status = status;
-    return must_count && !item->call->force ? error_mark(error, refusing(status)) : status;
+    struct answer *answer = item->held->answer;
+    answer->roomless |= (uint8_t)(1U << item->index);
+    answer->must_refuse |= must_count && !item->held->call->force;
+    held_call_fail(job, item->held, RATION_FULL);
 }
 
 /* Without its receipt a take cannot be given back, which errs towards refusing. Nor can it be
  * settled upwards, which does not: so a rule with a unit needs its receipt. */
 static bool drop_receipt(struct item *item, ration_status status)
 {
-    bool drops = status == RATION_FULL && item->lists_receipt && !rule_has_unit(item->limit->rule);
+    bool drops = status == RATION_FULL && item->lists_receipt && !rule_has_unit(item->state.rule);
     item->lists_receipt &= !drops;
     return drops;
 }
@@ -68,142 +57,134 @@ static bool drop_receipt(struct item *item, ration_status status)
 /* ---- Slots ----------------------------------------------------------------------------------- */
 
 /* How many of the item's slots are missing or, if `or_expired`, could be swept away. */
-static uint64_t slots_lacking(const struct item *item, bool or_expired)
+static uint8_t slots_lacking(struct item *item, bool or_expired)
 {
-    struct state state = state_of(item);
+    const struct state *state = find_again(item);
     const struct slot *slots[] = {
-        state.slot, item->lists_receipt ? slot_find(state.place, receipt_list_id(state.id)) : NULL};
-    uint64_t lacking = 0;
+        state->slot,
+        item->lists_receipt ? slot_find(state->place, receipt_list_id(state->id)) : NULL};
+    uint8_t lacking = 0;
     for (size_t i = 0; i <= item->lists_receipt; i++)
-        lacking += slots[i] == NULL || (or_expired && !slot_is_live(state.place, slots[i]));
+        lacking += slots[i] == NULL || (or_expired && !slot_is_live(state->place, slots[i]));
     return lacking;
 }
 
 /* No slot is filled until all are granted, so each request includes those before it. */
-static ration_status grant_slots(const struct bill *bill, struct item *item, ration_error *error)
+static ration_status grant_slots(struct held_job *job, const struct item *items, struct item *item)
 {
-    struct place *place = item->key->place;
-    item->slots_added = slots_lacking(item, true);
+    struct place *place = item->state.place;
+    item->slots_due = slots_lacking(item, true);
     uint64_t count = 0;
-    for (const struct item *each = bill->items; each <= item; each++)
-        count += each->key->place == place ? each->slots_added : 0;
-    if (item->slots_added == 0 || slots_have_room(place, count))
+    for (const struct item *each = items; each <= item; each++)
+        count += each->state.place == place ? each->slots_due : 0;
+    if (item->slots_due == 0 || slots_have_room(place, count))
         return RATION_OK;
-    bool is_live = item->call->is_shared || is_live_key(item->key);
-    return slots_make_room(place, item->key->hash, is_live ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY,
-                           count, error);
+    bool is_live = item->held->call->is_shared || is_live_key(key_of(item));
+    return slots_make_room(place, key_of(item)->hash,
+                           is_live ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY, count,
+                           held_job_error(job));
 }
 
 /* An expired slot is used again as it is, so only a missing one calls for room. */
-static ration_status find_slots(struct bill *bill, ration_error *error)
+static ration_status find_slots(struct held_job *job, struct item *items, size_t count)
 {
     bool any_missing = false;
-    for (struct item *item = bill->items; item < bill->end; item++) {
+    for (struct item *item = items; item < items + count; item++) {
         if (slots_lacking(item, false) == 0)
             continue;
         any_missing = true;
-        TRY(slots_tidy(item->key->place, error));
+        TRY(slots_tidy(item->state.place, job->error));
     }
-    for (struct item *item = bill->items; any_missing && item < bill->end; item++) {
-        ration_status status = grant_slots(bill, item, error);
+    for (struct item *item = items; any_missing && item < items + count; item++) {
+        ration_status status = grant_slots(job, items, item);
         if (drop_receipt(item, status))
-            status = grant_slots(bill, item, error);
-        if (status != RATION_OK)
-            return note_if_full(item, status, is_live_key(item->key), error);
+            status = grant_slots(job, items, item);
+        if (status != RATION_FULL) {
+            TRY(status);
+            continue;
+        }
+        item->slots_due = 0;
+        fail_for_room(job, item, is_live_key(key_of(item)));
     }
     return RATION_OK;
 }
 
 /* ---- Log space ------------------------------------------------------------------------------- */
 
-/* Any policy can use up the log space, so the lack of it must not turn off another's limit. */
-static ration_status find_log_space(const struct bill *bill, struct item *item, ration_error *error)
+static ration_status find_log_space(struct held_job *job, struct item *item)
 {
-    struct state state = state_of(item);
-    const struct kind_methods *kind = kind_of(state.rule);
-    ration_status status =
-        kind->reserve != NULL ? kind->reserve(&state, charge_of(bill, item), error) : RATION_OK;
+    const struct kind_methods *kind = kind_of(item->state.rule);
+    ration_status status = kind->reserve != NULL
+                               ? kind->reserve(find_again(item), charge_of(job, item), job->error)
+                               : RATION_OK;
     if (status == RATION_OK && item->lists_receipt) {
-        status = receipt_list_reserve(&state, receipt_list_id(state.id), error);
-        if (bill->shortfall->is_final && drop_receipt(item, status))
+        status = receipt_list_reserve(&item->state, receipt_list_id(item->state.id), job->error);
+        if (job->shortfall.is_final && drop_receipt(item, status))
             return RATION_OK;
     }
-    bill->shortfall->of_log_space = status == RATION_FULL;
-    return note_if_full(item, status, true, error);
+    if (status != RATION_FULL)
+        return status;
+    job->shortfall.of_log_space = true;
+    /* Not even a new key is let through: its lease or its estimate would go uncounted. */
+    fail_for_room(job, item, true);
+    return RATION_OK;
 }
 
 /* ---- Counting -------------------------------------------------------------------------------- */
 
-static ration_status count_item(const struct bill *bill, const struct item *item,
-                                ration_error *error)
+static ration_status count_item(const struct held_job *job, struct item *item)
 {
-    struct state state = state_of(item);
-    struct charge charge = charge_of(bill, item);
-    enum kind kind = rule_kind(state.rule);
-    int64_t expired_at_us = state.slot != NULL ? state.slot->expires_at_us : 0;
-    TRY(KIND_CALL(kind, charge, &state, charge, item->verdict, error));
-    if (item->lists_receipt || kinds[kind].is_receipt_list)
-        item->call->receipt->issued_at_us = state.place->now_us;
+    struct state *state = find_again(item);
+    struct verdict *verdict = &item->held->answer->verdicts[item->index];
+    struct charge charge = charge_of(job, item);
+    enum kind kind = rule_kind(state->rule);
+    int64_t expired_at_us = state->slot != NULL ? state->slot->expires_at_us : 0;
+    TRY(KIND_CALL(kind, charge, state, charge, verdict, job->error));
+    if (item->slots_due != 0)
+        slots_note_filled(state->place, key_of(item)->hash.tag, item->slots_due);
     if (!item->lists_receipt)
         return RATION_OK;
-    struct kept_receipt receipt = {.issued_at_us = state.place->now_us,
+    struct kept_receipt receipt = {.issued_at_us = state->place->now_us,
                                    .nonce = charge.nonce,
                                    .moment_us = charge.at_us,
-                                   .until_us = charge.at_us + item->verdict->reset_in_us,
+                                   .until_us = charge.at_us + verdict->reset_in_us,
                                    .cost = charge.cost};
     if (kinds[kind].note != NULL)
-        kinds[kind].note(&state, expired_at_us, &receipt);
-    return receipt_list_add(&state, receipt_list_id(state.id), receipt, error);
+        kinds[kind].note(state, expired_at_us, &receipt);
+    return receipt_list_add(state, receipt_list_id(state->id), receipt, job->error);
 }
 
-static void list_items(struct bill *bill, const struct held_call *held, struct answer *answer)
+static void issue_receipt(const struct held_call *held, const struct item *items, size_t count)
 {
-    const struct call *call = held->call;
-    int64_t wait_us = answer_wait_us(call, answer);
-    for (size_t i = 0; i < call->count; i++)
-        *bill->end++ =
-            (struct item){.key = held_key_of(held, i),
-                          .call = call,
-                          .limit = &call->limits[i],
-                          .answer = answer,
-                          .verdict = &answer->verdicts[i],
-                          .wait_us = wait_us,
-                          .lists_receipt = call->receipt != NULL &&
-                                           !kind_of(call->limits[i].rule)->is_receipt_list};
-}
-
-static bool keeps_receipt(const struct bill *bill, const struct call *call)
-{
-    for (const struct item *item = bill->items; item < bill->end; item++)
-        if (item->call == call &&
-            (item->lists_receipt || kind_of(item->limit->rule)->is_receipt_list))
-            return true;
-    return false;
-}
-
-ration_status charge_all(const struct held_call *held, size_t count, struct answer *answers,
-                         struct shortfall *shortfall, ration_error *error)
-{
-    struct bill bill;
-    bill.end = bill.items;
-    bill.shortfall = shortfall;
-    for (size_t i = 0; i < count; i++)
-        list_items(&bill, &held[i], &answers[i]);
-
-    TRY(find_slots(&bill, error));
-    for (struct item *item = bill.items; item < bill.end; item++)
-        if (item->lists_receipt || !kind_of(item->limit->rule)->fits_a_slot)
-            TRY(find_log_space(&bill, item, error));
-    for (const struct item *item = bill.items; item < bill.end; item++) {
-        TRY(count_item(&bill, item, error));
-        if (item->slots_added != 0)
-            slots_note_filled(item->key->place, item->key->hash.tag, item->slots_added);
+    for (const struct item *item = items; item < items + count; item++) {
+        if (item->held == held &&
+            (item->lists_receipt || kind_of(item->state.rule)->is_receipt_list)) {
+            held->call->receipt->issued_at_us = item->state.place->now_us;
+            return;
+        }
     }
+    *held->call->receipt = (struct receipt){0};
+}
 
-    for (size_t i = 0; i < count; i++) {
-        struct receipt *receipt = held[i].call->receipt;
-        if (receipt != NULL && !keeps_receipt(&bill, held[i].call))
-            *receipt = (struct receipt){0};
+ration_status charge_all(struct held_job *job, struct item *items, size_t count)
+{
+    bool needs_room = false;
+    for (struct item *item = items; item < items + count; item++) {
+        const struct kind_methods *kind = kind_of(item->state.rule);
+        item->lists_receipt = item->held->call->receipt != NULL && !kind->is_receipt_list;
+        needs_room |= item->state.slot == NULL || item->lists_receipt || !kind->fits_a_slot;
     }
+    if (needs_room)
+        TRY(find_slots(job, items, count));
+    for (size_t i = 0; needs_room && i < count && !job->has_failed_call; i++)
+        TRY(find_log_space(job, &items[i]));
+    if (job->has_failed_call)
+        return RATION_OK;
+
+    for (struct item *item = items; item < items + count; item++)
+        TRY(count_item(job, item));
+    for (const struct held_call *held = job->calls; held < job->calls + job->count; held++)
+        if (held->call->receipt != NULL && !held->call->peek)
+            issue_receipt(held, items, count);
     return RATION_OK;
 }

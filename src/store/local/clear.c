@@ -1,6 +1,5 @@
 /* Forgetting keys on the table. */
-#include "store/local/held_call.h"
-#include "store/local/methods.h"
+#include "store/local/held_job.h"
 #include "store/local/space/sweep.h"
 
 /* Removes the key's slots whose type is at least `least_type`. */
@@ -17,21 +16,13 @@ static ration_status remove_slots(const struct held_key *key, unsigned least_typ
     return RATION_OK;
 }
 
-static ration_status clear(const struct held_call *held, size_t count, void *found,
-                           struct shortfall *shortfall, ration_error *error)
+ration_status table_clear(struct held_job *job)
 {
-    (void)count;
-    (void)shortfall;
-    for (size_t i = 0; i < held->call->count; i++) {
+    const struct held_call *held = job->calls;
+    for (const struct held_key *key = held->keys; key < held->keys + held->key_count; key++) {
         /* Receipts first: a kill must not leave them to refund the key's next user. */
-        TRY(remove_slots(held_key_of(held, i), SLOT_RECEIPTS, found, error));
-        TRY(remove_slots(held_key_of(held, i), KIND_WINDOW, found, error));
+        TRY(remove_slots(key, SLOT_RECEIPTS, &held->answer->done, job->error));
+        TRY(remove_slots(key, KIND_WINDOW, &held->answer->done, job->error));
     }
     return RATION_OK;
-}
-
-ration_status table_clear(ration_store *store, const struct call *call, bool *found,
-                          ration_error *error)
-{
-    return held_calls_run((struct table *)store, call, 1, clear, found, error);
 }

@@ -186,8 +186,9 @@ ration_status file_open(struct url *url, enum opening opening, ration_store **st
         return fail_no_memory(error);
     table->store.methods = &methods;
     table->store.is_table = true;
+    table->store.orders_version = &no_orders;
     name_store(&table->store, &options);
-    table->timeout_us = options.timeout_us;
+    table->store.timeout_us = options.timeout_us;
     table->skew_due_us = INT64_MAX;
     owner_init(&table->owner);
 

@@ -75,11 +75,12 @@ ration_status memory_create(ration_store **store, ration_error *error)
         return fail_no_memory(error);
     table->store.methods = &methods;
     table->store.is_table = true;
+    table->store.orders_version = &no_orders;
     snprintf(table->store.name, sizeof table->store.name, "memory:");
     table->region.size = SIZE_MAX;
     table->features = &all_features;
     table->skew_due_us = INT64_MAX;
-    table->timeout_us = DEFAULT_TIMEOUT_US;
+    table->store.timeout_us = DEFAULT_TIMEOUT_US;
     ration_status status = build(table, error);
     if (status == RATION_OK)
         *store = &table->store;

@@ -21,7 +21,6 @@ struct quick_take {
     const int64_t *costs; /* NULL if `cost` is for all */
     int64_t cost;
     struct receipt *receipt; /* of a lease; NULL for any other rule */
-    bool in_policy;
     bool waits;
     bool penalizes;
     bool only_known;     /* a key that would need a new slot is left alone */
@@ -74,7 +73,7 @@ HOT bool quick_judge(struct place *place, struct key_hash hash, struct quick_tak
                      struct state *states, struct answer *answer, struct finding *finding)
 {
     answer->penalized = false;
-    answer->blocked_us = take.in_policy ? block_left_us(place, hash) : 0;
+    answer->blocked_us = block_left_us(place, hash);
     finding->refused |= answer->blocked_us != 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++) {

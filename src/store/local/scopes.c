@@ -65,11 +65,11 @@ ration_status table_count_keys(ration_store *store, const struct scope *const *s
     if (tallies.rows == NULL)
         return fail_no_memory(error);
     for (size_t i = 0; i < count; i++)
-        tallies.rows[i].tag = scope_tag(scopes[i]);
+        tallies.rows[i].tag = scope_tag((struct table *)store, scopes[i]);
     qsort(tallies.rows, count, sizeof(struct tally), compare_tags);
     ration_status status = shard_visit_all((struct table *)store, count_in_shard, &tallies, error);
     for (size_t i = 0; status == RATION_OK && i < count; i++)
-        live_keys[i] = tally_of(&tallies, scope_tag(scopes[i]))->keys;
+        live_keys[i] = tally_of(&tallies, scope_tag((struct table *)store, scopes[i]))->keys;
     free(tallies.rows);
     return status;
 }
@@ -99,10 +99,22 @@ ration_status table_clear_scope(ration_store *store, const struct scope *scope, 
                                 ration_error *error)
 {
     struct table *table = (struct table *)store;
-    struct tally tally = {.tag = scope_tag(scope)};
+    struct tally tally = {.tag = scope_tag((struct table *)store, scope)};
     TRY(table_require(table, FEATURE_TAGS, false, error));
     ration_status status = shard_visit_all(table, clear_in_shard, &tally, error);
     *cleared = tally.keys;
     heap_trim(table);
     return status;
+}
+
+/* Another secret gives every key another hash, and so costs a take nothing. */
+ration_status table_enter_namespace(ration_store *store, const char *name, ration_error *error)
+{
+    (void)error;
+    struct table *table = (struct table *)store;
+    struct digest salt = siphash((const uint64_t[2]){1, 0}, name, strlen(name));
+    for (size_t i = 0; i < 4; i++)
+        table->hash_start[i] ^= salt.word[i % 2];
+    table->namespace_tag = (uint32_t)salt.word[0];
+    return RATION_OK;
 }

@@ -66,7 +66,8 @@ ration_status file_attach(struct table *table, const struct stat *file, ration_e
     struct file_header *header = table->header;
     bool is_home =
         word_load(&header->home.boot) == here.boot && word_load(&header->home.inode) == here.inode;
-    int64_t timeout_us = is_home ? table->timeout_us : most(table->timeout_us, RECOVERY_TIMEOUT_US);
+    int64_t timeout_us =
+        is_home ? table->store.timeout_us : most(table->store.timeout_us, RECOVERY_TIMEOUT_US);
     bool inherited;
     TRY(lock_wait(&header->lock, NULL, &table->owner, timeout_us, &inherited, error));
     ration_status status = attach_locked(table, here, error);

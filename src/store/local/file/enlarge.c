@@ -158,7 +158,7 @@ ration_status file_enlarge(struct table *table, uint64_t keys, uint64_t log_spac
     TRY(table_attach(table, error));
     TRY(owner_check_descriptor(&table->owner, error));
     TRY(lock_wait(&header->enlarge_lock, &header->enlarge_steps, &table->owner,
-                  most(table->timeout_us, STEP_TIMEOUT_US), &inherited, error));
+                  most(table->store.timeout_us, STEP_TIMEOUT_US), &inherited, error));
     ration_status status = enlarge_locked(table, keys, log_space, error);
     lock_release(&header->enlarge_lock);
     return status;

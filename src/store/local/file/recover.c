@@ -161,7 +161,7 @@ static void forget_later_splits(const struct grid *grid)
 
 static ration_status take_lock(struct table *table, lock_word *lock, ration_error *error)
 {
-    return lock_wait(lock, NULL, &table->owner, table->timeout_us, &(bool){false}, error);
+    return lock_wait(lock, NULL, &table->owner, table->store.timeout_us, &(bool){false}, error);
 }
 
 static ration_status lock_all(struct table *table, ration_error *error)

@@ -27,7 +27,8 @@ static ration_status upgrade(struct table *table, ration_error *error)
 {
     bool inherited;
     TRY(table_attach(table, error));
-    TRY(lock_wait(&table->header->lock, NULL, &table->owner, table->timeout_us, &inherited, error));
+    TRY(lock_wait(&table->header->lock, NULL, &table->owner, table->store.timeout_us, &inherited,
+                  error));
     ration_status status = shut_out_format_1(table, error);
     lock_release(&table->header->lock);
     TRY(status);

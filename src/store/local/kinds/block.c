@@ -9,10 +9,11 @@ static ration_status keep_text(struct place *place, struct key_hash hash, const 
     bool is_new = slot_find(place, id) == NULL;
     TRY(slots_make_room(place, hash, room, is_new, NULL));
     struct slot *slot = slot_find(place, id);
-    size_t name_size = strlen(call->scope->name) + 1;
+    const char *name = call->scope->name != NULL ? call->scope->name : "";
+    size_t name_size = strlen(name) + 1;
     struct ring ring;
     TRY(ring_start(place, id, &slot, 1, name_size + call->key_len, &ring, NULL));
-    memcpy(ring.entries, call->scope->name, name_size);
+    memcpy(ring.entries, name, name_size);
     memcpy(ring.entries + name_size, call->key, call->key_len);
     ring_keep(place, &ring, 0, name_size + call->key_len);
     slot_set_expiry(place, slot, place->now_us + left_us);

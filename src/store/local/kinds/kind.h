@@ -8,10 +8,10 @@
 /* What a take pays to one limit. */
 struct charge {
     int64_t cost;
-    int64_t at_us;  /* now, or the moment that a waiter has booked */
-    uint64_t nonce; /* of its receipt, or 0 */
-    bool forced;    /* so it need not fit */
-    bool frugal;    /* there is no log space to be had, so err towards refusing instead */
+    int64_t at_us;     /* now, or the moment that a waiter has booked */
+    uint64_t nonce;    /* of its receipt, or 0 */
+    bool forced;       /* so it need not fit */
+    bool no_log_space; /* there is no log space to be had, so err towards refusing instead */
 };
 
 struct kind_methods {

@@ -105,8 +105,8 @@ static bool starts_single(const struct state *state, int64_t cost)
     return !state_is_live(state) && cost <= SINGLE_MAX_COST;
 }
 
-/* Opens the log with room for one more hit, once the first `*lapsed` are dropped. A frugal charge
- * goes on without that room if the log has a hit to join. */
+/* Opens the log with room for one more hit, once the first `*lapsed` are dropped. Without log space
+ * a charge goes on without that room if the log has a hit to join. */
 static ration_status open_with_room(struct state *state, struct charge charge, struct hits *hits,
                                     size_t *lapsed, ration_error *error)
 {
@@ -118,7 +118,7 @@ static ration_status open_with_room(struct state *state, struct charge charge, s
     TRY(hits_open(state->place, state->slot, hits, error));
     struct hit_log log = as_log(ring, state->slot);
     *lapsed = log_count_until(&log, state->place->now_us - state->rule->period_us);
-    if (charge.frugal)
+    if (charge.no_log_space)
         return RATION_OK;
     return ring_fit(state->place, state->slot, ring, ring->count - *lapsed + 1, error);
 }

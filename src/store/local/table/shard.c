@@ -4,7 +4,7 @@
 
 static int64_t patience_us(const struct table *table, bool at_once)
 {
-    return at_once ? LOCK_AT_ONCE : table->timeout_us;
+    return at_once ? LOCK_AT_ONCE : table->store.timeout_us;
 }
 
 ration_status log_space_enter(struct table *table, bool at_once, ration_error *error)

@@ -43,13 +43,13 @@ struct table {
     ration_store store;
     uint64_t hash_start[4]; /* from sip_start() and the secret */
     bool long_hash;         /* the file lacks FEATURE_SHORT_HASH */
+    uint32_t namespace_tag;
     struct view *_Atomic view;
     struct region region;           /* for a file, all that is mapped: more than it has yet */
     const uint64_t *features;       /* the header's; or all of them, on the heap */
     struct cycle_clock cycle_clock; /* on the store's time, which no time namespace changes */
     int64_t epoch_us;
     _Atomic int64_t skew_due_us; /* when to note the wall clock next; INT64_MAX for never */
-    int64_t timeout_us;
     struct owner owner;
 
     /* A file's. In a memory: store they are zero. */
@@ -83,9 +83,9 @@ struct key_hash {
     uint32_t tag; /* names the scope; 0 for plain rules */
 };
 
-HOT uint32_t scope_tag(const struct scope *scope)
+HOT uint32_t scope_tag(const struct table *table, const struct scope *scope)
 {
-    return (uint32_t)(scope->salt[1] >> 32);
+    return (uint32_t)(scope->salt[1] >> 32) ^ table->namespace_tag;
 }
 
 /* The first word, which places a key, is always SipHash-1-3's. The second only tells apart keys
@@ -95,7 +95,8 @@ HOT struct key_hash table_hash_plain(const struct table *table, const void *key,
     const uint64_t *start = table->hash_start;
     uint64_t v[4] = {start[0], start[1], start[2], start[3]};
     uint64_t first = sip_first_word(v, 1, 3, key, key_len);
-    return (struct key_hash){{first, UNLIKELY(table->long_hash) ? sip_second_word(v, 3) : v[1]}, 0};
+    return (struct key_hash){{first, UNLIKELY(table->long_hash) ? sip_second_word(v, 3) : v[1]},
+                             table->namespace_tag};
 }
 
 HOT struct key_hash table_hash(const struct table *table, const struct scope *scope,
@@ -103,7 +104,7 @@ HOT struct key_hash table_hash(const struct table *table, const struct scope *sc
 {
     struct key_hash hash = table_hash_plain(table, key, key_len);
     return (struct key_hash){{hash.word[0] ^ scope->salt[0], hash.word[1] ^ scope->salt[1]},
-                             scope_tag(scope)};
+                             scope_tag(table, scope)};
 }
 
 /* The high half of the hash's first word picks the shard, and the low half the home slot. */
