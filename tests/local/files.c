@@ -173,43 +173,6 @@ static void a_file_is_private_unless_asked_and_says_so_to_others(void **unused)
     assert_child_passes(lack_permission);
 }
 
-static int64_t never(void *unused)
-{
-    (void)unused;
-    return 0;
-}
-
-static int use_the_default_file(void *unused)
-{
-    (void)unused;
-    bool real_root = geteuid() == 0;
-    unsetenv("RATION_STORE");
-    mount_private("/dev/shm", "64M");
-    ration_store *store;
-    ration_options own_clock = {.now_us = never};
-    assert_error(ration_open(NULL, &own_clock, &store, &test_error), RATION_INVALID,
-                 "a clock of your own");
-    store = open_on_system_clock(NULL);
-    assert_string_equal(ration_store_name(store), "file:/dev/shm/ration-0");
-    assert_int_equal(rename("/dev/shm/ration-0", "/dev/shm/elsewhere"), 0);
-    assert_int_equal(symlink("/dev/shm/elsewhere", "/dev/shm/ration-0"), 0);
-    assert_does_not_open(NULL, RATION_UNAVAILABLE, "symbolic link");
-    /* A user namespace has no second user to own a file. */
-    if (real_root) {
-        assert_true(rename("/dev/shm/elsewhere", "/dev/shm/ration-0") == 0 &&
-                    chown("/dev/shm/ration-0", 65534, 65534) == 0);
-        assert_does_not_open(NULL, RATION_UNAVAILABLE, "belongs to user 65534");
-    }
-    setenv("RATION_STORE", "memory:", 1);
-    return strcmp(ration_store_name(open_store(NULL)), "memory:");
-}
-
-static void the_default_file_is_never_a_link_or_another_users(void **unused)
-{
-    (void)unused;
-    assert_child_passes(use_the_default_file);
-}
-
 static void assert_refused_and_kept(struct image image, const char *words)
 {
     new_url("");
@@ -497,7 +460,6 @@ int main(void)
         cmocka_unit_test(creation_is_atomic_without_nameless_files_too),
         cmocka_unit_test(a_full_disk_fails_creation_but_never_a_take),
         cmocka_unit_test(a_file_is_private_unless_asked_and_says_so_to_others),
-        cmocka_unit_test(the_default_file_is_never_a_link_or_another_users),
         cmocka_unit_test(a_foreign_truncated_or_newer_file_is_refused_and_left_alone),
         cmocka_unit_test(a_missing_file_is_not_created_if_it_has_to_exist),
         cmocka_unit_test(a_missing_file_reads_as_empty_if_it_is_not_to_be_created),

@@ -65,7 +65,8 @@ static uint8_t slots_lacking(struct item *item, bool or_expired)
         item->lists_receipt ? slot_find(state->place, receipt_list_id(state->id)) : NULL};
     uint8_t lacking = 0;
     for (size_t i = 0; i <= item->lists_receipt; i++)
-        lacking += slots[i] == NULL || (or_expired && !slot_is_live(state->place, slots[i]));
+        if (slots[i] == NULL || (or_expired && !slot_is_live(state->place, slots[i])))
+            lacking++;
     return lacking;
 }
 

@@ -24,18 +24,12 @@
 
 struct file_options {
     const char *path;
-    char default_path[40];
     int64_t keys;
     int64_t log_space;
     int64_t timeout_us;
     mode_t mode;
     bool may_create;
 };
-
-static bool is_default(const struct file_options *options)
-{
-    return options->path == options->default_path;
-}
 
 static ration_status read_mode(struct url *url, mode_t *mode, ration_error *error)
 {
@@ -58,13 +52,10 @@ static ration_status read_options(struct url *url, struct file_options *options,
         (url->host != NULL && strcmp(url->host, "localhost") != 0))
         return fail(error, RATION_INVALID,
                     "a file has no host; write file:/absolute/path or file:relative/path");
-    *options = (struct file_options){.path = *url->path != '\0' ? url->path : options->default_path,
+    *options = (struct file_options){.path = url->path,
                                      .keys = NOT_GIVEN,
                                      .log_space = NOT_GIVEN,
                                      .timeout_us = DEFAULT_TIMEOUT_US};
-    /* Not under $XDG_RUNTIME_DIR, $HOME or /tmp: those differ between a login, cron and a service,
-     * which would then not share their limits. */
-    snprintf(options->default_path, sizeof options->default_path, "/dev/shm/ration-%u", geteuid());
     TRY(url_count(url, "keys", 1, MAX_KEYS, &options->keys, error));
     TRY(url_size(url, "log_space", MAX_LOG_SPACE, &options->log_space, error));
     TRY(url_duration(url, "timeout", RATION_MILLISECOND, RATION_HOUR, &options->timeout_us, error));
@@ -75,7 +66,7 @@ static ration_status read_options(struct url *url, struct file_options *options,
 static ration_status open_or_create(const struct file_options *options, int *fd,
                                     ration_error *error)
 {
-    int flags = O_RDWR | O_NOCTTY | O_NONBLOCK | (is_default(options) ? O_NOFOLLOW : 0);
+    int flags = O_RDWR | O_NOCTTY | O_NONBLOCK;
     *fd = host_open(options->path, flags);
     if (*fd < 0 && errno == ENOENT && options->may_create) {
         uint64_t secret[2];
@@ -89,22 +80,7 @@ static ration_status open_or_create(const struct file_options *options, int *fd,
     }
     if (*fd >= 0)
         return RATION_OK;
-    if (errno == ELOOP && is_default(options))
-        return fail(error, RATION_UNAVAILABLE,
-                    "the default store is a symbolic link; remove it, or set $RATION_STORE");
     return fail(error, RATION_UNAVAILABLE, "cannot open it: %s", SHOWN_ERRNO(errno));
-}
-
-static ration_status check_file(const struct file_options *options, const struct stat *file,
-                                ration_error *error)
-{
-    if (!S_ISREG(file->st_mode))
-        return fail(error, RATION_UNAVAILABLE, "it is not a regular file");
-    if (is_default(options) && file->st_uid != geteuid())
-        return fail(error, RATION_UNAVAILABLE,
-                    "the default store belongs to user %u; remove it, or set $RATION_STORE",
-                    file->st_uid);
-    return RATION_OK;
 }
 
 static ration_status make_large_enough(struct table *table, const struct file_options *options,
@@ -132,7 +108,8 @@ static ration_status attach(struct table *table, const struct file_options *opti
         return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(cause));
     }
     owner_use_file(&table->owner, fd, &file);
-    TRY(check_file(options, &file, error));
+    if (!S_ISREG(file.st_mode))
+        return fail(error, RATION_UNAVAILABLE, "it is not a regular file");
     TRY(file_map(table, &file, error));
     TRY(owner_start(&table->owner, error));
     TRY(file_attach(table, &file, error));
