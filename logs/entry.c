@@ -27,6 +27,7 @@ static const char *const *const names[FIELD_COUNT] = {
     [FIELD_STATUS] = (const char *const[]){"status", "DownstreamStatus", "sc-status",
                                            "response_code", "status_code", "response_status", NULL},
     [FIELD_USER] = (const char *const[]){"remote_user", NULL},
+    [FIELD_CAPTURES] = (const char *const[]){"_captures", NULL},
     [FIELD_NUMBER] = (const char *const[]){"_number", NULL},
     [FIELD_GAP] = (const char *const[]){"_gap", NULL},
     [FIELD_TRAILER] = (const char *const[]){"_trailer", NULL},
@@ -55,6 +56,8 @@ struct meaning meaning_of_name(struct text name)
     struct text header = name;
     if (text_skip(&header, "http_"))
         return meaning_of_header(header);
+    if (text_starts_with(name, "cookie_"))
+        return meaning_of_header(name);
     if (text_skip(&header, "cs(") && header.len > 1)
         return meaning_of_header(text_between(header.at, text_end(header) - 1));
     /* Traefik's request_User-Agent, but not nginx's request_time. */
@@ -67,7 +70,7 @@ void entry_clear(struct entry *entry)
 {
     memset(entry->fields, 0, sizeof entry->fields);
     entry->header_count = 0;
-    entry->has_every_header = false;
+    entry->has_every_header = entry->is_unescaped = false;
 }
 
 void entry_add(struct entry *entry, const struct meaning *meaning, struct text value)
@@ -114,7 +117,7 @@ static bool find_peer(struct entry *entry)
 {
     struct text *forwarded = &entry->fields[FIELD_FORWARDED];
     struct text list = entry->fields[FIELD_CLIENT];
-    if (list.at == NULL) {
+    if (list.len == 0) {
         list = *forwarded;
         forwarded->len = 0;
     }
@@ -145,11 +148,25 @@ enum verdict entry_finish(struct entry *entry)
     return find_peer(entry) ? LINE_READ : LINE_NO_CLIENT;
 }
 
-static bool ends_in_address(struct text list)
+bool list_ends_in_address(struct text list)
 {
     struct text last = last_of_list(list);
     ration_address address;
     return ration_address_parse(last.at, last.len, &address, NULL) == RATION_OK;
+}
+
+void entry_drop_peer_from_list(struct entry *entry)
+{
+    struct text *list = &entry->fields[FIELD_FORWARDED];
+    if (list->len == 0)
+        return;
+    struct text last = last_of_list(*list);
+    ration_address address;
+    if (ration_address_parse(last.at, last.len, &address, NULL) != RATION_OK ||
+        memcmp(&address, &entry->address, sizeof address) != 0)
+        return;
+    const char *comma = memrchr(list->at, ',', list->len);
+    list->len = comma != NULL ? (size_t)(comma - list->at) : 0;
 }
 
 /* The list is the first field, as in nginx's own "main" format, or else the last. There, an address
@@ -158,14 +175,14 @@ static struct text find_list(struct text trailer)
 {
     const char *end = text_end(trailer);
     const char *closing = *trailer.at == '"' ? memchr(trailer.at + 1, '"', trailer.len - 1) : NULL;
-    if (closing != NULL && ends_in_address(text_between(trailer.at + 1, closing)))
+    if (closing != NULL && list_ends_in_address(text_between(trailer.at + 1, closing)))
         return text_between(trailer.at + 1, closing);
 
     const char *opening = end[-1] == '"' ? memrchr(trailer.at, '"', trailer.len - 1) : NULL;
     struct text list = opening != NULL ? text_between(opening + 1, end - 1) : trailer;
     struct text last = last_of_list(list);
     bool has_port = text_has_any(last, ":") && text_has_any(last, ".]") && *last.at != ':';
-    return ends_in_address(list) && !has_port ? list : (struct text){0};
+    return list_ends_in_address(list) && !has_port ? list : (struct text){0};
 }
 
 struct text entry_forwarded_for(const struct entry *entry)
@@ -177,7 +194,7 @@ struct text entry_forwarded_for(const struct entry *entry)
     /* A Common line with one more field looks like a Combined one that stops at its referer. */
     if (entry->fields[FIELD_GAP].at != NULL && entry->header_count == 1) {
         struct text last = {entry->headers[0].value, entry->headers[0].value_len};
-        if (ends_in_address(last))
+        if (list_ends_in_address(last))
             return last;
     }
     return (struct text){0};
@@ -197,9 +214,23 @@ static bool header_is(const ration_header *header, struct text name)
 
 bool entry_holds_header(const struct entry *entry, struct text name)
 {
+    if (text_is(name, "X-Forwarded-For") &&
+        (entry->fields[FIELD_FORWARDED].at != NULL || entry_forwarded_for(entry).len > 0))
+        return true;
     for (size_t i = 0; i < entry->header_count; i++)
         if (header_is(&entry->headers[i], name))
             return true;
     return entry->has_every_header && !text_is(name, "Authorization") &&
            !text_is(name, "Proxy-Authorization") && !text_is(name, "Cookie");
+}
+
+bool entry_holds_cookie(const struct entry *entry, struct text name)
+{
+    for (size_t i = 0; i < entry->header_count; i++) {
+        struct text own = {entry->headers[i].name, entry->headers[i].name_len};
+        if (text_skip(&own, "cookie_") && own.len == name.len &&
+            memcmp(own.at, name.at, name.len) == 0)
+            return true;
+    }
+    return entry_holds_header(entry, text_of("Cookie"));
 }

@@ -23,6 +23,7 @@ enum field {
     FIELD_STATUS,
     FIELD_USER,
     FIELD_HEADER,
+    FIELD_CAPTURES, /* HAProxy's headers, which have no names */
     /* These serve to recognise a format. */
     FIELD_NUMBER,
     FIELD_GAP,     /* what stands between the time and the request */
@@ -33,7 +34,7 @@ enum field {
 struct meaning {
     enum field field;
     unsigned rank;      /* of two values for one field, that of the lower rank is kept */
-    struct text header; /* the name of a FIELD_HEADER */
+    struct text header; /* the name of a FIELD_HEADER, which for nginx's $cookie_NAME is that */
 };
 
 /* For a variable of nginx, a column of a W3C log, or a member of a JSON line. */
@@ -59,6 +60,7 @@ struct entry {
     ration_header headers[ENTRY_MAX_HEADERS];
     size_t header_count;
     bool has_every_header; /* but for credentials, which servers mask */
+    bool is_unescaped;     /* a backslash in a value stands for itself */
 
     /* Set by entry_finish(). */
     struct timestamp timestamp;
@@ -73,10 +75,16 @@ void entry_add(struct entry *entry, const struct meaning *meaning, struct text v
 /* Works out the time, the peer and the status. */
 enum verdict entry_finish(struct entry *entry);
 
+bool list_ends_in_address(struct text list);
+
+/* Envoy logs X-Forwarded-For after it has added its peer, whom this takes off again. */
+void entry_drop_peer_from_list(struct entry *entry);
+
 /* The X-Forwarded-For list that the peer passed on; empty if there is none. */
 struct text entry_forwarded_for(const struct entry *entry);
 
 /* Whether the log would show this header if the request had it. */
 bool entry_holds_header(const struct entry *entry, struct text name);
+bool entry_holds_cookie(const struct entry *entry, struct text name);
 
 #endif

@@ -1,5 +1,7 @@
 #include "logs/http_request.h"
 
+#include <ctype.h>
+
 /* Adds to the string in hand. Servers log an odd byte as \xNN, which a URL writes as %NN. */
 static void append(struct http_request *http, struct text text)
 {
@@ -27,26 +29,64 @@ static char *keep(struct http_request *http, struct text text)
     return finish(http, start);
 }
 
+static int hex_value(char digit)
+{
+    return char_is_digit(digit) ? digit - '0' : (digit | ' ') - 'a' + 10;
+}
+
+/* A header's value as it was sent: nginx logs a quote as \x22, and Apache as \". */
+static void append_value(struct http_request *http, const struct entry *entry, struct text text)
+{
+    for (size_t i = 0; i < text.len && http->used < HTTP_REQUEST_ROOM - 1; i++) {
+        char byte = text.at[i];
+        bool escapes = byte == '\\' && !entry->is_unescaped;
+        if (escapes && i + 3 < text.len && text.at[i + 1] == 'x' &&
+            isxdigit((unsigned char)text.at[i + 2]) && isxdigit((unsigned char)text.at[i + 3])) {
+            byte = (char)(hex_value(text.at[i + 2]) * 16 + hex_value(text.at[i + 3]));
+            i += 3;
+        } else if (escapes && i + 1 < text.len && char_is_in(text.at[i + 1], "\"\\")) {
+            byte = text.at[++i];
+        }
+        http->room[http->used++] = byte;
+    }
+}
+
+static void add_header(struct http_request *http, const struct entry *entry, ration_header header)
+{
+    struct text name = {header.name, header.name_len};
+    struct text value = {header.value, header.value_len};
+    bool is_cookie = *name.at == 'c' && text_skip(&name, "cookie_");
+    size_t start = http->used;
+    if (is_cookie) {
+        append(http, name);
+        append(http, text_of("="));
+        name = text_of("Cookie");
+    }
+    if (is_cookie || text_has_any(value, "\\")) {
+        append_value(http, entry, value);
+        value = (struct text){http->room + start, http->used - start};
+    }
+    if (text_has_any(name, "_")) {
+        char *dashed = keep(http, name);
+        for (char *mark = dashed; mark != NULL && (mark = strchr(mark, '_')) != NULL;)
+            *mark = '-';
+        name = text_of(dashed != NULL ? dashed : "");
+    }
+    http->headers[http->request.header_count++] =
+        (ration_header){name.at, name.len, value.at, value.len};
+}
+
 static void add_headers(struct http_request *http, const struct entry *entry,
                         struct text forwarded_for)
 {
-    static const char forwarded_name[] = "X-Forwarded-For";
-    size_t count = 0;
-    if (forwarded_for.len > 0)
-        http->headers[count++] = (ration_header){forwarded_name, strlen(forwarded_name),
-                                                 forwarded_for.at, forwarded_for.len};
-    for (size_t i = 0; i < entry->header_count; i++) {
-        ration_header header = entry->headers[i];
-        char *name = keep(http, (struct text){header.name, header.name_len});
-        if (name == NULL || header.value_len == 0)
-            continue;
-        for (char *mark = name; (mark = strchr(mark, '_')) != NULL;)
-            *mark = '-';
-        http->headers[count++] =
-            (ration_header){name, strlen(name), header.value, header.value_len};
-    }
+    static const char name[] = "X-Forwarded-For";
     http->request.headers = http->headers;
-    http->request.header_count = count;
+    if (forwarded_for.len > 0)
+        http->headers[http->request.header_count++] =
+            (ration_header){name, strlen(name), forwarded_for.at, forwarded_for.len};
+    for (size_t i = 0; i < entry->header_count; i++)
+        if (entry->headers[i].name_len > 0 && entry->headers[i].value_len > 0)
+            add_header(http, entry, entry->headers[i]);
 }
 
 /* Takes the scheme and the host off a whole URL, or the host off "example.com/path". */
@@ -80,7 +120,8 @@ void http_request_build(struct http_request *http, const struct entry *entry, co
         method = words.len > 0 ? first : method;
         target = words.len > 0 ? text_next_word(&words) : first;
     }
-    http->holds_query = target.len > 0 || fields[FIELD_QUERY].at != NULL;
+    http->holds_query =
+        target.len > 0 || fields[FIELD_QUERY].at != NULL || text_has_any(fields[FIELD_PATH], "?");
     if (target.len == 0)
         target = fields[FIELD_PATH];
     if (!text_has_any(target, "?"))

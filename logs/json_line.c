@@ -1,23 +1,108 @@
 #include "logs/json_line.h"
 
+#include <stdlib.h>
+
+#define ALIAS_RANK 32 /* after every name of a server's own */
+
+/* What else people call the members, in any letter case and with or without - and _. The first of
+ * each field is the most telling. */
+static const struct alias {
+    const char *name;
+    enum field field;
+    const char *header;
+} aliases[] = {
+    {"remoteaddr", FIELD_CLIENT, NULL},
+    {"remoteaddress", FIELD_CLIENT, NULL},
+    {"downstreamremoteaddress", FIELD_CLIENT, NULL},
+    {"remoteip", FIELD_CLIENT, NULL},
+    {"clientip", FIELD_CLIENT, NULL},
+    {"clientaddr", FIELD_CLIENT, NULL},
+    {"ip", FIELD_CLIENT, NULL},
+    {"client", FIELD_CLIENT, NULL},
+    {"xforwardedfor", FIELD_FORWARDED, NULL},
+    {"xforwardfor", FIELD_FORWARDED, NULL},
+    {"forwardedfor", FIELD_FORWARDED, NULL},
+    {"xff", FIELD_FORWARDED, NULL},
+    {"starttime", FIELD_TIME, NULL},
+    {":method", FIELD_METHOD, NULL},
+    {":authority", FIELD_HOST, NULL},
+    {"authority", FIELD_HOST, NULL},
+    {"vhost", FIELD_HOST, NULL},
+    {"xenvoyoriginpath", FIELD_TARGET, NULL},
+    {":path", FIELD_TARGET, NULL},
+    {"requesturi", FIELD_TARGET, NULL},
+    {"url", FIELD_PATH, NULL},
+    {"requestquery", FIELD_QUERY, NULL},
+    {"query", FIELD_QUERY, NULL},
+    {"statuscode", FIELD_STATUS, NULL},
+    {"useragent", FIELD_HEADER, "User-Agent"},
+    {"referer", FIELD_HEADER, "Referer"},
+    {"referrer", FIELD_HEADER, "Referer"},
+};
+
+static bool is_alias(const char *name, const char *alias)
+{
+    for (; *name != '\0'; name++)
+        if (*name != '-' && *name != '_' && (*name | ' ') != *alias++)
+            return false;
+    return *alias == '\0';
+}
+
+static struct meaning meaning_of_member(const char *name)
+{
+    struct meaning meaning = meaning_of_name(text_of(name));
+    for (unsigned i = 0; meaning.field == FIELD_IGNORED && i < sizeof aliases / sizeof *aliases;
+         i++)
+        if (is_alias(name, aliases[i].name))
+            meaning = (struct meaning){aliases[i].field, ALIAS_RANK + i,
+                                       text_of(aliases[i].header != NULL ? aliases[i].header : "")};
+    /* Envoy's members are named after the headers. */
+    if (meaning.field == FIELD_IGNORED && text_starts_with(text_of(name), "x-"))
+        return meaning_of_header(text_of(name));
+    return meaning;
+}
+
 static struct text text_of_json(const json_t *string)
 {
     return (struct text){json_string_value(string), json_string_length(string)};
+}
+
+static bool has(const json_t *object, const char *name)
+{
+    return json_object_get(object, name) != NULL;
+}
+
+json_t *json_line_parse(struct text line)
+{
+    const size_t flags = JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL;
+    json_error_t error;
+    json_t *object = json_loadb(line.at, line.len, flags, &error);
+    if (object != NULL || json_error_code(&error) != json_error_invalid_utf8)
+        return object;
+    /* nginx logs a header's bytes as they came, and a client must not hide its requests by that. */
+    char *ascii = malloc(line.len);
+    if (ascii == NULL)
+        return NULL;
+    for (size_t i = 0; i < line.len; i++)
+        ascii[i] = (char)((unsigned char)line.at[i] < 0x80 ? line.at[i] : '?');
+    object = json_loadb(ascii, line.len, flags, NULL);
+    free(ascii);
+    return object;
 }
 
 /* A number is replaced by its text, so that it is read like any other. */
 static void add_members(json_t *object, struct entry *entry)
 {
     for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at)) {
-        struct meaning meaning = meaning_of_name(text_of(json_object_iter_key(at)));
+        struct meaning meaning = meaning_of_member(json_object_iter_key(at));
         const json_t *value = json_object_iter_value(at);
         if ((meaning.field == FIELD_TIME || meaning.field == FIELD_STATUS) && json_is_number(value))
             json_object_iter_set_new(object, at,
                                      json_sprintf("%.*f", meaning.field == FIELD_TIME ? 6 : 0,
                                                   json_number_value(value)));
         value = json_object_iter_value(at);
-        if (json_is_string(value))
-            entry_add(entry, &meaning, text_of_json(value));
+        if (json_is_string(value) || json_is_null(value))
+            entry_add(entry, &meaning, json_is_null(value) ? text_of("") : text_of_json(value));
     }
 }
 
@@ -25,7 +110,6 @@ static void add_members(json_t *object, struct entry *entry)
 static void add_caddy_request(json_t *request, struct entry *entry)
 {
     add_members(request, entry);
-    entry->fields[FIELD_TARGET] = entry->fields[FIELD_PATH]; /* its "uri" has the query */
     json_t *headers = json_object_get(request, "headers");
     entry->has_every_header = headers != NULL;
     for (void *at = json_object_iter(headers); at != NULL;
@@ -39,32 +123,57 @@ static void add_caddy_request(json_t *request, struct entry *entry)
     }
 }
 
-enum verdict json_line_split(struct json_line *json, struct text line, struct entry *entry)
+static enum json_writer writer_of(const json_t *object)
 {
-    json_line_free(json);
-    json->object = json_loadb(line.at, line.len, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
-    if (json->object == NULL)
-        return LINE_BAD_JSON;
-    add_members(json->object, entry);
-
-    json_t *request = json_object_get(json->object, "request");
-    if (json_is_object(request)) {
-        /* Caddy's error log has the request too, which would count it twice. */
-        const json_t *logger = json_object_get(json->object, "logger");
-        if (json_is_string(logger) && !text_starts_with(text_of_json(logger), "http.log.access"))
-            return LINE_UNKNOWN;
-        add_caddy_request(request, entry);
-        json->writer = JSON_BY_CADDY;
-    } else {
-        bool by_traefik = json_object_get(json->object, "ClientHost") != NULL ||
-                          json_object_get(json->object, "ClientAddr") != NULL;
-        json->writer = by_traefik ? JSON_BY_TRAEFIK : JSON_BY_NGINX;
-    }
-    return LINE_READ;
+    if (json_is_object(json_object_get(object, "request")))
+        return JSON_BY_CADDY;
+    if (has(object, "ClientHost") || has(object, "ClientAddr"))
+        return JSON_BY_TRAEFIK;
+    if (has(object, "downstream_remote_address") || has(object, "response_flags") ||
+        (has(object, "start_time") && has(object, "response_code")))
+        return JSON_BY_ENVOY;
+    return JSON_BY_NGINX;
 }
 
-void json_line_free(struct json_line *json)
+bool json_line_split(json_t *object, struct entry *entry, enum json_writer *writer)
 {
-    json_decref(json->object);
-    json->object = NULL;
+    struct text *fields = entry->fields;
+    entry->is_unescaped = true;
+    add_members(object, entry);
+    *writer = writer_of(object);
+    if (*writer == JSON_BY_CADDY) {
+        /* Caddy's error log has the request too, which would count it twice. */
+        const json_t *logger = json_object_get(object, "logger");
+        if (json_is_string(logger) && !text_starts_with(text_of_json(logger), "http.log.access"))
+            return false;
+        add_caddy_request(json_object_get(object, "request"), entry);
+    }
+    /* Their "uri" and "path" have the query. */
+    if ((*writer == JSON_BY_CADDY || *writer == JSON_BY_ENVOY) && fields[FIELD_TARGET].len == 0)
+        fields[FIELD_TARGET] = fields[FIELD_PATH];
+    return fields[FIELD_REQUEST].at != NULL || fields[FIELD_TARGET].at != NULL ||
+           fields[FIELD_PATH].at != NULL ||
+           !(has(object, "msg") || has(object, "message") || has(object, "log"));
+}
+
+bool json_line_unwrap(const json_t *object, struct wrapped *wrapped)
+{
+    static const char *const names[] = {"log", "MESSAGE", "message"};
+    const json_t *line = NULL;
+    for (size_t i = 0; i < sizeof names / sizeof *names && !json_is_string(line); i++)
+        line = json_object_get(object, names[i]);
+    if (!json_is_string(line))
+        return false;
+    const json_t *time = json_object_get(object, "time");
+    if (json_is_string(time))
+        wrapped->time = text_of_json(time);
+    wrapped->line = text_of_json(line);
+    bool ends_line = wrapped->line.len > 0 && text_end(wrapped->line)[-1] == '\n';
+    wrapped->line.len -= ends_line;
+    /* Docker itself keeps a line's end. Those that pass its lines on drop it, and add members. */
+    const json_t *stream = json_object_get(object, "stream");
+    wrapped->is_stderr = text_is(text_of_json(stream), "stderr");
+    wrapped->is_partial = !ends_line && stream != NULL && has(object, "log") &&
+                          json_object_size(object) == 3U + has(object, "attrs");
+    return true;
 }

@@ -3,20 +3,20 @@
 #define LOGS_JSON_LINE_H
 
 #include "logs/entry.h"
+#include "logs/wrapper.h"
 
 #include <jansson.h>
 
-enum json_writer { JSON_BY_CADDY, JSON_BY_TRAEFIK, JSON_BY_NGINX };
+enum json_writer { JSON_BY_CADDY, JSON_BY_TRAEFIK, JSON_BY_ENVOY, JSON_BY_NGINX, JSON_WRITERS };
 
-/* Starts as zeroes. It holds the texts of the last line that was split. */
-struct json_line {
-    json_t *object;
-    enum json_writer writer;
-};
+/* A new reference, or NULL if the line is no JSON. */
+json_t *json_line_parse(struct text line);
 
-/* LINE_READ if its values were added to `entry`. */
-enum verdict json_line_split(struct json_line *json, struct text line, struct entry *entry);
+/* Adds the object's values to `entry`, whose texts then lie in it. False if it is a message of the
+ * server's, and no request. */
+bool json_line_split(json_t *object, struct entry *entry, enum json_writer *writer);
 
-void json_line_free(struct json_line *json);
+/* Whether the object holds a line of another log, as those of Docker and of the journal do. */
+bool json_line_unwrap(const json_t *object, struct wrapped *wrapped);
 
 #endif

@@ -2,11 +2,13 @@
 #ifndef LOGS_READER_H
 #define LOGS_READER_H
 
+#include "logs/captures.h"
 #include "logs/json_line.h"
 #include "logs/template.h"
 #include "logs/w3c.h"
 
 #define FORMAT_NAMES_SIZE 512
+#define MAX_WRAPPERS 5 /* around one line */
 
 /* What the readers of all logs share. */
 struct formats;
@@ -23,11 +25,17 @@ struct reader {
     struct formats *formats;
     const struct format *expected; /* that of the last request */
     struct w3c w3c;
-    struct json_line json;
+    bool w3c_is_bare; /* its head had no wrapper */
+    struct captures captures;
+    json_t *objects[MAX_WRAPPERS + 1]; /* they hold the texts of the last line */
+    struct pieces pieces[2];           /* of stdout and stderr */
 };
 
 /* `line` is any bytes. The entry is good for as long as the line, and until the next call. */
 enum verdict reader_read(struct reader *reader, struct text line, struct entry *entry);
+
+/* At the end of a log: the start of a line whose last piece never came, if there is one. */
+bool reader_take_rest(struct reader *reader, struct text *line);
 
 /* What is wrong with a line that is neither read nor blank. */
 const char *reader_explain(const struct reader *reader, enum verdict verdict);

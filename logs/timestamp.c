@@ -145,6 +145,19 @@ static bool read_date_and_time(struct cursor *cursor, struct timestamp *timestam
     return timestamp->time_us >= 0;
 }
 
+/* 1.7092836001e+09, after its first digit. */
+static bool read_scientific_time(struct cursor *cursor, int64_t first, struct timestamp *timestamp)
+{
+    int64_t weight_us = 1000000000 * RATION_SECOND;
+    *timestamp = (struct timestamp){.time_us = first * weight_us};
+    if (!read_mark(cursor, '.'))
+        return false;
+    while (at_digit(cursor))
+        timestamp->time_us += (weight_us /= 10) * (*cursor->at++ - '0');
+    return read_mark(cursor, 'e') && read_mark(cursor, '+') && read_mark(cursor, '0') &&
+           read_mark(cursor, '9');
+}
+
 /* Ten digits of seconds reach from 2001 to 2286, so the number of digits tells the unit. */
 static bool read_unix_time(struct cursor *cursor, struct timestamp *timestamp)
 {
@@ -154,6 +167,8 @@ static bool read_unix_time(struct cursor *cursor, struct timestamp *timestamp)
         if (cursor->at - start < 16)
             time_us = time_us * 10 + (*cursor->at - '0');
     ptrdiff_t digits = cursor->at - start;
+    if (digits == 1)
+        return read_scientific_time(cursor, time_us, timestamp);
     int64_t fraction = read_fraction(cursor, '.');
     if (digits == 9 || digits == 10)
         time_us = time_us * RATION_SECOND + fraction;

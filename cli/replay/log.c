@@ -31,7 +31,8 @@ struct open_log {
     struct lines lines;
     struct reader reader;
     struct text line;
-    bool repeat_line;
+    struct entry entry;
+    bool repeats_entry;
     bool can_reopen;
     uint64_t entries;
     struct fault skipped;
@@ -148,7 +149,7 @@ static bool read_line(struct open_log *open)
 {
     while (!lines_next(&open->lines, open->stream_ended, &open->line)) {
         if (open->stream_ended)
-            return false;
+            return reader_take_rest(&open->reader, &open->line);
         size_t size;
         char *room = lines_make_room(&open->lines, &size);
         int count = gzread(open->stream, room, (unsigned)size);
@@ -166,11 +167,10 @@ static bool read_line(struct open_log *open)
     return true;
 }
 
-static bool read_entry(struct open_log *open, struct entry *entry)
+static bool read_entry(struct open_log *open)
 {
-    while (open->repeat_line || read_line(open)) {
-        open->repeat_line = false;
-        enum verdict verdict = reader_read(&open->reader, open->line, entry);
+    while (read_line(open)) {
+        enum verdict verdict = reader_read(&open->reader, open->line, &open->entry);
         if (verdict == LINE_READ)
             return true;
         if (verdict != LINE_BLANK)
@@ -181,31 +181,34 @@ static bool read_entry(struct open_log *open, struct entry *entry)
     return false;
 }
 
-int log_survey(struct log *log, struct entry *entry)
+int log_survey(struct log *log)
 {
     STOP_UNLESS_DONE(open_log(log));
-    if (!read_entry(log->open, entry))
+    if (!read_entry(log->open))
         return end_log(log);
-    log->latest_us = entry->timestamp.time_us;
-    log->open->repeat_line = true;
+    log->latest_us = log->open->entry.timestamp.time_us;
+    log->open->repeats_entry = true;
     if (log->open->can_reopen)
         log_close(log);
     return EXIT_DONE;
 }
 
-int log_next(struct log *log, struct entry *entry)
+int log_next(struct log *log, int64_t passed_us, const struct entry **entry)
 {
     if (log->open == NULL)
         STOP_UNLESS_DONE(open_log(log));
-    if (!read_entry(log->open, entry))
+    struct open_log *open = log->open;
+    if (!open->repeats_entry && !read_entry(open))
         return end_log(log);
-    log->open->entries++;
-    int64_t late_us = log->latest_us - entry->timestamp.time_us;
-    if (late_us > 0)
+    open->repeats_entry = false;
+    open->entries++;
+    *entry = &open->entry;
+    int64_t time_us = open->entry.timestamp.time_us;
+    if (time_us < log->latest_us - LOG_MAX_LATENESS_US || time_us < passed_us)
+        count_fault(open, &open->too_late, LINE_READ);
+    if (time_us < log->latest_us)
         log->counts.out_of_order++;
     else
-        log->latest_us = entry->timestamp.time_us;
-    if (late_us > LOG_MAX_LATENESS_US)
-        count_fault(log->open, &log->open->too_late, LINE_READ);
+        log->latest_us = time_us;
     return EXIT_DONE;
 }

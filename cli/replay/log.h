@@ -25,10 +25,11 @@ struct log {
 
 /* Finds the time of the first entry, which log_next() will still give. A file is closed again until
  * then, since a load balancer leaves thousands of them. Both return an exit status. */
-int log_survey(struct log *log, struct entry *entry);
+int log_survey(struct log *log);
 
-/* Reads the next entry, or sets `ended` and reports the lines that were skipped or too late. */
-int log_next(struct log *log, struct entry *entry);
+/* Reads the next entry, or sets `ended` and reports the lines that were skipped or too late. An
+ * entry before `passed_us` is too late in any case. */
+int log_next(struct log *log, int64_t passed_us, const struct entry **entry);
 
 const char *log_name(const struct log *log);
 

@@ -17,7 +17,7 @@ struct merge {
     struct log *logs;
     size_t log_count;
     struct backlog backlog;
-    struct entry entry;
+    const struct entry *entry;
     uint64_t entries;
 };
 
@@ -68,14 +68,14 @@ static struct log *furthest_behind(const struct merge *merge)
 static int add_visit(struct merge *merge, const struct log *log)
 {
     struct visit visit = {
-        .time_us = merge->entry.timestamp.time_us,
+        .time_us = merge->entry->timestamp.time_us,
         .order = (uint64_t)(log - merge->logs) << ORDER_BITS | merge->entries,
     };
     if (++merge->entries % LINES_PER_PROGRESS == 0)
         progress_show(merge->entries, visit.time_us);
-    int status = gateway_see(&merge->traffic->gateway, &merge->entry, &visit.client, &visit.match);
+    int status = gateway_see(&merge->traffic->gateway, merge->entry, &visit.client, &visit.match);
     if (status == EXIT_DONE && visit.match != NULL && merge->visitor.prepare != NULL)
-        status = merge->visitor.prepare(merge->visitor.context, &merge->entry, &visit);
+        status = merge->visitor.prepare(merge->visitor.context, merge->entry, &visit);
     if (visit.match != NULL &&
         (status != EXIT_DONE || merge->visitor.prepare == NULL || visit.match->count == 0)) {
         ration_match_free(visit.match);
@@ -90,7 +90,7 @@ static int add_visit(struct merge *merge, const struct log *log)
 static int read_a_turn(struct merge *merge, struct log *log)
 {
     for (size_t i = 0; i < ENTRIES_PER_TURN; i++) {
-        STOP_UNLESS_DONE(log_next(log, &merge->entry));
+        STOP_UNLESS_DONE(log_next(log, merge->traffic->now_us, &merge->entry));
         if (log->ended)
             break;
         STOP_UNLESS_DONE(add_visit(merge, log));
@@ -119,7 +119,7 @@ static int visit_before(struct merge *merge, int64_t time_us)
 static int merge_logs(struct merge *merge)
 {
     for (size_t i = 0; i < merge->log_count; i++)
-        STOP_UNLESS_DONE(log_survey(&merge->logs[i], &merge->entry));
+        STOP_UNLESS_DONE(log_survey(&merge->logs[i]));
     qsort(merge->logs, merge->log_count, sizeof *merge->logs, compare_logs);
     for (struct log *log; (log = furthest_behind(merge)) != NULL;) {
         STOP_UNLESS_DONE(visit_before(merge, log->latest_us - LOG_MAX_LATENESS_US));

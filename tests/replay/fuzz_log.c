@@ -51,7 +51,8 @@ static struct text next_line(struct text *text)
 
 static void read_log(struct formats *formats, struct text text)
 {
-    struct reader reader = {.formats = formats};
+    static struct reader reader;
+    reader = (struct reader){.formats = formats};
     while (text.len > 0)
         read_line(&reader, next_line(&text));
     reader_free(&reader);

@@ -14,7 +14,7 @@ CLF = '[{clf}] "{method} {path}?n=1 HTTP/1.1" 200 5'
 COMBINED = "{ip} - - " + CLF + ' "-" "Agent/1.0 (X11; 198.51.100.1)"'
 HAPROXY = ("{ip}:4011 [{haproxy}] www~ app/web1 0/0/-1/2/+3 200 +512 - - ---- 1/1/0/0/0 0/0 "
            '{{shop.example|Agent 1}} "{method} {path} HTTP/1.1"')
-ELB = ("{iso_us} app/shop/0a1b {ip}:2817 10.0.0.1:80 0.001 -1 -1 502 - 34 366 "
+ELB = ("{iso_us} app/shop/0a1b {ip}:2817 10.0.0.1:80 0.001 -1 -1 200 - 34 366 "
        '"{method} https://shop.example:443{path}?n=1 HTTP/2.0" "Agent 1" - -')
 IIS = ("#Software: Microsoft Internet Information Services 10.0\n#Version: 1.0\n"
        "#Date: 2024-02-29 23:58:00\n#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query "
@@ -24,6 +24,12 @@ CLOUDFRONT = ("#Version: 1.0\n#Fields: date time x-edge-location sc-bytes c-ip c
 CADDY = ('{{"level":"info","ts":TS,"logger":"http.log.access.log0","request":{{ADDRESS,'
          '"method":"{method}","host":"shop.example","uri":"{path}?n=1",'
          '"headers":{{"Accept":["*/*"],"Cookie":[]}}}},"status":200}}')
+ENVOY = ('[{iso_us}] "{method} {path}?n=1 HTTP/2" 200 - 0 5 14 - "{ip}" "Agent 1" "5d2e" '
+         '"shop.example" "10.1.0.7:8000"')
+ISTIO = ('[{iso_us}] "{method} {path} HTTP/1.1" 200 - via_upstream - "-" 0 5 4 4 "LIST" "Agent 1" '
+         '"5d2e" "shop.example" "10.1.0.7:80" outbound|80||web 10.1.0.2:3 10.1.0.2:80 PEER:4011 - a')
+PROXY_MANAGER = ('[{clf}] - 502, 200 200 - {method} https shop.example "{path}?n=1" [Client {ip}] '
+                 '[Length 5] [Gzip -] [Sent-to 10.1.0.7] "Agent 1" "-"')
 
 
 def caddy(time="{unix}.25", address='"remote_ip":"{ip}"'):
@@ -53,6 +59,26 @@ KNOWN = [
     ("HAProxy in syslog", False, "Mar  1 09:00:00 10.0.0.3 haproxy[812]: " + HAPROXY),
     ("HAProxy in syslog", False, "2024-03-01T09:00:00.1+01:00 lb haproxy[812]: " + HAPROXY),
     ("HAProxy in RFC 5424 syslog", False, "<134>1 {iso} lb haproxy 812 - - " + HAPROXY),
+    ("Envoy", True, ENVOY),
+    ("Istio", True, ISTIO.replace("LIST", "-").replace("PEER", "{bracketed}")),
+    ("Envoy JSON", True,
+     '{{":authority":"shop.example","downstream_remote_address":"{bracketed}:4011",'
+     '"method":"{method}","response_code":200,"start_time":"{iso_us}","upstream_host":null,'
+     '"x-envoy-origin-path":"{path}?n=1","x-forwarded-for":"{ip}"}}'),
+    ("Envoy JSON", True,
+     '{{"authority":"shop.example","method":"{method}","path":"{path}?n=1","response_code":"200",'
+     '"start_time":"{iso_us}","x_forwarded_for":"{ip}","user_agent":null}}'),
+    ("Nginx Proxy Manager", True, PROXY_MANAGER),
+    ("Nginx Proxy Manager after a redirect", True, PROXY_MANAGER.replace("502,", "404 :")),
+    ("Nginx Proxy Manager without an upstream", True,
+     PROXY_MANAGER.replace("- 502, 200 ", "").replace("[Sent-to 10.1.0.7] ", "")),
+    *[("Caddy JSON in console form", True,
+       time + "\t\x1b[34mINFO\x1b[0m\thttp.log.access.log0\thandled request\t"
+       + caddy().replace('"ts":{unix}.25,', "")) for time in ("{wall}.250", "{scientific}")],
+    ("nginx JSON", False, '{{"time":"{iso}","ip":"{ip}","method":"{method}","url":"{path}",'
+     '"statusCode":200}}'),
+    ("nginx JSON", True, '{{"time":"{iso}","remote_addr":"","x-forward-for":"{ip}","status":200,'
+     '"vhost":"shop.example","path":"{path}","request_query":"-","method":"{method}"}}'),
     ("AWS Classic Load Balancer", True, ELB),
     ("AWS Application Load Balancer", True, "h2 " + ELB + ' arn:aws:x "Root=1" "10.0.0.1:80"'),
     ("Amazon S3", False, "7d3e shop [{clf}] {ip} - 3E57 REST.GET.OBJECT a/b "
@@ -61,8 +87,8 @@ KNOWN = [
     ("W3C", True, CLOUDFRONT,
      "{date}\t{time}\tFRA56\t5\t{ip}\t{method}\td1.example\t{path}\t200\t\tAgent 1\t-\t"
      "shop.example"),
-    ("W3C", True, "#Fields:  date-local time-local cs(User-Agent) c-ip cs-method cs-uri",
-     '"{date}" "{time}.363" "Agent 1" "{ip}" {method} "shop.example{path}"'),
+    ("W3C", True, "#Fields:  date-local time-local cs(User-Agent) c-ip cs-method cs-uri sc-status",
+     '"{date}" "{time}.363" "Agent 1" "{ip}" {method} "shop.example{path}" 200'),
     ("Caddy JSON", True, caddy()),
     ("Caddy JSON", True, caddy(address='"remote_ip":"10.0.0.2","client_ip":"{ip}"')),
     ("Caddy JSON", True, caddy(address='"remote_addr":"{bracketed}:4011"')),
@@ -71,11 +97,13 @@ KNOWN = [
     ("Traefik JSON", True,
      '{{"ClientAddr":"10.0.0.2:4011","ClientHost":"{ip}","RequestHost":"shop.example",'
      '"RequestMethod":"{method}","RequestPath":"{path}?n=1","StartUTC":"{iso_us}",'
-     '"time":"2030-01-01T00:00:00Z"}}'),
+     '"DownstreamStatus":200,"time":"2030-01-01T00:00:00Z"}}'),
     ("nginx JSON", False,
-     '{{"time_local":"{clf}","remote_addr":"{ip}","request":"{method} {path} HTTP/1.1"}}'),
+     '{{"time_local":"{clf}","remote_addr":"{ip}","request":"{method} {path} HTTP/1.1",'
+     '"status":"200"}}'),
     ("nginx JSON", True, '{{"@timestamp":"{iso}","remote_addr":"{ip}","request_time":0.1,'
-     '"request_method":"{method}","http_host":"shop.example","uri":"{path}","args":""}}'),
+     '"request_method":"{method}","http_host":"shop.example","uri":"{path}","args":"",'
+     '"status":200}}'),
 ]
 
 GIVEN = {
@@ -93,6 +121,11 @@ GIVEN = {
 }
 
 FORWARDED = [
+    (ENVOY.replace("{ip}", "198.51.100.{n}, {ip}, 10.0.0.2"),),
+    (ISTIO.replace("LIST", "{ip},10.0.0.2").replace("PEER", "10.0.0.2"),),
+    *[(HAPROXY.replace("{ip}", "10.0.0.2").replace("{{shop.example|Agent 1}}", captured),)
+      for captured in ("{{{ip}}}", "{{shop.example|198.51.100.{n}, {ip}|Agent 1}} {{10.0.0.7}}",
+                       "{{{ip}, 10.0.0.3|203.0.113.1}}")],
     ("unknown, 198.51.100.{n}, {ip}, 10.0.0.2 - - " + CLF,),
     ("shop.example 198.51.100.{n},{ip},10.0.0.2 - - " + CLF,),
     ('"198.51.100.{n}, {ip}" 10.0.0.2 - - ' + CLF,),
@@ -111,6 +144,50 @@ FORWARDED = [
 ]
 
 
+TIME = "2030-01-01T00:00:00.123456789Z"
+
+
+def docker(piece, stream="stdout"):
+    return json.dumps({"log": piece, "stream": stream, "time": TIME})
+
+
+# Each turns a line into one or more.
+WRAPPERS = {
+    "runtime": lambda text: f"{TIME} stdout F {text}",
+    "runtime, in pieces": lambda text: "".join(
+        f"{TIME} stdout P {text[at:at + 7]}\r\n{TIME} stderr F \n" for at in range(0, len(text), 7)
+    ) + f"{TIME} stdout F",
+    "json-file": lambda text: docker(text + "\r\n"),
+    "json-file, in pieces": lambda text: "\n".join(
+        [docker(text[:20]), docker("\n", "stderr"), docker(text[20:] + "\n")]),
+    "a shipper": lambda text: json.dumps({"time": TIME, "stream": "stdout", "_p": "F", "log": text}),
+    "the journal": lambda text: json.dumps({"_PID": "7", "MESSAGE": text}),
+    "compose": lambda text: f"web-1  | {text}",
+    "compose, in colour with times": lambda text: f"\x1b[36mweb-1  | \x1b[0m{TIME} {text}",
+    "older compose": lambda text: f"\x1b[33mweb_1 |\x1b[0m {text}",
+    "kubectl": lambda text: f"[pod/web-5d/nginx] {TIME} {text}",
+    "syslog": lambda text: f"<190>Mar  1 09:00:00 web docker/5d2e[812]: {text}",
+    "rsyslog": lambda text: f"2024-03-01T09:00:00.1+01:00 web nginx: {text}",
+    "RFC 5424": lambda text: f'<134>1 {TIME} web nginx - - [a b="\\] c"][d] \ufeff{text}',
+}
+
+MESSAGES = [
+    '2024/02/29 23:58:00 [error] 7#7: *1 open() "/x" failed (2: No such file), client: 192.0.2.9, '
+    'server: _, request: "GET /x HTTP/1.1", host: "shop.example"',
+    "[Thu Feb 29 23:58:00.123456 2024] [core:error] [pid 7:tid 8] [client 192.0.2.9:4011] AH00126",
+    "/docker-entrypoint.sh: Configuration complete; ready for start up",
+    "[2024-02-29 23:58:00.123][1][info][main] [source/server/server.cc:9] starting",
+    "[2024-02-29 23:58:00 +0000] [1] [INFO] Listening at: http://0.0.0.0:8000 (1)",
+    "WARN [2024-02-29T23:58:00Z] the pool is full",
+    '{"level":"debug","ts":1709251080.1,"msg":"no certificate","remote_ip":"192.0.2.9"}',
+    '2024/02/29 23:58:00.000\tERROR\thttp.log.error\trefused\t{"request":{"remote_ip":"192.0.2.9"}}',
+]
+
+
+def wrapped(wrap, content):
+    return "".join(wrap(text) + "\n" for text in content.splitlines())
+
+
 def written(*head_and_pattern):
     *lines, pattern = head_and_pattern
     for number, (ip, second, method, path) in enumerate(REQUESTS):
@@ -120,6 +197,7 @@ def written(*head_and_pattern):
             ip=ip, bracketed=f"[{ip}]" if ":" in ip else ip, method=method, path=path, n=number,
             clf=f"{local:%d/%b/%Y:%H:%M:%S %z}", iso=local.isoformat(), unix=int(utc.timestamp()),
             iso_us=f"{utc:%FT%T}.250000Z", haproxy=f"{utc:%d/%b/%Y:%T}.250",
+            scientific=f"{utc.timestamp() + 0.25:.12e}",
             wall=f"{utc:%Y/%m/%d %T}", date=f"{utc:%F}", time=f"{utc:%T}"))
     return "\n".join(lines) + "\n"
 
@@ -144,6 +222,43 @@ class Formats(ReplayCase):
                 self.assertEqual(self.assert_read(written(*lines)), name)
                 self.assert_routes(written(*lines),
                                    "POST shop.example/pay" if has_host else "POST /pay")
+
+    def test_every_format_is_read_in_every_wrapper(self):
+        for name, wrap in WRAPPERS.items():
+            with self.subTest(name):
+                files = [self.write(str(number), wrapped(wrap, written(*lines)))
+                         for number, (_, _, *lines) in enumerate(KNOWN)]
+                summary = self.ration_json("replay", "1/h", "--match", "POST /pay", *files)
+                self.assertEqual(
+                    [summary[name] for name in ("requests", "unmatched", "skipped", "clients")],
+                    [3 * len(KNOWN), 3 * len(KNOWN), 0, 1])
+                self.assertEqual(summary["timeline"][-1]["from"], "2024-03-01T00:00:00Z")
+                self.assert_read(wrapped(wrap, written("{ip}|{unix}")),
+                                 "--format", "$remote_addr|$msec")
+
+    def test_a_given_format_may_include_the_wrapper(self):
+        self.assert_read(written("web-1 | {ip} {unix}"), "--format", "$name | $remote_addr $msec")
+
+    def test_messages_among_the_requests_are_skipped(self):
+        content = "\n".join(MESSAGES * 7) + "\n" + written(COMBINED)
+        for name, wrap in {"none": str, **WRAPPERS}.items():
+            with self.subTest(name):
+                self.assertEqual(self.counts(wrapped(wrap, content)), [5, 1, 7 * len(MESSAGES), 2])
+
+    def test_a_line_whose_last_piece_never_came_counts(self):
+        self.assertEqual(self.counts(f"{TIME} stdout P {line('192.0.2.9', 0)}"), [1, 0, 0, 1])
+
+    def test_json_without_a_time_has_its_wrappers(self):
+        summary = self.replay(f'{TIME} stdout F {{"ip":"192.0.2.9","path":"/"}}')
+        self.assertEqual(summary["timeline"][0]["from"], "2030-01-01T00:00:00Z")
+
+    def test_bytes_that_are_no_utf_8_do_not_hide_a_json_line(self):
+        content = written('{{"time":"{iso}","ip":"{ip}","user_agent":"\xff"}}').encode("latin-1")
+        self.assertEqual(self.counts(content), [5, 1, 0, 2])
+
+    def test_a_captured_host_that_is_an_address_is_not_the_client(self):
+        content = written(HAPROXY.replace("{ip}", "127.0.0.1").replace("shop.example", "{ip}"))
+        self.assert_read(content.replace("|Agent 1", "|203.0.113.1").replace("203.0.113.1", "a", 1))
 
     def test_a_network_load_balancer_logs_connections(self):
         self.assert_read(written("tls 2.0 {date}T{time} net/shop/0a g3 {ip}:5134 10.0.0.1:443 5 2"))
@@ -174,7 +289,7 @@ class Formats(ReplayCase):
     def test_a_client_that_is_in_doubt_is_an_error_that_shows_the_line(self):
         for front in ("10.0.0.2 {ip} - -", "{ip} - 10.0.0.2 - -", "shop.example:443 - -",
                       "web1 shop.example {ip} - -", "shop.example a.example - -",
-                      "web-1  | {ip} - -", "shop.example|{ip} - -", "access.log:{ip} - -",
+                      "10.0.0.2 | {ip} - -", "shop.example|{ip} - -", "access.log:{ip} - -",
                       "shop.example ({ip}) -", "{ip} shop.example - -"):
             with self.subTest(front):
                 content = written(front + " " + CLF)

@@ -98,7 +98,7 @@ format       Common or Combined
         good = line("a", 0)
         bad = ["nonsense\n", good.replace("29/Feb", "30/Feb"), good.replace("2024", "1968"),
                good.replace(" +0000", ""), good.replace("+0000", "+00\0x"), "#" + good,
-               "b c " + good, "a" * 256 + good, "Mar  1 00:00:00 web nginx: " + good]
+               "b c " + good, "a" * 256 + good, "Mar  1 00:00:00 web " + good]
         self.assertEqual(self.counts(good + "".join(bad) + good), [2, 0, len(bad), 1])
         self.assertRegex(self.ration("replay", "2/min", "log").stderr,
                          r"\Aration: log: skipped 9 unreadable lines, from line 2: .*nonsense\n\Z")
