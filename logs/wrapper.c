@@ -99,8 +99,8 @@ static bool is_load_balancer(struct text rest)
     struct text client = text_next_word(&rest);
     text_next_word(&rest);
     struct text duration = text_next_word(&rest);
-    return duration.len > 1 && char_is_digit(text_end(duration)[-1]) && text_has_any(client, ":") &&
-           is_address(client);
+    return (text_is(duration, "-1") || (duration.len > 0 && char_is_digit(*duration.at))) &&
+           text_has_any(client, ":") && is_address(client);
 }
 
 static bool skip_console(struct text *rest, struct wrapped *wrapped)
