@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 
 from chart import bar_chart
-from first_release import first_release
 from peers import go_program, node_modules
 from report import BUILD, Comparison, Table, comparison_table, figure, medians
 
@@ -31,20 +30,18 @@ def output(*command: object, env: dict[str, str] | None = None) -> str:
     return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True, env=env).stdout
 
 
-def on_new_file(program: str, options: str, *arguments: object, first: bool = False) -> str:
-    env = os.environ | {"LD_LIBRARY_PATH": str(first_release() / "build")} if first else None
+def on_new_file(program: str, options: str, *arguments: object) -> str:
     with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
         url = f"file:{directory}/store?{options}"
-        return output(BUILD / "bench/local" / program, url, *arguments, env=env)
+        return output(BUILD / "bench/local" / program, url, *arguments)
 
 
 def takes(rule: str, keys: int = 1000, processes: int = 1, mode: str = "single",
-          policy: str | None = None, first: bool = False) -> float:
+          policy: str | None = None) -> float:
     """On the default store, unless the keys need a larger one, which they then fill."""
     size = "keys=6000000" if mode == "new" else f"keys={keys}" if keys > 1000 else ""
     setting = [] if policy is None else [policy]
-    return float(
-        on_new_file("bench_takes", size, rule, keys, processes, mode, *setting, first=first))
+    return float(on_new_file("bench_takes", size, rule, keys, processes, mode, *setting))
 
 
 def takes_in_memory(keys: int) -> float:
@@ -89,28 +86,6 @@ def peers() -> Table:
         for work, ours, name, peer in rows])
 
 
-def first_releases() -> Table:
-    rows: dict[str, tuple[Callable[..., float], float]] = {
-        "Window, 1,000 keys": (partial(takes, WINDOW), 1.5),
-        "Bucket, 1,000 keys": (partial(takes, f"{WINDOW} bucket"), 1.7),
-        "Window, one key, 2 processes": (partial(takes, WINDOW, 1, 2), 1.3),
-        "Policy, one rule": (partial(takes, WINDOW, policy=""), 2.4),
-        "Policy, two rules": (partial(takes, TWO_RULES, policy=""), 2.8),
-        "Window, all refused": (partial(takes, "1/h", mode="refused"), 1),
-        "Sliding log": (partial(takes, "1000/ms sliding"), 1),
-        "Window, 1,000,000 keys": (partial(takes, WINDOW, MILLION), 1),
-        "The same in batches of 64": (partial(takes, WINDOW, MILLION, mode="batch"), 1.5),
-        "New keys": (partial(takes, WINDOW, MILLION, mode="new"), 1.5),
-    }
-    comparisons = []
-    for work, (measure, target) in rows.items():
-        old = f"{work}, first release"
-        ns = medians({work: measure, old: partial(measure, first=True)})
-        comparisons.append(
-            Comparison(work, ns[work], "first release", ns[old], "ns", ns[old] / ns[work], target))
-    return comparison_table("Local stores, beside the first release", comparisons)
-
-
 def kinds() -> Table:
     plain = "a policy with one window"
     rows: dict[str, tuple[Callable[[], float], float]] = {
@@ -129,6 +104,12 @@ def kinds() -> Table:
 
 def other_work() -> Table:
     runs: dict[str, Callable[[], float]] = {
+        "Policy, two rules": partial(takes, TWO_RULES, policy=""),
+        "Window, all refused": partial(takes, "1/h", mode="refused"),
+        "Sliding log": partial(takes, "1000/ms sliding"),
+        "Window, 1,000,000 keys": partial(takes, WINDOW, MILLION),
+        "The same in batches of 64": partial(takes, WINDOW, MILLION, mode="batch"),
+        "New keys": partial(takes, WINDOW, MILLION, mode="new"),
         "Window on memory:, 1,000 keys": partial(takes_in_memory, 1000),
         "Window on memory:, 1,000,000 keys": partial(takes_in_memory, MILLION),
         "Window, 1,000 keys, 2 processes": partial(takes, WINDOW, 1000, 2),
@@ -152,4 +133,4 @@ def latency() -> Table:
 
 
 def run() -> list[Table]:
-    return [peers(), first_releases(), kinds(), other_work(), latency()]
+    return [peers(), kinds(), other_work(), latency()]

@@ -2,7 +2,6 @@
 
 The server has one core and the client another, and they talk over loopback TCP. Takes go round
 1,000 keys, and all pass unless the row is about refusals. Both limiters count in fixed windows.
-The first release runs the same program, and its rows are the server's own time in scripts.
 Each figure is a median of runs in turn.
 
 Times are those of one thread, which waits for each reply. The server's CPU time, user and system,
@@ -22,7 +21,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from first_release import first_release
 from peers import node_modules
 from ports import free_port
 from report import BUILD, SOURCE, Comparison, Table, comparison_table, figure, medians
@@ -149,36 +147,29 @@ def speed_table(server: Server) -> Table:
     )
 
 
-def script_us(server: Server, library: Path, rules: str) -> float:
+def script_us(server: Server, rules: str) -> float:
     server.empty()
     server.ask("CONFIG", "RESETSTAT")
     url = f"redis://127.0.0.1:{server.port}?timeout=10s"
     # On the server's own core, so that it never wakes on a cold one.
     command = on_core(0, BUILD / "bench/redis/bench_redis", url, rules, KEYS, 1, 1, 0.2)
-    subprocess.check_output(command, env=os.environ | {"LD_LIBRARY_PATH": str(library)})
+    subprocess.check_output(command)
     stats = server.ask("INFO", "commandstats")
     return float(re.findall(r"cmdstat_evalsha:.*usec_per_call=([\d.]+)", stats)[0])
 
 
 def script_table(server: Server) -> Table:
-    libraries = {"now": BUILD, "first": first_release() / "build"}
-
-    def row(work: str, rules: str, target: float | None) -> Comparison:
-        runs = {name: partial(script_us, server, path, rules) for name, path in libraries.items()}
-        now, first = medians(runs, rounds=5).values()
-        return Comparison(work, now, "release 0.1.0", first, "µs", first / now, target)
-
-    return comparison_table(
-        "Redis: the server's time in scripts, per take",
-        [
-            row("Window", WINDOW, 1),
-            row("Bucket", BUCKET, 1.8),
-            row("Sliding log", f"{WINDOW} sliding", None),
-            row("Policy, one window", ONE_WINDOW, 1.8),
-            row("Policy, a bucket and a window", TWO_RULES, 1.8),
-            row("Policy, refusals", "limits = 1/h", None),
-        ],
-    )
+    rules = {
+        "Window": WINDOW,
+        "Bucket": BUCKET,
+        "Sliding log": f"{WINDOW} sliding",
+        "Policy, one window": ONE_WINDOW,
+        "Policy, a bucket and a window": TWO_RULES,
+        "Policy, refusals": "limits = 1/h",
+    }
+    runs = {work: partial(script_us, server, text) for work, text in rules.items()}
+    rows = [[work, figure(us)] for work, us in medians(runs, rounds=5).items()]
+    return Table("Redis: the server's time in scripts", ["Work", "µs per take"], rows)
 
 
 def server_cpu_us(server: Server, rule: str, keys: int, batch: int) -> float:

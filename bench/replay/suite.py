@@ -1,4 +1,4 @@
-"""`ration replay` beside the first release's, and its memory as the log grows.
+"""`ration replay`: its speed, and its memory as the log grows.
 
 A quiet day is the log that $RATION_BENCH_LOG names, in Common or Combined Log Format, or else a
 made-up one of the size of the NASA-HTTP trace of 1 August 1995. A busy site has 100 requests a
@@ -18,7 +18,6 @@ from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
-from first_release import first_release
 from report import BUILD, Comparison, Table, comparison_table, figure, medians
 
 DATE = re.compile(r"\[\d\d/\w{3}/\d{4}:")
@@ -72,16 +71,6 @@ def measure(build: Path, arguments: list[str], log: Path) -> Run:
     return Run(totals["requests"], ns_per_line, int(peak.read_text()) / 1024)
 
 
-def speed(work: str, log: Path) -> Comparison:
-    def ns_per_line(build: Path) -> float:
-        return measure(build, REPLAY, log).ns_per_line
-
-    builds = {"ours": BUILD, "first": first_release() / "build"}
-    ns = medians({name: partial(ns_per_line, build) for name, build in builds.items()}, rounds=3)
-    ratio = ns["first"] / ns["ours"]
-    return Comparison(work, ns["ours"], "the first release", ns["first"], "ns a line", ratio, 1)
-
-
 def run() -> list[Table]:
     with tempfile.TemporaryDirectory() as directory:
         log = Path(directory) / "access.log"
@@ -90,10 +79,10 @@ def run() -> list[Table]:
         for days in 1, 10, 100:
             write_days(log, day, days)
             runs[days] = [measure(BUILD, arguments, log) for arguments in (REPLAY, ["suggest"])]
-        comparisons = [speed("100 quiet days", log)]
         log.write_text(busy_hours())
-        comparisons.append(speed("4 busy hours", log))
+        busy = medians({"ns": lambda: measure(BUILD, REPLAY, log).ns_per_line}, rounds=3)["ns"]
 
+    comparisons = []
     for name, short, long in zip(("replay", "suggest"), runs[10], runs[100]):
         comparisons.append(
             Comparison(f"Memory of {name}, 100 days", long.peak_mib, "10 days", short.peak_mib,
@@ -107,5 +96,6 @@ def run() -> list[Table]:
     columns = ["Days", "Lines", "replay, ns a line", "MiB", "suggest, ns a line", "MiB"]
     return [
         comparison_table("ration replay 10/min on Combined lines", comparisons),
+        Table("A busy site", ["Log", "replay, ns a line"], [["4 hours", figure(busy)]]),
         Table("Time and peak memory as the log grows", columns, rows),
     ]
