@@ -46,20 +46,26 @@ HOT ration_status burst_check(const ration_rule *rule, ration_error *error)
     return RATION_OK;
 }
 
-/* 0 if nothing is set. */
+HOT uint64_t word_at(const void *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* 0 if nothing is set. The offset and the day are read as one word. */
 HOT uint64_t calendar_bits(const ration_calendar *calendar)
 {
     return (uintptr_t)calendar->zone |
-           ((uint64_t)(uint32_t)calendar->from_day << 32 | (uint32_t)calendar->utc_offset_min);
+           word_at((const char *)calendar + offsetof(ration_calendar, utc_offset_min));
 }
 
 /* Whether the rule has nothing but a limit, a period, a burst and one of the four algorithms that
  * need no more. */
 HOT bool rule_is_basic(const ration_rule *rule)
 {
-    /* Neighbouring fields are joined so that the compiler reads each pair as one word. */
-    return ((uint64_t)rule->flags << 32 | (uint32_t)rule->algorithm) <= RATION_BUCKET &&
-           ((uint8_t)rule->unit[0] | calendar_bits(&rule->calendar)) == 0;
+    return (rule->flags | word_at(rule->unit) | calendar_bits(&rule->calendar)) == 0 &&
+           (unsigned)rule->algorithm <= RATION_BUCKET;
 }
 
 /* Checks the algorithm, the flags, the unit and the calendar of a rule that is not basic. */

@@ -53,6 +53,12 @@ class KeyCases:
                           for each in answer["limits"]],
                          [("2/h sliding", False, 0), ("5/d", True, 3)])
 
+    def test_a_rule_has_one_count_alone_and_with_others(self):
+        self.take("acme", "3/30d", "--cost", "3")
+        self.take("acme", "10/h")
+        answer = self.take("acme", "3/30d,", "10/h", status=1)
+        self.assertEqual([each["used"] for each in answer["limits"]], [3, 1])
+
     def test_give_back_tells_whether_it_refunded(self):
         for rules, named in (["5/h"], []), (["5/h bucket"],) * 2, (["5/h", "9/d"],) * 2:
             with self.subTest(rules):

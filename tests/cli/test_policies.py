@@ -33,6 +33,13 @@ class Policies(harness.TestCase):
     def under(self, policy, *arguments, **options):
         return self.ration_json(*arguments, "--config", self.file, "--policy", policy, **options)
 
+    def test_a_policy_carries_zones_and_counters(self):
+        limits = "limits = 5/day calendar tz=America/Los_Angeles, 3/min renew counter"
+        self.write("etc/shop.ini", f"[policy api]\n{limits} ; 100/h counter\n")
+        self.assertIn(f"\n{limits}\n", self.ration("check", self.file).stdout)
+        self.assertEqual([each["remaining"] for each in self.under("api", "take", "k")["limits"]],
+                         [4, 2])
+
     def test_every_key_command_takes_a_policy(self):
         receipt = self.under("api", "take", "k", "--receipt")["receipt"]
         self.assertEqual(self.under("API", "take", "k")["limits"][1]["remaining"], 7)

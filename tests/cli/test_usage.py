@@ -28,6 +28,13 @@ class Usage(harness.TestCase):
         self.assertEqual([each["rule"] for each in answer["limits"]],
                          ["5/min sliding", "100/10h", "50/s bucket burst=70", "9/d"])
 
+    def test_a_zone_and_the_word_counter_stay_with_their_rules(self):
+        line = "5/day calendar tz=Etc/GMT+5 7/h renew counter 9/week tz = Asia/Tokyo calendar"
+        answer = self.ration_json("peek", "k", *line.split())
+        self.assertEqual([each["rule"] for each in answer["limits"]],
+                         ["5/day calendar tz=Etc/GMT+5", "7/h renew counter",
+                          "9/week calendar tz=Asia/Tokyo"])
+
     def test_commas_between_rules_are_optional(self):
         for words in (["5/s, 3 concurrent, 9/d calendar"], ["5/s,3 concurrent,9/d calendar"],
                       "5/s, 3 concurrent , 9/d calendar".split(),
@@ -51,7 +58,9 @@ class Usage(harness.TestCase):
             "take my key 5/min": 'rule "key"',
             "take k" + " 1/s" * 9: "the most is 8",
             "take k" + " 1/s," * 9: "the most is 8",
-            "take k 9/day calendar tz=Europe/Paris": "offset",
+            "take k 9/day calendar tz=Europe/Pariss": "no time zone Europe/Pariss",
+            "replay 9/day calendar tz=Europe/Pariss access.log": "no time zone Europe/Pariss",
+            "take k 49.99 usd/month": "write 4999 cents",
             "take k 5/" + "s" * 2000: "over 1024 bytes",
             "take k 5/min --jso": "no option --jso",
             "take -k 5/min": "put -- before",
