@@ -13,13 +13,16 @@ set(RATION_STRICT_WARNINGS
     -Wmissing-prototypes -Wwrite-strings -Wimplicit-fallthrough)
 
 if(RATION_DEVELOP)
-    add_compile_options(-Werror)
+    if(NOT CMAKE_C_FLAGS MATCHES "-Werror( |$)") # A second one would have everything compiled anew.
+        add_compile_options(-Werror)
+    endif()
     set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 if(RATION_SANITIZE)
-    # Lines are enough for a report, and much quicker to compile than variables.
+    # Lines are enough for a report, and much quicker to compile than variables. So is -O1.
     add_compile_options(-fsanitize=${RATION_SANITIZE} -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer -g1)
+                        -fno-omit-frame-pointer -g1 -O1
+                        $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>) # a guess, at -O1
     add_link_options(-fsanitize=${RATION_SANITIZE})
 endif()
 if(RATION_FUZZ)

@@ -42,16 +42,22 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ration.pc DESTINATION ${CMAKE_INSTALL_
 install(FILES ../man/ration.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
 install(FILES ../man/ration-policy.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
-install(DIRECTORY ../docs/ TYPE DOC)
+
+set(manual ${CMAKE_CURRENT_BINARY_DIR}/manual)
+file(GLOB_RECURSE manual_sources CONFIGURE_DEPENDS ../docs/* ../deploy/* ../examples/*.c)
+list(APPEND manual_sources ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+    ${PROJECT_SOURCE_DIR}/include/ration.h ${PROJECT_SOURCE_DIR}/bindings/php/ration.stub.php)
+add_custom_command(OUTPUT ${manual}/README.md DEPENDS ${manual_sources} Manual.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DMANUAL=${manual}
+        "-DFILES=${manual_sources}" -P ${CMAKE_CURRENT_SOURCE_DIR}/Manual.cmake)
+add_custom_target(ration_manual ALL DEPENDS ${manual}/README.md)
+install(DIRECTORY ${manual}/ TYPE DOC)
 
 if(RATION_COMMAND)
     install(TARGETS ration_command)
     install(FILES ../man/ration.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
     install(FILES ../completion/ration.bash RENAME ration
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-endif()
-if(RATION_SERVER)
-    install(DIRECTORY ../deploy/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,7 @@
 """What ./dev package leaves, packed from this build, and pip and npm from a git URL. Each is
 installed outside the checkout, and runs the first example of its page."""
 import os
+import re
 import sys
 import tempfile
 import unittest
@@ -14,6 +15,12 @@ from source import (VERSION, TestCase, build, copy_source, files_under, first_ex
 def owner(library):
     triplet = build("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").strip()
     return build("dpkg-query", "--search", f"*/lib/{triplet}/{library}").split(":")[0]
+
+
+def links_in(page):
+    """Those to files, without their anchors."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    return re.findall(r"\]\((?!\w+:)([^)#]+)[^)]*\)", prose)
 
 
 class Packages(TestCase):
@@ -46,7 +53,7 @@ class Packages(TestCase):
         self.assert_complete(root / "usr")
         self.assertEqual({path.name for path in root.iterdir()}, {"DEBIAN", "usr"})
         self.assertEqual(list(root.rglob("systemd")), [])
-        self.assertIn("ldconfig", (root / "DEBIAN/postinst").read_text())
+        self.assertIn("ldconfig", (root / "DEBIAN/postrm").read_text())
         library = next(root.rglob("libration.so"))
         linked = {*needed_libraries(root / "usr/bin/ration"), *needed_libraries(library)}
         self.assertEqual(depends, set(map(owner, linked)))
@@ -54,6 +61,30 @@ class Packages(TestCase):
         build("cc", self.write("main.c", first_example("README.md", "c")), f"-I{root}/usr/include",
               library, "-o", self.scratch / "main")
         self.assertEqual(self.output_of("./main", LD_LIBRARY_PATH=library.parent), "go ahead\n")
+
+    def run_script(self, root, script, action):
+        """With stand-ins for Debian's tools, which would change this machine."""
+        for tool in "phpenmod", "phpdismod", "ldconfig":
+            self.write(f"bin/{tool}", f'#!/bin/sh\necho {tool} "$@"\n').chmod(0o755)
+        return self.output_of(root / "DEBIAN" / script, action, DPKG_ROOT=root,
+                              PATH=f"{self.scratch}/bin:{os.environ['PATH']}")
+
+    def assert_default_stores_have_a_directory(self, root):
+        self.assertEqual((root / "var/lib/ration-users").stat().st_mode, 0o41733)
+
+    def test_the_main_deb_sets_up_the_library_and_the_default_stores(self):
+        root, _ = self.unpack(f"ration_{VERSION}_*.deb")
+        self.assertEqual(self.run_script(root, "postinst", "configure"), f"ldconfig -r {root}\n")
+        self.assert_default_stores_have_a_directory(root)
+
+    def test_the_main_debs_manual_has_no_dead_link(self):
+        root, _ = self.unpack(f"ration_{VERSION}_*.deb")
+        manual = root / "usr/share/doc/ration"
+        targets = {(page.parent / link).resolve() for page in manual.rglob("*.md")
+                   for link in links_in(page)}
+        self.assertEqual([path for path in targets if not path.exists()], [])
+        self.assertLessEqual({manual / "examples/nginx.conf", manual / "CHANGELOG.md",
+                              manual / "examples/throttle.c", manual / "stores.md"}, targets)
 
     def test_the_php_deb_runs_the_first_example(self):
         root, depends = self.unpack(f"php*-ration_{VERSION}_*.deb")
@@ -69,17 +100,14 @@ class Packages(TestCase):
         self.assertEqual(self.output_of(*php, script), "99")
 
     def test_the_php_deb_enables_the_extension_until_it_is_removed(self):
-        """With stand-ins for Debian's two tools, which would change this machine's PHP."""
         root, _ = self.unpack("php*.deb")
-        for tool in "phpenmod", "phpdismod":
-            self.write(f"bin/{tool}", f'#!/bin/sh\necho {tool} "$@"\n').chmod(0o755)
-        path = f"{self.scratch}/bin:{os.environ['PATH']}"
         [release] = (root / "etc/php").iterdir()
         self.assertEqual(
-            [self.output_of(root / "DEBIAN" / script, action, PATH=path) for script, action in
+            [self.run_script(root, script, action) for script, action in
              [("postinst", "configure"), ("prerm", "upgrade"), ("prerm", "remove")]],
             [f"phpenmod -m -v {release.name} ration\n", "",
              f"phpdismod -m -v {release.name} ration\n"])
+        self.assert_default_stores_have_a_directory(root)
 
     def assert_pip_installs(self, what, **env):
         environment = self.scratch / "venv"

@@ -15,7 +15,8 @@ class Phpize(TestCase):
         header = php / "ration_arginfo.h"
         php_config = os.environ["RATION_PHP_CONFIG"]
         build(php_config.replace("php-config", "phpize"), cwd=php)
-        build("./configure", f"--with-php-config={php_config}", cwd=php)
+        build("./configure", f"--with-php-config={php_config}", cwd=php,
+              env={"CMAKE_BUILD_TYPE": "None"})  # The library is not optimized, to be quick.
         build("make", "-j2", cwd=php)
 
         # Only now does make know that the objects depend on the header. Were it to run the

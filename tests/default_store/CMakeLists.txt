@@ -1,0 +1,6 @@
+if(NOT RATION_SERVER)
+    return()
+endif()
+ration_python_test(default_place test_place.py LABELS sanitize)
+ration_python_test(default_takeover test_takeover.py)
+ration_python_test(default_operator test_operator.py LABELS sanitize)
