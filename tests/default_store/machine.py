@@ -75,6 +75,7 @@ class TestCase(unittest.TestCase):
         self.site = Path("/var/lib/site.ini")
         self.site.write_text("[server]\nlisten = 127.0.0.1:0\nworkers = 1\n"
                              "[policy site]\nlimits = 100/h\n")
+        self.policy = f"--config={self.site}", "--policy=site"
 
     def mount(self, *words):
         subprocess.run(["mount", *words], check=True)

@@ -1,5 +1,4 @@
 """An operator's command acts on the store where its policy file is enforced, or fails."""
-import json
 from pathlib import Path
 
 import machine
@@ -98,9 +97,8 @@ class Operator(machine.TestCase):
         for user in "root", "alice", "bob":
             self.ration(user, SMALL, *self.words("take", VISITOR))
             self.assertEqual(self.used(user, *self.words("peek", VISITOR)), 1)
-            self.ration(user, "block", "mallory", "1h", "--policy=site")
-            refusal = self.ration(user, "--json", *self.words("take", "mallory"), status=1)
-            self.assertTrue(json.loads(refusal.stdout)["blocked"])
+            self.block(user)
+            self.assertIn(VISITOR, self.ration(user, "blocks").stdout)
 
     def test_a_server_of_another_policy_file_is_not_disturbed(self):
         server = self.serve("alice", SMALL)

@@ -13,10 +13,10 @@ TAKE = SMALL, "take", "key", "100/h"
 class OnDisk(machine.TestCase):
     def test_a_monthly_quota_and_a_ban_outlive_a_reboot(self):
         self.take("alice", MONTHLY)
-        self.ration("alice", "block", "mallory", "30d")
+        self.ration("alice", "block", "mallory", "30d", *self.policy)
         self.reboot()
         self.assertEqual(self.take("alice", MONTHLY), 2)
-        self.ration("alice", "take", "mallory", "1/h", status=1)
+        self.ration("alice", "take", "mallory", *self.policy, status=1)
         self.assertEqual((in_home("alice").stat().st_mode, in_home("alice").parent.stat().st_mode),
                          (0o100600, 0o40700))
 
@@ -85,13 +85,15 @@ class WithoutADisk(machine.TestCase):
             self.assertFalse(in_memory(user).is_symlink())
 
     def test_a_rule_or_block_of_more_than_a_day_says_how_to_name_a_store(self):
-        self.site.write_text("[policy login]\nlimits = 1/min\npenalty = 1h, 2d\n")
+        with self.site.open("a") as site:
+            site.write("[policy login]\nlimits = 1/min\npenalty = 1h, 2d\n")
         for user, sandbox in self.places():
             for command in (["take", "key", MONTHLY], ["take", "key", "1/25h sliding"],
-                            ["take", "key", "1/s", "5/week"], ["block", "key", "25h"],
+                            ["take", "key", "1/s", "5/week"],
+                            ["block", "key", "25h", *self.policy],
                             ["take", "key", f"--config={self.site}", "--policy=login"]):
                 self.assert_fails("RATION_STORE", user, SMALL, *command, status=2, sandbox=sandbox)
-            self.ration(user, "block", "key", "1d", sandbox=sandbox)
+            self.ration(user, "block", "key", "1d", *self.policy, sandbox=sandbox)
 
     def test_a_long_rule_fails_on_a_key_that_is_known_too(self):
         self.ration("www-data", f"--store={in_memory('www-data')}?keys=100", "take", "key", "9/2d")
@@ -119,7 +121,7 @@ class NeverTwoInSilence(machine.TestCase):
 
     def test_a_shell_joins_a_service_that_has_no_disk(self):
         server = self.serve("alice", SMALL, sandbox=PROTECT_HOME)
-        self.ration("alice", "block", "127.0.0.1", "1h", "--policy=site")
+        self.ration("alice", "block", "127.0.0.1", "1h", *self.policy)
         self.assertEqual(server.status("/auth/site"), 429)
         self.assertFalse(in_home("alice").exists())
 
