@@ -57,8 +57,8 @@ static void print_overview(FILE *out)
           "  ration take alice 5/min && send-mail\n"
           "  xargs -n 1 -P 20 ration run api '5/s sliding' -- curl -sO < urls\n"
           "  ration replay 10/min /var/log/nginx/access.log\n"
-          "\nThe store is --store URL, else the policy file's, else $RATION_STORE, else a file of\n"
-          "the user's in /dev/shm. Exit status: 0 accepted or done, 1 refused, 2 bad usage or\n"
+          "\nThe store is --store URL, else the policy file's, else $RATION_STORE, else your\n"
+          "default file, on disk. Exit status: 0 accepted or done, 1 refused, 2 bad usage or\n"
           "input, 3 the store failed. For more, see ration COMMAND --help and man ration.\n",
           out);
 }
