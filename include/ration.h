@@ -220,7 +220,6 @@ typedef struct ration_options {
     const struct ration_config *config;
     /* For root, before it forks workers that become this user: the default store is theirs. */
     uint64_t user_id;
-    uint64_t reserved[4];
 } ration_options;
 
 /* Opens a store. `options` may be NULL. On failure `*store` is NULL.
@@ -256,28 +255,23 @@ RATION_API const ration_store_info *ration_store_describe(const ration_store *st
 /* ---- One key under one rule ------------------------------------------------------------------ */
 
 typedef struct ration_result {
-    bool accepted;          /* after a booking or a batch: once `delay_us` has passed */
-    bool degraded;          /* the store failed and a failure policy answered; `error` says why */
-    bool shadow_refused;    /* accepted only because the policy is a shadow */
-    uint8_t binding;        /* which of a request's limits the figures below describe */
-    ration_status cause;    /* the failure behind a degraded result, else RATION_OK */
-    int64_t limit;          /* the most that passes at once: the limit, or a bucket's burst */
-    int64_t used;           /* with this take, if it was accepted, and with waiters' bookings */
-    int64_t remaining;      /* never negative */
-    int64_t reset_in_us;    /* until the whole limit is back */
-    int64_t retry_after_us; /* until this same take would pass; 0 when accepted */
-    int64_t waited_us;      /* how long the call slept */
-    int64_t delay_us;       /* of a booking: how long the caller has to hold back */
-    __extension__ union {
-        uint64_t reserved[4];
-        struct {
-            int64_t more_in_us; /* until `used` next falls; 0 if nothing is used */
-            bool blocked;   /* the key is blocked, and the retry-after lasts as long or longer */
-            bool penalized; /* this very refusal began that block */
-            bool denied;    /* its tier is `deny`. No wait helps; the retry-after is a day */
-            uint8_t binding_request; /* of several that pass together, the one described */
-        };
-    };
+    bool accepted;           /* after a booking or a batch: once `delay_us` has passed */
+    bool degraded;           /* the store failed and a failure policy answered; `error` says why */
+    bool shadow_refused;     /* accepted only because the policy is a shadow */
+    uint8_t binding;         /* which of a request's limits the figures below describe */
+    ration_status cause;     /* the failure behind a degraded result, else RATION_OK */
+    int64_t limit;           /* the most that passes at once: the limit, or a bucket's burst */
+    int64_t used;            /* with this take, if it was accepted, and with waiters' bookings */
+    int64_t remaining;       /* never negative */
+    int64_t reset_in_us;     /* until the whole limit is back */
+    int64_t retry_after_us;  /* until this same take would pass; 0 when accepted */
+    int64_t waited_us;       /* how long the call slept */
+    int64_t delay_us;        /* of a booking: how long the caller has to hold back */
+    int64_t more_in_us;      /* until `used` next falls; 0 if nothing is used */
+    bool blocked;            /* the key is blocked, and the retry-after lasts as long or longer */
+    bool penalized;          /* this very refusal began that block */
+    bool denied;             /* its tier is `deny`. No wait helps; the retry-after is a day */
+    uint8_t binding_request; /* of several that pass together, the one described */
 } ration_result;
 
 /* Checks and counts `cost` in one atomic step. */
@@ -326,7 +320,6 @@ typedef struct ration_limit {
     const void *key;
     size_t key_len;
     ration_rule rule;
-    uint64_t reserved[2];
 } ration_limit;
 
 /* Proof of one accepted take. It refunds what that take paid, at most once, until the reset-in
@@ -365,16 +358,11 @@ typedef struct ration_request {
     /* Who asks, if that is known. A block of its network then holds under the policy. Without a
      * `key`, the key is the one that the policy gives a request from that address. */
     const ration_address *client;
-    __extension__ union {
-        uint64_t reserved[4];
-        struct {
-            /* If set, an array with a cost for each limit or policy rule. A request needs it if any
-             * rule has a unit, whose cost may be 0. */
-            const int64_t *costs;
-            uint32_t flags;               /* RATION_FORCE, RATION_AT_ONCE, or 0 */
-            ration_on_failure on_failure; /* if set, in place of the policy's and the store's */
-        };
-    };
+    /* If set, an array with a cost for each limit or policy rule. A request needs it if any rule
+     * has a unit, whose cost may be 0. */
+    const int64_t *costs;
+    uint32_t flags;               /* RATION_FORCE, RATION_AT_ONCE, or 0 */
+    ration_on_failure on_failure; /* if set, in place of the policy's and the store's */
 } ration_request;
 
 /* The request's rules, whether it has limits or a policy; NULL past the last. */
@@ -586,6 +574,7 @@ typedef struct ration_action {
      * other tiers of a policy count is ignored, and one that nothing counts is RATION_INVALID. */
     const ration_cost *costs;
     size_t cost_count;
+    const size_t *cost_members; /* if set, whom each is for: 1 is the first member, 0 all others */
     int64_t wait_us;
     int64_t duration_us;
     const char *receipt; /* the text of an earlier take's, from a group of the same requests */
@@ -635,6 +624,7 @@ typedef struct ration_group {
     ration_error error;
     bool done;          /* there was something to refund, settle, free, clear, unblock or heed */
     bool cancelled;     /* a take's wait was cut short */
+    bool overloaded;    /* a queue gave it up before it reached the store */
     int64_t ends_in_us; /* of a block */
     int64_t sleep_us;   /* before RATION_RESUME; 0 once the take is over */
 
@@ -674,8 +664,9 @@ RATION_API bool ration_group_lost(const ration_group *group);
  * store. A store with a clock or a connection of your own has none. */
 typedef struct ration_queue ration_queue;
 
-/* `*fd` becomes readable when ration_queue_next() has a group. Past `max_pending` unfinished
- * operations a take is answered by `on_failure`, and past half as many it does not wait. */
+/* `*fd` becomes readable when ration_queue_next() has a group. A take or a peek that cannot be
+ * answered at once is left to `on_failure` if the store's queues have `max_pending` operations
+ * already (0 for no limit), or if it has not reached the store within five seconds. */
 RATION_CHECKED ration_status ration_queue_open(ration_store *store, size_t max_pending,
                                                ration_queue **queue, int *fd, ration_error *error);
 /* Cancels the takes that wait, and waits for all else. Groups that it still has are the caller's
@@ -687,9 +678,10 @@ RATION_API bool ration_queue_submit(ration_queue *queue, ration_group *group,
                                     const ration_action *action);
 /* A group whose operation is over, or NULL. Call it until then. */
 RATION_API ration_group *ration_queue_next(ration_queue *queue);
-/* Cuts a submitted take's wait short, as by RATION_CANCEL. The group still comes back, and may have
- * been accepted just before. */
-RATION_API void ration_queue_cancel(ration_queue *queue, ration_group *group);
+/* Cuts a submitted take's wait short, as by RATION_CANCEL, and does nothing to any other operation.
+ * The group still comes back, and may have been accepted just before. NULL stands for all. Unless
+ * `within_us` is 0, a take whose sleep ends within that time is spared. */
+RATION_API void ration_queue_cancel(ration_queue *queue, ration_group *group, int64_t within_us);
 
 /* ---- Blocks ---------------------------------------------------------------------------------- */
 

@@ -96,7 +96,7 @@ static void charge_where_there_is_room(ration_store *store, const struct call *c
                             .count = 1,
                             .force = call->force,
                             .at_once = call->at_once,
-                            .is_shared = i == shared};
+                            .sharing = i == shared};
         struct answer own;
         ration_error unused;
         if (rule_kind(call->limits[i].rule) != KIND_LEASE &&

@@ -23,8 +23,6 @@ static ration_status begin(const ration_options *given, ration_options *options,
     *options = given != NULL ? *given : (ration_options){0};
     uint64_t reserved =
         options->flags & ~(RATION_OPEN_EXISTING | RATION_OPEN_NO_CREATE | RATION_OPEN_OPERATOR);
-    for (size_t i = 0; i < sizeof options->reserved / sizeof *options->reserved; i++)
-        reserved |= options->reserved[i];
     if (options->user_id >= UINT32_MAX)
         return fail(error, RATION_INVALID, "the user_id of ration_options is no user's");
     options->flags &= ~RATION_OPEN_OPERATOR;

@@ -81,7 +81,6 @@ HOT ration_status read_limits(struct plan *plan, const ration_request *request, 
         const ration_limit *given = &request->limits[i];
         TRY(key_check(given->key, given->key_len, error));
         TRY(rule_check(&given->rule, error));
-        TRY(reserved_check("ration_limit", given->reserved[0] | given->reserved[1], error));
         plan->limits[i] = (struct limit){given->key, given->key_len, &given->rule, 0, 0};
     }
     plan->call.count = request->limit_count;
@@ -97,7 +96,7 @@ ration_status plan_limits(struct plan *plan, const ration_store *store,
         return fail(error, RATION_INVALID, "the request is NULL");
     uint32_t unknown_flags = request->flags & ~(RATION_FORCE | RATION_AT_ONCE);
     TRY(reserved_check("ration_request",
-                       unknown_flags | request->reserved[2] | request->reserved[3], error));
+                       unknown_flags, error));
     start(plan, store, request->policy, request->key, request->key_len);
     plan->request = request;
     if (UNLIKELY(request->on_failure != RATION_ON_FAILURE_UNSET)) {

@@ -60,10 +60,12 @@ struct call {
 
     int64_t patience_us; /* how much longer the caller is willing to wait */
     int64_t horizon_us;  /* how far ahead a take may book: its patience, or 0 */
-    bool peek;      /* it has its say, and is not charged. It changes nothing without a penalty */
-    bool force;     /* charge now, whatever the limits and the block say; every wait is then 0 */
-    bool at_once;   /* RATION_BUSY, with nothing changed, rather than wait for a lock or a server */
-    bool is_shared; /* many requests have this key, so it gets the room that is kept for those */
+    bool peek;    /* it has its say, and is not charged. It changes nothing without a penalty */
+    bool force;   /* charge now, whatever the limits and the block say; every wait is then 0 */
+    bool at_once; /* RATION_BUSY, with nothing changed, rather than wait for a lock or a server */
+    /* 1 to 3 if the key stands in for the newcomers of an ever wider network. Some room is kept for
+     * each of those from the one before. */
+    uint8_t sharing;
     /* NULL without a receipt. A take sets its time, or zeroes it if no state had room to keep it.
      * The other operations read it. */
     struct receipt *receipt;
@@ -271,11 +273,21 @@ struct ration_store {
     const _Atomic uint64_t *orders_version;
     int64_t timeout_us; /* how long it waits for a lock or a server */
     bool is_borrowed;   /* it calls the program's own code to reach its server */
+    ration_store_info info;
+    struct lobby *_Atomic lobby;   /* api/lobby.h */
+    struct orders *_Atomic orders; /* api/orders.h */
+    _Atomic uint64_t orders_empty_version;
+    _Atomic int64_t crowded_until_us; /* while an address may be counted under its network */
     /* Nonzero for a default store that a reboot erases: no rule or block may last longer. */
     int64_t longest_us;
     uint64_t user_id; /* as in ration_options; it holds for the fallback too */
     struct presence default_presence, policy_presence; /* see default_store.h and policy_users.h */
 };
+
+static inline bool store_is_local(const ration_store *store)
+{
+    return store->methods->measure != NULL;
+}
 
 /* Puts the store's name before the message of a failure, and passes the status on. */
 static inline ration_status store_blame(const ration_store *store, ration_status status,

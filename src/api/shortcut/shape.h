@@ -29,8 +29,7 @@ HOT bool is_plain_take(const void *key, size_t key_len, const ration_rule *rule,
 
 HOT bool is_simple(const ration_request *request, bool with_receipt)
 {
-    return ((request->flags & ~RATION_AT_ONCE) | request->reserved[2] | request->reserved[3]) ==
-               0 &&
+    return (request->flags & ~RATION_AT_ONCE) == 0 &&
            (request->receipt != NULL) == with_receipt &&
            (unsigned)request->on_failure <= RATION_ON_FAILURE_LOCAL &&
            (uint64_t)request->wait_us <= RATION_MAX_DURATION;
@@ -46,7 +45,6 @@ HOT bool is_plain_request(const ration_request *request)
     const ration_limit *limit = request->limits;
     return request->policy == NULL && request->limit_count == 1 && limit != NULL &&
            request->key == NULL && request->wait_us == 0 && is_simple(request, false) &&
-           (limit->reserved[0] | limit->reserved[1]) == 0 &&
            is_plain_take(limit->key, limit->key_len, &limit->rule, first_cost(request));
 }
 

@@ -80,7 +80,7 @@ static ration_status grant_slots(struct held_job *job, const struct item *items,
         count += each->state.place == place ? each->slots_due : 0;
     if (item->slots_due == 0 || slots_have_room(place, count))
         return RATION_OK;
-    bool is_live = item->held->call->is_shared || is_live_key(key_of(item));
+    bool is_live = item->held->call->sharing != 0 || is_live_key(key_of(item));
     return slots_make_room(place, key_of(item)->hash,
                            is_live ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY, count,
                            held_job_error(job));
