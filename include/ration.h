@@ -218,7 +218,8 @@ typedef struct ration_options {
     /* The policy file that the handle is for. Its [store] url stands in for a NULL URL, and an
      * operator's command with the same file then finds this store. */
     const struct ration_config *config;
-    /* For root, before it forks workers that become this user: the default store is theirs. */
+    /* For root, before it forks workers that become this user: the default store is theirs, and so
+     * is a file that has to be created. */
     uint64_t user_id;
 } ration_options;
 

@@ -25,7 +25,7 @@ ration_status user_assume(uid_t user, struct file_rights *before, ration_error *
     if ((uid_t)setfsuid(user) == user)
         return RATION_OK;
     user_resume(*before);
-    return fail(error, RATION_UNAVAILABLE, "only root can open the default store of user %s",
+    return fail(error, RATION_UNAVAILABLE, "only root can open a store for user %s",
                 SHOWN_USER(user));
 }
 

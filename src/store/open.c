@@ -2,9 +2,14 @@
 
 #include "base/scan.h"
 #include "base/siphash.h"
+#include "os/user.h"
 #include "store/default_store.h"
 #include "store/schemes.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -106,6 +111,41 @@ ration_status store_url_check(const char *text, ration_error *error)
     return scheme_open(&url, CHECK_ONLY, &unopened, error);
 }
 
+/* Root makes the file as the user. Where only root may, it hands the file over afterwards, which is
+ * safe since the user cannot have put anything else in its place. */
+static ration_status create_for(uid_t user, struct url *url, ration_store **store,
+                                ration_error *error)
+{
+    struct url unread = *url;
+    char directory[URL_MAX_LEN];
+    snprintf(directory, sizeof directory, "%s", url->path);
+    struct file_rights own;
+    TRY(user_assume(user, &own, error));
+    ration_status status = scheme_open(&unread, OPEN_OR_CREATE, store, error);
+    bool may_write = faccessat(AT_FDCWD, dirname(directory), W_OK, AT_EACCESS) == 0;
+    user_resume(own);
+    if (status == RATION_OK || may_write)
+        return status;
+    TRY(scheme_open(url, OPEN_OR_CREATE, store, error));
+    if (lchown(url->path, user, (gid_t)-1) == 0)
+        return RATION_OK;
+    status = fail(error, RATION_UNAVAILABLE, "%s: cannot give it to user %s: %s", (*store)->name,
+                  SHOWN_USER(user), SHOWN_ERRNO(errno));
+    store_close(*store);
+    return status;
+}
+
+static ration_status open_for(uid_t user, struct url *url, enum opening opening,
+                              ration_store **store, ration_error *error)
+{
+    if (is_default(url))
+        return default_open(url, opening, user, store, error);
+    if (opening == OPEN_OR_CREATE && user != geteuid() && strcmp(url->scheme, "file") == 0 &&
+        access(url->path, F_OK) != 0)
+        return create_for(user, url, store, error);
+    return scheme_open(url, opening, store, error);
+}
+
 ration_status store_open(const char *text, const ration_options *given, ration_store **store,
                          ration_error *error)
 {
@@ -122,8 +162,7 @@ ration_status store_open(const char *text, const ration_options *given, ration_s
     enum opening opening = options.flags & RATION_OPEN_EXISTING    ? OPEN_EXISTING
                            : options.flags & RATION_OPEN_NO_CREATE ? OPEN_OR_EMPTY
                                                                    : OPEN_OR_CREATE;
-    TRY(is_default(&url) ? default_open(&url, opening, options_user(&options), &opened, error)
-                         : scheme_open(&url, opening, &opened, error));
+    TRY(open_for(options_user(&options), &url, opening, &opened, error));
     return store_adopt(opened, &options, store, error);
 }
 

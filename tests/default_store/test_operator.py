@@ -1,6 +1,8 @@
 """An operator's command acts on the store where its policy file is enforced, or fails."""
+import shutil
 from pathlib import Path
 
+import harness
 import machine
 from machine import PROTECT_HOME, SMALL, give, in_home
 
@@ -108,6 +110,24 @@ class Operator(machine.TestCase):
         self.take("root")
         self.block()
         self.assertEqual(server.status("/auth/site"), 204)
+
+
+class RootForItsWorkers(machine.TestCase):
+    def take_for(self, user, url, caller="root"):
+        program = shutil.copy(harness.BUILD / "tests/default_store/take_for", "/var/lib")
+        return harness.run(*machine.as_user(caller, program, str(machine.USERS[user]), url))
+
+    def test_what_root_makes_is_theirs_wherever_it_lies(self):
+        self.install_package()
+        for user, path in (("www-data", ""), ("alice", machine.HOMES / "alice/named"),
+                           ("www-data", "/var/lib/where-only-root-writes")):
+            url = f"file:{path}?keys=1000&log_space=64K"
+            self.assertEqual(self.take_for(user, url).stdout, "1\n")
+            self.assertEqual(self.used(user, f"--store={url}", "take", "key", "100/h"), 2)
+        self.assertFalse(in_home("root").exists())
+
+    def test_only_root_may(self):
+        self.assertIn("only root can", self.take_for("alice", "file:", caller="bob").stdout)
 
 
 if __name__ == "__main__":
