@@ -18,7 +18,8 @@
 
 /* A place in a file. */
 struct source {
-    int fd; /* -1 if there is none */
+    int fd;      /* -1 if there is none */
+    ino_t inode; /* of the file that it started in, not of a copy that it went on in */
     off_t offset;
     /* The bytes before the offset. A size does not show that a file was truncated and has grown
      * again, and these do; they also tell a copy of the file. */
@@ -36,6 +37,8 @@ struct follower {
     struct source sources[2];
     struct reader reader;
     struct entry entry;
+    struct text line;  /* the entry's */
+    uint64_t place[2]; /* its inode, and the offset of its end */
     struct follower_health health;
 };
 
@@ -100,6 +103,10 @@ static enum progress read_source(struct follower *follower, struct source *sourc
         enum verdict verdict = reader_read(&follower->reader, line, &follower->entry);
         if (verdict == LINE_READ) {
             follower->health.entries++;
+            follower->line = line;
+            follower->place[0] = source->inode;
+            follower->place[1] =
+                (uint64_t)source->offset - (source->lines.end - source->lines.start);
             if (visit != NULL)
                 visit(context, &follower->entry);
         } else if (verdict != LINE_BLANK) {
@@ -132,6 +139,8 @@ static void start_file(struct follower *follower, int fd)
         swap_sources(follower);
     source_set_file(follower->current, fd);
     source_move(follower->current, 0);
+    struct stat file;
+    follower->current->inode = fstat(fd, &file) == 0 ? file.st_ino : 0;
     off_t past_hole = lseek(fd, 0, SEEK_DATA);
     follower->current->offset = past_hole > 0 ? past_hole : 0;
 }
@@ -254,6 +263,12 @@ struct follower *follower_open(const char *path, const char *format, entry_visit
     }
     find_file(follower, sample, context);
     return follower;
+}
+
+uint64_t follower_line_id(const struct follower *follower)
+{
+    struct text place = {(const char *)follower->place, sizeof follower->place};
+    return text_hash(text_hash(0, place), follower->line);
 }
 
 const struct follower_health *follower_health(const struct follower *follower)

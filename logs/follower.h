@@ -21,6 +21,9 @@ struct follower *follower_open(const char *path, const char *format, entry_visit
 /* Visits the new entries in at most 128 KiB. True if there may be more: poll again at once. */
 bool follower_poll(struct follower *follower, entry_visitor *visit, void *context);
 
+/* During a visit: a number for its line, which is the same for all who follow this log. */
+uint64_t follower_line_id(const struct follower *follower);
+
 /* The counts include the lines that were sampled. */
 struct follower_health {
     const char *failure; /* why the path could not be read at the last try, or NULL */

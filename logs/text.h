@@ -3,6 +3,7 @@
 #define LOGS_TEXT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 struct text {
@@ -97,6 +98,15 @@ static inline bool text_has_any(struct text text, const char *set)
         if (memchr(text.at, *set, text.len) != NULL)
             return true;
     return false;
+}
+
+/* FNV-1a, which is the same in every process. */
+static inline uint64_t text_hash(uint64_t seed, struct text text)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325) ^ seed;
+    for (size_t i = 0; i < text.len; i++)
+        hash = (hash ^ (unsigned char)text.at[i]) * UINT64_C(0x100000001b3);
+    return hash;
 }
 
 #endif

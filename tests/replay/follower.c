@@ -187,6 +187,43 @@ static void the_head_of_a_long_log_names_its_columns(void **state)
     expect_all();
 }
 
+struct ids {
+    struct follower *follower;
+    uint64_t of_line[3];
+    size_t count;
+};
+
+static void note_id(void *context, const struct entry *entry)
+{
+    (void)entry;
+    struct ids *ids = context;
+    assert_in_range(ids->count, 0, 2);
+    ids->of_line[ids->count++] = follower_line_id(ids->follower);
+}
+
+static void two_followers_number_a_line_alike_and_equal_lines_apart(void **state)
+{
+    (void)state;
+    add_requests(LOG, 1);
+    start();
+    const char *fault;
+    struct ids eager = {.follower = follower};
+    struct ids late = {.follower = follower_open(LOG, NULL, NULL, NULL, &fault)};
+    const char *line = next_line();
+    for (int i = 0; i < 3; i++) {
+        append(LOG, line);
+        follower_poll(eager.follower, note_id, &eager);
+    }
+    copy(LOG, ROTATED);
+    assert_int_equal(truncate(LOG, 0), 0);
+    while (follower_poll(late.follower, note_id, &late))
+        continue;
+    follower_close(late.follower);
+    assert_int_equal(late.count, 3);
+    assert_memory_equal(eager.of_line, late.of_line, sizeof late.of_line);
+    assert_int_not_equal(late.of_line[0], late.of_line[1]);
+}
+
 static void trouble_is_reported(void **state)
 {
     (void)state;
@@ -230,6 +267,7 @@ int main(void)
         TEST(a_writer_may_keep_its_offset_after_a_truncation),
         TEST(a_log_that_comes_back_or_is_replaced_by_its_copy_is_not_read_again),
         TEST(the_head_of_a_long_log_names_its_columns),
+        TEST(two_followers_number_a_line_alike_and_equal_lines_apart),
         TEST(trouble_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
