@@ -34,6 +34,7 @@ static const struct {
     [OPTION_TRUSTED_PROXIES] = {"--trusted-proxies", "NETWORKS", "whose forwarded addresses count"},
     [OPTION_MATCH] = {"--match", "PATTERN", "only requests such as 'POST /login' or '/api/*'"},
     [OPTION_HOST] = {"--host", "NAME", "the host of requests whose log names none"},
+    [OPTION_POLICY_FILE] = {"--policy-file", NULL, "print a whole policy file to start from"},
     [OPTION_LISTEN] = {"--listen", "HOST:PORT", "in place of the policy file's listen"},
     [OPTION_CONFIG] = {"--config", "FILE", "the policy file"},
     [OPTION_POLICY] = {"--policy", "NAME", "a policy of that file, in place of rules"},
