@@ -31,6 +31,7 @@ static ration_status equip(struct redis_store *store, struct url *url, ration_er
     ration_status status = settings_read(url, &settings, error);
     if (status == RATION_OK) {
         name_store(&store->base, url->scheme, settings);
+        store->base.timeout_us = settings->timeout_us;
         status = network_open(settings, &store->base.clock, &store->link, error);
     }
     if (status != RATION_OK)
@@ -43,8 +44,7 @@ ration_status redis_open(struct url *url, enum opening opening, ration_store **s
 {
     const char *prefix = url_text(url, "prefix");
     struct redis_store *opened;
-    TRY(redis_store_create((struct prefix){prefix, prefix != NULL ? strlen(prefix) : 0}, &opened,
-                           error));
+    TRY(redis_store_create(prefix, prefix != NULL ? strlen(prefix) : 0, &opened, error));
     ration_status status = equip(opened, url, error);
     if (status == RATION_OK && opening != CHECK_ONLY)
         *store = &opened->base;

@@ -1,9 +1,5 @@
 #include "store/redis/placement.h"
 
-#include "store/redis/script/kinds.h"
-
-#include <stdlib.h>
-
 /* A survey misses a server that has a tenth of the keys about once in a thousand times, and one of
  * two equal servers never. It is repeated, since a proxy can be given more servers. */
 #define PROBES LINK_BATCH
@@ -20,8 +16,7 @@ static struct home home_of(const struct call *call, size_t index)
     if (call->key != NULL)
         return (struct home){call->scope, {call->key, call->key_len}};
     const struct limit *limit = &call->limits[index];
-    bool counter = limit->rule != NULL && is_counter(call, limit);
-    return (struct home){counter ? NULL : call->scope, key_of(limit)};
+    return (struct home){is_counter(call, limit) ? NULL : call->scope, key_of(limit)};
 }
 
 static bool is_same_home(struct home a, struct home b)
@@ -32,23 +27,21 @@ static bool is_same_home(struct home a, struct home b)
                 : memcmp(a.scope->salt, b.scope->salt, sizeof a.scope->salt) == 0);
 }
 
-unsigned placement_slot(const struct redis_store *store, const struct call *call)
+unsigned placement_slot(const struct redis_store *store, struct key key)
 {
-    return store->link->topology == TOPOLOGY_CLUSTER
-               ? name_slot(store->prefix, home_of(call, 0).key)
-               : 0;
+    return store->link->topology == TOPOLOGY_CLUSTER ? name_slot(store->prefix, key) : 0;
 }
 
 /* Runs and frees evals that ask for a server's identity. */
 static ration_status agree(struct redis_store *store, struct eval *const *evals, size_t count,
                            int64_t deadline_us, bool *same, ration_error *error)
 {
-    ration_status status = redis_run(store, evals, count, 0, deadline_us, error);
+    ration_status status = redis_send(store, evals, count, deadline_us, error);
     *same = status == RATION_OK;
     for (size_t i = 1; i < count && *same; i++)
         *same = strcmp(evals[i]->reply, evals[0]->reply) == 0;
     for (size_t i = 0; i < count; i++)
-        free(evals[i]);
+        eval_free(evals[i]);
     return status;
 }
 
@@ -94,7 +87,7 @@ static ration_status check_servers(struct redis_store *store, struct home first,
 {
     /* Where each probe is a round trip, a store that lives for one request is spared the survey. */
     enum servers servers = SERVERS_UNKNOWN;
-    if (store->link->pipelines || is_surveyed(store) || ++store->questions > PROBES / 2)
+    if (!store->base.is_borrowed || is_surveyed(store) || ++store->questions > PROBES / 2)
         TRY(placement_survey(store, deadline_us, &servers, error));
     if (servers == SERVERS_ONE)
         return RATION_OK;
@@ -112,11 +105,11 @@ static ration_status check_servers(struct redis_store *store, struct home first,
                 SHOWN_BYTES(other.key.bytes, other.key.len));
 }
 
-ration_status placement_check(struct redis_store *store, const struct step *step,
+ration_status placement_check(struct redis_store *store, const struct call *calls, size_t count,
                               int64_t deadline_us, ration_error *error)
 {
-    struct home first = home_of(step->calls, 0);
-    for (const struct call *call = step->calls; call < step->calls + step->count; call++) {
+    struct home first = home_of(calls, 0);
+    for (const struct call *call = calls; call < calls + count; call++) {
         for (size_t i = 0; i < home_count(call); i++) {
             struct home other = home_of(call, i);
             if (!is_same_home(first, other))

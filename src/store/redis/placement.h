@@ -9,11 +9,17 @@
 #include "store/redis/handle.h"
 #include "store/redis/script/request.h"
 
-/* The slot of the call's first key; 0 outside a Cluster. */
-unsigned placement_slot(const struct redis_store *store, const struct call *call);
+/* 0 outside a Cluster. */
+unsigned placement_slot(const struct redis_store *store, struct key key);
 
-/* RATION_INVALID, with the way out, if the keys of the step are apart. */
-ration_status placement_check(struct redis_store *store, const struct step *step,
+/* Whether all the names of one key are known to lie on one server. */
+static inline bool placement_keeps_names_together(const struct redis_store *store)
+{
+    return store->link->topology != TOPOLOGY_SINGLE || store->servers == SERVERS_ONE;
+}
+
+/* RATION_INVALID, with the way out, if the keys of the calls are apart. */
+ration_status placement_check(struct redis_store *store, const struct call *calls, size_t count,
                               int64_t deadline_us, ration_error *error);
 
 /* Asks the servers, unless it has lately. */

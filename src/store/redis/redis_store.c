@@ -1,10 +1,12 @@
 #include "store/redis/redis_store.h"
 
-#include "store/redis/changes.h"
+#include "store/redis/jobs.h"
+#include "store/redis/old_methods.h"
+#include "store/redis/orders.h"
 #include "store/redis/refusals.h"
-#include "store/redis/takes.h"
 #include "store/redis/walk.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static void close_store(ration_store *base)
@@ -13,13 +15,26 @@ static void close_store(ration_store *base)
     if (store->link != NULL)
         store->link->close(store->link);
     free(store->refusals);
+    free(store->without_former);
     free(store);
 }
 
-ration_status redis_store_create(struct prefix prefix, struct redis_store **store,
+static ration_status enter_namespace(ration_store *base, const char *name, ration_error *error)
+{
+    (void)error;
+    struct redis_store *store = (struct redis_store *)base;
+    snprintf(store->space, sizeof store->space, "/%s", name);
+    return RATION_OK;
+}
+
+ration_status redis_store_create(const void *prefix, size_t prefix_len, struct redis_store **store,
                                  ration_error *error)
 {
     static const struct store_methods methods = {
+        .run = redis_run,
+        .write_order = redis_write_order,
+        .read_orders = redis_read_orders,
+        .enter_namespace = enter_namespace,
         .take = redis_take,
         .are_together = redis_are_together,
         .take_batch = redis_take_batch,
@@ -32,17 +47,17 @@ ration_status redis_store_create(struct prefix prefix, struct redis_store **stor
         .clear_scope = redis_clear_scope,
         .close = close_store,
     };
-    if (prefix.len > RATION_MAX_KEY_LEN)
+    if (prefix_len > RATION_MAX_KEY_LEN)
         return fail(error, RATION_INVALID, "the prefix is %zu bytes long; the most is %d",
-                    prefix.len, RATION_MAX_KEY_LEN);
-    struct redis_store *made = calloc(1, sizeof *made + prefix.len);
+                    prefix_len, RATION_MAX_KEY_LEN);
+    struct redis_store *made = calloc(1, sizeof *made + prefix_len);
     if (made == NULL)
         return fail_no_memory(error);
-    if (prefix.len > 0)
-        memcpy(made->prefix_bytes, prefix.bytes, prefix.len);
-    made->prefix = (struct prefix){made->prefix_bytes, prefix.len};
+    if (prefix_len > 0)
+        memcpy(made->prefix_bytes, prefix, prefix_len);
+    made->prefix = (struct prefix){made->prefix_bytes, prefix_len, made->space};
     made->base.methods = &methods;
-    made->base.identity = digest_of(made->prefix_bytes, prefix.len).word[0];
+    made->base.identity = digest_of(made->prefix_bytes, prefix_len).word[0];
     *store = made;
     return RATION_OK;
 }

@@ -8,7 +8,7 @@
 #define ENTRIES 16384
 #define GENERATIONS 4096
 
-/* What one call of a step was told. Each word is written with release and read with acquire order,
+/* What one call of a job was told. Each word is written with release and read with acquire order,
  * so a reader that finds the same even version before and after has read one writer's words. */
 struct entry {
     _Atomic int64_t version; /* odd during a write */
@@ -69,10 +69,10 @@ static struct digest add_key(const struct refusals *refusals, struct digest id,
     return siphash(id.word, words, sizeof words);
 }
 
-static struct digest identify(const struct refusals *refusals, const struct step *step)
+static struct digest identify(const struct refusals *refusals, const struct job *job)
 {
     struct digest id = {{0}};
-    for (const struct call *call = step->calls; call < step->calls + step->count; call++) {
+    for (const struct call *call = job->calls; call < job->calls + job->count; call++) {
         id = siphash(id.word, &call->count, sizeof call->count);
         if (call->key != NULL)
             id = add_key(refusals, id, call, (struct key){call->key, call->key_len});
@@ -89,10 +89,10 @@ static struct digest identify(const struct refusals *refusals, const struct step
 
 /* Not a peek, which always asks; not a forced take, which always counts; and not a take of a lease,
  * which another client may release at any time. */
-static bool can_be_cached(const struct step *step)
+static bool can_be_cached(const struct job *job)
 {
     bool can = true;
-    for (const struct call *call = step->calls; call < step->calls + step->count; call++) {
+    for (const struct call *call = job->calls; call < job->calls + job->count; call++) {
         can &= !call->peek && !call->force;
         for (size_t i = 0; i < call->count; i++)
             can &= rule_kind(call->limits[i].rule) != KIND_LEASE;
@@ -100,7 +100,7 @@ static bool can_be_cached(const struct step *step)
     return can;
 }
 
-/* A step's calls have neighbouring entries. */
+/* A job's calls have neighbouring entries. */
 static struct digest id_of_call(const struct inquiry *inquiry, size_t index)
 {
     return (struct digest){{inquiry->id.word[0] + index, inquiry->id.word[1]}};
@@ -141,15 +141,15 @@ static bool recall(const struct refusals *refusals, struct digest id, const stru
            load(&entry->version) == version;
 }
 
-bool refusals_find(const struct refusals *refusals, const struct step *step, int64_t now_us,
+bool refusals_find(const struct refusals *refusals, const struct job *job, int64_t now_us,
                    struct inquiry *inquiry, struct answer *answers)
 {
-    if (!can_be_cached(step))
+    if (!can_be_cached(job))
         return false;
-    *inquiry = (struct inquiry){identify(refusals, step), now_us};
+    *inquiry = (struct inquiry){identify(refusals, job), now_us};
     bool refused = false;
-    for (size_t i = 0; i < step->count; i++)
-        if (!recall(refusals, id_of_call(inquiry, i), &step->calls[i], now_us, &answers[i],
+    for (size_t i = 0; i < job->count; i++)
+        if (!recall(refusals, id_of_call(inquiry, i), &job->calls[i], now_us, &answers[i],
                     &refused))
             return false;
     return refused;
@@ -176,18 +176,18 @@ static void keep(struct refusals *refusals, struct digest id, const struct call 
     store(&entry->version, version + 2);
 }
 
-void refusals_note(struct refusals *refusals, const struct step *step,
-                   const struct inquiry *inquiry, const struct answer *answers, int64_t now_us)
+void refusals_note(struct refusals *refusals, const struct job *job, const struct inquiry *inquiry,
+                   const struct answer *answers, int64_t now_us)
 {
     bool refused = false;
-    for (size_t i = 0; i < step->count; i++) {
-        refused |= !answer_accepts(&step->calls[i], &answers[i]);
+    for (size_t i = 0; i < job->count; i++) {
+        refused |= !answer_accepts(&job->calls[i], &answers[i]);
         /* The key's wait has grown past what any entry says. */
-        if (step->calls[i].force)
-            refusals_forget(refusals, &step->calls[i]);
+        if (job->calls[i].force)
+            refusals_forget(refusals, &job->calls[i]);
     }
-    for (size_t i = 0; i < step->count && refused && can_be_cached(step); i++)
-        keep(refusals, id_of_call(inquiry, i), &step->calls[i], &answers[i], inquiry->asked_at_us,
+    for (size_t i = 0; i < job->count && refused && can_be_cached(job); i++)
+        keep(refusals, id_of_call(inquiry, i), &job->calls[i], &answers[i], inquiry->asked_at_us,
              now_us);
 }
 

@@ -4,7 +4,7 @@
 #define RATION_REFUSALS_H
 
 #include "base/siphash.h"
-#include "store/redis/script/request.h"
+#include "store/redis/script/names.h"
 
 struct refusals;
 
@@ -17,13 +17,13 @@ struct inquiry {
 /* The result is for free(). */
 ration_status refusals_create(int64_t duration_us, struct refusals **refusals, ration_error *error);
 
-/* Writes an answer for each of the step's calls, if it knows that Redis would refuse the step and
+/* Writes an answer for each of the job's calls, if it knows that Redis would refuse the job and
  * would change nothing. */
-bool refusals_find(const struct refusals *refusals, const struct step *step, int64_t now_us,
+bool refusals_find(const struct refusals *refusals, const struct job *job, int64_t now_us,
                    struct inquiry *inquiry, struct answer *answers);
 /* Ignores answers that are not a refusal. */
-void refusals_note(struct refusals *refusals, const struct step *step,
-                   const struct inquiry *inquiry, const struct answer *answers, int64_t now_us);
+void refusals_note(struct refusals *refusals, const struct job *job, const struct inquiry *inquiry,
+                   const struct answer *answers, int64_t now_us);
 
 /* Forgets the refusals that involve any key of the call, and those still on their way. */
 void refusals_forget(struct refusals *refusals, const struct call *call);

@@ -2,15 +2,12 @@
 
 #include "base/scan.h"
 #include "base/siphash.h"
+#include "store/redis/jobs.h"
 #include "store/redis/placement.h"
 #include "store/redis/refusals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <uriparser/Uri.h>
-
-#define FIRST_ROOM ((size_t)32 * 1024)
-#define MOST_ROOM ((int64_t)16 * 1024 * 1024)
 
 /* Digests of the names met so far, since SCAN may return one twice. 0 is a free place. */
 struct seen {
@@ -20,13 +17,27 @@ struct seen {
 
 struct walk {
     struct redis_store *store;
-    struct page page;
+    const struct scope *scope; /* NULL for every policy */
+    bool wants_blocks;         /* rather than every key that is live */
     /* Called once for each key, until it returns false. NULL for a clear. */
     ration_block_visitor *visit;
     void *context;
     bool stopped;
+    bool scans_in_script;
     uint64_t cleared;
     struct seen seen;
+};
+
+/* Keys that SCAN has found, each with the job that inspects or clears it. */
+struct found {
+    struct job jobs[STORE_BATCH];
+    struct {
+        struct scope scope;
+        struct call call;
+        struct answer answer;
+    } keys[STORE_BATCH];
+    size_t count;
+    ration_error error;
 };
 
 /* False if it was there already. */
@@ -57,63 +68,98 @@ static ration_status seen_make_room(struct seen *seen, ration_error *error)
     return RATION_OK;
 }
 
-static ration_status read_record(struct walk *walk, char *record, ration_error *error)
+static ration_status add_name(struct walk *walk, struct found *found, char *name,
+                              ration_error *error)
 {
-    if (walk->visit == NULL) {
-        walk->cleared++;
-        return RATION_OK;
+    size_t len = eval_unescape(name);
+    if (walk->visit != NULL) {
+        TRY(seen_make_room(&walk->seen, error));
+        if (!seen_add(&walk->seen, digest_of(name, len).word[0] | 1))
+            return RATION_OK;
     }
-    ration_block_entry entry = {0};
-    const char *blocked = strsep(&record, " ");
-    if (record == NULL || !is_number_within(blocked, 0, CLOCK_END_US, &entry.ends_in_us))
-        return fail_nonsense(error, blocked, strlen(blocked));
-    size_t len = (size_t)(uriUnescapeInPlaceExA(record, URI_FALSE, URI_BR_DONT_TOUCH) - record);
-    TRY(seen_make_room(&walk->seen, error));
     struct key key;
-    if (seen_add(&walk->seen, digest_of(record, len).word[0] | 1) &&
-        name_read(walk->store->prefix, record, len, &key, &entry.policy)) {
-        entry.key = key.bytes;
-        entry.key_len = key.len;
-        walk->stopped = !walk->visit(walk->context, &entry);
+    struct scope *scope = &found->keys[found->count].scope;
+    struct call *call = &found->keys[found->count].call;
+    struct answer *answer = &found->keys[found->count].answer;
+    if (!name_read(walk->store->prefix, name, len, &key, &scope->name))
+        return RATION_OK;
+    *call = (struct call){.scope = scope, .key = key.bytes, .key_len = key.len};
+    *answer = (struct answer){0};
+    found->jobs[found->count++] =
+        (struct job){.verb = walk->visit != NULL ? VERB_INSPECT : VERB_CLEAR,
+                     .calls = call,
+                     .count = 1,
+                     .answers = answer,
+                     .error = &found->error};
+    return RATION_OK;
+}
+
+static ration_status handle_found(struct walk *walk, struct found *found, ration_error *error)
+{
+    redis_run(&walk->store->base, found->jobs, found->count);
+    for (struct job *job = found->jobs; job < found->jobs + found->count && !walk->stopped; job++) {
+        if (job->answers->status != RATION_OK) {
+            *error = found->error;
+            return error->status;
+        }
+        ration_block_entry entry = {.policy = job->calls->scope->name,
+                                    .key = job->calls->key,
+                                    .key_len = job->calls->key_len,
+                                    .ends_in_us = job->answers->blocked_us};
+        if (walk->visit == NULL)
+            walk->cleared += job->answers->done;
+        else if (walk->wants_blocks ? entry.ends_in_us > 0 : job->answers->done)
+            walk->stopped = !walk->visit(walk->context, &entry);
+    }
+    found->count = 0;
+    return RATION_OK;
+}
+
+static ration_status read_page(struct walk *walk, char *reply, char cursor[CURSOR_SIZE],
+                               ration_error *error)
+{
+    const char *next = strsep(&reply, ";");
+    size_t len = strlen(next);
+    if (len == 0 || len >= CURSOR_SIZE || strspn(next, "0123456789") != len)
+        return fail_nonsense(error, next, len);
+    memcpy(cursor, next, len + 1);
+    struct found found = {.count = 0};
+    while (reply != NULL && !walk->stopped) {
+        TRY(add_name(walk, &found, strsep(&reply, ";"), error));
+        if (found.count == STORE_BATCH || reply == NULL)
+            TRY(handle_found(walk, &found, error));
     }
     return RATION_OK;
 }
 
-/* `*last` tells whether the server has no further page. */
-static ration_status read_page(struct walk *walk, char *reply, bool *last, ration_error *error)
+static ration_status scan(const struct walk *walk, unsigned slot, const char *cursor,
+                          struct eval **eval, ration_error *error)
 {
-    struct page *page = &walk->page;
-    const char *rest = reply;
-    int64_t room;
-    if (scan_word(&rest, "room") &&
-        is_number_within(rest, (int64_t)page->room + 1, MOST_ROOM, &room)) {
-        page->room = (size_t)room;
-        return RATION_OK;
-    }
-    const char *cursor = strsep(&reply, ";");
-    size_t len = strlen(cursor);
-    if (len == 0 || len >= sizeof page->cursor || strspn(cursor, "0123456789") != len)
-        return fail_nonsense(error, cursor, len);
-    memcpy(page->cursor, cursor, len + 1);
-    *last = strcmp(cursor, "0") == 0;
-    while (reply != NULL && !walk->stopped)
-        TRY(read_record(walk, strsep(&reply, ";"), error));
-    return RATION_OK;
+    *eval = request_scan(walk->store->prefix, walk->scope, cursor, walk->scans_in_script);
+    if (*eval != NULL)
+        (*eval)->slot = slot;
+    return redis_send(walk->store, eval, 1, redis_deadline_us(walk->store), error);
 }
 
 static ration_status walk_server(struct walk *walk, unsigned slot, ration_error *error)
 {
-    struct redis_store *store = walk->store;
-    ration_status status = RATION_OK;
-    snprintf(walk->page.cursor, sizeof walk->page.cursor, "0");
-    for (bool last = false; status == RATION_OK && !last && !walk->stopped;) {
-        struct eval *eval =
-            request_page(store->prefix, &walk->page, store->link->topology != TOPOLOGY_CLUSTER);
-        status = redis_run(store, &eval, 1, slot, redis_deadline_us(store), error);
+    char cursor[CURSOR_SIZE] = "0";
+    ration_status status;
+    do {
+        struct eval *eval;
+        status = scan(walk, slot, cursor, &eval, error);
+        /* A proxy such as nutcracker passes scripts on, and hangs up on a SCAN. */
+        if (status == RATION_UNAVAILABLE && !walk->scans_in_script &&
+            walk->store->link->topology == TOPOLOGY_SINGLE) {
+            eval_free(eval);
+            walk->scans_in_script = true;
+            if (scan(walk, slot, cursor, &eval, &(ration_error){0}) == RATION_OK)
+                status = RATION_OK;
+        }
         if (status == RATION_OK)
-            status = read_page(walk, eval->reply, &last, error);
-        free(eval);
-    }
+            status = read_page(walk, eval->reply, cursor, error);
+        eval_free(eval);
+    } while (status == RATION_OK && strcmp(cursor, "0") != 0 && !walk->stopped);
     return status;
 }
 
@@ -137,13 +183,12 @@ static ration_status walk_store(struct walk *walk, ration_error *error)
     struct redis_store *store = walk->store;
     enum servers servers;
     TRY(placement_survey(store, redis_deadline_us(store), &servers, error));
-    /* A user who may not survey may not name the key of a page either, and is told so by Redis. */
     if (servers == SERVERS_SEVERAL)
         return fail(
             error, RATION_INVALID,
             "the keys are spread over several servers by a sharding proxy or client, and "
             "cannot all be found through it; ask each server itself, or use redis+cluster://");
-    walk->page.room = FIRST_ROOM;
+    walk->scans_in_script = store->base.is_borrowed;
     ration_status status = store->link->topology == TOPOLOGY_CLUSTER ? walk_cluster(walk, error)
                                                                      : walk_server(walk, 0, error);
     free(walk->seen.digests);
@@ -154,7 +199,8 @@ ration_status redis_list_blocks(ration_store *base, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error)
 {
     struct walk walk = {.store = (struct redis_store *)base,
-                        .page = {.scope = scope, .wanted = "blocked"},
+                        .scope = scope,
+                        .wants_blocks = true,
                         .visit = visit,
                         .context = context};
     return walk_store(&walk, error);
@@ -202,7 +248,7 @@ ration_status redis_count_keys(ration_store *base, const struct scope *const *sc
         tallies.first[i] = (struct tally){scopes[i]->name, &live_keys[i]};
     qsort(tallies.first, count, sizeof(struct tally), compare_tallies);
     struct walk walk = {.store = (struct redis_store *)base,
-                        .page = {.scope = count == 1 ? scopes[0] : NULL, .wanted = "live"},
+                        .scope = count == 1 ? scopes[0] : NULL,
                         .visit = count_key,
                         .context = &tallies};
     ration_status status = walk_store(&walk, error);
@@ -216,8 +262,7 @@ ration_status redis_count_keys(ration_store *base, const struct scope *const *sc
 ration_status redis_clear_scope(ration_store *base, const struct scope *scope, uint64_t *cleared,
                                 ration_error *error)
 {
-    struct walk walk = {.store = (struct redis_store *)base,
-                        .page = {.scope = scope, .wanted = "clear"}};
+    struct walk walk = {.store = (struct redis_store *)base, .scope = scope};
     ration_status status = walk_store(&walk, error);
     if (walk.store->refusals != NULL)
         refusals_forget_all(walk.store->refusals);

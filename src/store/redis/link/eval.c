@@ -1,6 +1,48 @@
 #include "store/redis/link/eval.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <uriparser/Uri.h>
+
 #define PAUSE_US (2 * RATION_MILLISECOND)
+#define LONGEST_REPLY ((size_t)64 * 1024 * 1024)
+
+void eval_free(struct eval *eval)
+{
+    if (eval != NULL)
+        free(eval->long_reply);
+    free(eval);
+}
+
+bool eval_enlarge(struct eval *eval, size_t size)
+{
+    char *reply = size <= LONGEST_REPLY ? malloc(size) : NULL;
+    if (reply == NULL) {
+        (void)fail_no_memory(&eval->error);
+        return false;
+    }
+    free(eval->long_reply);
+    eval->reply = eval->long_reply = reply;
+    eval->reply_size = size;
+    return true;
+}
+
+char *eval_escape(char *text, const void *bytes, size_t len)
+{
+    for (const char *byte = bytes; len-- > 0; byte++) {
+        if (strchr(" ;%", *byte) != NULL)
+            text += sprintf(text, "%%%02X", *byte);
+        else
+            *text++ = *byte;
+    }
+    *text = '\0';
+    return text;
+}
+
+size_t eval_unescape(char *text)
+{
+    return (size_t)(uriUnescapeInPlaceExA(text, URI_FALSE, URI_BR_DONT_TOUCH) - text);
+}
 
 bool error_code_is(const char *text, const char *code)
 {
@@ -43,6 +85,8 @@ ration_status fail_as_server_says(ration_error *error, const char *text)
 
 void eval_answer(struct eval *eval, const char *text, size_t len)
 {
+    if (len >= eval->reply_size && eval->is_query && !eval_enlarge(eval, len + 1))
+        return;
     if (len >= eval->reply_size || memchr(text, '\0', len) != NULL) {
         fail_nonsense(&eval->error, text, len);
         return;
@@ -55,7 +99,8 @@ void eval_answer(struct eval *eval, const char *text, size_t len)
 enum remedy eval_refuse(struct eval *eval, const char *text)
 {
     fail_as_server_says(&eval->error, text);
-    if (error_code_is(text, "NOSCRIPT") && eval->argv[1] != eval->script->source) {
+    if (error_code_is(text, "NOSCRIPT") && eval->script != NULL &&
+        eval->argv[1] != eval->script->source) {
         eval->argv[0] = "EVAL";
         eval->argv_len[0] = strlen("EVAL");
         eval->argv[1] = eval->script->source;
@@ -65,9 +110,7 @@ enum remedy eval_refuse(struct eval *eval, const char *text)
     eval->read_only |= error_code_is(text, "READONLY") || error_code_is(text, "NOREPLICAS") ||
                        error_code_is(text, "MISCONF");
     bool moving = error_code_is(text, "TRYAGAIN");
-    /* A server that is out of memory refuses a script's first write, or none. */
-    eval->divide = eval->divisible &&
-                   (moving || error_code_is(text, "CROSSSLOT") || error_code_is(text, "OOM"));
+    eval->divide = eval->divisible && (moving || error_code_is(text, "CROSSSLOT"));
     return moving && !eval->divide ? REMEDY_PAUSE : REMEDY_NONE;
 }
 

@@ -1,4 +1,5 @@
-/* One run of a script: the command, and what came of it. A link carries it to a server. */
+/* One run of a script, or one SCAN: the command, and what came of it. A link carries it to a
+ * server. */
 #ifndef RATION_EVAL_H
 #define RATION_EVAL_H
 
@@ -12,19 +13,33 @@ struct script {
 };
 
 struct eval {
-    const struct script *script;
+    const struct script *script; /* NULL for a SCAN */
     size_t argc;
     const char **argv;
     size_t *argv_len;
     unsigned slot;  /* of its keys, in a Cluster */
-    bool divisible; /* it holds several steps, which could be sent one by one instead */
+    bool divisible; /* what it does could also be sent in evals with fewer keys */
+    bool is_query;  /* it changes nothing, so it may run twice; and its reply may be long */
 
     ration_error error; /* with the status RATION_OK if there is a reply */
-    bool divide;        /* nothing ran, and those steps may fare better one by one */
+    bool divide;        /* nothing ran, and those smaller evals may fare better */
     bool read_only;     /* a server has refused to write for it, but may still be read */
     char *reply;
     size_t reply_size;
+    char *long_reply; /* what `reply` points to, once it has outgrown the eval's own memory */
 };
+
+/* `eval` may be NULL. */
+void eval_free(struct eval *eval);
+
+/* Gives a query room for a reply of `size` bytes, or fails it. What it held is lost. */
+bool eval_enlarge(struct eval *eval, size_t size);
+
+/* Writes bytes as replies have them: with a percent sign and two digits for a NUL, a space, a ";"
+ * and a "%". Returns the end of the text, which is up to three times as long. */
+char *eval_escape(char *text, const void *bytes, size_t len);
+/* The reverse, in place. Returns the length. */
+size_t eval_unescape(char *text);
 
 /* Ends an eval with the server's string. */
 void eval_answer(struct eval *eval, const char *text, size_t len);

@@ -24,9 +24,7 @@ struct link {
     ration_status (*list_primaries)(struct link *link, uint16_t slots[CLUSTER_SLOTS], size_t *count,
                                     int64_t deadline_us, ration_error *error);
     void (*close)(struct link *link);
-    int64_t timeout_us;
     enum topology topology;
-    bool pipelines; /* several evals cost one round trip */
 };
 
 #endif

@@ -184,6 +184,25 @@ static bool take_refusal(const struct journey *journey, struct trip *trip, const
     return demoted;
 }
 
+/* Writes the reply to a SCAN as scripts/scan.lua would. False if it is none. */
+static bool answer_scan(struct eval *eval, const redisReply *reply)
+{
+    const redisReply *cursor = reply_element(reply, 0, REDIS_REPLY_STRING);
+    const redisReply *names = reply_element(reply, 1, REDIS_REPLY_ARRAY);
+    if (cursor == NULL || names == NULL)
+        return false;
+    size_t size = 3 * cursor->len + 1;
+    for (size_t i = 0; i < names->elements; i++)
+        size += 3 * names->element[i]->len + 1;
+    if (!eval_enlarge(eval, size))
+        return true;
+    char *end = eval_escape(eval->reply, cursor->str, cursor->len);
+    for (size_t i = 0; i < names->elements; i++)
+        end = eval_escape(stpcpy(end, ";"), names->element[i]->str, names->element[i]->len);
+    eval->error.status = RATION_OK;
+    return true;
+}
+
 static ration_status receive_one(const struct journey *journey, struct trip *trip, bool *demoted,
                                  ration_error *error)
 {
@@ -197,6 +216,8 @@ static ration_status receive_one(const struct journey *journey, struct trip *tri
     ration_status status = RATION_OK;
     if (reply->type == REDIS_REPLY_STRING) {
         eval_answer(trip->eval, reply->str, reply->len);
+        trip->stage = STAGE_DONE;
+    } else if (trip->eval->script == NULL && answer_scan(trip->eval, reply)) {
         trip->stage = STAGE_DONE;
     } else if (reply->type == REDIS_REPLY_ERROR) {
         *demoted |= take_refusal(journey, trip, reply->str);
@@ -310,10 +331,8 @@ ration_status network_open(struct settings *settings, struct clock_source *clock
     network->settings = settings;
     network->link = (struct link){.run = run,
                                   .close = close_link,
-                                  .timeout_us = settings->timeout_us,
                                   .list_primaries = list_primaries,
-                                  .topology = settings->topology,
-                                  .pipelines = true};
+                                  .topology = settings->topology};
     ration_status status = pool_start(&network->pool, settings, clock, error);
     if (status == RATION_OK)
         *link = &network->link;

@@ -9,11 +9,13 @@
 /* No plain counter's name holds the marker, and nothing that we put after it holds another. So the
  * last marker in a name tells whose it is, and no choice of key reaches another's state. */
 #define MARKER "~ration~"
-#define ESCAPED_COUNTER MARKER "counter:"
-#define STATE_HASH MARKER "v1:"
+#define ESCAPED_COUNTER MARKER "counter"
+#define STATE_HASH MARKER "v1"
+#define ORDERS MARKER "list"
 #define PROBE MARKER "probe"
 
 #define STEERING_DIGITS 6
+#define LONGEST_POLICY 64
 
 /* CRC-16/XMODEM, which Cluster uses. */
 static unsigned crc_add(unsigned crc, const char *bytes, size_t len)
@@ -55,20 +57,31 @@ static size_t steer(char *name, size_t base_len, char *end)
     return len;
 }
 
+static char *put_marker(char *to, const char *marker, struct prefix prefix)
+{
+    return stpcpy(stpcpy(stpcpy(to, marker), prefix.space), ":");
+}
+
 size_t name_counter(struct prefix prefix, struct key key, char *name)
 {
     size_t len = put_base(prefix, key, name);
-    if (memmem(name, len, MARKER, strlen(MARKER)) == NULL)
+    if (*prefix.space == '\0' && memmem(name, len, MARKER, strlen(MARKER)) == NULL)
         return len;
-    return steer(name, len, stpcpy(name + len, ESCAPED_COUNTER));
+    return steer(name, len, put_marker(name + len, ESCAPED_COUNTER, prefix));
 }
 
 size_t name_hash(struct prefix prefix, const struct scope *scope, struct key key, char *name)
 {
     size_t len = put_base(prefix, key, name);
-    char *end = stpcpy(name + len, STATE_HASH);
+    char *end = put_marker(name + len, STATE_HASH, prefix);
     end = stpcpy(end, scope->name != NULL ? scope->name : "");
     return steer(name, len, stpcpy(end, ":"));
+}
+
+size_t name_orders(struct prefix prefix, char *name)
+{
+    size_t len = put_base(prefix, ORDERS_KEY, name);
+    return steer(name, len, put_marker(name + len, ORDERS, prefix));
 }
 
 unsigned name_slot(struct prefix prefix, struct key key)
@@ -96,7 +109,7 @@ size_t name_pattern(struct prefix prefix, const struct scope *scope, char *patte
         *end++ = '\\';
         *end++ = prefix.bytes[i];
     }
-    end = stpcpy(end, "?*" STATE_HASH);
+    end = put_marker(end, "?*" STATE_HASH, prefix);
     end = stpcpy(end, scope != NULL ? scope->name : "?*");
     return (size_t)(stpcpy(end, ":??????") - pattern);
 }
@@ -110,11 +123,15 @@ bool name_read(struct prefix prefix, char *name, size_t len, struct key *key, co
     /* The name of a policy holds no colon, so the one before it ends the marker. */
     char *marker_end = memrchr(start, ':', (size_t)(colon - start));
     size_t marked_len = marker_end != NULL ? (size_t)(marker_end + 1 - start) : 0;
-    if (*colon != ':' || marked_len <= strlen(STATE_HASH))
+    char marker[NAME_EXTRA];
+    size_t marker_len = (size_t)(put_marker(marker, STATE_HASH, prefix) - marker);
+    if (*colon != ':' || marked_len <= marker_len)
         return false;
-    *key = (struct key){start, marked_len - strlen(STATE_HASH)};
+    *key = (struct key){start, marked_len - marker_len};
+    if (key->len > RATION_MAX_KEY_LEN)
+        return false;
     *policy = marker_end + 1;
     *colon = '\0';
-    return memcmp(start + key->len, STATE_HASH, strlen(STATE_HASH)) == 0 && **policy != '\0' &&
-           strchr(*policy, '~') == NULL;
+    return memcmp(start + key->len, marker, marker_len) == 0 && **policy != '\0' &&
+           strlen(*policy) <= LONGEST_POLICY && strchr(*policy, '~') == NULL;
 }

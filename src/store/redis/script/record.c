@@ -1,20 +1,14 @@
 #include "store/redis/script/record.h"
 
-#include "algorithm/window.h"
+#include "algorithm/bucket.h"
 #include "base/scan.h"
-#include "store/redis/script/kinds.h"
-
-bool record_asks_again(const char *record)
-{
-    return strcmp(record, "again") == 0;
-}
 
 static ration_status fail_record(const char *record, ration_error *error)
 {
     if (strcmp(record, "damaged counter") == 0)
         return fail(error, RATION_DAMAGED,
-                    "a key's counter is damaged: it is not a count with an expiry; clear the key, "
-                    "or set a prefix if other programs use this database");
+                    "a key's counter is damaged: it is not a count with an expiry; clear the key "
+                    "under its rule, or set a prefix if other programs use this database");
     if (strcmp(record, "damaged hash") == 0)
         return fail(error, RATION_DAMAGED,
                     "a key's state is damaged: its hash is not as we wrote it; clear the key");
@@ -31,85 +25,86 @@ static bool read_up_to(const char **text, int64_t bound, int64_t *number)
     return true;
 }
 
-/* The script has decided from the same two numbers. */
-static bool read_counter(const char **text, const struct call *call, struct answer *answer)
-{
-    int64_t count;
-    int64_t left_ms;
-    if (!scan_number(text, &count) || count > RATION_MAX_COUNT ||
-        !read_up_to(text, CLOCK_END_US / RATION_MILLISECOND, &left_ms))
-        return false;
-    ration_rule rule = *call->limits->rule;
-    rule.period_us = ration_milliseconds(rule.period_us) * RATION_MILLISECOND;
-    struct window window = {.closes_at_us = left_ms * RATION_MILLISECOND, .count = count};
-    struct verdict *verdict = answer->verdicts;
-    *verdict = window_judge(window, &rule, call->limits->cost, 0);
-    if (verdict->wait_us == 0 && !call->peek)
-        *verdict = window_judge(window_charge(window, &rule, call->limits->cost, 0), &rule, 0, 0);
-    answer->blocked_us = 0;
-    answer->penalized = false;
-    return true;
-}
-
-static bool read_verdict(const char **text, const struct call *call, const struct limit *limit,
-                         struct verdict *verdict)
+static bool read_verdict(const char **text, const ration_rule *rule, struct verdict *verdict)
 {
     enum { WAIT, RESET_IN, FIRST, SECOND, FIGURES };
     int64_t figures[FIGURES];
     for (size_t i = 0; i < FIGURES; i++)
         if (!read_up_to(text, CLOCK_END_US, &figures[i]))
             return false;
-    verdict->reset_in_us = figures[RESET_IN];
-    bool sound = redis_kind_of(call, limit)
-                     ->read_figures(limit->rule, figures[FIRST], figures[SECOND], verdict);
+    *verdict = (struct verdict){figures[WAIT], figures[FIRST], figures[RESET_IN], figures[SECOND]};
+    if (rule_kind(rule) == KIND_WINDOW)
+        verdict->more_in_us = verdict->used > 0 ? verdict->reset_in_us : 0;
+    if (rule_kind(rule) != KIND_BUCKET)
+        return true;
+    /* What a bucket has used may not fit a Lua number, so the figures are its rate and its spare.
+     */
+    if (figures[RESET_IN] > 0 &&
+        (figures[FIRST] > RATION_MAX_COUNT || figures[SECOND] >= figures[FIRST]))
+        return false;
+    struct bucket bucket = {figures[RESET_IN], (uint32_t)figures[FIRST], (uint32_t)figures[SECOND]};
+    *verdict = bucket_judge(bucket, rule, 0, 0);
     verdict->wait_us = figures[WAIT];
-    return sound;
+    return true;
 }
 
 static bool read_answer(const char **text, const struct call *call, struct answer *answer)
 {
-    int64_t penalized;
-    if (!read_up_to(text, CLOCK_END_US, &answer->blocked_us) || !scan_number(text, &penalized))
+    int64_t marks;
+    if (!read_up_to(text, CLOCK_END_US, &answer->blocked_us) || !scan_number(text, &marks))
         return false;
-    answer->penalized = penalized != 0;
+    answer->penalized = marks % 2 != 0;
+    answer->roomless = (uint8_t)(marks / 2);
+    answer->status = answer->roomless != 0 ? RATION_FULL : RATION_OK;
     for (size_t i = 0; i < call->count; i++)
-        if (!read_verdict(text, call, &call->limits[i], &answer->verdicts[i]))
+        if (!read_verdict(text, call->limits[i].rule, &answer->verdicts[i]))
             return false;
     return true;
 }
 
-static bool read_answers(const char **text, const struct step *step, struct answer *answers)
+static bool gets_receipt(const struct call *call)
 {
-    bool accepted = !step->calls->peek;
+    return call->receipt != NULL && !call->peek;
+}
+
+static bool read_take(const char **text, const struct step *step, struct answer *answers)
+{
+    bool charged = !step->as_peek;
     bool receipts = false;
     for (size_t i = 0; i < step->count; i++) {
-        if (!read_answer(text, &step->calls[i], &answers[i]))
+        if (!read_answer(text, &step->calls[i], &answers[i]) ||
+            (answers[i].roomless != 0 && !step->is_full))
             return false;
-        accepted &= answer_accepts(&step->calls[i], &answers[i]);
-        receipts |= step->calls[i].receipt != NULL;
+        charged &= answers[i].status == RATION_OK && answer_accepts(&step->calls[i], &answers[i]);
+        receipts |= gets_receipt(&step->calls[i]);
     }
     int64_t issued_at_us;
-    if (!accepted || !receipts)
+    if (!charged || !receipts)
         return true;
     if (!read_up_to(text, CLOCK_END_US, &issued_at_us))
         return false;
     for (size_t i = 0; i < step->count; i++)
-        if (step->calls[i].receipt != NULL)
+        if (gets_receipt(&step->calls[i]))
             step->calls[i].receipt->issued_at_us = issued_at_us;
     return true;
 }
 
-ration_status record_read_take(const struct script *script, const char *record,
-                               const struct step *step, struct answer *answers, ration_error *error)
+static bool read_outcome(const char **text, enum verb verb, struct answer *answer)
 {
-    const char *rest = record;
-    bool read = script == &take_counters_script ? read_counter(&rest, step->calls, answers)
-                                                : read_answers(&rest, step, answers);
-    return read && scan_peek(&rest) == '\0' ? RATION_OK : fail_record(record, error);
+    int64_t number;
+    if (!read_up_to(text, CLOCK_END_US, &number))
+        return false;
+    answer->done |= number > 0;
+    if (verb == VERB_BLOCK)
+        answer->blocked_us = most(answer->blocked_us, number);
+    return verb != VERB_INSPECT || read_up_to(text, CLOCK_END_US, &answer->blocked_us);
 }
 
-ration_status record_read_number(const char *record, int64_t *number, ration_error *error)
+ration_status record_read(const char *record, const struct step *step, struct answer *answers,
+                          ration_error *error)
 {
-    return is_number_within(record, 0, CLOCK_END_US, number) ? RATION_OK
-                                                             : fail_record(record, error);
+    const char *rest = record;
+    bool read = step->verb == VERB_TAKE ? read_take(&rest, step, answers)
+                                        : read_outcome(&rest, step->verb, answers);
+    return read && scan_peek(&rest) == '\0' ? RATION_OK : fail_record(record, error);
 }

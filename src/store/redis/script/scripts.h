@@ -4,7 +4,6 @@
 
 #include "store/redis/link/eval.h"
 
-extern const struct script take_counters_script, take_short_script, take_script, amend_script,
-    block_script, clear_script, scan_script, identify_script;
+extern const struct script jobs_script, move_script, orders_script, scan_script, identify_script;
 
 #endif

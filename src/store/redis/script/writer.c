@@ -1,7 +1,6 @@
 #include "store/redis/script/writer.h"
 
 #include <endian.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,10 +39,12 @@ bool writer_start(struct writer *writer, const struct script *script, struct bou
 struct eval *writer_finish(struct writer *writer)
 {
     struct eval *eval = writer->eval;
-    set(eval, 0, "EVALSHA", strlen("EVALSHA"));
-    set(eval, 1, eval->script->sha1, strlen(eval->script->sha1));
-    set(eval, 2, writer->end, (size_t)sprintf(writer->end, "%zu", writer->key_count));
-    eval->argc = FIRST_KEY + writer->key_count;
+    if (eval->script != NULL) {
+        set(eval, 0, "EVALSHA", strlen("EVALSHA"));
+        set(eval, 1, eval->script->sha1, strlen(eval->script->sha1));
+        set(eval, 2, writer->end, (size_t)sprintf(writer->end, "%zu", writer->key_count));
+        eval->argc = FIRST_KEY + writer->key_count;
+    }
     for (size_t i = 0; i < writer->argument_count; i++) {
         size_t from = writer->first_argument + i;
         set(eval, eval->argc++, eval->argv[from], eval->argv_len[from]);
@@ -76,12 +77,6 @@ void writer_add_word(struct writer *writer, const char *word)
     writer_end_argument(writer);
 }
 
-void writer_add_decimal(struct writer *writer, int64_t number)
-{
-    writer->end += sprintf(writer->end, "%" PRId64, number);
-    writer_end_argument(writer);
-}
-
 void writer_put_byte(struct writer *writer, size_t byte)
 {
     *writer->end++ = (char)byte;
@@ -108,7 +103,14 @@ void writer_put_number(struct writer *writer, int64_t number)
     writer_put_word(writer, lua.word);
 }
 
-void writer_put_text(struct writer *writer, const char *text)
+char *writer_put_link(struct writer *writer)
 {
-    writer->end = stpcpy(writer->end, text) + 1;
+    writer->end += sizeof(uint16_t);
+    return writer->end - sizeof(uint16_t);
+}
+
+void writer_link(const struct writer *writer, char *link)
+{
+    uint16_t place = htole16((uint16_t)(writer->end - writer->argument + 1));
+    memcpy(link, &place, sizeof place);
 }

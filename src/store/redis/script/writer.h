@@ -22,7 +22,7 @@ struct writer {
 
 /* False if there is no memory. */
 bool writer_start(struct writer *writer, const struct script *script, struct bounds bounds);
-/* The eval, which is for free(). */
+/* The eval, which is for eval_free(). Without a script, its arguments are the whole command. */
 struct eval *writer_finish(struct writer *writer);
 
 /* Adds the `len` bytes at writer->key, and returns their place in KEYS. */
@@ -30,13 +30,15 @@ uint16_t writer_end_key(struct writer *writer, size_t len);
 void writer_end_argument(struct writer *writer);
 /* A whole argument. */
 void writer_add_word(struct writer *writer, const char *word);
-void writer_add_decimal(struct writer *writer, int64_t number);
 
-/* Parts of an argument, for Lua's struct.unpack(): "B", "<H", "c8", "<d" and "s". */
+/* Parts of an argument, for Lua's struct.unpack(): "B", "<H", "c8", and "<d". */
 void writer_put_byte(struct writer *writer, size_t byte);
 void writer_put_short(struct writer *writer, uint16_t number);
 void writer_put_word(struct writer *writer, uint64_t word);
 void writer_put_number(struct writer *writer, int64_t number);
-void writer_put_text(struct writer *writer, const char *text);
+
+/* Leaves room for a "<H", in which writer_link() puts where the argument has then got to. */
+char *writer_put_link(struct writer *writer);
+void writer_link(const struct writer *writer, char *link);
 
 #endif

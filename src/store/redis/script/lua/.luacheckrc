@@ -2,5 +2,5 @@
 std = 'lua51'
 max_line_length = 100
 read_globals = {'redis', 'struct', 'KEYS', 'ARGV', 'STATE', 'STATE_SIZE', 'BLOCK_ID', 'LAST_TIME',
-                'MAX_COUNT', 'read_count', 'server_time', 'format', 'expire'}
+                'MAX_COUNT', 'server_time', 'format', 'expire'}
 files['parts'] = {ignore = {'211', '221', '241'}}

@@ -1,7 +1,7 @@
--- A key's block in a policy, and the count of its offences: two states of its hash.
+-- A key's block, and the count of its offences: two states of its hash.
 
 local state_hash = require('state_hash')
-local OFFENCES_ID = 'w\1\0\0\0\0\0@'
+local OFFENCES_ID = state_hash.OFFENCES_ID
 
 local function left(hash, now)
     for i = 1, #hash do
@@ -15,7 +15,7 @@ end
 -- `penalty` is empty, or its memory and then its steps. Returns the time that is left.
 local function impose(hash, duration, penalty, now)
     local state = state_hash.find(hash, BLOCK_ID, now)
-    state.expires_at = math.max(state.expires_at, now + duration)
+    state.expires_at, hash.is_changed = math.max(state.expires_at, now + duration), true
     if penalty ~= '' then
         local offences = state_hash.find(hash, OFFENCES_ID, now)
         offences.expires_at = state.expires_at + struct.unpack('<d', penalty)
@@ -32,6 +32,7 @@ local function penalize(hash, penalty, now)
 end
 
 local function lift(hash, now)
+    hash.is_changed = true
     state_hash.forget(state_hash.find(hash, BLOCK_ID, now))
     state_hash.forget(state_hash.find(hash, OFFENCES_ID, now))
 end

@@ -43,7 +43,7 @@ local function get(state, index)
     return at, before - pending_until(note, at - 1), before + cost - pending_until(note, at)
 end
 
--- A client that knows nothing of pending refunds can refund a hit again, and leave less than none.
+-- In a log of format 2 a hit may have been refunded twice, which leaves less than none.
 local function between(earlier, later)
     local sum = (later - earlier) % TOTALS
     return sum < TOTALS / 2 and sum or 0

@@ -55,6 +55,16 @@ local function empty(state)
     put_note(state, '')
 end
 
+-- Calls `visit` with the name and the value of each of the ring's fields.
+local function visit_fields(state, visit)
+    for index = 0, state.count - 1 do
+        visit(field_of(state.id, state.head + index), get(state, index))
+    end
+    if get_note(state) ~= '' then
+        visit(state.id, state.note)
+    end
+end
+
 -- The first index from `first` on that is past some bound: strides double, then halve.
 local function gallop(state, first, is_past, bound)
     local low, high, stride = first, first, 1
@@ -140,4 +150,5 @@ local function save(hash, rings, writes)
 end
 
 return {open = open, get = get, put = put, drop_first = drop_first, get_note = get_note,
-        put_note = put_note, empty = empty, gallop = gallop, save = save}
+        put_note = put_note, empty = empty, visit_fields = visit_fields, gallop = gallop,
+        save = save}

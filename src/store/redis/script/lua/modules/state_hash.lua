@@ -1,14 +1,14 @@
--- The hash that holds every state of one key but its plain counter.
+-- The hash that holds every state of one key but its counter.
 --
 -- Its field "states" lists them all, so each write sees those that have lapsed and removes them.
 -- Changes stay in memory until save(), because a script that fails keeps what it has written.
 --
--- A state's id is a tag and a lane. The tag says what its two numbers are: a count and 0 ("w"), a
--- number and a smaller one ("b"), or the length and start of a ring ("l", and the capitals for the
--- receipts of a state). Every release carries along the states of these tags that it does not use,
--- so a new kind of state takes one of them, with lanes of its own.
+-- A state's id is a tag and a lane; docs/internals/redis.md lists the tags. A state is two numbers,
+-- or a ring whose length and start they are. Only those with small letters count against a key.
 
 local pack, unpack = struct.pack, struct.unpack
+local PLAIN_TAGS, RING_TAGS = 'fbxoMw', 'lhCFBLW'
+local OFFENCES_ID, SEEN_BARE_ID = 'o\0\0\0\0\0\0\0', 'M\0\0\0\0\0\0\0'
 
 local function check(sound)
     if not sound then
@@ -16,9 +16,24 @@ local function check(sound)
     end
 end
 
+-- Whether the lane is of a rule with a unit, a calendar or a lease: see rule/lanes.h.
+local function is_extended(id)
+    return string.byte(id, 8) >= 62
+end
+
+-- See former.lua.
+local function is_borrowed(id)
+    return string.byte(id, 8) >= 64
+end
+
+-- The id of a state's receipts.
+local function list_id(id)
+    return string.upper(string.sub(id, 1, 1)) .. string.sub(id, 2)
+end
+
 local function add(hash, id, expires_at, first, second)
     local tag = string.sub(id, 1, 1)
-    local state = (tag == 'w' or tag == 'b') and
+    local state = string.find(PLAIN_TAGS, tag, 1, true) and
                   {id = id, tag = tag, expires_at = expires_at, first = first, second = second} or
                   require('ring').open(hash.key, id, tag, expires_at, first, second)
     hash[#hash + 1] = state
@@ -26,7 +41,8 @@ local function add(hash, id, expires_at, first, second)
 end
 
 local function open(key)
-    local hash = {key = key, exists = false, written_at = 0, expires_at = 0}
+    local hash = {key = key, exists = false, written_at = 0, expires_at = 0, is_changed = false,
+                  is_old = false, has_block = false}
     local list = redis.call('HGET', key, 'states')
     if not list then
         check(redis.call('EXISTS', key) == 0)
@@ -38,13 +54,17 @@ local function open(key)
     for at = 9, #list, STATE_SIZE do
         local id, expires_at, first, second = unpack(STATE, list, at)
         check(expires_at > 0 and expires_at < LAST_TIME and first <= MAX_COUNT)
+        -- A block and its offences as format 2 has them.
+        id = id == 'w\0\0\0\0\0\0@' and BLOCK_ID or id == 'w\1\0\0\0\0\0@' and OFFENCES_ID or id
         local state = add(hash, id, expires_at, first, second)
+        hash.is_old = hash.is_old or state.tag == 'w' or state.tag == 'W' or is_borrowed(id)
+        hash.has_block = hash.has_block or id == BLOCK_ID
         if state.entries then
-            check(string.find('lCWBL', state.tag, 1, true))
+            check(string.find(RING_TAGS, state.tag, 1, true))
             -- A false length must not keep the server busy with entries that are not there.
             check(first > 0 and (first < 4096 or first < redis.call('HLEN', key)))
         else
-            check(state.tag == 'w' or second < first)
+            check(state.tag ~= 'b' or second < first)
         end
         hash.expires_at = math.max(hash.expires_at, expires_at)
     end
@@ -82,12 +102,41 @@ local function inspect(key, now)
         return nil, true
     end
     for _, state in ipairs(hash) do
-        now = now or server_time()
         if string.find(state.tag, '%l') and state.expires_at > math.max(now, hash.written_at) then
             return hash, true
         end
     end
     return hash, false
+end
+
+-- Whether it holds more than a block and its offences.
+local function has_limits(hash)
+    for _, state in ipairs(hash) do
+        if state.id ~= BLOCK_ID and state.id ~= OFFENCES_ID then
+            return true
+        end
+    end
+    return false
+end
+
+-- Notes that until `closes_at` the count under the key's bare name is for no window to take over.
+local function see_bare(hash, closes_at, now)
+    find(hash, SEEN_BARE_ID, now).expires_at = closes_at
+end
+
+local function has_seen_bare(hash, now)
+    return find(hash, SEEN_BARE_ID, now).expires_at > 0
+end
+
+-- A server that is out of memory refuses only a script's first write. After this one, which changes
+-- nothing, it lets the rest through.
+local function pass_maxmemory(key)
+    redis.call('PEXPIRE', key, '0', 'GT')
+end
+
+local function pack_state(state)
+    return pack(STATE, state.id, state.expires_at, state.count or state.first,
+                state.head and state.head % 2 ^ 32 or state.second)
 end
 
 local function save(hash, now)
@@ -97,8 +146,7 @@ local function save(hash, now)
         if state.expires_at <= now or state.count == 0 then
             forget(state)
         else
-            list = list .. pack(STATE, state.id, state.expires_at, state.count or state.first,
-                                state.head and state.head % 2 ^ 32 or state.second)
+            list = list .. pack_state(state)
             expires_at = math.max(expires_at, state.expires_at)
         end
         if state.entries then
@@ -118,4 +166,8 @@ local function save(hash, now)
     end
 end
 
-return {check = check, open = open, forget = forget, find = find, inspect = inspect, save = save}
+return {OFFENCES_ID = OFFENCES_ID, check = check, is_extended = is_extended,
+        is_borrowed = is_borrowed, list_id = list_id, open = open, forget = forget, find = find,
+        inspect = inspect, has_limits = has_limits, see_bare = see_bare,
+        has_seen_bare = has_seen_bare, pass_maxmemory = pass_maxmemory, pack_state = pack_state,
+        save = save}

@@ -1,12 +1,14 @@
--- Redis runs all of a script on every call, and each function and table that it defines on the way
--- costs time. So the build wraps each module in a function, which runs only once it is required.
+-- Redis runs all of a script on every call, and each function and table that it makes on the way
+-- costs time. So the build turns each module into a branch of define(), which runs only once the
+-- module is required.
 
-local modules
+local define, modules
 
 local function require(name)
+    modules = modules or {}
     local module = modules[name]
-    if type(module) == 'function' then
-        module = module()
+    if not module then
+        module = define(name)
         modules[name] = module
     end
     return module

@@ -7,6 +7,6 @@ end
 
 -- A state, as the field "states" of a hash lists it: its id, its expiry and two numbers.
 local STATE, STATE_SIZE = '<c8dI4I4', 24
-local BLOCK_ID = 'w\0\0\0\0\0\0@'
+local BLOCK_ID = 'x\0\0\0\0\0\0\0'
 local LAST_TIME, MAX_COUNT = 2 ^ 54, 2147483647
 

@@ -1,6 +1,6 @@
 -- The token bucket. Its state's two numbers are its rate and its spare.
 
-local arithmetic = require('arithmetic/bucket')
+local arithmetic = require('bucket_arithmetic')
 local LONGEST_DEBT = MAX_COUNT * 1000000
 -- A refund rewrites the receipts behind it, so this bounds its work.
 local MOST_BEHIND = 4096
@@ -81,7 +81,7 @@ local function refund_one(limit, receipt, cost, undo)
             time, rest = whole, part
         end
     end
-    require('receipt_list').hasten_later(limit, receipt, time)
+    require('receipt_list').hasten_later(receipt, time)
     return repay(state, time, rest)
 end
 

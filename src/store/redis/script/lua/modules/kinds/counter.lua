@@ -1,4 +1,4 @@
--- A window that is a plain key's only rule: a count in a key of its own, expiring at the close.
+-- A window with the word `counter`: a count under the key's bare name, expiring at the close.
 
 local window = require('kinds/window')
 
@@ -8,27 +8,32 @@ local counter = {judge = window.judge, charge = window.charge, refund = window.r
 -- It keeps to the clock that expires it, which counts whole milliseconds. One without an expiry
 -- reads as if it had just opened.
 function counter.open(limit, server_now)
-    local count = read_count(limit.counter_key)
+    local count = require('count')(limit.counter_key)
     if count == nil then
         error('damaged counter', 0)
     end
     limit.now = server_now - math.fmod(server_now, 1000)
+    local state = {id = limit.id, first = 0, second = 0, expires_at = 0}
     local closes_at = count and redis.call('PEXPIRETIME', limit.counter_key) * 1000 or 0
     if closes_at < 0 then
-        return {first = count + 0, expires_at = limit.now + limit.period, endless = true}
-    elseif closes_at <= limit.now then
-        return {first = 0, expires_at = 0}
+        state.first, state.expires_at, state.endless = count, limit.now + limit.period, true
+    elseif closes_at > limit.now then
+        state.first, state.expires_at, state.saved_expiry = count, closes_at, closes_at
     end
-    return {first = count + 0, expires_at = closes_at, saved_expiry = closes_at}
+    return state
 end
 
 function counter.save(limit)
-    local key, state = limit.counter_key, limit.state
+    local key, state, hash = limit.counter_key, limit.state, limit.hash
     if state.expires_at == state.saved_expiry then
         redis.call('SET', key, format('%d', state.first), 'KEEPTTL')
     elseif state.expires_at > 0 then
         redis.call('SET', key, format('%d', state.first), 'PXAT',
                    format('%d', state.expires_at / 1000))
+    end
+    -- Where the key has a hash anyway, its other windows learn that this count is not theirs.
+    if hash and #hash > 0 and state.expires_at > 0 then
+        require('state_hash').see_bare(hash, state.expires_at, limit.call.now)
     end
 end
 

@@ -19,7 +19,6 @@ local function divide(count, time, rate)
 end
 
 return {
-    least_gap = 1,
     divide = divide,
 
     wait = function(full_at, rate, spare, now, cost, capacity, period)
