@@ -80,9 +80,15 @@ static void a_counter_has_one_count_whatever_its_period(void **unused)
 static void a_counter_counts_apart_from_a_window(void **unused)
 {
     (void)unused;
-    take("k", "5/60s counter", 5);
-    assert_accepted(take("k", "5/60s", 1), 1, 4, 60 * S);
+    take("k", "5/60s", 1);
+    assert_accepted(take("k", "5/60s counter", 5), 5, 0, 60 * S);
+    assert_accepted(take("k", "5/60s", 1), 2, 3, 60 * S);
     assert_refused(take("k", "5/60s counter", 1), 5, 0, 60 * S);
+
+    /* Redis cannot tell a key that has only a counter from one that an earlier format wrote. */
+    take("first", "9/60s counter", 5);
+    assert_int_equal(take("first", "9/60s", 1).used, subject_is_redis() ? 6 : 1);
+    assert_accepted(take("first", "9/60s counter", 1), 6, 3, 60 * S);
 }
 
 static void two_counters_in_one_take_are_both_enforced(void **unused)

@@ -32,6 +32,7 @@ static const char policy_file[] = "[policy p]\n"
 static uint64_t seed;
 static ration_rule rules[3];
 static int receipt_count;
+static bool round_has_counters;
 
 int64_t draw_below(int64_t bound)
 {
@@ -80,7 +81,9 @@ static ration_rule any_rule(void)
         draw_calendar(&rule);
     const char *unit = rule.algorithm != RATION_CONCURRENT ? ANY(units) : "";
     memcpy(rule.unit, unit, strlen(unit));
-    if (rule.algorithm <= RATION_RENEW && *unit == '\0' && one_in(2))
+    /* On Redis a window copies a live counter of its key, so there a round has only one sort. */
+    if (rule.algorithm <= RATION_RENEW && *unit == '\0' &&
+        (subject_is_redis() ? round_has_counters : one_in(2)))
         rule.flags = RATION_COUNTER;
     rule.limit = min(ANY(limits), largest_count(&rule));
     if (rule.algorithm == RATION_BUCKET && rule.limit < 100 && one_in(2))
@@ -97,6 +100,7 @@ void draw_replace_a_rule(void)
 void draw_start_round(uint64_t round)
 {
     seed = round * 0x9e3779b97f4a7c15;
+    round_has_counters = round % 2 == 1;
     use_policies(policy_file);
     for (size_t i = 0; i < COUNT(rules); i++)
         rules[i] = any_rule();

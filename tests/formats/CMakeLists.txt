@@ -1,3 +1,11 @@
+add_library(formats_kept STATIC kept.c)
+target_link_libraries(formats_kept PUBLIC test_support)
+target_compile_definitions(formats_kept PUBLIC FORMATS_DIRECTORY="${CMAKE_CURRENT_SOURCE_DIR}")
+
 ration_c_test(formats SOURCES formats.c LABELS sanitize)
-target_link_libraries(test_formats PRIVATE redis_rig)
-target_compile_definitions(test_formats PRIVATE FORMATS_DIRECTORY="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(test_formats PRIVATE formats_kept)
+
+if(RATION_REDIS)
+    ration_c_test(formats_redis SOURCES redis.c LABELS sanitize)
+    target_link_libraries(test_formats_redis PRIVATE formats_kept redis_rig)
+endif()

@@ -26,7 +26,6 @@ redis_test(borrowed sanitize)
 redis_test(cluster sanitize)
 redis_test(connections sanitize threads)
 redis_test(faults sanitize)
-redis_test(first_release sanitize)
 redis_test(formats sanitize)
 redis_test(proxy sanitize)
 redis_test(refusal_cache sanitize threads)
@@ -38,8 +37,6 @@ if(RATION_TLS)
     redis_test(tls sanitize)
 endif()
 
-target_compile_definitions(test_redis_first_release
-    PRIVATE OLD_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/first_release.lua")
 target_compile_definitions(test_redis_urls PRIVATE HAS_TLS=$<BOOL:${RATION_TLS}>)
 
 ration_fuzzer(redis_reply fuzz_reply.c)

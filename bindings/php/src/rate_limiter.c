@@ -56,6 +56,10 @@ ZEND_METHOD(Ration_Limiter, take)
         RETURN_OBJ(limiter_result_new(&result, &error));
 }
 
+/* On Redis, a key's bare name is only touched for a rule that is a counter. */
+static const ration_rule any_counter = {
+    .limit = RATION_MAX_COUNT, .period_us = RATION_SECOND, .flags = RATION_COUNTER};
+
 ZEND_METHOD(Ration_Limiter, giveBack)
 {
     zend_string *key;
@@ -63,8 +67,9 @@ ZEND_METHOD(Ration_Limiter, giveBack)
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) != SUCCESS || !clock_read(handle))
         RETURN_THROWS();
     ration_error error;
+    const ration_rule *rule = handle->redis != NULL ? &any_counter : NULL;
     ration_status status =
-        ration_give_back(handle->store, ZSTR_VAL(key), ZSTR_LEN(key), NULL, 1, NULL, &error);
+        ration_give_back(handle->store, ZSTR_VAL(key), ZSTR_LEN(key), rule, 1, NULL, &error);
     after_call(handle, status, &error);
 }
 
@@ -75,7 +80,12 @@ ZEND_METHOD(Ration_Limiter, clear)
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) != SUCCESS || !clock_read(handle))
         RETURN_THROWS();
     ration_error error;
-    after_call(handle, ration_clear(handle->store, ZSTR_VAL(key), ZSTR_LEN(key), &error), &error);
+    ration_limit counter = {.key = ZSTR_VAL(key), .key_len = ZSTR_LEN(key), .rule = any_counter};
+    ration_request request = {.limits = &counter, .limit_count = 1};
+    ration_status status = handle->redis != NULL
+                               ? ration_request_clear(handle->store, &request, &error)
+                               : ration_clear(handle->store, counter.key, counter.key_len, &error);
+    after_call(handle, status, &error);
 }
 
 ZEND_METHOD(Ration_Limiter, purgeExpired)

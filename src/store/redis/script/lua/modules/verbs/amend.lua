@@ -47,13 +47,10 @@ local function give_back_without_rule(limit)
     local KINDS = {f = 'kinds/window', w = 'kinds/window', l = 'kinds/log'}
     local state_hash, lowered = require('state_hash'), false
     for _, state in ipairs(limit.hash) do
-        if state.expires_at > limit.now then
-            if KINDS[state.tag] and not state_hash.is_extended(state.id) then
-                lowered = require(KINDS[state.tag]).refund({state = state, now = limit.now},
-                                                           limit.cost) or lowered
-            elseif state.tag == 'b' and not state_hash.is_borrowed(state.id) then
-                limit.call.needs_rule = true
-            end
+        if state.expires_at > limit.now and not state_hash.is_extended(state.id) then
+            local kind = KINDS[state.tag] and require(KINDS[state.tag])
+            lowered = kind and kind.refund({state = state, now = limit.now}, limit.cost) or lowered
+            limit.call.needs_rule = limit.call.needs_rule or state.tag == 'b'
         end
     end
     return lowered
