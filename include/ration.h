@@ -882,6 +882,8 @@ typedef struct ration_policy_info {
 } ration_policy_info;
 
 RATION_API const ration_policy_info *ration_policy_describe(const ration_policy *policy);
+/* Whether its `refund` has that status. */
+RATION_API bool ration_policy_refunds(const ration_policy *policy, int http_status);
 
 /* Names the policy that middleware makes of a rule: "100-min" for "100/min". Limits that are meant
  * apart differ in their `place`, such as "shop GET /search", which may be NULL. Returns `name`. */
@@ -1045,6 +1047,42 @@ RATION_API void ration_response_headers(ration_headers style, const ration_reque
  * that binds among them all. */
 RATION_API void ration_group_headers(const ration_group *const *groups, size_t count,
                                      ration_headers style, ration_header_adder *add, void *context);
+
+/* ---- Watching a gateway ---------------------------------------------------------------------- */
+
+/* A tally keeps a gateway's metrics and top keys, and bounds its log. It is shared memory without a
+ * lock: any thread may use it, on both sides of fork(), and any process may be killed. */
+typedef struct ration_tally ration_tally;
+
+/* With a `policy_file`, a process that has that file's tally open gets the same counts again, and
+ * `ration top` can find them: RATION_OPEN_EXISTING looks in all processes that the caller may look
+ * at, and makes no new one. On failure `*tally` is NULL. */
+RATION_CHECKED ration_status ration_tally_open(const char *policy_file, uint32_t flags,
+                                               ration_tally **tally, ration_error *error);
+RATION_API void ration_tally_close(ration_tally *tally); /* NULL is ignored */
+
+/* Counts a group's take, however it ended. `took_us` includes its wait, and is negative if it is
+ * not known. `log` gets a line when a key begins to be refused or blocked, up to 50 a second of
+ * each, and one a second while the store fails. It returns false if it had to drop the line. */
+typedef bool ration_logger(void *context, const char *line);
+RATION_API void ration_tally_add(ration_tally *tally, const ration_group *group, int64_t took_us,
+                                 ration_logger *log, void *context);
+
+/* The only one of these that waits. It tries the store and, with a `config`, reads its fill and
+ * each policy's live keys, unless that would take more than a hundredth of the time. */
+RATION_API ration_status ration_tally_check(ration_tally *tally, ration_store *store,
+                                            const ration_config *config, ration_error *error);
+/* RATION_OK, or how the store is failing by the latest check and the last second's takes. */
+RATION_API ration_status ration_tally_health(const ration_tally *tally);
+
+typedef enum ration_report RATION_GROWS {
+    RATION_REPORT_METRICS = 0, /* Prometheus's text */
+    RATION_REPORT_TOP          /* JSON: the most refused keys, and the busiest keys and networks */
+} ration_report;
+
+/* Returns text for the caller to free(), or NULL without memory. */
+RATION_API char *ration_tally_report(ration_tally *tally, const ration_config *config,
+                                     ration_report report);
 
 /* ---- Redis, on a connection of your own ------------------------------------------------------ */
 
