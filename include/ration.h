@@ -1005,7 +1005,6 @@ typedef struct ration_http_request {
     /* If set, it is asked about each policy that would apply, and false leaves that one out. */
     bool (*applies)(void *context, const ration_policy *policy);
     void *context;
-    uint64_t reserved[4];
 } ration_http_request;
 
 /* What an HTTP request has to pass. Only the library makes one, so it can grow. */

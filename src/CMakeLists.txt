@@ -1,7 +1,7 @@
 # The number in libration.so.N. It rises when programs have to be rebuilt, not with each release.
 set(abi_version 1)
 
-pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET liburiparser)
+pkg_check_modules(ration_needs REQUIRED IMPORTED_TARGET liburiparser nettle)
 
 # Subdirectories add their sources to ration_objects and their libraries to ration_dependencies.
 add_library(ration_dependencies INTERFACE)

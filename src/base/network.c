@@ -10,10 +10,11 @@
 
 static const ration_address ipv4_any = {{[10] = 0xff, [11] = 0xff}};
 
-const struct network loopback_networks[LOOPBACK_COUNT] = {
+static const struct network loopback_list[] = {
     {{{[10] = 0xff, [11] = 0xff, [IPV4_OFFSET] = 127}}, IPV4_PREFIX + 8},
     {{{[15] = 1}}, 128},
 };
+const struct networks loopback_networks = {loopback_list, 2};
 
 bool address_read(const char *text, size_t len, ration_address *address)
 {
@@ -107,12 +108,12 @@ size_t network_format(const struct network *network, char text[RATION_TEXT_SIZE]
     return len + (size_t)snprintf(text + len, RATION_TEXT_SIZE - len, "/%d", bits);
 }
 
-bool networks_contain(const struct network *networks, size_t count, const ration_address *address)
+bool networks_contain(struct networks networks, const ration_address *address)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct network own = network_of(address, networks[i].prefix);
+    for (size_t i = 0; i < networks.count; i++) {
+        struct network own = network_of(address, networks.list[i].prefix);
         /* ::/0 is all of IPv6, and none of the IPv4 that is held inside it. */
-        if (memcmp(&own.first, &networks[i].first, sizeof own.first) == 0 &&
+        if (memcmp(&own.first, &networks.list[i].first, sizeof own.first) == 0 &&
             address_is_ipv4(&own.first) == address_is_ipv4(address))
             return true;
     }

@@ -12,9 +12,13 @@ struct network {
     int prefix; /* of all 128 bits, for IPv4 too */
 };
 
+struct networks {
+    const struct network *list;
+    size_t count;
+};
+
 /* 127.0.0.0/8 and ::1. */
-#define LOOPBACK_COUNT 2
-extern const struct network loopback_networks[LOOPBACK_COUNT];
+extern const struct networks loopback_networks;
 
 /* Reads an address with nothing around it. */
 bool address_read(const char *text, size_t len, ration_address *address);
@@ -29,6 +33,6 @@ ration_status network_parse(const char *text, struct network *network, ration_er
 /* The same for a key, which is any bytes. False if it is neither. */
 bool network_read(const void *key, size_t len, struct network *network);
 size_t network_format(const struct network *network, char text[RATION_TEXT_SIZE]);
-bool networks_contain(const struct network *networks, size_t count, const ration_address *address);
+bool networks_contain(struct networks networks, const ration_address *address);
 
 #endif

@@ -127,4 +127,40 @@ static inline int span_escape(struct span span)
                : -1;
 }
 
+/* Cuts the next byte off the text, decoded. A "+" reads as `plus`. */
+static inline char span_cut_decoded(struct span *text, char plus)
+{
+    int escaped = span_escape(*text);
+    char c = *text->from;
+    text->from += escaped >= 0 ? 3 : 1;
+    return (char)(escaped >= 0 ? escaped : c == '+' ? plus : c);
+}
+
+/* These two write to `out`, which may be the text's own place. */
+static inline struct span span_decode(struct span text, char plus, char *out)
+{
+    char *end = out;
+    while (!span_is_empty(text))
+        *end++ = span_cut_decoded(&text, plus);
+    return (struct span){out, end};
+}
+
+static inline struct span span_lower(struct span text, char *out)
+{
+    size_t len = span_len(text);
+    for (size_t i = 0; i < len; i++)
+        out[i] = ascii_lower(text.from[i]);
+    return (struct span){out, out + len};
+}
+
+/* Cuts `start` off, if the span starts with it. */
+static inline bool span_skip(struct span *span, const char *start)
+{
+    size_t len = strlen(start);
+    if (span_len(*span) < len || memcmp(span->from, start, len) != 0)
+        return false;
+    span->from += len;
+    return true;
+}
+
 #endif

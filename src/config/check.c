@@ -1,4 +1,5 @@
 /* What a policy file may say and still be wrong: ration_config_check(). */
+#include "base/glob.h"
 #include "config/key_recipe.h"
 #include "config/listen.h"
 #include "config/tiers_file.h"
@@ -49,17 +50,26 @@ static void review_patterns(const struct checker *checker, const ration_policy *
             warn_of(checker, policy,
                     "has a pattern for the host %s; if that is part of the path, put / before it",
                     SHOWN_BYTES(host.from, span_len(host)));
+        if (patterns[i].looks_like_a_regex)
+            warn_of(checker, policy,
+                    "has a pattern that looks like a regular expression, and is taken literally; * "
+                    "is the only wildcard, so write /* for every path, *.example.com for "
+                    "subdomains, and /%%2E* for names that start with a dot");
     }
 }
 
 /* A skip that fits a match's own text, stars and all, fits whatever that match does. */
 static bool is_skipped_whole(const ration_policy *policy, const struct pattern *match)
 {
-    struct route route = {match->method, match->host, match->path};
-    route.path.to++;
-    for (size_t i = 0; i < policy->skip_count; i++)
-        if (pattern_surely_fits(&policy->skip[i], &route))
+    struct span with_slash = {match->path.from, match->path.to + 1};
+    for (size_t i = 0; i < policy->skip_count; i++) {
+        const struct pattern *skip = &policy->skip[i];
+        if ((span_is_empty(skip->method) || spans_are_equal(skip->method, match->method)) &&
+            (span_is_empty(skip->host) || glob_fits(skip->host, match->host)) &&
+            (glob_fits(skip->path, match->path) || glob_fits(skip->path, with_slash)) &&
+            skip->parameter_count == 0)
             return true;
+    }
     return false;
 }
 
@@ -101,7 +111,8 @@ static bool matches_everything(const ration_policy *policy)
 {
     for (size_t i = 0; i < policy->match_count; i++)
         if (span_is_empty(policy->match[i].method) && span_is_empty(policy->match[i].host) &&
-            span_is(policy->match[i].path, "/*"))
+            span_is(policy->match[i].path, "/*") && policy->match[i].parameter_count == 0 &&
+            policy->match_header_count == 0)
             return true;
     return false;
 }
@@ -128,8 +139,8 @@ static void review(const struct checker *checker)
         warn_of(checker, NULL,
                 "the token starts with $, and is taken literally: $NAME is not expanded; to keep "
                 "it out of this file, use token_file");
-    for (size_t i = 0; i < config->trusted_count; i++) {
-        const struct network *network = &config->trusted[i];
+    for (size_t i = 0; i < config->trusted.count; i++) {
+        const struct network *network = &config->trusted.list[i];
         if (network->prefix == (address_is_ipv4(&network->first) ? IPV4_PREFIX : 0))
             warn_of(checker, NULL,
                     "trusted_proxies covers every address, so each client can choose its own key; "

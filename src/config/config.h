@@ -1,7 +1,7 @@
 /* A policy file in memory.
  *
  * It is read by load.c: lines.c finds its headings and settings, sections.c decides where each
- * belongs, and the rows of settings.c read their values. match.c then applies it to HTTP requests.
+ * belongs, and the rows of settings.c read their values. src/http then applies it to HTTP requests.
  */
 #ifndef RATION_CONFIG_CONFIG_H
 #define RATION_CONFIG_CONFIG_H
@@ -13,6 +13,13 @@
 #include "config/policy.h"
 
 #define MASK "***"
+
+/* How the address header names a client. */
+enum address_form {
+    ADDRESS_PLAIN,     /* 192.0.2.7, or [2001:db8::1]:443 */
+    ADDRESS_WITH_PORT, /* 2001:db8::1:443, where the last group is always a port */
+    ADDRESS_RFC_7239   /* for=192.0.2.7;proto=https */
+};
 
 struct ration_config {
     struct owned owned;    /* the file's text, and all that the fields below point to */
@@ -32,15 +39,20 @@ struct ration_config {
     struct lookup policies_by_name;
     struct pattern_index patterns;
     struct tiers_file *tiers_files; /* the first of a list */
+    bool denies_values_by_host;     /* a policy `denies_values`, and has a match for a host */
 
     /* [server] */
     ration_server_settings server;
     const char *token_file;
     bool token_is_withheld; /* this user may not read `token_file` */
+    int ipv4_prefix;
     int ipv6_prefix;
-    struct network *trusted;
-    size_t trusted_count;
-    const char *address_header; /* NULL for X-Forwarded-For */
+    struct networks exempt;
+    struct networks trusted;
+    int64_t trusted_hops; /* in place of those: how many proxies there are, whoever they are */
+    enum address_form address_form;
+
+    ration_config_info info;
 };
 
 /* Adds a policy with nothing set, and keeps `name`. The name of an earlier one is an error. */

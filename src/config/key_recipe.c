@@ -4,58 +4,62 @@
 #include "base/page.h"
 #include "config/lines.h"
 
-const char *const key_source_names[] = {"global", "ip",    "method", "path",
-                                        "host",   "query", "header", NULL};
+/* In the order of ration_key_source. */
+static const char *const source_names[] = {"global", "ip",     "method",   "path",   "host",
+                                           "query",  "cookie", "variable", "header", NULL};
 
-/* Authorization, and Proxy-Authorization and the like. */
-static bool holds_credentials(const char *header)
+const struct key_recipe app_key_recipe = {.text = "app",
+                                          .part_count = 1,
+                                          .listed = app_key_recipe.parts,
+                                          .sources = SOURCE(VARIABLE),
+                                          .parts = {{RATION_KEY_VARIABLE, NULL}}};
+
+const char *key_label(const ration_key_part *part)
 {
-    size_t len = strlen(header);
-    size_t end_len = strlen("authorization");
-    return len >= end_len && span_is(span_of(header + len - end_len), "authorization");
+    return part == app_key_recipe.parts ? "app" : source_names[part->source];
 }
 
-static ration_status parse_part(const char *text, struct key_part *part, ration_error *error)
+static ration_status parse_part(const char *text, ration_key_part *part, ration_error *error)
 {
     const char *rest = text;
-    while (key_source_names[part->source] != NULL &&
-           !scan_word(&rest, key_source_names[part->source]))
+    while (source_names[part->source] != NULL && !scan_word(&rest, source_names[part->source]))
         part->source++;
-    bool understood = key_source_names[part->source] != NULL && *rest == '\0';
-    if (part->source == FROM_HEADER || part->source == FROM_QUERY) {
-        understood =
-            scan_mark(&rest, ':') && scan_peek(&rest) != '\0' && span_is_name(span_of(rest));
+    bool understood = source_names[part->source] != NULL && *rest == '\0';
+    if (1U << part->source & SECRET_SOURCES) {
+        understood = scan_mark(&rest, ':');
+        if (part->source == RATION_KEY_VARIABLE)
+            scan_mark(&rest, '$');
+        understood &= scan_peek(&rest) != '\0' && span_is_name(span_of(rest));
         part->name = rest;
-        part->is_credentials = part->source == FROM_HEADER && holds_credentials(rest);
     }
     if (!understood)
         return fail(error, RATION_INVALID,
                     "\"%s\" is not understood; write ip, or header:NAME as in header:X-Api-Key, "
-                    "query:NAME, host, path, method or global, or several joined by +",
+                    "cookie:NAME, query:NAME, variable:NAME, host, path, method or global, or "
+                    "several joined by +",
                     SHOWN(text));
     return RATION_OK;
 }
 
 static ration_status add_part(struct key_recipe *recipe, const char *text, ration_error *error)
 {
-    struct key_part *part = &recipe->parts[recipe->part_count++];
+    ration_key_part *part = &recipe->parts[recipe->part_count++];
     TRY(parse_part(text, part, error));
-    for (const struct key_part *earlier = recipe->parts; earlier < part; earlier++)
+    for (const ration_key_part *earlier = recipe->parts; earlier < part; earlier++)
         if (earlier->source == part->source && span_is(span_of(earlier->name), part->name))
             return fail(error, RATION_INVALID, "it has %s twice; keep one", text);
-    if (part->source > (recipe->listed != NULL ? recipe->listed->source : FROM_IP))
+    if (part->source > (recipe->listed != NULL ? recipe->listed->source : RATION_KEY_IP))
         recipe->listed = part;
-    recipe->needs_route |= part->source > FROM_IP && part->source != FROM_HEADER;
-    recipe->needs_path |= part->source == FROM_PATH || part->source == FROM_QUERY;
+    recipe->sources |= 1U << part->source;
     return RATION_OK;
 }
 
 static void write_recipe(struct page *page, const struct key_recipe *recipe)
 {
     for (size_t i = 0; i < recipe->part_count; i++) {
-        const struct key_part *part = &recipe->parts[i];
+        const ration_key_part *part = &recipe->parts[i];
         page_put(page, i > 0 ? "+" : "");
-        page_put(page, key_source_names[part->source]);
+        page_put(page, key_label(part));
         page_put(page, part->name != NULL ? ":" : "");
         page_put(page, part->name);
     }
@@ -71,7 +75,7 @@ ration_status key_recipe_parse(char *text, struct owned *owned, const struct key
         return fail(error, RATION_INVALID, "a key has at most %d parts", KEY_MAX_PARTS);
     struct page page = {.size = strlen(text) + 1};
     page.text = owned_zeroes(owned, page.size, 1);
-    struct key_recipe *made = owned_zeroes(owned, 1, sizeof *made + count * sizeof *made->parts);
+    struct key_recipe *made = owned_zeroes(owned, 1, sizeof *made);
     if (page.text == NULL || made == NULL)
         return fail_no_memory(error);
     while (text != NULL)

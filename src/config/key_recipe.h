@@ -4,35 +4,25 @@
 
 #include "config/owned.h"
 
-/* The later a source stands, the better its value tells one customer from another. */
-enum key_source {
-    FROM_GLOBAL,
-    FROM_IP,
-    FROM_METHOD,
-    FROM_PATH,
-    FROM_HOST,
-    FROM_QUERY,
-    FROM_HEADER
-};
-extern const char *const key_source_names[];
-
-struct key_part {
-    enum key_source source;
-    const char *name;    /* of a header or a query parameter */
-    bool is_credentials; /* a header whose value is a scheme and a secret: "Bearer abc" */
-};
-
 #define KEY_MAX_PARTS 8
 
 struct key_recipe {
     const char *text;
     size_t part_count;
     /* The part whose values a tiers file lists. NULL if it can list only addresses. */
-    const struct key_part *listed;
-    bool needs_route; /* it has more than addresses and headers */
-    bool needs_path;  /* it has the path or a query parameter */
-    struct key_part parts[];
+    const ration_key_part *listed;
+    unsigned sources; /* a SOURCE() bit for each that it has */
+    ration_key_part parts[KEY_MAX_PARTS];
 };
+
+#define SOURCE(name) (1U << RATION_KEY_##name)
+#define SECRET_SOURCES (SOURCE(QUERY) | SOURCE(COOKIE) | SOURCE(VARIABLE) | SOURCE(HEADER))
+
+/* Of an application's own key, which is like a variable without a name. */
+extern const struct key_recipe app_key_recipe;
+
+/* The word that a part's values follow in a key: "header", or "app". */
+const char *key_label(const ration_key_part *part);
 
 /* Cuts `text` up, and points into it. */
 ration_status key_recipe_parse(char *text, struct owned *owned, const struct key_recipe **recipe,

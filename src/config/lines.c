@@ -134,7 +134,7 @@ ration_status line_split(char *text, struct line *line, ration_error *error)
     return RATION_OK;
 }
 
-char *next_line(char **rest)
+char *next_row(char **rest)
 {
     char *line = *rest;
     if (*line == '\0')
@@ -143,5 +143,11 @@ char *next_line(char **rest)
     *rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
     *end = '\0';
     /* Files that were joined end to end have a mark each. */
-    return trim(line + (starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    return line + (starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
+char *next_line(char **rest)
+{
+    char *line = next_row(rest);
+    return line != NULL ? trim(line) : NULL;
 }

@@ -12,6 +12,7 @@ struct value {
     char *text;          /* trimmed, and without the quotes that enclosed it */
     const char *comment; /* from its ";" or "#"; "" if there is none */
     bool quoted;
+    bool is_default; /* the file did not give it */
 };
 
 /* With neither a heading nor a name, the line is blank or a comment. */
@@ -23,6 +24,8 @@ struct line {
 
 /* Cuts the first line off `*rest` and returns it trimmed, or NULL at the end of the text. */
 char *next_line(char **rest);
+/* The same untrimmed, since a tab may stand for an empty cell. */
+char *next_row(char **rest);
 ration_status line_split(char *text, struct line *line, ration_error *error);
 
 /* The first of the `marks` that follows a space, or the end of the text. */

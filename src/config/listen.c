@@ -71,7 +71,7 @@ ration_status listen_is_local(const char *listen, bool *local, ration_error *err
         return fail(error, RATION_INVALID, "cannot listen on \"%s\": %s", SHOWN(listen),
                     gai_strerror(failure));
     ration_address address;
-    *local = address_read(host, strlen(host), &address) &&
-             networks_contain(loopback_networks, LOOPBACK_COUNT, &address);
+    *local =
+        address_read(host, strlen(host), &address) && networks_contain(loopback_networks, &address);
     return RATION_OK;
 }

@@ -1,4 +1,6 @@
 /* Making a ration_config, from a file, from text or from settings, and freeing it. */
+#include "config/describe.h"
+#include "config/key_recipe.h"
 #include "config/sections.h"
 #include "config/tiers_file.h"
 #include "rule/lanes.h"
@@ -31,26 +33,50 @@ static void complete_tier(ration_policy *tier, const ration_policy *policy)
     tier->rule_count = own.rule_count;
     memcpy(tier->rules, own.rules, sizeof own.rules);
     lanes_of_policy(tier->rules, tier->rule_count, tier->lanes);
+    tier->info.tier = tier->tier_name;
+    tier->info.denies = tier->denies;
+    tier->info.rules = tier->rules;
+    tier->info.rule_count = tier->rule_count;
 }
 
 /* Last, since [store] and [server] may come after the policies. */
-static void complete_policy(ration_policy *policy, const ration_config *config)
+static ration_status complete_policy(ration_policy *policy, ration_config *config,
+                                     ration_error *error)
 {
     policy->base = policy;
+    policy->config = config;
     lanes_of_policy(policy->rules, policy->rule_count, policy->lanes);
     if (policy->on_failure == RATION_ON_FAILURE_UNSET)
         policy->on_failure = config->on_failure;
+    if (policy->ipv4_prefix == 0)
+        policy->ipv4_prefix = config->ipv4_prefix;
     if (policy->ipv6_prefix == 0)
         policy->ipv6_prefix = config->ipv6_prefix;
+    policy->has_secret_key = (policy->key->sources & SECRET_SOURCES) != 0;
+    policy->counts_by_address = policy->key->sources == SOURCE(IP);
+    for (size_t i = 0; i < policy->match_count && policy->denies_values; i++)
+        config->denies_values_by_host |= !span_is_empty(policy->match[i].host);
+    TRY(policy_describe(policy, &config->owned, error));
+
+    /* Only a key with a value can be several. */
+    if (policy->key->listed != NULL) {
+        policy->denial = owned_zeroes(&config->owned, 1, sizeof *policy->denial);
+        if (policy->denial == NULL)
+            return fail_no_memory(error);
+        *policy->denial = (ration_policy){.tier_name = "deny", .denies = true};
+        complete_tier(policy->denial, policy);
+    }
     for (ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier)
         complete_tier(tier, policy);
+    return RATION_OK;
 }
 
 static ration_status complete(ration_config *config, ration_error *error)
 {
     TRY(tiers_files_load(config, error));
     for (size_t i = 0; i < config->policy_count; i++)
-        complete_policy(config->policies[i], config);
+        TRY(complete_policy(config->policies[i], config, error));
+    config_describe(config);
     return pattern_index_build(&config->patterns, config->policies, config->policy_count,
                                &config->owned, error);
 }

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "config/lines.h"
-#include "http/path.h"
 
 struct span host_of_authority(struct span authority)
 {
@@ -15,6 +14,18 @@ struct span host_of_authority(struct span authority)
     while (!span_is_empty(host) && host.to[-1] == '.')
         host.to--;
     return host;
+}
+
+struct span path_plain(struct span path, char *out)
+{
+    size_t len = span_len(span_lower(span_decode(path, '+', out), out));
+    memmove(out + 1, out, len);
+    char *end = out;
+    *end++ = '/';
+    for (const char *c = out + 1; c <= out + len; c++)
+        if (*c != '/' || end[-1] != '/')
+            *end++ = *c;
+    return (struct span){out, end - (end > out + 1 && end[-1] == '/')};
 }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -48,45 +59,91 @@ static ration_status parse_host(char *text, const char *end, struct pattern *pat
         *c = ascii_lower(*c);
     }
     struct span host = host_of_authority((struct span){text, end});
+    pattern->looks_like_a_regex = *text == '.';
     if (!span_is(host, "*"))
         pattern->host = host;
     return RATION_OK;
 }
 
-static ration_status parse_path(const char *text, struct owned *owned, struct pattern *pattern,
+/* Whoever writes /api/.* means all under /api. But /.* may well mean /.env and /.git. */
+static void read_dot_stars(char *path, struct pattern *pattern)
+{
+    for (char *dot = path; (dot = strstr(dot, "/.")) != NULL;) {
+        bool follows_name = dot > path && dot[-1] != '*';
+        dot++;
+        if ((dot[1] != '*' && dot[1] != '+') || (dot[2] != '/' && dot[2] != '\0'))
+            continue;
+        pattern->looks_like_a_regex |= !follows_name;
+        if (follows_name) {
+            *dot = '*';
+            memmove(dot + 1, dot + 2, strlen(dot + 2) + 1);
+        }
+    }
+    pattern->looks_like_a_regex |= strstr(path, "]+") != NULL || strstr(path, "]*") != NULL ||
+                                   strstr(path, "(.") != NULL || strstr(path, ".+") != NULL;
+}
+
+static ration_status parse_path(char *text, struct owned *owned, struct pattern *pattern,
                                 ration_error *error)
 {
-    if (strchr(text, '?') != NULL)
-        return fail(error, RATION_INVALID,
-                    "the query is never matched, and * is the only wildcard; remove the ?");
     if (strpbrk(text, "{}<>|^") != NULL || strstr(text, "/:") != NULL ||
         text[strlen(text) - 1] == '$')
         return fail(error, RATION_INVALID,
                     "* is the only wildcard, as in /users/*/posts; to mean one of {}<>|^:$ "
                     "itself, percent-encode it");
-    struct span written = span_of(text);
-    char *room = owned_zeroes(owned, PATH_ROOM(span_len(written)), 1);
+    read_dot_stars(text, pattern);
+    char *room = owned_zeroes(owned, strlen(text) + 3, 1);
     if (room == NULL)
         return fail_no_memory(error);
-    pattern->path = path_read(written, KEEPS_DOT_SEGMENTS, room);
-    if ((path_questions(written) & (KEEPS_PARAMETERS | KEEPS_FRAGMENT | PARTS_AT_BACKSLASH)) != 0 ||
-        span_has(pattern->path, '%') || strstr(room, "/./") != NULL || strstr(room, "/../") != NULL)
+    struct span path = path_plain(span_of(text), room);
+    size_t len = span_len(path) - span_is(path, "/");
+    room[len] = '/';
+    room[len + 1] = '\0';
+    pattern->path = span_at(room, len);
+    if (strchr(text, '#') != NULL || strpbrk(room, ";\\%") != NULL || strstr(room, "/./") != NULL ||
+        strstr(room, "/../") != NULL)
         return fail(error, RATION_INVALID,
                     "paths are compared in their plain form; write it without ; # \\ %%25 "
                     "or dot segments, and put a comma between patterns");
-    pattern->path.to--;
+    return RATION_OK;
+}
+
+static ration_status parse_query(char *text, struct owned *owned, struct pattern *pattern,
+                                 ration_error *error)
+{
+    pattern->parameters = owned_zeroes(owned, strlen(text) / 2 + 1, sizeof *pattern->parameters);
+    if (pattern->parameters == NULL)
+        return fail_no_memory(error);
+    while (text != NULL) {
+        char *value = strsep(&text, "&");
+        char *name = strsep(&value, "=");
+        const char *star = strchr(name, '*');
+        if (*name == '\0' || strpbrk(name, "/?") != NULL || (star != NULL && star[1] != '\0'))
+            return fail(error, RATION_INVALID,
+                        "? starts the query, whose parameters have names, as in /search?q=* or "
+                        "/?action=login&debug; * is the only wildcard");
+        struct span glob = value != NULL
+                               ? span_lower(span_decode(span_of(value), ' ', value), value)
+                               : span_of("*");
+        pattern->parameters[pattern->parameter_count++] =
+            (struct named_glob){span_decode(span_of(name), ' ', name), glob};
+    }
     return RATION_OK;
 }
 
 static ration_status parse(char *text, struct owned *owned, struct pattern *pattern,
                            ration_error *error)
 {
-    *pattern = (struct pattern){span_of(""), span_of(""), span_of("/*")};
+    *pattern = (struct pattern){.method = span_of(""), .host = span_of(""), .path = span_of("/*")};
     char *place = cut_last_word(text);
     if (place != NULL)
         TRY(parse_method(trim(text), pattern, error));
     else
         place = text;
+    char *query = place;
+    strsep(&query, "?");
+    if (query != NULL)
+        TRY(parse_query(query, owned, pattern, error));
     if (strcmp(place, "*") == 0)
         return RATION_OK;
     char *slash = strchr(place, '/');
@@ -113,64 +170,55 @@ ration_status pattern_parse(char *text, struct owned *owned, struct pattern *pat
     return status;
 }
 
+ration_status header_pattern_parse(char *text, const struct named_glob *before,
+                                   struct named_glob *header, ration_error *error)
+{
+    char *value = strchr(text, ':');
+    if (value != NULL && span_is_name(span_trim((struct span){text, value}))) {
+        *value++ = '\0';
+        header->name = span_of(trim(text));
+    } else if (before != NULL && strchr(text, '*') != NULL) {
+        header->name = before->name;
+        value = text;
+    } else {
+        return fail(error, RATION_INVALID,
+                    "\"%s\" is not NAME: VALUE, as in User-Agent: *bot*; write * for a comma in a "
+                    "value",
+                    SHOWN(text));
+    }
+    value = unquote(trim(value));
+    header->value = span_lower(span_of(value), value);
+    if (*value == '^' || *value == '~' || strchr(value, '|') != NULL)
+        return fail(error, RATION_INVALID,
+                    "* is the only wildcard; write alternatives as in User-Agent: *bot*, "
+                    "User-Agent: *spider*");
+    /* The dots of .*bot.* are a regular expression's. */
+    if (strncmp(value, ".*", 2) == 0)
+        return fail(error, RATION_INVALID, "* is the only wildcard; write *bot* for .*bot.*");
+    return RATION_OK;
+}
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+#define ENCODED_MARKS "\"',#?{}<>|^:$"
+
 void pattern_write(struct page *page, const struct pattern *pattern)
 {
     page_put_span(page, pattern->method);
     page_put(page, span_is_empty(pattern->method) ? "" : " ");
     page_put_span(page, pattern->host);
-    page_put_encoded(page, span_is_empty(pattern->path) ? span_of("/") : pattern->path,
-                     "\"',#?{}<>|^:$");
-}
-
-/* ---- Comparing ------------------------------------------------------------------------------- */
-
-/* Each piece between stars goes at the first place where it fits, so nothing is tried twice. */
-static bool glob_fits(struct span glob, struct span text)
-{
-    size_t start_len = (size_t)(span_find(glob, '*') - glob.from);
-    if (span_len(text) < start_len || memcmp(text.from, glob.from, start_len) != 0)
-        return false;
-    glob.from += start_len;
-    text.from += start_len;
-    if (span_is_empty(glob))
-        return span_is_empty(text);
-    for (; glob.to[-1] != '*'; glob.to--, text.to--)
-        if (span_is_empty(text) || text.to[-1] != glob.to[-1])
-            return false;
-    for (glob.from++; !span_is_empty(glob);) {
-        struct span piece = span_cut(&glob, '*');
-        const char *found = memmem(text.from, span_len(text), piece.from, span_len(piece));
-        if (found == NULL)
-            return false;
-        text.from = found + span_len(piece);
+    struct span rest = pattern->path;
+    span_skip(&rest, "/");
+    do {
+        struct span name = span_cut(&rest, '/');
+        bool is_dot_star = span_is(name, ".*") || span_is(name, ".+");
+        page_put(page, is_dot_star ? "/%2E" : "/");
+        page_put_encoded(page, (struct span){name.from + is_dot_star, name.to}, ENCODED_MARKS);
+    } while (!span_is_empty(rest));
+    for (size_t i = 0; i < pattern->parameter_count; i++) {
+        page_put(page, i == 0 ? "?" : "&");
+        page_put_encoded(page, pattern->parameters[i].name, ENCODED_MARKS "%&+=;/");
+        page_put(page, "=");
+        page_put_encoded(page, pattern->parameters[i].value, ENCODED_MARKS "%&+=;");
     }
-    return true;
-}
-
-/* With its trailing slash or without. */
-static bool path_fits(struct span glob, struct span path)
-{
-    return glob_fits(glob, path) || glob_fits(glob, (struct span){path.from, path.to - 1});
-}
-
-static bool method_fits(const struct pattern *pattern, const struct route *route)
-{
-    return span_is_empty(pattern->method) || spans_are_alike(pattern->method, route->method);
-}
-
-bool pattern_may_fit(const struct pattern *pattern, const struct route *route)
-{
-    return (method_fits(pattern, route) || span_is_empty(route->method) ||
-            (span_is(route->method, "HEAD") && span_is(pattern->method, "GET"))) &&
-           (span_is_empty(pattern->host) || span_is_empty(route->host) ||
-            glob_fits(pattern->host, route->host)) &&
-           path_fits(pattern->path, route->path);
-}
-
-bool pattern_surely_fits(const struct pattern *pattern, const struct route *route)
-{
-    return method_fits(pattern, route) &&
-           (span_is_empty(pattern->host) ||
-            (!span_is_empty(route->host) && glob_fits(pattern->host, route->host))) &&
-           path_fits(pattern->path, route->path);
 }

@@ -83,7 +83,7 @@ const char *ration_policy_key(const ration_policy *policy)
 const char *ration_policy_key_header(const ration_policy *policy)
 {
     for (size_t i = 0; i < policy->key->part_count; i++)
-        if (policy->key->parts[i].source == FROM_HEADER)
+        if (policy->key->parts[i].source == RATION_KEY_HEADER)
             return policy->key->parts[i].name;
     return NULL;
 }

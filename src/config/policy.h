@@ -2,13 +2,14 @@
 #ifndef RATION_POLICY_H
 #define RATION_POLICY_H
 
+#include "base/network.h"
 #include "store/store.h"
 
 #define POLICY_MAX_NAME_LEN 64
 #define POLICY_MAX_TIERS 100
 
-/* An application's own key is "app:" and its text. A longer one could be a credential. */
-#define LONGEST_PLAIN_APP_KEY (sizeof "app:" - 1 + 15)
+/* Of an application's own key, or a variable. A longer one could be a credential. */
+#define LONGEST_PLAIN_VALUE 15
 
 #define FIRST_STATUS 100
 #define LAST_STATUS 599
@@ -48,13 +49,12 @@ struct ration_policy {
     size_t match_count;
     struct pattern *skip;
     size_t skip_count;
-    struct header_pattern *match_header;
+    struct named_glob *match_header;
     size_t match_header_count;
     const struct key_recipe *key;
     int ipv4_prefix;
     int ipv6_prefix;
-    struct network *exempt;
-    size_t exempt_count;
+    struct networks exempt;
     struct statuses statuses; /* of its `refund` or its `count` */
 
     const char *tier_name;           /* NULL unless this is a tier */
@@ -63,6 +63,7 @@ struct ration_policy {
     struct ration_policy *denial;    /* a `deny` tier, for a request with too many keys */
     const char *tiers_path;
     const struct tiers_file *tiers_file;
+    bool denies_values; /* that file puts a secret in a tier that is `deny` */
 
     const ration_config *config;
     size_t index; /* among the file's policies */
@@ -80,6 +81,9 @@ static inline bool policy_counts(const ration_policy *policy, int status)
 {
     return policy->counts && statuses_have(&policy->statuses, status);
 }
+
+/* As ration_config_check_needs(). */
+ration_status policy_check_needs(const ration_policy *policy, uint32_t met, ration_error *error);
 
 /* Keeps `name`. */
 struct scope scope_named(const char *name);

@@ -1,7 +1,7 @@
 #include "config/sections.h"
 
+#include "config/describe.h"
 #include "config/settings.h"
-#include "rule/algorithms.h"
 
 #define LONGEST_SHOWN_NAME 20
 
@@ -32,37 +32,44 @@ static ration_status check_name(char *name, const char *what, const char *form, 
     return RATION_OK;
 }
 
+/* The name of a setting that is per tier only has to start the same. */
+static bool is_named(const struct setting *setting, const char *name)
+{
+    const char *own = setting->name;
+    while (*own != '\0' && (ascii_lower(*name) == *own || (*name == '-' && *own == '_'))) {
+        own++;
+        name++;
+    }
+    return *own == '\0' && (*name == '\0' || setting_is_per_tier(setting));
+}
+
+/* The table's last row if there is none. */
+static const struct setting *find_setting(enum section section, const char *name)
+{
+    const struct setting *setting = settings;
+    while (setting->name != NULL && (setting->section != section || !is_named(setting, name)))
+        setting++;
+    return setting;
+}
+
 /* ---- Sections -------------------------------------------------------------------------------- */
+
+static ration_status read_default(const struct subject *subject, const struct setting *setting,
+                                  const char *value, ration_error *error)
+{
+    char *text = owned_copy(&subject->config->owned, value);
+    if (text == NULL)
+        return fail_no_memory(error);
+    return setting->read(subject, (struct value){.text = text, .comment = "", .is_default = true},
+                         error);
+}
 
 static ration_status read_defaults(const struct subject *subject, enum section section,
                                    ration_error *error)
 {
-    for (const struct setting *setting = settings; setting->name != NULL; setting++) {
-        if (setting->section != section || setting->by_default == NULL)
-            continue;
-        char *text = owned_copy(&subject->config->owned, setting->by_default);
-        if (text == NULL)
-            return fail_no_memory(error);
-        TRY(setting->read(subject, (struct value){.text = text, .comment = ""}, error));
-    }
-    return RATION_OK;
-}
-
-/* A gateway asks once, before the request: it knows no cost, and never says that the work is over.
- */
-static ration_status check_fit_for_gateway(const ration_policy *policy, const ration_policy *limits,
-                                           ration_error *error)
-{
-    for (size_t i = 0; i < limits->rule_count; i++) {
-        const ration_rule *rule = &limits->rules[i];
-        if (rule_has_unit(rule) || rule_kind(rule) == KIND_LEASE)
-            return fail(error, RATION_INVALID,
-                        "[policy %s] has a match, but a gateway cannot %s for %s; remove the "
-                        "match and take from this policy in the application, or count requests, as "
-                        "in 5/min",
-                        policy->scope.name, rule_has_unit(rule) ? "give a cost" : "release a lease",
-                        ration_rule_format(rule, (char[RATION_TEXT_SIZE]){0}));
-    }
+    for (const struct setting *setting = settings; setting->name != NULL; setting++)
+        if (setting->section == section && setting->by_default != NULL)
+            TRY(read_default(subject, setting, setting->by_default, error));
     return RATION_OK;
 }
 
@@ -72,19 +79,24 @@ static ration_status check_policy(const ration_policy *policy, ration_error *err
         return fail(error, RATION_INVALID,
                     "[policy %s] has no limits; add a line such as limits = 100/min",
                     policy->scope.name);
-    if (policy->match_count == 0)
-        return RATION_OK;
-    for (const ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier)
-        TRY(check_fit_for_gateway(policy, tier, error));
-    return check_fit_for_gateway(policy, policy, error);
+    if (policy->counts && policy_needs(policy) & (RATION_NEEDS_END | RATION_NEEDS_COSTS))
+        return fail(error, RATION_INVALID,
+                    "[policy %s] has a count, which takes nothing before the response, so it can "
+                    "have no lease and no unit; put those in a policy of their own",
+                    policy->scope.name);
+    return RATION_OK;
 }
 
 static ration_status end_section(struct reader *reader, ration_error *error)
 {
-    const ration_policy *policy = reader->subject.policy;
-    ration_status status = policy != NULL ? check_policy(policy, error) : RATION_OK;
+    ration_policy *policy = reader->subject.policy;
+    if (policy == NULL)
+        return RATION_OK;
+    ration_status status = check_policy(policy, error);
     if (status != RATION_OK)
         reader->line = policy->line;
+    else if (policy->match_header_count > 0 && policy->match_count == 0)
+        return read_default(&reader->subject, find_setting(SECTION_POLICY, "match"), "/*", error);
     return status;
 }
 
@@ -122,17 +134,6 @@ static ration_status read_heading(struct reader *reader, char *heading, ration_e
 }
 
 /* ---- Settings -------------------------------------------------------------------------------- */
-
-/* The name of a setting that is per tier only has to start the same. */
-static bool is_named(const struct setting *setting, const char *name)
-{
-    const char *own = setting->name;
-    while (*own != '\0' && (ascii_lower(*name) == *own || (*name == '-' && *own == '_'))) {
-        own++;
-        name++;
-    }
-    return *own == '\0' && (*name == '\0' || setting_is_per_tier(setting));
-}
 
 /* Anything else may be part of a secret that has slipped out of its line. */
 static bool looks_like_a_name(const char *name)
@@ -202,10 +203,7 @@ static ration_status read_setting(struct reader *reader, char *name, struct valu
         return fail(error, RATION_INVALID,
                     "this stands before any section; put [store], [policy NAME] or [server] "
                     "above it, or # before it");
-    const struct setting *setting = settings;
-    while (setting->name != NULL &&
-           (setting->section != reader->section || !is_named(setting, name)))
-        setting++;
+    const struct setting *setting = find_setting(reader->section, name);
     if (setting->name == NULL)
         return unknown_setting(reader->section, name, error);
 

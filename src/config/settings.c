@@ -7,6 +7,7 @@
 #include "config/values.h"
 #include "store/open.h"
 
+#define MAX_HOPS 16
 #define MAX_WORKERS 1024
 #define MAX_CONNECTIONS 1000000
 
@@ -40,18 +41,55 @@ static int *ipv6_prefix_of(const struct subject *subject)
     return subject->policy != NULL ? &subject->policy->ipv6_prefix : &subject->config->ipv6_prefix;
 }
 
+static int *ipv4_prefix_of(const struct subject *subject)
+{
+    return subject->policy != NULL ? &subject->policy->ipv4_prefix : &subject->config->ipv4_prefix;
+}
+
+static ration_status read_prefix(struct value value, int width, int *prefix, ration_error *error)
+{
+    int64_t bits;
+    TRY(number_read(value.text + (*value.text == '/'), 1, width, &bits, error));
+    *prefix = (int)bits;
+    return RATION_OK;
+}
+
+static ration_status read_ipv4_prefix(const struct subject *subject, struct value value,
+                                      ration_error *error)
+{
+    return read_prefix(value, 32, ipv4_prefix_of(subject), error);
+}
+
+static void write_ipv4_prefix(struct page *page, const struct subject *subject)
+{
+    page_put_number(page, *ipv4_prefix_of(subject));
+}
+
 static ration_status read_ipv6_prefix(const struct subject *subject, struct value value,
                                       ration_error *error)
 {
-    int64_t bits;
-    TRY(number_read(value.text + (*value.text == '/'), 1, 128, &bits, error));
-    *ipv6_prefix_of(subject) = (int)bits;
-    return RATION_OK;
+    return read_prefix(value, 128, ipv6_prefix_of(subject), error);
 }
 
 static void write_ipv6_prefix(struct page *page, const struct subject *subject)
 {
     page_put_number(page, *ipv6_prefix_of(subject));
+}
+
+static struct networks *exempt_of(const struct subject *subject)
+{
+    return subject->policy != NULL ? &subject->policy->exempt : &subject->config->exempt;
+}
+
+static ration_status read_exempt(const struct subject *subject, struct value value,
+                                 ration_error *error)
+{
+    return networks_read(value, &subject->config->owned, exempt_of(subject), error);
+}
+
+static void write_exempt(struct page *page, const struct subject *subject)
+{
+    networks_write(page, *exempt_of(subject));
 }
 
 /* ---- [store] --------------------------------------------------------------------------------- */
@@ -158,25 +196,62 @@ static void write_skip(struct page *page, const struct subject *subject)
 static ration_status read_key(const struct subject *subject, struct value value,
                               ration_error *error)
 {
+    subject->policy->sets_key = !value.is_default;
     return key_recipe_parse(value.text, &subject->config->owned, &subject->policy->key, error);
 }
 
 static void write_key(struct page *page, const struct subject *subject)
 {
-    page_put(page, subject->policy->key->text);
+    page_put(page, subject->policy->sets_key ? subject->policy->key->text : NULL);
 }
 
-static ration_status read_exempt(const struct subject *subject, struct value value,
-                                 ration_error *error)
+static ration_status read_match_header(const struct subject *subject, struct value value,
+                                       ration_error *error)
 {
     ration_policy *policy = subject->policy;
-    return networks_read(value, &subject->config->owned, &policy->exempt, &policy->exempt_count,
-                         error);
+    return header_patterns_read(value, &subject->config->owned, &policy->match_header,
+                                &policy->match_header_count, error);
 }
 
-static void write_exempt(struct page *page, const struct subject *subject)
+static void write_match_header(struct page *page, const struct subject *subject)
 {
-    networks_write(page, subject->policy->exempt, subject->policy->exempt_count);
+    header_patterns_write(page, subject->policy->match_header, subject->policy->match_header_count);
+}
+
+/* `is_set` is the policy's `refunds` or its `counts`. */
+static ration_status read_responses(ration_policy *policy, bool *is_set, struct value value,
+                                    ration_error *error)
+{
+    if (is_one_of(value.text, "none"))
+        return RATION_OK;
+    if (policy->refunds || policy->counts)
+        return fail(error, RATION_INVALID,
+                    "a policy either takes first, with refund, or afterwards, with count; keep "
+                    "one, or make two policies");
+    *is_set = true;
+    return statuses_read(value, &policy->statuses, error);
+}
+
+static ration_status read_refund(const struct subject *subject, struct value value,
+                                 ration_error *error)
+{
+    return read_responses(subject->policy, &subject->policy->refunds, value, error);
+}
+
+static void write_refund(struct page *page, const struct subject *subject)
+{
+    page_put(page, subject->policy->info.refund);
+}
+
+static ration_status read_count(const struct subject *subject, struct value value,
+                                ration_error *error)
+{
+    return read_responses(subject->policy, &subject->policy->counts, value, error);
+}
+
+static void write_count(struct page *page, const struct subject *subject)
+{
+    page_put(page, subject->policy->info.count);
 }
 
 static ration_status read_tier(const struct subject *subject, struct value value,
@@ -254,29 +329,63 @@ static ration_status read_trusted_proxies(const struct subject *subject, struct 
                                           ration_error *error)
 {
     ration_config *config = subject->config;
-    return networks_read(value, &config->owned, &config->trusted, &config->trusted_count, error);
+    config->trusted.count = 0;
+    if (value.text[strspn(value.text, "0123456789")] == '\0')
+        return number_read(value.text, 0, MAX_HOPS, &config->trusted_hops, error);
+    return networks_read(value, &config->owned, &config->trusted, error);
 }
 
 static void write_trusted_proxies(struct page *page, const struct subject *subject)
 {
-    networks_write(page, subject->config->trusted, subject->config->trusted_count);
+    if (subject->config->trusted_hops > 0)
+        page_put_number(page, subject->config->trusted_hops);
+    else
+        networks_write(page, subject->config->trusted);
 }
 
 static ration_status read_address_header(const struct subject *subject, struct value value,
                                          ration_error *error)
 {
-    if (!span_is_name(span_of(value.text)) || is_one_of(value.text, "forwarded"))
+    struct span name = span_of(value.text);
+    if (!span_is_name(name))
         return fail(error, RATION_INVALID,
-                    "\"%s\" is not the name of a header that holds bare addresses, such as "
-                    "X-Forwarded-For or CF-Connecting-IP",
+                    "\"%s\" is not the name of a header, such as X-Forwarded-For, Forwarded or "
+                    "CF-Connecting-IP",
                     SHOWN(value.text));
-    subject->config->address_header = value.text;
+    subject->config->server.address_header = value.text;
+    subject->config->address_form = span_is(name, "Forwarded")                   ? ADDRESS_RFC_7239
+                                    : span_is(name, "CloudFront-Viewer-Address") ? ADDRESS_WITH_PORT
+                                                                                 : ADDRESS_PLAIN;
     return RATION_OK;
 }
 
 static void write_address_header(struct page *page, const struct subject *subject)
 {
-    page_put(page, subject->config->address_header);
+    page_put(page, subject->config->server.address_header);
+}
+
+static ration_status read_access_log(const struct subject *subject, struct value value,
+                                     ration_error *error)
+{
+    return file_name_read(value, subject->config, &subject->config->server.access_log, error);
+}
+
+static void write_access_log(struct page *page, const struct subject *subject)
+{
+    file_name_write(page, subject->config->server.access_log);
+}
+
+static ration_status read_log_format(const struct subject *subject, struct value value,
+                                     ration_error *error)
+{
+    (void)error;
+    subject->config->server.log_format = value.text;
+    return RATION_OK;
+}
+
+static void write_log_format(struct page *page, const struct subject *subject)
+{
+    file_name_write(page, subject->config->server.log_format);
 }
 
 static ration_status read_workers(const struct subject *subject, struct value value,
@@ -356,8 +465,13 @@ const struct setting settings[] = {
     {SECTION_POLICY, "penalty_memory", "1d", read_penalty_memory, write_penalty_memory, NULL},
     {SECTION_POLICY, "match", NULL, read_match, write_match, NULL},
     {SECTION_POLICY, "skip", NULL, read_skip, write_skip, NULL},
-    {SECTION_POLICY, "key", "ip", read_key, write_key, NULL},
+    {SECTION_POLICY, "match_header", NULL, read_match_header, write_match_header, NULL},
+    {SECTION_POLICY, "refund", NULL, read_refund, write_refund, NULL},
+    {SECTION_POLICY, "count", NULL, read_count, write_count, NULL},
+    {SECTION_POLICY, "key", "ip", read_key, write_key,
+     "ip, unless middleware gives a key of its own"},
     {SECTION_POLICY, "exempt", "none", read_exempt, write_exempt, NULL},
+    {SECTION_POLICY, "ipv4_prefix", NULL, read_ipv4_prefix, write_ipv4_prefix, NULL},
     {SECTION_POLICY, "ipv6_prefix", NULL, read_ipv6_prefix, write_ipv6_prefix, NULL},
     {SECTION_POLICY, "tier.", NULL, read_tier, write_tier, NULL},
     {SECTION_POLICY, "tiers", NULL, read_tiers, write_tiers, NULL},
@@ -367,8 +481,13 @@ const struct setting settings[] = {
     {SECTION_SERVER, "token_file", NULL, read_token_file, write_token_file, NULL},
     {SECTION_SERVER, "trusted_proxies", "127.0.0.0/8, ::1", read_trusted_proxies,
      write_trusted_proxies, NULL},
-    {SECTION_SERVER, "address_header", NULL, read_address_header, write_address_header, NULL},
+    {SECTION_SERVER, "address_header", "X-Forwarded-For", read_address_header, write_address_header,
+     NULL},
+    {SECTION_SERVER, "exempt", "none", read_exempt, write_exempt, NULL},
+    {SECTION_SERVER, "ipv4_prefix", "32", read_ipv4_prefix, write_ipv4_prefix, NULL},
     {SECTION_SERVER, "ipv6_prefix", "64", read_ipv6_prefix, write_ipv6_prefix, NULL},
+    {SECTION_SERVER, "access_log", NULL, read_access_log, write_access_log, NULL},
+    {SECTION_SERVER, "log_format", NULL, read_log_format, write_log_format, NULL},
     {SECTION_SERVER, "workers", "auto", read_workers, write_workers, NULL},
     {SECTION_SERVER, "max_connections", "10000", read_max_connections, write_max_connections, NULL},
     {SECTION_SERVER, "idle_timeout", "75s", read_idle_timeout, write_idle_timeout, NULL},

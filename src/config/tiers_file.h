@@ -1,5 +1,4 @@
-/* The `tiers` file, which says who is in which tier. A line is a value, an address or a network,
- * and then a tier.
+/* The `tiers` file, which says who is in which tier: a value, an address or a network on each row.
  *
  * Values and networks are kept apart: a client picks its headers, and one that reads "10.0.0.1"
  * must not earn that address's tier. */
@@ -15,9 +14,17 @@ void tiers_files_free(ration_config *config);
 
 bool tiers_file_is_empty(const struct tiers_file *file);
 
-/* For a policy that has a file. Each is NULL for whoever is not in it. The value is that of the
- * key's listed part, as key_value_spell() gives it. Of networks, the narrowest counts. */
-const ration_policy *tier_of_value(const ration_policy *policy, struct span value);
-const ration_policy *tier_of_address(const ration_policy *policy, const ration_address *client);
+/* Of a key's listed part. Either may be empty. */
+struct listed_value {
+    struct span text;   /* from key_spell() */
+    struct span digest; /* from key_digest() */
+};
+
+/* The tier of that very value, or NULL. */
+const ration_policy *tier_of_value(const ration_policy *policy, struct listed_value value);
+/* The same, else that of the narrowest network around `client`, which may be NULL, else that of the
+ * first row with a * that fits the value. `room` is as long as the value. */
+const ration_policy *tier_listed(const ration_policy *policy, struct listed_value value,
+                                 const struct network *client, char *room);
 
 #endif

@@ -205,29 +205,31 @@ static bool is_address(const char *text)
     return address_read(text, strlen(text), &address);
 }
 
-ration_status networks_read(struct value value, struct owned *owned, struct network **networks,
-                            size_t *count, ration_error *error)
+ration_status networks_read(struct value value, struct owned *owned, struct networks *networks,
+                            ration_error *error)
 {
     TRY(check_comment(value, "/;" NETWORK_SEPARATORS, is_address, error));
-    *count = 0;
+    networks->count = 0;
     if (is_one_of(value.text, "none"))
         return RATION_OK;
-    *networks = owned_zeroes(owned, most_items(value.text, NETWORK_SEPARATORS), sizeof **networks);
-    if (*networks == NULL)
+    struct network *list =
+        owned_zeroes(owned, most_items(value.text, NETWORK_SEPARATORS), sizeof *list);
+    if (list == NULL)
         return fail_no_memory(error);
+    networks->list = list;
     for (char *item; (item = next_item(&value.text, NETWORK_SEPARATORS)) != NULL;)
-        TRY(network_parse(item, &(*networks)[(*count)++], error));
-    return check_not_empty(*count, error);
+        TRY(network_parse(item, &list[networks->count++], error));
+    return check_not_empty(networks->count, error);
 }
 
-void networks_write(struct page *page, const struct network *networks, size_t count)
+void networks_write(struct page *page, struct networks networks)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < networks.count; i++) {
         char text[RATION_TEXT_SIZE];
         separate(page, i);
-        page_put_span(page, span_at(text, network_format(&networks[i], text)));
+        page_put_span(page, span_at(text, network_format(&networks.list[i], text)));
     }
-    page_put(page, count == 0 ? "none" : "");
+    page_put(page, networks.count == 0 ? "none" : "");
 }
 
 /* "/path", or "METHOD /path", with or without a host. */
@@ -259,5 +261,108 @@ void patterns_write(struct page *page, const struct pattern *patterns, size_t co
     for (size_t i = 0; i < count; i++) {
         separate(page, i);
         pattern_write(page, &patterns[i]);
+    }
+}
+
+ration_status header_patterns_read(struct value value, struct owned *owned,
+                                   struct named_glob **headers, size_t *count, ration_error *error)
+{
+    if (*value.comment == ';')
+        return fail(error, RATION_INVALID,
+                    "the ; could start a comment or belong to the value; write , to go on with the "
+                    "list, # for a comment, or the value in quotes");
+    if (is_one_of(value.text, "none"))
+        return RATION_OK;
+    *headers = owned_zeroes(owned, most_items(value.text, ","), sizeof **headers);
+    if (*headers == NULL)
+        return fail_no_memory(error);
+    for (char *item; (item = next_item(&value.text, ",")) != NULL; ++*count)
+        TRY(header_pattern_parse(item, *count > 0 ? &(*headers)[*count - 1] : NULL,
+                                 &(*headers)[*count], error));
+    return check_not_empty(*count, error);
+}
+
+void header_patterns_write(struct page *page, const struct named_glob *headers, size_t count)
+{
+    const char *quote = "";
+    for (size_t i = 0; i < count; i++)
+        if (strpbrk(headers[i].value.from, ";#") != NULL)
+            quote = "\"";
+    page_put(page, quote);
+    for (size_t i = 0; i < count; i++) {
+        separate(page, i);
+        page_put_span(page, headers[i].name);
+        page_put(page, span_is_empty(headers[i].value) ? ":" : ": ");
+        page_put_span(page, headers[i].value);
+    }
+    page_put(page, quote);
+}
+
+/* Reads "404", "4xx" or "40x" as the first and the last that it stands for. */
+static bool read_status(const char *text, int *first, int *last)
+{
+    *first = *last = 0;
+    for (int i = 0; i < 3; i++) {
+        bool is_any = i > 0 && ascii_lower(text[i]) == 'x';
+        if (!is_any && (!is_digit(text[i]) || *first != *last))
+            return false;
+        *first = 10 * *first + (is_any ? 0 : text[i] - '0');
+        *last = 10 * *last + (is_any ? 9 : text[i] - '0');
+    }
+    return *first >= FIRST_STATUS && *last <= LAST_STATUS;
+}
+
+static bool read_statuses(const char *text, int *first, int *last)
+{
+    int unused;
+    if (!read_status(text, first, last))
+        return false;
+    return text[3] == '\0' || (text[3] == '-' && read_status(text + 4, &unused, last) &&
+                               text[7] == '\0' && *first <= *last);
+}
+
+static bool is_status(const char *text)
+{
+    int first;
+    int last;
+    return read_statuses(text, &first, &last);
+}
+
+ration_status statuses_read(struct value value, struct statuses *set, ration_error *error)
+{
+    TRY(check_comment(value, ",;", is_status, error));
+    size_t count = 0;
+    for (char *item; (item = next_item(&value.text, ";" NETWORK_SEPARATORS)) != NULL; count++) {
+        int first;
+        int last;
+        if (!read_statuses(item, &first, &last))
+            return fail(error, RATION_INVALID,
+                        "\"%s\" is not a status from 100 to 599; write 404, 4xx or 500-504",
+                        SHOWN(item));
+        for (int status = first; status <= last; status++)
+            set->bits[status / 64] |= UINT64_C(1) << status % 64;
+    }
+    return check_not_empty(count, error);
+}
+
+void statuses_write(struct page *page, const struct statuses *set)
+{
+    size_t count = 0;
+    for (int first = FIRST_STATUS, last; first <= LAST_STATUS; first = last + 1) {
+        last = first;
+        if (!statuses_have(set, first))
+            continue;
+        while (last % 100 != 99 && statuses_have(set, last + 1))
+            last++;
+        separate(page, count++);
+        page_put_number(page, last - first == 99 ? first / 100 : first);
+        if (last - first == 99) {
+            page_put(page, "xx");
+        } else if (last - first > 1) {
+            page_put(page, "-");
+            page_put_number(page, last);
+        } else {
+            last = first;
+        }
     }
 }

@@ -31,12 +31,19 @@ void rules_write(struct page *page, const ration_policy *policy);
 ration_status steps_read(struct value value, struct penalty *penalty, ration_error *error);
 void steps_write(struct page *page, const struct penalty *penalty);
 
-ration_status networks_read(struct value value, struct owned *owned, struct network **networks,
-                            size_t *count, ration_error *error);
-void networks_write(struct page *page, const struct network *networks, size_t count);
+ration_status networks_read(struct value value, struct owned *owned, struct networks *networks,
+                            ration_error *error);
+void networks_write(struct page *page, struct networks networks);
 
 ration_status patterns_read(struct value value, struct owned *owned, struct pattern **patterns,
                             size_t *count, ration_error *error);
 void patterns_write(struct page *page, const struct pattern *patterns, size_t count);
+
+ration_status header_patterns_read(struct value value, struct owned *owned,
+                                   struct named_glob **headers, size_t *count, ration_error *error);
+void header_patterns_write(struct page *page, const struct named_glob *headers, size_t count);
+
+ration_status statuses_read(struct value value, struct statuses *set, ration_error *error);
+void statuses_write(struct page *page, const struct statuses *set);
 
 #endif

@@ -1,14 +1,26 @@
-/* From the peer of a connection to the client behind it. */
+/* From the peer of a connection to the client behind it, and to that client's key. */
 #ifndef RATION_HTTP_CLIENT_H
 #define RATION_HTTP_CLIENT_H
 
 #include "config/config.h"
 
-/* `config` may be NULL, which trusts loopback. */
-bool address_is_trusted(const ration_config *config, const ration_address *hop);
+/* The way back from a peer, through the proxies that passed a request on. */
+struct trail {
+    ration_address client; /* as far as it is known */
+    int64_t hops;          /* how many proxies lie behind */
+    bool is_broken;        /* by `entry`, which a trusted proxy wrote and is no address */
+    struct span entry;
+};
 
-/* Moves `*client` back along a list of hops, from its end, for as long as it is a trusted proxy.
- * Returns whether it came to the list's start. */
-bool address_follow(const ration_config *config, struct span hops, ration_address *client);
+/* Whether the trail's client is a proxy whose word counts. A NULL `config` trusts loopback. */
+bool trail_is_trusted(const ration_config *config, const struct trail *trail);
+
+/* Goes back along one line of the address header, from its end, for as long as the client is a
+ * trusted proxy. Returns whether it came to the line's start. */
+bool trail_follow(const ration_config *config, struct span line, struct trail *trail);
+
+/* The bits of an address, out of 128, that make one client under the policy. */
+int client_prefix(const ration_policy *policy, const ration_address *client);
+size_t client_key(const ration_address *client, int prefix, char key[RATION_TEXT_SIZE]);
 
 #endif

@@ -1,7 +1,7 @@
 /* The header fields that tell a client about its limits: Retry-After, and either the IETF draft's
  * RateLimit and RateLimit-Policy or the older X-RateLimit-*. */
 #include "base/page.h"
-#include "config/policy.h"
+#include "http/http.h"
 #include "rule/algorithms.h"
 
 #include <time.h>
@@ -10,47 +10,46 @@
 #define MAX_FIELD_INTEGER INT64_C(999999999999999)
 
 /* A gateway has little room for fields: nginx 4 KiB for all of them. Quotas other than those of the
- * binding request are listed only up to this length. */
+ * binding member are listed only up to this length. */
 #define LONG_LIST_LEN 1024
-#define MAX_QUOTA_LEN (POLICY_MAX_NAME_LEN + 80)
+#define MAX_QUOTA_LEN (POLICY_MAX_NAME_LEN + 96)
 
-struct sink {
+struct fields {
+    const ration_member *const *members;
+    size_t count;
+    size_t binding;
+    const ration_result *result;
     ration_header_adder *add;
     void *context;
 };
 
-static void add_number(const struct sink *sink, const char *name, int64_t number)
+static void add_number(const struct fields *fields, const char *name, int64_t number)
 {
     char text[24];
     struct page page = {.text = text, .size = sizeof text};
     page_put_number(&page, number);
-    sink->add(sink->context, name, page_end(&page));
+    fields->add(fields->context, name, page_end(&page));
 }
 
-static size_t rule_count_of(const ration_request *request)
+static bool is_shadow(const ration_member *member)
 {
-    return request->policy != NULL ? request->policy->rule_count : request->limit_count;
+    return member->policy != NULL && member->policy->shadow;
 }
 
-static bool is_shadow(const ration_request *request)
+static const char *name_of(const ration_member *member)
 {
-    return request->policy != NULL && request->policy->shadow;
-}
-
-static const char *name_of(const ration_request *request)
-{
-    return request->policy != NULL ? request->policy->scope.name : "default";
+    return member->policy != NULL ? member->policy->scope.name : "default";
 }
 
 /* ---- The IETF draft -------------------------------------------------------------------------- */
 
 /* Each quota needs a name: "api", or "api-1" and "api-2" if there are several. A policy's name
  * holds nothing that a quoted string would have to escape. */
-static void put_quota_name(struct page *page, const ration_request *request, size_t index)
+static void put_quota_name(struct page *page, const ration_member *member, size_t index)
 {
     page_put_char(page, '"');
-    page_put(page, name_of(request));
-    if (rule_count_of(request) > 1) {
+    page_put(page, name_of(member));
+    if (member->rule_count > 1) {
         page_put_char(page, '-');
         page_put_number(page, (int64_t)index + 1);
     }
@@ -80,104 +79,157 @@ static void put_quota(struct page *page, const ration_rule *rule)
     }
     int64_t window_s = ration_seconds(rule->period_us);
     put_parameter(page, 'q', quota_of(rule, window_s));
-    if (rule_has_unit(rule)) {
-        page_put(page, ";qu=\"");
-        page_put_span(page, span_at(rule->unit, strnlen(rule->unit, sizeof rule->unit)));
-        page_put_char(page, '"');
-    }
     /* Months and years differ in length, and the window is optional. */
     if (rule->algorithm != RATION_CALENDAR || rule->period_us < RATION_MONTH)
         put_parameter(page, 'w', window_s);
+    /* `qu` is for registered units. Any other parameter has its vendor's prefix. */
+    if (rule_has_unit(rule)) {
+        page_put(page, ";ration-unit=\"");
+        page_put_span(page, span_at(rule->unit, strnlen(rule->unit, sizeof rule->unit)));
+        page_put_char(page, '"');
+    }
 }
 
-/* A name is listed once, though a policy may have several keys. The binding request speaks for its
- * own name, and the first for any other. */
-static bool speaks_for_its_name(const ration_request *requests, const ration_request *request,
-                                const ration_request *binding)
+static bool have_one_name(const ration_member *a, const ration_member *b)
 {
-    if (request == binding)
-        return true;
-    for (const ration_request *earlier = requests; earlier < request; earlier++)
-        if (name_of(earlier) == name_of(request))
-            return false;
-    return name_of(binding) != name_of(request);
+    if (a->policy != NULL && b->policy != NULL)
+        return a->policy->scope.salt[0] == b->policy->scope.salt[0];
+    return strcmp(name_of(a), name_of(b)) == 0;
 }
 
-static void add_quotas(const struct sink *sink, const ration_request *requests, size_t count,
-                       const ration_request *binding)
+/* A name is listed once, though a policy may have several keys. The binding member speaks for its
+ * own name, and the first for any other. */
+static bool speaks_for_its_name(const struct fields *fields, size_t index)
+{
+    const ration_member *member = fields->members[index];
+    if (index == fields->binding)
+        return true;
+    for (size_t i = 0; i < index; i++)
+        if (have_one_name(fields->members[i], member))
+            return false;
+    return !have_one_name(fields->members[fields->binding], member);
+}
+
+static void add_quotas(const struct fields *fields)
 {
     char text[LONG_LIST_LEN + (RATION_MAX_LIMITS + 1) * MAX_QUOTA_LEN];
     struct page page = {.text = text, .size = sizeof text};
-    for (const ration_request *request = requests; request < requests + count; request++) {
-        if (is_shadow(request) || !speaks_for_its_name(requests, request, binding))
+    for (size_t m = 0; m < fields->count; m++) {
+        const ration_member *member = fields->members[m];
+        if (is_shadow(member) || !speaks_for_its_name(fields, m))
             continue;
-        for (size_t i = 0; i < rule_count_of(request); i++) {
-            if (request != binding && page.len >= LONG_LIST_LEN)
+        for (size_t i = 0; i < member->rule_count; i++) {
+            if (m != fields->binding && page.len >= LONG_LIST_LEN)
                 break;
             if (page.len > 0)
                 page_put(&page, ", ");
-            put_quota_name(&page, request, i);
-            put_quota(&page, request->policy != NULL ? &request->policy->rules[i]
-                                                     : &request->limits[i].rule);
+            put_quota_name(&page, member, i);
+            put_quota(&page, member->rules[i]);
         }
     }
-    sink->add(sink->context, "RateLimit-Policy", page_end(&page));
+    fields->add(fields->context, "RateLimit-Policy", page_end(&page));
+}
+
+/* What the member's limit lets through in the next second, if it counts what `like` does. */
+static int64_t allowance_of(const ration_member *member, size_t index, const ration_rule *like)
+{
+    const ration_rule *rule = member->rules[index];
+    if (is_shadow(member) || rule_kind(rule) == KIND_LEASE ||
+        strncmp(rule->unit, like->unit, sizeof rule->unit) != 0)
+        return INT64_MAX;
+    if (rule->period_us < RATION_SECOND)
+        return quota_of(rule, 1);
+    return member->each != NULL ? member->each[index].remaining : rule->limit;
+}
+
+/* Times are whole seconds, in which a shorter period comes round again. What remains includes
+ * that, or a client that spreads it over the time would get only one period's share. */
+static int64_t remaining_of(const struct fields *fields)
+{
+    const ration_result *result = fields->result;
+    const ration_rule *rule = fields->members[fields->binding]->rules[result->binding];
+    if (!result->accepted || rule->period_us >= RATION_SECOND || rule_kind(rule) == KIND_LEASE ||
+        result->more_in_us == 0 || result->more_in_us > RATION_SECOND)
+        return result->remaining;
+    int64_t remaining = result->remaining + quota_of(rule, 1) - rule->limit;
+    for (size_t m = 0; m < fields->count; m++)
+        for (size_t i = 0; i < fields->members[m]->rule_count; i++)
+            remaining = least(remaining, allowance_of(fields->members[m], i, rule));
+    return most(remaining, result->remaining);
 }
 
 /* The time is that until more is available. A refusal names one moment, so that no field
  * contradicts Retry-After. */
-static void add_remaining(const struct sink *sink, const ration_request *binding,
-                          const ration_result *result, const char names[2])
+static void add_remaining(const struct fields *fields, const char names[2])
 {
+    const ration_result *result = fields->result;
     char text[MAX_QUOTA_LEN];
     struct page page = {.text = text, .size = sizeof text};
-    put_quota_name(&page, binding, result->binding);
-    put_parameter(&page, names[0], result->remaining);
+    put_quota_name(&page, fields->members[fields->binding], result->binding);
+    put_parameter(&page, names[0], remaining_of(fields));
     put_parameter(&page, names[1],
                   ration_seconds(result->accepted ? result->more_in_us : result->retry_after_us));
-    sink->add(sink->context, "RateLimit", page_end(&page));
+    fields->add(fields->context, "RateLimit", page_end(&page));
 }
 
 /* ---- X-RateLimit ----------------------------------------------------------------------------- */
 
 /* By custom, its reset is the Unix time at which the whole limit is back. */
-static void add_x_ratelimit(const struct sink *sink, const ration_result *result)
+static void add_x_ratelimit(const struct fields *fields)
 {
+    const ration_result *result = fields->result;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     int64_t reset_in_us = result->accepted ? result->reset_in_us : result->retry_after_us;
-    add_number(sink, "X-RateLimit-Limit", result->limit);
-    add_number(sink, "X-RateLimit-Remaining", result->remaining);
-    add_number(sink, "X-RateLimit-Reset",
+    add_number(fields, "X-RateLimit-Limit", result->limit);
+    add_number(fields, "X-RateLimit-Remaining", result->remaining);
+    add_number(fields, "X-RateLimit-Reset",
                now.tv_sec + ration_seconds(now.tv_nsec / 1000 + reset_in_us));
 }
 
-void ration_response_headers(ration_headers style, const ration_request *requests, size_t count,
-                             const ration_result *result, ration_header_adder *add, void *context)
+void http_fields(ration_headers style, const ration_member *const *members, size_t count,
+                 size_t binding, const ration_result *result, ration_header_adder *add,
+                 void *context)
 {
-    if (result->binding_request >= count)
-        return;
-    const struct sink sink = {add, context};
-    const ration_request *binding = &requests[result->binding_request];
     /* Clients that obey these fields would enforce a shadow policy on themselves. */
-    if (is_shadow(binding))
+    if (binding >= count || is_shadow(members[binding]))
         return;
+    const struct fields fields = {members, count, binding, result, add, context};
     if (!result->accepted && result->retry_after_us > 0)
-        add_number(&sink, "Retry-After", ration_seconds(result->retry_after_us));
+        add_number(&fields, "Retry-After", ration_seconds(result->retry_after_us));
     /* A degraded result's figures are not the store's, and a tier without rules has none. */
-    if (result->degraded || result->binding >= rule_count_of(binding) || result->limit == 0)
+    if (result->degraded || result->binding >= members[binding]->rule_count || result->limit == 0)
         return;
 
     switch (style) {
     case RATION_HEADERS_IETF_11:
     case RATION_HEADERS_IETF_12:
-        add_remaining(&sink, binding, result, style == RATION_HEADERS_IETF_11 ? "rt" : "aw");
-        add_quotas(&sink, requests, count, binding);
+        add_remaining(&fields, style == RATION_HEADERS_IETF_11 ? "rt" : "aw");
+        add_quotas(&fields);
         break;
     case RATION_HEADERS_X_RATELIMIT:
-        add_x_ratelimit(&sink, result);
+        add_x_ratelimit(&fields);
         break;
     case RATION_HEADERS_NONE:
         break;
     }
+}
+
+void ration_response_headers(ration_headers style, const ration_request *requests, size_t count,
+                             const ration_result *result, ration_header_adder *add, void *context)
+{
+    ration_member members[RATION_MAX_REQUESTS];
+    const ration_member *pointers[RATION_MAX_REQUESTS];
+    if (count == 0 || count > RATION_MAX_REQUESTS)
+        return;
+    for (size_t m = 0; m < count; m++) {
+        const ration_policy *policy = requests[m].policy;
+        size_t rule_count = policy != NULL ? policy->rule_count : requests[m].limit_count;
+        members[m] = (ration_member){.policy = policy, .each = requests[m].each};
+        for (size_t i = 0; i < rule_count && i < RATION_MAX_LIMITS; i++)
+            members[m].rules[members[m].rule_count++] =
+                policy != NULL ? &policy->rules[i] : &requests[m].limits[i].rule;
+        pointers[m] = &members[m];
+    }
+    http_fields(style, pointers, count, result->binding_request, result, add, context);
 }

@@ -45,11 +45,12 @@ static inline void matched_free(struct matched *matched)
 HOT bool key_may_be_secret(const ration_policy *policy, const void *key, size_t len)
 {
     return policy->has_secret_key ||
-           (len > LONGEST_PLAIN_APP_KEY && memcmp(key, "app:", 4) == 0 && !policy->sets_key);
+           (len > 4 + LONGEST_PLAIN_VALUE && memcmp(key, "app:", 4) == 0 && !policy->sets_key);
 }
 
 /* Writes the key as it is stored and shown, with a digest for each secret in it, and returns the
- * length. 0 if it is in that form already. `len` is 1 to RATION_MAX_KEY_LEN. */
+ * length. 0 if it is in that form already. `len` is 1 to RATION_MAX_KEY_LEN.
+ * Without a policy, the key's own labels say what its parts are. */
 size_t key_as_stored(const ration_policy *policy, const void *key, size_t len,
                      char out[RATION_MAX_KEY_LEN]);
 
@@ -58,10 +59,6 @@ size_t key_as_stored(const ration_policy *policy, const void *key, size_t len,
 ration_status key_of_client(const ration_policy *policy, const ration_address *client,
                             char out[RATION_TEXT_SIZE], size_t *len, ration_error *error);
 
-/* For a key that is an address or a network: the key of its /24 or /48. 0 for any other key, and
- * for one that is as wide already. */
-size_t key_of_wider_network(const void *key, size_t len, char out[RATION_TEXT_SIZE]);
-
 /* The tier that the policy's tiers file gives a request with that key, or NULL. Pass the plain key
  * if it is known: lines with a * cannot be compared with a digest. `client` may be NULL. */
 const ration_policy *tier_of_key(const ration_policy *policy, const void *key, size_t len,
@@ -69,7 +66,8 @@ const ration_policy *tier_of_key(const ration_policy *policy, const void *key, s
 
 /* ---- Header fields: fields.c and pause.c ----------------------------------------------------- */
 
-/* One set of fields for any number of members, of which only the policy and the rules are read.
+/* One set of fields for any number of members, of which only the policy, the rules and `each`
+ * (which may be NULL) are read.
  * `result` describes `members[binding]`. */
 void http_fields(ration_headers style, const ration_member *const *members, size_t count,
                  size_t binding, const ration_result *result, ration_header_adder *add,

@@ -1,146 +1,220 @@
 #include "http/keys.h"
 
+#include "config/key_text.h"
 #include "config/tiers_file.h"
-#include "http/key_values.h"
+#include "http/client.h"
+#include "http/path.h"
+#include "http/values.h"
 
 /* Of one policy's choices of a value for each part, the same or not. */
 #define MAX_CHOICES 256
 
-#define LONGEST_LABEL (sizeof "+header:")
-
-void key_list_init(struct key_list *list)
-{
-    list->count = 0;
-    list->address_prefix = 0;
-    buffer_init(&list->text);
-    buffer_init(&list->scratch);
-}
-
-void key_list_free(struct key_list *list)
-{
-    buffer_free(&list->text);
-    buffer_free(&list->scratch);
-}
-
 /* One policy's keys, while they are being made. */
 struct maker {
-    struct key_list *list;
+    struct matched *matched;
+    struct visit *visit;
     const ration_policy *policy;
-    const struct visit *visit;
-    size_t first; /* the list's count before them */
+    const struct key_recipe *recipe;
+    unsigned alias;
+    bool for_denials;
+    size_t first; /* the count before them */
     size_t end;   /* the most that it may come to */
     bool overflowed;
     ration_error *error;
 };
 
-static struct span address_key(const struct maker *maker)
+void key_shorten(struct span key, char out[SHORT_KEY_LEN])
 {
-    struct key_list *list = maker->list;
-    if (list->address_prefix != maker->policy->ipv6_prefix) {
-        list->address_prefix = maker->policy->ipv6_prefix;
-        list->address_len =
-            ration_address_key(&maker->visit->client, list->address_prefix, list->address);
-    }
-    return span_at(list->address, list->address_len);
-}
-
-/* Where the request has no value for a part, the client's address stands in. */
-static ration_status write_part(const struct maker *maker, const struct key_part *part,
-                                struct span value)
-{
-    const struct key_recipe *recipe = maker->policy->key;
-    struct buffer *text = &maker->list->text;
-    struct page page = {.size = LONGEST_LABEL + RATION_TEXT_SIZE + 3 * span_len(value)};
-    page.text = buffer_room(text, page.size);
-    if (page.text == NULL)
-        return fail_no_memory(maker->error);
-    if (part != recipe->parts)
-        page_put_char(&page, '+');
-    if (part->source == FROM_GLOBAL) {
-        page_put(&page, "global");
-    } else if (span_is_empty(value)) {
-        page_put_span(&page, address_key(maker));
-    } else {
-        page_put(&page, key_source_names[part->source]);
-        page_put_char(&page, ':');
-        if (recipe->part_count == 1)
-            page_put_span(&page, value);
-        else
-            page_put_encoded(&page, value, "+%");
-    }
-    text->len += page.len;
-    return RATION_OK;
-}
-
-/* Lists the text from `offset` on as a key, unless the policy has that key already. */
-static void keep(struct maker *maker, const ration_policy *tier, size_t offset)
-{
-    struct key_list *list = maker->list;
-    struct span key = span_at(list->text.bytes + offset, list->text.len - offset);
-    bool is_new = true;
-    for (size_t i = maker->first; i < list->count; i++)
-        is_new &= !spans_are_equal(
-            key, span_at(list->text.bytes + list->keys[i].offset, list->keys[i].len));
-    maker->overflowed |= is_new && list->count == maker->end;
-    if (is_new && !maker->overflowed)
-        list->keys[list->count++] = (struct listed_key){tier, offset, span_len(key), false};
-    else
-        list->text.len = offset;
-}
-
-static ration_status add_address(struct maker *maker, const ration_policy *tier)
-{
-    struct buffer *text = &maker->list->text;
-    struct span address = address_key(maker);
-    char *room = buffer_room(text, span_len(address));
-    if (room == NULL)
-        return fail_no_memory(maker->error);
-    memcpy(room, address.from, span_len(address));
-    text->len += span_len(address);
-    keep(maker, tier, text->len - span_len(address));
-    return RATION_OK;
-}
-
-/* Replaces the text from `offset` on, which is too long for a key, by its digest. */
-static void shorten(struct buffer *text, size_t offset)
-{
-    struct digest digest = digest_of(text->bytes + offset, text->len - offset);
-    struct page page = {.text = text->bytes + offset, .size = text->len - offset};
+    struct digest digest = digest_of(key.from, span_len(key));
+    struct page page = {.text = out, .size = SHORT_KEY_LEN};
     page_put(&page, "digest:");
     for (size_t i = 0; i < sizeof digest; i++)
         page_put_hex(&page, (uint8_t)(digest.word[i / 8] >> 8 * (i % 8)));
-    text->len = offset + page.len;
+}
+
+/* Most of a request's policies have the same. */
+static struct span address_key(const struct maker *maker)
+{
+    struct visit *visit = maker->visit;
+    int prefix = client_prefix(maker->policy, &visit->client);
+    if (visit->address_prefix != prefix) {
+        visit->address_prefix = prefix;
+        visit->address_len = client_key(&visit->client, prefix, visit->address);
+    }
+    return span_at(visit->address, visit->address_len);
+}
+
+/* ---- Keeping a key --------------------------------------------------------------------------- */
+
+/* Makes room for more text, and takes the keys along if that moves it. */
+static ration_status make_room(const struct maker *maker, size_t more)
+{
+    struct matched *matched = maker->matched;
+    if (matched->text.len + more <= matched->text.size)
+        return RATION_OK;
+    size_t count = matched->count;
+    ptrdiff_t offsets[RATION_MAX_REQUESTS];
+    for (size_t i = 0; i < count; i++)
+        offsets[i] = matched->keys[i].key - matched->text.bytes;
+    if (buffer_room(&matched->text, more) == NULL)
+        return fail_no_memory(maker->error);
+    for (size_t i = 0; i < count; i++) {
+        struct matched_key *key = &matched->keys[i];
+        key->key = matched->text.bytes + offsets[i];
+        if (key->former_key != NULL)
+            key->former_key = key->key + key->key_len;
+    }
+    return RATION_OK;
+}
+
+static const char *append(struct buffer *text, struct span key, size_t *len)
+{
+    char *place = text->bytes + text->len;
+    *len = span_len(key) <= RATION_MAX_KEY_LEN ? span_len(key) : SHORT_KEY_LEN;
+    if (*len == span_len(key))
+        memcpy(place, key.from, *len);
+    else
+        key_shorten(key, place);
+    text->len += *len;
+    return place;
+}
+
+/* Lists the key, unless the policy has it already. `listed` is its tier in the file, or NULL. */
+static ration_status keep(struct maker *maker, const ration_policy *listed, struct span key,
+                          struct span former)
+{
+    struct matched *matched = maker->matched;
+    TRY(make_room(maker, span_len(key) + span_len(former)));
+    size_t len_before = matched->text.len;
+    struct matched_key kept = {.policy = listed != NULL ? listed : maker->policy,
+                               .tier_source = listed != NULL ? RATION_TIER_FILE : RATION_TIER_NONE};
+    /* An application chooses among limits, and cannot lift an operator's ban. */
+    const char *name = maker->visit->request->tier;
+    const ration_policy *named = name != NULL ? policy_find_tier(maker->policy, name) : NULL;
+    if (named != NULL && !kept.policy->denies)
+        kept = (struct matched_key){.policy = named, .tier_source = RATION_TIER_NAMED};
+    kept.key = append(&matched->text, key, &kept.key_len);
+    if (!span_is_empty(former))
+        kept.former_key = append(&matched->text, former, &kept.former_key_len);
+
+    bool is_new = true;
+    for (size_t i = maker->first; i < matched->count; i++)
+        is_new &= !spans_are_equal(span_at(kept.key, kept.key_len),
+                                   span_at(matched->keys[i].key, matched->keys[i].key_len));
+    maker->overflowed |= is_new && matched->count == maker->end;
+    if (is_new && !maker->overflowed)
+        matched->keys[matched->count++] = kept;
+    else
+        matched->text.len = len_before;
+    return RATION_OK;
+}
+
+static ration_status keep_address(struct maker *maker, const ration_policy *listed)
+{
+    return keep(maker, listed, address_key(maker), span_of(""));
+}
+
+/* ---- Making a key ---------------------------------------------------------------------------- */
+
+static struct span spell(const struct maker *maker, const ration_key_part *part,
+                         struct key_value value, char *room)
+{
+    if (span_is_empty(value.text))
+        return value.text;
+    if (part->source == RATION_KEY_QUERY)
+        return span_trim(span_decode(value.text, ' ', room));
+    if (part->source != RATION_KEY_PATH)
+        return key_spell(part, value.text, room);
+    struct span path = path_read(value.text, (unsigned)value.position, room);
+    for (unsigned step = 1; step <= maker->alias; step *= 2)
+        if (maker->alias & step)
+            path = path_alias(path, step, maker->visit->method, room);
+    path.to -= span_len(path) > 1;
+    return path;
+}
+
+/* Where the request has no value for a part, the client's address stands in. */
+static void put_plain_part(struct page *page, const struct maker *maker,
+                           const ration_key_part *part, struct span value)
+{
+    if (part->source == RATION_KEY_GLOBAL) {
+        page_put(page, "global");
+    } else if (span_is_empty(value)) {
+        page_put_span(page, address_key(maker));
+    } else {
+        page_put(page, key_label(part));
+        page_put_char(page, ':');
+        if (maker->recipe->part_count == 1)
+            page_put_span(page, value);
+        else
+            page_put_encoded(page, value, "+%");
+    }
+}
+
+/* One key, as it is stored and with its secrets in it. */
+struct texts {
+    struct page stored;
+    struct page plain;
+    struct listed_value listed;
+    char listed_digest[KEY_DIGEST_SIZE];
+};
+
+static void put_part(struct texts *texts, const struct maker *maker, const ration_key_part *part,
+                     struct span value)
+{
+    if (part != maker->recipe->parts) {
+        page_put_char(&texts->plain, '+');
+        page_put_char(&texts->stored, '+');
+    }
+    size_t start = texts->plain.len;
+    put_plain_part(&texts->plain, maker, part, value);
+    bool is_listed = part == maker->recipe->listed;
+    char other_digest[KEY_DIGEST_SIZE];
+    struct span digest =
+        span_is_empty(value)
+            ? value
+            : key_digest(part, value, is_listed ? texts->listed_digest : other_digest);
+    page_put_span(&texts->stored, span_is_empty(digest)
+                                      ? span_at(texts->plain.text + start, texts->plain.len - start)
+                                      : digest);
+    if (is_listed)
+        texts->listed = (struct listed_value){value, digest};
 }
 
 static ration_status add_key(struct maker *maker, const struct key_value *values)
 {
-    struct key_list *list = maker->list;
-    const ration_policy *policy = maker->policy;
-    const ration_policy *tier = NULL;
-    size_t offset = list->text.len;
-    for (size_t i = 0; i < policy->key->part_count; i++) {
-        const struct key_part *part = &policy->key->parts[i];
-        char *room = buffer_room(&list->scratch, KEY_VALUE_ROOM(values[i]));
-        if (room == NULL)
-            return fail_no_memory(maker->error);
-        struct span value = key_value_spell(part, values[i], room);
-        TRY(write_part(maker, part, value));
-        if (policy->tiers_file != NULL && part == policy->key->listed)
-            tier = tier_of_value(policy, value);
+    const struct key_recipe *recipe = maker->recipe;
+    size_t spelling_size = 0;
+    for (size_t i = 0; i < recipe->part_count; i++)
+        spelling_size += PATH_ROOM(span_len(values[i].text));
+    size_t size = 3 * spelling_size + recipe->part_count * RATION_TEXT_SIZE;
+    char *room = buffer_room(&maker->visit->scratch, 2 * size + 2 * spelling_size);
+    if (room == NULL)
+        return fail_no_memory(maker->error);
+    struct texts texts = {.stored = {room, size, 0}, .plain = {room + size, size, 0}};
+    room += 2 * size;
+    for (size_t i = 0; i < recipe->part_count; i++) {
+        put_part(&texts, maker, &recipe->parts[i],
+                 spell(maker, &recipe->parts[i], values[i], room));
+        room += PATH_ROOM(span_len(values[i].text));
     }
-    if (policy->tiers_file != NULL && tier == NULL)
-        tier = tier_of_address(policy, &maker->visit->client);
-    if (tier == NULL)
-        tier = policy;
 
-    if (list->text.len - offset <= RATION_MAX_KEY_LEN) {
-        keep(maker, tier, offset);
+    struct network client = {maker->visit->client, 128};
+    const ration_policy *tier = maker->for_denials
+                                    ? tier_of_value(maker->policy, texts.listed)
+                                    : tier_listed(maker->policy, texts.listed, &client, room);
+    if (maker->for_denials && (tier == NULL || !tier->denies))
         return RATION_OK;
-    }
-    /* A site may read only the start of so long a value, so its sender is counted as well. */
-    shorten(&list->text, offset);
-    keep(maker, tier, offset);
-    return add_address(maker, tier);
+    struct span stored = span_at(texts.stored.text, texts.stored.len);
+    struct span plain = span_at(texts.plain.text, texts.plain.len);
+    bool has_former = (recipe->sources & (SOURCE(COOKIE) | SOURCE(VARIABLE))) == 0 &&
+                      !spans_are_equal(stored, plain);
+    TRY(keep(maker, tier, stored, has_former ? plain : span_of("")));
+    /* A site may read so long a value or so odd a path otherwise, so its sender is counted too. */
+    if (span_len(plain) > RATION_MAX_KEY_LEN ||
+        (recipe->sources & SOURCE(PATH) && maker->visit->path_is_too_odd))
+        return keep_address(maker, tier);
+    return RATION_OK;
 }
 
 /* Steps through the choices of a value for each part, as an odometer does. */
@@ -156,22 +230,20 @@ static bool next_choice(const struct key_recipe *recipe, const struct visit *vis
     return false;
 }
 
-/* Leaving a key out would be a way round its limit, and an error one round a gateway that fails
- * open. So a request with too many is refused. */
-static ration_status deny(struct maker *maker)
+ration_status keys_add(struct matched *matched, struct found_policy found, struct visit *visit,
+                       size_t room, bool for_denials, ration_error *error)
 {
-    maker->list->count = maker->first;
-    maker->overflowed = false;
-    TRY(add_address(maker, maker->policy));
-    maker->list->keys[maker->first].denied = true;
-    return RATION_OK;
-}
+    const ration_policy *policy = found.policy;
+    bool has_own_key = visit->request->key_len > 0 && !policy->sets_key;
+    const struct key_recipe *recipe = has_own_key ? &app_key_recipe : policy->key;
+    struct maker maker = {matched,     visit,       policy,         recipe,
+                          found.alias, for_denials, matched->count, matched->count + room,
+                          false,       error};
+    if (recipe->sources == SOURCE(IP) && policy->tiers_file == NULL)
+        return keep_address(&maker, NULL);
+    if (policy->info.needs & RATION_NEEDS_VARIABLES && visit->request->variable == NULL)
+        return policy_check_needs(policy, ~RATION_NEEDS_VARIABLES, error);
 
-ration_status key_list_add(struct key_list *list, const ration_policy *policy,
-                           const struct visit *visit, size_t room, ration_error *error)
-{
-    struct maker maker = {list, policy, visit, list->count, list->count + room, false, error};
-    const struct key_recipe *recipe = policy->key;
     struct key_value values[KEY_MAX_PARTS];
     for (size_t i = 0; i < recipe->part_count; i++)
         values[i] = key_value_first(&recipe->parts[i], visit);
@@ -180,5 +252,11 @@ ration_status key_list_add(struct key_list *list, const ration_policy *policy,
         if (!maker.overflowed && !next_choice(recipe, visit, values))
             return RATION_OK;
     }
-    return deny(&maker);
+    /* Leaving a key out would be a way round its limit, and an error one round a gateway that fails
+     * open. So a request with too many is refused. */
+    matched->count = maker.first;
+    maker.overflowed = false;
+    TRY(keep_address(&maker, policy->denial));
+    matched->keys[maker.first].tier_source = RATION_TIER_NAMED;
+    return RATION_OK;
 }

@@ -1,137 +1,169 @@
-/* From an HTTP request to the takes that it has to pass. visit.c reads the request, path.c its
- * path, pattern_index.c finds its policies, and keys.c makes its key under each. */
+/* From an HTTP request to the takes that it has to pass. visit.c reads the request, routes.c finds
+ * its policies, and keys.c makes its key under each. */
 #include "config/key_recipe.h"
 #include "http/keys.h"
-#include "http/path.h"
-#include "rule/rule.h"
 
-static ration_status find_policies(const ration_config *config, const struct visit *visit,
-                                   struct buffer *scratch, struct policy_set *found,
-                                   ration_error *error)
+#define ROUTE_SOURCES (SOURCE(METHOD) | SOURCE(HOST) | PATH_SOURCES)
+#define PATH_SOURCES (SOURCE(PATH) | SOURCE(QUERY))
+
+static ration_status check_tier(const ration_config *config, const ration_policy *only,
+                                const char *name, ration_error *error)
 {
-    char *room = buffer_room(scratch, PATH_ROOM(span_len(visit->path)));
-    if (room == NULL)
-        return fail_no_memory(error);
-    struct route route = {.method = visit->method,
-                          .host = visit->host_is_sure ? visit->host : span_of("")};
-    unsigned reading = 0;
-    do {
-        route.path = path_read(visit->path, reading, room);
-        pattern_index_find(&config->patterns, &route, found);
-    } while (!found->overflowed && path_next_reading(visit->path_questions, &reading));
-    if (found->overflowed)
-        return fail(error, RATION_INVALID,
-                    "the request%s matches more than %d policies, the most that pass together; "
-                    "narrow their patterns, or merge some",
-                    span_is_empty(route.host) ? ", whose host is not known," : "",
-                    RATION_MAX_REQUESTS);
+    const ration_policy *tier;
+    if (only != NULL)
+        return ration_policy_tier(only, name, &tier, error);
+    for (size_t i = 0; i < config->policy_count; i++)
+        if (policy_find_tier(config->policies[i], name) != NULL)
+            return RATION_OK;
+    return fail(error, RATION_INVALID,
+                "no policy has a tier \"%s\"; a line such as tier.pro = 1000/min makes one",
+                SHOWN(name));
+}
+
+static ration_status check_request(const ration_config *config, const ration_policy *only,
+                                   const ration_http_request *request, ration_error *error)
+{
+    if (config == NULL || request == NULL)
+        return fail(error, RATION_INVALID, "the policy file or the request is NULL");
+    if ((request->headers == NULL && request->header_count > 0) ||
+        (request->key == NULL && request->key_len > 0))
+        return fail(error, RATION_INVALID, "the request's headers or key are NULL");
+    if (request->tier != NULL && *request->tier != '\0')
+        TRY(check_tier(config, only, request->tier, error));
+    if ((request->flags & ~(RATION_FORWARDED | RATION_PEER_IS_CLIENT)) != 0)
+        return fail(error, RATION_INVALID, "the request has a flag that this release lacks");
     return RATION_OK;
 }
 
-static ration_status choose_policies(const ration_config *config, const ration_policy *only,
-                                     struct visit *visit, struct buffer *scratch,
-                                     struct policy_set *chosen, ration_error *error)
+static bool is_wanted(const ration_http_request *request, const ration_policy *policy)
 {
-    chosen->count = 0;
-    chosen->overflowed = false;
-    if (only == NULL) {
-        TRY(visit_read_route(visit, config, true, error));
-        return find_policies(config, visit, scratch, chosen, error);
-    }
-    chosen->policies[chosen->count++] = only;
-    if (!only->key->needs_route)
-        return RATION_OK;
-    return visit_read_route(visit, config, only->key->needs_path, error);
+    return request->applies == NULL || request->applies(request->context, policy);
 }
 
-/* Lists the keys, and leaves in `policies` only those that exempt the client. */
-static ration_status list_keys(struct policy_set *policies, const struct visit *visit,
-                               struct key_list *list, ration_error *error)
+static ration_status add_policies(const struct policy_set *set, struct visit *visit,
+                                  struct matched *out, ration_error *error)
 {
-    size_t count = policies->count;
-    policies->count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const ration_policy *policy = policies->policies[i];
-        size_t room = RATION_MAX_REQUESTS - list->count - (count - i - 1);
+    for (size_t i = 0; i < set->count; i++) {
+        const ration_policy *policy = set->found[i].policy;
+        if (!is_wanted(visit->request, policy))
+            continue;
+        TRY(visit_check_client(visit, policy->config, error));
+        size_t room = RATION_MAX_REQUESTS - out->count - (set->count - i - 1);
         if (ration_policy_exempts(policy, &visit->client))
-            policies->policies[policies->count++] = policy;
+            out->exempt[out->exempt_count++] = policy;
         else
-            TRY(key_list_add(list, policy, visit, room, error));
+            TRY(keys_add(out, set->found[i], visit, room, false, error));
     }
     return RATION_OK;
 }
 
-static const ration_policy *make_denial(const ration_policy *policy, ration_policy *tier)
+static bool has_policy(const struct policy_set *set, const ration_policy *policy)
 {
-    *tier = *policy;
-    tier->tier_name = "deny";
-    tier->denies = true;
-    tier->rule_count = 0;
-    return tier;
+    for (size_t i = 0; i < set->count; i++)
+        if (set->found[i].policy == policy)
+            return true;
+    return false;
 }
 
-/* The match, then its requests, any tiers made for it, the exempting policies, and the keys. */
-static ration_match *pack(const struct key_list *list, const struct policy_set *exempting,
-                          ration_address client)
+/* Many sites answer to any Host, so a credential that is denied is denied under any. */
+static ration_status add_denials(const ration_config *config, const struct policy_set *applied,
+                                 struct visit *visit, struct matched *out, ration_error *error)
 {
-    size_t denied_count = 0;
-    for (size_t i = 0; i < list->count; i++)
-        denied_count += list->keys[i].denied;
-    ration_match *match = malloc(sizeof *match + list->count * sizeof(ration_request) +
-                                 denied_count * sizeof(ration_policy) +
-                                 exempting->count * sizeof(ration_policy *) + list->text.len);
-    if (match == NULL)
-        return NULL;
-    ration_request *requests = (ration_request *)(match + 1);
-    ration_policy *denials = (ration_policy *)(requests + list->count);
-    const ration_policy **exempt = (const ration_policy **)(denials + denied_count);
-    char *text = memcpy(exempt + exempting->count, list->text.bytes, list->text.len);
-
-    for (size_t i = 0; i < list->count; i++) {
-        const struct listed_key *key = &list->keys[i];
-        const ration_policy *policy =
-            key->denied ? make_denial(key->policy, denials++) : key->policy;
-        requests[i] = ration_policy_request(policy, text + key->offset, key->len);
-        if (policy->shadow)
-            requests[i].on_failure = RATION_ON_FAILURE_ACCEPT;
+    struct policy_set set;
+    TRY(routes_find(config, visit, true, &set, error));
+    size_t count = out->count;
+    for (size_t i = 0; i < set.count && out->count == count && count < RATION_MAX_REQUESTS; i++) {
+        const ration_policy *policy = set.found[i].policy;
+        if (!has_policy(applied, policy) && !ration_policy_exempts(policy, &visit->client) &&
+            is_wanted(visit->request, policy))
+            TRY(keys_add(out, set.found[i], visit, 1, true, error));
     }
-    for (size_t i = 0; i < exempting->count; i++)
-        exempt[i] = exempting->policies[i];
-    *match = (ration_match){client, requests, list->count, exempt, exempting->count};
-    return match;
+    return RATION_OK;
 }
 
-static ration_status check_request(const ration_http_request *request, ration_error *error)
+static ration_status match(const ration_config *config, const ration_policy *only,
+                           struct visit *visit, struct matched *out, ration_error *error)
 {
-    if (request->headers == NULL && request->header_count > 0)
-        return fail(error, RATION_INVALID, "the request's headers are NULL");
-    uint64_t reserved = request->flags & ~RATION_FORWARDED;
-    for (size_t i = 0; i < sizeof request->reserved / sizeof *request->reserved; i++)
-        reserved |= request->reserved[i];
-    return reserved_check("ration_http_request", reserved, error);
+    struct policy_set set;
+    if (only != NULL) {
+        unsigned sources = only->key->sources;
+        if (sources & ROUTE_SOURCES)
+            TRY(visit_read_route(visit, config, sources & PATH_SOURCES, error));
+        set.found[0] = (struct found_policy){only, 0};
+        set.count = 1;
+        return add_policies(&set, visit, out, error);
+    }
+    TRY(visit_read_route(visit, config, true, error));
+    TRY(routes_find(config, visit, false, &set, error));
+    TRY(add_policies(&set, visit, out, error));
+    if (config->denies_values_by_host && !set.names_the_host)
+        return add_denials(config, &set, visit, out, error);
+    return RATION_OK;
+}
+
+ration_status http_match(const ration_config *config, const ration_policy *only,
+                         const ration_http_request *request, struct matched *out,
+                         ration_error *error)
+{
+    TRY(check_request(config, only, request, error));
+    struct visit visit;
+    visit_begin(&visit, config, request);
+    out->client = visit.client;
+    out->count = out->exempt_count = 0;
+    buffer_init(&out->text);
+    ration_status status = match(config, only, &visit, out, error);
+    visit_end(&visit);
+    if (status != RATION_OK)
+        matched_free(out);
+    return status;
+}
+
+/* ---- As requests ----------------------------------------------------------------------------- */
+
+/* The match, then its requests, the exempting policies, and the keys. */
+static ration_status pack(const struct matched *matched, ration_match **packed, ration_error *error)
+{
+    for (size_t i = 0; i < matched->count; i++)
+        if (matched->keys[i].policy->counts)
+            return fail(error, RATION_INVALID,
+                        "policy %s counts responses, which ration_config_match() cannot see; use "
+                        "ration_group_match(), and RATION_FINISH with the status",
+                        matched->keys[i].policy->scope.name);
+    ration_match *match =
+        malloc(sizeof *match + matched->count * sizeof(ration_request) +
+               matched->exempt_count * sizeof(ration_policy *) + matched->text.len);
+    if (match == NULL)
+        return fail_no_memory(error);
+    ration_request *requests = (ration_request *)(match + 1);
+    const ration_policy **exempt = (const ration_policy **)(requests + matched->count);
+    char *text = (char *)(exempt + matched->exempt_count);
+    *match =
+        (ration_match){matched->client, requests, matched->count, exempt, matched->exempt_count};
+    for (size_t i = 0; i < matched->count; i++) {
+        const struct matched_key *key = &matched->keys[i];
+        requests[i] = ration_policy_request(key->policy, text, key->key_len);
+        requests[i].client = &match->client;
+        if (key->policy->shadow)
+            requests[i].on_failure = RATION_ON_FAILURE_ACCEPT;
+        text = mempcpy(text, key->key, key->key_len);
+    }
+    for (size_t i = 0; i < matched->exempt_count; i++)
+        exempt[i] = matched->exempt[i];
+    *packed = match;
+    return RATION_OK;
 }
 
 ration_status ration_config_match(const ration_config *config, const ration_policy *policy,
                                   const ration_http_request *request, ration_match **match,
                                   ration_error *error)
 {
-    if (match != NULL)
-        *match = NULL;
-    if (config == NULL || request == NULL || match == NULL)
-        return fail(error, RATION_INVALID,
-                    "the policy file, the request or the place for the match is NULL");
-    TRY(check_request(request, error));
-    struct visit visit;
-    struct policy_set policies;
-    struct key_list list;
-    visit_begin(&visit, config, request);
-    key_list_init(&list);
-    ration_status status = choose_policies(config, policy, &visit, &list.scratch, &policies, error);
-    if (status == RATION_OK)
-        status = list_keys(&policies, &visit, &list, error);
-    if (status == RATION_OK && (*match = pack(&list, &policies, visit.client)) == NULL)
-        status = fail_no_memory(error);
-    key_list_free(&list);
+    if (match == NULL)
+        return fail(error, RATION_INVALID, "the place for the match is NULL");
+    *match = NULL;
+    struct matched matched;
+    TRY(http_match(config, policy, request, &matched, error));
+    ration_status status = pack(&matched, match, error);
+    matched_free(&matched);
     return status;
 }
 

@@ -1,6 +1,6 @@
 #include "http/path.h"
 
-#define DOT_QUESTIONS (KEEPS_DOT_SEGMENTS | KEEPS_EMPTY_NAMES | TRIMS_NAMES)
+#define DOT_AMBIGUITIES (KEEPS_DOT_SEGMENTS | KEEPS_EMPTY_NAMES | TRIMS_NAMES)
 
 static bool is_space_or_control(char c)
 {
@@ -14,11 +14,11 @@ static bool may_end_name(char c)
 }
 
 /* Of a decoded byte, given the one after it as it was sent. */
-static unsigned questions_of_byte(char c, char next)
+static unsigned ambiguities_of_byte(char c, char next)
 {
     switch (c) {
     case '.':
-        return may_end_name(next) ? DOT_QUESTIONS : 0;
+        return may_end_name(next) ? DOT_AMBIGUITIES : 0;
     case '\\':
         return PARTS_AT_BACKSLASH;
     case ';':
@@ -36,30 +36,33 @@ static bool is_mark(char c)
 }
 
 /* The questions that a byte raises by being encoded. */
-static unsigned questions_of_escape(char c)
+static unsigned ambiguities_of_escape(char c)
 {
     return is_mark(c) ? KEEPS_ENCODED_MARKS : c == '.' ? KEEPS_ENCODED_DOTS : 0;
 }
 
 /* A "%" has been found, bare or decoded, and `*rest` follows it. If a second decoding would make a
  * byte of the two, cuts that byte's digits off and returns it; else returns the "%". */
-static char decode_again(struct span *rest, unsigned *questions)
+static char decode_again(struct span *rest, unsigned *ambiguities)
 {
-    struct span digits = {rest->from, rest->from + (span_len(*rest) < 2 ? span_len(*rest) : 2)};
-    int c = span_hex(digits);
-    /* Digits that are encoded themselves could be any. */
-    if (c == '%' || span_has(digits, '%'))
-        *questions |= ALL_PATH_QUESTIONS & ~(unsigned)KEEPS_FRAGMENT;
+    /* The digits may be encoded themselves. */
+    struct span after = *rest;
+    char digits[2] = {0};
+    for (size_t i = 0; i < sizeof digits && !span_is_empty(after); i++)
+        digits[i] = span_cut_decoded(&after, '+');
+    int c = span_hex(span_at(digits, sizeof digits));
     if (c < 0)
         return '%';
-    rest->from = digits.to;
-    *questions |= DECODES_TWICE | questions_of_escape((char)c);
+    if (c == '%' || after.from != rest->from + sizeof digits)
+        *ambiguities |= ALL_AMBIGUITIES & ~(unsigned)KEEPS_FRAGMENT;
+    *rest = after;
+    *ambiguities |= DECODES_TWICE | ambiguities_of_escape((char)c);
     return (char)c;
 }
 
-unsigned path_questions(struct span path)
+unsigned path_ambiguities(struct span path)
 {
-    unsigned questions = 0;
+    unsigned ambiguities = 0;
     while (path.from < path.to) {
         char c = *path.from;
         if (is_letter(c) || is_digit(c) || c == '/') {
@@ -70,15 +73,15 @@ unsigned path_questions(struct span path)
         path.from += escaped >= 0 ? 3 : 1;
         if (escaped >= 0) {
             c = (char)escaped;
-            questions |= questions_of_escape(c);
+            ambiguities |= ambiguities_of_escape(c);
         } else if (c == '#') {
-            questions |= KEEPS_FRAGMENT;
+            ambiguities |= KEEPS_FRAGMENT;
         }
         if (c == '%')
-            c = decode_again(&path, &questions);
-        questions |= questions_of_byte(c, (char)(path.from < path.to ? *path.from : '/'));
+            c = decode_again(&path, &ambiguities);
+        ambiguities |= ambiguities_of_byte(c, (char)(path.from < path.to ? *path.from : '/'));
     }
-    return questions;
+    return ambiguities;
 }
 
 /* Decodes either the escapes that the reading keeps as parts of a name, or all the others. */
@@ -86,7 +89,7 @@ static char *decode(struct span path, unsigned reading, bool the_kept, char *out
 {
     while (path.from < path.to) {
         int escaped = span_escape(path);
-        if (escaped >= 0 && the_kept == ((reading & questions_of_escape((char)escaped)) != 0)) {
+        if (escaped >= 0 && the_kept == ((reading & ambiguities_of_escape((char)escaped)) != 0)) {
             *out++ = ascii_lower((char)escaped);
             path.from += 3;
         } else {
@@ -185,4 +188,71 @@ struct span path_read(struct span path, unsigned reading, char *out)
     if (reading & (KEEPS_ENCODED_MARKS | KEEPS_EMPTY_NAMES))
         end = merge_slashes(first, end);
     return (struct span){out, end};
+}
+
+struct span path_words(struct span path, char *out)
+{
+    *out = '/';
+    /* No reading decodes more often. */
+    for (int i = 0; i < 3; i++)
+        path = (struct span){out + 1, decode(path, 0, false, out + 1)};
+    return (struct span){out, path.to};
+}
+
+/* ---- Aliases --------------------------------------------------------------------------------- */
+
+#define SCRIPT_END ".php/"
+
+bool path_has_script(struct span path)
+{
+    return memmem(path.from, span_len(path), SCRIPT_END, strlen(SCRIPT_END) - 1) != NULL;
+}
+
+static bool is_static_file(struct span suffix)
+{
+    static const char suffixes[] = " css js mjs map png jpg jpeg gif svg ico webp avif bmp woff "
+                                   "woff2 ttf otf eot mp3 mp4 ogg webm wasm webmanifest ";
+    const char *end = suffixes + sizeof suffixes;
+    for (const char *c = suffixes;
+         (c = memmem(c, (size_t)(end - c), suffix.from, span_len(suffix))) != NULL; c++)
+        if (c > suffixes && c[-1] == ' ' && c + span_len(suffix) < end &&
+            c[span_len(suffix)] == ' ')
+            return true;
+    return false;
+}
+
+/* What an alias leaves out of the path, which may be nothing. */
+static struct span left_out(struct span path, unsigned step, struct span method)
+{
+    struct span nothing = {path.to, path.to};
+    const char *last = path.to - 1;
+    if (step == WITHOUT_FORMAT) {
+        const char *dot = memrchr(path.from, '.', span_len(path));
+        if (dot == NULL || dot[-1] == '/' || dot + 1 == last ||
+            span_has((struct span){dot, last}, '/'))
+            return nothing;
+        bool reads = span_is(method, "GET") || span_is(method, "HEAD");
+        return reads && is_static_file((struct span){dot + 1, last}) ? nothing
+                                                                     : (struct span){dot, last};
+    }
+    const char *suffix = memmem(path.from, span_len(path), SCRIPT_END, strlen(SCRIPT_END));
+    if (suffix == NULL)
+        return nothing;
+    struct span script = {memrchr(path.from, '/', (size_t)(suffix - path.from)),
+                          suffix + strlen(SCRIPT_END) - 1};
+    if (step == SCRIPT_ALONE)
+        return (struct span){script.to, last};
+    return script.to < last || span_is(script, "/index.php") ? script : nothing;
+}
+
+struct span path_alias(struct span path, unsigned step, struct span method, char *out)
+{
+    struct span gap = left_out(path, step, method);
+    size_t before = (size_t)(gap.from - path.from);
+    size_t after = (size_t)(path.to - gap.to);
+    if (span_is_empty(gap))
+        return path;
+    memmove(out, path.from, before);
+    memmove(out + before, gap.to, after);
+    return span_at(out, before + after);
 }

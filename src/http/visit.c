@@ -1,6 +1,5 @@
 #include "http/visit.h"
 
-#include "http/client.h"
 #include "http/path.h"
 
 /* Of a path's length times its number of readings, which is what matching it costs. */
@@ -10,14 +9,30 @@ void visit_begin(struct visit *visit, const ration_config *config,
                  const ration_http_request *request)
 {
     visit->request = request;
-    visit->client = request->peer;
-    struct span name =
-        span_of(config->address_header != NULL ? config->address_header : "X-Forwarded-For");
+    visit->trail = (struct trail){.client = request->peer};
+    visit->address_prefix = 0;
+    buffer_init(&visit->scratch);
+    struct span name = span_of(config->server.address_header);
     /* Several lines of one header are one list, which is read from its end. */
-    for (size_t i = request->header_count; i-- > 0;)
+    for (size_t i = request->flags & RATION_PEER_IS_CLIENT ? 0 : request->header_count; i-- > 0;)
         if (spans_are_alike(header_name(&request->headers[i]), name) &&
-            !address_follow(config, header_value(&request->headers[i]), &visit->client))
+            !trail_follow(config, header_value(&request->headers[i]), &visit->trail))
             break;
+    visit->client = visit->trail.client;
+}
+
+ration_status visit_check_client(const struct visit *visit, const ration_config *config,
+                                 ration_error *error)
+{
+    if (!visit->trail.is_broken)
+        return RATION_OK;
+    char proxy[RATION_TEXT_SIZE];
+    network_format(&(struct network){visit->client, 128}, proxy);
+    return fail(error, RATION_INVALID,
+                "%s from the trusted proxy %s has \"%s\" where the client's address belongs; have "
+                "the proxy write the address, or set address_header in [server]",
+                config->server.address_header, proxy,
+                SHOWN_BYTES(visit->trail.entry.from, span_len(visit->trail.entry)));
 }
 
 /* The header's last value. `*agreed` is cleared if it has a different one too. */
@@ -83,11 +98,13 @@ static ration_status read_target(struct visit *visit, struct span host, struct s
     visit->query = target;
     if (is_known && span_is_empty(visit->path))
         visit->path = span_of("/");
-    visit->path_questions = path_questions(visit->path);
-    if (span_len(visit->path) > MAX_PATH_WORK >> __builtin_popcount(visit->path_questions))
-        return fail(error, RATION_INVALID,
-                    "the path is %zu bytes long, too long for all the ways in which it can be read",
-                    span_len(visit->path));
+    if (span_len(visit->path) > MAX_PATH_WORK)
+        return fail(error, RATION_INVALID, "the path is %zu bytes long, and the most is %zu",
+                    span_len(visit->path), MAX_PATH_WORK);
+    unsigned ambiguities = path_ambiguities(visit->path);
+    visit->path_is_too_odd = ambiguities != 0 && span_len(visit->path) > MAX_PATH_WORK >>
+                                                     __builtin_popcount(ambiguities);
+    visit->ambiguities = visit->path_is_too_odd ? 0 : ambiguities;
     return RATION_OK;
 }
 
@@ -95,7 +112,7 @@ static ration_status read_forwarded(struct visit *visit, const ration_config *co
                                     bool needs_path, ration_error *error)
 {
     const ration_http_request *request = visit->request;
-    if (!address_is_trusted(config, &request->peer)) {
+    if (!trail_is_trusted(config, &(struct trail){.client = request->peer})) {
         if (!needs_path)
             return read_target(visit, span_of(""), span_of(""), error);
         char peer[RATION_TEXT_SIZE];

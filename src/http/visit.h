@@ -3,7 +3,8 @@
 #ifndef RATION_HTTP_VISIT_H
 #define RATION_HTTP_VISIT_H
 
-#include "config/config.h"
+#include "base/buffer.h"
+#include "http/client.h"
 
 #define MAX_HOST_LEN 255
 
@@ -11,6 +12,13 @@
 struct visit {
     const ration_http_request *request;
     ration_address client;
+    struct trail trail; /* that led to it */
+    struct buffer scratch;
+
+    /* The client's address as a key, and the prefix that this was made for: 0 at first. */
+    int address_prefix;
+    size_t address_len;
+    char address[RATION_TEXT_SIZE];
 
     /* The rest is set by visit_read_route(). */
     struct span method;
@@ -18,12 +26,23 @@ struct visit {
     bool host_is_sure; /* false if a back end might see another */
     struct span path;  /* as it was sent */
     struct span query;
-    unsigned path_questions;
+    unsigned ambiguities;
+    /* It has more readings than there is time for. Then `ambiguities` is 0, and the path fits each
+     * `match` that is filed under one of its words, and no `skip`. */
+    bool path_is_too_odd;
     char host_text[MAX_HOST_LEN];
 };
 
 void visit_begin(struct visit *visit, const ration_config *config,
                  const ration_http_request *request);
+static inline void visit_end(struct visit *visit)
+{
+    buffer_free(&visit->scratch);
+}
+
+/* Fails if a trusted proxy named the client in a way that cannot be read. */
+ration_status visit_check_client(const struct visit *visit, const ration_config *config,
+                                 ration_error *error);
 
 /* A path that is missing is a failure only if it `needs_path`. */
 ration_status visit_read_route(struct visit *visit, const ration_config *config, bool needs_path,

@@ -19,13 +19,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2)
         return 0;
-    unsigned reading = (data[0] << 8 | data[1]) & ALL_PATH_QUESTIONS;
+    unsigned reading = (data[0] << 8 | data[1]) & ALL_AMBIGUITIES;
     struct span path = span_at((const char *)data + 2, size - 2);
     char *room = malloc(PATH_ROOM(span_len(path)));
     char *other_room = malloc(PATH_ROOM(span_len(path)));
     struct span read = path_read(path, reading, room);
     require_plain(read, reading);
-    unsigned raised = reading & path_questions(path);
+    unsigned raised = reading & path_ambiguities(path);
     require(spans_are_equal(read, path_read(path, raised, other_room)));
     free(other_room);
     free(room);

@@ -1,0 +1,9 @@
+#ifndef RATION_SHA256_H
+#define RATION_SHA256_H
+
+#include "base/span.h"
+
+/* Writes the first `digits` hex digits of the text's SHA-256, up to 64, and returns their end. */
+char *sha256_hex(struct span text, size_t digits, char *out);
+
+#endif

@@ -1,0 +1,265 @@
+#include "config/tiers_rows.h"
+
+#include "config/config.h"
+#include "config/lines.h"
+
+#define LONGEST_SHOWN_NAME 16
+#define MAX_COLUMNS 64
+#define MAX_TITLE_LINES 5
+#define SEPARATORS ",;\t"
+
+struct cells {
+    char *texts[MAX_COLUMNS];
+    size_t count;
+    size_t filled[MAX_COLUMNS]; /* the columns that are not empty */
+    size_t filled_count;
+};
+
+struct row {
+    const char *key; /* NULL for a line that lists nobody */
+    const ration_policy *tier;
+};
+
+ration_status fail_no_such_tier(const ration_policy *policy, const char *name, ration_error *error)
+{
+    struct page known = {.text = (char[SHOWN_SIZE]){0}, .size = SHOWN_SIZE};
+    for (const ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier) {
+        page_put(&known, known.len > 0 ? ", " : "");
+        page_put(&known, tier->tier_name);
+    }
+    /* On a line that lacks its tier, the last word is part of a secret. */
+    bool could_be_secret = strlen(name) > LONGEST_SHOWN_NAME || !span_is_name(span_of(name)) ||
+                           strpbrk(name, "0123456789") != NULL;
+    return fail(error, RATION_INVALID,
+                "[policy %s] has no tier \"%s\"; end the line with one of its tiers (%s), or add "
+                "tier.NAME there; a header row names its columns key and tier",
+                policy->scope.name, could_be_secret ? MASK : name,
+                known.len > 0 ? page_end(&known) : "it has none");
+}
+
+/* ---- Cells ----------------------------------------------------------------------------------- */
+
+/* Copies the cells to `out`, which is as long as the line. In quotes, "" stands for a quote. False
+ * if a quote is not closed. */
+static bool split(const char *line, char separator, char *out, struct cells *cells)
+{
+    cells->count = cells->filled_count = 0;
+    for (bool goes_on = true; goes_on && cells->count < MAX_COLUMNS; goes_on = *line++ != '\0') {
+        char *cell = out;
+        line += separator != ' ' ? strspn(line, " ") : 0;
+        bool is_quoted = *line == '"';
+        for (line += is_quoted; *line != '\0' && (is_quoted || *line != separator); line++) {
+            if (is_quoted && *line == '"' && line[1] != '"')
+                is_quoted = false;
+            else
+                *out++ = *(line += is_quoted && *line == '"');
+        }
+        if (is_quoted)
+            return false;
+        *out++ = '\0';
+        cells->texts[cells->count] = unquote(trim(cell));
+        if (*cells->texts[cells->count] != '\0')
+            cells->filled[cells->filled_count++] = cells->count;
+        cells->count++;
+    }
+    return true;
+}
+
+static const ration_policy *tier_in(const struct tiers_rows *rows, char *cell)
+{
+    cell[strcspn(cell, "#")] = '\0';
+    return policy_find_tier(rows->policy, unquote(trim(cell)));
+}
+
+/* ---- A header row ---------------------------------------------------------------------------- */
+
+/* Whether a heading such as "API key" or "tier_name" has one of the words. */
+static bool has_word(const char *heading, const char *words)
+{
+    for (const char *c = heading; *c != '\0'; c++) {
+        const char *rest = c;
+        if ((c == heading || !is_letter(c[-1])) && is_letter(*c) && scan_word(&rest, words))
+            return true;
+    }
+    return false;
+}
+
+/* How many columns but `other` have such a heading. `*column` gets the last. */
+static size_t find_column(const struct cells *cells, const char *words, size_t other,
+                          size_t *column)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cells->count; i++) {
+        if (i != other && has_word(cells->texts[i], words)) {
+            *column = i;
+            count++;
+        }
+    }
+    return count;
+}
+
+static bool find_columns(const struct cells *cells, char separator, size_t *key, size_t *tier)
+{
+    static const char *const key_words[] = {
+        "key keys apikey token authorization secret",
+        "ip cidr network address value cookie session agent host path"};
+    size_t tier_count = find_column(cells, "tier", MAX_COLUMNS, tier);
+    if (tier_count == 0)
+        tier_count = find_column(cells, "tiers plan level class group", MAX_COLUMNS, tier);
+    if (cells->filled_count < 2 || tier_count != 1)
+        return false;
+    if (cells->filled_count == 2 && separator != ' ') {
+        *key = cells->filled[*tier == cells->filled[0]];
+        return strpbrk(cells->texts[*key], "0123456789") == NULL;
+    }
+    size_t key_count = 0;
+    for (size_t i = 0; i < sizeof key_words / sizeof *key_words && key_count == 0; i++)
+        key_count = find_column(cells, key_words[i], *tier, key);
+    return key_count == 1;
+}
+
+static bool read_header(struct tiers_rows *rows, const char *line, char *room)
+{
+    for (const char *separator = SEPARATORS " "; *separator != '\0'; separator++) {
+        struct cells cells;
+        size_t key;
+        size_t tier;
+        if (!split(line, *separator, room, &cells) ||
+            !find_columns(&cells, *separator, &key, &tier))
+            continue;
+        /* Lines that were typed are lined up with any number of blanks. */
+        bool is_typed = is_blank(*separator) && key < tier &&
+                        tier == cells.filled[cells.filled_count - 1] &&
+                        (*separator == ' ' || cells.filled_count == 2);
+        if (!is_typed && *separator == ' ')
+            return false;
+        rows->separator = (char)(is_typed ? '\0' : *separator);
+        rows->key_column = key;
+        rows->tier_column = tier;
+        return true;
+    }
+    return false;
+}
+
+/* ---- A row ----------------------------------------------------------------------------------- */
+
+static ration_status read_columns(const struct tiers_rows *rows, const char *line, char *room,
+                                  struct row *row, ration_error *error)
+{
+    struct cells cells;
+    if (!split(line, rows->separator, room, &cells))
+        return fail(error, RATION_INVALID, "a quote is not closed; a cell stays on one line");
+    if (rows->tier_column >= cells.count || *cells.texts[rows->tier_column] == '\0')
+        return RATION_OK;
+    row->key = rows->key_column < cells.count ? cells.texts[rows->key_column] : "";
+    row->tier = tier_in(rows, cells.texts[rows->tier_column]);
+    if (row->tier == NULL)
+        return fail_no_such_tier(rows->policy, cells.texts[rows->tier_column], error);
+    return RATION_OK;
+}
+
+/* Without a header, the key and the tier are the first two cells. */
+static bool read_cells(const struct tiers_rows *rows, const char *line, char *room, struct row *row)
+{
+    for (const char *separator = SEPARATORS; *separator != '\0'; separator++) {
+        struct cells cells;
+        if (!split(line, *separator, room, &cells) || cells.filled_count < 2)
+            continue;
+        *row =
+            (struct row){cells.texts[cells.filled[0]], tier_in(rows, cells.texts[cells.filled[1]])};
+        if (row->tier != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* "abc: pro" and "abc = pro" would list a value that no client sends. */
+static bool ends_in_a_separator(const char *key)
+{
+    size_t len = strlen(key);
+    return len > 0 && (strchr(",;:", key[len - 1]) != NULL ||
+                       (len >= 2 && key[len - 1] == '=' && is_blank(key[len - 2])));
+}
+
+/* The last word is the tier. */
+static ration_status read_words(const struct tiers_rows *rows, const char *line, char *room,
+                                struct row *row, ration_error *error)
+{
+    memcpy(room, line, strlen(line) + 1);
+    room = trim(room);
+    *find_comment(room, "#") = '\0';
+    char *name = cut_last_word(trim(room));
+    if (name == NULL && strpbrk(room, SEPARATORS) == NULL)
+        return fail(error, RATION_INVALID,
+                    "the line has one word; write a key, a space and a tier, as in 10.0.0.0/8 pro");
+    row->tier = name != NULL ? tier_in(rows, name) : NULL;
+    if (row->tier == NULL) {
+        for (name = name != NULL ? name : room; strpbrk(name, SEPARATORS) != NULL;)
+            name = strpbrk(name, SEPARATORS) + 1;
+        return fail_no_such_tier(rows->policy, unquote(name), error);
+    }
+    char *written = trim(room);
+    row->key = unquote(written);
+    if (row->key == written && ends_in_a_separator(written))
+        return fail(error, RATION_INVALID,
+                    "spaces, a comma or a semicolon part a key from its tier; remove the %c, or "
+                    "put the key in quotes",
+                    written[strlen(written) - 1]);
+    return RATION_OK;
+}
+
+static ration_status read_line(struct tiers_rows *rows, const char *line, struct row *row,
+                               ration_error *error)
+{
+    char *room = buffer_room(&rows->cells, strlen(line) + 1);
+    if (room == NULL)
+        return fail_no_memory(error);
+    bool has_columns = rows->separator != '\0' && strchr(line, rows->separator) != NULL;
+    ration_status status = has_columns ? read_columns(rows, line, room, row, error)
+                                       : read_words(rows, line, room, row, error);
+    if (status == RATION_OK || (!has_columns && read_cells(rows, line, room, row)))
+        return RATION_OK;
+    row->key = NULL;
+    /* Files that were joined end to end have a header each. */
+    bool may_be_header = !rows->has_begun || rows->key_column != rows->tier_column;
+    return may_be_header && read_header(rows, line, room) ? RATION_OK : status;
+}
+
+static bool lists_nobody(const char *line)
+{
+    const char *first = line + strspn(line, " \t");
+    return *first == '#' || line[strspn(line, SEPARATORS " \"")] == '\0';
+}
+
+ration_status tiers_rows_next(struct tiers_rows *rows, const char **key, const ration_policy **tier,
+                              ration_error *error)
+{
+    /* A line that cannot be read is a fault, unless it turns out to be a title above the header. */
+    int faulty_line = 0;
+    ration_status status = RATION_OK;
+    struct row row = {0};
+    for (char *line; row.key == NULL && (line = next_row(&rows->rest)) != NULL;) {
+        rows->line++;
+        use_plain_spaces(line);
+        if (lists_nobody(line))
+            continue;
+        ration_status own = read_line(rows, line, &row, faulty_line == 0 ? error : NULL);
+        if (own != RATION_OK && faulty_line == 0) {
+            faulty_line = rows->line;
+            status = own;
+        }
+        if (own != RATION_OK && (rows->has_begun || rows->line > MAX_TITLE_LINES))
+            break;
+        if (own == RATION_OK && row.key == NULL) {
+            faulty_line = 0;
+            status = RATION_OK;
+        }
+        rows->has_begun |= own == RATION_OK;
+    }
+    rows->line = faulty_line != 0 ? faulty_line : rows->line;
+    *key = row.key;
+    *tier = row.tier;
+    if (status == RATION_OK && row.key != NULL && *row.key == '\0')
+        return fail(error, RATION_INVALID, "the key is empty");
+    return status;
+}
