@@ -5,8 +5,7 @@ endif()
 add_executable(holder holder.c)
 target_link_libraries(holder PRIVATE ration_static)
 
-ration_c_test(serve_top SOURCES top.c ${PROJECT_SOURCE_DIR}/server/core/top.c LABELS sanitize)
-target_include_directories(test_serve_top PRIVATE ${PROJECT_SOURCE_DIR})
+ration_c_test(serve_tally SOURCES tally.c LABELS sanitize)
 
 ration_python_test(serve_auth test_auth.py LABELS sanitize threads)
 ration_python_test(serve_api test_api.py LABELS sanitize)
