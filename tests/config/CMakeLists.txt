@@ -1,4 +1,4 @@
-foreach(name policy_file check match keys tiers response_headers)
+foreach(name policy_file check match keys secrets tiers response_headers pause)
     ration_c_test(${name} SOURCES test_${name}.c fixture.c LABELS sanitize)
 endforeach()
 ration_c_test(address SOURCES test_address.c LABELS sanitize)

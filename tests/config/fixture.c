@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "http/http.h"
+
 ration_config *config;
 ration_match *match;
 
@@ -62,7 +64,7 @@ char *repeated(const char *start, const char *piece, size_t count, const char *e
     return text;
 }
 
-static size_t split_headers(const char *lines, ration_header *headers, size_t most)
+size_t split_headers(const char *lines, ration_header *headers, size_t most)
 {
     size_t count = 0;
     while (lines != NULL && *lines != '\0') {
@@ -76,16 +78,35 @@ static size_t split_headers(const char *lines, ration_header *headers, size_t mo
     return count;
 }
 
+static ration_http_request request;
+
+static const char *variable(void *context, const char *name, size_t *len)
+{
+    (void)context;
+    for (size_t i = 0; i < request.header_count; i++) {
+        const ration_header *header = &request.headers[i];
+        *len = header->value_len - 1;
+        if (span_is(span_at(header->name, header->name_len), name))
+            return header->value + 1;
+    }
+    return NULL;
+}
+
 ration_status try_match(struct sent sent)
 {
     static ration_header headers[1000];
-    ration_http_request request = {.method = sent.method,
-                                   .host = sent.host,
-                                   .target = sent.target,
-                                   .headers = headers,
-                                   .header_count =
-                                       split_headers(sent.headers, headers, COUNT(headers)),
-                                   .flags = sent.forwarded ? RATION_FORWARDED : 0};
+    request =
+        (ration_http_request){.method = sent.method,
+                              .host = sent.host,
+                              .target = sent.target,
+                              .headers = headers,
+                              .header_count = split_headers(sent.headers, headers, COUNT(headers)),
+                              .flags = sent.forwarded ? RATION_FORWARDED : 0,
+                              .key = sent.key,
+                              .key_len = span_len(span_of(sent.key)),
+                              .tier = sent.tier,
+                              .mount = sent.mount,
+                              .variable = sent.has_variables ? variable : NULL};
     const char *peer = sent.peer != NULL ? sent.peer : "192.0.2.7";
     assert_ok(ration_address_parse(peer, strlen(peer), &request.peer, &test_error));
     ration_match_free(match);
@@ -107,20 +128,50 @@ const char *policies_for(struct sent sent)
     FILE *out = begin_listing(sent);
     for (size_t i = 0; i < match->count; i++) {
         const ration_policy *policy = match->requests[i].policy;
-        fprintf(out, "%s%s", i > 0 ? " " : "", ration_policy_name(policy));
-        if (ration_policy_tier_name(policy) != NULL)
-            fprintf(out, "(%s)", ration_policy_tier_name(policy));
+        fprintf(out, "%s%s", i > 0 ? " " : "", ration_policy_describe(policy)->name);
+        if (ration_policy_describe(policy)->tier != NULL)
+            fprintf(out, "(%s)", ration_policy_describe(policy)->tier);
     }
     assert_int_equal(fclose(out), 0);
     return listing;
 }
 
-const char *keys_for(struct sent sent)
+const char *stored_keys_for(struct sent sent)
 {
     FILE *out = begin_listing(sent);
     for (size_t i = 0; i < match->count; i++)
         fprintf(out, "%s%.*s", i > 0 ? " | " : "", (int)match->requests[i].key_len,
                 (const char *)match->requests[i].key);
+    assert_int_equal(fclose(out), 0);
+    return listing;
+}
+
+/* An operator who gives either form of a key reaches the request's count. */
+static void assert_forms_agree(const struct matched_key *key)
+{
+    char stored[RATION_MAX_KEY_LEN];
+    assert_int_equal(key_as_stored(key->policy, key->key, key->key_len, stored), 0);
+    if (key->former_key == NULL || memcmp(key->former_key, "digest:", 7) == 0)
+        return;
+    assert_int_equal(key_as_stored(key->policy, key->former_key, key->former_key_len, stored),
+                     key->key_len);
+    assert_memory_equal(stored, key->key, key->key_len);
+}
+
+const char *keys_for(struct sent sent)
+{
+    FILE *out = begin_listing(sent);
+    struct matched matched;
+    assert_ok(http_match(config, sent.policy != NULL ? policy_named(sent.policy) : NULL, &request,
+                         &matched, &test_error));
+    for (const struct matched_key *key = matched.keys; key < matched.keys + matched.count; key++) {
+        assert_forms_agree(key);
+        bool has_former = key->former_key != NULL;
+        fprintf(out, "%s%.*s", key > matched.keys ? " | " : "",
+                (int)(has_former ? key->former_key_len : key->key_len),
+                has_former ? key->former_key : key->key);
+    }
+    matched_free(&matched);
     assert_int_equal(fclose(out), 0);
     return listing;
 }

@@ -27,6 +27,9 @@ const char *write_file(const char *path, const char *text);
 /* `start`, then `count` times `piece` with its number for any %zu, then `end`. For free(). */
 char *repeated(const char *start, const char *piece, size_t count, const char *end);
 
+/* Of lines of "Name: value". */
+size_t split_headers(const char *lines, ration_header *headers, size_t most);
+
 /* Whatever is left out is not known, but the peer is then 192.0.2.7. */
 struct sent {
     const char *method;
@@ -36,14 +39,20 @@ struct sent {
     const char *headers; /* lines of "Name: value" */
     const char *policy;
     bool forwarded;
+    const char *key;
+    const char *tier;
+    const char *mount;
+    bool has_variables; /* each is the header of its name */
 };
 
 ration_status try_match(struct sent sent);
 /* The names of the policies that apply, with spaces between: "api(pro) visitor". */
 const char *policies_for(struct sent sent);
-/* Their keys, with " | " between. */
+/* Their keys, with " | " between: as they are stored, and in the plain text of earlier formats. */
+const char *stored_keys_for(struct sent sent);
 const char *keys_for(struct sent sent);
 #define POLICIES(...) policies_for((struct sent){__VA_ARGS__})
+#define STORED(...) stored_keys_for((struct sent){__VA_ARGS__})
 #define KEYS(...) keys_for((struct sent){__VA_ARGS__})
 #define TRY_MATCH(...) try_match((struct sent){__VA_ARGS__})
 

@@ -65,6 +65,9 @@ static void what_is_unlikely_to_be_meant_is_warned_of(void **state)
         {API "match = PSOT /a\n", "the method PSOT"},
         {API "match = api/v1/*\n", "for the host api; if that is part of the path"},
         {API "match = /a/*, GET /b\nskip = /*\n", "skips all that it matches"},
+        {API "match = /.*\n", "write /* for every path"},
+        {API "match = /users/[0-9]+\n", "looks like a regular expression"},
+        {API "match = .example.com/*\n", "*.example.com for subdomains"},
         {API "tiers = /dev/null\n", "lists nobody"},
         {API "key = global\npenalty = 1h\n", "blocks everybody"},
         {API "penalty = 1m, 1h\npenalty_memory = 0\n", "only the penalty's first step"},
@@ -89,7 +92,7 @@ static int load_as_an_application(void *path)
         return 1;
     assert_error(check(text_of(API "[server]\ntoken_file = %s\n", (const char *)path)),
                  RATION_INVALID, "this user may not read");
-    assert_int_equal(strlen(ration_config_server(config)->token), 32);
+    assert_int_equal(strlen(ration_config_describe(config)->server.token), 32);
     return forget_config(NULL);
 }
 

@@ -166,6 +166,108 @@ static void the_client_is_read_from_the_address_header_of_a_trusted_proxy(void *
         "127.0.0.1");
 }
 
+static void ipv4_clients_are_grouped_by_a_prefix_too(void **state)
+{
+    (void)state;
+    assert_ok(try_parse(API "match = /*\n[policy b]\nlimits = 1/s\nmatch = /*\nipv4_prefix = 24\n"
+                            "[server]\nipv4_prefix = /31\n"));
+    assert_string_equal(KEYS(.target = "/"), "192.0.2.6/31 | 192.0.2.0/24");
+    assert_string_equal(KEYS(.peer = "64:ff9b::192.0.2.9", .policy = "b"), "192.0.2.0/24");
+    assert_string_equal(KEYS(.peer = "2001:db8::1", .policy = "b"), "2001:db8::/64");
+}
+
+static void an_alias_of_a_path_has_no_budget_of_its_own(void **state)
+{
+    (void)state;
+    assert_ok(try_parse(API "match = POST /login, /wp-login.php, /files/*\nkey = path\n"));
+    static const char *const keys[][2] = {{"/login.json", "path:/login"},
+                                          {"/index.php/login.xyz", "path:/login"},
+                                          {"/wp-login.php/7", "path:/wp-login.php"},
+                                          {"/files/a.pdf", "path:/files/a.pdf"}};
+    for (size_t i = 0; i < COUNT(keys); i++)
+        assert_string_equal(KEYS("POST", .target = keys[i][0]), keys[i][1]);
+}
+
+static void long_keys_of_several_policies_are_all_kept_whole(void **state)
+{
+    (void)state;
+    char *policies =
+        repeated("", "[policy p%zu]\nlimits = 1/s\nmatch = /*\nkey = header:K\n", 4, "");
+    char *header = repeated("K: ", "x", 1500, "");
+    char *keys = repeated("", text_of("header:%s | ", header + 3), 4, "");
+    keys[strlen(keys) - 3] = '\0';
+    assert_ok(try_parse(policies));
+    assert_string_equal(keys_of_headers(header), keys);
+    free(keys);
+    free(header);
+    free(policies);
+}
+
+static const char *behind_proxy(const char *headers)
+{
+    return KEYS(.target = "/", .peer = "127.0.0.1", .headers = headers);
+}
+
+static void each_address_header_is_read_in_its_own_form(void **state)
+{
+    (void)state;
+    static const char *const forms[][3] = {
+        {"CloudFront-Viewer-Address", "2001:db8:1::9:50001", "2001:db8:1::9"},
+        {"CloudFront-Viewer-Address", "2001:db8:1::9:443", "2001:db8:1::9"},
+        {"CloudFront-Viewer-Address", "2001:db8:1:2:3:4:5:6:443", "2001:db8:1:2:3:4:5:6"},
+        {"CloudFront-Viewer-Address", "[2001:db8::9]:443", "2001:db8::9"},
+        {"CloudFront-Viewer-Address", "192.0.2.9:50001", "192.0.2.9"},
+        {"X-Real-IP", "2001:db8:1::9:50001", "2001:db8:1::9"},
+        {"X-Real-IP", "2001:db8:1::9:443", "2001:db8:1::9:443"},
+        {"X-Forwarded-For", "192.0.2.9, unix:", "192.0.2.9"},
+        {"X-Forwarded-For", "\"junk, 192.0.2.9", "192.0.2.9"},
+        {"Forwarded", "for=192.0.2.9", "192.0.2.9"},
+        {"Forwarded", "proto=https;For=\"[2001:db8::9]:4711\";by=10.0.0.1", "2001:db8::9"},
+        {"Forwarded", "for=192.0.2.1, for=\"192.0.2.9:_a\", for=127.0.0.2", "192.0.2.9"},
+        {"Forwarded", "for=192.0.2.1\nforwarded: for=192.0.2.9", "192.0.2.9"},
+        {"Forwarded", "for=192.0.2.1;a=\", for=192.0.2.9", "192.0.2.9"},
+        {"Forwarded", "for=192.0.2.9;host=\"a\\\",for=192.0.2.1;b\"", "192.0.2.9"},
+    };
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        keyed_by(text_of("ip\nipv6_prefix = 128\n[server]\naddress_header = %s", forms[i][0]));
+        assert_string_equal(behind_proxy(text_of("%s: %s", forms[i][0], forms[i][1])), forms[i][2]);
+    }
+}
+
+static void a_number_of_proxies_is_trusted_whoever_they_are(void **state)
+{
+    (void)state;
+    keyed_by("ip\n[server]\ntrusted_proxies = 2");
+    static const char *const lists[][2] = {{"192.0.2.1, 192.0.2.2, 192.0.2.3", "192.0.2.2"},
+                                           {"junk, 127.0.0.9\nX-Forwarded-For: ::1", "127.0.0.9"},
+                                           {"192.0.2.3", "192.0.2.3"},
+                                           {"", "192.0.2.7"}};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        assert_string_equal(keys_of_headers(text_of("X-Forwarded-For: %s", lists[i][0])),
+                            lists[i][1]);
+    assert_string_equal(KEYS(.forwarded = true, .headers = "X-Forwarded-Uri: /"), "192.0.2.7");
+    keyed_by("ip\n[server]\ntrusted_proxies = 0");
+    assert_string_equal(behind_proxy("X-Forwarded-For: 192.0.2.1"), "127.0.0.1");
+}
+
+static void a_proxys_header_that_cannot_be_read_is_an_error_and_no_shared_budget(void **state)
+{
+    (void)state;
+    static const char *const faults[][2] = {{"X-Forwarded-For", "unknown"},
+                                            {"X-Forwarded-For", "192.0.2.9,"},
+                                            {"X-Forwarded-For", "192.0.2.9, a.example, ::1"},
+                                            {"Forwarded", "for=_hidden"},
+                                            {"Forwarded", "for=192.0.2.9, proto=https"},
+                                            {"Forwarded", "for=192.0.2.9;for=192.0.2.1"}};
+    for (size_t i = 0; i < COUNT(faults); i++) {
+        keyed_by(text_of("ip\nexempt = 127.0.0.1\n[server]\naddress_header = %s", faults[i][0]));
+        const char *header = text_of("%s: %s", faults[i][0], faults[i][1]);
+        assert_error(TRY_MATCH(.target = "/", .peer = "127.0.0.1", .headers = header),
+                     RATION_INVALID, "where the client's address belongs");
+        assert_string_equal(keys_of_headers(header), "192.0.2.7");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +281,12 @@ int main(void)
         TEST(each_policy_groups_ipv6_clients_by_its_own_prefix),
         TEST(a_translated_client_is_its_ipv4_address_but_is_never_a_proxy),
         TEST(the_client_is_read_from_the_address_header_of_a_trusted_proxy),
+        TEST(ipv4_clients_are_grouped_by_a_prefix_too),
+        TEST(an_alias_of_a_path_has_no_budget_of_its_own),
+        TEST(long_keys_of_several_policies_are_all_kept_whole),
+        TEST(each_address_header_is_read_in_its_own_form),
+        TEST(a_number_of_proxies_is_trusted_whoever_they_are),
+        TEST(a_proxys_header_that_cannot_be_read_is_an_error_and_no_shared_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -74,6 +74,13 @@ static void no_spelling_escapes_a_match(void **state)
         "http://other/login",
         "HTTPS://a:b@other:1/login?c",
         "http:/login",
+        "/login.json",
+        "/login.css",
+        "/login.JSON/?a",
+        "/index.php/login",
+        "/app_dev.php//login.xml",
+        "/index%2Ephp%2Flogin",
+        "/login/index.php",
         "/password/..",
         "/password/%2e%2e",
         "/a/../password/%2e%2e",
@@ -94,7 +101,8 @@ static void no_spelling_sneaks_into_a_skip(void **state)
         "/static/..%00/a",      "/static/..%20/a",  "/static/a#/../../b",
         "/a/../static/b",       "/a?/static/b",     "/a#/../static/b",
         "/a;/../static/b",      "/static\\a",       "/static/a;%2F..%2F..%2Fb",
-        "http://static/a",      "/%2573tatic/a",
+        "http://static/a",      "/%2573tatic/a",    "/index.php/static/a",
+        "/static.php",          "/static.php/a",
     };
     assert_ok(try_parse(SHOP));
     assert_each_meets("visitor", "GET", targets, COUNT(targets));
@@ -197,7 +205,7 @@ static void exempt_clients_and_shadow_policies_are_marked(void **state)
     assert_int_equal(match->requests[0].on_failure, RATION_ON_FAILURE_UNSET);
 }
 
-static void too_many_policies_or_readings_are_an_error(void **state)
+static void too_many_policies_or_bytes_are_an_error(void **state)
 {
     (void)state;
     char *text = repeated("", "[policy p%zu]\nlimits = 1/s\nmatch = /*\n", RATION_MAX_REQUESTS,
@@ -206,12 +214,12 @@ static void too_many_policies_or_readings_are_an_error(void **state)
     assert_ok(TRY_MATCH(.target = "/b"));
     assert_int_equal(match->count, RATION_MAX_REQUESTS);
     assert_error(TRY_MATCH(.target = "/a"), RATION_INVALID, "more than 32 policies");
-    char *plain = repeated("", "/page%zu", 7000, "");
-    char *odd = repeated("/%2f%2e#", "/page%zu", 7000, "");
-    assert_ok(TRY_MATCH(.target = plain));
-    assert_error(TRY_MATCH(.target = odd), RATION_INVALID, "too long for all the ways");
-    free(odd);
-    free(plain);
+    char *longest = repeated("", "/", 128 << 10, "");
+    char *longer = repeated("/", "/", 128 << 10, "");
+    assert_ok(TRY_MATCH(.target = longest));
+    assert_error(TRY_MATCH(.target = longer), RATION_INVALID, "the most is 131072");
+    free(longer);
+    free(longest);
     free(text);
 }
 
@@ -264,6 +272,151 @@ static void patterns_fit_what_fnmatch_says_they_do(void **state)
     }
 }
 
+struct meeting {
+    const char *method, *target, *policies;
+};
+
+static void assert_meetings(const struct meeting *meetings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_each_meets(meetings[i].policies, meetings[i].method, &meetings[i].target, 1);
+}
+
+static void a_script_or_a_format_in_a_path_escapes_no_match_and_spoils_no_skip(void **state)
+{
+    (void)state;
+    assert_ok(try_parse("[policy wp]\nlimits = 1/s\nmatch = POST /wp-login.php\n"
+                        "[policy search]\nlimits = 1/s\nmatch = /search\n"
+                        "[policy site]\nlimits = 1/s\nmatch = /*\n"
+                        "skip = /*.css, /hook.json, /index.php/health\n"));
+    static const struct meeting meetings[] = {
+        {"POST", "/wp-login.php/x", "wp site"},
+        {"POST", "/wp-login.php/x/y.css", "wp site"},
+        {"POST", "/wp-login.phpx", "site"},
+        {"GET", "/search.json", "search site"},
+        {"GET", "/index.php/search", "search site"},
+        {"GET", "/search.css", ""},
+        {"HEAD", "/search.js", "site"},
+        {"GET", "/search.min.json", "site"},
+        {"GET", "/search.d/a", "site"},
+        {"POST", "/search.css", "search"},
+        {"POST", "/hook.json", ""},
+        {"GET", "/index.php/health", ""},
+    };
+    assert_meetings(meetings, COUNT(meetings));
+}
+
+static void a_query_in_a_pattern_asks_for_its_parameters_in_any_order(void **state)
+{
+    (void)state;
+    assert_ok(try_parse("[policy search]\nlimits = 1/s\nmatch = /?s=*\n"
+                        "[policy login]\nlimits = 1/s\nmatch = /*?do=log+in&user\n"
+                        "[policy feed]\nlimits = 1/s\nmatch = /feed\nskip = /feed?as=rss\n"));
+    static const struct meeting meetings[] = {
+        {"GET", "/?s=cats", "search"},
+        {"GET", "/?a=1&%73=", "search"},
+        {"GET", "/?a=1;+S[]=x", "search"},
+        {"GET", "/index.php?s=cats", "search"},
+        {"GET", "/", ""},
+        {"GET", "/?posts=1&s2=1&a=s=1", ""},
+        {"GET", "/page?s=cats", ""},
+        {"GET", "/a?user=1&do=no&do=LOG%20in", "login"},
+        {"GET", "/a?do=log+in", ""},
+        {"GET", "/a?do=log+inx&user", ""},
+        {"GET", "/feed?a=1&as=rss", ""},
+        {"GET", "/feed?as=rss&as=html", "feed"},
+        {"GET", "/feed?AS=rss", "feed"},
+        {"GET", "/feed?a=1;as=rss", "feed"},
+        {"GET", "/feed?a#&as=rss", "feed"},
+    };
+    assert_meetings(meetings, COUNT(meetings));
+}
+
+static void match_header_narrows_a_policy_to_any_of_its_values(void **state)
+{
+    (void)state;
+    assert_ok(try_parse(API "match = /a\nmatch_header = User-Agent: *bot*, User-Agent: *spider*\n"
+                            "[policy bare]\nlimits = 1/s\nmatch_header = User-Agent:, curl/*\n"));
+    static const char *const agents[][2] = {
+        {"user-agent: Mozilla/5.0 (compatible; GoogleBot/2.1)", "api"},
+        {"User-Agent: Firefox\nUser-Agent: Spider", "api"},
+        {"User-Agent: Firefox\nReferer: bot", ""},
+        {"User-Agent: curl/8", "bare"},
+        {"User-Agent: ", "bare"},
+        {"", "bare"},
+    };
+    for (size_t i = 0; i < COUNT(agents); i++)
+        assert_string_equal(POLICIES(.target = "/a", .headers = agents[i][0]), agents[i][1]);
+    assert_string_equal(POLICIES(.target = "/b", .headers = "User-Agent: bot"), "");
+}
+
+static void a_dot_and_a_star_mean_everything_after_a_name_and_dot_files_at_the_top(void **state)
+{
+    (void)state;
+    assert_ok(
+        try_parse(API "match = /api/.*\n[policy dots]\nlimits = 1/s\nmatch = /.*, /a/%2E*\n"));
+    static const struct meeting meetings[] = {{"GET", "/api/users/7", "api"},
+                                              {"GET", "/apix", ""},
+                                              {"GET", "/.env", "dots"},
+                                              {"GET", "/a/.git", "dots"},
+                                              {"GET", "/a/b", ""}};
+    assert_meetings(meetings, COUNT(meetings));
+}
+
+static void a_mount_prefix_turns_no_pattern_off(void **state)
+{
+    (void)state;
+    assert_ok(try_parse("[policy inner]\nlimits = 1/s\nmatch = POST /login\n"
+                        "[policy whole]\nlimits = 1/s\nmatch = POST /api/login\n"
+                        "[policy site]\nlimits = 1/s\nmatch = /*\nskip = /static/*, /api/up\n"));
+    static const char *const mounts[] = {"/api", "/API/", "api"};
+    static const char *const paths[][2] = {{"/api/login", "inner whole site"},
+                                           {"/api/login.json", "inner whole site"},
+                                           {"/login", "inner whole site"},
+                                           {"/apix/login", "site"},
+                                           {"/api/static/a", ""},
+                                           {"/api/up", ""},
+                                           {"/api", "site"}};
+    for (size_t m = 0; m < COUNT(mounts); m++)
+        for (size_t i = 0; i < COUNT(paths); i++)
+            assert_string_equal(POLICIES("POST", .target = paths[i][0], .mount = mounts[m]),
+                                paths[i][1]);
+    assert_string_equal(POLICIES("POST", .target = "/api/login", .mount = "/"), "whole site");
+}
+
+static void a_long_path_is_served_however_odd_and_still_escapes_nothing(void **state)
+{
+    (void)state;
+    assert_ok(try_parse(SHOP));
+    char *ordinary = repeated("/static/100%25", "%%E4%%B8%%AD", 900, "");
+    char *odd = repeated("/static/%25%32f;%2e\\ #%00", "/a%zu", 1500, "");
+    char *hiding = repeated("/", "a;%%2F%%2e.\\#%%2525/../", 390, "%256cogin");
+    assert_string_equal(POLICIES("POST", WWW, .target = ordinary), "");
+    assert_string_equal(POLICIES("POST", WWW, .target = odd), "visitor");
+    assert_string_equal(POLICIES("POST", WWW, .target = hiding), "login visitor");
+    free(hiding);
+    free(odd);
+    free(ordinary);
+}
+
+static void the_servers_exempt_holds_for_every_policy(void **state)
+{
+    (void)state;
+    assert_ok(try_parse(SHOP "[server]\nexempt = 192.0.2.0/24\n"));
+    assert_string_equal(POLICIES("POST", WWW, .target = "/login"), "");
+    assert_int_equal(match->exempt_count, 2);
+    assert_string_equal(POLICIES(.policy = "named"), "");
+    assert_string_equal(POLICIES("POST", WWW, "/login", .peer = "192.0.3.1"), "login visitor");
+}
+
+static void a_policy_that_counts_responses_is_not_matched_for_a_caller_who_has_none(void **state)
+{
+    (void)state;
+    assert_ok(try_parse(API "match = /a\ncount = 404\n"));
+    assert_error(TRY_MATCH(.target = "/a"), RATION_INVALID, "ration_group_match()");
+    assert_string_equal(POLICIES(.target = "/b"), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -276,9 +429,17 @@ int main(void)
         TEST(a_gateway_is_believed_only_if_it_is_trusted),
         TEST(a_request_without_one_path_is_an_error),
         TEST(exempt_clients_and_shadow_policies_are_marked),
-        TEST(too_many_policies_or_readings_are_an_error),
+        TEST(too_many_policies_or_bytes_are_an_error),
         TEST(one_of_very_many_patterns_is_found),
         TEST(patterns_fit_what_fnmatch_says_they_do),
+        TEST(a_script_or_a_format_in_a_path_escapes_no_match_and_spoils_no_skip),
+        TEST(a_query_in_a_pattern_asks_for_its_parameters_in_any_order),
+        TEST(match_header_narrows_a_policy_to_any_of_its_values),
+        TEST(a_dot_and_a_star_mean_everything_after_a_name_and_dot_files_at_the_top),
+        TEST(a_mount_prefix_turns_no_pattern_off),
+        TEST(a_long_path_is_served_however_odd_and_still_escapes_nothing),
+        TEST(the_servers_exempt_holds_for_every_policy),
+        TEST(a_policy_that_counts_responses_is_not_matched_for_a_caller_who_has_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

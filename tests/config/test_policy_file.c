@@ -8,54 +8,62 @@
 static void every_setting_is_read_and_written_back(void **state)
 {
     (void)state;
-    static const char text[] = "[store]\n"
-                               "url = redis://cache:6380/2?prefix=shop:\n"
-                               "on_failure = accept\n"
-                               "\n[policy api]\n"
-                               "limits = 100/min, 1000/h sliding, 50/s bucket burst=100\n"
-                               "wait = 100ms\n"
-                               "shadow = true\n"
-                               "on_failure = refuse\n"
-                               "penalty = 1min, 10min, 1h\n"
-                               "penalty_memory = 2d\n"
-                               "match = POST /login, *.example.com/v1/*, /caf%C3%A9\n"
-                               "skip = OPTIONS /*, /\n"
-                               "key = header:X-Api-Key+query:id+ip+host+path+method+global\n"
-                               "exempt = 10.0.0.0/8, 192.0.2.7, 2001:db8::/32\n"
-                               "ipv6_prefix = 48\n"
-                               "tier.pro = 1000/min, 9/s sliding\n"
-                               "tier.partner = unlimited\n"
-                               "tier.abuser = deny\n"
-                               "tiers = /dev/null\n"
-                               "\n[server]\n"
-                               "listen = [::1]:9000\n"
-                               "token = ***\n"
-                               "trusted_proxies = 172.16.0.0/12\n"
-                               "address_header = CF-Connecting-IP\n"
-                               "ipv6_prefix = 56\n"
-                               "workers = 3\n"
-                               "max_connections = 77\n"
-                               "idle_timeout = 5s\n"
-                               "headers = x-ratelimit\n";
+    static const char text[] =
+        "[store]\n"
+        "url = redis://cache:6380/2?prefix=shop:\n"
+        "on_failure = accept\n"
+        "\n[policy api]\n"
+        "limits = 100/min, 1000/h sliding, 50/s bucket burst=100\n"
+        "wait = 100ms\n"
+        "shadow = true\n"
+        "on_failure = refuse\n"
+        "penalty = 1min, 10min, 1h\n"
+        "penalty_memory = 2d\n"
+        "match = POST /login, *.example.com/v1/*, /caf%C3%A9, /?s=*&a%26=%2C, /a/%2E*\n"
+        "skip = OPTIONS /*, /\n"
+        "match_header = User-Agent: *bot*, Accept:\n"
+        "refund = 2xx, 301, 302, 500-504\n"
+        "key = header:X-Api-Key+query:id+ip+host+path+method+global+cookie:s\n"
+        "exempt = 10.0.0.0/8, 192.0.2.7, 2001:db8::/32\n"
+        "ipv4_prefix = 24\n"
+        "ipv6_prefix = 48\n"
+        "tier.pro = 1000/min, 9/s sliding\n"
+        "tier.partner = unlimited\n"
+        "tier.abuser = deny\n"
+        "tiers = /dev/null\n"
+        "\n[server]\n"
+        "listen = [::1]:9000\n"
+        "token = ***\n"
+        "trusted_proxies = 172.16.0.0/12\n"
+        "address_header = CF-Connecting-IP\n"
+        "exempt = 198.51.100.0/24\n"
+        "ipv4_prefix = 30\n"
+        "ipv6_prefix = 56\n"
+        "access_log = /var/log/a.log\n"
+        "log_format = $remote_addr \"$request\" $status\n"
+        "workers = 3\n"
+        "max_connections = 77\n"
+        "idle_timeout = 5s\n"
+        "headers = x-ratelimit\n";
     assert_string_equal(understood(text), text);
 
-    assert_string_equal(ration_config_store_url(config), "redis://cache:6380/2?prefix=shop:");
+    assert_string_equal(ration_config_describe(config)->store_url,
+                        "redis://cache:6380/2?prefix=shop:");
     const ration_policy *api = policy_named("api");
-    size_t count;
-    const ration_rule *rules = ration_policy_rules(api, &count);
-    assert_int_equal(count, 3);
+    const ration_rule *rules = ration_policy_describe(api)->rules;
+    assert_int_equal(ration_policy_describe(api)->rule_count, 3);
     assert_memory_equal(&rules[1], rule_of("1000/h sliding"), sizeof *rules);
     assert_int_equal(ration_policy_request(api, "k", 1).wait_us, 100 * RATION_MILLISECOND);
-    assert_true(ration_policy_is_shadow(api));
-    assert_string_equal(ration_policy_key_header(api), "X-Api-Key");
-    assert_int_equal(ration_policy_ipv6_prefix(api), 48);
-    assert_string_equal(ration_policy_key(api),
-                        "header:X-Api-Key+query:id+ip+host+path+method+global");
-    assert_true(ration_policy_has_match(api));
+    assert_true(ration_policy_describe(api)->shadow);
+    assert_string_equal(ration_policy_describe(api)->key_parts[0].name, "X-Api-Key");
+    assert_int_equal(ration_policy_describe(api)->ipv6_prefix, 48);
+    assert_string_equal(ration_policy_describe(api)->key,
+                        "header:X-Api-Key+query:id+ip+host+path+method+global+cookie:s");
+    assert_true(ration_policy_describe(api)->has_match);
     assert_int_equal(api->penalty.step_count, 3);
     assert_int_equal(api->penalty.steps_us[1], 10 * RATION_MINUTE);
     assert_int_equal(api->penalty.memory_us, 2 * RATION_DAY);
-    const ration_server_settings *server = ration_config_server(config);
+    const ration_server_settings *server = &ration_config_describe(config)->server;
     assert_string_equal(server->listen, "[::1]:9000");
     assert_int_equal(server->workers, 3);
     assert_int_equal(server->max_connections, 77);
@@ -74,20 +82,24 @@ static void what_is_left_out_has_its_default(void **state)
                                          "wait = 0s\n"
                                          "shadow = false\n"
                                          "# on_failure: as the store's URL says, else error\n"
-                                         "key = ip\n"
+                                         "# key: ip, unless middleware gives a key of its own\n"
                                          "exempt = none\n"
+                                         "ipv4_prefix = 32\n"
                                          "ipv6_prefix = 64\n"
                                          "\n[server]\n"
                                          "listen = 127.0.0.1:8429\n"
                                          "# token: none\n"
                                          "trusted_proxies = 127.0.0.0/8, ::1\n"
+                                         "address_header = X-Forwarded-For\n"
+                                         "exempt = none\n"
+                                         "ipv4_prefix = 32\n"
                                          "ipv6_prefix = 64\n"
                                          "workers = auto\n"
                                          "max_connections = 10000\n"
                                          "idle_timeout = 75s\n"
                                          "headers = ietf-11\n");
-    assert_null(ration_config_store_url(config));
-    assert_null(ration_config_server(config)->token);
+    assert_null(ration_config_describe(config)->store_url);
+    assert_null(ration_config_describe(config)->server.token);
 }
 
 static void policies_inherit_from_sections_that_come_after_them(void **state)
@@ -96,9 +108,9 @@ static void policies_inherit_from_sections_that_come_after_them(void **state)
     assert_ok(try_parse(API "[policy own]\nlimits = 1/s\non_failure = error\nipv6_prefix = 128\n"
                             "[server]\nipv6_prefix = /56\n[store]\non_failure = local\n"));
     assert_int_equal(policy_named("api")->on_failure, RATION_ON_FAILURE_LOCAL);
-    assert_int_equal(ration_policy_ipv6_prefix(policy_named("api")), 56);
+    assert_int_equal(ration_policy_describe(policy_named("api"))->ipv6_prefix, 56);
     assert_int_equal(policy_named("own")->on_failure, RATION_ON_FAILURE_ERROR);
-    assert_int_equal(ration_policy_ipv6_prefix(policy_named("own")), 128);
+    assert_int_equal(ration_policy_describe(policy_named("own"))->ipv6_prefix, 128);
 }
 
 static void a_file_as_people_save_it_means_the_same_as_a_clean_one(void **state)
@@ -191,18 +203,29 @@ static void a_fault_is_named_with_its_line(void **state)
         {API "match = /a /b\n", "put a comma between patterns"},
         {API "match = /a;/b\n", "put a comma between patterns"},
         {API "match = /a ; POST /b\n", "could be a comment or more of the list"},
-        {API "match = /search?q=*\n", "the query is never matched"},
+        {API "match = /logins?\n", "? starts the query"},
+        {API "match_header = *bot*\n", "is not NAME: VALUE"},
+        {API "match_header = User-Agent: bot|spider\n", "* is the only wildcard"},
+        {API "match_header = User-Agent: .*bot.*\n", "write *bot*"},
+        {API "match_header = A: b ; C: d\n", "could start a comment"},
+        {API "refund = success\n", "write 404, 4xx or 500-504"},
+        {API "count = 4x4\n", "is not a status"},
+        {API "count = 600\n", "is not a status"},
+        {API "count = 404-400\n", "is not a status"},
+        {API "count = 4040\n", "is not a status"},
+        {API "count = 401 ; 403\n", "could be a comment or more of the list"},
+        {API "refund = 2xx\ncount = 404\n", ":4: count: a policy either takes first"},
+        {API "count = 404\ntier.a = 3 concurrent\n", ":1: [policy api] has a count"},
+        {API "ipv4_prefix = 33\n", "from 1 to 32"},
+        {"[server]\ntrusted_proxies = 17\n", "from 0 to 16"},
         {API "match = /users/{id}\n", "* is the only wildcard"},
         {API "match = /users/:id\n", "* is the only wildcard"},
         {API "match = /login$\n", "* is the only wildcard"},
         {API "match = ^/login\n", "* as the only wildcard"},
         {API "skip = /a/../b\n", "or dot segments"},
         {API "key = ip+\n", "several joined by +"},
-        {API "key = cookie:id\n", "several joined by +"},
+        {API "key = cookie\n", "several joined by +"},
         {API "key = header:A + header:a\n", "has header:a twice"},
-        {"[policy a]\nmatch = /*\nlimits = 9 tokens/min\n",
-         ":1: [policy a] has a match, but a gateway cannot give a cost for 9 tokens/min"},
-        {API "tier.pro = 3 concurrent\nmatch = /*\n", "cannot release a lease"},
         {API "tier.pro = unlimted\n", ":3: tier.pro: \"unlimted\" is not understood; write limits"},
         {API "tier.pro = 1/s\nTier.PRO = 2/s\n", ":4: this tier is repeated from line 3"},
         {API "tier. = 1/s\n", "the tier has no name"},
@@ -210,7 +233,6 @@ static void a_fault_is_named_with_its_line(void **state)
         {API "tier = 1/s\n", "tier.NAME, tiers"},
         {API "tiers = customers.txt\n", "write an absolute path"},
         {"[server]\naddress_header = X Y\n", "is not the name of a header"},
-        {"[server]\naddress_header = Forwarded\n", "that holds bare addresses"},
         {"[server]\nlisten = unix:\n", "or unix:PATH"},
         {"[server]\nlisten = 8429\n", "is not HOST:PORT"},
         {"[server]\nlisten = ::1:8429\n", "is not HOST:PORT"},
@@ -254,10 +276,10 @@ static void comment_marks_inside_a_value_are_kept(void **state)
     };
     for (size_t i = 0; i < COUNT(tokens); i++) {
         assert_ok(try_parse(text_of("[server]\ntoken =%s\n", tokens[i][0])));
-        assert_string_equal(ration_config_server(config)->token, tokens[i][1]);
+        assert_string_equal(ration_config_describe(config)->server.token, tokens[i][1]);
     }
     assert_ok(try_parse("[store]\nurl = \"file:/a ;b #c\"\n"));
-    assert_string_equal(ration_config_store_url(config), "file:/a%20;b%20#c");
+    assert_string_equal(ration_config_describe(config)->store_url, "file:/a%20;b%20#c");
 }
 
 static void no_message_and_no_listing_shows_a_secret(void **state)
@@ -305,7 +327,7 @@ static void a_url_keeps_its_meaning(void **state)
     };
     for (size_t i = 0; i < COUNT(urls); i++) {
         assert_ok(try_parse(text_of("[store]\nurl = %s\n", urls[i])));
-        assert_string_equal(ration_config_store_url(config), urls[i]);
+        assert_string_equal(ration_config_describe(config)->store_url, urls[i]);
     }
 }
 
@@ -324,7 +346,8 @@ static void long_lines_and_names_are_read_whole(void **state)
     free(comment);
 
     assert_ok(try_parse(text_of("[policy %064d]\nlimits=1/s\n[policy %064d]\nlimits=1/s", 1, 2)));
-    assert_ptr_equal(policy_named(text_of("%064d", 2)), ration_config_policy_at(config, 1));
+    assert_ptr_equal(policy_named(text_of("%064d", 2)),
+                     ration_config_describe(config)->policies[1]);
     const ration_policy *policy;
     assert_error(ration_config_policy(config, text_of("%064d0", 2), &policy, &test_error),
                  RATION_INVALID, "there is no policy");
@@ -340,8 +363,8 @@ static void many_policies_are_found_by_name_and_keep_their_order(void **state)
     free(text);
     for (size_t i = 0; i < POLICY_COUNT; i++)
         assert_ptr_equal(policy_named(text_of("Tenant-%zu", i)),
-                         ration_config_policy_at(config, i));
-    assert_null(ration_config_policy_at(config, POLICY_COUNT));
+                         ration_config_describe(config)->policies[i]);
+    assert_int_equal(ration_config_describe(config)->policy_count, POLICY_COUNT);
 }
 
 static void a_relative_path_starts_at_the_real_directory_of_the_file(void **state)
@@ -361,7 +384,7 @@ static void a_relative_path_starts_at_the_real_directory_of_the_file(void **stat
         write_file(text_of("%s/50%% off?/shop.ini", root),
                    text_of("[store]\nurl = %s", urls[i][0]));
         assert_ok(try_load(text_of("%s/link.ini", root)));
-        assert_string_equal(ration_config_store_url(config), text_of(urls[i][1], root));
+        assert_string_equal(ration_config_describe(config)->store_url, text_of(urls[i][1], root));
     }
     free(root);
 }
@@ -396,6 +419,11 @@ static void values_as_people_type_them_are_listed_in_one_spelling(void **state)
         {"match = HTTPS://API.example.com.:8443/v1/*", "match = api.example.com/v1/*\n"},
         {"match = [::1]:80/%61%2c\u00e9 ; the rest", "match = [::1]/a%2C%C3%A9\n"},
         {"key = Header : X-Key + PATH", "key = header:X-Key+path\n"},
+        {"match = /api/.*, /a/.+/b, /x?Debug", "match = /api/*, /a/*/b, /x?Debug=*\n"},
+        {"match_header = user-agent:\"*Bot*\", *spider*",
+         "match = /*\nmatch_header = user-agent: *bot*, user-agent: *spider*\n"},
+        {"count = 40X 410;3xx, 200-299", "count = 2xx, 3xx, 400-410\n"},
+        {"[server]\ntrusted_proxies = 2", "trusted_proxies = 2\n"},
         {"penalty = 60s; 1 hour", "penalty = 1min, 1h\npenalty_memory = 1d\n"},
         {"TIER.Pro = Unlimited", "tier.pro = unlimited\n"},
         {"tier.a = 5/s; 100/h", "tier.a = 5/s, 100/h\n"},
@@ -423,8 +451,8 @@ static void settings_made_in_code_mean_what_their_lines_would(void **state)
     char page[4096];
     ration_config_format(config, page, sizeof page);
     assert_string_equal(page, wanted);
-    assert_string_equal(ration_config_server(config)->token, "#a;b");
-    assert_int_equal(ration_policy_index(policy_named("b")), 1);
+    assert_string_equal(ration_config_describe(config)->server.token, "#a;b");
+    assert_int_equal(ration_policy_describe(policy_named("b"))->index, 1);
     free(wanted);
 }
 
@@ -460,7 +488,7 @@ static void a_token_is_read_from_its_file(void **state)
     static const char *const forms[] = {"#a;$b", "#a;$b\n", "\xef\xbb\xbf #a;$b \r\n\r\n"};
     for (size_t i = 0; i < COUNT(forms); i++) {
         assert_ok(load_with_token_file(forms[i], ""));
-        assert_string_equal(ration_config_server(config)->token, "#a;$b");
+        assert_string_equal(ration_config_describe(config)->server.token, "#a;$b");
     }
     char page[4096];
     ration_config_format(config, page, sizeof page);
@@ -479,11 +507,77 @@ static void a_socket_has_an_absolute_path_that_fits(void **state)
     (void)state;
     char *root = realpath(scratch_directory(), NULL);
     assert_ok(try_load(write_file(text_of("%s/shop.ini", root), "[server]\nlisten = unix:s\n")));
-    assert_string_equal(ration_config_server(config)->listen, text_of("unix:%s/s", root));
+    assert_string_equal(ration_config_describe(config)->server.listen, text_of("unix:%s/s", root));
     free(root);
     assert_ok(try_parse(text_of("[server]\nlisten = unix:/%0106d\n", 0)));
     assert_error(try_parse(text_of("[server]\nlisten = unix:/%0107d\n", 0)), RATION_INVALID,
                  "the most is 107");
+}
+
+static void a_file_describes_itself(void **state)
+{
+    (void)state;
+    assert_ok(try_parse(API "tier.pro = 9 tokens/s\ntier.out = deny\n[policy b]\nlimits = 1/s\n"
+                            "match_header = Accept: *\ncount = 404\nkey = ip+cookie:s\n"));
+    const ration_config_info *file = ration_config_describe(config);
+    assert_true(file->has_match);
+    assert_int_equal(file->needs, RATION_NEEDS_STATUS);
+    const ration_policy_info *api = ration_policy_describe(file->policies[0]);
+    assert_int_equal(api->needs, RATION_NEEDS_COSTS);
+    assert_int_equal(api->tier_count, 2);
+    assert_string_equal(ration_policy_describe(api->tiers[0])->rules[0].unit, "tokens");
+    assert_true(ration_policy_describe(api->tiers[1])->denies && !api->denies);
+    const ration_policy_info *b = ration_policy_describe(file->policies[1]);
+    assert_string_equal(b->count, "404");
+    assert_null(b->refund);
+    assert_string_equal(b->match_headers[0], "Accept");
+    assert_int_equal(b->key_parts[1].source, RATION_KEY_COOKIE);
+    assert_true(policy_counts(file->policies[1], 404));
+    assert_false(policy_counts(file->policies[1], 403) || policy_counts(file->policies[1], 0) ||
+                 ration_policy_refunds(file->policies[1], 404));
+}
+
+static void a_front_end_learns_what_it_cannot_serve(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *line;
+        uint32_t need;
+        const char *words;
+    } needs[] = {
+        {"refund = 2xx", RATION_NEEDS_STATUS, "set access_log in [server]"},
+        {"tier.a = 3 concurrent", RATION_NEEDS_END, "shop.ini:1: [policy api] has a lease"},
+        {"tier.a = 9 tokens/s", RATION_NEEDS_COSTS, "give a cost"},
+        {"key = variable:user", RATION_NEEDS_VARIABLES, "only the nginx module"}};
+    for (size_t i = 0; i < COUNT(needs); i++) {
+        assert_ok(try_parse(text_of(API "%s\n", needs[i].line)));
+        assert_ok(ration_config_check_needs(config, NULL, 0, &test_error));
+        assert_error(ration_config_check_needs(config, policy_named("api"), 0, &test_error),
+                     RATION_INVALID, needs[i].words);
+        assert_ok(try_parse(text_of(API "match = /*\n%s\n", needs[i].line)));
+        assert_ok(ration_config_check_needs(config, NULL, needs[i].need, &test_error));
+        assert_error(ration_config_check_needs(config, NULL, ~needs[i].need, &test_error),
+                     RATION_INVALID, needs[i].words);
+    }
+}
+
+/* These names are in users' stores. */
+static void middleware_names_a_policy_by_its_rules_and_its_place(void **state)
+{
+    (void)state;
+    static const char *const names[][3] = {
+        {"100/min", NULL, "100-min"},
+        {" 5/1.5S sliding, 9/h.", "", "5-1.5s-sliding-9-h"},
+        {"1000/day calendar tz=+05:30", NULL, "1000-day-calendar-tz-05-30-aaff71d5"},
+        {"5/min", "shop GET /search", "5-min-c09004a8d33a8f57"},
+    };
+    char name[RATION_TEXT_SIZE];
+    for (size_t i = 0; i < COUNT(names); i++)
+        assert_string_equal(ration_name_policy(names[i][0], names[i][1], name), names[i][2]);
+    char other[RATION_TEXT_SIZE];
+    ration_name_policy(text_of("%060d/s", 1), "a", name);
+    assert_int_equal(strlen(name), 64);
+    assert_string_not_equal(ration_name_policy(text_of("%060d/s", 2), "a", other), name);
 }
 
 int main(void)
@@ -508,6 +602,9 @@ int main(void)
         TEST(a_value_made_in_code_cannot_add_a_setting),
         TEST(a_token_is_read_from_its_file),
         TEST(a_socket_has_an_absolute_path_that_fits),
+        TEST(a_file_describes_itself),
+        TEST(a_front_end_learns_what_it_cannot_serve),
+        TEST(middleware_names_a_policy_by_its_rules_and_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -91,8 +91,8 @@ static void a_quota_says_what_its_rule_allows(void **state)
         {"1000/day calendar", "q=1000;w=86400"},
         {"1000/month calendar", "q=1000"},
         {"3 concurrent", "q=3;qu=\"concurrent-requests\""},
-        {"900 tokens/min", "q=900;qu=\"tokens\";w=60"},
-        {"1000000000000000 bytes/1ms", "q=999999999999999;qu=\"bytes\";w=1"},
+        {"900 tokens/min", "q=900;w=60;ration-unit=\"tokens\""},
+        {"1000000000000000 bytes/1ms", "q=999999999999999;w=1;ration-unit=\"bytes\""},
     };
     for (size_t i = 0; i < COUNT(quotas); i++) {
         ration_limit limit = {"k", 1, .rule = *rule_of(quotas[i][0])};
@@ -158,6 +158,25 @@ static void there_are_no_figures_where_none_would_be_true(void **state)
     assert_string_equal(fields_of(IETF, &request, 1, degraded), "Retry-After: 1\n");
 }
 
+static void a_client_that_paces_itself_gets_all_of_a_period_under_a_second(void **state)
+{
+    (void)state;
+    static const char *const rules[] = {"10/100ms", "10/100ms sliding", "10/100ms bucket"};
+    for (size_t i = 0; i < COUNT(rules); i++) {
+        begin(text_of(ALL "limits = %s\n", rules[i]));
+        int passed = 0;
+        for (; clock_us < 10 * RATION_SECOND; passed++) {
+            assert_null(strstr(visit(IETF, NULL), "Retry-After"));
+            char *rest;
+            int64_t remaining = strtoll(strstr(fields, ";r=") + 3, &rest, 10);
+            clock_us += strtoll(rest + 3, NULL, 10) * RATION_SECOND / remaining;
+        }
+        assert_in_range(passed, 890, 1000);
+    }
+    begin(ALL "limits = 10/100ms, 20/min\n");
+    assert_non_null(strstr(visit(IETF, NULL), "\"api-1\";r=20;t=1\n"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +187,7 @@ int main(void)
         TEST(a_long_list_of_quotas_fits_a_gateway_and_has_the_one_reported),
         TEST(a_block_gives_its_own_time),
         TEST(there_are_no_figures_where_none_would_be_true),
+        TEST(a_client_that_paces_itself_gets_all_of_a_period_under_a_second),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
