@@ -181,13 +181,16 @@ ration_status header_pattern_parse(char *text, const struct named_glob *before,
         header->name = before->name;
         value = text;
     } else {
-        return fail(error, RATION_INVALID,
-                    "\"%s\" is not NAME: VALUE, as in User-Agent: *bot*; write * for a comma in a "
-                    "value",
+        return fail(error, RATION_INVALID, "\"%s\" is not NAME: VALUE, as in User-Agent: *bot*",
                     SHOWN(text));
     }
     value = unquote(trim(value));
     header->value = span_lower(span_of(value), value);
+    for (const char *c = value; *c != '\0'; c++)
+        if (*c < ' ' || *c > '~' || *c == '"' || *c == '\'')
+            return fail(error, RATION_INVALID,
+                        "\"%s\": write * for a comma, a quote, or anything but visible ASCII",
+                        SHOWN(value));
     if (*value == '^' || *value == '~' || strchr(value, '|') != NULL)
         return fail(error, RATION_INVALID,
                     "* is the only wildcard; write alternatives as in User-Agent: *bot*, "

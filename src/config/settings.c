@@ -284,7 +284,7 @@ static ration_status read_tiers(const struct subject *subject, struct value valu
 
 static void write_tiers(struct page *page, const struct subject *subject)
 {
-    file_name_write(page, subject->policy->tiers_path);
+    text_write(page, subject->policy->tiers_path);
 }
 
 /* ---- [server] -------------------------------------------------------------------------------- */
@@ -297,7 +297,7 @@ static ration_status read_listen(const struct subject *subject, struct value val
 
 static void write_listen(struct page *page, const struct subject *subject)
 {
-    file_name_write(page, subject->config->server.listen);
+    text_write(page, subject->config->server.listen);
 }
 
 static ration_status read_token(const struct subject *subject, struct value value,
@@ -322,7 +322,7 @@ static ration_status read_token_file(const struct subject *subject, struct value
 
 static void write_token_file(struct page *page, const struct subject *subject)
 {
-    file_name_write(page, subject->config->token_file);
+    text_write(page, subject->config->token_file);
 }
 
 static ration_status read_trusted_proxies(const struct subject *subject, struct value value,
@@ -372,20 +372,21 @@ static ration_status read_access_log(const struct subject *subject, struct value
 
 static void write_access_log(struct page *page, const struct subject *subject)
 {
-    file_name_write(page, subject->config->server.access_log);
+    text_write(page, subject->config->server.access_log);
 }
 
 static ration_status read_log_format(const struct subject *subject, struct value value,
                                      ration_error *error)
 {
-    (void)error;
+    if (!value.quoted && (*value.text == ';' || *value.text == '#'))
+        return fail(error, RATION_INVALID, "put a value that starts with ; or # in quotes");
     subject->config->server.log_format = value.text;
-    return RATION_OK;
+    return control_codes_check(value.text, error);
 }
 
 static void write_log_format(struct page *page, const struct subject *subject)
 {
-    file_name_write(page, subject->config->server.log_format);
+    text_write(page, subject->config->server.log_format);
 }
 
 static ration_status read_workers(const struct subject *subject, struct value value,

@@ -177,8 +177,11 @@ static bool read_cells(const struct tiers_rows *rows, const char *line, char *ro
 static bool ends_in_a_separator(const char *key)
 {
     size_t len = strlen(key);
-    return len > 0 && (strchr(",;:", key[len - 1]) != NULL ||
-                       (len >= 2 && key[len - 1] == '=' && is_blank(key[len - 2])));
+    if (len >= 2 && key[len - 1] == '=')
+        return is_blank(key[len - 2]);
+    if (len >= 2 && key[len - 1] == ':')
+        return key[len - 2] != ':'; /* as in 2001:db8:: */
+    return len > 0 && strchr(",;:", key[len - 1]) != NULL;
 }
 
 /* The last word is the tier. */

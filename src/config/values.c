@@ -39,25 +39,32 @@ ration_status free_text_check(struct value value, ration_error *error)
     return RATION_OK;
 }
 
+ration_status control_codes_check(const char *text, ration_error *error)
+{
+    for (const char *c = text; *c != '\0'; c++)
+        if ((uint8_t)*c < ' ' || *c == '\x7f')
+            return fail(error, RATION_INVALID, "\"%s\" holds a control code", SHOWN(text));
+    return RATION_OK;
+}
+
 ration_status file_name_read(struct value value, ration_config *config, const char **path,
                              ration_error *error)
 {
     TRY(free_text_check(value, error));
-    for (const char *c = value.text; *c != '\0'; c++)
-        if ((uint8_t)*c < ' ' || *c == '\x7f')
-            return fail(error, RATION_INVALID, "\"%s\" holds a control code", SHOWN(value.text));
+    TRY(control_codes_check(value.text, error));
     *path = value.text;
     return path_anchor(path, config->directory, &config->owned, error);
 }
 
-void file_name_write(struct page *page, const char *path)
+void text_write(struct page *page, const char *text)
 {
-    if (path == NULL)
+    if (text == NULL)
         return;
-    bool could_hold_a_comment = strpbrk(path, ";#") != NULL;
-    const char *quote = !could_hold_a_comment ? "" : strchr(path, '"') == NULL ? "\"" : "'";
+    const char *quote = strchr(text, '"') == NULL ? "\"" : strchr(text, '\'') == NULL ? "'" : "";
+    if (strpbrk(text, ";#") == NULL && *text != '"' && *text != '\'')
+        quote = "";
     page_put(page, quote);
-    page_put(page, path);
+    page_put(page, text);
     page_put(page, quote);
 }
 

@@ -18,8 +18,9 @@ ration_status free_text_check(struct value value, ration_error *error);
 /* The name of a file, made absolute. */
 ration_status file_name_read(struct value value, ration_config *config, const char **path,
                              ration_error *error);
-/* Writes nothing for NULL. */
-void file_name_write(struct page *page, const char *path);
+ration_status control_codes_check(const char *text, ration_error *error);
+/* In quotes if it could hold a comment. Writes nothing for NULL. */
+void text_write(struct page *page, const char *text);
 
 void duration_write(struct page *page, int64_t duration_us);
 

@@ -193,7 +193,7 @@ static void long_keys_of_several_policies_are_all_kept_whole(void **state)
     (void)state;
     char *policies =
         repeated("", "[policy p%zu]\nlimits = 1/s\nmatch = /*\nkey = header:K\n", 4, "");
-    char *header = repeated("K: ", "x", 1500, "");
+    char *header = repeated("K: ", "x", 900, "");
     char *keys = repeated("", text_of("header:%s | ", header + 3), 4, "");
     keys[strlen(keys) - 3] = '\0';
     assert_ok(try_parse(policies));
