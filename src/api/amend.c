@@ -1,166 +1,294 @@
 #include "api/amend.h"
 
-#include "api/failure.h"
-#include "api/receipt.h"
+#include "api/engine.h"
+#include "api/line.h"
+#include "api/result.h"
+#include "api/routes.h"
+#include "api/take.h"
 
-/* Follows an amendment under RATION_ON_FAILURE_LOCAL, whether or not it failed. A receipt is good
- * in one store at most, so one from an outage can be tried after the outage too. */
-static ration_status amend_fallback(ration_store *store, ration_status status,
-                                    const struct call *call, enum amendment amendment, bool *done)
+/* ---- One amendment of each member ------------------------------------------------------------ */
+
+static bool goes_by_receipt(const struct group *group)
 {
-    bool stray_receipt = call->receipt != NULL && status == RATION_OK && !*done;
-    if (!is_store_failure(status) && !stray_receipt)
-        return status;
-    struct detour detour;
-    ration_error unused;
-    bool asked = detour_start(store, call, &detour, &unused) == RATION_OK &&
-                 detour.store->methods->amend(detour.store, &detour.call, amendment, done,
-                                              &unused) == RATION_OK;
-    return asked && *done ? RATION_OK : status;
+    return group->has_receipt && !(group->operation == RATION_GIVE_BACK && group->cost_count != 0);
 }
 
-/* `done` may be NULL, and has been cleared if it is not. */
-static ration_status amend(ration_store *store, const struct plan *plan, enum amendment amendment,
-                           bool *done, ration_error *error)
+static void plan(const struct group *group, struct member *member, enum verb verb, limit_set limits)
 {
-    const struct call *call = &plan->call;
-    if (call->count == 0 || (call->receipt != NULL && call->receipt->nonce == 0))
-        return RATION_OK;
-    bool changed = false;
-    ration_status status = store->methods->amend(store, call, amendment, &changed, error);
-    store_blame(store, status, error);
-    if (plan->on_failure == RATION_ON_FAILURE_LOCAL)
-        status = amend_fallback(store, status, call, amendment, &changed);
-    if (done != NULL)
-        *done = changed;
-    return status;
+    bool by_receipt = goes_by_receipt(group);
+    member->verb = verb;
+    member->wanted = limits;
+    member->route = by_receipt && member->knows_route ? member->receipt_route : ROUTE_OWN;
+    member->cause = RATION_OK;
+    member->reply.done = false;
+    member->is_open = limits != 0 && (!by_receipt || member->receipt.nonce != 0);
 }
 
-static ration_status begin(struct plan *plan, const ration_store *store,
-                           const ration_request *request, bool *done, ration_error *error)
+static step hear_members;
+
+static void ask_members(struct group *group)
 {
-    if (done != NULL)
-        *done = false;
-    TRY(plan_limits(plan, store, request, error));
-    if (request->receipt == NULL)
-        return RATION_OK;
-    plan->call.receipt = &plan->receipt;
-    return receipt_open(request->receipt, &plan->receipt, error);
+    for_each_member(member, group) if (member->is_open)
+        engine_ask(group, member, member->verb, member->wanted, false)
+            ->receipt = goes_by_receipt(group) ? &member->receipt : NULL;
+    group->next = group->job_count != 0 ? hear_members : group->then;
 }
 
-static ration_status receipt_needed(const struct plan *plan, const char *verb, ration_error *error)
+/* A receipt is good on one route at most, so one that is not found can be tried on the others. */
+static bool try_another_route(const struct group *group, struct member *member)
 {
-    if (plan->call.receipt == NULL)
-        return fail(error, RATION_INVALID, "to %s a take, give its receipt", verb);
-    return RATION_OK;
+    bool has_failed = is_store_failure(member->reply.status);
+    bool is_stray = member->reply.status == RATION_OK && !member->reply.done &&
+                    goes_by_receipt(group) && !member->knows_route;
+    if (is_stray && route_to_network(group->store, member))
+        return true;
+    if (!(has_failed || is_stray) || member->on_failure != RATION_ON_FAILURE_LOCAL ||
+        member->route == ROUTE_FALLBACK)
+        return false;
+    member->route = ROUTE_FALLBACK;
+    return true;
 }
 
-/* Drops the limits for which `wanted` is false. The others keep their lanes. */
-static void keep_limits(struct plan *plan, bool (*wanted)(const struct limit *limit))
+static void hear_members(struct group *group)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < plan->call.count; i++)
-        if (wanted(&plan->limits[i]))
-            plan->limits[kept++] = plan->limits[i];
-    plan->call.count = kept;
-}
-
-static bool is_lease(const struct limit *limit)
-{
-    return rule_kind(limit->rule) == KIND_LEASE;
-}
-
-static bool has_cost(const struct limit *limit)
-{
-    return !is_lease(limit) && limit->cost != RATION_UNCHANGED;
-}
-
-ration_status ration_give_back(ration_store *store, const void *key, size_t key_len,
-                               const ration_rule *rule, int64_t cost, bool *refunded,
-                               ration_error *error)
-{
-    ERROR_OR_SCRATCH(error);
-    struct lone_request lone;
-    if (lone_request_make(&lone, key, key_len, rule, cost, NULL) == RATION_OK)
-        return ration_request_give_back(store, &lone.request, refunded, error);
-    if (refunded != NULL)
-        *refunded = false;
-    struct plan plan;
-    TRY(plan_key(&plan, store, NULL, key, key_len, error));
-    TRY(count_check("cost", cost, 1, RATION_MAX_COUNT, error));
-    plan.limits[0].cost = cost;
-    return amend(store, &plan, AMEND_GIVE_BACK, refunded, error);
-}
-
-ration_status ration_request_give_back(ration_store *store, const ration_request *request,
-                                       bool *refunded, ration_error *error)
-{
-    ERROR_OR_SCRATCH(error);
-    struct plan plan;
-    TRY(begin(&plan, store, request, refunded, error));
-    if (request->receipt == NULL) {
-        TRY(plan_costs(&plan, 1, 0, error));
-        keep_limits(&plan, has_cost);
+    for_each_member(member, group)
+    {
+        if (!member->is_open)
+            continue;
+        bool is_second_try = member->route == ROUTE_FALLBACK && !member->knows_route;
+        if (member->cause == RATION_OK && !is_second_try)
+            member->cause = member->reply.status;
+        member->is_open = try_another_route(group, member);
+        /* The fallback would finish a take that it never saw. */
+        if (member->reply.done && member->verb != VERB_FINISH)
+            member->cause = RATION_OK;
     }
-    return amend(store, &plan, AMEND_GIVE_BACK, refunded, error);
+    group->next = ask_members;
 }
 
-ration_status amend_undo(ration_store *store, const ration_request *request, struct receipt receipt,
-                         ration_error *error)
+static void conclude(struct group *group)
 {
-    struct plan plan;
-    TRY(plan_limits(&plan, store, request, error));
-    plan.call.receipt = &receipt;
-    return amend(store, &plan, AMEND_GIVE_BACK, NULL, error);
+    bool needs_all = group->operation == RATION_EXTEND || group->operation == RATION_FINISH;
+    ration_status status = RATION_OK;
+    group->view.done = needs_all;
+    for_each_member(member, group)
+    {
+        status = status != RATION_OK ? status : member->cause;
+        if (!needs_all)
+            group->view.done |= member->reply.done;
+        else if (member->receipt.nonce != 0 && leases_of(member) != 0 &&
+                 member->verb != VERB_GIVE_BACK)
+            group->view.done &= member->reply.done;
+        else if (group->operation == RATION_EXTEND && (!is_shadow(member) || group->count == 1))
+            group->view.done &= leases_of(member) == 0 && !is_denied(member);
+    }
+    if (engine_fails(group, status))
+        return;
+    group->is_lost |= needs_all && !group->view.done;
+    if (group->operation != RATION_EXTEND)
+        line_nudge(group);
 }
 
-void amend_confirm(ration_store *store, const struct plan *take)
+static void run(struct group *group, step *then)
 {
-    struct plan plan = *take;
-    plan.call.limits = plan.limits;
-    keep_limits(&plan, has_cost);
-    (void)amend(store, &plan, AMEND_SETTLE, NULL, &(ration_error){0});
+    group->then = then;
+    group->next = ask_members;
 }
 
-static ration_status amend_leases(ration_store *store, const ration_request *request,
-                                  enum amendment amendment, bool *done, ration_error *error)
+static bool lacks_receipt(struct group *group, const char *verb)
 {
-    ERROR_OR_SCRATCH(error);
-    const char *verb = amendment == AMEND_RELEASE ? "release" : "extend";
-    struct plan plan;
-    TRY(begin(&plan, store, request, done, error));
-    TRY(receipt_needed(&plan, verb, error));
-    keep_limits(&plan, is_lease);
-    /* A tier may do without its policy's lease. It cannot lose one then either. */
-    bool is_tier = request->policy != NULL && request->policy->tier_name != NULL;
-    if (plan.call.count == 0 && is_tier && done != NULL)
-        *done = amendment == AMEND_EXTEND && !plan.denied;
-    if (plan.call.count == 0 && !is_tier)
-        return fail(error, RATION_INVALID,
-                    "there is no lease to %s; name the take's rule, such as 3 concurrent", verb);
-    return amend(store, &plan, amendment, done, error);
+    return !group->has_receipt && engine_fails(group, fail(&group->view.error, RATION_INVALID,
+                                                           "to %s a take, give its receipt", verb));
 }
 
-ration_status ration_request_release(ration_store *store, const ration_request *request,
-                                     bool *released, ration_error *error)
+/* The limits that have a cost, but for leases. */
+static limit_set costed(const struct member *member)
 {
-    return amend_leases(store, request, AMEND_RELEASE, released, error);
+    limit_set limits = 0;
+    for (size_t i = 0; i < member->call.count; i++)
+        limits |= (limit_set)(member->limits[i].cost != RATION_UNCHANGED) << i;
+    return limits & ~leases_of(member);
 }
 
-ration_status ration_request_extend(ration_store *store, const ration_request *request, bool *held,
-                                    ration_error *error)
+/* ---- Give back, release and extend ----------------------------------------------------------- */
+
+/* Leases that were freed on purpose are not lost when the work ends. */
+static void conclude_freeing(struct group *group)
 {
-    return amend_leases(store, request, AMEND_EXTEND, held, error);
+    conclude(group);
+    for_each_member(member, group) member->is_freed |=
+        member->cause == RATION_OK && goes_by_receipt(group);
 }
 
-ration_status ration_request_settle(ration_store *store, const ration_request *request,
-                                    bool *settled, ration_error *error)
+void amend_give_back(struct group *group)
 {
-    ERROR_OR_SCRATCH(error);
-    struct plan plan;
-    TRY(begin(&plan, store, request, settled, error));
-    TRY(receipt_needed(&plan, "settle", error));
-    TRY(plan_costs(&plan, RATION_UNCHANGED, RATION_UNCHANGED, error));
-    keep_limits(&plan, has_cost);
-    return amend(store, &plan, AMEND_SETTLE, settled, error);
+    for_each_member(member, group)
+        plan(group, member, VERB_GIVE_BACK,
+             goes_by_receipt(group) ? all_limits(member) : costed(member));
+    run(group, conclude_freeing);
+}
+
+/* A tier may do without its policy's lease. It has none to free or to lose then. */
+void amend_leases(struct group *group)
+{
+    bool releases = group->operation == RATION_RELEASE;
+    const char *verb = releases ? "release" : "extend";
+    if (lacks_receipt(group, verb))
+        return;
+    bool may_have_lease = group->count == 0;
+    for_each_member(member, group)
+    {
+        plan(group, member, releases ? VERB_RELEASE : VERB_EXTEND, leases_of(member));
+        may_have_lease |= member->wanted != 0 ||
+                          (member->view.policy != NULL && member->view.policy->tier_name != NULL);
+    }
+    run(group, releases ? conclude_freeing : conclude);
+    if (!may_have_lease)
+        engine_fails(group, fail(&group->view.error, RATION_INVALID,
+                                 "there is no lease to %s; name the take's rule, such as "
+                                 "3 concurrent",
+                                 verb));
+}
+
+/* ---- Settle and charge ----------------------------------------------------------------------- */
+
+/* What charges have counted beyond the take's estimate. */
+static int64_t excess(const struct member *member, size_t index, int64_t spent)
+{
+    return most(spent - member->paid[index], 0);
+}
+
+static void conclude_settling(struct group *group)
+{
+    conclude(group);
+    for_each_member(member, group)
+    {
+        for (size_t i = 0; i < member->call.count; i++) {
+            if (member->wanted >> i & 1 && member->cause == RATION_OK) {
+                member->paid[i] = 0;
+                member->spent[i] = RATION_UNCHANGED;
+            }
+        }
+    }
+}
+
+void amend_settle(struct group *group)
+{
+    if (lacks_receipt(group, "settle"))
+        return;
+    for_each_member(member, group)
+    {
+        plan(group, member, VERB_SETTLE, costed(member));
+        for (size_t i = 0; i < member->call.count; i++)
+            if (member->wanted >> i & 1)
+                member->limits[i].cost =
+                    most(member->limits[i].cost - excess(member, i, member->spent[i]), 0);
+    }
+    run(group, conclude_settling);
+}
+
+static bool any_has_failed(struct group *group)
+{
+    for_each_member(member, group) if (member->has_failed &&
+                                       !is_shadow(member)) return engine_fails(group,
+                                                                               member->cause);
+    return false;
+}
+
+static void conclude_charging(struct group *group)
+{
+    if (any_has_failed(group))
+        return;
+    for_each_member(member, group)
+        memcpy(member->spent, member->to_be_spent, member->call.count * sizeof *member->spent);
+    result_build_charge(group);
+    group->view.done = true;
+}
+
+void amend_charge(struct group *group)
+{
+    for_each_member(member, group)
+    {
+        limit_set named = costed(member);
+        member->wanted = 0;
+        for (size_t i = 0; i < member->call.count; i++) {
+            struct limit *limit = &member->limits[i];
+            int64_t spent = member->spent[i];
+            member->to_be_spent[i] = spent;
+            if (!(named >> i & 1))
+                continue;
+            member->to_be_spent[i] = least(most(spent, 0) + limit->cost, INT64_MAX / 2);
+            limit->cost = excess(member, i, member->to_be_spent[i]) - excess(member, i, spent);
+            member->wanted |= (limit_set)(limit->cost != 0) << i;
+        }
+        member->is_open = member->wanted != 0;
+        if (!member->is_open && !member->knows_route)
+            member->view.result = (ration_result){.accepted = true};
+    }
+    group->then = conclude_charging;
+    group->next = take_by_force;
+}
+
+/* ---- Finish ---------------------------------------------------------------------------------- */
+
+static void conclude_finishing(struct group *group)
+{
+    for_each_member(member, group) member->reply.done |= member->is_freed;
+    conclude(group);
+    group->view.done &= !group->is_lost;
+    group->view.needs_finish = false;
+    for_each_member(member, group) member->is_freed = true;
+}
+
+static void drop_receipts(struct group *group)
+{
+    for_each_member(member, group)
+    {
+        bool refunds =
+            member->sees_response && policy_refunds(member->view.policy, group->http_status);
+        plan(group, member, refunds ? VERB_GIVE_BACK : VERB_FINISH,
+             group->has_receipt ? all_limits(member) : 0);
+    }
+    run(group, conclude_finishing);
+}
+
+/* If this fails the estimates stay, and the failure shows when the receipts are dropped. */
+static void refund_unspent(struct group *group)
+{
+    for_each_member(member, group)
+    {
+        limit_set unspent = 0;
+        for (size_t i = 0; i < member->call.count; i++) {
+            member->limits[i].cost = member->spent[i];
+            unspent |= (limit_set)(member->spent[i] >= 0 && member->spent[i] < member->paid[i])
+                       << i;
+        }
+        plan(group, member, VERB_SETTLE, group->has_receipt ? unspent : 0);
+    }
+    run(group, drop_receipts);
+}
+
+static void after_counting(struct group *group)
+{
+    if (!any_has_failed(group))
+        group->next = refund_unspent;
+}
+
+/* A shadow that would have refused the request would have seen no response. */
+void amend_finish(struct group *group)
+{
+    group->view.done = !group->is_lost;
+    if (!group->view.needs_finish)
+        return;
+    for_each_member(member, group)
+    {
+        member->is_open = member->sees_response && !member->view.result.shadow_refused &&
+                          member->call.count != 0 &&
+                          policy_counts(member->view.policy, group->http_status);
+        member->wanted = all_limits(member);
+        for (size_t i = 0; i < member->call.count; i++)
+            member->limits[i].cost = member->paid[i];
+    }
+    group->then = after_counting;
+    group->next = take_by_force;
 }

@@ -1,14 +1,10 @@
-/* What can be done about a take afterwards: give back, release, extend and settle. */
+/* What can be done about a take afterwards. Each is the first step of its operation. The members
+ * have their receipts, if the group has one, and their costs, if the operation has any. */
 #ifndef RATION_AMEND_H
 #define RATION_AMEND_H
 
-#include "api/plan.h"
+#include "api/group.h"
 
-/* Gives back what `receipt` paid for the request, whatever the request's own receipt is. */
-ration_status amend_undo(ration_store *store, const ration_request *request, struct receipt receipt,
-                         ration_error *error);
-
-/* Settles a take at what it cost, which frees the room of a receipt that nobody has. */
-void amend_confirm(ration_store *store, const struct plan *take);
+step amend_give_back, amend_settle, amend_charge, amend_leases, amend_finish;
 
 #endif

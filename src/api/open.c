@@ -1,6 +1,8 @@
 /* Opening and closing a store. */
 #include "store/open.h"
-#include "api/failure.h"
+#include "api/crew.h"
+#include "api/orders.h"
+#include "api/routes.h"
 #include "config/config.h"
 #include "rule/rule.h"
 #include "store/openers.h"
@@ -21,19 +23,26 @@ static ration_status begin(const ration_options *given, ration_options *options,
         return fail(error, RATION_INVALID, "the place for the store is NULL");
     *store = NULL;
     *options = given != NULL ? *given : (ration_options){0};
-    uint64_t reserved =
-        options->flags & ~(RATION_OPEN_EXISTING | RATION_OPEN_NO_CREATE | RATION_OPEN_OPERATOR);
+    if ((options->flags & ~(RATION_OPEN_EXISTING | RATION_OPEN_NO_CREATE | RATION_OPEN_OPERATOR)) !=
+        0)
+        return fail(error, RATION_INVALID, "ration_options has an unknown flag");
     if (options->user_id >= UINT32_MAX)
         return fail(error, RATION_INVALID, "the user_id of ration_options is no user's");
     options->flags &= ~RATION_OPEN_OPERATOR;
-    TRY(failure_policy_check(options->on_failure, error));
-    return reserved_check("ration_options", reserved, error);
+    return failure_policy_check(options->on_failure, error);
 }
 
+/* A fallback that is sure to be wanted is opened now: a mistake should not wait for an outage. */
 static ration_status finish(ration_store **store, ration_error *error)
 {
-    ration_status status = failure_prepare(*store, error);
+    ration_store *own = *store;
+    own->info = (ration_store_info){own->name, store_is_local(own)};
+    bool falls_back = own->fallback_url != NULL || own->on_failure == RATION_ON_FAILURE_LOCAL;
+    ration_store *fallback;
+    ration_status status =
+        falls_back && own->open_flags == 0 ? fallback_open(own, &fallback, error) : RATION_OK;
     if (status != RATION_OK) {
+        error_prepend(error, "fallback: ");
         store_close(*store);
         *store = NULL;
     }
@@ -91,7 +100,18 @@ ration_status ration_open_redis(ration_redis_send *send, void *connection, const
 
 void ration_close(ration_store *store)
 {
+    if (store != NULL && store->lobby != NULL) {
+        crew_stop(store->lobby);
+        lobby_free(store->lobby);
+    }
+    if (store != NULL && store->orders != NULL)
+        orders_free(store->orders);
     store_close(store);
+}
+
+const ration_store_info *ration_store_describe(const ration_store *store)
+{
+    return &store->info;
 }
 
 const char *ration_store_name(const ration_store *store)

@@ -4,6 +4,9 @@
 
 #include "store/store.h"
 
+/* Of one receipt's text, with the NUL or the comma after it. */
+#define RECEIPT_TEXT_SIZE 43
+
 /* A receipt for a take that is about to be made. */
 ration_status receipt_draw(struct receipt *receipt, ration_error *error);
 

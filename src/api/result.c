@@ -1,19 +1,14 @@
 #include "api/result.h"
 
-#include "api/failure.h"
-#include "api/receipt.h"
-
-/* How often a waiter looks whether a lease has been released. */
-#define LEASE_POLL_US (25 * RATION_MILLISECOND)
-
 /* A denied key has no true retry-after, and one of 0 would invite a loop. */
 #define DENIED_US RATION_DAY
 
-static void combine(const struct plan *plan, const struct answer *answer, ration_status cause,
-                    ration_result *result)
+static void describe(struct member *member)
 {
-    const struct call *call = &plan->call;
-    int64_t wait_us = answer_wait_us(call, answer);
+    const struct call *call = &member->call;
+    struct answer *answer = &member->answer;
+    ration_result *result = &member->view.result;
+    answer->blocked_us = most(answer->blocked_us, member->held_off_us);
     bool accepted = answer_accepts(call, answer);
     if (call->count == 0)
         *result = (ration_result){.accepted = true};
@@ -22,91 +17,118 @@ static void combine(const struct plan *plan, const struct answer *answer, ration
         ration_result own;
         result_of_limit(&answer->verdicts[i], limit->rule, limit->cost, accepted, &own);
         own.binding = (uint8_t)i;
-        own.degraded = cause != RATION_OK;
-        own.cause = cause;
+        own.degraded = member->cause != RATION_OK;
+        own.cause = member->cause;
         result_add_block(answer, &own);
         if (i == 0 || result_binds_tighter(&own, result))
             *result = own;
-        if (plan->request->each != NULL)
-            plan->request->each[i] = own;
+        if (member->each != NULL)
+            member->each[i] = own;
     }
-    result->degraded = cause != RATION_OK;
-    result->cause = cause;
+    result->degraded = member->cause != RATION_OK;
+    result->cause = member->cause;
     result_add_block(answer, result);
     if (accepted)
-        result->delay_us = wait_us;
-}
-
-ration_status result_build(ration_store *store, struct plan *plan, ration_status status,
-                           struct answer *answer, ration_result *result, ration_error *error)
-{
-    struct call *call = &plan->call;
-    ration_status cause = plan->denied ? RATION_OK : status;
-    bool counted = !plan->denied;
-    if (must_refuse(cause)) {
-        cause = error_mark(error, cause_of(cause));
-        plan->on_failure = RATION_ON_FAILURE_REFUSE;
-    }
-    if (cause != RATION_OK) {
-        store_blame(store, cause, error);
-        counted = plan->on_failure == RATION_ON_FAILURE_LOCAL;
-        status = failure_answer(store, plan->on_failure, cause, call, answer, error);
-        if (status != RATION_OK) {
-            result_void(plan->request, call->peek, result);
-            return status;
-        }
-    }
-
-    if (plan->denied)
+        result->delay_us = answer_wait_us(call, answer);
+    if (is_denied(member))
         *result =
             (ration_result){.denied = true, .retry_after_us = DENIED_US, .reset_in_us = DENIED_US};
-    else
-        combine(plan, answer, cause, result);
-    if (call->receipt != NULL && !(result->accepted && counted))
-        *call->receipt = (struct receipt){0};
-    if (call->receipt != NULL && plan->request->receipt != NULL)
-        *plan->request->receipt = receipt_seal(*call->receipt);
-    if (plan->shadow) {
-        result->shadow_refused = !result->accepted;
-        result->accepted = true;
-        result->retry_after_us = 0;
-        result->delay_us = 0;
+}
+
+/* Voters come before shadows, a denial before any wait, and limits before a tier without any. */
+bool member_binds_tighter(const struct member *a, const struct member *b)
+{
+    const ration_result *first = &a->view.result;
+    const ration_result *second = &b->view.result;
+    if (is_shadow(a) != is_shadow(b))
+        return is_shadow(b);
+    if (first->denied != second->denied)
+        return first->denied;
+    if (first->accepted && second->accepted && (first->limit == 0 || second->limit == 0))
+        return first->limit != 0;
+    return result_binds_tighter(first, second);
+}
+
+static void sum_up(struct group *group)
+{
+    ration_result *result = &group->view.result;
+    const struct member *binding = group->members;
+    for_each_member(member, group)
+    {
+        ration_result *own = &member->view.result;
+        if (is_shadow(member)) {
+            own->shadow_refused = !own->accepted;
+            own->accepted = true;
+            own->retry_after_us = 0;
+            own->delay_us = 0;
+        }
+        binding = member != binding && member_binds_tighter(member, binding) ? member : binding;
     }
-    return RATION_OK;
-}
-
-ration_status result_fetch(ration_store *store, struct plan *plan, struct answer *answer,
-                           ration_result *result, ration_error *error)
-{
-    ration_status status =
-        plan->denied ? RATION_OK : store->methods->take(store, &plan->call, 1, answer, error);
-    return result_build(store, plan, status, answer, result, error);
-}
-
-int64_t result_ask_again_us(const struct plan *plan, const struct answer *answer)
-{
-    const struct call *call = &plan->call;
-    if (plan->denied || answer->blocked_us > call->patience_us || answer_is_hopeless(call, answer))
-        return 0;
-    int64_t sleep_us = answer->blocked_us;
-    for (size_t i = 0; i < call->count; i++) {
-        int64_t wait_us = answer->verdicts[i].wait_us;
-        if (rule_kind(call->limits[i].rule) == KIND_LEASE)
-            wait_us = least(wait_us, least(LEASE_POLL_US, call->patience_us));
-        sleep_us = most(sleep_us, wait_us);
+    *result = group->count > 0 ? binding->view.result : (ration_result){.accepted = true};
+    result->binding_request = (uint8_t)(binding - group->members);
+    for_each_member(member, group)
+    {
+        result->shadow_refused |= member->view.result.shadow_refused;
+        if (member->cause != RATION_OK) {
+            result->degraded = true;
+            result->cause = error_mark(&group->view.error, member->cause);
+        }
     }
-    return sleep_us;
 }
 
-void result_void(const ration_request *request, bool peek, ration_result *result)
+void result_build(struct group *group)
 {
-    if (result != NULL)
-        *result = (ration_result){0};
-    if (request == NULL)
+    for_each_member(member, group) describe(member);
+    sum_up(group);
+    if (group->operation == RATION_PEEK)
         return;
-    if (request->receipt != NULL && !peek)
-        *request->receipt = (ration_receipt){0};
-    size_t count = request->policy != NULL ? request->policy->rule_count : request->limit_count;
-    if (request->each != NULL && count <= RATION_MAX_LIMITS)
-        memset(request->each, 0, count * sizeof *request->each);
+    bool accepted = group->view.result.accepted;
+    group->has_receipt = false;
+    group->view.needs_finish = false;
+    for_each_member(member, group)
+    {
+        if (!accepted || member->view.result.shadow_refused || member->call.peek)
+            member->receipt = (struct receipt){0};
+        member->knows_route = true;
+        member->receipt_route = member->route;
+        for (size_t i = 0; i < member->call.count; i++) {
+            member->paid[i] = member->limits[i].cost;
+            member->spent[i] = RATION_UNCHANGED;
+        }
+        group->has_receipt |= accepted && member->wants_receipt;
+        group->view.needs_finish |= accepted && (member->wants_receipt || member->sees_response);
+    }
+}
+
+/* A charge is never refused. Its result is, if it left a limit overdrawn. */
+void result_build_charge(struct group *group)
+{
+    for_each_member(member, group)
+    {
+        if (member->wanted == 0)
+            continue;
+        for (size_t i = 0; i < member->call.count; i++) {
+            struct verdict *verdict = &member->answer.verdicts[i];
+            if (verdict->used > rule_capacity(member->limits[i].rule))
+                verdict->wait_us = most(verdict->reset_in_us, 1);
+        }
+        describe(member);
+    }
+    sum_up(group);
+}
+
+void result_void(struct group *group)
+{
+    group->view.result = (ration_result){0};
+    bool is_take = group->operation <= RATION_BOOK;
+    group->has_receipt &= !is_take;
+    group->view.needs_finish &= !is_take;
+    for_each_member(member, group)
+    {
+        member->view.result = (ration_result){0};
+        if (is_take)
+            member->receipt = (struct receipt){0};
+        if (member->each != NULL)
+            memset(member->each, 0, member->view.rule_count * sizeof *member->each);
+    }
 }

@@ -2,13 +2,18 @@
 #ifndef RATION_RESULT_H
 #define RATION_RESULT_H
 
-#include "api/plan.h"
+#include "api/group.h"
+
+/* A lease may be released long before it ends, or extended, so its end says little of when to ask. */
+#define LEASE_RETRY_US (5 * RATION_SECOND)
 
 /* What one limit says. `booked` means that its wait is over by the time that the caller acts. */
 HOT void result_of_limit(const struct verdict *verdict, const ration_rule *rule, int64_t cost,
                          bool booked, ration_result *result)
 {
     int64_t retry_after_us = booked ? 0 : verdict->wait_us;
+    if (retry_after_us > LEASE_RETRY_US && rule_kind(rule) == KIND_LEASE)
+        retry_after_us = LEASE_RETRY_US;
     int64_t remaining = most(rule_capacity(rule) - verdict->used, 0);
     /* Room behind a queue of waiters is not on offer. */
     if (retry_after_us != 0 && remaining >= cost)
@@ -48,19 +53,16 @@ HOT bool result_binds_tighter(const ration_result *a, const ration_result *b)
     return a->reset_in_us > b->reset_in_us;
 }
 
-/* Ends a take or a peek for which the store returned `status`: applies the failure policy, and
- * writes the result, and the request's `each` and receipt. `answer` is then what was answered. */
-ration_status result_build(ration_store *store, struct plan *plan, ration_status status,
-                           struct answer *answer, ration_result *result, ration_error *error);
+/* From the members' answers to their results and the group's, and the receipts that are left. */
+void result_build(struct group *group);
 
-/* Asks the store, unless the plan's tier is denied anyway, and builds the result. */
-ration_status result_fetch(ration_store *store, struct plan *plan, struct answer *answer,
-                           ration_result *result, ration_error *error);
+/* The same for what a member's `wanted` limits said to a charge. */
+void result_build_charge(struct group *group);
 
-/* When a waiter that got this refusal should ask again; 0 if it cannot pass in time. */
-int64_t result_ask_again_us(const struct plan *plan, const struct answer *answer);
+/* Whether `a` describes a take better than `b`, of this group or another. */
+bool member_binds_tighter(const struct member *a, const struct member *b);
 
-/* Zeroes whatever a take or a peek would write. Either may be NULL, and the request invalid. */
-void result_void(const ration_request *request, bool peek, ration_result *result);
+/* Zeroes whatever a take or a peek has written. */
+void result_void(struct group *group);
 
 #endif

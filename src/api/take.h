@@ -1,14 +1,18 @@
-/* The general way of a take that does not sleep: plan it, ask the store, and build the result. */
+/* One attempt at a take or a peek: every member passes, or none is charged. */
 #ifndef RATION_TAKE_H
 #define RATION_TAKE_H
 
-#include "ration.h"
+#include "api/group.h"
 
-/* As ration_request_book() and ration_take(). */
-ration_status take_generally(ration_store *store, const ration_request *request,
-                             ration_result *result, ration_error *error);
-ration_status take_key_generally(ration_store *store, const void *key, size_t key_len,
-                                 const ration_rule *rule, int64_t cost, ration_result *result,
-                                 ration_error *error);
+/* The members have their costs and patience. It leaves each with its `answer`, `cause` and
+ * receipt, and goes on to the group's `then`, unless it fails. */
+step take_attempt;
+
+/* Charges each open member's `wanted` limits by themselves, whatever they say, and goes on to the
+ * group's `then`. A member that this fails for is marked so. */
+step take_by_force;
+
+/* Whether the member's limits can give it a turn in the future. */
+bool take_can_book(const struct member *member);
 
 #endif

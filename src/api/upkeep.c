@@ -1,5 +1,7 @@
 /* Operations on a whole store. */
-#include "api/plan.h"
+#include "api/order_list.h"
+#include "api/orders.h"
+#include "api/routes.h"
 
 #include <stdlib.h>
 
@@ -19,7 +21,7 @@ ration_status ration_purge(ration_store *store, uint64_t *released, ration_error
 static ration_status local_check(const ration_store *store, const char *done, ration_error *error)
 {
     TRY(store_check(store, error));
-    if (store->methods->measure == NULL)
+    if (!store_is_local(store))
         return fail(error, RATION_INVALID, "%s: only memory: and file: stores can be %s",
                     store->name, done);
     return RATION_OK;
@@ -75,6 +77,31 @@ ration_status ration_count_keys(ration_store *store, const ration_policy *const 
     return store_blame(store, status, error);
 }
 
+static ration_status unblock_networks(ration_store *store, const ration_policy *policy,
+                                      ration_error *error)
+{
+    struct order_list list = {0};
+    ration_status status = order_list_read(store, &(uint64_t){0}, &list, error);
+    for (size_t i = 0; i < list.network_count && status == RATION_OK; i++)
+        if (list.orders[i].tier == NULL && strcmp(list.orders[i].policy, policy->scope.name) == 0)
+            status = orders_block(store, policy, &list.orders[i].network, 0, &(int64_t){0}, error);
+    order_list_free(&list);
+    return status;
+}
+
+/* Only the store's own failure counts, since the keys are still counted there. */
+static void clear_fallback(ration_store *store, const ration_policy *policy)
+{
+    ration_on_failure on_failure =
+        policy->on_failure != RATION_ON_FAILURE_UNSET ? policy->on_failure : store->on_failure;
+    ration_store *fallback;
+    ration_error unused;
+    struct scope scope = fallback_scope(store, &policy->scope);
+    if (on_failure == RATION_ON_FAILURE_LOCAL &&
+        fallback_open(store, &fallback, &unused) == RATION_OK)
+        (void)fallback->methods->clear_scope(fallback, &scope, &(uint64_t){0}, &unused);
+}
+
 ration_status ration_clear_policy(ration_store *store, const ration_policy *policy,
                                   uint64_t *cleared, ration_error *error)
 {
@@ -86,6 +113,8 @@ ration_status ration_clear_policy(ration_store *store, const ration_policy *poli
     TRY(store_check(store, error));
     if (policy == NULL)
         return fail(error, RATION_INVALID, "the policy is NULL");
-    return store_blame(store, store->methods->clear_scope(store, &policy->scope, cleared, error),
-                       error);
+    clear_fallback(store, policy);
+    TRY(store_blame(store, store->methods->clear_scope(store, &policy->scope, cleared, error),
+                    error));
+    return unblock_networks(store, policy, error);
 }

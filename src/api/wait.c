@@ -1,181 +1,319 @@
-/* Takes that wait: a series of attempts, with a sleep after each that is refused or booked. */
-#include "api/amend.h"
+#include "api/wait.h"
+
+#include "api/engine.h"
+#include "api/line.h"
+#include "api/lobby.h"
+#include "api/orders.h"
 #include "api/result.h"
-#include "api/shortcut/shortcut.h"
-#include "api/together.h"
+#include "api/take.h"
 
-/* What a ration_turn holds. All zeroes is a turn that has not begun. */
-struct progress {
-    bool begun;
-    bool is_booked;
-    int64_t began_at_us;
-    int64_t slept_us; /* with the sleep that was last asked for */
-    size_t booked;    /* the index of the request that has the booking */
-    struct receipt booking;
-};
-_Static_assert(sizeof(struct progress) <= sizeof((ration_turn *)0)->opaque, "it fits a turn");
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-struct waiter {
-    ration_store *store;
-    const ration_request *requests;
-    size_t count;
-    bool may_cancel;
-    struct progress progress;
-};
+/* How often the first waiter for a lease looks whether another process has released it. */
+#define LEASE_POLL_US (25 * RATION_MILLISECOND)
+
+/* A line books no further ahead than this and one turn, which is all that a process that dies
+ * leaves behind. */
+#define BOOK_AHEAD_US (2 * RATION_SECOND)
+
+#define INTERRUPTION_POLL_US (250 * RATION_MILLISECOND)
 
 /* The sum of the sleeps ends a wait even if an injected clock stands still. */
-static int64_t waited_us(const struct waiter *waiter)
+static int64_t waited_us(const struct group *group)
 {
-    const struct progress *progress = &waiter->progress;
-    if (!progress->begun)
+    const struct progress *progress = &group->progress;
+    if (!progress->has_begun)
         return 0;
-    return most(clock_now_us(&waiter->store->clock) - progress->began_at_us, progress->slept_us);
+    return most(clock_now_us(&group->store->clock) - progress->began_at_us, progress->slept_us);
 }
 
-/* A block that came while the waiter slept holds it up too, and its booking goes back. If the store
- * cannot tell, the booking stands: it was paid for. */
-static ration_status booking_is_blocked(const struct waiter *waiter, bool *blocked,
-                                        ration_error *error)
+static void begin_waiting(struct group *group)
 {
-    const ration_request *request = &waiter->requests[waiter->progress.booked];
-    struct plan plan;
-    struct answer answer;
-    *blocked = false;
-    if (request->policy == NULL)
-        return RATION_OK;
-    ration_error cause;
-    ration_status status = plan_peek(&plan, waiter->store, request, &cause);
-    if (status == RATION_OK)
-        status = waiter->store->methods->take(waiter->store, &plan.call, 1, &answer, &cause);
-    *blocked = status == RATION_OK && answer.blocked_us != 0;
-    bool can_repeat = status == RATION_BUSY && waiter->may_cancel;
-    return can_repeat ? fail(error, status, "%s", cause.message) : RATION_OK;
+    if (!group->progress.has_begun)
+        group->progress.began_at_us = clock_now_us(&group->store->clock);
+    group->progress.has_begun = true;
 }
 
-static void finish(const struct waiter *waiter, ration_result *result, ration_result *results)
+static void sleep_for(struct group *group, int64_t sleep_us)
 {
-    result->waited_us = waiter->progress.slept_us;
+    begin_waiting(group);
+    group->view.sleep_us = most(sleep_us, 1);
+    if (!group->uses_line) /* where a sleep may end early */
+        group->progress.slept_us += sleep_us;
+}
+
+static void finish(struct group *group)
+{
+    line_leave(group);
+    group->progress.is_booked = false;
+    if (group->operation != RATION_TAKE)
+        return;
+    ration_result *result = &group->view.result;
+    result->waited_us = group->uses_line ? waited_us(group) : group->progress.slept_us;
     result->delay_us = 0;
-    for (size_t i = 0; results != NULL && i < waiter->count; i++) {
-        results[i].waited_us = result->waited_us;
-        results[i].delay_us = 0;
+    if (!result->accepted)
+        result->retry_after_us = most(result->retry_after_us, group->least_wait_us);
+    for_each_member(member, group)
+    {
+        member->view.result.waited_us = result->waited_us;
+        member->view.result.delay_us = 0;
     }
 }
 
-/* Sets `*sleep_us` to 0 once the results are final. */
-static ration_status step(struct waiter *waiter, int64_t *sleep_us, ration_result *result,
-                          ration_result *results, ration_error *error)
+/* ---- After an attempt ------------------------------------------------------------------------ */
+
+/* When a waiter that got this refusal should ask again; 0 if it cannot pass in time. */
+static int64_t ask_again_us(const struct member *member)
 {
-    struct progress *progress = &waiter->progress;
-    bool must_ask = true;
-    *sleep_us = 0;
-    if (!progress->begun &&
-        shortcut_all(waiter->store, waiter->requests, waiter->count, result, results))
-        return RATION_OK;
-    if (progress->is_booked)
-        TRY(booking_is_blocked(waiter, &must_ask, error));
-    if (progress->is_booked && must_ask)
-        (void)amend_undo(waiter->store, &waiter->requests[progress->booked], progress->booking,
-                         &(ration_error){0});
-    progress->is_booked = false;
-    if (must_ask) {
-        struct attempt attempt = {.requests = waiter->requests,
-                                  .count = waiter->count,
-                                  .waited_us = waited_us(waiter),
-                                  .may_cancel = waiter->may_cancel};
-        TRY(together_take(waiter->store, &attempt, result, results, error));
-        *sleep_us = result->accepted ? result->delay_us : attempt.ask_again_us;
-        progress->is_booked = result->delay_us != 0;
-        progress->booked = attempt.booked;
-        progress->booking = attempt.booking;
+    const struct call *call = &member->call;
+    const struct answer *answer = &member->answer;
+    if (is_denied(member) || answer->blocked_us > call->patience_us ||
+        answer_is_hopeless(call, answer))
+        return 0;
+    int64_t sleep_us = answer->blocked_us;
+    for (size_t i = 0; i < call->count; i++) {
+        int64_t wait_us = answer->verdicts[i].wait_us;
+        if (is_lease(&call->limits[i]))
+            wait_us = least(wait_us, least(LEASE_POLL_US, call->patience_us));
+        sleep_us = most(sleep_us, wait_us);
     }
-    if (*sleep_us == 0) {
-        finish(waiter, result, results);
-    } else if (!progress->begun) {
-        progress->begun = true;
-        progress->began_at_us = clock_now_us(&waiter->store->clock);
+    return sleep_us;
+}
+
+static void sleep_until_booked(struct group *group)
+{
+    int64_t left_us = group->booked_for_us - lobby_now_us();
+    if (left_us <= BOOK_AHEAD_US)
+        line_leave(group);
+    sleep_for(group, group->line != NULL ? left_us - BOOK_AHEAD_US : left_us);
+}
+
+static void note_booking(struct group *group)
+{
+    const ration_result *result = &group->view.result;
+    const struct member *member = &group->members[result->binding_request];
+    group->progress.is_booked = true;
+    group->progress.booked = result->binding_request;
+    group->progress.route = member->route;
+    group->progress.booking = member->receipt;
+    if (group->line == NULL) {
+        sleep_for(group, result->delay_us);
+        return;
     }
-    progress->slept_us += *sleep_us;
-    return RATION_OK;
+    group->booked_for_us = lobby_now_us() + result->delay_us;
+    line_stand(group, result->delay_us);
+    sleep_until_booked(group);
 }
 
-ration_status ration_take_all(ration_store *store, const ration_request *requests, size_t count,
-                              ration_result *result, ration_result *results, ration_error *error)
+static step attempt;
+
+static void wait_for_another_attempt(struct group *group)
 {
-    ERROR_OR_SCRATCH(error);
-    struct waiter waiter = {.store = store, .requests = requests, .count = count};
-    for (;;) {
-        int64_t sleep_us;
-        ration_status status = step(&waiter, &sleep_us, result, results, error);
-        if (status != RATION_OK)
-            result_void(NULL, false, result);
-        if (sleep_us == 0)
-            return status;
-        clock_sleep(&store->clock, sleep_us);
+    int64_t sleep_us = 0;
+    int64_t patience_us = RATION_MAX_DURATION;
+    size_t voters = 0;
+    for_each_member(member, group)
+    {
+        voters += !is_shadow(member);
+        if (member->view.result.accepted)
+            continue;
+        if (ask_again_us(member) == 0) {
+            finish(group);
+            return;
+        }
+        sleep_us = most(sleep_us, ask_again_us(member));
+        patience_us = least(patience_us, member->call.patience_us);
+    }
+    const ration_result *result = &group->view.result;
+    if (group->uses_line && !line_stand(group, sleep_us)) {
+        sleep_for(group, patience_us);
+    } else if (!group->may_book && voters == 1 && !result->blocked &&
+               take_can_book(&group->members[result->binding_request])) {
+        group->may_book = true;
+        group->next = attempt;
+    } else {
+        sleep_for(group, sleep_us);
     }
 }
 
-ration_status ration_request_take(ration_store *store, const ration_request *request,
-                                  ration_result *result, ration_error *error)
+static void after_attempt(struct group *group)
 {
-    return request == NULL || request->wait_us == 0
-               ? ration_request_book(store, request, result, error)
-               : ration_take_all(store, request, 1, result, NULL, error);
+    result_build(group);
+    const ration_result *result = &group->view.result;
+    if (group->operation != RATION_TAKE || (result->accepted && result->delay_us == 0))
+        finish(group);
+    else if (result->accepted)
+        note_booking(group);
+    else
+        wait_for_another_attempt(group);
 }
 
-ration_status ration_wait(ration_store *store, const void *key, size_t key_len,
-                          const ration_rule *rule, int64_t cost, int64_t wait_us,
-                          ration_result *result, ration_error *error)
+static void set_patience(struct group *group)
 {
-    struct lone_request lone;
-    ration_status status = lone_request_make(&lone, key, key_len, rule, cost, error);
-    lone.request.wait_us = wait_us;
-    if (status == RATION_OK)
-        return ration_request_take(store, &lone.request, result, error);
-    result_void(NULL, false, result);
-    return status;
+    int64_t so_far_us = waited_us(group);
+    for_each_member(member, group) member->call.patience_us = most(member->wait_us - so_far_us, 0);
 }
 
-static ration_status resume(struct waiter *waiter, const ration_turn *turn,
-                            const ration_result *result, ration_error *error)
+static void attempt(struct group *group)
 {
-    if (turn == NULL || result == NULL)
-        return fail(error, RATION_INVALID, "the turn or the result is NULL");
-    memcpy(&waiter->progress, turn->opaque, sizeof waiter->progress);
-    if (waiter->progress.is_booked &&
-        (waiter->requests == NULL || waiter->progress.booked >= waiter->count))
-        return fail(error, RATION_INVALID, "a turn's steps must all have the same requests");
-    return RATION_OK;
+    set_patience(group);
+    group->is_woken = false;
+    group->then = after_attempt;
+    group->next = take_attempt;
 }
 
-ration_status ration_turn_step(ration_store *store, const ration_request *requests, size_t count,
-                               ration_turn *turn, ration_result *result, ration_result *results,
-                               ration_error *error)
+/* ---- Beginning, and going on ----------------------------------------------------------------- */
+
+/* What a take answers if it is cancelled before it has asked the store. */
+static void refuse_unasked(struct group *group, const struct member *waiting, int64_t wait_us)
 {
-    ERROR_OR_SCRATCH(error);
-    struct waiter waiter = {store, requests, count, .may_cancel = true};
-    TRY(resume(&waiter, turn, result, error));
-    ration_status status = step(&waiter, &turn->sleep_us, result, results, error);
-    memcpy(turn->opaque, &waiter.progress, sizeof waiter.progress);
-    return status;
+    for_each_member(member, group)
+    {
+        member->answer = (struct answer){0};
+        member->cause = RATION_OK;
+        member->call.horizon_us = 0;
+        for (size_t i = 0; member == waiting && i < member->call.count; i++) {
+            member->answer.verdicts[i] = verdict_of_refusal(member->limits[i].rule);
+            member->answer.verdicts[i].wait_us = most(wait_us, RATION_SECOND);
+        }
+    }
+    result_build(group);
 }
 
-ration_status ration_turn_cancel(ration_store *store, const ration_request *requests, size_t count,
-                                 ration_turn *turn, ration_result *result, ration_error *error)
+/* Most takes pass at once and need no receipt, so only a second attempt books. One that could not
+ * reach the front of its line in time asks as if it would not wait. */
+void wait_begin(struct group *group)
 {
-    ERROR_OR_SCRATCH(error);
-    struct waiter waiter = {store, requests, count, .may_cancel = true};
-    TRY(resume(&waiter, turn, result, error));
-    *turn = (ration_turn){0};
-    if (!waiter.progress.is_booked)
-        return RATION_OK;
+    group->may_book = group->operation == RATION_BOOK;
+    group->least_wait_us = 0;
+    group->next = attempt;
+    if (!group->uses_line)
+        return;
+    set_patience(group);
+    group->is_woken = false;
+    int64_t least_wait_us = 0;
+    const struct member *waiting = line_join(group, &least_wait_us);
+    if (group->line != NULL) {
+        refuse_unasked(group, waiting, least_wait_us);
+        sleep_for(group, waiting->call.patience_us);
+        group->next = NULL;
+    } else if (waiting != NULL) {
+        group->least_wait_us = least_wait_us;
+        for_each_member(member, group) member->wait_us = 0;
+    }
+}
+
+static struct member *booked_member(const struct group *group)
+{
+    struct member *member = &group->members[group->progress.booked];
+    member->route = group->progress.route;
+    return member;
+}
+
+static void give_booking_back(struct group *group)
+{
+    struct member *member = booked_member(group);
+    member->reply.status = RATION_OK;
+    if (group->progress.booking.nonce != 0)
+        engine_ask(group, member, VERB_GIVE_BACK, all_limits(member), false)->receipt =
+            &group->progress.booking;
+    group->next = group->then;
+}
+
+static void start_again(struct group *group)
+{
+    group->progress.is_booked = false;
+    group->may_book = false;
+    group->next = attempt;
+}
+
+/* If the store cannot tell, the booking stands: it was paid for. */
+static void hear_of_block(struct group *group)
+{
+    const struct member *member = booked_member(group);
+    group->then = start_again;
+    if (member->held_off_us != 0 ||
+        (member->answer.status == RATION_OK && member->answer.blocked_us != 0))
+        group->next = give_booking_back;
+    else
+        finish(group);
+}
+
+/* A block that came while the waiter slept holds it up too. */
+static void look_for_block(struct group *group)
+{
+    struct member *member = booked_member(group);
+    group->is_looking = true;
+    struct call *call = engine_ask(group, member, VERB_TAKE, all_limits(member), false);
+    call->peek = true;
+    call->penalty = NULL;
+    group->next = hear_of_block;
+}
+
+void wait_resume(struct group *group)
+{
+    if (!orders_consult(group))
+        return;
+    if (!group->progress.is_booked) {
+        group->may_book = line_is_first(group);
+        group->next = attempt;
+    } else if (group->line != NULL) {
+        sleep_until_booked(group);
+    } else {
+        group->next = look_for_block;
+    }
+}
+
+static void conclude_cancelling(struct group *group)
+{
+    const struct member *booked = booked_member(group);
+    ration_result *result = &group->view.result;
     result->accepted = false;
     result->remaining = 0;
     result->retry_after_us = result->delay_us;
     result->reset_in_us += result->delay_us;
-    result->delay_us = 0;
-    const ration_request *request = &requests[waiter.progress.booked];
-    if (request->receipt != NULL)
-        *request->receipt = (ration_receipt){0};
-    return amend_undo(store, request, waiter.progress.booking, error);
+    group->has_receipt = group->view.needs_finish = false;
+    for_each_member(member, group) member->receipt = (struct receipt){0};
+    finish(group);
+    engine_fails(group, booked->reply.status);
+}
+
+void wait_cancel(struct group *group)
+{
+    group->view.cancelled = true;
+    group->then = conclude_cancelling;
+    if (group->progress.is_booked)
+        group->next = give_booking_back;
+    else
+        finish(group);
+}
+
+/* ---- Sleeping on the caller's thread --------------------------------------------------------- */
+
+void wait_wake_thread(struct group *group)
+{
+    syscall(SYS_futex, &group->is_woken, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+bool wait_sleep(struct group *group, bool (*interrupted)(void *context), void *context)
+{
+    const struct clock_source *clock = &group->store->clock;
+    if (clock->sleep_us != NULL) {
+        clock->sleep_us(clock->context, group->view.sleep_us);
+        return interrupted == NULL || !interrupted(context);
+    }
+    int64_t until_us = lobby_now_us() + 1 + group->view.sleep_us;
+    for (;;) {
+        uint32_t is_woken = group->is_woken;
+        int64_t left_us = until_us - lobby_now_us();
+        if (interrupted != NULL && interrupted(context))
+            return false;
+        if (left_us <= 0 || wait_is_over(group))
+            return true;
+        struct timespec most_sleep =
+            timespec_of(interrupted != NULL ? least(left_us, INTERRUPTION_POLL_US) : left_us);
+        syscall(SYS_futex, &group->is_woken, FUTEX_WAIT_PRIVATE, is_woken, &most_sleep, NULL, 0);
+    }
 }

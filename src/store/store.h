@@ -121,15 +121,6 @@ static inline bool answer_is_hopeless(const struct call *call, const struct answ
     return false;
 }
 
-/* What can be done about a take afterwards. All but a give-back have a receipt. */
-enum amendment {
-    AMEND_GIVE_BACK, /* done if anything was lowered or freed. By cost, it leaves leases alone */
-    AMEND_RELEASE,   /* the call has leases alone. Done if any was freed */
-    AMEND_EXTEND,    /* the same. Each that is held now ends a period from now, unless it would end
-                      * later anyway. Done if all were held */
-    AMEND_SETTLE     /* no leases; each cost is the real one. Done if any had the receipt unspent */
-};
-
 enum verb {
     VERB_TAKE,      /* or peek. Either all calls but the peeks are charged, or none is */
     VERB_GIVE_BACK, /* done if anything was lowered or freed. By cost, it leaves leases alone */
@@ -177,22 +168,7 @@ typedef void order_visitor(void *context, const struct order *order);
  * calendar. If it lowers none, and there is a bucket, it is RATION_INVALID with this message. */
 #define BUCKET_NEEDS_RULE "the key has a bucket, and giving back to a bucket needs its rule"
 
-/* Added to the failure of a take that no failure policy may let through. The caller then gets a
- * degraded refusal. */
-#define STORE_MUST_REFUSE 64
-#define refusing(status) ((ration_status)((status) | STORE_MUST_REFUSE))
-
-static inline bool must_refuse(ration_status status)
-{
-    return status >= STORE_MUST_REFUSE;
-}
-
-static inline ration_status cause_of(ration_status status)
-{
-    return (ration_status)(status % STORE_MUST_REFUSE);
-}
-
-/* The most calls that take_batch is given at once. */
+/* The most jobs that a store is given at once. */
 #define STORE_BATCH 64
 
 /* A method explains its failure in `error`, which is never NULL, and the caller adds the store's
@@ -214,27 +190,9 @@ struct store_methods {
      * order with those of another namespace. `name` is valid as a policy's. */
     ration_status (*enter_namespace)(ration_store *store, const char *name, ration_error *error);
 
-    /* Up to RATION_MAX_REQUESTS calls, in one atomic step: if any is refused, none is charged. Of
-     * several, none has a horizon, all or none are peeks, and no two name the same state. */
-    ration_status (*take)(ration_store *store, const struct call *calls, size_t count,
-                          struct answer *answers, ration_error *error);
-    /* Whether `take` can be given these calls at once. NULL if it always can. */
+    /* Whether one take can have all these calls. NULL if it always can. */
     bool (*are_together)(ration_store *store, const struct call *calls, size_t count);
-    /* Independent takes or peeks, in order. Explains the first call that fails. */
-    void (*take_batch)(ration_store *store, const struct call *calls, size_t count,
-                       struct answer *answers, ration_error *error);
-    ration_status (*amend)(ration_store *store, const struct call *call, enum amendment amendment,
-                           bool *done, ration_error *error);
-    /* Forgets all that each limit's key has in the call's scope. There is at least one limit. */
-    ration_status (*clear)(ration_store *store, const struct call *call, bool *found,
-                           ration_error *error);
 
-    /* The call has a key and no limits. With a penalty, the key's offences are remembered for its
-     * memory after the new block; this is no offence itself. */
-    ration_status (*block)(ration_store *store, const struct call *call, int64_t duration_us,
-                           int64_t *ends_in_us, ration_error *error);
-    ration_status (*unblock)(ration_store *store, const struct call *call, bool *was_blocked,
-                             ration_error *error);
     /* `scope` is NULL for every policy. */
     ration_status (*list_blocks)(ration_store *store, const struct scope *scope,
                                  ration_block_visitor *visit, void *context, ration_error *error);

@@ -1,8 +1,7 @@
 /* The short ways against the general one: seeded takes on two stores, which have to answer alike.
  */
 #include "api/shortcut/shortcut.h"
-#include "api/take.h"
-#include "api/together.h"
+#include "api/requests.h"
 #include "local/fixture.h"
 #include "store/local/table/table.h"
 
@@ -28,7 +27,6 @@ static const ration_policy *policies[COUNT_OF(settings)];
 
 static uint64_t seed;
 static ration_store *short_way, *general_way;
-static int taken_together;
 
 /* The first try needs the cycle clock. This one stands still, at the test's time. */
 static void pass(int64_t duration_us)
@@ -100,38 +98,16 @@ static void take_in_order(size_t count)
     assert_memory_equal(&errands[0].out, &errands[1].out, sizeof errands->out);
 }
 
-static ration_status together(ration_store *store, struct errand *errand, size_t count)
-{
-    struct attempt attempt = {.requests = errand->requests, .count = count};
-    return together_take(store, &attempt, &errand->out.whole, errand->out.results, &test_error);
-}
-
-/* The same key under the same policy twice is a mistake, on either way. */
-static void take_together(size_t count)
-{
-    struct errand errands[2];
-    draw_requests(errands, count, false);
-    struct errand *own = &errands[0];
-    bool done = shortcut_all(short_way, own->requests, count, &own->out.whole, own->out.results);
-    taken_together += done;
-    assert_int_equal(done ? RATION_OK : together(short_way, own, count),
-                     together(general_way, &errands[1], count));
-    assert_memory_equal(&errands[0].out, &errands[1].out, sizeof errands->out);
-}
-
 static void assert_both_ways_agree(const char *url, const char *other_url)
 {
     short_way = open_store(url);
     general_way = open_store(other_url);
     seed = 1;
-    taken_together = 0;
     for (int step = 0; step < 20000; step++) {
         pass((int64_t)random_below(&seed, step % 500 == 0 ? RATION_MINUTE : S / 10));
         take_a_key();
         take_in_order(1 + random_below(&seed, MOST_AT_ONCE));
-        take_together(2 + random_below(&seed, MOST_AT_ONCE - 1));
     }
-    assert_in_range(taken_together, 1000, 19000);
     ration_close(short_way);
     ration_close(general_way);
 }

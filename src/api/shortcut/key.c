@@ -1,6 +1,6 @@
 /* One key under one rule. */
+#include "api/requests.h"
 #include "api/shortcut/shape.h"
-#include "api/take.h"
 
 static APART ration_status take_key(ration_store *store, const void *key, size_t key_len,
                                     const ration_rule *rule, int64_t cost, ration_result *result,
@@ -11,9 +11,9 @@ static APART ration_status take_key(ration_store *store, const void *key, size_t
         is_plain_take(key, key_len, rule, cost)) {
         struct key_hash hash = table_hash_plain(table, key, key_len);
         struct place place = table_prefetch(table, hash);
-        struct quick_take take = {.rules = rule, .count = 1, .cost = cost, .error = error};
+        struct quick_take take = {.rules = rule, .count = 1, .cost = cost};
         ration_status status = take_basic(place, hash, table_now_us(table), take, result, NULL);
-        if (ends_take(status, store, NULL, result, error))
+        if (status == RATION_OK)
             return status;
     }
     return take_key_generally(store, key, key_len, rule, cost, result, error);

@@ -1,8 +1,8 @@
 /* One request: a key under a policy, or a lone limit. */
 #include "api/receipt.h"
+#include "api/requests.h"
 #include "api/shortcut/shape.h"
 #include "api/shortcut/shortcut.h"
-#include "api/take.h"
 
 HOT ration_status take_policy(struct table *table, const ration_request *request, size_t count,
                               enum kind kind, ration_result *result, ration_error *error)
@@ -44,6 +44,8 @@ static APART ration_status take_request(ration_store *store, const ration_reques
     const ration_policy *policy = request->policy;
     if (policy == NULL)
         return take_limit(table, request, result);
+    if (!orders_are_none(store))
+        return NOT_THIS_WAY;
     if (all_fit_a_slot(policy))
         return take_policy(table, request, policy->rule_count, 0, result, error);
     if (policy->rule_count != 1)
@@ -71,7 +73,8 @@ HOT bool take_usual_policy(ration_store *store, const ration_request *request,
                            ration_result *result)
 {
     struct table *table = routine_table(store);
-    if (UNLIKELY(table == NULL || request == NULL || result == NULL || request->policy == NULL))
+    if (UNLIKELY(table == NULL || request == NULL || result == NULL || request->policy == NULL ||
+                 !orders_are_none(store)))
         return false;
     const ration_policy *policy = request->policy;
     if (policy->rule_count != 1)
@@ -93,8 +96,7 @@ ration_status ration_request_book(ration_store *store, const ration_request *req
 {
     if (take_usual_policy(store, request, result))
         return RATION_OK;
-    ration_status status = take_request(store, request, result, error);
-    return ends_take(status, store, request, result, error)
-               ? status
+    return take_request(store, request, result, NULL) == RATION_OK
+               ? RATION_OK
                : take_generally(store, request, result, error);
 }

@@ -5,7 +5,9 @@
 #ifndef RATION_SHORTCUT_SHAPE_H
 #define RATION_SHORTCUT_SHAPE_H
 
+#include "api/orders.h"
 #include "api/result.h"
+#include "http/http.h"
 #include "store/local/quick.h"
 
 /* For a function that should have the processor's registers to itself. */
@@ -54,7 +56,8 @@ HOT bool is_policy_request(const ration_request *request, size_t count, bool wit
     const ration_policy *policy = request->policy;
     if (((uintptr_t)request->limits | request->limit_count | policy->shadow) != 0 ||
         !is_simple(request, with_receipt) ||
-        key_check(request->key, request->key_len, NULL) != RATION_OK)
+        key_check(request->key, request->key_len, NULL) != RATION_OK ||
+        key_may_be_secret(policy, request->key, request->key_len))
         return false;
     bool fit = count > 0;
 #pragma GCC unroll 2
@@ -161,24 +164,6 @@ HOT struct table *routine_table(ration_store *store)
 {
     struct table *table = quick_table(store);
     return table != NULL && cycle_clock_runs(&table->cycle_clock) ? table : NULL;
-}
-
-/* Whether the status is the caller's answer. It is for a key that was turned away, too, unless a
- * failure policy has to decide. `request` is NULL for ration_take(). */
-HOT bool ends_take(ration_status status, ration_store *store, const ration_request *request,
-                   ration_result *result, ration_error *error)
-{
-    if (status != RATION_FULL)
-        return status == RATION_OK;
-    bool own_policy =
-        request != NULL &&
-        (request->on_failure > RATION_ON_FAILURE_ERROR ||
-         (request->policy != NULL && request->policy->on_failure > RATION_ON_FAILURE_ERROR));
-    if (own_policy || store->on_failure > RATION_ON_FAILURE_ERROR)
-        return false;
-    result_void(request, false, result);
-    store_blame(store, RATION_FULL, error);
-    return true;
 }
 
 #endif

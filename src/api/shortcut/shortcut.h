@@ -9,8 +9,6 @@
 
 /* These two are false if the take has to go the general way. `results` may be NULL. */
 bool shortcut_request(ration_store *store, const ration_request *request, ration_result *result);
-bool shortcut_all(ration_store *store, const ration_request *requests, size_t count,
-                  ration_result *result, ration_result *results);
 
 /* Does up to STORE_BATCH requests, as far as they can go this way, and returns how many. */
 size_t shortcut_batch(ration_store *store, const ration_request *requests, size_t count,

@@ -10,20 +10,8 @@ ration_status table_write_order(ration_store *store, const struct order *order, 
 ration_status table_read_orders(ration_store *store, uint64_t *version, order_visitor *visit,
                                 void *context, ration_error *error);
 ration_status table_enter_namespace(ration_store *store, const char *name, ration_error *error);
-ration_status old_take(ration_store *store, const struct call *calls, size_t count,
-                       struct answer *answers, ration_error *error);
-void old_take_batch(ration_store *store, const struct call *calls, size_t count,
-                    struct answer *answers, ration_error *error);
-ration_status old_amend(ration_store *store, const struct call *call, enum amendment amendment,
-                        bool *done, ration_error *error);
-ration_status old_block(ration_store *store, const struct call *call, int64_t duration_us,
-                        int64_t *ends_in_us, ration_error *error);
-ration_status old_unblock(ration_store *store, const struct call *call, bool *was_blocked,
-                          ration_error *error);
 ration_status table_list_blocks(ration_store *store, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error);
-ration_status old_clear(ration_store *store, const struct call *call, bool *found,
-                        ration_error *error);
 ration_status table_purge(ration_store *store, uint64_t *released, ration_error *error);
 ration_status table_measure(ration_store *store, ration_stats *stats, ration_error *error);
 ration_status table_verify(ration_store *store, ration_error *error);
@@ -38,11 +26,11 @@ extern const _Atomic uint64_t no_orders;
 
 #define TABLE_METHODS                                                                              \
     .run = table_run, .write_order = table_write_order, .read_orders = table_read_orders,          \
-    .enter_namespace = table_enter_namespace, .take = old_take, .take_batch = old_take_batch,      \
-    .amend = old_amend, .block = old_block, .unblock = old_unblock,                                \
-    .list_blocks = table_list_blocks, .clear = old_clear, .purge = table_purge,                    \
-    .measure = table_measure, .verify = table_verify, .count_keys = table_count_keys,              \
-    .clear_scope = table_clear_scope, .resize = table_resize
+    .enter_namespace = table_enter_namespace,                                                      \
+                                                                                                   \
+    .list_blocks = table_list_blocks, .purge = table_purge, .measure = table_measure,              \
+    .verify = table_verify, .count_keys = table_count_keys, .clear_scope = table_clear_scope,      \
+    .resize = table_resize
 
 /* How long a caller waits for a lock whose holder is alive, unless the URL says otherwise. */
 #define DEFAULT_TIMEOUT_US RATION_SECOND

@@ -151,25 +151,4 @@ HOT enum outcome quick_take(struct place place, struct key_hash hash, int64_t no
     return outcome;
 }
 
-/* Takes of distinct keys whose rules all fit a slot, in one step. False unless every key has its
- * slots, and passes. */
-HOT bool quick_take_all(struct table *table, struct held_key *keys, const struct quick_take *takes,
-                        size_t count, struct answer *answers)
-{
-    struct place places[RATION_MAX_REQUESTS];
-    struct lock_set locks = {.keys = keys, .key_count = count, .places = places};
-    if (lock_set_enter(&locks, table, true, NULL) != RATION_OK)
-        return false;
-    struct state states[RATION_MAX_REQUESTS][RATION_MAX_LIMITS];
-    struct finding found = {0};
-    bool done = true;
-    for (size_t i = 0; done && i < count; i++)
-        done = quick_judge(keys[i].place, keys[i].hash, takes[i], states[i], &answers[i], &found) &&
-               !found.refused && found.missing == 0;
-    for (size_t i = 0; done && i < count; i++)
-        (void)quick_charge(keys[i].place, takes[i], states[i], &answers[i]);
-    lock_set_leave(&locks);
-    return done;
-}
-
 #endif

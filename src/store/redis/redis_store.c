@@ -1,7 +1,6 @@
 #include "store/redis/redis_store.h"
 
 #include "store/redis/jobs.h"
-#include "store/redis/old_methods.h"
 #include "store/redis/orders.h"
 #include "store/redis/refusals.h"
 #include "store/redis/walk.h"
@@ -35,13 +34,7 @@ ration_status redis_store_create(const void *prefix, size_t prefix_len, struct r
         .write_order = redis_write_order,
         .read_orders = redis_read_orders,
         .enter_namespace = enter_namespace,
-        .take = redis_take,
         .are_together = redis_are_together,
-        .take_batch = redis_take_batch,
-        .amend = redis_amend,
-        .clear = redis_clear,
-        .block = redis_block,
-        .unblock = redis_unblock,
         .list_blocks = redis_list_blocks,
         .count_keys = redis_count_keys,
         .clear_scope = redis_clear_scope,

@@ -1,0 +1,14 @@
+/* The general way of the takes that a fast path has left: a group for the length of the call. */
+#ifndef RATION_REQUESTS_H
+#define RATION_REQUESTS_H
+
+#include "ration.h"
+
+/* As ration_request_book() and ration_take(). */
+ration_status take_generally(ration_store *store, const ration_request *request,
+                             ration_result *result, ration_error *error);
+ration_status take_key_generally(ration_store *store, const void *key, size_t key_len,
+                                 const ration_rule *rule, int64_t cost, ration_result *result,
+                                 ration_error *error);
+
+#endif
