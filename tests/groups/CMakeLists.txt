@@ -1,0 +1,20 @@
+if(NOT RATION_REDIS)
+    return()
+endif()
+
+add_executable(test_groups groups.c ../contract/subject.c ../contract/requests.c)
+target_link_libraries(test_groups PRIVATE test_support redis_rig ration_shared)
+foreach(shape memory file redis cluster)
+    ration_test(groups_${shape} COMMAND test_groups ${shape} LABELS sanitize)
+endforeach()
+
+ration_test_program(queue queue.c)
+target_link_libraries(test_queue PRIVATE redis_rig)
+foreach(shape file redis cluster)
+    ration_test(queue_${shape} COMMAND test_queue ${shape} LABELS sanitize)
+endforeach()
+set_property(TEST queue_file queue_redis APPEND PROPERTY LABELS threads)
+
+ration_c_test(outage SOURCES outage.c LABELS sanitize)
+target_link_libraries(test_outage PRIVATE redis_rig)
+ration_c_test(ceiling SOURCES ceiling.c LABELS sanitize)
