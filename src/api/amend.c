@@ -233,11 +233,28 @@ void amend_charge(struct group *group)
 
 static void conclude_finishing(struct group *group)
 {
+    group->view.needs_finish = false;
+    any_has_failed(group);
+}
+
+/* A shadow that would have refused the request would have seen no response. */
+static void count_response(struct group *group)
+{
     for_each_member(member, group) member->reply.done |= member->is_freed;
     conclude(group);
     group->view.done &= !group->is_lost;
-    group->view.needs_finish = false;
-    for_each_member(member, group) member->is_freed = true;
+    for_each_member(member, group)
+    {
+        member->is_freed = true;
+        member->is_open = member->sees_response && !member->view.result.shadow_refused &&
+                          member->call.count != 0 &&
+                          policy_counts(member->view.policy, group->http_status);
+        member->wanted = all_limits(member);
+        for (size_t i = 0; i < member->call.count; i++)
+            member->limits[i].cost = member->paid[i];
+    }
+    group->then = conclude_finishing;
+    group->next = take_by_force;
 }
 
 static void drop_receipts(struct group *group)
@@ -249,7 +266,7 @@ static void drop_receipts(struct group *group)
         plan(group, member, refunds ? VERB_GIVE_BACK : VERB_FINISH,
              group->has_receipt ? all_limits(member) : 0);
     }
-    run(group, conclude_finishing);
+    run(group, count_response);
 }
 
 /* If this fails the estimates stay, and the failure shows when the receipts are dropped. */
@@ -268,27 +285,8 @@ static void refund_unspent(struct group *group)
     run(group, drop_receipts);
 }
 
-static void after_counting(struct group *group)
-{
-    if (!any_has_failed(group))
-        group->next = refund_unspent;
-}
-
-/* A shadow that would have refused the request would have seen no response. */
 void amend_finish(struct group *group)
 {
     group->view.done = !group->is_lost;
-    if (!group->view.needs_finish)
-        return;
-    for_each_member(member, group)
-    {
-        member->is_open = member->sees_response && !member->view.result.shadow_refused &&
-                          member->call.count != 0 &&
-                          policy_counts(member->view.policy, group->http_status);
-        member->wanted = all_limits(member);
-        for (size_t i = 0; i < member->call.count; i++)
-            member->limits[i].cost = member->paid[i];
-    }
-    group->then = after_counting;
-    group->next = take_by_force;
+    group->next = group->view.needs_finish ? refund_unspent : NULL;
 }

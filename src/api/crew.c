@@ -166,23 +166,24 @@ void crew_wake(struct group *group)
 
 /* ---- A thread -------------------------------------------------------------------------------- */
 
-static void prepare(struct group *group, bool at_once, int64_t longest_us)
+/* An amendment frees what a take holds, so it is given up only when a lock has timed out. */
+static void prepare(struct group *group, bool at_once)
 {
-    group->is_busy = false;
-    group->at_once = at_once;
-    bool may_give_up = group->operation <= RATION_PEEK && !group->has_changed;
-    if ((at_once || may_give_up) && lobby_now_us() - group->busy_since_us > longest_us) {
+    int64_t age_us = lobby_now_us() - group->busy_since_us;
+    bool is_stale =
+        group->operation <= RATION_PEEK && !group->has_changed && age_us > LONGEST_IN_QUEUE_US;
+    if (is_stale || (at_once && group->is_busy && age_us > group->store->timeout_us))
         group->given_up = RATION_TIMEOUT;
-        group->view.overloaded = !at_once;
-    }
-    group->at_once &= group->given_up == RATION_OK;
+    group->view.overloaded |= is_stale;
+    group->at_once = at_once && group->given_up == RATION_OK;
+    group->is_busy = false;
 }
 
 static void run_on_redis(struct lobby *lobby, struct group **groups, size_t count)
 {
     pthread_mutex_unlock(&lobby->lock);
     for (size_t i = 0; i < count; i++)
-        prepare(groups[i], false, LONGEST_IN_QUEUE_US);
+        prepare(groups[i], false);
     engine_round(groups, count);
     pthread_mutex_lock(&lobby->lock);
     for (size_t i = 0; i < count; i++)
@@ -195,7 +196,7 @@ static void run_locally(struct lobby *lobby, struct group *group)
     bool may_block = crew->blocked_count < MOST_BLOCKED_THREADS && group->is_busy;
     crew->blocked_count += may_block;
     pthread_mutex_unlock(&lobby->lock);
-    prepare(group, !may_block, may_block ? LONGEST_IN_QUEUE_US : group->store->timeout_us);
+    prepare(group, !may_block);
     engine_run(&group, 1);
     pthread_mutex_lock(&lobby->lock);
     crew->blocked_count -= may_block;

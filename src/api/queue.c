@@ -99,11 +99,13 @@ bool ration_queue_submit(ration_queue *queue, ration_group *view, const ration_a
     group->deliver = deliver;
     group->owner = queue;
     engine_run(&group, 1);
-    if ((group->is_busy || view->sleep_us != 0) && !is_full && hand_over(queue, group))
+    if (!group->is_busy && view->sleep_us == 0)
+        return true;
+    if (!is_full && hand_over(queue, group))
         return false;
     group->is_busy = group->at_once = false;
     group->given_up = RATION_TIMEOUT;
-    view->overloaded = group->next != NULL || view->sleep_us != 0;
+    view->overloaded = true;
     if (view->sleep_us != 0) {
         action_begin(group, &(ration_action){.operation = RATION_CANCEL});
         group->given_up = store_is_local(group->store) ? RATION_OK : RATION_TIMEOUT;

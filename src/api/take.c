@@ -140,6 +140,9 @@ static void ask_each(struct group *group)
     for_each_member(member, group) if (member->is_open && status == RATION_OK) status =
         ask_for(group, member, false, false);
     group->next = group->job_count != 0 ? hear_each : group->then;
+    /* Beside others a shadow has no way to fail the take, which may have been charged already. */
+    if (group->count == 1 && group->members->has_failed && group->operation <= RATION_PEEK)
+        status = group->members->cause;
     give_up_asking(group, status);
 }
 
