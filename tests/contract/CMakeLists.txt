@@ -1,6 +1,6 @@
 add_executable(test_contract
-    main.c subject.c requests.c algorithms.c blocks.c calendar.c concurrency.c counts.c leases.c
-    operations.c policies.c receipts.c several_limits.c turns.c units.c waiting.c)
+    main.c subject.c requests.c algorithms.c blocks.c calendar.c concurrency.c counts.c groups.c
+    leases.c operations.c policies.c receipts.c several_limits.c turns.c units.c waiting.c)
 add_executable(test_differential differential.c draw.c model.c model_state.c subject.c requests.c)
 
 foreach(program contract differential)

@@ -3,6 +3,7 @@
  *
  * With $RATION_ROUND set, only that round runs, and each of its operations is printed. */
 #include "contract/draw.h"
+#include "contract/model_state.h"
 #include "contract/requests.h"
 
 #include <inttypes.h>
@@ -22,6 +23,7 @@ static struct pair receipts[KEPT_RECEIPTS];
 static struct {
     int accepted, refused, booked, forced, blocked, penalized, spared;
     int refunded_by_key, refunded_by_receipt, settled, released, extended, lost, found;
+    int plain_blocks, charged, finished, lost_at_finish;
 } seen;
 
 /* ---- Comparing ---- */
@@ -148,28 +150,31 @@ static void do_plain_take(void)
     compare_take(&pair, false, pair.each[0]);
 }
 
-/* Plain rules together with one policy or both. */
+/* Copies the model's side of requests that pass together. */
+static void gather(const struct pair *pairs, size_t count, struct model_request *models)
+{
+    for (size_t i = 0; i < count; i++) {
+        models[i] = pairs[i].model;
+        models[i].company = models;
+        models[i].company_size = count;
+    }
+}
+
 static void do_take_all(void)
 {
-    enum { MOST = 1 + POLICY_COUNT };
-    size_t count = 2 + (size_t)draw_below(MOST - 1);
-    size_t first = (size_t)draw_below(MOST);
-    struct pair pairs[MOST];
-    struct model_request models[MOST];
-    ration_request requests[MOST];
+    size_t count = 2 + (size_t)draw_below(MOST_TOGETHER - 1);
+    struct pair pairs[MOST_TOGETHER];
+    struct model_request models[MOST_TOGETHER];
+    ration_request requests[MOST_TOGETHER];
+    draw_together(pairs, count);
     for (size_t i = 0; i < count; i++) {
-        size_t scope = (first + i) % MOST;
-        do
-            pairs[i] = draw_pair_under(scope < POLICY_COUNT ? &policies[scope] : NULL);
-        while (pairs[i].model.count == 0);
-        pairs[i].model.wait_us = 0;
         draw_take(&pairs[i]);
-        models[i] = pairs[i].model;
         requests[i] = request_to("take all", &pairs[i]);
     }
+    gather(pairs, count, models);
     ration_result result;
-    ration_result results[MOST];
-    struct model_answer answers[MOST];
+    ration_result results[MOST_TOGETHER];
+    struct model_answer answers[MOST_TOGETHER];
     assert_ok(ration_take_all(store, requests, count, &result, results, &test_error));
     ration_result wanted = model_take(models, count, false, answers);
     for (size_t i = 0; i < count; i++) {
@@ -211,14 +216,6 @@ static bool amend(const char *operation, struct pair pair, amendment *in_store,
         pair.model.costs[i] = 1;
     peek_at(pair);
     return done;
-}
-
-static size_t lease_count(const struct pair *pair)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < pair->model.count; i++)
-        count += pair->model.limits[i].rule.algorithm == RATION_CONCURRENT;
-    return count;
 }
 
 static void do_give_back(void)
@@ -273,14 +270,121 @@ static void do_give_back_without_rule(void)
     expect(&pair, "refunded without a rule", got, wanted);
 }
 
+/* ---- Groups ---- */
+
+/* A group whose take was accepted, and is not finished yet. */
+static struct work {
+    ration_group *group;
+    size_t count;
+    struct pair pairs[MOST_TOGETHER];
+    struct model_request models[MOST_TOGETHER];
+    int64_t spent[MOST_TOGETHER][RATION_MAX_LIMITS];
+} works[3];
+
+static void run_on(struct work *work, const char *operation, ration_action action)
+{
+    for (size_t i = 0; i < work->count && tracing; i++)
+        describe(operation, &work->pairs[i]);
+    act(work->group, action);
+}
+
+static void compare_group(struct work *work, const struct model_request *models, bool peek)
+{
+    struct model_answer answers[MOST_TOGETHER];
+    ration_result wanted = model_take(models, work->count, peek, answers);
+    for (size_t i = 0; i < work->count; i++) {
+        const ration_member *member = work->group->members[i];
+        memcpy(work->pairs[i].each, member->each, member->rule_count * sizeof *member->each);
+        expect_answer(&work->pairs[i], member->result, &answers[i]);
+    }
+    expect_result(work->pairs, work->group->result, wanted);
+}
+
+static void peek_at_group(struct work *work)
+{
+    struct model_request models[MOST_TOGETHER];
+    gather(work->pairs, work->count, models);
+    for (size_t i = 0; i < work->count; i++)
+        for (size_t j = 0; j < RATION_MAX_LIMITS; j++)
+            models[i].costs[j] = 1;
+    run_on(work, "group peek", (ration_action){.operation = RATION_PEEK});
+    compare_group(work, models, true);
+}
+
+static void abandon(struct work *work)
+{
+    ration_group_free(work->group);
+    work->group = NULL;
+}
+
+static void start(struct work *work)
+{
+    ration_cost costs[UNIT_COUNT];
+    ration_request requests[MOST_TOGETHER];
+    work->count = one_in(3) ? 2 : 1;
+    draw_together(work->pairs, work->count);
+    size_t cost_count = draw_group_take(work->pairs, work->count, costs);
+    gather(work->pairs, work->count, work->models);
+    for (size_t i = 0; i < work->count; i++) {
+        requests[i] = request_of(&work->pairs[i]);
+        for (size_t j = 0; j < RATION_MAX_LIMITS; j++)
+            work->spent[i][j] = RATION_UNCHANGED;
+    }
+    assert_ok(ration_group_new(store, requests, work->count, &work->group, &test_error));
+    run_on(work, "group take",
+           (ration_action){.flags = RATION_RECEIPT, .costs = costs, .cost_count = cost_count});
+    compare_group(work, work->models, false);
+    if (!work->group->result.accepted)
+        abandon(work);
+}
+
+static void charge(struct work *work)
+{
+    const struct model_request *model = &work->models[draw_below((int64_t)work->count)];
+    size_t index = (size_t)draw_below((int64_t)model->count);
+    const ration_rule *rule = &model->limits[index].rule;
+    if (rule->algorithm == RATION_CONCURRENT)
+        return;
+    ration_cost cost = {rule->unit, draw_below(model->costs[index] + 2)};
+    run_on(work, text_of("charge %" PRId64 " %s", cost.cost, cost.unit),
+           (ration_action){.operation = RATION_CHARGE, .costs = &cost, .cost_count = 1});
+    for (size_t i = 0; i < work->count; i++)
+        model_charge(&work->models[i], work->spent[i], cost.unit, cost.cost);
+    seen.charged++;
+    peek_at_group(work);
+}
+
+/* Its receipt is worth nothing afterwards. */
+static void finish(struct work *work)
+{
+    char *receipt = strdup(ration_group_receipt(work->group));
+    run_on(work, "finish", (ration_action){.operation = RATION_FINISH});
+    bool held = true;
+    for (size_t i = 0; i < work->count; i++)
+        held &= model_finish(&work->models[i], work->spent[i]);
+    expect(work->pairs, "finished with its leases", work->group->done, held);
+    seen.finished += held;
+    seen.lost_at_finish += !held;
+    run_on(work, "give back", (ration_action){.operation = RATION_GIVE_BACK, .receipt = receipt});
+    free(receipt);
+    expect(work->pairs, "refunded after the finish", work->group->done, false);
+    peek_at_group(work);
+    abandon(work);
+}
+
+static void do_work(void)
+{
+    struct work *work = &ANY(works);
+    (work->group == NULL ? start : one_in(2) ? charge : finish)(work);
+}
+
 /* ---- What an operator does ---- */
 
 static void do_forget(void)
 {
     struct pair pair = draw_pair();
     ration_request request = request_to("forget", &pair);
-    bool found;
-    assert_ok(ration_request_forget(store, &request, &found, &test_error));
+    bool found = forget(&request);
     enum model_found wanted = model_forget(&pair.model);
     if (wanted != FOUND_TRACES)
         expect(&pair, "found", found, wanted == FOUND_STATE);
@@ -331,6 +435,28 @@ static void do_unblock(void)
     expect(&pair, "was blocked", was_blocked, model_unblock(pair.model.policy, request.key));
 }
 
+/* Blocks or unblocks every key of a request with plain rules. */
+static void do_plain_block(void)
+{
+    struct pair pair = draw_pair_under(NULL);
+    bool blocks = one_in(2);
+    pair.model.wait_us = MS + draw_below(S);
+    ration_request request = request_to(blocks ? "block for its wait" : "unblock", &pair);
+    ration_group *group = group_of(&request, 1);
+    act(group, (ration_action){.operation = blocks ? RATION_BLOCK : RATION_UNBLOCK,
+                               .duration_us = request.wait_us});
+    int64_t wanted = 0;
+    for (size_t i = 0; i < pair.model.count; i++) {
+        const char *key = pair.model.limits[i].key;
+        wanted = max(wanted,
+                     blocks ? model_block(NULL, key, request.wait_us) : model_unblock(NULL, key));
+    }
+    expect(&pair, blocks ? "the block's end" : "was blocked",
+           blocks ? group->ends_in_us : group->done, wanted);
+    seen.plain_blocks += wanted > 0;
+    ration_group_free(group);
+}
+
 static void do_list_blocks(void)
 {
     struct pair pair = draw_pair_under(&ANY(policies));
@@ -359,16 +485,18 @@ static void do_anything(void)
         void (*run)(void);
     } operations[] = {
         {6, do_plain_take},
-        {20, do_booking},
+        {17, do_booking},
+        {7, do_work},
+        {1, do_plain_block},
         {1, do_whole_policy},
         {3, do_batch},
         {4, do_take_all},
         {4, do_peek},
-        {20, pass_time},
+        {18, pass_time},
         {4, do_give_back},
-        {14, do_return_receipt},
+        {12, do_return_receipt},
         {2, do_give_back_without_rule},
-        {7, do_settle},
+        {6, do_settle},
         {4, do_release},
         {5, do_extend},
         {1, do_forget},
@@ -394,6 +522,8 @@ static void play_round(uint64_t number)
     draw_start_round(number);
     for (step = 0; step < STEPS; step++)
         do_anything();
+    for (size_t i = 0; i < COUNT(works); i++)
+        abandon(&works[i]);
     subject_tear_down(NULL);
 }
 
@@ -414,6 +544,8 @@ static void the_store_never_differs_from_the_model(void **unused)
     assert_true(seen.blocked > 20 && seen.penalized > 20 && seen.spared > 20 && seen.found > 20);
     assert_true(seen.refunded_by_key > 100 && seen.refunded_by_receipt > 100 && seen.settled > 50);
     assert_true(seen.released > 5 && seen.extended > 5 && seen.lost > 5);
+    assert_true(seen.plain_blocks > 20 && seen.charged > 20 && seen.finished > 20 &&
+                seen.lost_at_finish > 0);
 }
 
 int main(int argc, char **argv)

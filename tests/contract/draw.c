@@ -184,9 +184,53 @@ void draw_take(struct pair *pair)
     pair->model.force = one_in(12);
     if (pair->model.force)
         draw_costs(pair, one_in(20) ? largest_count : twice_the_capacity);
-    ration_request request = request_of(pair);
-    if (one_in(2) || ration_request_lease_us(&request) != 0)
+    if (one_in(2) || lease_count(pair) != 0)
         pair->model.receipt = ++receipt_count;
+}
+
+void draw_together(struct pair *pairs, size_t count)
+{
+    size_t first = (size_t)draw_below(MOST_TOGETHER);
+    for (size_t i = 0; i < count; i++) {
+        size_t scope = (first + i) % MOST_TOGETHER;
+        do
+            pairs[i] = draw_pair_under(scope < POLICY_COUNT ? &policies[scope] : NULL);
+        while (pairs[i].model.count == 0);
+        pairs[i].model.wait_us = 0;
+    }
+}
+
+/* Lowers the unit's cost to what fits the rule, and returns where it is. */
+static const ration_cost *fit_cost(ration_cost *costs, size_t *cost_count, const ration_rule *rule)
+{
+    ration_cost *own = costs;
+    while (own < costs + *cost_count && strcmp(own->unit, rule->unit) != 0)
+        own++;
+    if (own == costs + *cost_count)
+        costs[(*cost_count)++] = (ration_cost){rule->unit, 1 + draw_below(*rule->unit ? 40 : 3)};
+    own->cost = min(own->cost, capacity_of(rule));
+    return own;
+}
+
+size_t draw_group_take(struct pair *pairs, size_t count, ration_cost costs[UNIT_COUNT])
+{
+    size_t cost_count = 0;
+    /* Only the second pass knows what fits every rule. */
+    for (size_t i = 0; i < 2 * count; i++) {
+        struct model_request *model = &pairs[i % count].model;
+        for (size_t j = 0; j < model->count; j++)
+            model->costs[j] = fit_cost(costs, &cost_count, &model->limits[j].rule)->cost;
+        model->receipt = ++receipt_count;
+    }
+    return cost_count;
+}
+
+size_t lease_count(const struct pair *pair)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < pair->model.count; i++)
+        count += pair->model.limits[i].rule.algorithm == RATION_CONCURRENT;
+    return count;
 }
 
 void draw_real_costs(struct pair *pair)

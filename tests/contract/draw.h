@@ -34,8 +34,16 @@ struct pair draw_pair(void);
 
 /* Makes it a take: that may be forced, and may get a receipt. */
 void draw_take(struct pair *pair);
+/* Requests that may pass together: each policy at most once, and up to two with plain rules. */
+#define MOST_TOGETHER (POLICY_COUNT + 2)
+void draw_together(struct pair *pairs, size_t count);
+/* Gives them receipts, and one cost for each unit. Returns how many `costs` there are. */
+#define UNIT_COUNT 3
+size_t draw_group_take(struct pair *pairs, size_t count, ration_cost costs[UNIT_COUNT]);
 /* Replaces what a take paid by figures to settle at. */
 void draw_real_costs(struct pair *pair);
+
+size_t lease_count(const struct pair *pair);
 
 /* It points into `pair`. */
 ration_request request_of(struct pair *pair);

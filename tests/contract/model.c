@@ -101,7 +101,7 @@ static bool ranks_before(const ration_limit *first, const ration_limit *second)
                              (x->utc_offset_min < 0) - (y->utc_offset_min < 0),
                              x->utc_offset_min - y->utc_offset_min,
                              strcmp(x->zone != NULL ? x->zone : "", y->zone != NULL ? y->zone : ""),
-                             first - second};
+                             (const char *)first - (const char *)second};
     return first_difference(order, sizeof order / sizeof *order) < 0;
 }
 
@@ -109,14 +109,21 @@ static struct state *state_of(const struct model_request *request, size_t index)
 {
     const ration_limit *own = &request->limits[index];
     struct name name = {request->policy, own->key, own->rule, .rank = 0};
-    for (const ration_limit *other = request->limits; other < request->limits + request->count;
-         other++)
-        name.rank += strcmp(other->key, own->key) == 0 && are_alike(&other->rule, &own->rule) &&
-                     ranks_before(other, own);
+    const struct model_request *company = request->company != NULL ? request->company : request;
+    for (size_t i = 0; i < (request->company != NULL ? request->company_size : 1); i++)
+        for (const ration_limit *other = company[i].limits;
+             other < company[i].limits + company[i].count; other++)
+            name.rank += belongs_to(&name, company[i].policy, other->key) &&
+                         are_alike(&other->rule, &own->rule) && ranks_before(other, own);
     return find(name);
 }
 
 /* ---- Blocks ---- */
+
+static int64_t memory_us(const struct model_policy *policy)
+{
+    return policy != NULL ? policy->penalty_memory_us : 0;
+}
 
 static struct block *block_of(const struct model_policy *policy, const char *key)
 {
@@ -126,14 +133,14 @@ static struct block *block_of(const struct model_policy *policy, const char *key
         block++;
     if (block == blocks + block_count)
         blocks[block_count++] = (struct block){.policy = policy, .key = key};
-    if (block->ends_at_us + policy->penalty_memory_us <= model_now_us)
+    if (block->ends_at_us + memory_us(policy) <= model_now_us)
         block->offences = 0;
     return block;
 }
 
 int64_t model_blocked_us(const struct model_policy *policy, const char *key)
 {
-    return policy != NULL ? max(block_of(policy, key)->ends_at_us - model_now_us, 0) : 0;
+    return max(block_of(policy, key)->ends_at_us - model_now_us, 0);
 }
 
 int64_t model_block(const struct model_policy *policy, const char *key, int64_t duration_us)
@@ -186,7 +193,11 @@ static struct opinion judge(const struct model_request *request, bool may_book, 
         may_book &=
             (sort == LOG || sort == BUCKET) && strcmp(limit->key, request->limits->key) == 0;
     }
-    opinion.blocked_us = model_blocked_us(request->policy, request->key);
+    if (request->policy != NULL)
+        opinion.blocked_us = model_blocked_us(request->policy, request->key);
+    for (size_t i = 0; i < request->count; i++)
+        opinion.blocked_us =
+            max(opinion.blocked_us, model_blocked_us(request->policy, request->limits[i].key));
     opinion.accepted =
         opinion.blocked_us == 0 && opinion.wait_us <= (may_book && !peek ? request->wait_us : 0);
     opinion.offence &= !peek && opinion.blocked_us == 0 && request->policy != NULL &&
@@ -334,6 +345,32 @@ bool model_extend(const struct model_request *request)
     return held;
 }
 
+void model_charge(const struct model_request *request, int64_t *spent, const char *unit,
+                  int64_t cost)
+{
+    for (size_t i = 0; i < request->count; i++) {
+        const ration_rule *rule = &request->limits[i].rule;
+        if (sort_of(rule) == LEASES || strcmp(rule->unit, unit) != 0)
+            continue;
+        int64_t prepaid = max(request->costs[i] - max(spent[i], 0), 0);
+        spent[i] = max(spent[i], 0) + cost;
+        if (cost > prepaid)
+            state_charge(state_of(request, i), rule, cost - prepaid, model_now_us, 0);
+    }
+}
+
+bool model_finish(const struct model_request *request, const int64_t *spent)
+{
+    bool held = true;
+    for (size_t i = 0; i < request->count; i++) {
+        const ration_rule *rule = &request->limits[i].rule;
+        if (spent[i] != RATION_UNCHANGED && spent[i] < request->costs[i])
+            state_settle(state_of(request, i), rule, request->receipt, spent[i]);
+        held &= state_drop(state_of(request, i), request->receipt) || sort_of(rule) != LEASES;
+    }
+    return held;
+}
+
 /* ---- Whole keys ---- */
 
 enum model_found model_look_for(const struct model_policy *policy, const char *key)
@@ -348,11 +385,9 @@ enum model_found model_look_for(const struct model_policy *policy, const char *k
         live |= state->expires_at_us > model_now_us;
         traces |= state->sort != LEASES && state->receipts_until_us > model_now_us;
     }
-    if (policy != NULL) {
-        const struct block *block = block_of(policy, key);
-        live |= block->ends_at_us > model_now_us || block->offences > 0;
-        traces |= block->ends_at_us + policy->penalty_memory_us > model_now_us;
-    }
+    const struct block *block = block_of(policy, key);
+    live |= block->ends_at_us > model_now_us || block->offences > 0;
+    traces |= block->ends_at_us + memory_us(policy) > model_now_us;
     return live ? FOUND_STATE : traces ? FOUND_TRACES : FOUND_NOTHING;
 }
 
@@ -362,8 +397,7 @@ enum model_found model_forget_key(const struct model_policy *policy, const char 
     for (size_t i = 0; i < state_count; i++)
         if (belongs_to(&states[i].name, policy, key))
             state_clear(&states[i].state);
-    if (policy != NULL)
-        model_unblock(policy, key);
+    model_unblock(policy, key);
     return found;
 }
 

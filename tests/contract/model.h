@@ -23,6 +23,9 @@ struct model_request {
     int64_t wait_us;
     bool force;
     int receipt; /* a number that the caller picks; 0 for none */
+    /* The requests that it passes together with, itself among them; NULL if it is by itself. */
+    const struct model_request *company;
+    size_t company_size;
 };
 
 struct model_answer {
@@ -44,13 +47,19 @@ bool model_settle(const struct model_request *request);
 bool model_release(const struct model_request *request);
 bool model_extend(const struct model_request *request);
 
+/* `spent` has what charges have counted since the take, for each limit: RATION_UNCHANGED at first.
+ * The request's costs are the take's. Finishing returns whether every lease was still held. */
+void model_charge(const struct model_request *request, int64_t *spent, const char *unit,
+                  int64_t cost);
+bool model_finish(const struct model_request *request, const int64_t *spent);
+
 /* A store may or may not count a key of which only receipts are left, or a block that has ended. */
 enum model_found { FOUND_NOTHING, FOUND_TRACES, FOUND_STATE };
 enum model_found model_look_for(const struct model_policy *policy, const char *key);
 enum model_found model_forget_key(const struct model_policy *policy, const char *key);
 enum model_found model_forget(const struct model_request *request);
 
-/* The first two return how long the key is blocked. */
+/* `policy` is NULL for a key under plain rules. The first two return how long it is blocked. */
 int64_t model_blocked_us(const struct model_policy *policy, const char *key);
 int64_t model_block(const struct model_policy *policy, const char *key, int64_t duration_us);
 bool model_unblock(const struct model_policy *policy, const char *key);

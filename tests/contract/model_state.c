@@ -402,6 +402,14 @@ bool state_settle(struct state *state, const ration_rule *rule, int receipt, int
     return true;
 }
 
+bool state_drop(struct state *state, int receipt)
+{
+    struct paid *paid = find_receipt(state, receipt);
+    if (paid != NULL)
+        spend(paid);
+    return paid != NULL;
+}
+
 bool state_extend(struct state *state, const ration_rule *rule, int receipt)
 {
     struct paid *paid = find_receipt(state, receipt);

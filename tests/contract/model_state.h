@@ -65,6 +65,8 @@ void state_charge(struct state *state, const ration_rule *rule, int64_t cost, in
 bool state_give_back_cost(struct state *state, int64_t period_us, int64_t cost);
 bool state_give_back(struct state *state, const ration_rule *rule, int receipt);
 bool state_settle(struct state *state, const ration_rule *rule, int receipt, int64_t cost);
+/* Spends the receipt and refunds nothing. False if there is none. */
+bool state_drop(struct state *state, int receipt);
 bool state_extend(struct state *state, const ration_rule *rule, int receipt);
 
 #endif

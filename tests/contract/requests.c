@@ -108,9 +108,27 @@ bool extend(const ration_request *request)
     return is_done_by(ration_request_extend, request);
 }
 
+ration_group *group_of(const ration_request *requests, size_t count)
+{
+    ration_group *group;
+    assert_ok(ration_group_new(store, requests, count, &group, &test_error));
+    return group;
+}
+
+bool act(ration_group *group, ration_action action)
+{
+    ration_status status = ration_group_run(group, &action);
+    test_error = group->error;
+    assert_ok(status);
+    return group->done;
+}
+
 bool forget(const ration_request *request)
 {
-    return is_done_by(ration_request_forget, request);
+    ration_group *group = group_of(request, 1);
+    bool found = act(group, (ration_action){.operation = RATION_CLEAR});
+    ration_group_free(group);
+    return found;
 }
 
 int64_t block(const char *policy, const char *key, int64_t duration_us)

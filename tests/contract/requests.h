@@ -26,6 +26,11 @@ bool release(const ration_request *request);
 bool extend(const ration_request *request);
 bool forget(const ration_request *request);
 
+/* The caller frees it. */
+ration_group *group_of(const ration_request *requests, size_t count);
+/* Returns the group's `done`. */
+bool act(ration_group *group, ration_action action);
+
 /* Returns how long the key is blocked now. */
 int64_t block(const char *policy, const char *key, int64_t duration_us);
 bool unblock(const char *policy, const char *key);

@@ -80,6 +80,7 @@ int test_turns(void);
 int test_calendar(void);
 int test_units(void);
 int test_leases(void);
+int test_groups(void);
 int test_blocks(void);
 int test_policies(void);
 int test_concurrency(void);
