@@ -54,11 +54,16 @@ static ration_status scan_zone_name(const char **text, size_t len, ration_calend
 
 ration_status scan_time_zone(const char **text, ration_calendar *calendar, ration_error *error)
 {
-    bool utc = scan_word(text, "utc gmt z");
     char sign = scan_peek(text);
     size_t word_len = strcspn(*text, " \t\r\n,;\xc2");
-    if (!utc && word_len > 0 && sign != '+' && sign != '-' && !is_digit(sign))
+    const char *rest = *text;
+    bool utc = scan_word(&rest, "utc gmt z") && !is_digit(*rest); /* GMT0 is a zone */
+    if (utc) {
+        *text = rest;
+        sign = scan_peek(text);
+    } else if (word_len > 0 && sign != '+' && sign != '-' && !is_digit(sign)) {
         return scan_zone_name(text, word_len, calendar, error);
+    }
     int64_t offset_min = 0;
     bool has_sign = scan_mark(text, '+') || scan_mark(text, '-');
     if (has_sign ? !scan_hours_and_minutes(text, &offset_min) : !utc)

@@ -51,6 +51,7 @@ static void rules_read_as_people_type_them(void **unused)
         {"5/1mo calendar tz=UTC-0800", "5/month calendar tz=-08:00"},
         {"1000000000000000 abcdefghijklmno/month calendar from=2024-1-31 tz=-00:30",
          "1000000000000000 abcdefghijklmno/month calendar tz=-00:30 from=2024-01-31"},
+        {"5/day calendar tz=GMT0", "5/day calendar tz=GMT0"},
         {"100/min Counter", "100/min counter"},
         {"10/15m counter renew", "10/15min renew counter"},
         {"5/day calendar tz = America/Los_Angeles ", "5/day calendar tz=America/Los_Angeles"},
