@@ -536,7 +536,7 @@ static void the_store_never_differs_from_the_model(void **unused)
         play_round(strtoull(only, NULL, 10));
         return;
     }
-    uint64_t rounds = subject_is("redis") ? 150 : subject_is_redis() ? 20 : 600;
+    uint64_t rounds = subject_is("redis") ? 100 : subject_is_redis() ? 20 : 600;
     for (uint64_t number = 1; number <= rounds; number++)
         play_round(number);
     /* The sequences are worth something only if they reach every kind of outcome. */

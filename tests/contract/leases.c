@@ -2,6 +2,8 @@
 #include "contract/requests.h"
 
 #define THREE "3 concurrent lease=30s"
+/* A holder may release at any time, so nobody is told to stay away for longer. */
+#define LONGEST_RETRY_US (5 * S)
 
 static ration_request *hold(const char *rules)
 {
@@ -19,11 +21,11 @@ static void a_release_makes_room_once(void **unused)
     ration_result third = ask(request_for("k", THREE));
     assert_accepted(third, 3, 0, 30 * S);
     assert_int_equal(third.more_in_us, 20 * S);
-    assert_refused(ask(request_for("k", THREE)), 3, 0, 20 * S);
+    assert_refused(ask(request_for("k", THREE)), 3, 0, LONGEST_RETRY_US);
     assert_true(release(first));
     hold(THREE);
     assert_false(release(first));
-    assert_refused(ask(request_for("k", THREE)), 3, 0, 30 * S);
+    assert_refused(ask(request_for("k", THREE)), 3, 0, LONGEST_RETRY_US);
 }
 
 static void a_lease_is_lost_at_exactly_its_end(void **unused)
@@ -38,7 +40,7 @@ static void a_lease_is_lost_at_exactly_its_end(void **unused)
     hold(rule);
     assert_false(extend(dead));
     assert_false(release(dead));
-    assert_refused(ask(request_for("k", rule)), 1, 0, 30 * S);
+    assert_refused(ask(request_for("k", rule)), 1, 0, LONGEST_RETRY_US);
 }
 
 static void an_extended_lease_lasts_one_lease_from_now(void **unused)
@@ -61,14 +63,15 @@ static void a_costly_take_waits_until_enough_leases_end(void **unused)
     (void)unused;
     ration_request *first = hold(THREE);
     for (int i = 1; i <= 2; i++) {
-        at(i * 5 * S);
+        at(i * S);
         hold(THREE);
     }
-    at(12 * S);
+    at(3 * S);
     extend(first);
-    assert_refused(ask(costing(request_for("k", THREE), 1)), 3, 0, 23 * S);
-    assert_refused(ask(costing(request_for("k", THREE), 2)), 3, 0, 28 * S);
-    assert_refused(ask(costing(request_for("k", THREE), 3)), 3, 0, 30 * S);
+    at(29 * S);
+    assert_refused(ask(costing(request_for("k", THREE), 1)), 3, 0, 2 * S);
+    assert_refused(ask(costing(request_for("k", THREE), 2)), 3, 0, 3 * S);
+    assert_refused(ask(costing(request_for("k", THREE), 3)), 3, 0, 4 * S);
 }
 
 static void a_release_refunds_no_other_rule_and_a_give_back_all(void **unused)
@@ -119,7 +122,7 @@ static void holders_still_count_when_the_rule_changes(void **unused)
     (void)unused;
     ration_request *long_job = hold("3 concurrent lease=1h");
     hold("3 concurrent lease=1s");
-    assert_refused(ask(request_for("k", "1 concurrent lease=1s, 5/min")), 2, 0, RATION_HOUR);
+    assert_refused(ask(request_for("k", "1 concurrent lease=1s, 5/min")), 2, 0, LONGEST_RETRY_US);
     at(S);
     assert_true(release(long_job));
 }
@@ -159,10 +162,10 @@ static void a_waiter_starts_soon_after_a_release(void **unused)
 static void a_waiter_gives_up_when_its_time_is_over(void **unused)
 {
     (void)unused;
-    const char *rule = "1 concurrent lease=10s";
+    const char *rule = "1 concurrent lease=4s";
     hold(rule);
     ration_result result = ask(waiting(request_for("k", rule), 110 * MS));
-    assert_refused(result, 1, 0, 9890 * MS);
+    assert_refused(result, 1, 0, 3890 * MS);
     assert_int_equal(result.waited_us, 110 * MS);
 }
 

@@ -217,13 +217,15 @@ static ration_result figures_of(const struct model_request *request, size_t inde
 {
     const ration_rule *rule = &request->limits[index].rule;
     const struct state *state = state_of(request, index);
+    int64_t wait_us = opinion->waits_us[index];
+    if (sort_of(rule) == LEASES)
+        wait_us = min(wait_us, 5 * RATION_SECOND);
     ration_result result = {
         .binding = (uint8_t)index,
         .limit = capacity_of(rule),
         .used = state_used(state, rule, moment_us),
         .reset_in_us = max(state_reset_in(state, rule, moment_us), opinion->blocked_us),
-        .retry_after_us =
-            opinion->accepted ? 0 : max(opinion->waits_us[index], opinion->blocked_us),
+        .retry_after_us = opinion->accepted ? 0 : max(wait_us, opinion->blocked_us),
         .more_in_us = state_more_in(state, rule, moment_us),
         .blocked = opinion->blocked_us > 0,
         .penalized = opinion->offence};
