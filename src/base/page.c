@@ -3,12 +3,13 @@
 void page_put_number(struct page *page, int64_t number)
 {
     char digits[20];
-    char *first = digits + sizeof digits;
+    size_t count = 0;
     uint64_t rest = (uint64_t)number;
     do
-        *--first = (char)('0' + rest % 10);
+        digits[count++] = (char)('0' + rest % 10);
     while ((rest /= 10) > 0);
-    page_put_span(page, (struct span){first, digits + sizeof digits});
+    while (count > 0)
+        page_put_char(page, digits[--count]);
 }
 
 void page_put_hex(struct page *page, uint8_t byte)

@@ -39,7 +39,9 @@ struct ration_config {
     struct lookup policies_by_name;
     struct pattern_index patterns;
     struct tiers_file *tiers_files; /* the first of a list */
-    bool denies_values_by_host;     /* a policy `denies_values`, and has a match for a host */
+    bool reads_host;                /* for a pattern or a key */
+    bool has_match_header;
+    bool denies_values_by_host; /* a policy `denies_values`, and has a match for a host */
 
     /* [server] */
     ration_server_settings server;

@@ -56,8 +56,6 @@ ration_status policy_describe(ration_policy *policy, struct owned *owned, ration
     policy->info = (ration_policy_info){
         .name = policy->scope.name,
         .index = policy->index,
-        .rules = policy->rules,
-        .rule_count = policy->rule_count,
         .tiers = tiers,
         .tier_count = tier_count,
         .shadow = policy->shadow,

@@ -1,6 +1,7 @@
 /* Making a ration_config, from a file, from text or from settings, and freeing it. */
 #include "config/describe.h"
 #include "config/key_recipe.h"
+#include "config/quotas.h"
 #include "config/sections.h"
 #include "config/tiers_file.h"
 #include "rule/lanes.h"
@@ -22,7 +23,24 @@ static ration_status start(const char *name, ration_config **config, ration_erro
     return fail_no_memory(error);
 }
 
-static void complete_tier(ration_policy *tier, const ration_policy *policy)
+static ration_status complete_rules(ration_policy *policy, struct owned *owned, ration_error *error)
+{
+    lanes_of_policy(policy->rules, policy->rule_count, policy->lanes);
+    policy->info.rules = policy->rules;
+    policy->info.rule_count = policy->rule_count;
+    char text[RATION_MAX_LIMITS * MAX_QUOTA_LEN];
+    struct page page = {.text = text, .size = sizeof text};
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        page_put(&page, i > 0 ? ", " : "");
+        quota_write(&page, policy->scope.name, &policy->rules[i], i, policy->rule_count);
+    }
+    const char *quotas = owned_copy(owned, page_end(&page));
+    policy->quotas = span_of(quotas);
+    return quotas != NULL ? RATION_OK : fail_no_memory(error);
+}
+
+static ration_status complete_tier(ration_policy *tier, const ration_policy *policy,
+                                   struct owned *owned, ration_error *error)
 {
     ration_policy own = *tier;
     *tier = *policy;
@@ -32,11 +50,17 @@ static void complete_tier(ration_policy *tier, const ration_policy *policy)
     tier->denies = own.denies;
     tier->rule_count = own.rule_count;
     memcpy(tier->rules, own.rules, sizeof own.rules);
-    lanes_of_policy(tier->rules, tier->rule_count, tier->lanes);
     tier->info.tier = tier->tier_name;
     tier->info.denies = tier->denies;
-    tier->info.rules = tier->rules;
-    tier->info.rule_count = tier->rule_count;
+    return complete_rules(tier, owned, error);
+}
+
+static bool have_a_host(const struct pattern *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!span_is_empty(patterns[i].host))
+            return true;
+    return false;
 }
 
 /* Last, since [store] and [server] may come after the policies. */
@@ -45,7 +69,6 @@ static ration_status complete_policy(ration_policy *policy, ration_config *confi
 {
     policy->base = policy;
     policy->config = config;
-    lanes_of_policy(policy->rules, policy->rule_count, policy->lanes);
     if (policy->on_failure == RATION_ON_FAILURE_UNSET)
         policy->on_failure = config->on_failure;
     if (policy->ipv4_prefix == 0)
@@ -54,8 +77,11 @@ static ration_status complete_policy(ration_policy *policy, ration_config *confi
         policy->ipv6_prefix = config->ipv6_prefix;
     policy->has_secret_key = (policy->key->sources & SECRET_SOURCES) != 0;
     policy->counts_by_address = policy->key->sources == SOURCE(IP);
-    for (size_t i = 0; i < policy->match_count && policy->denies_values; i++)
-        config->denies_values_by_host |= !span_is_empty(policy->match[i].host);
+    bool matches_a_host = have_a_host(policy->match, policy->match_count);
+    config->denies_values_by_host |= matches_a_host && policy->denies_values;
+    config->reads_host |= matches_a_host || have_a_host(policy->skip, policy->skip_count) ||
+                          policy->key->sources & SOURCE(HOST);
+    config->has_match_header |= policy->match_header_count > 0;
     TRY(policy_describe(policy, &config->owned, error));
 
     /* Only a key with a value can be several. */
@@ -64,11 +90,11 @@ static ration_status complete_policy(ration_policy *policy, ration_config *confi
         if (policy->denial == NULL)
             return fail_no_memory(error);
         *policy->denial = (ration_policy){.tier_name = "deny", .denies = true};
-        complete_tier(policy->denial, policy);
+        TRY(complete_tier(policy->denial, policy, &config->owned, error));
     }
     for (ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier)
-        complete_tier(tier, policy);
-    return RATION_OK;
+        TRY(complete_tier(tier, policy, &config->owned, error));
+    return complete_rules(policy, &config->owned, error);
 }
 
 static ration_status complete(ration_config *config, ration_error *error)

@@ -165,6 +165,7 @@ ration_status pattern_parse(char *text, struct owned *owned, struct pattern *pat
 {
     const char *shown = SHOWN(text);
     ration_status status = parse(text, owned, pattern, error);
+    pattern->plain_len = (size_t)(span_find(pattern->path, '*') - pattern->path.from);
     if (status != RATION_OK)
         error_prepend(error, "pattern \"%s\": ", shown);
     return status;

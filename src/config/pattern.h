@@ -16,6 +16,7 @@ struct pattern {
     struct span method; /* in upper case; empty for any */
     struct span host;   /* empty for any */
     struct span path;   /* from path_plain(), but empty for "/" */
+    size_t plain_len;   /* of the path, before its first star */
     struct named_glob *parameters;
     size_t parameter_count;
     bool looks_like_a_regex;

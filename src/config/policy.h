@@ -3,6 +3,7 @@
 #define RATION_POLICY_H
 
 #include "base/network.h"
+#include "base/span.h"
 #include "store/store.h"
 
 #define POLICY_MAX_NAME_LEN 64
@@ -70,6 +71,7 @@ struct ration_policy {
     int line;     /* of its heading */
     bool has_rule_in_comment;
     ration_policy_info info;
+    struct span quotas; /* its rules, as RateLimit-Policy lists them */
 };
 
 static inline bool policy_refunds(const ration_policy *policy, int status)

@@ -1,18 +1,14 @@
 /* The header fields that tell a client about its limits: Retry-After, and either the IETF draft's
  * RateLimit and RateLimit-Policy or the older X-RateLimit-*. */
-#include "base/page.h"
+#include "config/quotas.h"
 #include "http/http.h"
 #include "rule/algorithms.h"
 
 #include <time.h>
 
-/* The largest integer that a structured field can hold (RFC 9651). */
-#define MAX_FIELD_INTEGER INT64_C(999999999999999)
-
 /* A gateway has little room for fields: nginx 4 KiB for all of them. Quotas other than those of the
  * binding member are listed only up to this length. */
 #define LONG_LIST_LEN 1024
-#define MAX_QUOTA_LEN (POLICY_MAX_NAME_LEN + 96)
 
 struct fields {
     const ration_member *const *members;
@@ -43,53 +39,6 @@ static const char *name_of(const ration_member *member)
 
 /* ---- The IETF draft -------------------------------------------------------------------------- */
 
-/* Each quota needs a name: "api", or "api-1" and "api-2" if there are several. A policy's name
- * holds nothing that a quoted string would have to escape. */
-static void put_quota_name(struct page *page, const ration_member *member, size_t index)
-{
-    page_put_char(page, '"');
-    page_put(page, name_of(member));
-    if (member->rule_count > 1) {
-        page_put_char(page, '-');
-        page_put_number(page, (int64_t)index + 1);
-    }
-    page_put_char(page, '"');
-}
-
-static void put_parameter(struct page *page, char name, int64_t number)
-{
-    page_put_span(page, span_at((char[]){';', name, '='}, 3));
-    page_put_number(page, least(number, MAX_FIELD_INTEGER));
-}
-
-/* A window is whole seconds, so the quota is what the rule allows in that long: 10/100ms is 100. */
-static int64_t quota_of(const ration_rule *rule, int64_t window_s)
-{
-    if (window_s * RATION_SECOND == rule->period_us)
-        return rule->limit;
-    return (int64_t)(product(rule->limit, window_s * RATION_SECOND) / (uint64_t)rule->period_us);
-}
-
-static void put_quota(struct page *page, const ration_rule *rule)
-{
-    if (rule_kind(rule) == KIND_LEASE) {
-        put_parameter(page, 'q', rule->limit);
-        page_put(page, ";qu=\"concurrent-requests\"");
-        return;
-    }
-    int64_t window_s = ration_seconds(rule->period_us);
-    put_parameter(page, 'q', quota_of(rule, window_s));
-    /* Months and years differ in length, and the window is optional. */
-    if (rule->algorithm != RATION_CALENDAR || rule->period_us < RATION_MONTH)
-        put_parameter(page, 'w', window_s);
-    /* `qu` is for registered units. Any other parameter has its vendor's prefix. */
-    if (rule_has_unit(rule)) {
-        page_put(page, ";ration-unit=\"");
-        page_put_span(page, span_at(rule->unit, strnlen(rule->unit, sizeof rule->unit)));
-        page_put_char(page, '"');
-    }
-}
-
 static bool have_one_name(const ration_member *a, const ration_member *b)
 {
     if (a->policy != NULL && b->policy != NULL)
@@ -110,22 +59,32 @@ static bool speaks_for_its_name(const struct fields *fields, size_t index)
     return !have_one_name(fields->members[fields->binding], member);
 }
 
+static void put_quotas(struct page *page, const ration_member *member)
+{
+    if (member->policy != NULL) {
+        page_put_span(page, member->policy->quotas);
+        return;
+    }
+    for (size_t i = 0; i < member->rule_count; i++) {
+        page_put(page, i > 0 ? ", " : "");
+        quota_write(page, name_of(member), member->rules[i], i, member->rule_count);
+    }
+}
+
 static void add_quotas(const struct fields *fields)
 {
-    char text[LONG_LIST_LEN + (RATION_MAX_LIMITS + 1) * MAX_QUOTA_LEN];
+    char text[LONG_LIST_LEN + RATION_MAX_LIMITS * MAX_QUOTA_LEN];
     struct page page = {.text = text, .size = sizeof text};
-    for (size_t m = 0; m < fields->count; m++) {
-        const ration_member *member = fields->members[m];
-        if (is_shadow(member) || !speaks_for_its_name(fields, m))
+    for (size_t i = 0; i < fields->count; i++) {
+        const ration_member *member = fields->members[i];
+        if (is_shadow(member) || member->rule_count == 0 || !speaks_for_its_name(fields, i))
             continue;
-        for (size_t i = 0; i < member->rule_count; i++) {
-            if (m != fields->binding && page.len >= LONG_LIST_LEN)
-                break;
-            if (page.len > 0)
-                page_put(&page, ", ");
-            put_quota_name(&page, member, i);
-            put_quota(&page, member->rules[i]);
-        }
+        size_t len_before = page.len;
+        if (page.len > 0)
+            page_put(&page, ", ");
+        put_quotas(&page, member);
+        if (i != fields->binding && page.len > LONG_LIST_LEN)
+            page.len = len_before;
     }
     fields->add(fields->context, "RateLimit-Policy", page_end(&page));
 }
@@ -165,10 +124,12 @@ static void add_remaining(const struct fields *fields, const char names[2])
     const ration_result *result = fields->result;
     char text[MAX_QUOTA_LEN];
     struct page page = {.text = text, .size = sizeof text};
-    put_quota_name(&page, fields->members[fields->binding], result->binding);
-    put_parameter(&page, names[0], remaining_of(fields));
-    put_parameter(&page, names[1],
-                  ration_seconds(result->accepted ? result->more_in_us : result->retry_after_us));
+    const ration_member *member = fields->members[fields->binding];
+    quota_write_name(&page, name_of(member), result->binding, member->rule_count);
+    quota_write_parameter(&page, names[0], remaining_of(fields));
+    quota_write_parameter(
+        &page, names[1],
+        ration_seconds(result->accepted ? result->more_in_us : result->retry_after_us));
     fields->add(fields->context, "RateLimit", page_end(&page));
 }
 

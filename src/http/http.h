@@ -5,7 +5,6 @@
 
 #include "base/buffer.h"
 #include "base/network.h"
-#include "base/span.h"
 #include "config/policy.h"
 
 /* ---- From a request to its policies and keys: match.c ---------------------------------------- */

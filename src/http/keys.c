@@ -33,15 +33,30 @@ void key_shorten(struct span key, char out[SHORT_KEY_LEN])
 }
 
 /* Most of a request's policies have the same. */
-static struct span address_key(const struct maker *maker)
+static struct span address_key(struct visit *visit, const ration_policy *policy)
 {
-    struct visit *visit = maker->visit;
-    int prefix = client_prefix(maker->policy, &visit->client);
-    if (visit->address_prefix != prefix) {
-        visit->address_prefix = prefix;
-        visit->address_len = client_key(&visit->client, prefix, visit->address);
+    int prefixes = policy->ipv4_prefix << 8 | policy->ipv6_prefix;
+    if (visit->address_prefixes != prefixes) {
+        visit->address_prefixes = prefixes;
+        visit->address_len =
+            client_key(&visit->client, client_prefix(policy, &visit->client), visit->address);
     }
     return span_at(visit->address, visit->address_len);
+}
+
+/* The short way, for the usual policy. False if the text has no room. */
+static bool add_address(struct matched *matched, const ration_policy *policy, struct visit *visit)
+{
+    struct buffer *text = &matched->text;
+    if (text->len + sizeof visit->address > text->size)
+        return false;
+    size_t len = span_len(address_key(visit, policy));
+    matched->keys[matched->count++] = (struct matched_key){
+        .policy = policy,
+        .key = memcpy(text->bytes + text->len, visit->address, sizeof visit->address),
+        .key_len = len};
+    text->len += len;
+    return true;
 }
 
 /* ---- Keeping a key --------------------------------------------------------------------------- */
@@ -111,7 +126,7 @@ static ration_status keep(struct maker *maker, const ration_policy *listed, stru
 
 static ration_status keep_address(struct maker *maker, const ration_policy *listed)
 {
-    return keep(maker, listed, address_key(maker), span_of(""));
+    return keep(maker, listed, address_key(maker->visit, maker->policy), span_of(""));
 }
 
 /* ---- Making a key ---------------------------------------------------------------------------- */
@@ -140,7 +155,7 @@ static void put_plain_part(struct page *page, const struct maker *maker,
     if (part->source == RATION_KEY_GLOBAL) {
         page_put(page, "global");
     } else if (span_is_empty(value)) {
-        page_put_span(page, address_key(maker));
+        page_put_span(page, address_key(maker->visit, maker->policy));
     } else {
         page_put(page, key_label(part));
         page_put_char(page, ':');
@@ -236,11 +251,12 @@ ration_status keys_add(struct matched *matched, struct found_policy found, struc
     const ration_policy *policy = found.policy;
     bool has_own_key = visit->request->key_len > 0 && !policy->sets_key;
     const struct key_recipe *recipe = has_own_key ? &app_key_recipe : policy->key;
+    if (recipe->sources == SOURCE(IP) && policy->tiers_file == NULL &&
+        visit->request->tier == NULL && add_address(matched, policy, visit))
+        return RATION_OK;
     struct maker maker = {matched,     visit,       policy,         recipe,
                           found.alias, for_denials, matched->count, matched->count + room,
                           false,       error};
-    if (recipe->sources == SOURCE(IP) && policy->tiers_file == NULL)
-        return keep_address(&maker, NULL);
     if (policy->info.needs & RATION_NEEDS_VARIABLES && visit->request->variable == NULL)
         return policy_check_needs(policy, ~RATION_NEEDS_VARIABLES, error);
 

@@ -47,9 +47,11 @@ static ration_status add_policies(const struct policy_set *set, struct visit *vi
         const ration_policy *policy = set->found[i].policy;
         if (!is_wanted(visit->request, policy))
             continue;
-        TRY(visit_check_client(visit, policy->config, error));
+        if (visit->trail.is_broken)
+            return visit_fail_for_client(visit, policy->config, error);
         size_t room = RATION_MAX_REQUESTS - out->count - (set->count - i - 1);
-        if (ration_policy_exempts(policy, &visit->client))
+        if (policy->exempt.count + policy->config->exempt.count > 0 &&
+            ration_policy_exempts(policy, &visit->client))
             out->exempt[out->exempt_count++] = policy;
         else
             TRY(keys_add(out, set->found[i], visit, room, false, error));

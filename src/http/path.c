@@ -190,6 +190,19 @@ struct span path_read(struct span path, unsigned reading, char *out)
     return (struct span){out, end};
 }
 
+bool path_is_plain(struct span path)
+{
+    if (span_is_empty(path) || *path.from != '/')
+        return false;
+    for (const char *c = path.from + 1; c < path.to; c++) {
+        if ((*c >= 'a' && *c <= 'z') || is_digit(*c) || *c == '-' || *c == '_')
+            continue;
+        if ((*c != '/' && *c != '.') || c[-1] == '/' || c[-1] == '.')
+            return false;
+    }
+    return path.to[-1] != '.';
+}
+
 struct span path_words(struct span path, char *out)
 {
     *out = '/';

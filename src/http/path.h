@@ -38,6 +38,9 @@ static inline bool path_next_reading(unsigned ambiguities, unsigned *reading)
  * PATH_ROOM() bytes. */
 struct span path_read(struct span path, unsigned reading, char *out);
 
+/* Whether its one reading is the path itself, with a slash at its end, as is so of most. */
+bool path_is_plain(struct span path);
+
 /* In place of all readings: text that has every word of each. `out` is as above. */
 struct span path_words(struct span path, char *out);
 

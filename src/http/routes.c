@@ -26,17 +26,24 @@ struct search {
 
 /* ---- One pattern ----------------------------------------------------------------------------- */
 
-/* With its trailing slash or without. */
-static bool path_fits(struct span glob, struct span path)
+/* With its trailing slash or without. Most patterns have no star but at their end. */
+HOT bool path_fits(const struct pattern *pattern, struct span path)
 {
-    return glob_fits(glob, (struct span){path.from, path.to - 1}) ||
-           (!span_is_empty(glob) && glob.to[-1] == '*' && glob_fits(glob, path));
+    size_t len = span_len(pattern->path);
+    size_t plain_len = pattern->plain_len;
+    if (span_len(path) < plain_len ||
+        (plain_len > 1 && memcmp(path.from, pattern->path.from, plain_len) != 0))
+        return false;
+    if (plain_len + 1 >= len)
+        return plain_len < len || span_len(path) == len + 1;
+    return glob_fits(pattern->path, (struct span){path.from, path.to - 1}) ||
+           glob_fits(pattern->path, path);
 }
 
 static bool paths_fit(const struct pattern *pattern, const struct paths *paths)
 {
-    return path_fits(pattern->path, paths->whole) ||
-           (paths->inner.from != paths->whole.from && path_fits(pattern->path, paths->inner));
+    return path_fits(pattern, paths->whole) ||
+           (paths->inner.from != paths->whole.from && path_fits(pattern, paths->inner));
 }
 
 /* A method or a host that is not known could be any, and servers answer HEAD with GET's code. */
@@ -210,6 +217,17 @@ static void try_reading(struct search *search, struct span path, unsigned alias,
     }
 }
 
+static struct span read_path(const struct visit *visit, unsigned reading, char *out)
+{
+    if (visit->path_is_too_odd)
+        return path_words(visit->path, out);
+    if (!visit->path_is_plain)
+        return path_read(visit->path, reading, out);
+    char *end = mempcpy(out, visit->path.from, span_len(visit->path));
+    *end = '/';
+    return (struct span){out, end + (end[-1] != '/')};
+}
+
 static size_t longest_header(const ration_http_request *request)
 {
     size_t longest = 0;
@@ -227,7 +245,8 @@ ration_status routes_find(const ration_config *config, struct visit *visit, bool
     struct span mount = span_of(visit->request->mount);
     size_t mount_size = PATH_ROOM(span_len(mount));
     size_t size = mount_size + PATH_ROOM(span_len(visit->path));
-    size_t value_size = span_len(visit->query) + longest_header(visit->request);
+    size_t value_size =
+        span_len(visit->query) + (config->has_match_header ? longest_header(visit->request) : 0);
     char *room = buffer_room(&visit->scratch, mount_size + 3 * size + value_size);
     if (room == NULL)
         return fail_no_memory(error);
@@ -247,15 +266,14 @@ ration_status routes_find(const ration_config *config, struct visit *visit, bool
     room += 2 * mount_size;
     unsigned reading = 0;
     do {
-        struct span path = visit->path_is_too_odd ? path_words(visit->path, room)
-                                                  : path_read(visit->path, reading, room);
-        try_reading(&search, path, 0, room, size);
+        try_reading(&search, read_path(visit, reading, room), 0, room, size);
     } while (!set->overflowed && path_next_reading(visit->ambiguities, &reading));
     if (set->overflowed && !for_denials)
         return fail(error, RATION_INVALID,
                     "the request%s matches more than %d policies, the most that pass together; "
                     "narrow their patterns, or merge some",
-                    span_is_empty(search.host) ? ", whose host is not known," : "",
+                    span_is_empty(search.host) && config->reads_host ? ", whose host is not known,"
+                                                                     : "",
                     RATION_MAX_REQUESTS);
     return RATION_OK;
 }

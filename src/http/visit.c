@@ -10,7 +10,7 @@ void visit_begin(struct visit *visit, const ration_config *config,
 {
     visit->request = request;
     visit->trail = (struct trail){.client = request->peer};
-    visit->address_prefix = 0;
+    visit->address_prefixes = 0;
     buffer_init(&visit->scratch);
     struct span name = span_of(config->server.address_header);
     /* Several lines of one header are one list, which is read from its end. */
@@ -21,11 +21,9 @@ void visit_begin(struct visit *visit, const ration_config *config,
     visit->client = visit->trail.client;
 }
 
-ration_status visit_check_client(const struct visit *visit, const ration_config *config,
-                                 ration_error *error)
+ration_status visit_fail_for_client(const struct visit *visit, const ration_config *config,
+                                    ration_error *error)
 {
-    if (!visit->trail.is_broken)
-        return RATION_OK;
     char proxy[RATION_TEXT_SIZE];
     network_format(&(struct network){visit->client, 128}, proxy);
     return fail(error, RATION_INVALID,
@@ -89,11 +87,14 @@ static void read_host(struct visit *visit, struct span in_header, struct span in
     visit->host = span_at(visit->host_text, span_len(host));
 }
 
-static ration_status read_target(struct visit *visit, struct span host, struct span target,
-                                 ration_error *error)
+static ration_status read_target(struct visit *visit, const ration_config *config, struct span host,
+                                 struct span target, ration_error *error)
 {
     bool is_known = !span_is_empty(target);
-    read_host(visit, host, cut_authority(&target));
+    struct span authority = cut_authority(&target);
+    visit->host = span_of("");
+    if (config->reads_host)
+        read_host(visit, host, authority);
     visit->path = span_cut(&target, '?');
     visit->query = target;
     if (is_known && span_is_empty(visit->path))
@@ -101,7 +102,8 @@ static ration_status read_target(struct visit *visit, struct span host, struct s
     if (span_len(visit->path) > MAX_PATH_WORK)
         return fail(error, RATION_INVALID, "the path is %zu bytes long, and the most is %zu",
                     span_len(visit->path), MAX_PATH_WORK);
-    unsigned ambiguities = path_ambiguities(visit->path);
+    visit->path_is_plain = path_is_plain(visit->path);
+    unsigned ambiguities = visit->path_is_plain ? 0 : path_ambiguities(visit->path);
     visit->path_is_too_odd = ambiguities != 0 && span_len(visit->path) > MAX_PATH_WORK >>
                                                      __builtin_popcount(ambiguities);
     visit->ambiguities = visit->path_is_too_odd ? 0 : ambiguities;
@@ -114,7 +116,7 @@ static ration_status read_forwarded(struct visit *visit, const ration_config *co
     const ration_http_request *request = visit->request;
     if (!trail_is_trusted(config, &(struct trail){.client = request->peer})) {
         if (!needs_path)
-            return read_target(visit, span_of(""), span_of(""), error);
+            return read_target(visit, config, span_of(""), span_of(""), error);
         char peer[RATION_TEXT_SIZE];
         network_format(&(struct network){request->peer, 128}, peer);
         return fail(error, RATION_INVALID,
@@ -133,7 +135,7 @@ static ration_status read_forwarded(struct visit *visit, const ration_config *co
                     one_target ? "is missing" : "has two values");
     if (one_method && span_is_name(method))
         visit->method = method;
-    return read_target(visit, host, target, error);
+    return read_target(visit, config, host, target, error);
 }
 
 ration_status visit_read_route(struct visit *visit, const ration_config *config, bool needs_path,
@@ -148,5 +150,5 @@ ration_status visit_read_route(struct visit *visit, const ration_config *config,
     if (needs_path && span_is_empty(target))
         return fail(error, RATION_INVALID, "the request has no path");
     visit->method = span_trim(span_of(request->method));
-    return read_target(visit, span_of(request->host), target, error);
+    return read_target(visit, config, span_of(request->host), target, error);
 }

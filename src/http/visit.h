@@ -15,8 +15,8 @@ struct visit {
     struct trail trail; /* that led to it */
     struct buffer scratch;
 
-    /* The client's address as a key, and the prefix that this was made for: 0 at first. */
-    int address_prefix;
+    /* The client's address as a key, and the prefixes that this was made for: 0 at first. */
+    int address_prefixes;
     size_t address_len;
     char address[RATION_TEXT_SIZE];
 
@@ -26,6 +26,7 @@ struct visit {
     bool host_is_sure; /* false if a back end might see another */
     struct span path;  /* as it was sent */
     struct span query;
+    bool path_is_plain;
     unsigned ambiguities;
     /* It has more readings than there is time for. Then `ambiguities` is 0, and the path fits each
      * `match` that is filed under one of its words, and no `skip`. */
@@ -40,9 +41,9 @@ static inline void visit_end(struct visit *visit)
     buffer_free(&visit->scratch);
 }
 
-/* Fails if a trusted proxy named the client in a way that cannot be read. */
-ration_status visit_check_client(const struct visit *visit, const ration_config *config,
-                                 ration_error *error);
+/* For a trail that is broken. */
+ration_status visit_fail_for_client(const struct visit *visit, const ration_config *config,
+                                    ration_error *error);
 
 /* A path that is missing is a failure only if it `needs_path`. */
 ration_status visit_read_route(struct visit *visit, const ration_config *config, bool needs_path,

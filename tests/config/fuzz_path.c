@@ -27,6 +27,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require_plain(read, reading);
     unsigned raised = reading & path_ambiguities(path);
     require(spans_are_equal(read, path_read(path, raised, other_room)));
+    if (path_is_plain(path))
+        require(path_ambiguities(path) == 0 && memcmp(read.from, path.from, span_len(path)) == 0 &&
+                span_len(read) == span_len(path) + (path.to[-1] != '/'));
     free(other_room);
     free(room);
     return 0;

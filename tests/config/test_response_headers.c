@@ -122,7 +122,7 @@ static void a_long_list_of_quotas_fits_a_gateway_and_has_the_one_reported(void *
                           ALL "limits = 2/h\n");
     begin(text);
     assert_non_null(strstr(visit(IETF, NULL), ", \"api\";q=2;w=3600\n"));
-    assert_in_range(strlen(fields), 1024, 1300);
+    assert_in_range(strlen(fields), 800, 1200);
     free(text);
 }
 
