@@ -141,3 +141,25 @@ void http_request_build(struct http_request *http, const struct entry *entry, co
     http->request.target = finish(http, start);
     add_headers(http, entry, forwarded_for);
 }
+
+bool http_request_holds(const struct http_request *http, const struct entry *entry,
+                        ration_key_part part)
+{
+    switch (part.source) {
+    case RATION_KEY_METHOD:
+        return http->request.method != NULL;
+    case RATION_KEY_PATH:
+        return http->request.target != NULL;
+    case RATION_KEY_HOST:
+        return http->request.host != NULL;
+    case RATION_KEY_QUERY:
+        return http->holds_query;
+    case RATION_KEY_COOKIE:
+        return entry_holds_cookie(entry, text_of(part.name));
+    case RATION_KEY_HEADER:
+        return text_is(text_of(part.name), "Host") ? http->request.host != NULL
+                                                   : entry_holds_header(entry, text_of(part.name));
+    default:
+        return part.source != RATION_KEY_VARIABLE;
+    }
+}

@@ -18,4 +18,8 @@ struct http_request {
 void http_request_build(struct http_request *http, const struct entry *entry, const char *host,
                         struct text forwarded_for);
 
+/* Whether the log of that entry would show this part of a key, if the request had it. */
+bool http_request_holds(const struct http_request *http, const struct entry *entry,
+                        ration_key_part part);
+
 #endif

@@ -1,100 +1,94 @@
-"""`ration replay`: its speed, and its memory as the log grows.
+"""`ration replay`: its speed beside awk's count of the clients, and its memory as the log grows.
 
-A quiet day is the log that $RATION_BENCH_LOG names, in Common or Combined Log Format, or else a
-made-up one of the size of the NASA-HTTP trace of 1 August 1995. A busy site has 100 requests a
-second from 50,000 clients, and logs a tenth of them a few seconds late.
+The usual log has a million Combined lines, 100 a second, from 100,000 clients to 1,000 routes. A
+tenth of them are a few seconds late. The long one is ten such days, each with clients of its own,
+so that it has ten times the lines and the clients, and the same number of live keys.
 """
 
 import json
-import os
 import random
-import re
 import subprocess
 import tempfile
-import time
-from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
 from pathlib import Path
 
 from report import BUILD, Comparison, Table, comparison_table, figure, medians
 
-DATE = re.compile(r"\[\d\d/\w{3}/\d{4}:")
+LINES = 1_000_000
+CLIENTS = 100_000
+POLICIES = 1_000
 AGENT = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
-REPLAY = ["replay", "10/min"]
+RATION = str(BUILD / "ration")
 
 
 @dataclass(frozen=True)
 class Run:
-    lines: int
-    ns_per_line: float
+    ns_per_line: float  # of processor time
     peak_mib: float
+    output: str
 
 
-def combined(seconds: Iterable[int], clients: int) -> str:
+def usual_log() -> bytes:
     chance = random.Random(1)
     lines = []
-    for second in seconds:
-        client = int(clients * chance.random() ** 2)
+    for i in range(LINES):
+        second = 5 + i // 100 - (i % 10 == 0) * (i % 3 + 1)
+        client = i // 2 % CLIENTS if i % 2 else int(CLIENTS * chance.random() ** 8)
         clock = f"{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}"
         lines.append(
-            f"198.18.{client // 256}.{client % 256} - - [01/Jan/2000:{clock} +0000] "
-            f'"GET /items/{second % 997} HTTP/1.1" 200 1713 "https://shop.example/" "{AGENT}"\n'
+            f"\n20.{client >> 16}.{client >> 8 & 255}.{client & 255} - - "
+            f'[01/Jan/2000:{clock} +0000] "GET /route{chance.randrange(POLICIES)}/item HTTP/1.1" '
+            f'200 1713 "https://shop.example/" "{AGENT}"'
         )
-    return "".join(lines)
+    return "".join(lines).encode()
 
 
-def quiet_day() -> str:
-    if "RATION_BENCH_LOG" in os.environ:
-        return Path(os.environ["RATION_BENCH_LOG"]).read_text()
-    chance = random.Random(2)
-    return combined(sorted(chance.randrange(86400) for _ in range(30969)), 2365)
+def measure(command: list[str], log: bytes, days: int = 1) -> Run:
+    """Pipes the log in, since the long one would take 2 GB of disk."""
+    with tempfile.NamedTemporaryFile("r") as usage, tempfile.TemporaryFile("w+") as output:
+        with subprocess.Popen(["time", "-f%U %S %M", f"-o{usage.name}", *command],
+                              stdin=subprocess.PIPE, stdout=output) as process:
+            assert process.stdin is not None
+            for day in range(days):
+                process.stdin.write(log.replace(b"\n20.", b"\n%d." % (20 + day))
+                                    .replace(b"[01/", b"[%02d/" % (1 + day)))
+        if process.returncode != 0:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        user_s, system_s, peak_kib = map(float, usage.read().split())
+        output.seek(0)
+        return Run((user_s + system_s) * 1e9 / (days * LINES), peak_kib / 1024, output.read())
 
 
-def busy_hours() -> str:
-    return combined((5 + i // 100 - (i % 10 == 0) * (i % 3 + 1) for i in range(1_440_000)), 50_000)
-
-
-def write_days(log: Path, day: str, days: int) -> None:
-    with log.open("w") as file:
-        for offset in range(days):
-            file.write(DATE.sub(f"[{date(2000, 1, 1) + timedelta(offset):%d/%b/%Y}:", day))
-
-
-def measure(build: Path, arguments: list[str], log: Path) -> Run:
-    peak = log.with_name("peak")
-    command = ["time", "-f%M", f"-o{peak}", f"{build}/ration", *arguments, "--json", str(log)]
-    started = time.perf_counter()
-    totals = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    ns_per_line = (time.perf_counter() - started) * 1e9 / totals["requests"]
-    return Run(totals["requests"], ns_per_line, int(peak.read_text()) / 1024)
+def speed(log: bytes) -> Comparison:
+    ns = medians({
+        "replay": lambda: measure([RATION, "replay", "10/min"], log).ns_per_line,
+        "awk": lambda: measure(["awk", "{ requests[$1]++ }"], log).ns_per_line,
+    }, rounds=3)
+    return Comparison("replay 10/min", ns["replay"], "awk, counting by client", ns["awk"],
+                      "ns a line", ns["awk"] / ns["replay"])
 
 
 def run() -> list[Table]:
+    log = usual_log()
+    comparisons = [speed(log)]
+    rows = []
     with tempfile.TemporaryDirectory() as directory:
-        log = Path(directory) / "access.log"
-        day = quiet_day()
-        runs = {}
-        for days in 1, 10, 100:
-            write_days(log, day, days)
-            runs[days] = [measure(BUILD, arguments, log) for arguments in (REPLAY, ["suggest"])]
-        log.write_text(busy_hours())
-        busy = medians({"ns": lambda: measure(BUILD, REPLAY, log).ns_per_line}, rounds=3)["ns"]
-
-    comparisons = []
-    for name, short, long in zip(("replay", "suggest"), runs[10], runs[100]):
-        comparisons.append(
-            Comparison(f"Memory of {name}, 100 days", long.peak_mib, "10 days", short.peak_mib,
-                       "MiB", long.peak_mib / short.peak_mib, 1.1, at_most=True)
-        )
-    rows = [
-        [str(days), f"{pair[0].lines:,}"]
-        + [figure(value) for each in pair for value in (each.ns_per_line, each.peak_mib)]
-        for days, pair in runs.items()
-    ]
-    columns = ["Days", "Lines", "replay, ns a line", "MiB", "suggest, ns a line", "MiB"]
+        policies = Path(directory) / "site.ini"
+        policies.write_text("".join(f"[policy p{i}]\nmatch = /route{i}/*\nlimits = 10/min\n"
+                                    for i in range(POLICIES)))
+        for name, limits in ("10/min", "10/min"), ("1,000 policies", f"--config={policies}"):
+            usual, long = (measure([RATION, "replay", limits, "--json"], log, days)
+                           for days in (1, 10))
+            comparisons.append(
+                Comparison(f"Memory under {name}, ten times the log", long.peak_mib,
+                           "the usual log", usual.peak_mib, "MiB", long.peak_mib / usual.peak_mib,
+                           1.25, at_most=True))
+            for each in usual, long:
+                totals = json.loads(each.output)
+                rows.append([name, f"{totals['requests']:,}", f"{totals['clients']:,}",
+                             figure(each.ns_per_line), figure(each.peak_mib)])
     return [
-        comparison_table("ration replay 10/min on Combined lines", comparisons),
-        Table("A busy site", ["Log", "replay, ns a line"], [["4 hours", figure(busy)]]),
-        Table("Time and peak memory as the log grows", columns, rows),
+        comparison_table("ration replay on Combined lines", comparisons),
+        Table("Time and peak memory as the log grows",
+              ["Limits", "Lines", "Clients", "ns a line", "MiB"], rows),
     ]

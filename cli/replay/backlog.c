@@ -74,7 +74,7 @@ bool backlog_next_before(struct backlog *backlog, int64_t time_us, struct visit 
 void backlog_free(struct backlog *backlog)
 {
     for (struct visit visit; backlog_next_before(backlog, INT64_MAX, &visit);)
-        ration_match_free(visit.match);
+        free(visit.details);
     free(backlog->in_order.items);
     free(backlog->heap.items);
 }

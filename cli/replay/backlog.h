@@ -3,14 +3,7 @@
 #define CLI_REPLAY_BACKLOG_H
 
 #include "replay/queue.h"
-
-/* What is kept of one request. */
-struct visit {
-    int64_t time_us;
-    uint64_t order; /* decides between equal times */
-    struct client *client;
-    ration_match *match; /* its own; NULL unless it has policies to pass */
-};
+#include "replay/visit.h"
 
 /* Most visits come in order, and only the others pay for a heap. */
 struct backlog {
@@ -20,13 +13,18 @@ struct backlog {
 
 struct backlog backlog_create(void);
 
+static inline size_t backlog_length(const struct backlog *backlog)
+{
+    return queue_length(&backlog->in_order) + queue_length(&backlog->heap);
+}
+
 /* False when memory runs out. */
 bool backlog_add(struct backlog *backlog, struct visit visit);
 
 /* Takes out the earliest visit, if it is before `time_us`. */
 bool backlog_next_before(struct backlog *backlog, int64_t time_us, struct visit *visit);
 
-/* Frees the matches of the visits that are left, too. */
+/* Frees the details of the visits that are left, too. */
 void backlog_free(struct backlog *backlog);
 
 #endif

@@ -1,102 +1,124 @@
 #include "replay/clients.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <sys/random.h>
+#include "report.h"
 
-#define FIRST_CAPACITY 16
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#include <netinet/in.h>
 
-static uint64_t hash_of(uint64_t seed, const char *key, size_t key_len)
+struct client {
+    struct tally tally;
+    uint64_t arrival; /* the number of its first request, from 1 */
+};
+
+struct network {
+    uint64_t requests;
+    uint64_t clients;
+};
+
+static void merge_client(void *value, const void *later)
 {
-    uint64_t hash = seed;
-    for (size_t i = 0; i < key_len; i++) {
-        hash = (hash ^ (unsigned char)key[i]) * GOLDEN_RATIO;
-        hash ^= hash >> 32;
-    }
-    return hash;
+    struct client *client = value;
+    const struct client *more = later;
+    tally_add(&client->tally, more->tally);
+    if (client->arrival == 0)
+        client->arrival = more->arrival;
 }
 
-/* The key's slot, or the empty one where it belongs. */
-static struct client **slot_of(const struct clients *clients, const char *key, size_t key_len)
+static void merge_network(void *value, const void *later)
 {
-    for (uint64_t i = hash_of(clients->seed, key, key_len);; i++) {
-        struct client **slot = &clients->slots[i & (clients->capacity - 1)];
-        if (*slot == NULL ||
-            ((*slot)->key_len == key_len && memcmp((*slot)->key, key, key_len) == 0))
-            return slot;
-    }
+    struct network *network = value;
+    const struct network *more = later;
+    network->requests += more->requests;
+    network->clients += more->clients;
 }
 
-static bool grow(struct clients *clients)
+struct clients clients_create(bool ranks_networks)
 {
-    struct clients larger = *clients;
-    larger.capacity = clients->capacity > 0 ? 2 * clients->capacity : FIRST_CAPACITY;
-    if (getentropy(&larger.seed, sizeof larger.seed) != 0)
-        return false;
-    larger.slots = calloc(larger.capacity, sizeof(struct client *));
-    if (larger.slots == NULL)
-        return false;
-    for (size_t i = 0; i < clients->capacity; i++) {
-        struct client *client = clients->slots[i];
-        if (client != NULL)
-            *slot_of(&larger, client->key, client->key_len) = client;
-    }
-    free(clients->slots);
-    *clients = larger;
-    return true;
+    return (struct clients){
+        .by_key = {.value_size = sizeof(struct client), .spills = true, .merge = merge_client},
+        .by_network = {.value_size = sizeof(struct network),
+                       .spills = true,
+                       .merge = merge_network},
+        .ranks_networks = ranks_networks};
 }
 
-struct client *clients_find(struct clients *clients, const char *key, size_t key_len)
+int clients_count(struct clients *clients, struct text key, bool accepted)
 {
-    if (clients->count >= clients->capacity / 2 && !grow(clients))
-        return NULL;
-    struct client **slot = slot_of(clients, key, key_len);
-    if (*slot == NULL && (*slot = calloc(1, sizeof **slot + key_len)) != NULL) {
-        (*slot)->key_len = key_len;
-        memcpy((*slot)->key, key, key_len);
-        clients->count++;
-    }
-    return *slot;
+    void *client;
+    STOP_UNLESS_DONE(table_find(&clients->by_key, key, &client));
+    merge_client(client, &(struct client){tally_of(accepted), ++clients->requests});
+    return EXIT_DONE;
 }
 
-const struct client *clients_next(const struct clients *clients, size_t *cursor)
+static bool is_private(const struct in6_addr *address)
 {
-    while (*cursor < clients->capacity) {
-        const struct client *client = clients->slots[(*cursor)++];
-        if (client != NULL)
-            return client;
-    }
-    return NULL;
+    if (!IN6_IS_ADDR_V4MAPPED(address))
+        return IN6_IS_ADDR_LOOPBACK(address) || IN6_IS_ADDR_LINKLOCAL(address) ||
+               (address->s6_addr[0] & 0xfe) == 0xfc;
+    int first = address->s6_addr[12];
+    int second = address->s6_addr[13];
+    return first == 10 || first == 127 || (first == 172 && second >= 16 && second < 32) ||
+           (first == 192 && second == 168) || (first == 169 && second == 254) ||
+           (first == 100 && second >= 64 && second < 128);
 }
 
-size_t clients_top(const struct clients *clients, client_score *score, size_t argument,
-                   const struct client **top, size_t room)
+static int count_network(struct clients *clients, const ration_address *address, bool is_ipv4,
+                         uint64_t requests)
 {
-    size_t count = 0;
-    size_t cursor = 0;
-    for (const struct client *client; (client = clients_next(clients, &cursor)) != NULL;) {
-        uint64_t own = score(client, argument);
-        if (own == 0)
-            continue;
-        size_t place = count;
-        for (; place > 0; place--) {
-            uint64_t other = score(top[place - 1], argument);
-            if (other > own || (other == own && top[place - 1]->arrival < client->arrival))
-                break;
-            if (place < room)
-                top[place] = top[place - 1];
-        }
-        if (place < room)
-            top[place] = client;
-        count += count < room;
+    char key[RATION_TEXT_SIZE];
+    const uint8_t *ipv4 = &address->bytes[12];
+    if (is_ipv4)
+        snprintf(key, sizeof key, "%d.%d.%d.0/%d", ipv4[0], ipv4[1], ipv4[2], NETWORK_IPV4_PREFIX);
+    else
+        ration_address_key(address, NETWORK_IPV6_PREFIX, key);
+    void *network;
+    STOP_UNLESS_DONE(table_find(&clients->by_network, text_of(key), &network));
+    merge_network(network, &(struct network){requests, 1});
+    return EXIT_DONE;
+}
+
+/* A key is an address, an IPv6 network, or the name that the log has for a client. */
+static int sum_up_client(void *context, struct text key, const void *value)
+{
+    struct clients *clients = context;
+    const struct client *client = value;
+    uint64_t requests = tally_requests(client->tally);
+    clients->count++;
+    ranking_offer(&clients->most_refused, key, client->tally.refused, client->arrival,
+                  client->tally.accepted);
+
+    const char *slash = memchr(key.at, '/', key.len);
+    ration_address address;
+    if (ration_address_parse(key.at, slash != NULL ? (size_t)(slash - key.at) : key.len, &address,
+                             NULL) != RATION_OK) {
+        if (text_has_any(key, "."))
+            ranking_offer(&clients->host_names, key, requests, client->arrival, 0);
+        return EXIT_DONE;
     }
-    return count;
+    struct in6_addr ipv6;
+    memcpy(&ipv6, address.bytes, sizeof ipv6);
+    if (is_private(&ipv6))
+        ranking_offer(&clients->private, key, requests, client->arrival, 0);
+    return clients->ranks_networks
+               ? count_network(clients, &address, IN6_IS_ADDR_V4MAPPED(&ipv6), requests)
+               : EXIT_DONE;
+}
+
+static int sum_up_network(void *networks, struct text key, const void *value)
+{
+    const struct network *network = value;
+    ranking_offer(networks, key, network->requests, 0, network->clients);
+    return EXIT_DONE;
+}
+
+int clients_sum_up(struct clients *clients)
+{
+    STOP_UNLESS_DONE(table_visit(&clients->by_key, sum_up_client, clients));
+    table_free(&clients->by_key);
+    return table_visit(&clients->by_network, sum_up_network, &clients->networks);
 }
 
 void clients_free(struct clients *clients)
 {
-    for (size_t i = 0; i < clients->capacity; i++)
-        free(clients->slots[i]);
-    free(clients->slots);
+    table_free(&clients->by_key);
+    table_free(&clients->by_network);
 }

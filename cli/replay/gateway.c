@@ -1,10 +1,11 @@
 #include "replay/gateway.h"
 
-#include <arpa/inet.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #define NEARLY_ALL_PERCENT 90
+#define CHECKED_ONE_IN 64
+#define FORWARDED_FOR "X-Forwarded-For"
 
 /* Has the library read an option as the setting of a policy file. */
 static int make_config(const struct session *session, enum option_id id, const char *section,
@@ -21,17 +22,22 @@ static int make_config(const struct session *session, enum option_id id, const c
 
 int gateway_open(struct gateway *gateway, const struct session *session, int ipv6_prefix)
 {
-    gateway->config = session->config;
-    gateway->policy = session->policy;
     gateway->host = session_option(session, OPTION_HOST);
+    gateway->needs = needs_create();
+    const ration_config_info *config =
+        session->config != NULL ? ration_config_describe(session->config) : NULL;
     const ration_policy *policy = session->policy;
-    if (policy == NULL && session->config != NULL)
-        policy = ration_config_policy_at(session->config, 0);
-    gateway->ipv6_prefix = policy != NULL ? ration_policy_ipv6_prefix(policy) : ipv6_prefix;
-    STOP_UNLESS_DONE(
-        options_number(&session->options, OPTION_IPV6_PREFIX, 128, &gateway->ipv6_prefix));
+    if (policy == NULL && config != NULL && config->policy_count > 0)
+        policy = config->policies[0];
+    int64_t prefix = policy != NULL ? ration_policy_describe(policy)->ipv6_prefix : ipv6_prefix;
+    STOP_UNLESS_DONE(options_number(&session->options, OPTION_IPV6_PREFIX, 128, &prefix));
+    gateway->ipv6_prefix = (int)prefix;
     STOP_UNLESS_DONE(make_config(session, OPTION_TRUSTED_PROXIES, "server", "trusted_proxies",
                                  &gateway->proxies));
+    gateway->trust = gateway->proxies != NULL ? gateway->proxies : session->config;
+    if (gateway->proxies == NULL && config != NULL &&
+        !text_is(text_of(config->server.address_header), FORWARDED_FOR))
+        gateway->address_header = config->server.address_header;
     return make_config(session, OPTION_MATCH, "policy route", "match", &gateway->route);
 }
 
@@ -39,172 +45,191 @@ void gateway_close(struct gateway *gateway)
 {
     ration_config_free(gateway->proxies);
     ration_config_free(gateway->route);
-    clients_free(&gateway->clients);
 }
 
-/* ---- One entry ------------------------------------------------------------------------------- */
+/* ---- A request's policies -------------------------------------------------------------------- */
+
+static size_t count_matches(const ration_config *config, const ration_http_request *request)
+{
+    ration_group *group;
+    if (ration_group_match(NULL, config, NULL, request, &group, NULL) != RATION_OK)
+        return 0;
+    size_t count = group->count;
+    ration_group_free(group);
+    return count;
+}
 
 /* A host or a method that is not known fits every pattern. Whether that mattered shows when one
  * that no pattern names takes its place. */
-static bool matches_otherwise(const ration_config *config, ration_http_request request,
-                              const ration_match *match)
+void gateway_check_assumptions(struct gateway *gateway, const ration_config *config,
+                               ration_http_request request, uint64_t so_far)
 {
-    ration_match *other;
-    if (ration_config_match(config, NULL, &request, &other, NULL) != RATION_OK)
-        return false;
-    bool differs = other->count != match->count;
-    ration_match_free(other);
-    return differs;
-}
-
-static const char *find_assumption(const ration_config *config, ration_http_request request,
-                                   const ration_match *match)
-{
+    if (gateway->assumed != NULL || (request.host != NULL && request.method != NULL) ||
+        (so_far > CHECKED_ONE_IN && so_far % CHECKED_ONE_IN != 0))
+        return;
+    request.applies = NULL;
+    size_t count = count_matches(config, &request);
     ration_http_request with_host = request;
     ration_http_request with_method = request;
     with_host.host = "unknown.invalid";
     with_method.method = "UNKNOWN";
-    if (request.host == NULL && matches_otherwise(config, with_host, match))
-        return "host";
-    return request.method == NULL && matches_otherwise(config, with_method, match) ? "method"
-                                                                                   : NULL;
+    if (request.host == NULL && count_matches(config, &with_host) != count)
+        gateway->assumed = "host";
+    else if (request.method == NULL && count_matches(config, &with_method) != count)
+        gateway->assumed = "method";
 }
 
-/* `*match` stays NULL for a request that the server would reject, such as a port scanner's. */
-static int match_request(struct gateway *gateway, const ration_config *config,
-                         const ration_policy *policy, ration_match **match)
+int gateway_match(struct gateway *gateway, ration_store *store, const ration_config *config,
+                  const ration_policy *policy, const ration_http_request *request,
+                  ration_group **group)
 {
-    ration_http_request request = gateway->http.request;
     ration_error error;
-    ration_status status = ration_config_match(config, policy, &request, match, &error);
-    if (status == RATION_INVALID) {
-        if (gateway->invalid++ == 0)
-            gateway->first_invalid = error;
-        return EXIT_DONE;
-    }
-    STOP_UNLESS_DONE(report_status(status, &error));
-    if (policy == NULL && gateway->assumed == NULL && (*match)->count > 0)
-        gateway->assumed = find_assumption(config, request, *match);
+    *group = NULL;
+    ration_status status = ration_group_match(store, config, policy, request, group, &error);
+    if (status != RATION_INVALID)
+        return report_status(status, &error);
+    if (gateway->invalid++ == 0)
+        gateway->first_invalid = error;
     return EXIT_DONE;
 }
 
 static int is_on_route(struct gateway *gateway, bool *on_route)
 {
-    ration_match *match = NULL;
-    STOP_UNLESS_DONE(match_request(gateway, gateway->route, NULL, &match));
-    *on_route = match != NULL && match->count > 0;
+    ration_http_request request = gateway->http.request;
+    request.flags = RATION_PEER_IS_CLIENT;
+    ration_group *group;
+    STOP_UNLESS_DONE(gateway_match(gateway, NULL, gateway->route, NULL, &request, &group));
+    *on_route = group != NULL && group->count > 0;
+    ration_group_free(group);
+    if (*on_route)
+        gateway_check_assumptions(gateway, gateway->route, request, gateway->on_route);
     gateway->unmatched += !*on_route;
-    ration_match_free(match);
     return EXIT_DONE;
 }
 
-/* Policies know clients by address, so each name gets one of its own from 240.0.0.0/4, which is
- * reserved. */
-static struct client *find_by_name(struct clients *clients, struct text name)
+/* ---- Its client ------------------------------------------------------------------------------ */
+
+/* Policies know clients by address, so a name gets one from 100::/8, which is reserved. Its
+ * hash is repeated, so that names differ under any prefix. */
+static ration_address address_of_name(struct text name)
 {
-    struct client *client = clients_find(clients, name.at, name.len);
-    if (client != NULL && !client->is_name) {
-        uint32_t ipv4 = htonl(UINT32_C(0xf0000000) + (uint32_t)clients->count);
-        client->address = (ration_address){{[10] = 0xff, [11] = 0xff}};
-        memcpy(&client->address.bytes[12], &ipv4, sizeof ipv4);
-        client->is_name = true;
-    }
-    return client;
+    uint64_t hash = text_hash(0, name);
+    ration_address address = {{1}};
+    for (size_t i = 1; i < sizeof address.bytes; i++)
+        address.bytes[i] = (uint8_t)(hash >> (i - 1) % 8 * 8);
+    return address;
 }
 
-static struct client *find_by_address(struct gateway *gateway, const ration_address *address)
+static bool never(void *context, const ration_policy *policy)
 {
-    char key[RATION_TEXT_SIZE];
-    size_t known = gateway->clients.count;
-    struct client *client = clients_find(
-        &gateway->clients, key, ration_address_key(address, (int)gateway->ipv6_prefix, key));
-    if (client != NULL && gateway->clients.count > known)
-        client->address = *address;
-    return client;
+    (void)context;
+    (void)policy;
+    return false;
 }
 
-int gateway_see(struct gateway *gateway, const struct entry *entry, struct client **client,
-                ration_match **match)
+/* Returns the value of `address_header`. */
+static struct text read_address_header(struct gateway *gateway, const struct entry *entry,
+                                       ration_address *client)
 {
-    *client = NULL;
-    *match = NULL;
-    struct text forwarded = entry_forwarded_for(entry);
-    if (gateway->config != NULL || gateway->route != NULL) {
-        /* --trusted-proxies overrides the file, which then must not read the list again. */
-        http_request_build(&gateway->http, entry, gateway->host,
-                           gateway->proxies == NULL ? forwarded : (struct text){0});
+    ration_http_request request = gateway->http.request;
+    request.target = "/";
+    request.peer = *client;
+    request.applies = never;
+    ration_group *group;
+    if (ration_group_match(NULL, gateway->trust, NULL, &request, &group, NULL) == RATION_OK) {
+        *client = *group->client;
+        ration_group_free(group);
     }
-    bool on_route = true;
-    if (gateway->route != NULL)
-        STOP_UNLESS_DONE(is_on_route(gateway, &on_route));
-    if (!on_route)
-        return EXIT_DONE;
+    gateway->without_header += !entry_holds_header(entry, text_of(gateway->address_header));
+    for (const ration_header *header = request.headers;
+         header < request.headers + request.header_count; header++)
+        if (text_is((struct text){header->name, header->name_len}, gateway->address_header))
+            return (struct text){header->value, header->value_len};
+    return (struct text){0};
+}
 
+static bool is_same(ration_address a, ration_address b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+static ration_address find_client(struct gateway *gateway, const struct entry *entry,
+                                  struct text forwarded)
+{
     ration_address peer = entry->address;
-    if (!entry->peer_is_address) {
-        if ((*client = find_by_name(&gateway->clients, entry->peer)) == NULL)
-            return report_no_memory();
-        peer = (*client)->address;
-    }
-    const ration_config *trust = gateway->proxies != NULL ? gateway->proxies : gateway->config;
-    ration_address address = ration_address_client(trust, &peer, forwarded.at, forwarded.len);
-    if (gateway->config != NULL) {
-        gateway->http.request.peer = gateway->proxies != NULL ? address : peer;
-        STOP_UNLESS_DONE(match_request(gateway, gateway->config, gateway->policy, match));
-        address = *match != NULL ? (*match)->client : address;
-    }
+    ration_address client = peer;
+    if (gateway->address_header != NULL)
+        forwarded = read_address_header(gateway, entry, &client);
+    else if (forwarded.len > 0)
+        client = ration_address_client(gateway->trust, &peer, forwarded.at, forwarded.len);
     /* A list that holds the peer was read already, by the server that wrote the log. */
-    gateway->untrusted += forwarded.len > 0 && memcmp(&address, &peer, sizeof peer) == 0 &&
-                          !memmem(forwarded.at, forwarded.len, entry->peer.at, entry->peer.len);
-    if (*client == NULL)
-        *client = find_by_address(gateway, &address);
-    return *client != NULL ? EXIT_DONE : report_no_memory();
+    if (forwarded.len == 0 || !is_same(client, peer) ||
+        memmem(forwarded.at, forwarded.len, entry->peer.at, entry->peer.len) != NULL)
+        return client;
+    static const char any[] = "100::";
+    if (is_same(ration_address_client(gateway->trust, &peer, any, strlen(any)), peer))
+        gateway->untrusted++;
+    else
+        gateway->unreadable++;
+    return client;
+}
+
+int gateway_see(struct gateway *gateway, const struct entry *entry, struct visit *visit,
+                bool *on_route)
+{
+    struct http_request *http = &gateway->http;
+    struct text forwarded = entry_forwarded_for(entry);
+    if (gateway->keeps_requests || gateway->route != NULL || gateway->address_header != NULL)
+        http_request_build(http, entry, gateway->host, forwarded);
+    *on_route = true;
+    if (gateway->route != NULL)
+        STOP_UNLESS_DONE(is_on_route(gateway, on_route));
+    if (!*on_route)
+        return EXIT_DONE;
+    gateway->on_route++;
+
+    struct text name = entry->peer_is_address ? text_of("") : entry->peer;
+    visit->client = name.len > 0 ? address_of_name(name) : find_client(gateway, entry, forwarded);
+    if (name.len == 0 && !gateway->keeps_requests)
+        return EXIT_DONE;
+    visit->details =
+        details_create(name, gateway->keeps_requests ? &http->request : &(ration_http_request){0},
+                       &gateway->needs);
+    if (visit->details == NULL)
+        return report_no_memory();
+    visit->details->status = (uint16_t)entry->status;
+    if (gateway->keeps_requests)
+        visit->details->lacking = needs_find_lacking(&gateway->needs, entry, http);
+    return EXIT_DONE;
 }
 
 /* ---- Afterwards ------------------------------------------------------------------------------ */
-
-static bool is_private(const struct client *client)
-{
-    struct in6_addr ipv6;
-    memcpy(&ipv6, client->address.bytes, sizeof ipv6);
-    if (!IN6_IS_ADDR_V4MAPPED(&ipv6))
-        return IN6_IS_ADDR_LOOPBACK(&ipv6) || IN6_IS_ADDR_LINKLOCAL(&ipv6) ||
-               (ipv6.s6_addr[0] & 0xfe) == 0xfc;
-    int first = ipv6.s6_addr[12];
-    int second = ipv6.s6_addr[13];
-    return first == 10 || first == 127 || (first == 172 && second >= 16 && second < 32) ||
-           (first == 192 && second == 168) || (first == 169 && second == 254) ||
-           (first == 100 && second >= 64 && second < 128);
-}
-
-static uint64_t requests_if_private(const struct client *client, size_t unused)
-{
-    (void)unused;
-    return is_private(client) ? client->requests : 0;
-}
-
-static uint64_t requests_if_name(const struct client *client, size_t unused)
-{
-    (void)unused;
-    return client->is_name && memchr(client->key, '.', client->key_len) ? client->requests : 0;
-}
 
 static bool is_nearly_all(uint64_t part, uint64_t whole)
 {
     return part * 100 >= whole * NEARLY_ALL_PERCENT;
 }
 
-static void note_proxies(const struct gateway *gateway, uint64_t requests)
+static void note_proxies(const struct gateway *gateway, const struct clients *clients)
 {
-    const struct client *top[2];
-    size_t count = clients_top(&gateway->clients, requests_if_private, 0, top, 2);
-    char list[2][RATION_TEXT_SIZE] = {"", ""};
+    uint64_t requests = clients->requests;
+    const char *list[2] = {"", ""};
     uint64_t theirs = 0;
-    for (size_t i = 0; i < count && !is_nearly_all(theirs, requests); i++) {
-        theirs += top[i]->requests;
-        ration_address_key(&top[i]->address, 128, list[i]);
+    for (size_t i = 0; i < ranking_count(&clients->private, 2) && !is_nearly_all(theirs, requests);
+         i++) {
+        theirs += clients->private.ranks[i].score;
+        list[i] = clients->private.ranks[i].key;
     }
-    if (is_nearly_all(theirs, requests) && gateway->proxies != NULL && gateway->untrusted == 0)
+    if (gateway->unreadable > 0)
+        report_note("%" PRIu64 " of %" PRIu64 " requests count as their proxy's, since its %s "
+                    "cannot be read; a policy that counts by address would reject them",
+                    gateway->unreadable, requests,
+                    gateway->address_header != NULL ? gateway->address_header : FORWARDED_FOR);
+    if (gateway->without_header > 0)
+        report_note("the log has no %s header, so %" PRIu64 " requests count as their sender's; if "
+                    "it has X-Forwarded-For, add --trusted-proxies",
+                    gateway->address_header, gateway->without_header);
+    else if (is_nearly_all(theirs, requests) && gateway->proxies != NULL && gateway->untrusted == 0)
         report_note("%" PRIu64 " of %" PRIu64 " requests come from a private address, which may be "
                     "a proxy's; if the log has X-Forwarded-For, name every proxy in "
                     "--trusted-proxies, or say with --format where $http_x_forwarded_for stands",
@@ -219,18 +244,18 @@ static void note_proxies(const struct gateway *gateway, uint64_t requests)
                     gateway->untrusted, requests);
 }
 
-static void note_virtual_host(const struct clients *clients, uint64_t requests)
+static void note_virtual_host(const struct clients *clients)
 {
-    const struct client *top;
-    if (clients_top(clients, requests_if_name, 0, &top, 1) > 0 &&
-        is_nearly_all(top->requests, requests))
+    const struct rank *top = &clients->host_names.ranks[0];
+    if (is_nearly_all(top->score, clients->requests))
         report_note("%" PRIu64 " of %" PRIu64 " requests come from %s; if that is the server's "
                     "name, say with --format where $remote_addr stands",
-                    top->requests, requests, ESCAPED_BYTES(top->key, top->key_len));
+                    top->score, clients->requests, top->key);
 }
 
-int gateway_review(const struct gateway *gateway, uint64_t entries)
+int gateway_review(const struct gateway *gateway, const struct clients *clients)
 {
+    uint64_t entries = gateway->on_route + gateway->unmatched;
     if (gateway->invalid == entries)
         return report_bad_input("no request can be matched: %s; if the log has paths, say with "
                                 "--format where $request stands",
@@ -247,7 +272,7 @@ int gateway_review(const struct gateway *gateway, uint64_t entries)
         report_note("%" PRIu64 " of %" PRIu64 " requests cannot be matched, and so fit no pattern; "
                     "the first: %s",
                     gateway->invalid, entries, gateway->first_invalid.message);
-    note_proxies(gateway, entries - gateway->unmatched);
-    note_virtual_host(&gateway->clients, entries - gateway->unmatched);
+    note_proxies(gateway, clients);
+    note_virtual_host(clients);
     return EXIT_DONE;
 }

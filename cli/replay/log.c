@@ -128,8 +128,9 @@ static int report_faults(const struct log *log)
                     skipped->first_number, reader_explain(&open->reader, skipped->first_verdict),
                     skipped->first_text);
     if (too_late->count > 0)
-        report_note("%s:%" PRIu64 ": %" PRIu64 " line%s over two hours late, and may count at a "
-                    "later time; name each log as a file of its own, or give logs oldest first",
+        report_note("%s:%" PRIu64 ": %" PRIu64
+                    " line%s over two hours late, or a million lines, and may count at a later "
+                    "time; name each log as a file of its own, or give logs oldest first",
                     ESCAPED(log_name(log)), too_late->first_number, too_late->count,
                     too_late->count == 1 ? " is" : "s from here on are");
     return EXIT_DONE;
@@ -140,6 +141,7 @@ static int end_log(struct log *log)
     int status = report_faults(log);
     log->counts.skipped = log->open->skipped.count;
     log->counts.too_late = log->open->too_late.count;
+    log->is_plain_file = log->open->can_reopen && gzdirect(log->open->stream);
     log->ended = true;
     log_close(log);
     return status;

@@ -19,6 +19,7 @@ struct log {
     struct formats *formats;
     int64_t latest_us; /* of its entries so far, or of its first after log_survey() */
     bool ended;
+    bool is_plain_file; /* neither a pipe nor compressed */
     struct line_counts counts;
     struct open_log *open;
 };

@@ -1,9 +1,17 @@
 #include "replay/peaks.h"
 
+#include "report.h"
+
 #include <stdlib.h>
 
 const int64_t peak_periods_us[PEAK_PERIODS] = {RATION_SECOND, RATION_MINUTE, RATION_HOUR,
                                                RATION_DAY};
+
+struct client {
+    uint64_t arrival;              /* the number of its first request, from 1 */
+    uint32_t recent[PEAK_PERIODS]; /* its requests in the last such period */
+    uint32_t peak[PEAK_PERIODS];
+};
 
 struct hit {
     int64_t time_us;
@@ -12,7 +20,8 @@ struct hit {
 
 struct peaks peaks_create(void)
 {
-    return (struct peaks){.hits = {.item_size = sizeof(struct hit)}};
+    return (struct peaks){.clients = {.value_size = sizeof(struct client)},
+                          .hits = {.item_size = sizeof(struct hit)}};
 }
 
 /* As in a sliding rule, a hit stops counting one period after it. */
@@ -26,8 +35,13 @@ static void expire(struct peaks *peaks, size_t period, int64_t now_us)
     }
 }
 
-bool peaks_add(struct peaks *peaks, struct client *client, int64_t time_us)
+int peaks_add(struct peaks *peaks, struct text key, int64_t time_us)
 {
+    void *value;
+    STOP_UNLESS_DONE(table_find(&peaks->clients, key, &value));
+    struct client *client = value;
+    if (client->arrival == 0)
+        client->arrival = peaks->hits.tail + 1;
     for (size_t period = 0; period < PEAK_PERIODS; period++) {
         expire(peaks, period, time_us);
         if (++client->recent[period] > client->peak[period])
@@ -35,9 +49,10 @@ bool peaks_add(struct peaks *peaks, struct client *client, int64_t time_us)
     }
     peaks->hits.head = peaks->oldest[PEAK_PERIODS - 1];
     struct hit *hit = queue_push(&peaks->hits);
-    if (hit != NULL)
-        *hit = (struct hit){time_us, client};
-    return hit != NULL;
+    if (hit == NULL)
+        return report_no_memory();
+    *hit = (struct hit){time_us, client};
+    return EXIT_DONE;
 }
 
 static int compare_descending(const void *left, const void *right)
@@ -47,23 +62,33 @@ static int compare_descending(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-bool peaks_percentiles(const struct clients *clients, struct percentiles limits[PEAK_PERIODS])
+static int sum_up_client(void *context, struct text key, const void *value)
 {
-    uint32_t *sorted = calloc(clients->count, sizeof *sorted);
-    if (sorted == NULL)
-        return false;
+    struct peaks *peaks = context;
+    const struct client *client = value;
     for (size_t period = 0; period < PEAK_PERIODS; period++) {
-        for (size_t i = 0, cursor = 0; i < clients->count; i++)
-            sorted[i] = clients_next(clients, &cursor)->peak[period];
-        qsort(sorted, clients->count, sizeof *sorted, compare_descending);
-        limits[period] = (struct percentiles){sorted[clients->count / 100],
-                                              sorted[clients->count / 1000], sorted[0]};
+        peaks->sorted[period][peaks->count] = client->peak[period];
+        ranking_offer(&peaks->heaviest[period], key, client->peak[period], client->arrival, 0);
     }
-    free(sorted);
-    return true;
+    peaks->count++;
+    return EXIT_DONE;
+}
+
+int peaks_sum_up(struct peaks *peaks)
+{
+    for (size_t period = 0; period < PEAK_PERIODS; period++)
+        if ((peaks->sorted[period] = calloc(peaks->clients.count + 1, sizeof(uint32_t))) == NULL)
+            return report_no_memory();
+    STOP_UNLESS_DONE(table_visit(&peaks->clients, sum_up_client, peaks));
+    for (size_t period = 0; period < PEAK_PERIODS; period++)
+        qsort(peaks->sorted[period], peaks->count, sizeof(uint32_t), compare_descending);
+    return EXIT_DONE;
 }
 
 void peaks_free(struct peaks *peaks)
 {
+    table_free(&peaks->clients);
     free(peaks->hits.items);
+    for (size_t period = 0; period < PEAK_PERIODS; period++)
+        free(peaks->sorted[period]);
 }

@@ -3,29 +3,35 @@
 #ifndef CLI_REPLAY_PEAKS_H
 #define CLI_REPLAY_PEAKS_H
 
-#include "replay/clients.h"
 #include "replay/queue.h"
+#include "replay/ranking.h"
+#include "replay/table.h"
 
-extern const int64_t peak_periods_us[PEAK_PERIODS]; /* the shortest first */
+enum { PER_SECOND, PER_MINUTE, PER_HOUR, PER_DAY, PEAK_PERIODS };
+extern const int64_t peak_periods_us[PEAK_PERIODS];
 
 struct peaks {
+    struct table clients;
     struct queue hits;             /* of the longest period */
     uint64_t oldest[PEAK_PERIODS]; /* the position of the first hit that still counts */
-};
 
-/* Limits that refuse nothing for 99%, 99.9% and all of the clients. */
-struct percentiles {
-    uint32_t p99;
-    uint32_t p999;
-    uint32_t max;
+    /* Set by peaks_sum_up(). */
+    uint32_t *sorted[PEAK_PERIODS]; /* a peak for each client, the highest first */
+    size_t count;
+    struct ranking heaviest[PEAK_PERIODS];
 };
 
 struct peaks peaks_create(void);
 
-/* `time_us` is never less than it was before. These two return false when memory runs out. */
-bool peaks_add(struct peaks *peaks, struct client *client, int64_t time_us);
-/* There is at least one client. */
-bool peaks_percentiles(const struct clients *clients, struct percentiles limits[PEAK_PERIODS]);
+/* `time_us` is never less than it was before. These two return an exit status. */
+int peaks_add(struct peaks *peaks, struct text key, int64_t time_us);
+int peaks_sum_up(struct peaks *peaks);
+
+/* The limit that refuses nothing for all but one in `one_in` of the clients. There is a client. */
+static inline uint32_t peaks_limit(const struct peaks *peaks, size_t period, size_t one_in)
+{
+    return peaks->sorted[period][peaks->count / one_in];
+}
 
 void peaks_free(struct peaks *peaks);
 

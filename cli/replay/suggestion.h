@@ -10,7 +10,7 @@
 struct suggestion {
     const struct traffic *traffic;
     const char *pattern; /* of --match, or NULL */
-    struct percentiles limits[PEAK_PERIODS];
+    struct peaks peaks;
 };
 
 void suggestion_print(const struct suggestion *suggestion);

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <time.h>
 
-#define TOP_CLIENTS 10
 #define BAR_WIDTH 40
 #define TIME_SIZE 32
 
@@ -27,12 +26,12 @@ void summary_print_count(const char *label, uint64_t count, uint64_t whole)
 
 void summary_print_reading(const struct traffic *traffic)
 {
-    summary_print_count("clients", traffic->gateway.clients.count, 0);
+    summary_print_count("clients", traffic->clients.count, 0);
     if (traffic->gateway.unmatched > 0)
         summary_print_count("unmatched", traffic->gateway.unmatched, 0);
     if (traffic->lines.skipped > 0)
         summary_print_count("skipped", traffic->lines.skipped, 0);
-    uint64_t entries = traffic->requests + traffic->gateway.unmatched;
+    uint64_t entries = traffic->clients.requests + traffic->gateway.unmatched;
     if (traffic->lines.out_of_order > 0)
         summary_print_count("out of order", traffic->lines.out_of_order, entries);
     if (traffic->lines.too_late > 0)
@@ -42,7 +41,7 @@ void summary_print_reading(const struct traffic *traffic)
 
 static void print_totals(const struct summary *summary)
 {
-    uint64_t requests = summary->traffic.requests;
+    uint64_t requests = summary->traffic.clients.requests;
     summary_print_count("requests", requests, 0);
     summary_print_count("accepted", summary->total.accepted, requests);
     if (summary->site.exempt > 0)
@@ -53,7 +52,7 @@ static void print_totals(const struct summary *summary)
 
 static bool is_whole_site(const struct summary *summary)
 {
-    return summary->site.count > 0 && summary->traffic.gateway.policy == NULL;
+    return summary->site.count > 0 && summary->site.only == NULL;
 }
 
 static void print_policies(const struct site *site)
@@ -61,32 +60,22 @@ static void print_policies(const struct site *site)
     printf("\n%9s %9s %9s  policy\n", "accepted", "refused", "keys");
     for (const struct site_policy *each = site->policies; each < site->policies + site->count;
          each++) {
-        const char *name = ration_policy_name(each->policy);
-        char cause[SITE_CAUSE_SIZE];
-        if (site_left_out(each, cause))
+        const char *name = each->info->name;
+        char cause[NEED_TEXT_SIZE];
+        if (site_left_out(site, each, cause))
             printf("%9s %9s %9s  %s (left out: %s)\n", "-", "-", "-", name, cause);
         else
-            printf("%9" PRIu64 " %9" PRIu64 " %9zu  %s%s\n", each->tally.accepted,
-                   each->tally.refused, each->keys.count, name,
-                   ration_policy_is_shadow(each->policy) ? " (shadow)" : "");
+            printf("%9" PRIu64 " %9" PRIu64 " %9" PRIu64 "  %s%s\n", each->tally.accepted,
+                   each->tally.refused, each->keys, name, each->info->shadow ? " (shadow)" : "");
     }
 }
 
-static uint64_t refusals_of(const struct client *client, size_t unused)
+static void print_most_refused(const struct ranking *top)
 {
-    (void)unused;
-    return client->tally.refused;
-}
-
-static void print_most_refused(const struct clients *clients)
-{
-    const struct client *top[TOP_CLIENTS];
-    size_t count = clients_top(clients, refusals_of, 0, top, TOP_CLIENTS);
-    if (count > 0)
+    if (top->count > 0)
         printf("\n%9s %9s  most refused clients\n", "accepted", "refused");
-    for (size_t i = 0; i < count; i++)
-        printf("%9" PRIu64 " %9" PRIu64 "  %s\n", top[i]->tally.accepted, top[i]->tally.refused,
-               ESCAPED_BYTES(top[i]->key, top[i]->key_len));
+    for (const struct rank *each = top->ranks; each < top->ranks + top->count; each++)
+        printf("%9" PRIu64 " %9" PRIu64 "  %s\n", each->figure, each->score, each->key);
 }
 
 /* Anything at all gets a mark. */
@@ -124,7 +113,7 @@ void summary_print(const struct summary *summary)
     print_totals(summary);
     if (is_whole_site(summary))
         print_policies(&summary->site);
-    print_most_refused(&summary->traffic.gateway.clients);
+    print_most_refused(&summary->traffic.clients.most_refused);
     print_chart(&summary->timeline);
 }
 
@@ -135,13 +124,11 @@ static json_t *with_row(json_t *rows, const char *name, const char *label, struc
                                           (json_int_t)tally.refused));
 }
 
-static json_t *json_of_most_refused(const struct clients *clients)
+static json_t *json_of_most_refused(const struct ranking *top)
 {
-    const struct client *top[TOP_CLIENTS];
-    size_t count = clients_top(clients, refusals_of, 0, top, TOP_CLIENTS);
     json_t *rows = json_array();
-    for (size_t i = 0; i < count; i++)
-        rows = with_row(rows, "client", ESCAPED_BYTES(top[i]->key, top[i]->key_len), top[i]->tally);
+    for (const struct rank *each = top->ranks; each < top->ranks + top->count; each++)
+        rows = with_row(rows, "client", each->key, (struct tally){each->figure, each->score});
     return rows;
 }
 
@@ -170,13 +157,13 @@ static json_t *json_of_policy(const struct site_policy *policy)
 {
     // clang-format off
     return json_pack("{s:s, s:I, s:I, s:I, s:I, s:I, s:b}",
-                     "policy", ration_policy_name(policy->policy),
+                     "policy", policy->info->name,
                      "requests", (json_int_t)tally_requests(policy->tally),
                      "accepted", (json_int_t)policy->tally.accepted,
                      "refused", (json_int_t)policy->tally.refused,
                      "exempt", (json_int_t)policy->exempt,
-                     "keys", (json_int_t)policy->keys.count,
-                     "shadow", ration_policy_is_shadow(policy->policy));
+                     "keys", (json_int_t)policy->keys,
+                     "shadow", policy->info->shadow);
     // clang-format on
 }
 
@@ -186,9 +173,9 @@ static json_t *json_of_site(const struct site *site)
     json_t *left_out = json_array();
     for (const struct site_policy *each = site->policies; each < site->policies + site->count;
          each++) {
-        const char *name = ration_policy_name(each->policy);
-        char cause[SITE_CAUSE_SIZE];
-        if (site_left_out(each, cause))
+        const char *name = each->info->name;
+        char cause[NEED_TEXT_SIZE];
+        if (site_left_out(site, each, cause))
             left_out =
                 json_with_item(left_out, json_pack("{s:s, s:s}", "policy", name, "cause", cause));
         else
@@ -202,7 +189,7 @@ json_t *json_with_reading(json_t *json, const struct traffic *traffic)
     // clang-format off
     return with_members(json, json_pack("{s:I, s:I, s:I, s:I, s:I, s:s}",
                                         "skipped", (json_int_t)traffic->lines.skipped,
-                                        "clients", (json_int_t)traffic->gateway.clients.count,
+                                        "clients", (json_int_t)traffic->clients.count,
                                         "unmatched", (json_int_t)traffic->gateway.unmatched,
                                         "out_of_order", (json_int_t)traffic->lines.out_of_order,
                                         "too_late", (json_int_t)traffic->lines.too_late,
@@ -214,11 +201,11 @@ json_t *json_of_summary(const struct summary *summary)
 {
     // clang-format off
     json_t *json = json_pack("{s:I, s:I, s:I, s:I, s:o, s:o}",
-                             "requests", (json_int_t)summary->traffic.requests,
+                             "requests", (json_int_t)summary->traffic.clients.requests,
                              "accepted", (json_int_t)summary->total.accepted,
                              "refused", (json_int_t)summary->total.refused,
                              "exempt", (json_int_t)summary->site.exempt,
-                             "most_refused", json_of_most_refused(&summary->traffic.gateway.clients),
+                             "most_refused", json_of_most_refused(&summary->traffic.clients.most_refused),
                              "timeline", json_of_timeline(&summary->timeline));
     // clang-format on
     json = json_with_reading(json, &summary->traffic);

@@ -1,23 +1,26 @@
 /* The log that is furthest behind is read next. No log will then yield a line that is more than
- * LOG_MAX_LATENESS_US older than that one's latest, so the visits before that moment can go. */
+ * LOG_MAX_LATENESS_US older than that one's latest, so the visits before that moment can go. So can
+ * the oldest of those up to its latest, while more than MAX_BACKLOG wait. */
 #include "replay/traffic.h"
 
+#include "replay/backlog.h"
 #include "replay/progress.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #define ENTRIES_PER_TURN 1024
+#define MAX_BACKLOG 1000000
 #define ORDER_BITS 44 /* of a visit's order, for its place in its log; the rest is the log's */
 
 struct merge {
     struct traffic *traffic;
-    struct visitor visitor;
+    visitor *visit;
+    void *context;
     struct formats *formats;
     struct log *logs;
     size_t log_count;
     struct backlog backlog;
-    const struct entry *entry;
     uint64_t entries;
 };
 
@@ -65,52 +68,55 @@ static struct log *furthest_behind(const struct merge *merge)
     return found;
 }
 
-static int add_visit(struct merge *merge, const struct log *log)
+static int add_visit(struct merge *merge, const struct log *log, const struct entry *entry)
 {
     struct visit visit = {
-        .time_us = merge->entry->timestamp.time_us,
+        .time_us = entry->timestamp.time_us,
         .order = (uint64_t)(log - merge->logs) << ORDER_BITS | merge->entries,
     };
     if (++merge->entries % LINES_PER_PROGRESS == 0)
         progress_show(merge->entries, visit.time_us);
-    int status = gateway_see(&merge->traffic->gateway, merge->entry, &visit.client, &visit.match);
-    if (status == EXIT_DONE && visit.match != NULL && merge->visitor.prepare != NULL)
-        status = merge->visitor.prepare(merge->visitor.context, merge->entry, &visit);
-    if (visit.match != NULL &&
-        (status != EXIT_DONE || merge->visitor.prepare == NULL || visit.match->count == 0)) {
-        ration_match_free(visit.match);
-        visit.match = NULL;
-    }
-    if (status != EXIT_DONE || visit.client == NULL || backlog_add(&merge->backlog, visit))
-        return status;
-    ration_match_free(visit.match);
+    bool on_route;
+    STOP_UNLESS_DONE(gateway_see(&merge->traffic->gateway, entry, &visit, &on_route));
+    if (!on_route || backlog_add(&merge->backlog, visit))
+        return EXIT_DONE;
+    free(visit.details);
     return report_no_memory();
 }
 
 static int read_a_turn(struct merge *merge, struct log *log)
 {
     for (size_t i = 0; i < ENTRIES_PER_TURN; i++) {
-        STOP_UNLESS_DONE(log_next(log, merge->traffic->now_us, &merge->entry));
+        const struct entry *entry;
+        STOP_UNLESS_DONE(log_next(log, merge->traffic->now_us, &entry));
         if (log->ended)
             break;
-        STOP_UNLESS_DONE(add_visit(merge, log));
+        STOP_UNLESS_DONE(add_visit(merge, log, entry));
     }
     return EXIT_DONE;
 }
 
-static int visit_before(struct merge *merge, int64_t time_us)
+static int visit_one(struct merge *merge, struct visit *visit)
 {
     struct traffic *traffic = merge->traffic;
-    for (struct visit visit; backlog_next_before(&merge->backlog, time_us, &visit);) {
-        if (visit.time_us < traffic->now_us)
-            visit.time_us = traffic->now_us;
-        traffic->now_us = visit.time_us;
-        if (visit.client->requests++ == 0)
-            visit.client->arrival = traffic->requests;
-        if (traffic->requests++ == 0)
-            traffic->first_us = visit.time_us;
-        int status = merge->visitor.visit(merge->visitor.context, &visit);
-        ration_match_free(visit.match);
+    if (visit->time_us < traffic->now_us)
+        visit->time_us = traffic->now_us;
+    traffic->now_us = visit->time_us;
+    if (traffic->clients.requests == 0)
+        traffic->first_us = visit->time_us;
+    char room[RATION_TEXT_SIZE];
+    struct text client = visit_client_key(visit, traffic->gateway.ipv6_prefix, room);
+    bool accepted = true;
+    STOP_UNLESS_DONE(merge->visit(merge->context, visit, client, &accepted));
+    return clients_count(&traffic->clients, client, accepted);
+}
+
+static int visit_before(struct merge *merge, int64_t time_us, size_t keep)
+{
+    for (struct visit visit; backlog_length(&merge->backlog) > keep &&
+                             backlog_next_before(&merge->backlog, time_us, &visit);) {
+        int status = visit_one(merge, &visit);
+        free(visit.details);
         STOP_UNLESS_DONE(status);
     }
     return EXIT_DONE;
@@ -122,20 +128,21 @@ static int merge_logs(struct merge *merge)
         STOP_UNLESS_DONE(log_survey(&merge->logs[i]));
     qsort(merge->logs, merge->log_count, sizeof *merge->logs, compare_logs);
     for (struct log *log; (log = furthest_behind(merge)) != NULL;) {
-        STOP_UNLESS_DONE(visit_before(merge, log->latest_us - LOG_MAX_LATENESS_US));
+        STOP_UNLESS_DONE(visit_before(merge, log->latest_us - LOG_MAX_LATENESS_US, 0));
+        STOP_UNLESS_DONE(visit_before(merge, log->latest_us + 1, MAX_BACKLOG));
         STOP_UNLESS_DONE(read_a_turn(merge, log));
     }
     if (merge->entries == 0)
         return report_bad_input("%s: the log is empty", ESCAPED(log_name(&merge->logs[0])));
-    STOP_UNLESS_DONE(visit_before(merge, INT64_MAX));
     formats_seen(merge->formats, merge->traffic->formats);
-    return gateway_review(&merge->traffic->gateway, merge->entries);
+    return visit_before(merge, INT64_MAX, 0);
 }
 
 int traffic_read(struct traffic *traffic, const struct session *session, char *const *paths,
-                 struct visitor visitor)
+                 visitor *visit, void *context)
 {
-    struct merge merge = {.traffic = traffic, .visitor = visitor, .backlog = backlog_create()};
+    struct merge merge = {
+        .traffic = traffic, .visit = visit, .context = context, .backlog = backlog_create()};
     int status = list_logs(&merge, session, paths);
     if (status == EXIT_DONE)
         status = merge_logs(&merge);
@@ -143,10 +150,34 @@ int traffic_read(struct traffic *traffic, const struct session *session, char *c
         traffic->lines.skipped += merge.logs[i].counts.skipped;
         traffic->lines.out_of_order += merge.logs[i].counts.out_of_order;
         traffic->lines.too_late += merge.logs[i].counts.too_late;
+        if (merge.logs[i].is_plain_file && merge.logs[i].latest_us == traffic->now_us)
+            traffic->newest_path = merge.logs[i].path;
         log_close(&merge.logs[i]);
     }
     backlog_free(&merge.backlog);
     free(merge.logs);
     free(merge.formats);
-    return status;
+    STOP_UNLESS_DONE(status);
+    STOP_UNLESS_DONE(clients_sum_up(&traffic->clients));
+    return gateway_review(&traffic->gateway, &traffic->clients);
+}
+
+static int64_t log_time_us(void *context)
+{
+    return ((const struct traffic *)context)->now_us;
+}
+
+int traffic_open_store(struct traffic *traffic, ration_store **store)
+{
+    /* With a fallback of its own, on_failure = local cannot reach the user's default store. */
+    static const char url[] = "memory:?max_size=1024G&fallback=memory:";
+    ration_options clock = {.now_us = log_time_us, .context = traffic};
+    ration_error error;
+    return report_status(ration_open(url, &clock, store, &error), &error);
+}
+
+void traffic_close(struct traffic *traffic)
+{
+    gateway_close(&traffic->gateway);
+    clients_free(&traffic->clients);
 }

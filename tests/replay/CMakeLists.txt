@@ -7,6 +7,7 @@ ration_python_test(replay_formats test_formats.py LABELS sanitize)
 ration_python_test(replay_order test_order.py LABELS sanitize)
 ration_python_test(replay_site test_site.py LABELS sanitize)
 ration_python_test(replay_suggest test_suggest.py LABELS sanitize)
+ration_python_test(replay_policy_file test_policy_file.py LABELS sanitize)
 ration_python_test(replay_servers test_servers.py)
 
 file(GLOB logs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/logs/*.c)

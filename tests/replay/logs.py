@@ -7,10 +7,11 @@ import harness
 START = datetime(2024, 2, 29, 23, 58, tzinfo=timezone.utc)
 
 
-def line(client, second, offset_minutes=0, user="-", request="GET /", rest=""):
+def line(client, second, offset_minutes=0, user="-", request="GET /", rest="", status=200):
     zone = timezone(timedelta(minutes=offset_minutes))
     time = (START + timedelta(seconds=second)).astimezone(zone)
-    return f'{client} - {user} [{time:%d/%b/%Y:%H:%M:%S %z}] "{request} HTTP/1.1" 200 5{rest}\n'
+    return (f'{client} - {user} [{time:%d/%b/%Y:%H:%M:%S %z}] "{request} HTTP/1.1" '
+            f"{status} 5{rest}\n")
 
 
 def log(*hits):

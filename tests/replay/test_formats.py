@@ -223,6 +223,13 @@ class Formats(ReplayCase):
                 self.assert_routes(written(*lines),
                                    "POST shop.example/pay" if has_host else "POST /pay")
 
+    def test_every_format_has_the_status(self):
+        self.write("p.ini", "[policy p]\nmatch = /*\nlimits = 1/h\nrefund = 200\n")
+        files = [self.write(str(number), written(*lines))
+                 for number, (_, _, *lines) in enumerate(KNOWN)]
+        policy = self.ration_json("replay", "--config=p.ini", *files)["policies"][0]
+        self.assertEqual((policy["accepted"], policy["refused"]), (6 * len(KNOWN), 0))
+
     def test_every_format_is_read_in_every_wrapper(self):
         for name, wrap in WRAPPERS.items():
             with self.subTest(name):

@@ -82,6 +82,11 @@ class Order(ReplayCase):
         summary = self.replay(log(*hits), "1/min")
         self.assertEqual(summary["most_refused"], [{"client": "a", "accepted": 1, "refused": 1}])
 
+    def test_at_most_a_million_lines_wait(self):
+        content = "192.0.2.1 1709251090\n" * 1_002_000 + "192.0.2.2 1709251080\n"
+        summary = self.replay(content, "1/h", "--format", "$remote_addr $msec")
+        self.assertEqual((summary["requests"], summary["too_late"]), (1_002_001, 1))
+
     def test_standard_input_is_read_once(self):
         self.assert_fails("keep one -", "replay", "2/min", "-", "-", input=line("a", 0))
 

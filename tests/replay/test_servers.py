@@ -34,6 +34,7 @@ http://:PORT {
     bind 127.0.0.1
     log {
         output file caddy.log
+        format STYLE
     }
     respond 204
 }
@@ -48,7 +49,7 @@ frontend www
     option httplog
     option dontlognull
     capture request header User-Agent len 40
-    http-request set-src hdr(X-Forwarded-For)
+    capture request header X-Forwarded-For len 50
     http-request return status 204
 """
 
@@ -90,9 +91,11 @@ class Servers(ReplayCase):
 
     def test_caddy(self):
         homes = dict.fromkeys(["HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"], str(self.scratch))
-        self.assert_read(self.serve(CADDY, "caddy run --adapter caddyfile --config config",
-                                    lambda server: self.text_of("caddy.log"), env=homes),
-                         "Caddy JSON")
+        for style, name in ("json", "Caddy JSON"), ("console", "Caddy JSON in console form"):
+            self.write("caddy.log", "")
+            self.assert_read(self.serve(CADDY.replace("STYLE", style),
+                                        "caddy run --adapter caddyfile --config config",
+                                        lambda server: self.text_of("caddy.log"), env=homes), name)
 
     def test_haproxy(self):
         for style, name in (("raw", "HAProxy"), ("rfc3164", "HAProxy in syslog"),

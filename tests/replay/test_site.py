@@ -47,6 +47,64 @@ class Site(ReplayCase):
         content = log((A, 601), (A, 0), (A, 1), (A, 120), (A, 600))
         self.assertEqual(self.site(policies, content)["p"], (2, 3))
 
+    def test_a_refund_follows_the_status_in_the_log(self):
+        policies = "[policy p]\nmatch = /*\nlimits = 2/h\nrefund = 2xx, 3xx\n"
+        content = "".join(line(A, second, status=status) for second, status
+                          in enumerate([200, 302, 401, 200, 401, 200, 401]))
+        self.assertEqual(self.site(policies, content)["p"], (5, 2))
+
+    def test_count_refuses_once_its_statuses_have_used_up_the_limit(self):
+        policies = "[policy p]\nmatch = /*\nlimits = 2/min\ncount = 404\npenalty = 1h\n"
+        content = "".join(line(A, second, status=status) for second, status in (
+            (0, 200), (1, 200), (2, 404), (3, 200), (4, 404), (5, 200), (600, 200), (4000, 200)))
+        self.assertEqual(self.site(policies, content)["p"], (6, 2))
+        self.assertEqual(self.counts(content, "--config=site.ini", "--policy=p"), [6, 2, 0, 1])
+
+    def test_cookies_networks_queries_and_agents(self):
+        policies = ("[server]\ntrusted_proxies = 2\n"
+                    "[policy search]\nmatch = /?s=*\nkey = cookie:session\nlimits = 1/h\n"
+                    '[policy bots]\nmatch = /*\nmatch_header = User-Agent: *bot*\n'
+                    "ipv4_prefix = 24\nlimits = 1/h\n")
+        hits = [(A, "/?s=1", "x", "Firefox"), (B, "/?s=2", "x", "Firefox"), (B, "/", "x", "Firefox"),
+                (A, "/?s=1", "y", "a bot"), (B, "/", "y", "a bot"), ("192.0.3.1", "/", "y", "bot")]
+        for variable, cookie in ("$http_cookie", "a=1; session={}"), ("$cookie_session", "{}"):
+            given = f'$remote_addr $msec $request_uri "{variable}" "$http_user_agent"'
+            content = "".join(
+                f'10.9.9.9, {client}, 203.0.113.1, 203.0.113.2 1709251080 {target} '
+                f'"{cookie.format(session)}" "{agent}"\n' for client, target, session, agent in hits)
+            self.assertEqual(self.site(policies, content, "--format", given),
+                             {"": (4, 2), "search": (2, 1), "bots": (2, 1)})
+
+    def test_it_names_the_status_cookie_agent_or_query_that_a_log_lacks(self):
+        policies = "".join(f"[policy {name}]\nmatch = /*, /?s=*\n{setting}\nlimits = 1/h\n"
+                           for name, setting in (("a", "count = 404"), ("b", "key = cookie:id"),
+                                                 ("c", "match_header = User-Agent: *bot*")))
+        options = "--format", "$remote_addr $msec $request_method $uri"
+        content = f"{A} 1709251080 GET /\n"
+        self.assertEqual(self.site(policies, content, *options), {"": (1, 0)})
+        self.assertEqual([row["cause"] for row in self.summary["left_out"]],
+                         ["the log has no status", "the log has no id cookie",
+                          "the log has no User-Agent header"])
+        self.assertIn("the log has no queries", self.notes(content, "--config=site.ini", *options))
+
+    def test_it_says_when_a_proxy_stands_in_for_its_clients(self):
+        self.write("p.ini", f"[server]\ntrusted_proxies = {A}\naddress_header = X-Real-IP\n"
+                            "[policy p]\nmatch = /*\nlimits = 1/h\n")
+        self.assertIn("has no X-Real-IP header, so 1 ", self.notes(line(A, 0), "--config=p.ini"))
+        self.assertIn("its X-Real-IP cannot be read",
+                      self.notes(caddy({"X-Real-Ip": "nobody"}), "--config=p.ini"))
+
+    def test_figures_stay_exact_when_clients_and_keys_move_to_temporary_files(self):
+        policies = "[policy p]\nmatch = /*\nlimits = 1/h\n"
+        rest = line("", 0)
+        crowd = "".join(f"20.{i >> 16}.{i >> 8 & 255}.{i & 255}{rest}" for i in range(140000))
+        self.assertEqual(self.site(policies, log((B, 0), (A, 0)) + crowd + log((A, 0), (B, 0))),
+                         {"": (140002, 2), "p": (140002, 2)})
+        self.assertEqual((self.summary["clients"], self.summary["policies"][0]["keys"]),
+                         (140002, 140002))
+        self.assertEqual(self.summary["most_refused"],
+                         [{"client": client, "accepted": 1, "refused": 1} for client in (B, A)])
+
     def test_tiers_apply(self):
         self.write("customers.txt", f"{A} pro\n{B} abuser\n192.0.2.3 partner\n")
         policies = ("[policy p]\nmatch = /*\nlimits = 1/h\ntier.pro = 3/h\ntier.abuser = deny\n"

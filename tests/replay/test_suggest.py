@@ -74,6 +74,14 @@ class Suggest(ReplayCase):
         self.assertEqual([self.suggest(content, *options)["limits"][0]["max"] for options in
                           ([], ["--trusted-proxies=10.0.0.2"], ["--config=p.ini"])], [2, 1, 1])
 
+    def test_the_heaviest_networks_are_named(self):
+        hits = [(f"192.0.2.{i}", 0) for i in range(4)] + [("198.51.100.1", 0), ("a", 0)] * 2
+        hits += [(f"2001:db8:7:{i // 2}::{i}", 0) for i in range(3)]
+        self.assertEqual(self.suggest(log(*hits))["networks"], [
+            {"network": "192.0.2.0/24", "requests": 4, "clients": 4},
+            {"network": "2001:db8:7::/48", "requests": 3, "clients": 2},
+            {"network": "198.51.100.0/24", "requests": 2, "clients": 1}])
+
     def test_it_needs_a_log(self):
         self.assert_fails("the log is empty", "suggest")
         self.assert_fails("lost: cannot read", "suggest", "lost")
