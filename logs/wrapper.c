@@ -31,6 +31,17 @@ static struct text without_colour(struct text text)
     return text;
 }
 
+/* A terminal's return to its own colour, and the NUL that some senders to syslog add. */
+static struct text without_ending(struct text line)
+{
+    static const char reset[] = "\x1b[0m";
+    size_t len = strlen(reset);
+    if (line.len >= len && memcmp(text_end(line) - len, reset, len) == 0)
+        line.len -= len;
+    line.len -= ends_with(line, '\0');
+    return line;
+}
+
 /* The flag may have further tags after a colon. Only one space follows it: more are the line's. */
 static bool skip_stream(struct text *rest, struct wrapped *wrapped)
 {
@@ -160,7 +171,7 @@ static enum wrapper skip_prefix(struct text first, struct text *rest, struct wra
 
 enum wrapper wrapper_remove(struct wrapped *wrapped)
 {
-    struct text rest = wrapped->line = without_colour(wrapped->line);
+    struct text rest = wrapped->line = without_ending(without_colour(wrapped->line));
     struct text first = text_next_word(&rest);
     if (first.len == 0 || char_is_in(*first.at, "{#\""))
         return WRAPPER_NONE;

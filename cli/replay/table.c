@@ -133,9 +133,8 @@ static int load(struct table *table, FILE *part)
     if (fseek(part, 0, SEEK_SET) != 0)
         return report_part_failed();
     _Alignas(uint64_t) char row[TABLE_MAX_VALUE_SIZE + TABLE_MAX_KEY_LEN];
-    for (uint16_t key_len; fread_unlocked(&key_len, sizeof key_len, 1, part) == 1;) {
-        if (key_len > TABLE_MAX_KEY_LEN ||
-            fread_unlocked(row, table->value_size + key_len, 1, part) != 1)
+    for (uint16_t key_len; fread(&key_len, sizeof key_len, 1, part) == 1;) {
+        if (key_len > TABLE_MAX_KEY_LEN || fread(row, table->value_size + key_len, 1, part) != 1)
             return report_part_failed();
         void *value;
         STOP_UNLESS_DONE(

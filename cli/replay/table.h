@@ -4,12 +4,12 @@
 #define CLI_REPLAY_TABLE_H
 
 #include "logs/text.h"
+#include "ration.h"
 
-#include <stdint.h>
 #include <stdio.h>
 
 #define TABLE_PARTS 32
-#define TABLE_MAX_KEY_LEN 2048
+#define TABLE_MAX_KEY_LEN (RATION_MAX_KEY_LEN + 4)
 #define TABLE_MAX_VALUE_SIZE 64
 
 /* Start with only the first three set. */

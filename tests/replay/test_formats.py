@@ -27,7 +27,8 @@ CADDY = ('{{"level":"info","ts":TS,"logger":"http.log.access.log0","request":{{A
 ENVOY = ('[{iso_us}] "{method} {path}?n=1 HTTP/2" 200 - 0 5 14 - "{ip}" "Agent 1" "5d2e" '
          '"shop.example" "10.1.0.7:8000"')
 ISTIO = ('[{iso_us}] "{method} {path} HTTP/1.1" 200 - via_upstream - "-" 0 5 4 4 "LIST" "Agent 1" '
-         '"5d2e" "shop.example" "10.1.0.7:80" outbound|80||web 10.1.0.2:3 10.1.0.2:80 PEER:4011 - a')
+         '"5d2e" "shop.example" "10.1.0.7:80" outbound|80||web 10.1.0.2:3 10.1.0.2:80 '
+         "PEER:4011 - default")
 PROXY_MANAGER = ('[{clf}] - 502, 200 200 - {method} https shop.example "{path}?n=1" [Client {ip}] '
                  '[Length 5] [Gzip -] [Sent-to 10.1.0.7] "Agent 1" "-"')
 
@@ -160,13 +161,15 @@ WRAPPERS = {
     "json-file": lambda text: docker(text + "\r\n"),
     "json-file, in pieces": lambda text: "\n".join(
         [docker(text[:20]), docker("\n", "stderr"), docker(text[20:] + "\n")]),
-    "a shipper": lambda text: json.dumps({"time": TIME, "stream": "stdout", "_p": "F", "log": text}),
+    "a shipper": lambda text: json.dumps(
+        {"time": TIME, "stream": "stdout", "_p": "F", "log": text}),
     "the journal": lambda text: json.dumps({"_PID": "7", "MESSAGE": text}),
     "compose": lambda text: f"web-1  | {text}",
     "compose, in colour with times": lambda text: f"\x1b[36mweb-1  | \x1b[0m{TIME} {text}",
     "older compose": lambda text: f"\x1b[33mweb_1 |\x1b[0m {text}",
+    "a terminal": lambda text: f"\x1b[32m{text}\x1b[0m",
     "kubectl": lambda text: f"[pod/web-5d/nginx] {TIME} {text}",
-    "syslog": lambda text: f"<190>Mar  1 09:00:00 web docker/5d2e[812]: {text}",
+    "syslog": lambda text: f"<190>Mar  1 09:00:00 web docker/5d2e[812]: {text}\0",
     "rsyslog": lambda text: f"2024-03-01T09:00:00.1+01:00 web nginx: {text}",
     "RFC 5424": lambda text: f'<134>1 {TIME} web nginx - - [a b="\\] c"][d] \ufeff{text}',
 }
@@ -180,7 +183,8 @@ MESSAGES = [
     "[2024-02-29 23:58:00 +0000] [1] [INFO] Listening at: http://0.0.0.0:8000 (1)",
     "WARN [2024-02-29T23:58:00Z] the pool is full",
     '{"level":"debug","ts":1709251080.1,"msg":"no certificate","remote_ip":"192.0.2.9"}',
-    '2024/02/29 23:58:00.000\tERROR\thttp.log.error\trefused\t{"request":{"remote_ip":"192.0.2.9"}}',
+    '2024/02/29 23:58:00.000\tERROR\thttp.log.error\trefused\t'
+    '{"request":{"remote_ip":"192.0.2.9"}}',
 ]
 
 

@@ -65,13 +65,14 @@ class Site(ReplayCase):
                     "[policy search]\nmatch = /?s=*\nkey = cookie:session\nlimits = 1/h\n"
                     '[policy bots]\nmatch = /*\nmatch_header = User-Agent: *bot*\n'
                     "ipv4_prefix = 24\nlimits = 1/h\n")
-        hits = [(A, "/?s=1", "x", "Firefox"), (B, "/?s=2", "x", "Firefox"), (B, "/", "x", "Firefox"),
+        hits = [(A, "/?s=1", "x", "Lynx"), (B, "/?s=2", "x", "Lynx"), (B, "/", "x", "Lynx"),
                 (A, "/?s=1", "y", "a bot"), (B, "/", "y", "a bot"), ("192.0.3.1", "/", "y", "bot")]
         for variable, cookie in ("$http_cookie", "a=1; session={}"), ("$cookie_session", "{}"):
             given = f'$remote_addr $msec $request_uri "{variable}" "$http_user_agent"'
             content = "".join(
                 f'10.9.9.9, {client}, 203.0.113.1, 203.0.113.2 1709251080 {target} '
-                f'"{cookie.format(session)}" "{agent}"\n' for client, target, session, agent in hits)
+                f'"{cookie.format(session)}" "{agent}"\n'
+                for client, target, session, agent in hits)
             self.assertEqual(self.site(policies, content, "--format", given),
                              {"": (4, 2), "search": (2, 1), "bots": (2, 1)})
 
