@@ -56,7 +56,9 @@ static bool grow(struct table *table)
             *slot_of(&larger, table->slots[i].hash, key_of(table, &table->slots[i])) =
                 table->slots[i];
     free(table->slots);
-    *table = larger;
+    table->slots = larger.slots;
+    table->capacity = larger.capacity;
+    table->seed = larger.seed;
     return true;
 }
 
