@@ -217,12 +217,13 @@ static struct text from_first_word(struct text line)
 static enum verdict read_wrapped(struct reader *reader, struct text line, struct entry *entry,
                                  enum wrapper *outermost)
 {
+    const char *start = line.at;
     struct wrapped wrapped = {.line = line};
     for (size_t depth = 0; depth <= MAX_WRAPPERS; depth++) {
         enum wrapper wrapper = reader->w3c_is_bare ? WRAPPER_NONE : wrapper_remove(&wrapped);
         line = text_trim(wrapped.line);
         if (wrapper == WRAPPER_NONE && (line.len == 0 || *line.at != '{'))
-            return read_text(reader, line, depth == 0, entry);
+            return read_text(reader, line, line.at == start, entry);
         if (wrapper == WRAPPER_NONE) {
             json_decref(reader->objects[depth]);
             json_t *object = reader->objects[depth] = json_line_parse(line);
@@ -230,7 +231,7 @@ static enum verdict read_wrapped(struct reader *reader, struct text line, struct
             enum verdict verdict =
                 given ? LINE_UNKNOWN : read_json(reader, object, wrapped.time, entry);
             if (verdict == LINE_READ || !json_line_unwrap(object, &wrapped))
-                return given ? read_text(reader, line, depth == 0, entry) : verdict;
+                return given ? read_text(reader, line, line.at == start, entry) : verdict;
             wrapper = WRAPPER_JSON;
         }
         if (depth == 0)

@@ -111,6 +111,12 @@ static const char *end_of_bare_request(const char *literal, const char *start, c
                                                             : end_of_word(literal, start, end);
 }
 
+static bool is_one_word(enum field field)
+{
+    return field == FIELD_CLIENT || field == FIELD_STATUS || field == FIELD_METHOD ||
+           field == FIELD_HOST || field == FIELD_TARGET;
+}
+
 /* Most values end where the next literal begins. Some may hold that literal themselves. */
 static void choose_end(struct variable *variable, bool strict)
 {
@@ -127,7 +133,7 @@ static void choose_end(struct variable *variable, bool strict)
     else if (field == FIELD_REQUEST && *literal == ' ')
         variable->find_end = end_of_bare_request;
     else if (*literal == '\0')
-        variable->find_end = field == FIELD_CLIENT ? end_of_word : end_of_line;
+        variable->find_end = is_one_word(field) ? end_of_word : end_of_line;
     else if (*literal == ' ')
         variable->find_end = strict || field == FIELD_CLIENT ? end_of_word : end_of_words;
     else

@@ -14,7 +14,8 @@ struct answers {
     uint64_t requests;
     uint64_t plain; /* 2xx */
     uint64_t redirects;
-    uint64_t denials;
+    uint64_t denials;      /* of any kind, such as for a missing token */
+    uint64_t unauthorized; /* 401 */
 };
 
 static void merge_answers(void *value, const void *later)
@@ -25,6 +26,7 @@ static void merge_answers(void *value, const void *later)
     answers->plain += more->plain;
     answers->redirects += more->redirects;
     answers->denials += more->denials;
+    answers->unauthorized += more->unauthorized;
 }
 
 struct routes routes_create(void)
@@ -131,7 +133,7 @@ static int count(struct routes *routes, const char *key, int status)
     void *answers;
     STOP_UNLESS_DONE(table_find(&routes->table, text_of(key), &answers));
     bool denied = status == 400 || status == 401 || status == 403 || status == 422;
-    merge_answers(answers, &(struct answers){1, status / 100 == 2, status / 100 == 3, denied});
+    merge_answers(answers, &(struct answers){1, status / 100 == 2, status / 100 == 3, denied, status == 401});
     return EXIT_DONE;
 }
 
@@ -163,7 +165,7 @@ int routes_add(struct routes *routes, const char *method, const char *target, in
  * alike, a refund would be given for every guess. */
 static enum success success_of(const struct answers *answers)
 {
-    if (answers->plain > 0 && answers->redirects > 0 && answers->plain > answers->denials)
+    if (answers->plain > 0 && answers->redirects > 0 && answers->unauthorized == 0)
         return SUCCESS_IS_REDIRECT;
     return answers->denials > 0 && answers->denials >= (answers->requests - answers->denials) / 100
                ? SUCCESS_IS_NO_ERROR
