@@ -54,10 +54,12 @@ static void add_login(struct drafts *drafts, const struct rank *login)
             {"A login. The log does not tell success from failure, so every attempt "
              "counts.",
              ""},
-        [SUCCESS_IS_REDIRECT] = {"A login. Redirects are given back: check that a wrong password gets none.",
-                                 "refund = 3xx\n"},
-        [SUCCESS_IS_NO_ERROR] = {"A login. Only errors count: check that a wrong password gets one.",
-                                 "refund = 2xx, 3xx\n"},
+        [SUCCESS_IS_REDIRECT] =
+            {"A login. Redirects are given back: check that a wrong password gets none.",
+             "refund = 3xx\n"},
+        [SUCCESS_IS_NO_ERROR] =
+            {"A login. Only errors count: check that a wrong password gets one.",
+             "refund = 2xx, 3xx\n"},
     };
     struct draft *draft =
         add(drafts, "login", by_success[login->figure].purpose,

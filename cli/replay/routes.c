@@ -133,7 +133,8 @@ static int count(struct routes *routes, const char *key, int status)
     void *answers;
     STOP_UNLESS_DONE(table_find(&routes->table, text_of(key), &answers));
     bool denied = status == 400 || status == 401 || status == 403 || status == 422;
-    merge_answers(answers, &(struct answers){1, status / 100 == 2, status / 100 == 3, denied, status == 401});
+    merge_answers(
+        answers, &(struct answers){1, status / 100 == 2, status / 100 == 3, denied, status == 401});
     return EXIT_DONE;
 }
 
