@@ -1,4 +1,4 @@
-# Prometheus alert rules for `ration serve`. They expect a scrape job named ration.
+# Prometheus alert rules for `ration serve` and the nginx module. They expect a scrape job named ration.
 
 groups:
   - name: ration
@@ -29,22 +29,28 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Takes under {{ $labels.policy }} are answered by on_failure, not by the store.
+          summary: Takes under {{ $labels.policy }} find the store failing, or at its ceiling.
 
-      # A capacity of 0 is that of a store which grows by itself.
-      - alert: RationKeysNearlyFull
-        expr: ration_store_keys / (ration_store_capacity_keys > 0) > 0.8
+      - alert: RationNearCeiling
+        expr: ration_store_size_bytes / ration_store_max_size_bytes > 0.75
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The store has little room for new keys. Enlarge it with ration resize.
+          summary: The store has nearly grown to its ceiling. Look for a flood, or raise max_size.
 
-      - alert: RationLogSpaceNearlyFull
-        expr: ration_store_log_bytes / (ration_store_log_capacity_bytes > 0) > 0.8
+      - alert: RationAccessLogUnreadable
+        expr: ration_access_log_up == 0
         for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No refund or count is applied. The server's log says what is wrong with access_log.
+
+      - alert: RationResponsesMissed
+        expr: rate(ration_responses_missed_total[15m]) > rate(ration_responses_read_total[15m]) / 10
+        for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The store has little room for logs and receipts. Enlarge it with ration resize.
+          summary: Requests under refund or count are not in access_log. Is it the gateway's log?
 
       - alert: RationOverloaded
         expr: rate(ration_overloaded_total[5m]) > 0 or rate(ration_connections_refused_total[5m]) > 0

@@ -1,5 +1,5 @@
-/* The JSON that the command prints and the server sends. Each function returns a new reference, or
- * NULL when memory runs out. */
+/* The JSON that the command prints and the server sends. deploy/openapi.json describes it. Each
+ * function returns a new reference, or NULL when memory runs out. */
 #ifndef JSON_JSON_H
 #define JSON_JSON_H
 
@@ -7,59 +7,71 @@
 
 #include <jansson.h>
 
-/* The answer to a take or a peek. What the request asked for decides what is added to the figures:
+/* ---- What an operation came to --------------------------------------------------------------- */
+
+/* The answer to the action that a group with members has just run without an error. That of an
+ * amendment is like {"refunded": true}. To the figures of a take or a peek come:
  *
- *     `each`, and several rules    "binding", an index into "limits", which has each rule's own
- *     `receipt`                    "receipt", which is null after a refusal
- *     `wait_us`                    "waited_ms"
- *     a shadow policy              "shadow_refused"
+ *     several rules        "binding", an index into "limits", which has each rule's own
+ *     several members      "binding", an index into "all", which has each json_of_member()
+ *     a receipt, a lease   "receipt", which is null after a refusal
+ *     a wait               "waited_ms"
+ *     a shadow policy      "shadow_refused"
  *
  * "blocked" is always there; "penalized", "denied" and "unlimited" only when they are true. A
- * degraded result adds "cause", a status name, and "error", the message in `error`. */
-json_t *json_of_result(const ration_request *request, const ration_result *result,
-                       const ration_error *error);
+ * degraded result adds "cause", a status name, and "error", a message. */
+json_t *json_of_group(ration_group *group, const ration_action *action);
+/* A member's "policy", "key" and "tier", and its own figures. */
+json_t *json_of_member(const ration_member *member);
 
-/* {"refunded": true}, {"settled": true}, {"released": true}, {"extended": true} and
- * {"unblocked": true}. Each is false if there was nothing to act on. */
-json_t *json_of_give_back(bool refunded);
-json_t *json_of_settle(bool settled);
-json_t *json_of_release(bool released);
-json_t *json_of_extend(bool held);
-json_t *json_of_unblock(bool was_blocked);
-
-/* {"cleared": true, "found": false}: the key is clear now, whether or not it had any state. */
-json_t *json_of_forget(bool found);
-/* The same for a whole policy, with the number of "keys" that it had. */
+/* {"cleared": true, "found": true, "keys": 2} */
 json_t *json_of_clear_policy(uint64_t keys);
-
 /* {"blocked": true, "ends_in": 60, "ends_in_ms": 59998} */
 json_t *json_of_block(int64_t ends_in_us);
+json_t *json_of_unblock(bool was_blocked);
+/* {"tier": "pro", "found": false, "ends_in", "ends_in_ms"}, or {"tier": null, "found": true} for
+ * the end of one. "found" tells whether there had been an override. */
+json_t *json_of_override(const char *tier, int64_t duration_us, bool existed);
 
-/* {"blocks": [{"policy", "key", "ends_in", "ends_in_ms"}]}, from a json_array() that
- * ration_list_blocks() has filled through json_add_block(), whose context is the array's address.
- * The array is consumed. Where the store had no room for a key's text, "key" is null, and "policy"
- * may be. */
-ration_block_visitor json_add_block;
-json_t *json_of_blocks(json_t *blocks);
+/* {"client", "policies": [{"policy", "tier", "key", "rules", "denied", "shadow"}], "exempt"} for
+ * the group of an HTTP request. A policy with "refund" or "count" has that too. */
+json_t *json_of_explanation(const ration_group *group);
 
-/* {"store", "capacity", "live_keys", "log_space", "log_space_used", "size", "format"}, or only the
- * first if `stats` is NULL. With a `config` follow "unattributed_keys", if there are `stats`, and
- * "policies": [{"policy", "live_keys"}], from one number in `live_keys` for each policy. It is also
- * the answer to a resize. */
-json_t *json_of_stats(const ration_store *store, const ration_stats *stats,
-                      const ration_config *config, const uint64_t *live_keys);
+/* ---- Questions to a store. `*json` is NULL after a failure, and `error` is not optional. ----- */
 
-/* {"client", "policies": [{"policy", "tier", "key", "rules", "denied", "shadow"}], "exempt"}, of
- * which the last has the names of the policies that match but exempt the client. */
-json_t *json_of_match(const ration_match *match);
+/* {"client", "policies": [...]}: a peek under `policy`, or under each if that is NULL, whatever its
+ * patterns. A row is a json_of_member() with a "tier_source": null, "file" or "override". One that
+ * exempts the client has "exempt": true and no key. The request needs no target. */
+ration_status json_ask_status(ration_store *store, const ration_config *config,
+                              const ration_policy *policy, const ration_http_request *request,
+                              json_t **json, ration_error *error);
+
+/* {"store"}, the figures of ration_measure() unless the store is Redis, and with a `config`
+ * "policies": [{"policy", "live_keys"}]. Redis without a config is RATION_INVALID. */
+ration_status json_ask_stats(ration_store *store, const ration_config *config, json_t **json,
+                             ration_error *error);
+
+/* {"blocks": [{"policy", "key", "ends_in", "ends_in_ms"}]}, and "truncated": true if there are more
+ * than `max_rows`. Where the store had no room for the text, "key" is null, and "policy" may be. */
+ration_status json_ask_blocks(ration_store *store, const ration_policy *policy, size_t max_rows,
+                              json_t **json, ration_error *error);
+/* The same as {"overrides": [...]}, each with its "tier". */
+ration_status json_ask_overrides(ration_store *store, const ration_policy *policy, size_t max_rows,
+                                 json_t **json, ration_error *error);
+
+/* ---- Values ---------------------------------------------------------------------------------- */
 
 /* A key as a string, or null for NULL. One that is not UTF-8 is spelled as by ration_escape(). */
 json_t *json_of_key(const void *key, size_t key_len);
-
 /* A message as a string. One that was cut in the middle of a character loses that character. */
 json_t *json_of_message(const char *message);
+/* null for NULL. */
+json_t *json_of_address(const ration_address *address);
 
-/* `array` with `item` appended. Consumes both references, either of which may be NULL. */
+/* These add to an object or an array, and consume all references. Any of them may be NULL, and then
+ * so is the result. */
+json_t *json_with(json_t *object, const char *name, json_t *value);
 json_t *json_with_item(json_t *array, json_t *item);
+json_t *json_with_end(json_t *object, int64_t ends_in_us); /* "ends_in" and "ends_in_ms" */
 
 #endif

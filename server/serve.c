@@ -5,6 +5,7 @@
 #include "core/failure.h"
 #include "core/loaded_config.h"
 #include "core/log.h"
+#include "core/responses.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,20 +16,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* A connection needs a second descriptor while it waits, which at most half of them do. */
-#define FILES_PER_TWO_CONNECTIONS 3
 #define FILES_PER_WORKER 7
 #define FILES_TO_SPARE 126
 /* The drain, and time to close the connections that are left. */
 #define STOP_SECONDS (DRAIN_US / RATION_SECOND + 2)
-
-/* Passes a failure on. Only for functions that hold nothing. */
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        ration_status status_ = (call);                                                            \
-        if (status_ != RATION_OK)                                                                  \
-            return status_;                                                                        \
-    } while (0)
 
 /* The settings that a reload cannot change, as the file had them at the start. */
 struct fixed_settings {
@@ -67,7 +58,7 @@ static void log_warning(void *unused, const char *message)
 static ration_status check_fit_to_serve(const struct server *server, const ration_config *config,
                                         ration_error *error)
 {
-    if (ration_config_policy_at(config, 0) == NULL)
+    if (ration_config_describe(config)->policy_count == 0)
         return failure(error, RATION_INVALID,
                        "%s has nothing to serve; add a [policy NAME] section",
                        PRINTABLE(server->config_path));
@@ -75,12 +66,13 @@ static ration_status check_fit_to_serve(const struct server *server, const ratio
         const struct endpoint *endpoint = &server->listeners.endpoints[i];
         ration_address address = address_of(&endpoint->any);
         char text[ENDPOINT_TEXT_SIZE];
-        if (ration_config_server(config)->token == NULL && !address_is_loopback(&address))
+        if (ration_config_describe(config)->server.token == NULL && !address_is_loopback(&address))
             return failure(error, RATION_INVALID,
                            "%s is beyond loopback, where anyone could unlock keys through /v1; "
                            "set token in [server]",
                            endpoint_format(endpoint, text));
     }
+    TRY(ration_config_check_needs(config, NULL, RATION_NEEDS_STATUS, error));
     ration_status status = ration_config_check(config, log_warning, NULL, error);
     bool overridden =
         server->listen != NULL || server->store_url != NULL || server->listeners.inherited;
@@ -92,7 +84,7 @@ static ration_status check_fit_to_serve(const struct server *server, const ratio
 
 static const char *store_url_in(const ration_config *config)
 {
-    const char *url = ration_config_store_url(config);
+    const char *url = ration_config_describe(config)->store_url;
     return url != NULL ? url : "";
 }
 
@@ -105,7 +97,7 @@ static size_t count_processors(void)
 static ration_status accept_first(struct server *server, const ration_config *config,
                                   ration_error *error)
 {
-    const ration_server_settings *settings = ration_config_server(config);
+    const ration_server_settings *settings = &ration_config_describe(config)->server;
     server->fixed = (struct fixed_settings){strdup(store_url_in(config)), strdup(settings->listen),
                                             settings->workers, settings->max_connections};
     if (server->fixed.store_url == NULL || server->fixed.listen == NULL)
@@ -127,8 +119,9 @@ static ration_status accept_later(struct server *server, const ration_config *co
                                   ration_error *error)
 {
     TRY(check_fit_to_serve(server, config, error));
+    TRY(responses_follow(server->service.responses, config, error));
     const struct fixed_settings *fixed = &server->fixed;
-    const ration_server_settings *settings = ration_config_server(config);
+    const ration_server_settings *settings = &ration_config_describe(config)->server;
     note_if(server->store_url == NULL && strcmp(fixed->store_url, store_url_in(config)) != 0,
             "the store");
     note_if(server->listen == NULL && strcmp(fixed->listen, settings->listen) != 0, "listen");
@@ -144,16 +137,12 @@ static ration_status load(struct server *server,
 {
     ration_config *config;
     TRY(ration_config_load(server->config_path, &config, error));
-    if (accept(server, config, error) != RATION_OK) {
+    ration_status status = accept(server, config, error);
+    if (status == RATION_OK && !loaded_config_publish(config))
+        status = out_of_memory(error);
+    if (status != RATION_OK)
         ration_config_free(config);
-        return error->status;
-    }
-    struct loaded_config *loaded = loaded_config_make(config, server->worker_count);
-    if (loaded == NULL)
-        return out_of_memory(error);
-    loaded_config_publish(loaded);
-    loaded_config_drop(loaded);
-    return RATION_OK;
+    return status;
 }
 
 static void reload(struct server *server)
@@ -177,7 +166,7 @@ static int64_t make_room(int64_t wanted, size_t worker_count)
     setrlimit(RLIMIT_NOFILE, &files);
     int64_t free_files =
         sysconf(_SC_OPEN_MAX) - FILES_TO_SPARE - (int64_t)worker_count * FILES_PER_WORKER;
-    int64_t room = free_files > 1 ? free_files * 2 / FILES_PER_TWO_CONNECTIONS : 1;
+    int64_t room = free_files > 1 ? free_files : 1;
     if (room >= wanted)
         return wanted;
     log_line(LOG_NOTICE,
@@ -191,32 +180,31 @@ static ration_status open_service(struct server *server, ration_error *error)
 {
     struct loaded_config *loaded = NULL;
     loaded_config_refresh(&loaded);
-    const char *url =
-        server->store_url != NULL ? server->store_url : ration_config_store_url(loaded->config);
     int64_t connections = make_room(loaded->settings->max_connections, server->worker_count);
-    ration_status status = service_open(&server->service, url, connections, error);
+    ration_status status =
+        service_open(&server->service, server->store_url, loaded->config, connections, error);
+    if (status == RATION_OK)
+        status = responses_follow(server->service.responses, loaded->config, error);
     loaded_config_drop(loaded);
     return status;
 }
 
-static bool start_threads(struct server *server)
+static ration_status start_threads(struct server *server, ration_error *error)
 {
     server->workers = calloc(server->worker_count, sizeof(struct worker *));
     if (server->workers == NULL)
-        return false;
-    for (; server->workers_started < server->worker_count; server->workers_started++) {
-        struct worker *worker = worker_start(&server->service, server->workers_started);
-        if (worker == NULL)
-            return false;
-        server->workers[server->workers_started] = worker;
-    }
+        return out_of_memory(error);
+    for (; server->workers_started < server->worker_count; server->workers_started++)
+        TRY(worker_start(&server->service, &server->workers[server->workers_started], error));
     server->acceptor = acceptor_start(&server->listeners, server->workers, server->worker_count);
-    return server->acceptor != NULL;
+    return server->acceptor != NULL
+               ? RATION_OK
+               : failure(error, RATION_UNAVAILABLE, "cannot start: %s", strerror(errno));
 }
 
 static void announce(const struct server *server)
 {
-    log_line(LOG_NOTICE, "counting in %s", ration_store_name(server->service.store));
+    log_line(LOG_NOTICE, "counting in %s", ration_store_describe(server->service.store)->name);
     for (size_t i = 0; i < server->listeners.count; i++) {
         const struct endpoint *endpoint = &server->listeners.endpoints[i];
         char text[ENDPOINT_TEXT_SIZE];
@@ -244,9 +232,7 @@ static ration_status start(struct server *server, sigset_t *caught, ration_error
 
     TRY(open_service(server, error));
     TRY(listeners_open(&server->listeners, error));
-    if (!start_threads(server))
-        return failure(error, RATION_UNAVAILABLE, "cannot start %zu workers: %s",
-                       server->worker_count, strerror(errno));
+    TRY(start_threads(server, error));
     announce(server);
     return RATION_OK;
 }
@@ -263,10 +249,8 @@ static void *stop(void *argument)
     if (server->acceptor != NULL)
         log_line(LOG_NOTICE, "draining");
     for (size_t i = 0; i < server->workers_started; i++)
-        worker_await(server->workers[i]);
+        worker_finish(server->workers[i]);
     service_close(&server->service);
-    for (size_t i = 0; i < server->workers_started; i++)
-        worker_free(server->workers[i]);
     free(server->workers);
     loaded_config_publish(NULL);
     free(server->fixed.store_url);

@@ -1,11 +1,12 @@
-/* ration serve. A request goes down once, and its answer comes back up once:
+/* ration serve. A request goes down these files, and its answer comes back up:
  *
- *     acceptor -> http/worker -> http/intake -> a route's reader -> core/runner -> the library
- *                                http/intake <- a route's answer <- core/runner
+ *     acceptor -> http/worker -> http/connection -> http/request, on llhttp
+ *                                                -> http/routes -> a route's reader -> a group
+ *                                                -> the library's queue -> a route's answer
  *
- * core/ decides, waits and counts, and knows no protocol. http/ turns requests into its tasks, and
- * net/ has the sockets. Each worker is an event loop that never waits for a lock, a timer or the
- * network. The main thread starts them, reloads the policies and stops them. */
+ * The library decides, waits and counts. http/ translates, net/ has the sockets, and core/ has what
+ * the workers share. Each worker is a libuv loop that never waits for a lock or the network. The
+ * main thread starts them, reloads the policies and stops them. */
 #ifndef SERVER_SERVE_H
 #define SERVER_SERVE_H
 

@@ -1,9 +1,8 @@
-/* ration top: a running server's /metrics and /v1/top, as a screen. */
+/* ration top: the metrics and the top keys of a running server or nginx module, as a screen. */
 #include "command.h"
 
 #ifdef RATION_SERVER
 #include "server/core/clock.h"
-#include "server/core/secret.h"
 #include "server/net/fetch.h"
 #include "json/json.h"
 
@@ -14,14 +13,32 @@
 
 #define USUAL_LISTEN "127.0.0.1:8429"
 #define HOME_AND_CLEAR "\x1b[H\x1b[2J"
-#define LINES_BESIDE_ROWS 6
+#define LINES_BESIDE_ROWS 10
 
 struct source {
+    struct session *session;
+    ration_tally *tally; /* of the nginx module. Without one, a server is asked */
     struct endpoint endpoint;
     const char *token;
 };
 
 /* ---- Reading --------------------------------------------------------------------------------- */
+
+static int read_report(const struct source *source, ration_report report, char **text)
+{
+    const struct session *session = source->session;
+    ration_error error;
+    if (source->tally == NULL)
+        return report_status(fetch(&source->endpoint,
+                                   report == RATION_REPORT_TOP ? "/v1/top" : "/metrics",
+                                   source->token, text, &error),
+                             &error);
+    /* A failure shows in the report. */
+    if (report == RATION_REPORT_METRICS && session->store != NULL)
+        ration_tally_check(source->tally, session->store, session->config, NULL);
+    *text = ration_tally_report(source->tally, session->config, report);
+    return *text != NULL ? EXIT_DONE : report_no_memory();
+}
 
 struct sample {
     int64_t taken_at_us;
@@ -31,9 +48,7 @@ struct sample {
 static int take_sample(const struct source *source, struct sample *sample)
 {
     char *text;
-    ration_error error;
-    STOP_UNLESS_DONE(
-        report_status(fetch(&source->endpoint, "/metrics", source->token, &text, &error), &error));
+    STOP_UNLESS_DONE(read_report(source, RATION_REPORT_METRICS, &text));
     *sample = (struct sample){monotonic_us(), json_object()};
     char *rest = text;
     for (char *line; (line = strsep(&rest, "\n")) != NULL;) {
@@ -91,21 +106,19 @@ static json_t *json_of_policies(const struct sample samples[2])
 
 static json_t *json_of_store(const struct sample *sample)
 {
-    return json_pack("{s:b, s:o, s:o, s:o, s:o}", "up",
+    return json_pack("{s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "up",
                      json_integer_value(json_object_get(sample->series, "ration_store_up")) == 1,
                      "capacity", figure(sample, "ration_store_capacity_keys"), "live_keys",
                      figure(sample, "ration_store_keys"), "log_space",
                      figure(sample, "ration_store_log_capacity_bytes"), "log_space_used",
-                     figure(sample, "ration_store_log_bytes"));
+                     figure(sample, "ration_store_log_bytes"), "size", figure(sample, "ration_store_size_bytes"), "max_size", figure(sample, "ration_store_max_size_bytes"));
 }
 
 /* The answer of /v1/top, with "policies" and "store" added. */
 static int make_view(const struct source *source, const struct sample samples[2], json_t **view)
 {
     char *text;
-    ration_error error;
-    STOP_UNLESS_DONE(
-        report_status(fetch(&source->endpoint, "/v1/top", source->token, &text, &error), &error));
+    STOP_UNLESS_DONE(read_report(source, RATION_REPORT_TOP, &text));
     *view = json_loads(text, JSON_ALLOW_NUL, NULL);
     free(text);
     if (json_object_set_new(*view, "policies", json_of_policies(samples)) == 0 &&
@@ -127,12 +140,10 @@ static void print_store(const json_t *store)
     printf("store %s", json_is_true(json_object_get(store, "up")) ? "up" : "FAILING");
     if (json_is_number(json_object_get(store, "live_keys")))
         printf(", %.0f live keys", number(store, "live_keys"));
-    if (number(store, "capacity") > 0)
-        printf(" of %.0f (%.1f%%)", number(store, "capacity"),
-               100 * number(store, "live_keys") / number(store, "capacity"));
-    if (number(store, "log_space") > 0)
-        printf(", log space %.1f%% used",
-               100 * number(store, "log_space_used") / number(store, "log_space"));
+    if (number(store, "max_size") > 0)
+        printf(", %.1f MiB of at most %.1f (%.1f%%)", number(store, "size") / (1 << 20),
+               number(store, "max_size") / (1 << 20),
+               100 * number(store, "size") / number(store, "max_size"));
     putchar('\n');
 }
 
@@ -168,25 +179,33 @@ static size_t print_policies(json_t *policies, size_t room)
     return shown;
 }
 
-/* Screens get shared, so secrets are shortened even if the server sent them whole. */
-static void print_keys(const json_t *top, size_t room, bool has_secrets)
+static char *shown(const json_t *row, const char *name, char text[1024])
 {
-    printf("\n%-20s %11s  %s\n", "POLICY", "REFUSED", "KEY (the last five minutes)");
-    for (size_t i = 0; i < json_array_size(top) && i < room; i++) {
-        const char *policy = "";
-        const char *key = "";
-        size_t key_len = 0;
-        json_int_t refused = 0;
-        json_unpack(json_array_get(top, i), "{s:s, s:s%, s:I}", "policy", &policy, "key", &key,
-                    &key_len, "refused", &refused);
-        char text[SHORTENED_KEY_SIZE];
-        printf("%-20s %11" JSON_INTEGER_FORMAT "  %s\n", ESCAPED(policy), refused,
-               has_secrets ? secret_shorten(key, key_len, text)
-                           : ration_escape(key, key_len, text, sizeof text));
-    }
+    const json_t *value = json_object_get(row, name);
+    return ration_escape(json_is_string(value) ? json_string_value(value) : "",
+                         json_string_length(value), text, 1024);
 }
 
-static void print_view(const struct source *source, json_t *view, bool live)
+/* One of the lists of /v1/top. Returns how many rows it shows. */
+static size_t print_list(const json_t *rows, const char *count, const char *title, size_t room)
+{
+    printf("\n%s\n", title);
+    size_t i = 0;
+    for (; i < json_array_size(rows) && i < room; i++) {
+        const json_t *row = json_array_get(rows, i);
+        char name[1024];
+        char key[1024];
+        if (json_object_get(row, "network") != NULL)
+            printf("%-20s %11.0f\n", shown(row, "network", name), number(row, count));
+        else
+            printf("%-20s %11.0f  %s%s\n", shown(row, "policy", name), number(row, count),
+                   shown(row, "key", key),
+                   json_is_true(json_object_get(row, "shadow")) ? "  (shadow)" : "");
+    }
+    return i;
+}
+
+static void print_view(json_t *view, bool live)
 {
     size_t rows = 200;
     struct winsize window;
@@ -195,8 +214,13 @@ static void print_view(const struct source *source, json_t *view, bool live)
     if (live)
         fputs(HOME_AND_CLEAR, stdout);
     print_store(json_object_get(view, "store"));
-    rows -= print_policies(json_object_get(view, "policies"), rows / 2);
-    print_keys(json_object_get(view, "top"), rows, source->token != NULL);
+    rows -= print_policies(json_object_get(view, "policies"), rows / 4);
+    rows -= print_list(json_object_get(view, "networks"), "takes",
+                       "NETWORK                    TAKES  (the last five minutes)", rows / 3);
+    rows -= print_list(json_object_get(view, "busiest"), "takes",
+                       "POLICY                     TAKES  BUSIEST KEY", rows / 2);
+    print_list(json_object_get(view, "top"), "refused",
+               "POLICY                   REFUSED  MOST REFUSED KEY", rows);
     json_decref(view);
 }
 
@@ -212,34 +236,49 @@ static int show_next(const struct source *source, struct sample samples[2], bool
     STOP_UNLESS_DONE(make_view(source, samples, &view));
     if (json)
         return report_json(view);
-    print_view(source, view, live);
+    print_view(view, live);
     return EXIT_DONE;
 }
 
-static int find_server(struct session *session, struct source *source)
+/* The module's store may be closed to this user, who then sees all but its figures. */
+static bool find_module(struct session *session, struct source *source)
+{
+    if (ration_tally_open(session_option(session, OPTION_CONFIG), RATION_OPEN_EXISTING,
+                          &source->tally, NULL) != RATION_OK)
+        return false;
+    ration_options options = {.config = session->config,
+                              .flags = RATION_OPEN_OPERATOR | RATION_OPEN_EXISTING};
+    if (ration_open(NULL, &options, &session->store, &session->error) != RATION_OK)
+        report_note("%s", session->error.message);
+    return true;
+}
+
+static int find_source(struct session *session, struct source *source)
 {
     STOP_UNLESS_DONE(session_load_config(session));
-    const ration_server_settings *settings =
-        session->config != NULL ? ration_config_server(session->config) : NULL;
     const char *listen = session_option(session, OPTION_LISTEN);
-    if (listen == NULL)
-        listen = settings != NULL ? settings->listen : USUAL_LISTEN;
-    source->token = settings != NULL ? settings->token : NULL;
-    return session_status(session, endpoint_parse(listen, &source->endpoint, &session->error));
+    if (session->config != NULL) {
+        if (listen == NULL && find_module(session, source))
+            return EXIT_DONE;
+        const ration_server_settings *settings = &ration_config_describe(session->config)->server;
+        source->token = settings->token;
+        listen = listen != NULL ? listen : settings->listen;
+    }
+    return session_status(session, endpoint_parse(listen != NULL ? listen : USUAL_LISTEN,
+                                                  &source->endpoint, &session->error));
 }
 
 static int top(struct session *session)
 {
-    struct source source;
-    STOP_UNLESS_DONE(find_server(session, &source));
+    struct source source = {.session = session};
+    STOP_UNLESS_DONE(find_source(session, &source));
     bool json = session_option(session, OPTION_JSON) != NULL;
     bool live = !json && isatty(STDOUT_FILENO);
     struct sample samples[2] = {0};
-    STOP_UNLESS_DONE(take_sample(&source, &samples[1]));
-    int status;
-    do
+    int status = take_sample(&source, &samples[1]);
+    for (bool goes_on = true; goes_on && status == EXIT_DONE; goes_on = live && fflush(stdout) == 0)
         status = show_next(&source, samples, json, live);
-    while (status == EXIT_DONE && live && fflush(stdout) == 0);
+    ration_tally_close(source.tally);
     json_decref(samples[0].series);
     json_decref(samples[1].series);
     return status;
@@ -254,10 +293,11 @@ static int top(struct session *session)
 
 const struct command top_command = {
     .name = "top",
-    .summary = "watch whom a running server refuses",
+    .summary = "watch who is busy, and who is refused",
     .help =
-        "Shows the store's fill, each policy's rates and the keys refused most in the last five\n"
-        "minutes. It finds the server and its token in --config. On a terminal it goes on until\n"
+        "Shows the store's fill, each policy's rates, and the busiest networks, busiest keys and\n"
+        "most refused keys of the last five minutes. By --config it finds the nginx module that\n"
+        "applies that file, or else the server and its token. On a terminal it goes on until\n"
         "Ctrl-C; elsewhere, or with --json, it measures for one second and ends.\n"
         "\n"
         "  ration top --config shop.ini\n",

@@ -4,15 +4,11 @@
 
 #include "ration.h"
 
-#include <time.h>
-
-#define NEVER INT64_MAX
+#include <uv.h>
 
 static inline int64_t monotonic_us(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * RATION_SECOND + now.tv_nsec / 1000;
+    return (int64_t)(uv_hrtime() / 1000);
 }
 
 #endif

@@ -1,17 +1,21 @@
-/* The routes of /v1 with which an operator looks at the whole server and its store. */
+/* The routes of /v1 for operators. Each runs on a thread. */
 #ifndef SERVER_HTTP_ADMIN_H
 #define SERVER_HTTP_ADMIN_H
 
-#include "route.h"
+#include "exchange.h"
 
-route_reader admin_read_blocks;
-route_answerer admin_answer_blocks;
+struct reply admin_blocks(struct exchange *exchange);
+struct reply admin_tier(struct exchange *exchange);
+struct reply admin_tiers(struct exchange *exchange);
+struct reply admin_status(struct exchange *exchange);
+struct reply admin_explain(struct exchange *exchange);
+struct reply admin_stats(struct exchange *exchange);
+struct reply admin_resize(struct exchange *exchange);
 
-route_reader admin_read_resize;
-route_answerer admin_answer_stats;
+/* /v1/clear with "all": true, and /v1/block and /v1/unblock without a policy. */
+struct reply admin_clear_policy(struct exchange *exchange);
+struct reply admin_block_network(struct exchange *exchange);
 
-/* These two do not need the store, and reply at once. */
-route_reader admin_top;
-route_reader admin_explain;
+void admin_log_block(const char *policy, const void *key, size_t key_len, int64_t ends_in_us);
 
 #endif

@@ -1,22 +1,18 @@
-/* The routes of /v1 that name a policy and a key: a JSON body in, and the command's JSON out. */
+/* The routes of /v1 that act on keys: each reader makes a group and its action of the body. */
 #ifndef SERVER_HTTP_API_H
 #define SERVER_HTTP_API_H
 
-#include "route.h"
+#include "exchange.h"
 
-route_reader api_read_key;
-route_reader api_read_take;
-route_reader api_read_peek;
-route_reader api_read_give_back;
-route_reader api_read_settle;
-route_reader api_read_lease;
-route_reader api_read_clear;
-route_reader api_read_block;
+bool api_read_keys(struct exchange *exchange, struct reply *reply);
+bool api_read_take(struct exchange *exchange, struct reply *reply);
+bool api_read_give_back(struct exchange *exchange, struct reply *reply);
+bool api_read_settle(struct exchange *exchange, struct reply *reply);
+bool api_read_lease(struct exchange *exchange, struct reply *reply);
+/* These two leave no group if they are to act on a whole policy, or under all of them. */
+bool api_read_clear(struct exchange *exchange, struct reply *reply);
+bool api_read_block(struct exchange *exchange, struct reply *reply);
 
-route_answerer api_answer;
-
-/* Returns false, with a 404, if there is no policy of that name. */
-bool api_find_policy(const struct connection *connection, const char *name,
-                     const ration_policy **policy, struct reply *reply);
+struct reply api_answer(struct exchange *exchange);
 
 #endif

@@ -1,102 +1,165 @@
 #include "auth.h"
 
+#include "body.h"
 #include "reply.h"
 #include "server/core/log.h"
+#include "server/core/responses.h"
 
-struct header_list {
-    size_t count;
-    ration_header headers[MAX_HEADER_LINES];
+#include <strings.h>
+
+#define FORWARDED_METHOD "X-Forwarded-Method"
+#define FORWARDED_HOST "X-Forwarded-Host"
+#define FORWARDED_URI "X-Forwarded-Uri"
+
+/* The visitor's request, as the gateway describes it. */
+struct visit {
+    ration_http_request request;
+    ration_header headers[MAX_HEADER_LINES + 3];
 };
 
-static enum MHD_Result gather(void *context, enum MHD_ValueKind kind, const char *name,
-                              size_t name_len, const char *value, size_t value_len)
+static bool is_from_envoy(const struct exchange *exchange)
 {
-    (void)kind;
-    struct header_list *list = context;
-    if (value != NULL && list->count < MAX_HEADER_LINES)
-        list->headers[list->count++] =
-            (ration_header){name, name_len, value, value_len > 0 ? trimmed_len(value) : 0};
-    return MHD_YES;
+    return exchange->route->path[1] == ENVOY_PATH[1];
+}
+
+static void set_header(struct visit *visit, const char *name, const char *value)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < visit->request.header_count; i++)
+        if (strcasecmp(visit->headers[i].name, name) != 0)
+            visit->headers[count++] = visit->headers[i];
+    if (value != NULL)
+        visit->headers[count++] = (ration_header){name, strlen(name), value, strlen(value)};
+    visit->request.header_count = count;
+}
+
+/* Envoy's check is the visitor's request itself. It is restated as other gateways send theirs, so
+ * that it too is believed only from a trusted proxy, and no visitor's header can pass for it. */
+static void read_visit(const struct exchange *exchange, struct visit *visit)
+{
+    const struct request *request = &exchange->request;
+    request_list_headers(request, visit->headers);
+    visit->request = (ration_http_request){.peer = exchange->peer,
+                                           .headers = visit->headers,
+                                           .header_count = request->header_count,
+                                           .flags = RATION_FORWARDED};
+    if (!is_from_envoy(exchange))
+        return;
+    const char *target = exchange->path + strlen(ENVOY_PATH);
+    set_header(visit, FORWARDED_METHOD, request_method(request));
+    set_header(visit, FORWARDED_HOST, request_header(request, "Host"));
+    set_header(visit, FORWARDED_URI, *target == '/' || *target == '*' ? target : "/");
+}
+
+static const char *last_header(const struct visit *visit, const char *name)
+{
+    for (size_t i = visit->request.header_count; i-- > 0;)
+        if (strcasecmp(visit->headers[i].name, name) == 0)
+            return visit->headers[i].value;
+    return NULL;
 }
 
 /* 0 if the parameter is neither of these. */
-static unsigned refusal_status(const struct connection *connection)
+static llhttp_status_t refusal_status(const struct exchange *exchange)
 {
-    const char *deny = connection_parameter(connection, "deny");
-    if (deny == NULL || strcmp(deny, "429") == 0)
-        return MHD_HTTP_TOO_MANY_REQUESTS;
-    return strcmp(deny, "403") == 0 ? MHD_HTTP_FORBIDDEN : 0;
+    char deny[PARAMETER_SIZE];
+    if (is_from_envoy(exchange) || !query_parameter(exchange, "deny", deny) ||
+        strcmp(deny, "429") == 0)
+        return HTTP_STATUS_TOO_MANY_REQUESTS;
+    return strcmp(deny, "403") == 0 ? HTTP_STATUS_FORBIDDEN : 0;
 }
 
-/* Leaves `*policy` alone if the path names none. */
-static bool read_policy(const struct connection *connection, const ration_policy **policy,
-                        struct reply *reply)
+static struct reply passed(const struct exchange *exchange)
 {
-    size_t prefix_len = strlen(AUTH_POLICY_PREFIX);
-    ration_error error;
-    if (strlen(connection->path) < prefix_len ||
-        ration_config_policy(connection->loaded->config, connection->path + prefix_len, policy,
-                             &error) == RATION_OK)
-        return true;
-    log_line(LOG_TROUBLE, "/auth: %s", error.message); /* A gateway may report only a 500. */
-    *reply = reply_error(MHD_HTTP_NOT_FOUND, "not_found", "%s", error.message);
+    return reply_empty(is_from_envoy(exchange) ? HTTP_STATUS_OK : HTTP_STATUS_NO_CONTENT);
+}
+
+/* A gateway may report no more than a 500, so the log has to say why. */
+static bool complain(const struct exchange *exchange, const ration_error *error, struct reply *reply)
+{
+    log_line(LOG_TROUBLE, "%s: %s", exchange->route->path, error->message);
+    *reply = reply_failure(error);
     return false;
 }
 
-static bool match(struct connection *connection, const ration_policy *policy, struct reply *reply)
+/* Leaves `*policy` alone if the path names none. */
+static bool read_policy(const struct exchange *exchange, const ration_policy **policy,
+                        struct reply *reply)
 {
-    struct header_list list;
-    list.count = 0;
-    MHD_get_connection_values_n(connection->mhd, MHD_HEADER_KIND, gather, &list);
-    ration_http_request request = {.peer = connection->peer,
-                                   .headers = list.headers,
-                                   .header_count = list.count,
-                                   .flags = RATION_FORWARDED};
+    size_t prefix_len = strlen(AUTH_PATH "/");
+    if (is_from_envoy(exchange) || exchange->path_len < prefix_len)
+        return true;
+    char name[PARAMETER_SIZE];
+    copy_parameter(exchange->path + prefix_len, exchange->path_len - prefix_len, name);
+    const ration_config *config = exchange->loaded->config;
     ration_error error;
-    ration_status status = ration_config_match(connection->loaded->config, policy, &request,
-                                               &connection->match, &error);
-    if (status != RATION_OK)
-        log_line(LOG_TROUBLE, "/auth: %s", error.message);
-    return reply_unless_ok(reply, status, &error);
+    if (ration_config_policy(config, name, policy, &error) != RATION_OK) {
+        log_line(LOG_TROUBLE, AUTH_PATH ": %s", error.message);
+        *reply = reply_error(HTTP_STATUS_NOT_FOUND, "not_found", "%s", error.message);
+        return false;
+    }
+    if (ration_config_check_needs(config, *policy, RATION_NEEDS_STATUS, &error) == RATION_OK)
+        return true;
+    if (!ration_policy_describe(*policy)->shadow)
+        return complain(exchange, &error, reply);
+    log_line(LOG_TROUBLE, AUTH_PATH ": %s", error.message);
+    *reply = passed(exchange);
+    return false;
 }
 
-bool auth_read(struct connection *connection, struct reply *reply)
+bool auth_read(struct exchange *exchange, struct reply *reply)
 {
     const ration_policy *policy = NULL;
-    if (!read_policy(connection, &policy, reply))
+    if (!read_policy(exchange, &policy, reply))
         return false;
-    if (refusal_status(connection) == 0)
+    if (refusal_status(exchange) == 0)
         return reply_reject(reply, "deny must be 403 or 429");
-    if (!match(connection, policy, reply))
-        return false;
-    connection->task.match = connection->match;
-    connection->task.requests = connection->match->requests;
-    connection->task.count = connection->match->count;
-    /* Asked for by name, a shadow's failure is counted as one. The answer lets the client pass. */
-    connection->task.policy = policy;
-    for (size_t i = 0; policy != NULL && i < connection->match->count; i++)
-        connection->match->requests[i].on_failure = RATION_ON_FAILURE_UNSET;
-    return true;
+    struct visit visit;
+    read_visit(exchange, &visit);
+    ration_error error;
+    if (policy != NULL && (ration_policy_describe(policy)->needs & RATION_NEEDS_STATUS) != 0 &&
+        last_header(&visit, FORWARDED_URI) == NULL) {
+        failure_describe(&error, RATION_INVALID,
+                         "policy %s has refund or count, so the gateway has to send " FORWARDED_URI
+                         ", by which the request is found in the access log",
+                         ration_policy_describe(policy)->name);
+        return complain(exchange, &error, reply);
+    }
+    return ration_group_match(exchange->service->store, exchange->loaded->config, policy,
+                              &visit.request, &exchange->group, &error) == RATION_OK ||
+           complain(exchange, &error, reply);
 }
 
-struct reply auth_answer(struct connection *connection)
+struct reply auth_answer(struct exchange *exchange)
 {
-    const struct task *task = &connection->task;
-    if (is_mistake(task->status)) /* The policy has a unit or a lease. */
-        log_line(LOG_TROUBLE, "%s: %s", PRINTABLE(connection->path), task->error.message);
-    if (task->policy != NULL && ration_policy_is_shadow(task->policy))
-        return reply_empty(MHD_HTTP_NO_CONTENT);
-    if (is_mistake(task->status))
-        return reply_error(MHD_HTTP_BAD_REQUEST, ration_status_name(task->status),
-                           "this policy needs /v1/take: %s", task->error.message);
-    if (task->status != RATION_OK)
-        return reply_error(MHD_HTTP_SERVICE_UNAVAILABLE, ration_status_name(task->status),
+    const ration_group *group = exchange->group;
+    struct reply reply;
+    if (is_mistake(group->status)) {
+        complain(exchange, &group->error, &reply);
+        return reply;
+    }
+    if (group->status != RATION_OK)
+        return reply_error(HTTP_STATUS_SERVICE_UNAVAILABLE, ration_status_name(group->status),
                            "the rate limiter cannot answer; its log says why");
-    unsigned status = task->result.accepted ? MHD_HTTP_NO_CONTENT : refusal_status(connection);
-    /* nginx would not read the body of a 403, and would drop the connection instead. */
-    struct reply reply = status == MHD_HTTP_TOO_MANY_REQUESTS
-                             ? reply_text(status, "Too many requests\n")
-                             : reply_empty(status);
-    reply_add_limit_headers(&reply, connection);
+    if (group->result.accepted)
+        reply = passed(exchange);
+    else if (refusal_status(exchange) == HTTP_STATUS_TOO_MANY_REQUESTS)
+        reply = reply_text(HTTP_STATUS_TOO_MANY_REQUESTS, "Too many requests\n");
+    else /* nginx would not read the body of a 403, and would drop the connection instead. */
+        reply = reply_empty(HTTP_STATUS_FORBIDDEN);
+    reply.has_limit_fields = true;
     return reply;
+}
+
+void auth_await_response(struct exchange *exchange)
+{
+    struct visit visit;
+    read_visit(exchange, &visit);
+    visit.request.method = last_header(&visit, FORWARDED_METHOD);
+    visit.request.target = last_header(&visit, FORWARDED_URI);
+    if (visit.request.target == NULL)
+        return;
+    responses_expect(exchange->service->responses, exchange->group, exchange->loaded,
+                     &visit.request);
+    exchange->group = NULL;
 }

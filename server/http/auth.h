@@ -1,13 +1,16 @@
-/* /auth and /auth/POLICY, for gateways. They pass a refusal on to the public, so no answer here may
- * name the store, the file or a policy that does not apply. */
+/* The routes for gateways: /auth, /auth/POLICY, and /envoy/ before the visitor's own target. */
 #ifndef SERVER_HTTP_AUTH_H
 #define SERVER_HTTP_AUTH_H
 
-#include "route.h"
+#include "exchange.h"
 
-#define AUTH_POLICY_PREFIX "/auth/"
+#define AUTH_PATH "/auth"
+#define ENVOY_PATH "/envoy"
 
-route_reader auth_read;
-route_answerer auth_answer;
+bool auth_read(struct exchange *exchange, struct reply *reply);
+struct reply auth_answer(struct exchange *exchange);
+
+/* Leaves the group to be finished by a line of the access log. */
+void auth_await_response(struct exchange *exchange);
 
 #endif

@@ -24,56 +24,56 @@ static bool is_token(const char *guess, size_t guess_len, const char *token)
     return difference == 0;
 }
 
-static bool bears_token(const struct connection *connection, const char *token)
+static bool bears_token(const struct exchange *exchange, const char *token)
 {
     const char *guess =
-        after_word(connection_header(connection, MHD_HTTP_HEADER_AUTHORIZATION), "Bearer ");
-    return guess != NULL && is_token(guess, trimmed_len(guess), token);
+        after_word(request_header(&exchange->request, "Authorization"), "Bearer ");
+    return guess != NULL && is_token(guess, strlen(guess), token);
 }
 
 /* A page whose own name has been pointed at 127.0.0.1 still sends that name as the Host, and a
  * browser adds Origin to every POST. No page can reach a Unix socket. */
-static bool is_local_program(const struct connection *connection)
+static bool is_local_program(const struct exchange *exchange)
 {
-    if (connection_header(connection, MHD_HTTP_HEADER_ORIGIN) != NULL)
+    if (request_header(&exchange->request, "Origin") != NULL)
         return false;
-    const char *host = connection_header(connection, MHD_HTTP_HEADER_HOST);
-    if (host == NULL || connection->is_unix)
+    const char *host = request_header(&exchange->request, "Host");
+    if (host == NULL || exchange->is_unix)
         return true;
     const char *rest = after_word(host, "localhost");
     if (rest != NULL)
         return *rest == '\0' || *rest == ':';
     ration_address address;
-    return ration_address_parse(host, trimmed_len(host), &address, NULL) == RATION_OK &&
+    return ration_address_parse(host, strlen(host), &address, NULL) == RATION_OK &&
            address_is_loopback(&address);
 }
 
 /* A page cannot send this type to another site without a preflight, which is never granted. */
-static bool declares_json(const struct connection *connection)
+static bool declares_json(const struct exchange *exchange)
 {
     const char *rest =
-        after_word(connection_header(connection, MHD_HTTP_HEADER_CONTENT_TYPE), "application/json");
+        after_word(request_header(&exchange->request, "Content-Type"), "application/json");
     return rest != NULL && (*rest == '\0' || *rest == ';');
 }
 
-bool guard_admits(const struct connection *connection, struct reply *reply)
+bool guard_admits(const struct exchange *exchange, struct reply *reply)
 {
-    const char *token = connection->loaded->settings->token;
-    if (token != NULL && !bears_token(connection, token)) {
-        *reply = reply_error(MHD_HTTP_UNAUTHORIZED, "unauthorized",
+    const char *token = exchange->loaded->settings->token;
+    if (token != NULL && !bears_token(exchange, token)) {
+        *reply = reply_error(HTTP_STATUS_UNAUTHORIZED, "unauthorized",
                              "the token is missing or wrong; send the one from [server] as "
                              "\"Authorization: Bearer TOKEN\"");
-        reply_add_header(reply, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+        reply->field = "WWW-Authenticate: Bearer\r\n";
         return false;
     }
-    if (token == NULL && !is_local_program(connection)) {
-        *reply = reply_error(MHD_HTTP_FORBIDDEN, "forbidden",
+    if (token == NULL && !is_local_program(exchange)) {
+        *reply = reply_error(HTTP_STATUS_FORBIDDEN, "forbidden",
                              "without a token, /v1 needs a Host of localhost or a loopback "
                              "address, and no Origin; set token in [server]");
         return false;
     }
-    if (connection->route->method == METHOD_POST && !declares_json(connection)) {
-        *reply = reply_error(MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, "unsupported_media_type",
+    if (exchange->route->method == METHOD_POST && !declares_json(exchange)) {
+        *reply = reply_error(HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE, "unsupported_media_type",
                              "send \"Content-Type: application/json\"");
         return false;
     }

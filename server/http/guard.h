@@ -2,9 +2,9 @@
 #ifndef SERVER_HTTP_GUARD_H
 #define SERVER_HTTP_GUARD_H
 
-#include "route.h"
+#include "exchange.h"
 
 /* Returns false, with a reply, if the request may not go on to its route. */
-bool guard_admits(const struct connection *connection, struct reply *reply);
+bool guard_admits(const struct exchange *exchange, struct reply *reply);
 
 #endif

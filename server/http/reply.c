@@ -4,59 +4,26 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <time.h>
 
-void reply_add_header(struct reply *reply, const char *name, const char *value)
+#define JSON_TYPE "application/json"
+
+struct reply reply_owning(llhttp_status_t status, char *text, const char *content_type)
 {
-    if (reply->response != NULL)
-        MHD_add_response_header(reply->response, name, value);
+    if (text == NULL)
+        return (struct reply){HTTP_STATUS_SERVICE_UNAVAILABLE, JSON_TYPE,
+                              .body = "{\"cause\":\"no_memory\",\"error\":\"out of memory\"}"};
+    return (struct reply){status, content_type, text, .owns_body = true};
 }
 
-static void add_header(void *reply, const char *name, const char *value)
-{
-    reply_add_header(reply, name, value);
-}
-
-void reply_add_limit_headers(struct reply *reply, const struct connection *connection)
-{
-    const struct task *task = &connection->task;
-    ration_response_headers(connection->loaded->settings->headers, task->requests, task->count,
-                            &task->result, add_header, reply);
-}
-
-struct reply reply_empty(unsigned status)
-{
-    return (struct reply){status, MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT)};
-}
-
-struct reply reply_text(unsigned status, const char *constant)
-{
-    struct reply reply = {status, MHD_create_response_from_buffer(
-                                      strlen(constant), (void *)constant, MHD_RESPMEM_PERSISTENT)};
-    reply_add_header(&reply, MHD_HTTP_HEADER_CONTENT_TYPE, "text/plain; charset=utf-8");
-    return reply;
-}
-
-struct reply reply_owning(unsigned status, char *text, const char *content_type)
-{
-    struct reply reply = {status, NULL};
-    if (text != NULL)
-        reply.response =
-            MHD_create_response_from_buffer_with_free_callback(strlen(text), text, free);
-    if (reply.response == NULL)
-        free(text);
-    reply_add_header(&reply, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
-    return reply;
-}
-
-struct reply reply_json(unsigned status, json_t *value)
+struct reply reply_json(llhttp_status_t status, json_t *value)
 {
     char *text = json_dumps(value, JSON_COMPACT);
     json_decref(value);
-    return reply_owning(status, text, "application/json");
+    return reply_owning(status, text, JSON_TYPE);
 }
 
-struct reply reply_error(unsigned status, const char *cause, const char *format, ...)
+struct reply reply_error(llhttp_status_t status, const char *cause, const char *format, ...)
 {
     char message[1024];
     va_list arguments;
@@ -67,39 +34,92 @@ struct reply reply_error(unsigned status, const char *cause, const char *format,
                       json_pack("{s:s, s:o}", "cause", cause, "error", json_of_message(message)));
 }
 
-struct reply reply_failure(ration_status status, const ration_error *error)
+struct reply reply_failure(const ration_error *error)
 {
-    return reply_error(is_mistake(status) ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_SERVICE_UNAVAILABLE,
-                       ration_status_name(status), "%s", error->message);
+    return reply_error(is_mistake(error->status) ? HTTP_STATUS_BAD_REQUEST
+                                                 : HTTP_STATUS_SERVICE_UNAVAILABLE,
+                       ration_status_name(error->status), "%s", error->message);
 }
 
-bool reply_unless_ok(struct reply *reply, ration_status status, const ration_error *error)
+static const char *status_words(llhttp_status_t status)
 {
-    if (status != RATION_OK)
-        *reply = reply_failure(status, error);
-    return status == RATION_OK;
+    switch (status) {
+    case HTTP_STATUS_OK:
+        return "200 OK";
+    case HTTP_STATUS_NO_CONTENT:
+        return "204 No Content";
+    case HTTP_STATUS_BAD_REQUEST:
+        return "400 Bad Request";
+    case HTTP_STATUS_UNAUTHORIZED:
+        return "401 Unauthorized";
+    case HTTP_STATUS_FORBIDDEN:
+        return "403 Forbidden";
+    case HTTP_STATUS_NOT_FOUND:
+        return "404 Not Found";
+    case HTTP_STATUS_METHOD_NOT_ALLOWED:
+        return "405 Method Not Allowed";
+    case HTTP_STATUS_PAYLOAD_TOO_LARGE:
+        return "413 Content Too Large";
+    case HTTP_STATUS_URI_TOO_LONG:
+        return "414 URI Too Long";
+    case HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE:
+        return "415 Unsupported Media Type";
+    case HTTP_STATUS_TOO_MANY_REQUESTS:
+        return "429 Too Many Requests";
+    case HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE:
+        return "431 Request Header Fields Too Large";
+    default:
+        return "503 Service Unavailable";
+    }
 }
 
-enum MHD_Result reply_send(const struct connection *connection, struct reply reply)
+static void add_date(struct bytes *out)
 {
-    if (reply.response == NULL)
-        return MHD_NO;
-    if (connection->loop->draining)
-        reply_add_header(&reply, MHD_HTTP_HEADER_CONNECTION, "close");
-    enum MHD_Result queued = MHD_queue_response(connection->mhd, reply.status, reply.response);
-    MHD_destroy_response(reply.response);
-    return queued;
+    static _Thread_local time_t second;
+    static _Thread_local char line[64];
+    static _Thread_local size_t len;
+    time_t now = time(NULL);
+    if (now != second) {
+        second = now;
+        len = strftime(line, sizeof line, "\r\nDate: %a, %d %b %Y %H:%M:%S GMT\r\n",
+                       gmtime_r(&now, &(struct tm){0}));
+    }
+    bytes_add(out, line, len);
 }
 
-void reply_and_hang_up(int fd, unsigned status, const char *cause, const char *message)
+static void add_field(void *out, const char *name, const char *value)
 {
-    char body[256];
-    int body_len =
-        snprintf(body, sizeof body, "{\"cause\":\"%s\",\"error\":\"%s\"}", cause, message);
-    dprintf(fd,
-            "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: application/json\r\n"
-            "Content-Length: %d\r\n\r\n%s",
-            status, MHD_get_reason_phrase_for(status), body_len, body);
-    /* Closing with input unread sends a reset; the end of the answer has to go out ahead of it. */
-    shutdown(fd, SHUT_WR);
+    bytes_add_text(out, name);
+    bytes_add_text(out, ": ");
+    bytes_add_text(out, value);
+    bytes_add_text(out, "\r\n");
+}
+
+void reply_write(struct reply reply, const struct exchange *exchange, bool closes,
+                 struct bytes *out)
+{
+    bytes_add_text(out, "HTTP/1.1 ");
+    bytes_add_text(out, status_words(reply.status));
+    add_date(out);
+    if (closes || exchange->request.parser.http_minor == 0)
+        add_field(out, "Connection", closes ? "close" : "keep-alive");
+    if (reply.content_type != NULL) {
+        char length[24];
+        snprintf(length, sizeof length, "%zu", strlen(reply.body));
+        add_field(out, "Content-Type", reply.content_type);
+        add_field(out, "Content-Length", length);
+    } else if (reply.status != HTTP_STATUS_NO_CONTENT) {
+        add_field(out, "Content-Length", "0");
+    }
+    if (reply.field != NULL)
+        bytes_add_text(out, reply.field);
+    if (reply.has_limit_fields)
+        ration_group_headers(&(const ration_group *){exchange->group}, 1,
+                             exchange->loaded->settings->headers, add_field, out);
+    bytes_add_text(out, "\r\n");
+    if (reply.content_type != NULL &&
+        (exchange == NULL || exchange->request.parser.method != HTTP_HEAD))
+        bytes_add_text(out, reply.body);
+    if (reply.owns_body)
+        free((char *)reply.body);
 }

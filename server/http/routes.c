@@ -5,139 +5,127 @@
 #include "auth.h"
 #include "body.h"
 #include "guard.h"
-#include "health.h"
-#include "metrics.h"
 #include "reply.h"
+#include "reports.h"
 
 #include <stdio.h>
 #include <strings.h>
 
+#define KEYS "policy, key, client, tier, wait, all"
+#define COSTS KEYS ", cost, costs"
+
 // clang-format off
 static const struct route routes[] = {
-    {"/auth", METHOD_ANY, OP_TAKE, auth_read, auth_answer, NULL},
+    {AUTH_PATH, METHOD_ANY, RATION_TAKE, auth_read, auth_answer, NULL, false},
+    {ENVOY_PATH "/", METHOD_ANY, RATION_TAKE, auth_read, auth_answer, NULL, false},
 
-    {"/v1/take", METHOD_POST, OP_TAKE, api_read_take, api_answer,
-     "policy, key, tier, cost, costs, force, receipt"},
-    {"/v1/peek", METHOD_POST, OP_PEEK, api_read_peek, api_answer,
-     "policy, key, client, tier, cost, costs"},
-    {"/v1/give-back", METHOD_POST, OP_GIVE_BACK, api_read_give_back, api_answer,
-     "policy, key, tier, cost, costs, receipt"},
-    {"/v1/settle", METHOD_POST, OP_SETTLE, api_read_settle, api_answer,
-     "policy, key, tier, cost, costs, receipt"},
-    {"/v1/release", METHOD_POST, OP_RELEASE, api_read_lease, api_answer,
-     "policy, key, tier, receipt"},
-    {"/v1/extend", METHOD_POST, OP_EXTEND, api_read_lease, api_answer,
-     "policy, key, tier, receipt"},
-    {"/v1/clear", METHOD_POST, OP_CLEAR, api_read_clear, api_answer,
-     "policy, key, client, tier, cost, all"},
-    {"/v1/block", METHOD_POST, OP_BLOCK, api_read_block, api_answer,
-     "policy, key, client, duration"},
-    {"/v1/unblock", METHOD_POST, OP_UNBLOCK, api_read_key, api_answer, "policy, key, client"},
+    {"/v1/take", METHOD_POST, RATION_TAKE, api_read_take, api_answer,
+     COSTS ", force, receipt", false},
+    {"/v1/peek", METHOD_POST, RATION_PEEK, api_read_keys, api_answer, COSTS, false},
+    {"/v1/give-back", METHOD_POST, RATION_GIVE_BACK, api_read_give_back, api_answer,
+     COSTS ", receipt", false},
+    {"/v1/settle", METHOD_POST, RATION_SETTLE, api_read_settle, api_answer,
+     COSTS ", receipt", false},
+    {"/v1/release", METHOD_POST, RATION_RELEASE, api_read_lease, api_answer,
+     KEYS ", receipt", false},
+    {"/v1/extend", METHOD_POST, RATION_EXTEND, api_read_lease, api_answer,
+     KEYS ", receipt", false},
+    {"/v1/clear", METHOD_POST, RATION_CLEAR, api_read_clear, api_answer, KEYS ", cost", false},
+    {"/v1/block", METHOD_POST, RATION_BLOCK, api_read_block, api_answer,
+     "policy, key, client, all, duration", false},
+    {"/v1/unblock", METHOD_POST, RATION_UNBLOCK, api_read_block, api_answer,
+     "policy, key, client, all", false},
 
-    {"/v1/blocks", METHOD_GET, OP_LIST_BLOCKS, admin_read_blocks, admin_answer_blocks, "policy"},
-    {"/v1/stats", METHOD_GET, OP_STATS, NULL, admin_answer_stats, ""},
-    {"/v1/resize", METHOD_POST, OP_RESIZE, admin_read_resize, admin_answer_stats,
-     "keys, log_space"},
-    {"/v1/top", METHOD_GET, .read = admin_top, .members = ""},
-    {"/v1/explain", METHOD_POST, .read = admin_explain,
-     .members = "method, url, client, headers, policy"},
+    {"/v1/blocks", METHOD_GET, .answer = admin_blocks, .members = "policy"},
+    {"/v1/tier", METHOD_POST, .answer = admin_tier, .members = "policy, key, client, tier, duration"},
+    {"/v1/tiers", METHOD_GET, .answer = admin_tiers, .members = "policy"},
+    {"/v1/status", METHOD_POST, .answer = admin_status,
+     .members = "client, headers, method, url, policy"},
+    {"/v1/explain", METHOD_POST, .answer = admin_explain,
+     .members = "client, headers, method, url, policy", .is_report = true},
+    {"/v1/stats", METHOD_GET, .answer = admin_stats, .members = ""},
+    {"/v1/resize", METHOD_POST, .answer = admin_resize, .members = "keys, log_space"},
 
-    {"/metrics", METHOD_GET, OP_AWAIT_SURVEY, NULL, metrics_answer, NULL},
-    {"/readyz", METHOD_GET, OP_AWAIT_PROBE, NULL, health_answer_ready, NULL},
-    {"/healthz", METHOD_GET, .read = health_alive},
+    {"/v1/top", METHOD_GET, .answer = reports_top, .members = "", .is_report = true},
+    {"/metrics", METHOD_GET, .answer = reports_metrics, .is_report = true},
+    {"/readyz", METHOD_GET, .answer = reports_ready, .is_report = true},
+    {"/healthz", METHOD_GET, .read = reports_alive},
 };
 // clang-format on
 #define ROUTES_END (routes + sizeof routes / sizeof *routes)
 
 static bool starts_with(const char *text, const char *prefix)
 {
-    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* A proxy may send a whole URL. */
 static const char *path_of(const char *target)
 {
-    if (!starts_with(target, "http://") && !starts_with(target, "https://"))
+    if (*target == '/' ||
+        (strncasecmp(target, "http://", 7) != 0 && strncasecmp(target, "https://", 8) != 0))
         return target;
-    return strchrnul(strstr(target, "//") + 2, '/');
+    const char *host = strstr(target, "//") + 2;
+    return host + strcspn(host, "/?");
 }
 
-static const struct route *find(const char *path)
+static const struct route *find(const char *path, size_t len)
 {
-    if (strncmp(path, AUTH_POLICY_PREFIX, strlen(AUTH_POLICY_PREFIX)) == 0)
-        path = "/auth";
+    if (starts_with(path, AUTH_PATH "/"))
+        return &routes[0];
+    /* Envoy puts the visitor's target straight after its prefix, and that of OPTIONS may be "*". */
+    if (starts_with(path, ENVOY_PATH) && strchr("/?*", path[strlen(ENVOY_PATH)]) != NULL)
+        return &routes[1];
     for (const struct route *route = routes; route < ROUTES_END; route++)
-        if (strcmp(path, route->path) == 0)
+        if (strncmp(path, route->path, len) == 0 && route->path[len] == '\0')
             return route;
     return NULL;
 }
 
-static struct reply no_such_route(const char *path)
+static struct reply no_such_route(const struct exchange *exchange)
 {
     char list[512];
     size_t len = 0;
     for (const struct route *route = routes; route < ROUTES_END; route++)
         len += (size_t)snprintf(list + len, sizeof list - len, ", %s", route->path);
-    return reply_error(MHD_HTTP_NOT_FOUND, "not_found",
-                       "there is no route \"%s\"; there are /auth/POLICY%s", PRINTABLE(path), list);
+    return reply_error(HTTP_STATUS_NOT_FOUND, "not_found",
+                       "there is no route \"%s\"; there are /auth/POLICY%s",
+                       PRINTABLE_BYTES(exchange->path, exchange->path_len), list);
 }
 
-static bool method_fits(const struct route *route, const char *method, struct reply *reply)
+static bool method_fits(const struct exchange *exchange, struct reply *reply)
 {
-    bool reads = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+    const struct route *route = exchange->route;
+    llhttp_method_t method = (llhttp_method_t)exchange->request.parser.method;
+    bool reads = route->method == METHOD_GET;
     if (route->method == METHOD_ANY ||
-        (route->method == METHOD_GET ? reads : strcmp(method, "POST") == 0))
+        (reads ? method == HTTP_GET || method == HTTP_HEAD : method == HTTP_POST))
         return true;
-    const char *allowed = route->method == METHOD_GET ? "GET, HEAD" : "POST";
-    *reply = reply_error(MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed", "%s takes only %s",
-                         route->path, allowed);
-    reply_add_header(reply, MHD_HTTP_HEADER_ALLOW, allowed);
+    *reply = reply_error(HTTP_STATUS_METHOD_NOT_ALLOWED, "method_not_allowed", "%s takes only %s",
+                         route->path, reads ? "GET, HEAD" : "POST");
+    reply->field = reads ? "Allow: GET, HEAD\r\n" : "Allow: POST\r\n";
     return false;
 }
 
-struct parameter_search {
-    const char *known;
-    const char *unknown;
-};
-
-static enum MHD_Result find_unknown(void *context, enum MHD_ValueKind kind, const char *name,
-                                    const char *value)
+bool routes_read(struct exchange *exchange, struct reply *reply)
 {
-    (void)kind;
-    (void)value;
-    struct parameter_search *search = context;
-    if (*name != '\0' && !is_listed(name, search->known))
-        search->unknown = name;
-    return MHD_YES;
-}
-
-/* A misspelt parameter would otherwise give a wider answer than was asked for, unseen. */
-static bool check_members(struct connection *connection, struct reply *reply)
-{
-    const struct route *route = connection->route;
-    if (route->method == METHOD_POST)
-        return body_parse(connection, route->members, reply);
-    struct parameter_search search = {.known = route->members};
-    MHD_get_connection_values(connection->mhd, MHD_GET_ARGUMENT_KIND, find_unknown, &search);
-    return search.unknown == NULL ||
-           reply_reject(reply, "%s has no parameter \"%s\"; it has %s", route->path,
-                        PRINTABLE(search.unknown),
-                        *route->members != '\0' ? route->members : "none");
-}
-
-bool routes_read(struct connection *connection, const char *method, const char *target,
-                 struct reply *reply)
-{
-    connection->path = path_of(target);
-    const struct route *route = connection->route = find(connection->path);
+    exchange->path = path_of(request_target(&exchange->request));
+    exchange->path_len = strcspn(exchange->path, "?");
+    const struct route *route = exchange->route = find(exchange->path, exchange->path_len);
     if (route == NULL) {
-        *reply = no_such_route(connection->path);
+        *reply = no_such_route(exchange);
         return false;
     }
-    connection->task = (struct task){
-        .operation = route->operation, .loaded = connection->loaded, .client_fd = connection->fd};
-    return method_fits(route, method, reply) &&
-           (!starts_with(route->path, "/v1/") || guard_admits(connection, reply)) &&
-           (route->members == NULL || check_members(connection, reply)) &&
-           (route->read == NULL || route->read(connection, reply));
+    exchange->action = (ration_action){.operation = route->operation};
+    if (!method_fits(exchange, reply))
+        return false;
+    if (route->members != NULL && !(guard_admits(exchange, reply) && body_read(exchange, reply)))
+        return false;
+    return route->read == NULL || route->read(exchange, reply);
+}
+
+void routes_hand_on(struct exchange *exchange)
+{
+    if (exchange->route->answer == auth_answer && exchange->group->needs_finish)
+        auth_await_response(exchange);
 }

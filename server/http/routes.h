@@ -1,12 +1,13 @@
-/* Which route a request takes. */
 #ifndef SERVER_HTTP_ROUTES_H
 #define SERVER_HTTP_ROUTES_H
 
-#include "route.h"
+#include "exchange.h"
 
-/* Finds the route of a whole request, checks that it may take it, and has the route read it.
- * Returns false, with a reply, if there is no task to run. */
-bool routes_read(struct connection *connection, const char *method, const char *target,
-                 struct reply *reply);
+/* Finds a whole request's route, checks that it may use it, and runs the route's reader. Returns
+ * false, with a reply, if there is nothing more to do. */
+bool routes_read(struct exchange *exchange, struct reply *reply);
+
+/* After a group has passed: gives it to whoever still needs it. */
+void routes_hand_on(struct exchange *exchange);
 
 #endif

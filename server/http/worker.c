@@ -1,40 +1,37 @@
 #include "worker.h"
 
-#include "intake.h"
+#include "connection.h"
 #include "reply.h"
-#include "server/core/clock.h"
 #include "server/core/log.h"
-#include "server/net/endpoint.h"
+#include "server/net/loop.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <sys/epoll.h>
 #include <unistd.h>
 
 #define SWEEP_INTERVAL_MS 250
-#define STALL_SWEEPS 4
-#define HANG_UPS_AT_ONCE 256
-#define HUNG_UP_US (2 * RATION_SECOND)
-/* A request may be on its way when the drain begins, so even an idle connection gets this long. */
-#define DRAIN_IDLE_US (500 * RATION_MILLISECOND)
+#define DRAIN_SWEEP_INTERVAL_MS 20
 
 struct worker {
     struct loop loop;
     pthread_t thread;
-    struct MHD_Daemon *daemon;
     int arrivals[2]; /* a pipe of new connections' descriptors; its end means to drain */
-    LIST_HEAD(, connection) connections;
-    int hang_ups;     /* an epoll set that reports those whose client has finished sending */
-    size_t unclaimed; /* sockets given to the daemon that have no struct connection yet */
-    int64_t sweep_at_us;
-    bool rested; /* since the last sweep, the daemon has had nothing to do at least once */
-    int64_t drain_until_us;
+    uv_poll_t arrivals_poll;
+    uv_poll_t queue_poll;
+    uv_timer_t sweep;
 };
 
-/* ---- Connections ----------------------------------------------------------------------------- */
+static void turn_away(int fd)
+{
+    struct bytes out = {0};
+    reply_write(reply_error(HTTP_STATUS_SERVICE_UNAVAILABLE, "unavailable", "too many connections"),
+                NULL, true, &out);
+    /* Closing with input unread sends a reset; the end of the answer has to go out ahead of it. */
+    if (send(fd, out.at, out.len, 0) > 0)
+        shutdown(fd, SHUT_WR);
+    close(fd);
+    bytes_free(&out);
+}
 
 void worker_adopt(struct worker *worker, int fd)
 {
@@ -48,188 +45,109 @@ void worker_adopt(struct worker *worker, int fd)
     service->connections_refused++;
     log_line(LOG_TROUBLE, "turning connections away: %" PRId64 " are open; raise max_connections",
              service->connections.limit);
-    reply_and_hang_up(fd, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "too many connections");
-    close(fd);
+    turn_away(fd);
 }
 
-static void give_to_daemon(struct worker *worker, int fd)
+static void on_sweep(uv_timer_t *timer)
 {
-    struct endpoint peer;
-    worker->unclaimed++;
-    if (!endpoint_of_peer(fd, &peer))
-        close(fd);
-    else if (MHD_add_connection(worker->daemon, fd, &peer.any, peer.len) != MHD_YES)
-        log_line(LOG_TROUBLE, "cannot serve a connection: %s", strerror(errno));
+    struct loop *loop = timer->loop->data;
+    connections_sweep(loop);
+    if (loop->drain_until_ms != 0 && LIST_EMPTY(&loop->connections))
+        uv_stop(&loop->uv);
 }
 
-static void on_connection(void *context, struct MHD_Connection *mhd, void **socket_context,
-                          enum MHD_ConnectionNotificationCode event)
+static void on_arrivals(uv_poll_t *poll, int status, int events)
 {
-    struct worker *worker = context;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *socket_context = connection_make(&worker->loop, mhd);
-    struct connection *connection = *socket_context;
-    if (connection == NULL)
-        return;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        worker->unclaimed--;
-        intake_allow_time(connection);
-        LIST_INSERT_HEAD(&worker->connections, connection, in_worker);
-        epoll_ctl(worker->hang_ups, EPOLL_CTL_ADD, connection->fd,
-                  &(struct epoll_event){.events = EPOLLRDHUP, .data.ptr = connection});
-    } else {
-        LIST_REMOVE(connection, in_worker);
-        connection_free(connection);
-        capacity_leave(&worker->loop.service->connections);
-    }
-}
-
-/* ---- Sweeping -------------------------------------------------------------------------------- */
-
-/* When a body fills its buffer with nothing to hand over, as an endless chunk-size line does,
- * libmicrohttpd stops reading and has "work to do" for ever. It does not say for whom, so any body
- * that stands still for a second in which it never rests is taken for the cause. */
-static bool is_stalled(const struct worker *worker, struct connection *connection)
-{
-    bool suspect = connection->stage == STAGE_READING && !worker->rested;
-    connection->restless_sweeps = suspect ? connection->restless_sweeps + 1 : 0;
-    return connection->restless_sweeps == STALL_SWEEPS;
-}
-
-/* A drain leaves a body time to arrive, and anything else a moment. */
-static void hurry(const struct worker *worker, struct connection *connection, int64_t now_us)
-{
-    if (connection->stage == STAGE_READING)
-        connection->deadline_us = worker->drain_until_us;
-    else if (connection->deadline_us > now_us + DRAIN_IDLE_US)
-        connection->deadline_us = now_us + DRAIN_IDLE_US;
-}
-
-/* The daemon's own timeout starts again with every byte, so a trickle would never run into it. */
-static void check_on(const struct worker *worker, struct connection *connection, int64_t now_us)
-{
-    if (connection->stage == STAGE_IDLE) /* Else it would keep an old file's tiers in memory. */
-        loaded_config_refresh(&connection->loaded);
-    if (worker->loop.draining)
-        hurry(worker, connection, now_us);
-    bool stalled = is_stalled(worker, connection);
-    if (stalled)
-        reply_and_hang_up(connection->fd, MHD_HTTP_BAD_REQUEST, "invalid",
-                          "the body has stalled; is a chunk-size line too long?");
-    if (stalled || now_us >= connection->deadline_us)
-        intake_close(connection);
-}
-
-/* libmicrohttpd misses the end of a client's input if that arrives with its last bytes, and would
- * keep the connection until the idle timeout. This shutdown loses no input, and makes it read
- * again. It can also lose track of a connection whose request overflows after a suspension; but a
- * request that is all there needs little time to be read. */
-static void note_hang_up(struct connection *connection, int64_t now_us)
-{
-    shutdown(connection->fd, SHUT_RD);
-    if (connection->stage == STAGE_IDLE && connection->deadline_us > now_us + HUNG_UP_US)
-        connection->deadline_us = now_us + HUNG_UP_US;
-}
-
-static void note_hang_ups(const struct worker *worker, int64_t now_us)
-{
-    struct epoll_event events[HANG_UPS_AT_ONCE];
-    int count = HANG_UPS_AT_ONCE;
-    for (int64_t left = worker->loop.service->connections.used;
-         left > 0 && count == HANG_UPS_AT_ONCE; left -= count) {
-        count = epoll_wait(worker->hang_ups, events, HANG_UPS_AT_ONCE, 0);
-        for (int i = 0; i < count; i++)
-            note_hang_up(events[i].data.ptr, now_us);
-    }
-}
-
-static void sweep(struct worker *worker, int64_t now_us)
-{
-    note_hang_ups(worker, now_us);
-    for (struct connection *connection = LIST_FIRST(&worker->connections); connection != NULL;
-         connection = LIST_NEXT(connection, in_worker))
-        if (connection->stage != STAGE_RUNNING)
-            check_on(worker, connection, now_us);
-    worker->sweep_at_us = now_us + SWEEP_INTERVAL_MS * RATION_MILLISECOND;
-    worker->rested = false;
-}
-
-/* ---- The loop -------------------------------------------------------------------------------- */
-
-static void read_arrivals(struct worker *worker)
-{
+    (void)status;
+    (void)events;
+    struct worker *worker = poll->loop->data;
+    struct loop *loop = &worker->loop;
     int fds[256];
     ssize_t size = read(worker->arrivals[0], fds, sizeof fds);
     for (ssize_t i = 0; i < size / (ssize_t)sizeof *fds; i++)
-        give_to_daemon(worker, fds[i]);
+        connection_open(loop, fds[i]);
     if (size != 0)
         return;
-    worker->loop.draining = true;
-    worker->drain_until_us = monotonic_us() + DRAIN_US;
-    runner_end_by(worker->loop.runner, worker->drain_until_us);
+    uv_poll_stop(poll);
+    loop->drain_until_ms = uv_now(&loop->uv) + DRAIN_US / RATION_MILLISECOND;
+    ration_queue_cancel(loop->queue, NULL, DRAIN_US);
+    uv_timer_start(&worker->sweep, on_sweep, 0, DRAIN_SWEEP_INTERVAL_MS);
 }
 
-static bool daemon_has_work(const struct worker *worker)
+static void on_groups(uv_poll_t *poll, int status, int events)
 {
-    MHD_UNSIGNED_LONG_LONG timeout_ms;
-    return MHD_get_timeout(worker->daemon, &timeout_ms) == MHD_YES && timeout_ms == 0;
+    (void)status;
+    (void)events;
+    struct loop *loop = poll->loop->data;
+    for (ration_group *group; (group = ration_queue_next(loop->queue)) != NULL;)
+        connection_group_done(group);
 }
 
-static void take_turn(struct worker *worker, int network)
+static void *run(void *loop)
 {
-    struct runner *runner = worker->loop.runner;
-    struct pollfd ready[2 + RUNNER_FD_COUNT] = {
-        {.fd = worker->loop.draining ? -1 : worker->arrivals[0], .events = POLLIN},
-        {.fd = network, .events = POLLIN}};
-    int timeout_ms = runner_prepare_poll(runner, ready + 2);
-    if (timeout_ms < 0 && !LIST_EMPTY(&worker->connections))
-        timeout_ms = SWEEP_INTERVAL_MS;
-    bool has_work = daemon_has_work(worker);
-    worker->rested |= !has_work;
-    if (poll(ready, sizeof ready / sizeof *ready, has_work ? 0 : timeout_ms) < 0)
-        return;
-
-    if (ready[0].revents != 0)
-        read_arrivals(worker);
-    runner_advance(runner, ready + 2);
-    for (struct task *task; (task = runner_finished(runner)) != NULL;)
-        intake_resume(task);
-    MHD_run(worker->daemon);
-    for (; worker->unclaimed > 0; worker->unclaimed--)
-        capacity_leave(&worker->loop.service->connections);
-    int64_t now_us = monotonic_us();
-    if (now_us >= worker->sweep_at_us)
-        sweep(worker, now_us);
-}
-
-static void *run(void *argument)
-{
-    struct worker *worker = argument;
-    int network = MHD_get_daemon_info(worker->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-    while (!worker->loop.draining || !LIST_EMPTY(&worker->connections))
-        take_turn(worker, network);
+    uv_run(loop, UV_RUN_DEFAULT);
     return NULL;
 }
 
-struct worker *worker_start(struct service *service, size_t index)
+static int watch(struct worker *worker, uv_poll_t *poll, int fd, uv_poll_cb on_ready)
 {
-    struct worker *worker = malloc(sizeof *worker);
-    if (worker == NULL)
-        return NULL;
+    int result = uv_poll_init(&worker->loop.uv, poll, fd);
+    return result != 0 ? result : uv_poll_start(poll, UV_READABLE, on_ready);
+}
+
+/* Returns 0, or an error of libuv's. */
+static int start_thread(struct worker *worker, int queue_fd)
+{
+    uv_loop_t *loop = &worker->loop.uv;
+    int result = uv_loop_init(loop);
+    if (result != 0)
+        return result;
+    loop->data = worker;
+    uv_timer_init(loop, &worker->sweep);
+    uv_timer_start(&worker->sweep, on_sweep, SWEEP_INTERVAL_MS, SWEEP_INTERVAL_MS);
+    result = uv_pipe(worker->arrivals, 0, 0);
+    if (result == 0)
+        result = watch(worker, &worker->arrivals_poll, worker->arrivals[0], on_arrivals);
+    if (result == 0)
+        result = watch(worker, &worker->queue_poll, queue_fd, on_groups);
+    if (result == 0)
+        result = -pthread_create(&worker->thread, NULL, run, loop);
+    if (result != 0)
+        loop_close(loop);
+    return result;
+}
+
+static void worker_free(struct worker *worker)
+{
+    ration_queue_close(worker->loop.queue);
+    bytes_free(&worker->loop.output);
+    close(worker->arrivals[0]);
+    free(worker);
+}
+
+ration_status worker_start(struct service *service, struct worker **worker, ration_error *error)
+{
+    *worker = NULL;
+    struct worker *made = calloc(1, sizeof *made);
+    if (made == NULL)
+        return failure(error, RATION_NO_MEMORY, "out of memory");
+    made->loop.service = service;
+    made->arrivals[0] = made->arrivals[1] = -1;
     json_object_seed(0); /* Else the first workers to need it would race to. */
-    *worker = (struct worker){.loop = {.service = service, .runner = runner_make(service, index)},
-                              .daemon = intake_start(on_connection, worker),
-                              .arrivals = {-1, -1},
-                              .hang_ups = epoll_create1(EPOLL_CLOEXEC)};
-    bool equipped = worker->loop.runner != NULL && worker->daemon != NULL &&
-                    worker->hang_ups >= 0 && pipe2(worker->arrivals, O_CLOEXEC) == 0;
-    int cause = equipped ? pthread_create(&worker->thread, NULL, run, worker) : errno;
-    if (equipped && cause == 0)
-        return worker;
-    worker_drain(worker);
-    worker_free(worker);
-    errno = cause;
-    return NULL;
+    int queue_fd;
+    if (ration_queue_open(service->store, service->max_pending, &made->loop.queue, &queue_fd,
+                          error) != RATION_OK) {
+        free(made);
+        return error->status;
+    }
+    int result = start_thread(made, queue_fd);
+    if (result == 0) {
+        *worker = made;
+        return RATION_OK;
+    }
+    worker_drain(made);
+    worker_free(made);
+    return failure(error, RATION_UNAVAILABLE, "cannot start a worker: %s", uv_strerror(result));
 }
 
 void worker_drain(struct worker *worker)
@@ -237,17 +155,9 @@ void worker_drain(struct worker *worker)
     close(worker->arrivals[1]);
 }
 
-void worker_await(struct worker *worker)
+void worker_finish(struct worker *worker)
 {
     pthread_join(worker->thread, NULL);
-}
-
-void worker_free(struct worker *worker)
-{
-    if (worker->daemon != NULL)
-        MHD_stop_daemon(worker->daemon);
-    runner_free(worker->loop.runner);
-    close(worker->arrivals[0]);
-    close(worker->hang_ups);
-    free(worker);
+    loop_close(&worker->loop.uv);
+    worker_free(worker);
 }

@@ -4,19 +4,19 @@
 
 #include "server/core/service.h"
 
+struct worker;
+
 /* How long the requests that have begun get, once the server has to stop. */
 #define DRAIN_US (10 * RATION_SECOND)
 
-/* Returns NULL and sets errno if it fails. */
-struct worker *worker_start(struct service *service, size_t index);
+/* `*worker` is NULL after a failure. */
+ration_status worker_start(struct service *service, struct worker **worker, ration_error *error);
 
 /* Takes over a socket, and serves it or turns it away. */
 void worker_adopt(struct worker *worker, int fd);
 
-/* To stop, in this order: the worker answers what it has begun, its thread ends, and, after
- * service_close(), it is freed. */
+/* To stop, in this order: the worker answers what it has begun, and is awaited and freed. */
 void worker_drain(struct worker *worker);
-void worker_await(struct worker *worker);
-void worker_free(struct worker *worker);
+void worker_finish(struct worker *worker);
 
 #endif

@@ -56,8 +56,8 @@ ration_status fetch(const struct endpoint *endpoint, const char *path, const cha
     char *answer = converse(endpoint, path, token);
     if (answer == NULL)
         return failure(error, RATION_UNAVAILABLE,
-                       "cannot reach the server at %s: %s; start ration serve, or give its "
-                       "address with --listen",
+                       "cannot reach the server at %s: %s; start ration serve, give its "
+                       "address with --listen, or for the nginx module run this as root",
                        where, strerror(errno));
     long status = strtol(strchrnul(answer, ' '), NULL, 10);
     const char *header_end = strstr(answer, "\r\n\r\n");

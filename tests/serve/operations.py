@@ -83,6 +83,87 @@ class OperationTests:
                          [True, False])
         self.assertEqual(server.call("take").json["used"], 2)
 
+    def test_a_user_and_their_organisation_pass_together_or_not_at_all(self):
+        server = self.serve(policy("2/h") + "[policy org]\nlimits = 3/h, 100 tokens/h\n")
+
+        def call(route, user, **members):
+            both = [{"policy": "api", "key": user}, {"policy": "org", "key": "acme"}]
+            return server.send_json(route, all=both, **members)
+
+        def used():
+            return [[limit["used"] for limit in member.get("limits", [member])]
+                    for member in call("peek", "bob").json["all"]]
+        self.assertEqual([call("take", "alice", costs={"tokens": 10}).status for _ in range(3)],
+                         [200, 200, 429])
+        receipt = call("take", "bob", costs={"tokens": 10}, receipt=True).json["receipt"]
+        refusal = call("take", "bob", costs={"tokens": 10})
+        self.assertEqual((refusal.status, refusal.json["binding"]), (429, 1))
+        self.assertEqual([(member["policy"], member["accepted"]) for member in refusal.json["all"]],
+                         [("api", True), ("org", False)])
+        self.assertEqual(used(), [[1], [3, 30]])
+        self.assertTrue(call("settle", "bob", receipt=receipt, costs={"tokens": 1}).json["settled"])
+        self.assertEqual(used(), [[1], [3, 21]])
+        self.assertTrue(call("give-back", "bob", costs={"tokens": 1}).json["refunded"])
+        self.assertEqual(used(), [[0], [2, 20]])
+        self.assertTrue(call("clear", "bob").json["found"])
+        self.assertEqual(used(), [[0], [0, 0]])
+
+    def test_each_of_several_may_have_its_own_cost_client_and_lease(self):
+        server = self.serve(policy("9/h") + "[policy jobs]\nlimits = 2 concurrent lease=1h\n")
+        both = [{"policy": "api", "client": "2001:db8::5", "cost": 4}, {"policy": "jobs", "key": "a"}]
+        taken = server.send_json("take", all=both).json
+        self.assertEqual([(member["key"], member["used"]) for member in taken["all"]],
+                         [("2001:db8::/64", 4), ("a", 1)])
+        del both[0]["cost"]
+        for route, answer in ("extend", "extended"), ("release", "released"):
+            self.assertTrue(server.send_json(route, all=both, receipt=taken["receipt"]).json[answer])
+        self.assertEqual((server.used("2001:db8::/64"), server.used("a", "jobs")), (4, 0))
+
+    def test_a_network_is_blocked_under_every_policy_until_it_is_lifted(self):
+        server = self.serve(policy("999999/h", "key = header:X-Api-Key"))
+
+        def wait_for(status, client="203.0.113.9"):
+            headers = {"X-Forwarded-For": client, "X-Api-Key": "k"}
+            wait_until(lambda: server.get("/auth/api", headers).status == status)
+        self.assertEqual(server.send_json("block", key="203.0.113.0/24", duration="1h").status, 200)
+        wait_for(429)
+        wait_for(204, "203.0.114.9")
+        self.assertEqual([(row["policy"], row["key"]) for row in
+                          server.get("/v1/blocks").json["blocks"]], [("*", "203.0.113.0/24")])
+        self.assertTrue(server.send_json("unblock", key="203.0.113.0/24").json["unblocked"])
+        wait_for(204)
+        server.call("block", key="203.0.113.0/24", duration="1h")
+        wait_for(429)
+        for members in {"key": "alice"}, {}, {"policy": None, "key": "10.0.0.0/8"}:
+            self.assertEqual(server.send_json("block", duration="1h", **members).status, 400)
+
+    def test_status_shows_a_tier_from_the_file_and_then_its_override(self):
+        self.write("tiers", "Bearer gold pro\n")
+        server = self.serve(policy("1/h", "key = header:Authorization", "tiers = tiers",
+                                   "tier.pro = 5/h", "tier.top = 50/h") +
+                            "[policy site]\nlimits = 9/h\nexempt = 192.0.2.7\n")
+        headers = {"Authorization": "Bearer gold"}
+        server.get("/auth/api", headers)
+
+        def status():
+            rows = server.send_json("status", client="192.0.2.7", headers=headers).json["policies"]
+            self.assertEqual((rows[1]["policy"], rows[1]["exempt"]), ("site", True))
+            return [rows[0][name] for name in ("tier", "tier_source", "used", "remaining", "blocked")]
+        self.assertEqual(status(), ["pro", "file", 1, 4, False])
+        self.assertEqual(server.call("peek", key="Bearer gold").json["remaining"], 4)
+        self.assertEqual(server.call("tier", key="Bearer gold", tier="top", duration="1d").json,
+                         {"tier": "top", "found": False, "ends_in": 86400, "ends_in_ms": 86400000})
+        wait_until(lambda: status() == ["top", "override", 1, 49, False])
+        listed, = server.get("/v1/tiers?policy=api").json["overrides"]
+        self.assertEqual((listed["tier"], "Bearer gold" in listed["key"]), ("top", False))
+        self.assertTrue(server.call("tier", key=listed["key"], tier=None).json["found"])
+        server.call("block", key=listed["key"], duration="1h")
+        wait_until(lambda: status() == ["pro", "file", 1, 0, True])
+        for members, words in [({}, "null"), ({"tier": "pro"}, "duration"),
+                               ({"tier": "gold", "duration": 9}, "gold")]:
+            self.assert_error(server.call("tier", **members), 400, "invalid", words)
+        self.assert_error(server.send_json("status"), 400, "invalid", "client")
+
     def test_one_policy_is_counted_and_cleared_apart_from_the_others(self):
         server = self.serve(policy("1/h") + "[policy other]\nlimits = 1/h\n")
         for name, key in ("api", "a"), ("api", "b"), ("other", "a"):

@@ -89,6 +89,8 @@ class Operations(OperationTests, TestCase):
                                     ("take", "cost", [0, -1, 1.5, "2", True, 2**31, 1e300]),
                                     ("take", "costs", [2, [2], {"a": -1}, {"a": "1"}]),
                                     ("take", "force", ["yes", 1]),
+                                    ("take", "wait", [-1, "5", True, 2**31]),
+                                    ("take", "all", [[], {}, True, [{"policy": "api", "key": "a"}]]),
                                     ("take", "tier", ["pro", 7]),
                                     ("take", "cots", [2, None]),
                                     ("peek", "force", [True]),
@@ -101,6 +103,9 @@ class Operations(OperationTests, TestCase):
                                     ("give-back", "receipt", [True, None, "", "nonsense"])]:
             for value in values:
                 self.assert_error(server.call(route, **{name: value}), 400, "invalid", name)
+        for item, words in [("api", "an object"), ({"policy": "api"}, '"key"'),
+                            ({"policy": "api", "key": "a", "cots": 1}, "cots")]:
+            self.assert_error(server.send_json("take", all=[item]), 400, "invalid", words)
         self.assert_error(server.call("take", cost=6), 400, "never_fits", "never fit")
         self.assert_error(server.call("take", "apx"), 404, "not_found", '"apx"')
         self.assertEqual((server.used("alice"), server.takes()), (1, {"accepted": 1}))
@@ -196,7 +201,9 @@ class Metrics(TestCase):
 
     def test_the_fullness_of_the_store_is_reported(self):
         server = self.serve(policy("1/h"))
-        wait_until(lambda: server.metrics().get("ration_store_capacity_keys") == 1000)
+        stats = server.get("/v1/stats").json
+        wait_until(lambda: server.metrics().get("ration_store_max_size_bytes") == stats["max_size"])
+        self.assertEqual(server.metrics()["ration_store_size_bytes"], stats["size"])
         for key in "abc":
             server.call("take", key=key)
         server.wait_for_metric("ration_store_keys", 3)
@@ -261,7 +268,7 @@ class Description(TestCase):
                 server.post(route, b"", {"Origin": "null"})]
 
     def test_the_examples_and_their_answers_are_as_described(self):
-        server = self.serve(policy("2/h, 9/day", "wait = 1ms", "match = /*") +
+        server = self.serve(policy("2/h, 9/day", "wait = 1ms", "match = /*", "tier.pro = 9/h") +
                             "[policy llm]\nlimits = 9000 tokens/h\n"
                             "[policy exports]\nlimits = 3 concurrent\n")
         statuses = set()

@@ -97,18 +97,28 @@ class Answers(TestCase):
             self.assertEqual(server.takes(), {"accepted": 150, "refused": 250})
 
     def test_a_full_store_is_503_that_names_no_path(self):
-        server = self.serve(policy("1/h") + "[policy trial]\nlimits = 1/h\nshadow = true\n",
-                            f"file:{self.scratch}/small?keys=1")
+        server = self.serve(policy("1/h", "key = header:X-Key") +
+                            "[policy trial]\nlimits = 1/h\nshadow = true\nkey = header:X-Key\n",
+                            f"file:{self.scratch}/small?keys=1&max_size=0")
         client = self.connect(server)
-        clients = (forwarded(f"10.0.{i // 256}.{i % 256}") for i in range(60000))
+        clients = ({"X-Key": i} for i in range(60000))
         answers = (client.ask("GET", "/auth/api", each) for each in clients)
         failure = next(answer for answer in answers if answer.status != 204)
         self.assert_error(failure, 503, "full", "its log says why")
         self.assertNotIn(bytes(self.scratch), failure.body)
         self.assertIn(f"{self.scratch}/small: ", server.output().split("listening")[1])
         self.assertEqual(server.takes()["failed"], 1)
-        while "failed" not in server.takes("trial"):
+        while server.metrics()['ration_degraded_total{policy="trial"}'] == 0:
             self.assertEqual(client.ask("GET", "/auth/trial", next(clients)).status, 204)
+
+    def test_at_the_ceiling_new_visitors_pass_under_their_network_and_count_as_degraded(self):
+        server = self.serve(policy("1000/h"), f"file:{self.scratch}/small?keys=1&max_size=0")
+        client = self.connect(server)
+        visitors = (forwarded(f"2001:db8:1:{i:x}::1") for i in range(60000))
+        next(each for each in visitors if client.ask("GET", "/auth/api", each).status == 429)
+        self.assertEqual(server.get("/auth/api", forwarded("192.0.2.7")).status, 204)
+        self.assertEqual(server.takes().keys(), {"accepted", "refused"})
+        self.assertGreater(server.metrics()['ration_degraded_total{policy="api"}'], 1000)
 
 
 class Clients(TestCase):

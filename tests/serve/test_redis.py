@@ -1,4 +1,6 @@
 """The server on Redis, healthy and not."""
+import json
+import re
 import signal
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +8,7 @@ from contextlib import contextmanager
 
 from harness import Redis, wait_until
 from operations import OperationTests
-from rig import Client, TestCase, policy
+from rig import JSON, Client, TestCase, policy
 
 FAILURE_POLICIES = "".join(f"[policy {name}]\nlimits = 1/h\n{setting}\n" for name, setting in [
     ("open", "on_failure = accept"), ("shut", "on_failure = refuse"),
@@ -63,11 +65,6 @@ class OnRedis(TestCase):
         server.wait_for_metric("ration_waiters", 0)
         self.assertLessEqual(server.call("peek", "slow", "127.0.0.1").json["retry_after"], 3600)
 
-    def occupy_every_thread(self, server):
-        for _ in range(8):  # Peeks go one by one.
-            self.connect(server).send_call("peek")
-        server.wait_for_metric("ration_pending", 8)
-
     def test_a_frozen_redis_stalls_only_the_requests_that_need_it(self):
         server = self.serve(policy("5/h", "exempt = 127.0.0.2", server="workers = 1"),
                             self.patient_url)
@@ -80,28 +77,35 @@ class OnRedis(TestCase):
             self.assertEqual(server.takes(), {"exempt": 1})
         self.assertEqual(client.answer().status, 200)
 
-    def test_takes_that_queue_up_go_out_together_and_each_gets_its_own_answer(self):
-        server = self.serve(policy("99/h"), self.patient_url)
+    def test_every_kind_of_request_is_pipelined_and_gets_its_own_answer(self):
+        server = self.serve(policy("99/h") + "[policy org]\nlimits = 9999/h\n", self.patient_url)
+        for cost in range(1, 61):
+            server.call("take", key=f"back-{cost}", cost=cost)
+
+        def send(route, key, cost):
+            both = [{"policy": "api", "key": f"{key}-{cost}"}, {"policy": "org", "key": str(cost)}]
+            body = json.dumps({"all": both, "cost": cost}).encode()
+            return self.connect(server).send("POST", f"/v1/{route}", JSON, body)
+
+        def reads():
+            return int(re.search(r"total_reads_processed:(\d+)", self.redis.cli("info", "stats"))[1])
+        before = reads()
         with self.frozen():
-            self.occupy_every_thread(server)
-            clients = {cost: self.connect(server).send_call("take", key=str(cost), cost=cost)
-                       for cost in range(1, 61)}
-            wait_until(lambda: (now := server.metrics())["ration_pending"] +
-                       now["ration_overloaded_total"] == 68)
-        for cost, client in clients.items():
-            answer = client.answer().json
-            never_sent = "never sent" in answer.get("error", "")  # on a machine that took 5 s
-            self.assertEqual((answer.get("used", 0), server.used(str(cost))),
-                             (0, 0) if never_sent else (cost, cost))
+            clients = [(cost, send("take", "take", cost), send("peek", "peek", cost),
+                        send("give-back", "back", cost)) for cost in range(1, 61)]
+            wait_until(lambda: b"\nration_pending 180\n" in server.get("/metrics").body)
+        for cost, take, peek, give_back in clients:
+            self.assertEqual((take.answer().json["all"][0]["used"], peek.answer().json["accepted"],
+                              give_back.answer().json), (cost, True, {"refunded": True}))
+        self.assertLess(reads() - before, 60)
 
     def test_overload_leaves_a_tenth_of_the_connections_free_and_obeys_on_failure(self):
         server = self.serve(policy("9/h", server="max_connections = 10") + FAILURE_POLICIES,
                             f"{self.patient_url}&fallback=memory:")
         probe = self.connect(server)
         with self.frozen():
-            for _ in range(8):
+            for _ in range(9):
                 self.connect(server).send_call("peek")
-            self.connect(server).send("GET", "/v1/stats")  # which has a thread of another pool
             wait_until(lambda: b"\nration_pending 9\n" in probe.ask("GET", "/metrics").body)
             self.assert_error(probe.send_call("take").answer(), 503, "unavailable", "too many")
             statuses = [probe.ask("GET", f"/auth/{name}").status
@@ -109,13 +113,18 @@ class OnRedis(TestCase):
             self.assertEqual(statuses, [503, 204, 429, 204, 204, 429])
             self.assertIn(b"\nration_overloaded_total 7\n", probe.ask("GET", "/metrics").body)
 
-    def test_a_request_that_queued_for_five_seconds_is_never_sent(self):
+    def test_requests_that_queued_for_five_seconds_are_never_sent(self):
         server = self.serve(policy("99/h") + FAILURE_POLICIES, self.patient_url)
         with self.frozen():
-            self.occupy_every_thread(server)
+            for _ in range(20):  # One by one, so that each of the threads is left waiting.
+                self.connect(server).send_call("peek")
+                self.connect(server).send("GET", "/v1/blocks")
+                server.get("/metrics")
             late, let_through = (self.connect(server).send_call("take", name)
                                  for name in ("api", "open"))
-            self.assert_error(late.answer(), 503, "timeout", "never sent")
+            listing = self.connect(server).send("GET", "/v1/blocks")
+            for client in late, listing:
+                self.assert_error(client.answer(), 503, "timeout", "never sent")
             self.assertEqual(let_through.answer().json["cause"], "timeout")
         self.assertEqual((server.used("alice"), server.used("alice", "open")), (0, 0))
 
@@ -149,7 +158,7 @@ class OnRedis(TestCase):
         wait_until(lambda: (server.call("take").status, server.get("/readyz").status) == (503, 503))
 
     def test_each_policy_decides_what_happens_while_redis_is_silent(self):
-        server = self.serve(policy("5/h") + FAILURE_POLICIES, f"{self.redis.url}?timeout=200ms")
+        server = self.serve(policy("5/h") + FAILURE_POLICIES, f"{self.redis.url}?timeout=200ms&fallback=memory:")
         with self.frozen():
             answers = [server.get(f"/auth/{name}") for name in ("api", "open", "shut", "trial")]
             self.assertEqual([(answer.status, answer.limit_fields) for answer in answers],

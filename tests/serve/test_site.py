@@ -143,8 +143,9 @@ class Log(SiteCase):
             'shadow_refused client=192.0.2.8 policy=trial key="192.0.2.8"',
             'blocked client=- policy=visitor key="2001:db8::/64"',
             'blocked client=2001:db8::7 policy=visitor key="2001:db8::/64"'])
-        self.assertEqual(self.banned(), ["2001:db8::7", "192.0.2.7", "2001:db8::7"])
-        self.assertEqual(self.banned(events="blocked"), ["192.0.2.7", "2001:db8::7"])
+        self.assertEqual(self.banned(), ["192.0.2.7", "2001:db8::7"])
+        self.assertEqual(self.banned(events="refused|blocked"),
+                         ["2001:db8::7", "192.0.2.7", "2001:db8::7"])
         self.assertEqual(self.server.metrics()['ration_penalties_total{policy="login"}'], 1)
 
     def test_a_key_cannot_forge_a_line(self):
@@ -155,17 +156,25 @@ class Log(SiteCase):
         self.assertEqual((len(self.events()), self.banned()), (2, []))
         self.assertNotIn("\x1b", self.server.output())
 
-    def test_values_from_headers_and_queries_are_shortened(self):
+    def test_no_route_or_line_shows_a_credential_and_what_they_show_names_it(self):
         self.server = self.serve("".join(
             f"[policy {name}]\nlimits = 1/h\nkey = {key}\n" for name, key in
-            [("a", "header:Authorization"), ("b", "query:k"), ("c", "header:Authorization+path"),
-             ("d", "ip+query:k")]))
-        for name, key in ("a", SECRET), ("a", "short"), ("b", None), ("c", "abc"), ("d", None):
-            self.statuses(2, f"/a/long/path/of/many/parts?k={SECRET[7:]}", key=key,
-                          route=f"/auth/{name}")
-        self.assertEqual(re.findall('key="(.*)"', self.server.output()), [
-            "header:Bear...wxyz", "header:...", "query:sk-0...wxyz", "header:...arts",
-            "192.0.2.7+query:sk-0...wxyz"])
+            [("a", "header:Authorization"), ("b", "query:k"), ("c", "header:Authorization+path")]))
+        for name in "abc":
+            def statuses(count):
+                return self.statuses(count, f"/a?k={SECRET[7:]}", key=SECRET, route=f"/auth/{name}")
+            self.assertEqual(statuses(2), [204, 429])
+            shown = re.findall('key="(.*)"', self.server.output())[-1]
+            self.assertIn({"policy": name, "key": shown, "refused": 1},
+                          self.server.get("/v1/top").json["top"])
+            self.server.call("clear", name, shown)
+            self.server.call("block", name, shown, duration="1h")
+            self.assertEqual(statuses(1), [429])
+        self.assertTrue(self.server.call("unblock", "a", f"header:{SECRET}").json["unblocked"])
+        self.server.call("block", "a", SECRET, duration="1h")
+        answers = [self.server.get("/v1/top"), self.server.get("/v1/blocks"),
+                   self.server.send_json("status", headers={"Authorization": SECRET})]
+        self.assertNotIn(SECRET[10:30], str(answers) + self.server.output())
 
     def test_a_flood_of_keys_is_logged_at_a_bounded_rate_and_the_rest_are_counted(self):
         self.server = self.serve(policy("1/h", "tier.abuser = deny"))
@@ -185,16 +194,22 @@ class Top(SiteCase):
         self.statuses(5, "/v1/a", client="10.1.1.1", key=SECRET)
         self.statuses(4, "/search", client="192.0.2.8")
 
-    def test_the_most_refused_come_first_and_secrets_need_the_token(self):
+    def test_the_most_refused_the_busiest_and_their_networks_come_first(self):
         self.start()
-        self.assertEqual(self.server.get("/v1/top").json, {"top": []})
+        self.assertEqual(self.server.get("/v1/top").json, {"top": [], "busiest": [], "networks": []})
         self.refuse_some()
-        self.assertEqual(self.server.get("/v1/top").json, {"top": [
-            {"policy": "api", "key": "header:Bear...wxyz", "refused": 4},
-            {"policy": "visitor", "key": "192.0.2.7", "refused": 2}]})
-        self.reload(self.server, "[server]\ntoken = sesame\n" + SITE)
-        top = self.server.get("/v1/top", {"Authorization": "Bearer sesame"}).json["top"]
-        self.assertEqual(top[0]["key"], f"header:{SECRET}")
+        for host in range(30):
+            self.visit("/", client=f"2001:db8:7:{host}::1")
+        top = self.server.get("/v1/top").json
+        self.assertRegex(top["top"][0].pop("key"), r"\Aheader\.wxyz\.\w{32}\Z")
+        self.assertEqual(top["top"], [
+            {"policy": "api", "refused": 4},
+            {"policy": "trial", "key": "192.0.2.8", "refused": 3, "shadow": True},
+            {"policy": "visitor", "key": "192.0.2.7", "refused": 2}])
+        self.assertEqual(top["busiest"][0], {"policy": "visitor", "key": "192.0.2.7", "takes": 7})
+        self.assertEqual(top["networks"], [{"network": "2001:db8:7::/48", "takes": 30},
+                                           {"network": "192.0.2.0/24", "takes": 11},
+                                           {"network": "10.1.1.0/24", "takes": 5}])
 
     def test_the_command_shows_rates_keys_and_the_store_once(self):
         listen = f"127.0.0.1:{free_port()}"
@@ -202,8 +217,11 @@ class Top(SiteCase):
         self.refuse_some()
         wait_until(lambda: self.server.metrics().get("ration_store_keys") == 4)
         text = self.ration("top", "--config", self.config).stdout
-        self.assertRegex(text, r"\Astore up, 4 live keys of 1000 \(0\.4%\)")
-        self.assertRegex(text, r"\napi +4  header:Bear\.\.\.wxyz\nvisitor +2  192\.0\.2\.7\n\Z")
+        self.assertRegex(text, r"\Astore up, 4 live keys, [\d.]+ MiB of at most [\d.]+ \(")
+        self.assertRegex(text, r"TAKES.*\n192\.0\.2\.0/24 +11\n")
+        self.assertRegex(text, r"BUSIEST KEY\nvisitor +7  192\.0\.2\.7\n")
+        self.assertRegex(text, r"\napi +4  header\.wxyz\.\w+\ntrial +3  192\.0\.2\.8  \(shadow\)\n"
+                               r"visitor +2  192\.0\.2\.7\n\Z")
 
         with ThreadPoolExecutor() as threads:
             shown = threads.submit(self.ration_json, "top", "--config", self.config)
@@ -224,7 +242,7 @@ class Top(SiteCase):
                               stdout=terminal) as top:
             os.close(terminal)
             shown = b""
-            while shown.count(b"192.0.2.7") < 2:
+            while shown.count(b"MOST REFUSED") < 2:
                 shown += os.read(screen, 4096)
             top.terminate()
         self.assertEqual(shown.count(b"\x1b[2J"), 2)

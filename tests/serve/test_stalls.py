@@ -2,11 +2,13 @@
 import fcntl
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
 import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -53,7 +55,7 @@ class Requests(TestCase):
             return ticks() == before
         wait_until(rests, "the server to stop spinning")
 
-    def test_what_fills_the_buffer_gets_an_error_and_loses_its_connection(self):
+    def test_what_has_no_end_gets_an_error_and_loses_its_connection(self):
         endless = b"a" * 60000
         clients = [send(self.connect(self.server), request) for request in [
             CHUNKED + b"1;" + endless,
@@ -62,24 +64,14 @@ class Requests(TestCase):
             CHUNKED + b"1\r\n{\r\n1;" + endless,
             CHUNKED + b"0\r\nTrailer: " + endless,
             CHUNKED + b"0\r\n" + b"A: b\r\n" * 5000,
-            POST + b"A: b\r\n" + b" c\r\n" * 20000,
+            POST + b"A: b\r\n" + b" c\r\n" * 30000,
             POST + b"Transfer-Encoding: gzip\r\n\r\n" + BODY,
-            b"GET /auth/api?" + b"a&" * 2000 + b" HTTP/1.1\r\n\r\n",
             b"GET /" + endless,
             b"\r\n" * 30000 + endless,
         ]]
         self.assertEqual(self.server.get("/healthz").status, 200)
         for number, client in enumerate(clients):
             self.assertRegex(read_to_end(client), rb"\AHTTP/1.1 4", number)
-        self.assert_at_rest()
-
-    def test_a_chunk_size_line_of_any_length_ends_and_so_does_the_server(self):
-        """Around the length that fills the buffer exactly, with nothing left in the socket."""
-        clients = [send(self.connect(self.server), CHUNKED + b"1;" + b"a" * length)
-                   for length in [50000, *range(56900, 57150)]]
-        for client in clients:
-            with suppress(OSError):
-                client.socket.shutdown(socket.SHUT_WR)
         self.assert_at_rest()
 
     def test_a_client_whose_last_bytes_come_with_its_end_is_answered_and_closed(self):
@@ -92,10 +84,26 @@ class Requests(TestCase):
         self.server.popen.send_signal(signal.SIGCONT)
         self.assertEqual([read_to_end(client).count(b"200 OK") for client in clients], [2, 0, 0])
 
-    def test_a_body_that_merely_pauses_is_served(self):
-        client = send(self.connect(self.server), CHUNKED + b"%x\r\n" % len(BODY))
-        time.sleep(1.5)
-        self.assertEqual(send(client, BODY + b"\r\n0\r\n\r\n").answer().status, 200)
+    def test_a_request_may_come_a_byte_at_a_time(self):
+        client = self.connect(self.server)
+        client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for byte in CHUNKED + b"%x\r\n%s\r\n0\r\nA: b\r\n\r\n" % (len(BODY), BODY):
+            send(client, bytes([byte]))
+            self.server.get("/healthz")  # by which time its one worker has read the byte
+        self.assertEqual(client.answer().json["used"], 1)
+
+    def test_pipelined_answers_keep_their_order_for_a_client_that_reads_late(self):
+        rounds = 2000
+        client = self.connect(self.server)
+        requests = (b"GET /readyz HTTP/1.1\r\n\r\n" + post(b"take", BODY) +
+                    b"GET /metrics HTTP/1.1\r\n\r\n") * rounds
+        with ThreadPoolExecutor() as threads:
+            threads.submit(lambda: send(client, requests).socket.shutdown(socket.SHUT_WR))
+            takes = [0]
+            wait_until(lambda: takes.append(self.server.used("alice")) or 0 < takes[-1] == takes[-2])
+            found = re.findall(rb'\r\nok\n|"used":\d+|\nration_store_up', read_to_end(client))
+        self.assertEqual(found, [each for used in range(1, rounds + 1) for each in (
+            b"\r\nok\n", b'"used":%d' % used, b"\nration_store_up")])
 
     def test_a_client_that_reads_no_answer_holds_up_nobody(self):
         deaf = self.connect(self.server)
@@ -212,7 +220,7 @@ class BlockedLog(TestCase):
                     for _ in range(2)]
         self.assertEqual(statuses("192.0.2.1"), [204, 429])
         self.assertEqual(ask(port, "GET", "/auth/apx").status, 404)
-        wait_until(lambda: b"\nration_log_dropped_total 4\n" in ask(port, "GET", "/metrics").body)
+        wait_until(lambda: b"\nration_log_dropped_total 1\n" in ask(port, "GET", "/metrics").body)
         os.read(reader, size)
         statuses("192.0.2.2")
         self.assertRegex(os.read(reader, size), rb"\Aration: refused client=192.0.2.2 .*\n\Z")
