@@ -4,7 +4,7 @@ wrk has one thread and 64 connections. For throughput every server has one worke
 reached, and the two contestants take turns of 1 s. Of 21 rounds, each row has the one with the
 median ratio.
 
-Alone: /auth/POLICY on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
+Alone: /auth, under one policy on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
 deploy/nginx.conf in front of empty_gif, with auth_request answered by ration or by a second nginx
 that only returns 204. The server that is compared has the first processor, and wrk the last. nginx
 in front has the last too, with wrk left to the scheduler.
@@ -13,16 +13,24 @@ A whole site: /auth under 100 policies, three of which match, against /auth/POLI
 server with the same headers. On Redis: /auth/POLICY with a redis-server on loopback, which shares
 the two processors, against the file store.
 
+A distant Redis: a relay holds back what is sent to it for 5 ms. With 256 connections, /auth under
+two policies against /auth under one, in 7 rounds.
+
+Waiters: the median time of /auth/POLICY on one connection, beside 4,000 takes that wait for one
+lease, against the same server just before they came, in 5 rounds.
+
 Memory: ten million pipelined takes by 10,000 clients, accepted and refused, through /auth and /v1,
 on two workers, with new connections, a reload and a scrape of /metrics every 2 s.
 """
 
 import os
 import re
+import resource
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import urllib.request
@@ -65,6 +73,20 @@ match = GET /v1/orders/*
 FORWARDED = ["X-Forwarded-Method: GET", "X-Forwarded-Host: api.example.com",
              "X-Forwarded-Uri: /v1/orders/1234?page=2", "X-Forwarded-For: 192.0.2.7",
              "Authorization: Bearer 0123456789abcdef"]
+
+JOINT_POLICIES = """
+[policy joint]
+limits = 2000000000/min
+match = /api/*
+key = header:Authorization
+"""
+
+WAITERS = 4000
+LEASE_POLICY = """
+[policy jobs]
+limits = 1 concurrent lease=1h
+wait = 1h
+"""
 
 PEER = """
 limit_req_zone $binary_remote_addr zone=site:10m rate=10000000r/s;
@@ -114,10 +136,15 @@ def start_ration(stack: ExitStack, workers: int, pinned: list[str],
     return start(stack, port, command, scratch_with(stack, "ration.ini", policies))
 
 
-def start_redis(stack: ExitStack) -> str:
+def start_redis(stack: ExitStack, delay_ms: int = 0) -> str:
     port = free_port()
     settings = f'bind 127.0.0.1\nport {port}\nsave ""\n'
     start(stack, port, ["redis-server", "redis.conf"], scratch_with(stack, "redis.conf", settings))
+    if delay_ms:
+        relay = free_port()
+        command = [sys.executable, "-B", str(Path(__file__).with_name("delay.py")),
+                   str(relay), str(port), str(delay_ms)]
+        port = start(stack, relay, command, scratch_with(stack, "log", "")).port
     return f"redis://127.0.0.1:{port}"
 
 
@@ -141,16 +168,18 @@ def start_gateway(stack: ExitStack, limiter: Server) -> Server:
     return start_nginx(stack, port, site, ON_LAST)
 
 
-def wrk(pinned: list[str], duration: str, *arguments: str) -> str:
-    command = [*pinned, "wrk", "--threads", "1", "--connections", "64", "--duration", duration]
+def wrk(pinned: list[str], duration: str, *arguments: str, connections: int = 64) -> str:
+    command = [*pinned, "wrk", "--threads=1", f"--connections={connections}", "--duration", duration]
     output = subprocess.check_output([*command, *arguments], text=True)
     if "Socket errors" in output:
         raise RuntimeError(f"connections failed:\n{output}")
     return output
 
 
-def requests_per_second(pinned: list[str], headers: Sequence[str], url: str) -> float:
-    output = wrk(pinned, "1s", *(f"--header={header}" for header in headers), url)
+def requests_per_second(pinned: list[str], headers: Sequence[str], url: str,
+                        connections: int = 64) -> float:
+    output = wrk(pinned, "1s", *(f"--header={header}" for header in headers), url,
+                 connections=connections)
     if "Non-2xx" in output:
         raise RuntimeError(f"requests failed:\n{output}")
     return float(output.split("Requests/sec:")[1].split()[0])
@@ -171,8 +200,8 @@ def throughput() -> Table:
         site = start_ration(stack, 1, ON_FIRST, more_policies=SITE_POLICIES)
         on_redis = start_ration(stack, 1, ON_FIRST, start_redis(stack))
         comparisons = [
-            compare("/auth/POLICY on the file store", ration.url("/auth/site"),
-                    "nginx limit_req", peer.url("/limited"), ON_LAST, 0.7),
+            compare("/auth on the file store", ration.url("/auth"),
+                    "nginx limit_req", peer.url("/limited"), ON_LAST, 1, FORWARDED),
             compare("nginx in front", start_gateway(stack, ration).url("/"),
                     "an upstream that does nothing", start_gateway(stack, peer).url("/"), [], 0.85),
             compare("/auth, 100 policies, three matching", site.url("/auth"),
@@ -183,11 +212,66 @@ def throughput() -> Table:
     return comparison_table("The HTTP server, one worker each", comparisons)
 
 
-def takes_so_far(server: Server) -> int:
+def metric(server: Server, pattern: str) -> int:
+    """The sum of the series whose names end like that."""
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(server.url("/metrics")) as answer:
-        counts = re.findall(rb'outcome="(?:accepted|refused)"} (\d+)', answer.read())
-    return sum(map(int, counts))
+        return sum(map(int, re.findall(rf"{pattern} (\d+)", answer.read().decode())))
+
+
+def distant_redis() -> Comparison:
+    with ExitStack() as stack:
+        url = start_ration(stack, 1, [], start_redis(stack, 5), JOINT_POLICIES).url("/auth")
+        two, one = median_round({
+            path: partial(requests_per_second, [],
+                          [f"X-Forwarded-Uri: {path}", "Authorization: Bearer abc"], url, 256)
+            for path in ("/api/orders", "/")}, 7)
+    return Comparison("two policies, 5 ms from Redis", two, "one policy", one, "requests/s",
+                      two / one, 0.7)
+
+
+def median_us(server: Server) -> float:
+    output = wrk([], "1s", "--latency", server.url("/auth/site"), connections=1)
+    (number, unit), = re.findall(r"50%\s+([\d.]+)(us|ms)", output)
+    return float(number) * (1000 if unit == "ms" else 1)
+
+
+def median_us_beside_waiters(server: Server) -> float:
+    body = '{"policy": "jobs", "key": "export"}'
+    request = ("POST /v1/take HTTP/1.1\r\nContent-Type: application/json\r\n"
+               f"Content-Length: {len(body)}\r\n\r\n{body}").encode()
+
+    def wait_for_waiters(at_least: int, at_most: int) -> None:
+        deadline = time.monotonic() + 60
+        while not at_least <= metric(server, "\nration_waiters") <= at_most:
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"there are not {at_least} waiters")
+            time.sleep(0.1)
+    with ExitStack() as stack:
+        for _ in range(WAITERS + 1):  # In the first round, one gets the lease.
+            waiter = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            waiter.sendall(request)
+        wait_for_waiters(WAITERS, WAITERS + 1)
+        median = median_us(server)
+    wait_for_waiters(0, 0)
+    return median
+
+
+def beside_waiters(on_redis: bool) -> Comparison:
+    work = f"/auth beside {WAITERS:,} waiters, on {'Redis' if on_redis else 'the file store'}"
+    with ExitStack() as stack:
+        server = start_ration(stack, 1, [], start_redis(stack) if on_redis else "file:store",
+                              LEASE_POLICY)
+        idle, busy = median_round({"idle": partial(median_us, server),
+                                   work: partial(median_us_beside_waiters, server)}, 5)
+    return Comparison(work, busy, "idle", idle, "µs", busy / idle, 2, at_most=True)
+
+
+def under_strain() -> Table:
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    return comparison_table("The HTTP server on a distant Redis, and with waiters",
+                            [distant_redis(), beside_waiters(False), beside_waiters(True)])
 
 
 def resident_kib(server: Server) -> int:
@@ -203,7 +287,7 @@ def memory() -> Table:
         for _ in range(MEMORY_MAX_RUNS):
             ration.process.send_signal(signal.SIGHUP)
             wrk([], "2s", "--script", str(Path(__file__).with_name("mixed.lua")), ration.url("/"))
-            takes = takes_so_far(ration)
+            takes = metric(ration, 'outcome="(?:accepted|refused)"}')
             if takes >= marks[len(rows)]:
                 rows.append([f"{takes:,}", f"{resident_kib(ration):,} KiB"])
             if len(rows) == len(marks):
@@ -212,4 +296,4 @@ def memory() -> Table:
 
 
 def run() -> list[Table]:
-    return [throughput(), memory()]
+    return [throughput(), under_strain(), memory()]
