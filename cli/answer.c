@@ -45,25 +45,25 @@ static const char *verdict(const ration_result *result)
 }
 
 /* "0 of 5 left under 5/min", or why there are no such figures. Returns `text`, or a constant. */
-static const char *standing(const ration_request *request, const ration_result *result,
+static const char *standing(const ration_member *member, const ration_result *result,
                             char text[ANSWER_SIZE])
 {
-    size_t rule_count = ration_request_rule_count(request);
+    size_t rule_count = member->rule_count;
     if (result->blocked)
         return "blocked";
     if (rule_count == 0)
         return result->denied ? "its tier is denied" : "its tier is unlimited";
     char rule[RATION_TEXT_SIZE] = "";
     if (rule_count > 1)
-        ration_rule_format(ration_request_rule(request, result->binding), rule);
+        ration_rule_format(member->rules[result->binding], rule);
     snprintf(text, ANSWER_SIZE, "%" PRId64 " of %" PRId64 " left%s%s", result->remaining,
              result->limit, *rule ? " under " : "", rule);
     return text;
 }
 
-const char *answer_in_words(const ration_request *request, const ration_result *result,
-                            char text[ANSWER_SIZE])
+const char *answer_in_words(const ration_group *group, char text[ANSWER_SIZE])
 {
+    const ration_result *result = &group->result;
     char waited[RATION_TEXT_SIZE] = "";
     char until[RATION_TEXT_SIZE] = "";
     if (result->waited_us > 0)
@@ -73,26 +73,64 @@ const char *answer_in_words(const ration_request *request, const ration_result *
         duration_in_words(until_us, until);
     const char *event = result->accepted ? ", resets in " : ", retry in ";
     snprintf(text, ANSWER_SIZE, "%s%s%s: %.150s%s%s", verdict(result), *waited ? " after " : "",
-             waited, standing(request, result, (char[ANSWER_SIZE]){0}), *until ? event : "", until);
+             waited, standing(*group->members, result, (char[ANSWER_SIZE]){0}), *until ? event : "", until);
     return text;
 }
 
-void answer_warn_if_degraded(const struct session *session, const ration_result *result)
+void answer_warn_if_degraded(const ration_group *group)
 {
-    if (result->degraded)
-        report_note("degraded: %s", session->error.message);
+    if (group->result.degraded)
+        report_note("degraded: %s", group->error.message);
 }
 
-int answer_print(const struct session *session, const ration_result *result)
+int answer_done(const struct session *session, const char *if_done, const char *if_not)
 {
-    const ration_request *request = &session->request;
-    answer_warn_if_degraded(session, result);
+    return answer(session, json_of_group(session->group, &session->action), "%s",
+                  session->group->done ? if_done : if_not);
+}
+
+int answer_print(const struct session *session)
+{
+    ration_group *group = session->group;
+    answer_warn_if_degraded(group);
     char text[ANSWER_SIZE];
-    STOP_UNLESS_DONE(answer(session, json_of_result(request, result, &session->error), "%s",
-                            answer_in_words(request, result, text)));
-    if (request->receipt != NULL && result->accepted &&
-        session_option(session, OPTION_JSON) == NULL)
-        printf("%s%s\n", session_option(session, OPTION_QUIET) != NULL ? "" : "receipt: ",
-               ration_receipt_format(request->receipt, text));
-    return result->accepted ? EXIT_DONE : EXIT_REFUSED;
+    STOP_UNLESS_DONE(answer(session, json_of_group(group, &session->action), "%s",
+                            answer_in_words(group, text)));
+    const char *receipt = ration_group_receipt(group);
+    if (receipt != NULL && session_option(session, OPTION_JSON) == NULL)
+        printf("%s%s\n", session_option(session, OPTION_QUIET) != NULL ? "" : "receipt: ", receipt);
+    return group->result.accepted ? EXIT_DONE : EXIT_REFUSED;
+}
+
+static bool print_entry(void *context, const ration_block_entry *entry)
+{
+    bool *any = context;
+    int tier_width = entry->tier != NULL ? 13 : 0;
+    if (!*any)
+        printf("%-13s %-16s %-*skey\n", "ends in", "policy", tier_width, tier_width ? "tier" : "");
+    *any = true;
+    char text[RATION_TEXT_SIZE];
+    printf("%-13s %-16s ", duration_in_words(entry->ends_in_us, text),
+           entry->policy == NULL ? "?" : *entry->policy == '\0' ? "-" : ESCAPED(entry->policy));
+    if (entry->tier != NULL)
+        printf("%-*s ", tier_width - 1, ESCAPED(entry->tier));
+    puts(entry->key != NULL ? SHOWN_KEY(entry->key, entry->key_len) : "(no room for its text)");
+    return !ferror(stdout);
+}
+
+int answer_list(struct session *session, bool overrides)
+{
+    if (session_option(session, OPTION_POLICY) != NULL)
+        STOP_UNLESS_DONE(session_name_policy(session));
+    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    if (session_option(session, OPTION_JSON) != NULL) {
+        json_t *json;
+        STOP_UNLESS_DONE(session_status(session, (overrides ? json_ask_overrides : json_ask_blocks)(session->store, session->policy, SIZE_MAX, &json, &session->error)));
+        return report_json(json);
+    }
+    bool any = false;
+    STOP_UNLESS_DONE(session_status(session, (overrides ? ration_list_overrides : ration_list_blocks)(session->store, session->policy, print_entry, &any, &session->error)));
+    if (!any)
+        puts(overrides ? "no key's tier is overridden" : "no key is blocked");
+    return EXIT_DONE;
 }

@@ -17,14 +17,19 @@ const char *duration_in_words(int64_t duration_us, char text[RATION_TEXT_SIZE]);
 #define SHOWN_KEY_SIZE (sizeof "\\xNN" * RATION_MAX_KEY_LEN)
 #define SHOWN_KEY(key, len) ration_escape(key, len, (char[SHOWN_KEY_SIZE]){0}, SHOWN_KEY_SIZE)
 
-/* "refused: 0 of 5 left, retry in 59s". Returns `text`. */
-const char *answer_in_words(const ration_request *request, const ration_result *result,
-                            char text[ANSWER_SIZE]);
+/* Prints whether the group's last action was `done`, in one of two ways, or its JSON. */
+int answer_done(const struct session *session, const char *if_done, const char *if_not);
 
-/* Says so on stderr if a failure policy gave the result. */
-void answer_warn_if_degraded(const struct session *session, const ration_result *result);
+/* Of the group's take or peek: "refused: 0 of 5 left, retry in 59s". Returns `text`. */
+const char *answer_in_words(const ration_group *group, char text[ANSWER_SIZE]);
 
-/* Prints the result of a take or a peek, and returns the exit status that goes with it. */
-int answer_print(const struct session *session, const ration_result *result);
+/* Says so on stderr if a failure policy gave its result. */
+void answer_warn_if_degraded(const ration_group *group);
+
+/* Prints the result of the take or peek, and returns the exit status that goes with it. */
+int answer_print(const struct session *session);
+
+/* Prints the blocks or the overrides of the session's policy, or of all. */
+int answer_list(struct session *session, bool overrides);
 
 #endif

@@ -31,6 +31,8 @@ extern const struct command clear_command;
 extern const struct command block_command;
 extern const struct command unblock_command;
 extern const struct command blocks_command;
+extern const struct command tier_command;
+extern const struct command status_command;
 extern const struct command explain_command;
 extern const struct command replay_command;
 extern const struct command suggest_command;

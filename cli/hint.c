@@ -1,111 +1,64 @@
 #include "hint.h"
 
-#include "key.h"
+#include "request.h"
 
-#include <stdlib.h>
-
-/* What a key that was typed looks like. */
-enum look { LIKE_TEXT, LIKE_A_CLIENT, LIKE_MANY_CLIENTS };
-
-/* Reads ADDRESS or ADDRESS/BITS. An IPv6 network of the policy's prefix is one client. */
-static enum look look_of(const ration_request *given, ration_address *address)
+/* Whether text that is no address has the form of the policy's keys: "global", "path:/a",
+ * "192.0.2.7+path:/a". A policy by address is also the one that programs use for names, and under a
+ * header or a cookie any value is a key. */
+static bool has_form_of_keys(const ration_policy_info *policy, const char *key)
 {
-    const char *text = given->key;
-    size_t len = strcspn(text, "/");
-    if (ration_address_parse(text, len, address, NULL) != RATION_OK)
-        return LIKE_TEXT;
-    if (text[len] == '\0')
-        return LIKE_A_CLIENT;
-    char *end;
-    long bits = strtol(text + len + 1, &end, 10);
-    if (end == text + len + 1 || *end != '\0')
-        return LIKE_TEXT;
-    int client_bits = ration_policy_ipv6_prefix(given->policy);
-    char key[RATION_TEXT_SIZE];
-    ration_address_key(address, client_bits, key);
-    if (strchr(key, ':') == NULL)
-        client_bits = strchr(text, ':') == NULL ? 32 : 128;
-    return bits < client_bits ? LIKE_MANY_CLIENTS : LIKE_A_CLIENT;
+    if (policy->key_part_count > 1)
+        return strchr(key, '+') != NULL || strncmp(key, "digest:", strlen("digest:")) == 0;
+    ration_key_source source = policy->key_parts->source;
+    size_t len = strcspn(policy->key, ":");
+    return source == RATION_KEY_IP || source >= RATION_KEY_QUERY ||
+           (strcspn(key, ":") == len && strncmp(key, policy->key, len) == 0);
 }
 
-/* Whether text that is no address has the form of the policy's keys: "header:abc", "global",
- * "192.0.2.7+path:/a". A policy by address is also the one that programs use for names. */
-static bool has_form_of_keys(const ration_request *given)
-{
-    const char *recipe = ration_policy_key(given->policy);
-    if (strcmp(recipe, "ip") == 0 || strncmp(given->key, "digest:", strlen("digest:")) == 0)
-        return true;
-    if (strchr(recipe, '+') != NULL)
-        return strchr(given->key, '+') != NULL;
-    size_t len = strcspn(recipe, ":");
-    return strcspn(given->key, ":") == len && strncmp(given->key, recipe, len) == 0;
-}
-
-/* Names the key of a request from `address` with `header`, if that is not the given key. */
-static bool hint_at_spelling(const struct session *session, ration_address address,
-                             const ration_header *header)
+/* Compares the key with that of a bare request from the address. */
+static bool hint_at_client(const struct session *session, ration_address address, bool blocks)
 {
     const ration_request *given = &session->request;
-    ration_match *match;
-    if (key_match(session, address, header, &match, NULL) != RATION_OK)
+    const ration_policy_info *policy = ration_policy_describe(given->policy);
+    ration_http_request request = {.target = "/", .peer = address, .flags = RATION_PEER_IS_CLIENT};
+    ration_group *group;
+    if (ration_group_match(NULL, session->config, given->policy, &request, &group, NULL) != RATION_OK)
         return false;
-    const ration_request *made = match->requests;
-    bool exempt = match->count == 0 && header == NULL;
-    bool differs = match->count > 0 && (made->key_len != given->key_len ||
-                                        memcmp(made->key, given->key, made->key_len) != 0);
-    if (exempt)
-        key_note_exempt(given->policy);
-    if (differs)
-        report_note("under policy %s, requests %s have the key \"%s\"%s",
-                    ration_policy_name(given->policy),
-                    header == NULL ? "from that address" : "with that header value",
-                    ESCAPED_BYTES(made->key, made->key_len),
-                    header == NULL ? "; give that, or --client ADDRESS" : "");
-    ration_match_free(match);
-    return exempt || differs;
+    const ration_member *made = group->count > 0 ? *group->members : NULL;
+    bool differs = made != NULL && !(blocks && strchr(given->key, '/') != NULL) &&
+                   (made->key_len != given->key_len || memcmp(made->key, given->key, made->key_len) != 0) &&
+                   (!blocks || policy->key_parts->source == RATION_KEY_IP) && policy->key_part_count == 1;
+    if (made == NULL)
+        report_note("policy %s exempts this client, so its requests never reach this key", policy->name);
+    else if (differs)
+        report_note("under policy %s, requests from that address have the key \"%s\"; give that, or --client ADDRESS",
+                    policy->name, ESCAPED_BYTES(made->key, made->key_len));
+    ration_group_free(group);
+    return made == NULL || differs;
 }
 
 bool hint_at_key(const struct session *session)
 {
     const ration_request *given = &session->request;
-    const ration_policy *policy = given->policy;
-    if (policy == NULL || key_operand_count(session) == 0)
+    if (given->policy == NULL)
         return false;
-    ration_address address;
-    enum look look = look_of(given, &address);
-    if (look == LIKE_MANY_CLIENTS) {
-        report_note("under policy %s, no request has a whole network like that as its key; to "
-                    "refuse one, list it in the policy's tiers file with a tier that is deny",
-                    ration_policy_name(policy));
+    const ration_policy_info *policy = ration_policy_describe(given->policy);
+    bool blocks = session->action.operation >= RATION_BLOCK;
+    ration_address address = session->client;
+    bool is_address = given->client != NULL || ration_address_parse(given->key, strcspn(given->key, "/"), &address, NULL) == RATION_OK;
+    if (is_address && hint_at_client(session, address, blocks))
         return true;
-    }
-    if (look == LIKE_A_CLIENT && key_comes_from_address(policy))
-        return hint_at_spelling(session, address, NULL);
-    if (look == LIKE_TEXT && has_form_of_keys(given))
+    if ((is_address && blocks) || given->client != NULL || has_form_of_keys(policy, given->key))
         return false;
-    const char *name = ration_policy_key_header(policy);
-    if (name != NULL && key_comes_from_address(policy)) {
-        ration_header header = {name, strlen(name), given->key, given->key_len};
-        return hint_at_spelling(session, (ration_address){0}, &header);
-    }
-    report_note(
-        "policy %s has key = %s, so no HTTP request has that key; ration explain shows a request's",
-        ration_policy_name(policy), ration_policy_key(policy));
+    report_note("policy %s has key = %s, so no HTTP request has that key; ration explain shows a request's",
+                policy->name, policy->key);
     return true;
 }
 
 void hint_at_block(const struct session *session)
 {
     const ration_policy *policy = session->request.policy;
-    const char *recipe = ration_policy_key(policy);
-    if (hint_at_key(session))
-        return;
-    if (ration_policy_is_shadow(policy))
+    if (policy != NULL && !hint_at_key(session) && ration_policy_describe(policy)->shadow)
         report_note("policy %s is a shadow, so it reports the block and refuses nobody",
-                    ration_policy_name(policy));
-    else if (strcmp(recipe, "ip") != 0 &&
-             look_of(&session->request, &(ration_address){0}) == LIKE_A_CLIENT)
-        report_note("policy %s has key = %s, so this client's requests that carry one still pass; "
-                    "block it under a policy with key = ip, or give it a tier that is deny",
-                    ration_policy_name(policy), recipe);
+                    ration_policy_describe(policy)->name);
 }

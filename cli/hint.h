@@ -1,15 +1,13 @@
-/* Lines on stderr for an operator whose key is not the one that the server counts. They are not
- * errors, since a program may take any key under any policy. */
+/* A key is used as it is typed, which may not be as HTTP requests have it. These say so on stderr. */
 #ifndef CLI_HINT_H
 #define CLI_HINT_H
 
 #include "session.h"
 
-/* Says so if no HTTP request has the key as it was typed, and names the likely one. Returns whether
- * it said anything. */
+/* True if it had anything to say about the session's request. */
 bool hint_at_key(const struct session *session);
 
-/* The same, or else says which requests get past a block of the key. */
+/* The same, and why a block of that key may let requests through. */
 void hint_at_block(const struct session *session);
 
 #endif

@@ -12,7 +12,7 @@ static const struct command *const commands[] = {
     &release_command,   &extend_command,
     &run_command,       &clear_command,
     &block_command,     &unblock_command,
-    &blocks_command,    &explain_command,
+    &blocks_command, &tier_command, &status_command, &explain_command,
     &replay_command,    &suggest_command,
     &check_command,     &serve_command,
     &top_command,       &stats_command,

@@ -25,6 +25,8 @@ static const struct {
     [OPTION_WANT_RECEIPT] = {"--receipt", NULL, "also print a receipt, for give-back or settle"},
     [OPTION_RECEIPT] = {"--receipt", "TEXT", "the receipt that the take printed"},
     [OPTION_ALL] = {"--all", NULL, "every key of the policy"},
+    [OPTION_FOR] = {"--for", "DURATION", "how long the key stays in that tier"},
+    [OPTION_END] = {"--end", NULL, "end the key's override now"},
     [OPTION_CLIENT] = {"--client", "ADDRESS", "the client's IP address"},
     [OPTION_HEADER] = {"--header", "'NAME: VALUE'", "a header of the request; repeatable"},
     [OPTION_KEYS] = {"--keys", "N", "how many keys it is to hold"},

@@ -46,13 +46,12 @@ struct notes {
 
 static void extend(struct session *session, struct notes *notes)
 {
-    bool held;
-    bool failing = ration_request_extend(session->store, &session->request, &held,
-                                         &session->error) != RATION_OK;
+    ration_group *group = session->group;
+    bool failing = ration_group_run(group, &(ration_action){.operation = RATION_EXTEND}) != RATION_OK;
     if (failing && !notes->failing)
-        report_note("cannot extend the lease, and will try again: %s", session->error.message);
+        report_note("cannot extend the lease, and will try again: %s", group->error.message);
     notes->failing = failing;
-    if (failing || held || notes->lost)
+    if (failing || group->done || notes->lost)
         return;
     report_note("the lease was lost; the command runs on, but no longer counts against the limit");
     notes->lost = true;
@@ -69,7 +68,7 @@ static bool is_for_passing_on(siginfo_t signal)
 /* Returns the child's wait status. */
 static int stay_beside(struct session *session, const struct signals *signals, pid_t child)
 {
-    int64_t interval_us = ration_request_lease_us(&session->request) / EXTENSIONS_PER_LEASE;
+    int64_t interval_us = session->group->lease_us / EXTENSIONS_PER_LEASE;
     int64_t extend_at_us = signals_now_us() + interval_us;
     struct notes notes = {0};
     int status;
@@ -93,10 +92,8 @@ int program_run_under_lease(struct session *session, struct signals *signals, ch
     /* A note to a stderr that nobody reads any more must not end the program. */
     signal(SIGPIPE, SIG_IGN);
     int status = child > 0 ? stay_beside(session, signals, child) : 0;
-    if (ration_request_release(session->store, &session->request, NULL, &session->error) !=
-        RATION_OK)
-        report_note("cannot release the lease, which will end by itself: %s",
-                    session->error.message);
+    if (ration_group_run(session->group, &(ration_action){.operation = RATION_FINISH}) != RATION_OK)
+        report_note("cannot release the lease, which will end by itself: %s", session->group->error.message);
     session_end(session);
     if (child < 0)
         return refuse_program(*words, cause);

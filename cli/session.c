@@ -30,19 +30,15 @@ int session_load_policy(struct session *session)
         return report_bad_input("--policy needs --config FILE, the file that defines it");
     const ration_policy **policy = &session->policy;
     ration_status status = ration_config_policy(session->config, name, policy, &session->error);
-    session->base_policy = *policy;
     if (status == RATION_OK && tier != NULL)
         status = ration_policy_tier(*policy, tier, policy, &session->error);
     return session_status(session, status);
 }
 
-int session_require_policy(struct session *session)
+int session_load_any_policy(struct session *session)
 {
-    STOP_UNLESS_DONE(session_load_policy(session));
-    if (session->policy == NULL)
-        return report_bad_input("%s needs a policy: add --config FILE --policy NAME",
-                                session->name);
-    return EXIT_DONE;
+    return session_option(session, OPTION_POLICY) != NULL ? session_load_policy(session)
+                                                          : session_load_config(session);
 }
 
 int session_name_policy(struct session *session)
@@ -105,8 +101,8 @@ int session_open_own_store(struct session *session, enum if_missing if_missing)
 
 void session_end(struct session *session)
 {
+    ration_group_free(session->group);
     ration_close(session->store);
-    ration_match_free(session->match);
     ration_config_free(session->config);
     *session = (struct session){.name = session->name, .options = session->options};
 }

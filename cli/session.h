@@ -1,4 +1,4 @@
-/* What one run of the command works with: its options, policy file, request and store. */
+/* What one run of the command works with: its options, policy file, request, action and store. */
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
@@ -10,15 +10,16 @@ struct session {
     const char *name; /* of the subcommand */
     struct options options;
     ration_config *config;
-    const ration_policy *base_policy; /* what --policy names */
-    const ration_policy *policy;      /* the same, or its tier */
-    ration_match *match;              /* of an HTTP request to the policies */
+    const ration_policy *policy; /* what --policy names, or the tier that --tier does */
     struct rules rules;
     ration_request request;
+    ration_address client;
     char client_key[RATION_TEXT_SIZE];
-    int64_t costs[RATION_MAX_LIMITS];
-    ration_result each[RATION_MAX_LIMITS];
-    ration_receipt receipt;
+    ration_header headers[MAX_REPEATS];
+    char units[MAX_REPEATS][RATION_UNIT_SIZE + 1]; /* one too long stays unknown when it is cut */
+    ration_cost costs[MAX_REPEATS];
+    ration_action action;
+    ration_group *group;
     ration_store *store;
     ration_error error;
 };
@@ -33,8 +34,8 @@ int session_load_config(struct session *session);
 /* The same, with what --policy and --tier name. Each of --config and --policy needs the other. */
 int session_load_policy(struct session *session);
 
-/* The same for a command that cannot do without a policy. */
-int session_require_policy(struct session *session);
+/* The same for a command to which --config without --policy means every policy. */
+int session_load_any_policy(struct session *session);
 
 /* session_load_policy() for a command that only has to find a policy's keys in the store. Its name
  * is enough for that, so without --config an otherwise meaningless policy of that name is made. */

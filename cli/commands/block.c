@@ -1,7 +1,7 @@
 #include "answer.h"
 #include "command.h"
 #include "hint.h"
-#include "key.h"
+#include "request.h"
 #include "json/json.h"
 
 #include <stdio.h>
@@ -27,8 +27,7 @@ static int block(struct session *session)
     const ration_request *request = &session->request;
     int64_t duration_us;
     STOP_UNLESS_DONE(read_duration(session, &duration_us));
-    STOP_UNLESS_DONE(session_require_policy(session));
-    STOP_UNLESS_DONE(key_read(session));
+    STOP_UNLESS_DONE(request_read_blocked(session));
     STOP_UNLESS_DONE(session_open_store(session, CREATE_IT));
     int64_t ends_in_us;
     STOP_UNLESS_DONE(session_status(
@@ -44,12 +43,14 @@ static int block(struct session *session)
 const struct command block_command = {
     .name = "block",
     .operands = "KEY DURATION",
-    .summary = "refuse a key's takes under a policy for a time",
-    .help = "Needs --config and --policy. A longer block stays as it is, and waiters wait a block\n"
-            "out. The key's text is kept in the store, so that ration blocks can list it.\n"
+    .summary = "refuse a key, an address or a network for a time",
+    .help = "A key needs --config and --policy. An address or a network is refused whatever key its\n"
+            "requests have: under every policy, unless --policy names one. A longer block stays as\n"
+            "it is, and waiters wait a block out.\n"
             "\n"
+            "  ration block 203.0.113.0/24 1h --config shop.ini\n"
             "  ration block mallory 1h --config shop.ini --policy login\n"
-            "  ration block --client 192.0.2.7 1d --config shop.ini --policy site\n",
+            "  ration block --client 2001:db8:9::5 1d --config shop.ini --policy site\n",
     .options = POLICY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_CLIENT),
     .run = block,
 };

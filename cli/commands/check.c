@@ -7,9 +7,9 @@
 static json_t *json_of_check(const ration_config *config, const char *text)
 {
     json_t *names = json_array();
-    const ration_policy *policy;
-    for (size_t i = 0; (policy = ration_config_policy_at(config, i)) != NULL; i++)
-        names = json_with_item(names, json_string(ration_policy_name(policy)));
+    const ration_config_info *info = ration_config_describe(config);
+    for (size_t i = 0; i < info->policy_count; i++)
+        names = json_with_item(names, json_string(ration_policy_describe(info->policies[i])->name));
     return json_pack("{s:o, s:s}", "policies", names, "understood", text);
 }
 

@@ -23,18 +23,12 @@ static int clear_policy(struct session *session)
 
 static int clear_key(struct session *session)
 {
-    STOP_UNLESS_DONE(request_read(session, session->options.operand_count, false));
+    STOP_UNLESS_DONE(request_read(session, RATION_CLEAR, session->options.operand_count, false));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
-    bool found;
-    STOP_UNLESS_DONE(
-        session_status(session, ration_request_forget(session->store, &session->request, &found,
-                                                      &session->error)));
-    if (found)
-        return answer(session, json_of_forget(true), "cleared");
-    hint_at_key(session);
-    return answer(session, json_of_forget(false), "nothing to clear%s",
-                  session->policy == NULL ? "; for a policy's count, add --config and --policy"
-                                          : "");
+    STOP_UNLESS_DONE(request_run(session));
+    if (!session->group->done)
+        hint_at_key(session);
+    return answer_done(session, "cleared", session->policy == NULL ? "nothing to clear; for a policy's count, add --config and --policy" : "nothing to clear");
 }
 
 static int clear(struct session *session)

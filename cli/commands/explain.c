@@ -1,86 +1,57 @@
 #include "answer.h"
 #include "command.h"
-#include "key.h"
+#include "request.h"
 #include "json/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
-
-/* 192.0.2.1, which is kept for examples, so that a file is unlikely to exempt or trust it. */
-static const ration_address usual_client = {{[10] = 0xff, 0xff, 192, 0, 2, 1}};
-
-static int read_header(const char *text, ration_header *header)
-{
-    size_t name_len = strcspn(text, ": \t");
-    /* The value is not quoted, since it may be a secret. */
-    if (name_len == 0 || text[name_len] != ':')
-        return report_bad_input("--header needs a name, a colon and a value: 'X-Api-Key: abc'");
-    const char *value = text + name_len + 1;
-    value += strspn(value, " \t");
-    *header = (ration_header){text, name_len, value, strlen(value)};
-    return EXIT_DONE;
-}
 
 /* A URL as people type it may have a host but no scheme. */
-static int match_url(struct session *session, ration_http_request *request, const char *url)
+static int match_request(struct session *session, const char *method, const char *url)
 {
+    ration_http_request request;
+    STOP_UNLESS_DONE(request_read_http(session, &request));
     const char *scheme_end = url + strcspn(url, ":/");
     bool complete = *url == '/' || strncmp(scheme_end, "://", 3) == 0;
     char *target;
     if (asprintf(&target, "%s%s", complete ? "" : "http://", url) < 0)
         return report_no_memory();
-    request->target = target;
-    ration_status status = ration_config_match(session->config, session->policy, request,
-                                               &session->match, &session->error);
+    request.method = method;
+    request.target = target;
+    ration_status status = ration_group_match(NULL, session->config, session->policy, &request,
+                                              &session->group, &session->error);
     free(target);
     return session_status(session, status);
 }
 
-static int match_request(struct session *session)
+static void print_member(const ration_member *member)
 {
-    const struct options *options = &session->options;
-    ration_header headers[MAX_REPEATS];
-    ration_http_request request = {.method = options->operands[0],
-                                   .peer = usual_client,
-                                   .headers = headers,
-                                   .header_count = options->repeat_count};
-    for (size_t i = 0; i < options->repeat_count; i++) {
-        STOP_UNLESS_DONE(read_header(options->repeats[i], &headers[i]));
-        if (strncasecmp(options->repeats[i], "Host:", strlen("Host:")) == 0)
-            request.host = headers[i].value;
-    }
-    STOP_UNLESS_DONE(key_read_client(session, &request.peer));
-    return match_url(session, &request, options->operands[1]);
-}
-
-static void print_matched(const ration_request *request)
-{
-    const ration_policy *policy = request->policy;
-    printf("policy %s%s\n", ration_policy_name(policy),
-           ration_policy_is_shadow(policy) ? " (a shadow, which only reports)" : "");
-    printf("  key     %s\n", SHOWN_KEY(request->key, request->key_len));
-    if (ration_policy_tier_name(policy) != NULL)
-        printf("  tier    %s\n", ration_policy_tier_name(policy));
+    const ration_policy_info *policy = ration_policy_describe(member->policy);
+    printf("policy %s%s\n", policy->name, policy->shadow ? " (a shadow, which only reports)" : "");
+    printf("  key     %s\n", SHOWN_KEY(member->key, member->key_len));
+    if (policy->tier != NULL)
+        printf("  tier    %s\n", policy->tier);
     fputs("  limits  ", stdout);
-    size_t count = ration_request_rule_count(request);
     char rule[RATION_TEXT_SIZE];
-    for (size_t i = 0; i < count; i++)
-        printf("%s%s", i > 0 ? ", " : "",
-               ration_rule_format(ration_request_rule(request, i), rule));
-    puts(count > 0 ? "" : ration_policy_denies(policy) ? "deny" : "unlimited");
+    for (size_t i = 0; i < member->rule_count; i++)
+        printf("%s%s", i > 0 ? ", " : "", ration_rule_format(member->rules[i], rule));
+    puts(member->rule_count > 0 ? "" : policy->denies ? "deny" : "unlimited");
+    if (policy->refund != NULL)
+        printf("  refund  %s\n", policy->refund);
+    if (policy->count != NULL)
+        printf("  count   %s\n", policy->count);
 }
 
-static void print_match(const ration_match *match)
+static void print_group(const ration_group *group)
 {
     char client[RATION_TEXT_SIZE];
-    ration_address_key(&match->client, 128, client);
+    ration_address_key(group->client, 128, client);
     printf("client %s\n", client);
-    for (size_t i = 0; i < match->count; i++)
-        print_matched(&match->requests[i]);
-    for (size_t i = 0; i < match->exempt_count; i++)
-        printf("policy %s exempts this client\n", ration_policy_name(match->exempt[i]));
-    if (match->count + match->exempt_count == 0)
+    for (size_t i = 0; i < group->count; i++)
+        print_member(group->members[i]);
+    for (size_t i = 0; i < group->exempt_count; i++)
+        printf("policy %s exempts this client\n", ration_policy_describe(group->exempt[i])->name);
+    if (group->count + group->exempt_count == 0)
         puts("no policy matches, so the request passes");
 }
 
@@ -91,12 +62,11 @@ static int explain(struct session *session)
         *operands[1] == '\0' || session_option(session, OPTION_CONFIG) == NULL)
         return report_bad_input("explain needs a policy file, a method and a URL: ration explain "
                                 "--config FILE GET /path");
-    STOP_UNLESS_DONE(session_option(session, OPTION_POLICY) != NULL ? session_load_policy(session)
-                                                                    : session_load_config(session));
-    STOP_UNLESS_DONE(match_request(session));
+    STOP_UNLESS_DONE(session_load_any_policy(session));
+    STOP_UNLESS_DONE(match_request(session, operands[0], operands[1]));
     if (session_option(session, OPTION_JSON) != NULL)
-        return report_json(json_of_match(session->match));
-    print_match(session->match);
+        return report_json(json_of_explanation(session->group));
+    print_group(session->group);
     return EXIT_DONE;
 }
 

@@ -1,18 +1,12 @@
 #include "answer.h"
 #include "command.h"
 #include "request.h"
-#include "json/json.h"
 
 static int extend(struct session *session)
 {
-    STOP_UNLESS_DONE(request_read_with_receipt(session));
-    STOP_UNLESS_DONE(session_open_own_store(session, TAKE_IT_FOR_EMPTY));
-    bool held;
-    STOP_UNLESS_DONE(session_status(
-        session, ration_request_extend(session->store, &session->request, &held, &session->error)));
-    STOP_UNLESS_DONE(answer(session, json_of_extend(held), "%s",
-                            held ? "extended" : "lost: the lease has ended already"));
-    return held ? EXIT_DONE : EXIT_REFUSED;
+    STOP_UNLESS_DONE(request_amend(session, RATION_EXTEND));
+    STOP_UNLESS_DONE(answer_done(session, "extended", "lost: the lease has ended already"));
+    return session->group->done ? EXIT_DONE : EXIT_REFUSED;
 }
 
 const struct command extend_command = {

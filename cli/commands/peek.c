@@ -5,17 +5,13 @@
 
 static int peek(struct session *session)
 {
-    STOP_UNLESS_DONE(request_read(session, session->options.operand_count, true));
-    STOP_UNLESS_DONE(request_read_costs(session, TO_PEEK));
+    STOP_UNLESS_DONE(request_read(session, RATION_PEEK, session->options.operand_count, true));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
-    session->request.wait_us = 0;
-    ration_result result;
-    STOP_UNLESS_DONE(session_status(
-        session, ration_request_peek(session->store, &session->request, &result, &session->error)));
+    STOP_UNLESS_DONE(request_run(session));
     /* A key that has a count is in use, however it looks. */
-    if (result.used == 0 && !result.degraded)
+    if (session->group->result.used == 0 && !session->group->result.degraded)
         hint_at_key(session);
-    return answer_print(session, &result);
+    return answer_print(session);
 }
 
 const struct command peek_command = {

@@ -1,19 +1,11 @@
 #include "answer.h"
 #include "command.h"
 #include "request.h"
-#include "json/json.h"
 
 static int release(struct session *session)
 {
-    STOP_UNLESS_DONE(request_read_with_receipt(session));
-    STOP_UNLESS_DONE(session_open_own_store(session, TAKE_IT_FOR_EMPTY));
-    bool released;
-    STOP_UNLESS_DONE(
-        session_status(session, ration_request_release(session->store, &session->request, &released,
-                                                       &session->error)));
-    return answer(session, json_of_release(released), "%s",
-                  released ? "released"
-                           : "nothing to release: the lease has ended, or is another key's");
+    STOP_UNLESS_DONE(request_amend(session, RATION_RELEASE));
+    return answer_done(session, "released", "nothing to release: the lease has ended, or is another key's");
 }
 
 const struct command release_command = {

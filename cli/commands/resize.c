@@ -2,8 +2,6 @@
 #include "command.h"
 #include "json/json.h"
 
-#include <inttypes.h>
-
 static int read_sizes(struct session *session, int64_t *keys, uint64_t *log_space)
 {
     const char *size = session_option(session, OPTION_LOG_SPACE);
@@ -24,20 +22,21 @@ static int resize(struct session *session)
     ration_store *store = session->store;
     STOP_UNLESS_DONE(
         session_status(session, ration_resize(store, (uint64_t)keys, log_space, &session->error)));
-    ration_stats stats;
-    STOP_UNLESS_DONE(session_status(session, ration_measure(store, &stats, &session->error)));
-    json_t *json = json_of_stats(store, &stats, NULL, NULL);
-    if (stats.capacity == 0)
-        return answer(session, json, "%s grows by itself", ration_store_name(store));
-    return answer(session, json,
-                  "%s has room for %" PRIu64 " keys and %" PRIu64 " bytes of log space",
-                  ration_store_name(store), stats.capacity, stats.log_space);
+    json_t *json;
+    STOP_UNLESS_DONE(session_status(session, json_ask_stats(store, NULL, &json, &session->error)));
+    const char *name = ration_store_describe(store)->name;
+    json_int_t capacity = json_integer_value(json_object_get(json, "capacity"));
+    if (capacity == 0)
+        return answer(session, json, "%s grows by itself", name);
+    return answer(session, json, "%s has room for %lld keys and %lld bytes of log space", name,
+                  capacity, json_integer_value(json_object_get(json, "log_space")));
 }
 
 const struct command resize_command = {
     .name = "resize",
     .summary = "enlarge a file store while it is in use",
-    .help = "Every process goes on, and no count is lost. A store is never made smaller.\n"
+    .help = "A store grows by itself up to its ceiling; this also goes past that. Every process\n"
+            "goes on, and no count is lost. A store is never made smaller.\n"
             "\n"
             "  ration resize --keys 2000000\n"
             "  ration resize --config shop.ini --log-space 256M\n",

@@ -2,7 +2,6 @@
 #include "command.h"
 #include "program.h"
 #include "request.h"
-#include "turn.h"
 
 /* Where the program's words start: after the "--" that follows the key. A key that starts with a
  * dash needs a "--" of its own before it. */
@@ -19,21 +18,13 @@ static int find_program(const struct options *options, size_t *own_count, char *
     return EXIT_DONE;
 }
 
-static int take_turn(struct session *session, const struct signals *signals)
+/* A shadow policy or a failure policy can accept without giving a lease. */
+static bool holds_lease(ration_group *group)
 {
-    ration_request *request = &session->request;
-    if (request->wait_us == 0 && session_option(session, OPTION_WAIT) == NULL)
-        request->wait_us = RATION_MAX_DURATION;
-    if (ration_request_lease_us(request) != 0)
-        request->receipt = &session->receipt;
-    ration_result result;
-    STOP_UNLESS_DONE(turn_take(session, signals, &result));
-    answer_warn_if_degraded(session, &result);
-    char text[ANSWER_SIZE];
-    if ((!result.accepted || result.shadow_refused) &&
-        session_option(session, OPTION_QUIET) == NULL)
-        report_note("%s", answer_in_words(request, &result, text));
-    return result.accepted ? EXIT_DONE : EXIT_REFUSED;
+    ration_receipt receipt;
+    return group->lease_us != 0 &&
+           ration_receipt_parse(ration_group_receipt(group), &receipt, NULL) == RATION_OK &&
+           memcmp(&receipt, &(ration_receipt){0}, sizeof receipt) != 0;
 }
 
 static int run(struct session *session)
@@ -41,14 +32,20 @@ static int run(struct session *session)
     size_t own_count;
     char **program;
     STOP_UNLESS_DONE(find_program(&session->options, &own_count, &program));
-    STOP_UNLESS_DONE(request_read(session, own_count, true));
-    STOP_UNLESS_DONE(request_read_costs(session, TO_COUNT));
-    STOP_UNLESS_DONE(session_open_own_store(session, CREATE_IT));
+    STOP_UNLESS_DONE(request_read(session, RATION_TAKE, own_count, true));
+    if (session->request.wait_us == 0)
+        session->request.wait_us = RATION_MAX_DURATION;
     struct signals signals;
     signals_hold(&signals);
-    STOP_UNLESS_DONE(take_turn(session, &signals));
-    /* A shadow policy or a failure policy can accept without giving a lease. */
-    if (memcmp(&session->receipt, &(ration_receipt){0}, sizeof session->receipt) != 0)
+    STOP_UNLESS_DONE(request_take(session, &signals));
+    const ration_result *result = &session->group->result;
+    answer_warn_if_degraded(session->group);
+    char text[ANSWER_SIZE];
+    if ((!result->accepted || result->shadow_refused) && session_option(session, OPTION_QUIET) == NULL)
+        report_note("%s", answer_in_words(session->group, text));
+    if (!result->accepted)
+        return EXIT_REFUSED;
+    if (holds_lease(session->group))
         return program_run_under_lease(session, &signals, program);
     session_end(session);
     signals_let_go(&signals);

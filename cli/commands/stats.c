@@ -1,93 +1,50 @@
 #include "command.h"
 #include "json/json.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-/* The file's policies, with how many live keys each has. */
-struct census {
-    size_t count;
-    const ration_policy **policies;
-    uint64_t *live_keys;
-};
-
-static size_t policy_count(const ration_config *config)
+static json_int_t figure(const json_t *json, const char *name)
 {
-    size_t count = 0;
-    while (config != NULL && ration_config_policy_at(config, count) != NULL)
-        count++;
-    return count;
+    return json_integer_value(json_object_get(json, name));
 }
 
-static int take_census(struct session *session, struct census *census)
+static void print_words(const json_t *stats)
 {
-    if (census->count == 0)
-        return EXIT_DONE;
-    census->policies = (const ration_policy **)calloc(census->count, sizeof(ration_policy *));
-    census->live_keys = calloc(census->count, sizeof *census->live_keys);
-    if (census->policies == NULL || census->live_keys == NULL)
-        return report_no_memory();
-    for (size_t i = 0; i < census->count; i++)
-        census->policies[i] = ration_config_policy_at(session->config, i);
-    return session_status(session,
-                          ration_count_keys(session->store, census->policies, census->count,
-                                            census->live_keys, &session->error));
-}
-
-static void print_share(const char *label, uint64_t used, uint64_t room, const char *unit)
-{
-    printf("%-11s%" PRIu64, label, used);
-    if (room > 0)
-        printf(" of %" PRIu64 "%s (%.1f%%)\n", room, unit, 100.0 * (double)used / (double)room);
-    else
-        printf("%s\n", unit);
-}
-
-/* `measured` is NULL for Redis. */
-static int print_stats(const struct session *session, const ration_stats *measured,
-                       const struct census *census)
-{
-    if (session_option(session, OPTION_JSON) != NULL)
-        return report_json(
-            json_of_stats(session->store, measured, session->config, census->live_keys));
-    printf("%-11s%s\n", "store", ration_store_name(session->store));
-    if (measured != NULL) {
-        print_share("live keys", measured->live_keys, measured->capacity, "");
-        print_share("log space", measured->log_space_used, measured->log_space, " bytes");
-        print_share("size", measured->size, 0, " bytes");
-        if (measured->format != 0)
-            print_share("format", measured->format, 0, "");
+    printf("%-11s%s\n", "store", json_string_value(json_object_get(stats, "store")));
+    if (json_object_get(stats, "size") != NULL) {
+        printf("%-11s%lld\n", "live keys", figure(stats, "live_keys"));
+        printf("%-11s%lld bytes\n", "log space", figure(stats, "log_space_used"));
+        printf("%-11s%lld bytes, %.1f%% of the ceiling of %lld\n", "size", figure(stats, "size"),
+               100.0 * (double)figure(stats, "size") / (double)figure(stats, "max_size"),
+               figure(stats, "max_size"));
     }
-    if (census->count > 0)
+    if (figure(stats, "format") != 0)
+        printf("%-11s%lld\n", "format", figure(stats, "format"));
+    const json_t *policies = json_object_get(stats, "policies");
+    if (json_array_size(policies) > 0)
         printf("\n%9s  policy\n", "live keys");
-    for (size_t i = 0; i < census->count; i++)
-        printf("%9" PRIu64 "  %s\n", census->live_keys[i], ration_policy_name(census->policies[i]));
-    if (census->count > 0 && measured != NULL && measured->unattributed_keys > 0)
-        printf("%9" PRIu64 "  (from format 1, and not known until they are next used)\n",
-               measured->unattributed_keys);
-    return EXIT_DONE;
+    for (size_t i = 0; i < json_array_size(policies); i++) {
+        const json_t *row = json_array_get(policies, i);
+        printf("%9lld  %s\n", figure(row, "live_keys"), json_string_value(json_object_get(row, "policy")));
+    }
+    if (json_array_size(policies) > 0 && figure(stats, "unattributed_keys") > 0)
+        printf("%9lld  (from format 1, and not known until they are next used)\n",
+               figure(stats, "unattributed_keys"));
 }
 
 static int stats(struct session *session)
 {
     STOP_UNLESS_DONE(session_open_store(session, FAIL_WITHOUT_IT));
-    struct census census = {.count = policy_count(session->config)};
-    ration_stats measured;
-    ration_status measuring = ration_measure(session->store, &measured, &session->error);
-    bool is_local = measuring != RATION_INVALID;
-    if (!is_local && census.count == 0)
-        return report_bad_input(
-            "%s; with --config FILE, stats counts each policy's keys on Redis too",
-            session->error.message);
-    if (is_local)
-        STOP_UNLESS_DONE(session_status(session, measuring));
-    int status = take_census(session, &census);
-    if (status == EXIT_DONE)
-        status = print_stats(session, is_local ? &measured : NULL, &census);
-    free((void *)census.policies);
-    free(census.live_keys);
-    return status;
+    json_t *json;
+    ration_status status = json_ask_stats(session->store, session->config, &json, &session->error);
+    if (status == RATION_INVALID && session->config == NULL)
+        return report_bad_input("%s; with --config FILE, stats counts each policy's keys on Redis too", session->error.message);
+    STOP_UNLESS_DONE(session_status(session, status));
+    if (session_option(session, OPTION_JSON) != NULL)
+        return report_json(json);
+    print_words(json);
+    json_decref(json);
+    return EXIT_DONE;
 }
 
 const struct command stats_command = {

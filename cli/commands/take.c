@@ -1,39 +1,19 @@
 #include "answer.h"
 #include "command.h"
 #include "request.h"
-#include "turn.h"
 
-/* Signals are held only if there may be a booking to give back, since they then wait for the store.
- */
-static int take_or_wait(struct session *session, ration_result *result)
-{
-    if (session->request.wait_us == 0)
-        return session_status(session, ration_request_take(session->store, &session->request,
-                                                           result, &session->error));
-    struct signals signals;
-    signals_hold(&signals);
-    int status = turn_take(session, &signals, result);
-    signals_let_go(&signals);
-    return status;
-}
-
+/* Signals are held only if there may be a booking to give back, since they then wait for the store. */
 static int take(struct session *session)
 {
-    ration_request *request = &session->request;
-    STOP_UNLESS_DONE(request_read(session, session->options.operand_count, true));
-    STOP_UNLESS_DONE(request_read_costs(session, TO_COUNT));
-    if (session_option(session, OPTION_FORCE) != NULL) {
-        if (session_option(session, OPTION_WAIT) != NULL)
-            return report_bad_input("a forced take never waits; leave out --wait");
-        request->flags = RATION_FORCE;
-        request->wait_us = 0;
-    }
-    if (session_option(session, OPTION_WANT_RECEIPT) != NULL || request_needs_receipt(session))
-        request->receipt = &session->receipt;
-    STOP_UNLESS_DONE(session_open_own_store(session, CREATE_IT));
-    ration_result result;
-    STOP_UNLESS_DONE(take_or_wait(session, &result));
-    return answer_print(session, &result);
+    STOP_UNLESS_DONE(request_read(session, RATION_TAKE, session->options.operand_count, true));
+    struct signals signals;
+    bool may_wait = session->action.wait_us != 0 || session->request.wait_us != 0;
+    if (may_wait)
+        signals_hold(&signals);
+    int status = request_take(session, &signals);
+    if (may_wait)
+        signals_let_go(&signals);
+    return status == EXIT_DONE ? answer_print(session) : status;
 }
 
 const struct command take_command = {

@@ -1,7 +1,7 @@
 #include "answer.h"
 #include "command.h"
 #include "hint.h"
-#include "key.h"
+#include "request.h"
 #include "json/json.h"
 
 static int unblock(struct session *session)
@@ -9,24 +9,26 @@ static int unblock(struct session *session)
     const ration_request *request = &session->request;
     if (session->options.operand_count != key_operand_count(session))
         return report_bad_input("unblock needs one key, or --client ADDRESS");
-    STOP_UNLESS_DONE(session_require_policy(session));
-    STOP_UNLESS_DONE(key_read(session));
+    STOP_UNLESS_DONE(request_read_blocked(session));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     bool was_blocked;
     STOP_UNLESS_DONE(
         session_status(session, ration_unblock(session->store, request->policy, request->key,
                                                request->key_len, &was_blocked, &session->error)));
-    hint_at_key(session);
+    if (!was_blocked)
+        hint_at_key(session);
     return answer(session, json_of_unblock(was_blocked), "%s",
-                  was_blocked ? "unblocked" : "not blocked");
+                  was_blocked ? "unblocked" : "not blocked; give the key and the policy as ration blocks shows them");
 }
 
 const struct command unblock_command = {
     .name = "unblock",
     .operands = "KEY",
     .summary = "end a key's block, and forget its offences",
-    .help = "Needs --config and --policy. The key's counts stay: ration clear drops those too.\n"
+    .help = "Name it as ration block did, or as ration blocks shows it. The key's counts stay:\n"
+            "ration clear drops those too.\n"
             "\n"
+            "  ration unblock 203.0.113.0/24 --config shop.ini\n"
             "  ration unblock mallory --config shop.ini --policy login\n"
             "  ration unblock --client 192.0.2.7 --config shop.ini --policy site\n",
     .options = POLICY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_CLIENT),

@@ -6,7 +6,7 @@ static int verify(struct session *session)
 {
     STOP_UNLESS_DONE(session_open_store(session, FAIL_WITHOUT_IT));
     STOP_UNLESS_DONE(session_status(session, ration_verify(session->store, &session->error)));
-    const char *name = ration_store_name(session->store);
+    const char *name = ration_store_describe(session->store)->name;
     return answer(session, json_pack("{s:o, s:b}", "store", json_of_message(name), "sound", true),
                   "%s is sound", name);
 }
