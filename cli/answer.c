@@ -73,7 +73,8 @@ const char *answer_in_words(const ration_group *group, char text[ANSWER_SIZE])
         duration_in_words(until_us, until);
     const char *event = result->accepted ? ", resets in " : ", retry in ";
     snprintf(text, ANSWER_SIZE, "%s%s%s: %.150s%s%s", verdict(result), *waited ? " after " : "",
-             waited, standing(*group->members, result, (char[ANSWER_SIZE]){0}), *until ? event : "", until);
+             waited, standing(*group->members, result, (char[ANSWER_SIZE]){0}), *until ? event : "",
+             until);
     return text;
 }
 
@@ -111,7 +112,9 @@ static bool print_entry(void *context, const ration_block_entry *entry)
     *any = true;
     char text[RATION_TEXT_SIZE];
     printf("%-13s %-16s ", duration_in_words(entry->ends_in_us, text),
-           entry->policy == NULL ? "?" : *entry->policy == '\0' ? "-" : ESCAPED(entry->policy));
+           entry->policy == NULL    ? "?"
+           : *entry->policy == '\0' ? "-"
+                                    : ESCAPED(entry->policy));
     if (entry->tier != NULL)
         printf("%-*s ", tier_width - 1, ESCAPED(entry->tier));
     puts(entry->key != NULL ? SHOWN_KEY(entry->key, entry->key_len) : "(no room for its text)");
@@ -125,11 +128,15 @@ int answer_list(struct session *session, bool overrides)
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     if (session_option(session, OPTION_JSON) != NULL) {
         json_t *json;
-        STOP_UNLESS_DONE(session_status(session, (overrides ? json_ask_overrides : json_ask_blocks)(session->store, session->policy, SIZE_MAX, &json, &session->error)));
+        STOP_UNLESS_DONE(session_status(
+            session, (overrides ? json_ask_overrides : json_ask_blocks)(
+                         session->store, session->policy, SIZE_MAX, &json, &session->error)));
         return report_json(json);
     }
     bool any = false;
-    STOP_UNLESS_DONE(session_status(session, (overrides ? ration_list_overrides : ration_list_blocks)(session->store, session->policy, print_entry, &any, &session->error)));
+    STOP_UNLESS_DONE(session_status(
+        session, (overrides ? ration_list_overrides : ration_list_blocks)(
+                     session->store, session->policy, print_entry, &any, &session->error)));
     if (!any)
         puts(overrides ? "no key's tier is overridden" : "no key is blocked");
     return EXIT_DONE;

@@ -22,16 +22,20 @@ static bool hint_at_client(const struct session *session, ration_address address
     const ration_policy_info *policy = ration_policy_describe(given->policy);
     ration_http_request request = {.target = "/", .peer = address, .flags = RATION_PEER_IS_CLIENT};
     ration_group *group;
-    if (ration_group_match(NULL, session->config, given->policy, &request, &group, NULL) != RATION_OK)
+    if (ration_group_match(NULL, session->config, given->policy, &request, &group, NULL) !=
+        RATION_OK)
         return false;
     const ration_member *made = group->count > 0 ? *group->members : NULL;
-    bool differs = made != NULL && !(blocks && strchr(given->key, '/') != NULL) &&
-                   (made->key_len != given->key_len || memcmp(made->key, given->key, made->key_len) != 0) &&
-                   (!blocks || policy->key_parts->source == RATION_KEY_IP) && policy->key_part_count == 1;
+    bool differs =
+        made != NULL && !(blocks && strchr(given->key, '/') != NULL) &&
+        (made->key_len != given->key_len || memcmp(made->key, given->key, made->key_len) != 0) &&
+        (!blocks || policy->key_parts->source == RATION_KEY_IP) && policy->key_part_count == 1;
     if (made == NULL)
-        report_note("policy %s exempts this client, so its requests never reach this key", policy->name);
+        report_note("policy %s exempts this client, so its requests never reach this key",
+                    policy->name);
     else if (differs)
-        report_note("under policy %s, requests from that address have the key \"%s\"; give that, or --client ADDRESS",
+        report_note("under policy %s, requests from that address have the key \"%s\"; give that, "
+                    "or --client ADDRESS",
                     policy->name, ESCAPED_BYTES(made->key, made->key_len));
     ration_group_free(group);
     return made == NULL || differs;
@@ -45,13 +49,16 @@ bool hint_at_key(const struct session *session)
     const ration_policy_info *policy = ration_policy_describe(given->policy);
     bool blocks = session->action.operation >= RATION_BLOCK;
     ration_address address = session->client;
-    bool is_address = given->client != NULL || ration_address_parse(given->key, strcspn(given->key, "/"), &address, NULL) == RATION_OK;
+    bool is_address =
+        given->client != NULL ||
+        ration_address_parse(given->key, strcspn(given->key, "/"), &address, NULL) == RATION_OK;
     if (is_address && hint_at_client(session, address, blocks))
         return true;
     if ((is_address && blocks) || given->client != NULL || has_form_of_keys(policy, given->key))
         return false;
-    report_note("policy %s has key = %s, so no HTTP request has that key; ration explain shows a request's",
-                policy->name, policy->key);
+    report_note(
+        "policy %s has key = %s, so no HTTP request has that key; ration explain shows a request's",
+        policy->name, policy->key);
     return true;
 }
 

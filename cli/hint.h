@@ -1,4 +1,5 @@
-/* A key is used as it is typed, which may not be as HTTP requests have it. These say so on stderr. */
+/* A key is used as it is typed, which may not be as HTTP requests have it. These say so on stderr.
+ */
 #ifndef CLI_HINT_H
 #define CLI_HINT_H
 

@@ -7,17 +7,12 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &take_command,      &peek_command,
-    &give_back_command, &settle_command,
-    &release_command,   &extend_command,
-    &run_command,       &clear_command,
-    &block_command,     &unblock_command,
-    &blocks_command, &tier_command, &status_command, &explain_command,
-    &replay_command,    &suggest_command,
-    &check_command,     &serve_command,
-    &top_command,       &stats_command,
-    &resize_command,    &verify_command,
-    &purge_command,     NULL,
+    &take_command,    &peek_command,    &give_back_command, &settle_command,
+    &release_command, &extend_command,  &run_command,       &clear_command,
+    &block_command,   &unblock_command, &blocks_command,    &tier_command,
+    &status_command,  &explain_command, &replay_command,    &suggest_command,
+    &check_command,   &serve_command,   &top_command,       &stats_command,
+    &resize_command,  &verify_command,  &purge_command,     NULL,
 };
 
 static const struct command *find_command(const char *name)

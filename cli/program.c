@@ -47,7 +47,8 @@ struct notes {
 static void extend(struct session *session, struct notes *notes)
 {
     ration_group *group = session->group;
-    bool failing = ration_group_run(group, &(ration_action){.operation = RATION_EXTEND}) != RATION_OK;
+    bool failing =
+        ration_group_run(group, &(ration_action){.operation = RATION_EXTEND}) != RATION_OK;
     if (failing && !notes->failing)
         report_note("cannot extend the lease, and will try again: %s", group->error.message);
     notes->failing = failing;
@@ -93,7 +94,8 @@ int program_run_under_lease(struct session *session, struct signals *signals, ch
     signal(SIGPIPE, SIG_IGN);
     int status = child > 0 ? stay_beside(session, signals, child) : 0;
     if (ration_group_run(session->group, &(ration_action){.operation = RATION_FINISH}) != RATION_OK)
-        report_note("cannot release the lease, which will end by itself: %s", session->group->error.message);
+        report_note("cannot release the lease, which will end by itself: %s",
+                    session->group->error.message);
     session_end(session);
     if (child < 0)
         return refuse_program(*words, cause);

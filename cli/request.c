@@ -25,7 +25,8 @@ int request_read_key(struct session *session)
     if (ration_group_new(NULL, &request, 1, &group, &session->error) != RATION_OK)
         return report_bad_input("--client: %s", session->error.message);
     const ration_member *member = *group->members;
-    snprintf(session->client_key, sizeof session->client_key, "%.*s", (int)member->key_len, (const char *)member->key);
+    snprintf(session->client_key, sizeof session->client_key, "%.*s", (int)member->key_len,
+             (const char *)member->key);
     session_aim(session, session->client_key, strlen(session->client_key));
     session->request.client = &session->client;
     ration_group_free(group);
@@ -45,7 +46,8 @@ static int read_costs(struct session *session)
         session->costs[i].unit = session->units[i];
         bool may_be_zero = equals != NULL || session->action.operation == RATION_SETTLE;
         STOP_UNLESS_DONE(options_number_in(OPTION_COST, equals != NULL ? equals + 1 : text,
-                                           !may_be_zero, RATION_MAX_QUOTA, &session->costs[i].cost));
+                                           !may_be_zero, RATION_MAX_QUOTA,
+                                           &session->costs[i].cost));
     }
     session->action.costs = session->costs;
     session->action.cost_count = options->repeat_count;
@@ -95,7 +97,8 @@ int request_read_blocked(struct session *session)
     if (session->policy == NULL &&
         ration_address_parse(key, strcspn(key, "/"), &(ration_address){0}, NULL) != RATION_OK)
         return report_bad_input("%s needs a policy for a key that is no address or network: add "
-                                "--config FILE --policy NAME", session->name);
+                                "--config FILE --policy NAME",
+                                session->name);
     return EXIT_DONE;
 }
 

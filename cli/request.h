@@ -1,4 +1,5 @@
-/* From the command line to the session's request and action, and on to what the library makes of them. */
+/* From the command line to the session's request and action, and on to what the library makes of
+ * them. */
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
@@ -11,7 +12,8 @@ static inline size_t key_operand_count(const struct session *session)
     return session_option(session, OPTION_CLIENT) == NULL;
 }
 
-/* Points the request at the first operand, or at --client. The policy and the rules have been read. */
+/* Points the request at the first operand, or at --client. The policy and the rules have been read.
+ */
 int request_read_key(struct session *session);
 
 /* Reads KEY [RULE...] from the first `operand_count` operands, with the policy, and makes an action

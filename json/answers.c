@@ -174,7 +174,8 @@ json_t *json_of_explanation(const ration_group *group)
         policies = json_with_item(policies, json_of_matched(group->members[i]));
     json_t *exempt = json_array();
     for (size_t i = 0; i < group->exempt_count; i++)
-        exempt = json_with_item(exempt, json_string(ration_policy_describe(group->exempt[i])->name));
+        exempt =
+            json_with_item(exempt, json_string(ration_policy_describe(group->exempt[i])->name));
     return json_pack("{s:o, s:o, s:o}", "client", json_of_address(group->client), "policies",
                      policies, "exempt", exempt);
 }

@@ -44,13 +44,14 @@ const struct command block_command = {
     .name = "block",
     .operands = "KEY DURATION",
     .summary = "refuse a key, an address or a network for a time",
-    .help = "A key needs --config and --policy. An address or a network is refused whatever key its\n"
-            "requests have: under every policy, unless --policy names one. A longer block stays as\n"
-            "it is, and waiters wait a block out.\n"
-            "\n"
-            "  ration block 203.0.113.0/24 1h --config shop.ini\n"
-            "  ration block mallory 1h --config shop.ini --policy login\n"
-            "  ration block --client 2001:db8:9::5 1d --config shop.ini --policy site\n",
+    .help =
+        "A key needs --config and --policy. An address or a network is refused whatever key its\n"
+        "requests have: under every policy, unless --policy names one. A longer block stays as\n"
+        "it is, and waiters wait a block out.\n"
+        "\n"
+        "  ration block 203.0.113.0/24 1h --config shop.ini\n"
+        "  ration block mallory 1h --config shop.ini --policy login\n"
+        "  ration block --client 2001:db8:9::5 1d --config shop.ini --policy site\n",
     .options = POLICY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_CLIENT),
     .run = block,
 };

@@ -28,7 +28,10 @@ static int clear_key(struct session *session)
     STOP_UNLESS_DONE(request_run(session));
     if (!session->group->done)
         hint_at_key(session);
-    return answer_done(session, "cleared", session->policy == NULL ? "nothing to clear; for a policy's count, add --config and --policy" : "nothing to clear");
+    return answer_done(session, "cleared",
+                       session->policy == NULL
+                           ? "nothing to clear; for a policy's count, add --config and --policy"
+                           : "nothing to clear");
 }
 
 static int clear(struct session *session)

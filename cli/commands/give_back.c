@@ -5,7 +5,8 @@
 static const char *why_nothing(const struct session *session)
 {
     if (session->policy == NULL && session->rules.count == 0)
-        return "nothing to refund; for any rules but plain windows and logs, name them as the take did";
+        return "nothing to refund; for any rules but plain windows and logs, name them as the take "
+               "did";
     if (session->action.receipt == NULL && session->group->lease_us != 0)
         return "nothing to refund; only its --receipt frees a lease";
     return "nothing to refund";
@@ -14,7 +15,8 @@ static const char *why_nothing(const struct session *session)
 static int give_back(struct session *session)
 {
     bool by_receipt = session_option(session, OPTION_RECEIPT) != NULL;
-    STOP_UNLESS_DONE(request_read(session, RATION_GIVE_BACK, session->options.operand_count, by_receipt));
+    STOP_UNLESS_DONE(
+        request_read(session, RATION_GIVE_BACK, session->options.operand_count, by_receipt));
     if (by_receipt && session->action.cost_count != 0)
         return report_bad_input("a receipt refunds what its take paid; leave out --cost, or use "
                                 "ration settle to correct what it paid");

@@ -5,7 +5,8 @@
 static int release(struct session *session)
 {
     STOP_UNLESS_DONE(request_amend(session, RATION_RELEASE));
-    return answer_done(session, "released", "nothing to release: the lease has ended, or is another key's");
+    return answer_done(session, "released",
+                       "nothing to release: the lease has ended, or is another key's");
 }
 
 const struct command release_command = {

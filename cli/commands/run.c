@@ -41,7 +41,8 @@ static int run(struct session *session)
     const ration_result *result = &session->group->result;
     answer_warn_if_degraded(session->group);
     char text[ANSWER_SIZE];
-    if ((!result->accepted || result->shadow_refused) && session_option(session, OPTION_QUIET) == NULL)
+    if ((!result->accepted || result->shadow_refused) &&
+        session_option(session, OPTION_QUIET) == NULL)
         report_note("%s", answer_in_words(session->group, text));
     if (!result->accepted)
         return EXIT_REFUSED;

@@ -5,7 +5,8 @@
 static int settle(struct session *session)
 {
     STOP_UNLESS_DONE(request_amend(session, RATION_SETTLE));
-    return answer_done(session, "settled", "nothing to settle: the receipt is spent, expired, or for other limits");
+    return answer_done(session, "settled",
+                       "nothing to settle: the receipt is spent, expired, or for other limits");
 }
 
 const struct command settle_command = {

@@ -25,7 +25,8 @@ static void print_words(const json_t *stats)
         printf("\n%9s  policy\n", "live keys");
     for (size_t i = 0; i < json_array_size(policies); i++) {
         const json_t *row = json_array_get(policies, i);
-        printf("%9lld  %s\n", figure(row, "live_keys"), json_string_value(json_object_get(row, "policy")));
+        printf("%9lld  %s\n", figure(row, "live_keys"),
+               json_string_value(json_object_get(row, "policy")));
     }
     if (json_array_size(policies) > 0 && figure(stats, "unattributed_keys") > 0)
         printf("%9lld  (from format 1, and not known until they are next used)\n",
@@ -38,7 +39,9 @@ static int stats(struct session *session)
     json_t *json;
     ration_status status = json_ask_stats(session->store, session->config, &json, &session->error);
     if (status == RATION_INVALID && session->config == NULL)
-        return report_bad_input("%s; with --config FILE, stats counts each policy's keys on Redis too", session->error.message);
+        return report_bad_input(
+            "%s; with --config FILE, stats counts each policy's keys on Redis too",
+            session->error.message);
     STOP_UNLESS_DONE(session_status(session, status));
     if (session_option(session, OPTION_JSON) != NULL)
         return report_json(json);

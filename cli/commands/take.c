@@ -2,7 +2,8 @@
 #include "command.h"
 #include "request.h"
 
-/* Signals are held only if there may be a booking to give back, since they then wait for the store. */
+/* Signals are held only if there may be a booking to give back, since they then wait for the store.
+ */
 static int take(struct session *session)
 {
     STOP_UNLESS_DONE(request_read(session, RATION_TAKE, session->options.operand_count, true));

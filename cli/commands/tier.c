@@ -17,7 +17,8 @@ static int read_override(struct session *session, const char **name, int64_t *du
     *name = ends ? NULL : options->operands[key_words];
     const ration_policy *tier;
     if (!ends)
-        STOP_UNLESS_DONE(session_status(session, ration_policy_tier(session->policy, *name, &tier, &session->error)));
+        STOP_UNLESS_DONE(session_status(
+            session, ration_policy_tier(session->policy, *name, &tier, &session->error)));
     if (!ends && ration_duration_parse(duration, duration_us, &session->error) != RATION_OK)
         return report_bad_input("--for: %s", session->error.message);
     return request_read_key(session);
@@ -34,24 +35,30 @@ static int tier(struct session *session)
     STOP_UNLESS_DONE(session_open_store(session, name != NULL ? CREATE_IT : TAKE_IT_FOR_EMPTY));
     const ration_request *request = &session->request;
     bool existed;
-    STOP_UNLESS_DONE(session_status(session, ration_override_tier(session->store, request->policy, request->key, request->key_len, name, duration_us, &existed, &session->error)));
+    STOP_UNLESS_DONE(
+        session_status(session, ration_override_tier(session->store, request->policy, request->key,
+                                                     request->key_len, name, duration_us, &existed,
+                                                     &session->error)));
     json_t *json = json_of_override(name, duration_us, existed);
     if (name == NULL)
         return answer(session, json, "%s", existed ? "ended" : "it had no override");
     char text[RATION_TEXT_SIZE];
-    return answer(session, json, "in tier %s for %s", ESCAPED(name), duration_in_words(duration_us, text));
+    return answer(session, json, "in tier %s for %s", ESCAPED(name),
+                  duration_in_words(duration_us, text));
 }
 
 const struct command tier_command = {
     .name = "tier",
     .operands = "[KEY NAME]",
     .summary = "put a key or a network in another tier for a time",
-    .help = "It overrides the policy's tiers file, on every machine within a second. Without a key it\n"
-            "lists the overrides.\n"
-            "\n"
-            "  ration tier 'Bearer abc123' pro --for 1d --config shop.ini --policy api\n"
-            "  ration tier 'Bearer abc123' --end --config shop.ini --policy api\n"
-            "  ration tier --config shop.ini\n",
-    .options = POLICY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_CLIENT) | OPTION_BIT(OPTION_FOR) | OPTION_BIT(OPTION_END),
+    .help =
+        "It overrides the policy's tiers file, on every machine within a second. Without a key it\n"
+        "lists the overrides.\n"
+        "\n"
+        "  ration tier 'Bearer abc123' pro --for 1d --config shop.ini --policy api\n"
+        "  ration tier 'Bearer abc123' --end --config shop.ini --policy api\n"
+        "  ration tier --config shop.ini\n",
+    .options = POLICY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_CLIENT) |
+               OPTION_BIT(OPTION_FOR) | OPTION_BIT(OPTION_END),
     .run = tier,
 };

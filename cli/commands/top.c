@@ -111,7 +111,9 @@ static json_t *json_of_store(const struct sample *sample)
                      "capacity", figure(sample, "ration_store_capacity_keys"), "live_keys",
                      figure(sample, "ration_store_keys"), "log_space",
                      figure(sample, "ration_store_log_capacity_bytes"), "log_space_used",
-                     figure(sample, "ration_store_log_bytes"), "size", figure(sample, "ration_store_size_bytes"), "max_size", figure(sample, "ration_store_max_size_bytes"));
+                     figure(sample, "ration_store_log_bytes"), "size",
+                     figure(sample, "ration_store_size_bytes"), "max_size",
+                     figure(sample, "ration_store_max_size_bytes"));
 }
 
 /* The answer of /v1/top, with "policies" and "store" added. */

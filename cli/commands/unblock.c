@@ -18,7 +18,9 @@ static int unblock(struct session *session)
     if (!was_blocked)
         hint_at_key(session);
     return answer(session, json_of_unblock(was_blocked), "%s",
-                  was_blocked ? "unblocked" : "not blocked; give the key and the policy as ration blocks shows them");
+                  was_blocked
+                      ? "unblocked"
+                      : "not blocked; give the key and the policy as ration blocks shows them");
 }
 
 const struct command unblock_command = {

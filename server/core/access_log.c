@@ -95,7 +95,8 @@ static void read_entry(void *context, const struct entry *entry)
     struct text hops = entry_forwarded_for(entry);
     while (hops.len > 0 && response.likeness_count < MAX_LINE_CLIENTS) {
         const char *comma = memrchr(hops.at, ',', hops.len);
-        struct text hop = text_trim(text_between(comma != NULL ? comma + 1 : hops.at, text_end(hops)));
+        struct text hop =
+            text_trim(text_between(comma != NULL ? comma + 1 : hops.at, text_end(hops)));
         ration_address address;
         if (ration_address_parse(hop.at, hop.len, &address, NULL) != RATION_OK)
             break;

@@ -17,11 +17,11 @@ failure_describe(ration_error *error, ration_status status, const char *format, 
 #define failure(error, status, ...) (failure_describe(error, status, __VA_ARGS__), status)
 
 /* Passes a failure on. Only for functions that hold nothing. */
-#define TRY(call) \
-    do { \
-        ration_status status_ = (call); \
-        if (status_ != RATION_OK) \
-            return status_; \
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        ration_status status_ = (call);                                                            \
+        if (status_ != RATION_OK)                                                                  \
+            return status_;                                                                        \
     } while (0)
 
 /* Whether the fault lies with the request, not with the store. */

@@ -131,10 +131,12 @@ static size_t claim(struct responses *responses, struct unanswered_table *table,
     for (size_t i = 0; i < count; i++) {
         int len = snprintf(keys[i], sizeof keys[i], "ration:line:%" PRIx64, pairs[i].line.line_id);
         limits[i] = (ration_limit){keys[i], (size_t)len, .rule = {1, .period_us = CLAIM_US}};
-        requests[i] = (ration_request){&limits[i], 1, .cost = 1, .on_failure = RATION_ON_FAILURE_ACCEPT};
+        requests[i] =
+            (ration_request){&limits[i], 1, .cost = 1, .on_failure = RATION_ON_FAILURE_ACCEPT};
     }
     ration_error error;
-    if (ration_take_batch(responses->store, requests, count, results, statuses, &error) != RATION_OK)
+    if (ration_take_batch(responses->store, requests, count, results, statuses, &error) !=
+        RATION_OK)
         log_line(LOG_TROUBLE, "%s", error.message);
     size_t won = 0;
     for (size_t i = 0; i < count; i++)
@@ -168,6 +170,8 @@ static bool keep_refunded(const struct responses *responses, struct unanswered *
 static void apply(struct responses *responses, const struct pair *pairs, size_t count,
                   bool were_refunded)
 {
+    if (count == 0)
+        return;
     ration_group *groups[BATCH];
     ration_action actions[BATCH];
     for (size_t i = 0; i < count; i++) {
@@ -194,8 +198,7 @@ static void settle(struct responses *responses, struct unanswered_table *table, 
     struct pair pairs[BATCH];
     for (size_t count; (count = pair_up(responses, table, batch, pairs)) > 0;) {
         count = claim(responses, table, pairs, count);
-        if (count > 0)
-            apply(responses, pairs, count, table == responses->refunded);
+        apply(responses, pairs, count, table == responses->refunded);
         responses->read += table == responses->unanswered ? count : 0;
     }
 }
@@ -243,8 +246,6 @@ static void forget_old(struct responses *responses)
     size_t count = 0;
     while (count < BATCH && (request = unanswered_take_older(responses->unanswered, than_us)))
         pairs[count++] = (struct pair){.request = request};
-    if (count == 0)
-        return;
     apply(responses, pairs, count, false);
     responses->missed += count;
 }

@@ -82,7 +82,8 @@ static bool read_tier(const json_t *body, const char **tier, int64_t *duration_u
                       struct reply *reply)
 {
     if (json_object_get(body, "tier") == NULL)
-        return reply_reject(reply, "\"tier\" is missing; name one, or send null to end an override");
+        return reply_reject(reply,
+                            "\"tier\" is missing; name one, or send null to end an override");
     return body_text(body, "tier", tier, reply) &&
            (*tier == NULL || body_duration(body, duration_us, reply));
 }
@@ -158,7 +159,8 @@ struct reply admin_resize(struct exchange *exchange)
         return reply_error(HTTP_STATUS_BAD_REQUEST, "invalid",
                            "give the new size in \"keys\" or \"log_space\"");
     ration_error error;
-    ration_status status = ration_resize(exchange->service->store, (uint64_t)keys, log_space, &error);
+    ration_status status =
+        ration_resize(exchange->service->store, (uint64_t)keys, log_space, &error);
     return status == RATION_OK ? admin_stats(exchange) : reply_after(status, NULL, &error);
 }
 

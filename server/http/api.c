@@ -52,8 +52,9 @@ static bool read_request(const struct exchange *exchange, const json_t *object,
     return body_request(exchange, object, request, client, reply) &&
            body_text(object, "tier", &tier, reply) &&
            (tier == NULL ||
-            reply_unless_ok(
-                reply, ration_policy_tier(request->policy, tier, &request->policy, &error), &error));
+            reply_unless_ok(reply,
+                            ration_policy_tier(request->policy, tier, &request->policy, &error),
+                            &error));
 }
 
 static bool read_all(struct exchange *exchange, const json_t *all, ration_request *requests,
@@ -61,8 +62,10 @@ static bool read_all(struct exchange *exchange, const json_t *all, ration_reques
 {
     static const char *const singular[] = {"policy", "key", "client", "tier"};
     if (json_array_size(all) == 0 || json_array_size(all) > RATION_MAX_REQUESTS)
-        return reply_reject(reply, "\"all\" must be a list of 1 to %d objects, each with a "
-                                   "\"policy\" and a \"key\"", RATION_MAX_REQUESTS);
+        return reply_reject(reply,
+                            "\"all\" must be a list of 1 to %d objects, each with a "
+                            "\"policy\" and a \"key\"",
+                            RATION_MAX_REQUESTS);
     for (size_t i = 0; i < sizeof singular / sizeof *singular; i++)
         if (body_member(exchange->json, singular[i]) != NULL)
             return reply_reject(reply, "with \"all\", \"%s\" belongs in its objects", singular[i]);

@@ -75,7 +75,8 @@ static struct reply passed(const struct exchange *exchange)
 }
 
 /* A gateway may report no more than a 500, so the log has to say why. */
-static bool complain(const struct exchange *exchange, const ration_error *error, struct reply *reply)
+static bool complain(const struct exchange *exchange, const ration_error *error,
+                     struct reply *reply)
 {
     log_line(LOG_TROUBLE, "%s: %s", exchange->route->path, error->message);
     *reply = reply_failure(error);

@@ -150,8 +150,8 @@ bool body_count(const json_t *object, const char *name, int64_t least, int64_t *
                         name, least);
 }
 
-bool body_policy(const struct exchange *exchange, const json_t *object, const ration_policy **policy,
-                 struct reply *reply)
+bool body_policy(const struct exchange *exchange, const json_t *object,
+                 const ration_policy **policy, struct reply *reply)
 {
     const char *name = NULL;
     if (!body_text(object, "policy", &name, reply))
@@ -170,7 +170,8 @@ bool body_client(const json_t *object, ration_address *address, struct reply *re
     ration_error error;
     return body_text(object, "client", &text, reply) &&
            (text == NULL ||
-            reply_unless_ok(reply, ration_address_parse(text, strlen(text), address, &error), &error));
+            reply_unless_ok(reply, ration_address_parse(text, strlen(text), address, &error),
+                            &error));
 }
 
 bool body_duration(const json_t *object, int64_t *duration_us, struct reply *reply)

@@ -21,8 +21,8 @@ bool body_text(const json_t *object, const char *name, const char **text, struct
 bool body_flag(const json_t *object, const char *name, bool *flag, struct reply *reply);
 bool body_count(const json_t *object, const char *name, int64_t least, int64_t *count,
                 struct reply *reply);
-bool body_policy(const struct exchange *exchange, const json_t *object, const ration_policy **policy,
-                 struct reply *reply);
+bool body_policy(const struct exchange *exchange, const json_t *object,
+                 const ration_policy **policy, struct reply *reply);
 bool body_client(const json_t *object, ration_address *address, struct reply *reply);
 
 /* "duration", which has to be there. */

@@ -274,8 +274,9 @@ static struct reply reply_to_fault(const struct request *request)
     llhttp_status_t status = request->fault_status;
     if (status == HTTP_STATUS_BAD_REQUEST)
         return reply_error(status, "invalid", "this is not HTTP/1.1: %s", request->fault);
-    return reply_error(status, status == HTTP_STATUS_SERVICE_UNAVAILABLE ? "no_memory" : "too_large",
-                       "%s", request->fault);
+    return reply_error(status,
+                       status == HTTP_STATUS_SERVICE_UNAVAILABLE ? "no_memory" : "too_large", "%s",
+                       request->fault);
 }
 
 static bool is_ready(const struct connection *connection)
@@ -289,7 +290,7 @@ static void serve(struct connection *connection, const char *data, size_t len)
     struct request *request = &connection->exchange.request;
     const char *end = data + len;
     while (data < end && is_ready(connection)) {
-        enum progress progress = request_read(request, &data, end);
+        enum progress progress = request_parse(request, &data, end);
         if (progress == REQUEST_WHOLE)
             run_request(connection);
         else if (progress == REQUEST_BAD)
@@ -326,7 +327,8 @@ static void on_read(uv_stream_t *stream, ssize_t len, const uv_buf_t *buffer)
 /* After every event. It reads on while it is busy, since that is how a hang-up is noticed. */
 static void resume(struct connection *connection)
 {
-    if (connection->unread.len > 0 && (is_ready(connection) || connection->stage == STAGE_CLOSING)) {
+    if (connection->unread.len > 0 &&
+        (is_ready(connection) || connection->stage == STAGE_CLOSING)) {
         struct bytes unread = connection->unread;
         connection->unread = (struct bytes){0};
         serve(connection, unread.at, unread.len);
@@ -334,8 +336,8 @@ static void resume(struct connection *connection)
     }
     flush(connection);
     bool is_running = connection->stage == STAGE_QUEUED || connection->stage == STAGE_WORKING;
-    bool is_done = connection->is_at_end && connection->writes == 0 &&
-                   connection->stage != STAGE_PARKED;
+    bool is_done =
+        connection->is_at_end && connection->writes == 0 && connection->stage != STAGE_PARKED;
     if (!is_running && (is_done || connection->is_broken)) {
         close_now(connection);
         return;

@@ -26,8 +26,7 @@ static bool is_token(const char *guess, size_t guess_len, const char *token)
 
 static bool bears_token(const struct exchange *exchange, const char *token)
 {
-    const char *guess =
-        after_word(request_header(&exchange->request, "Authorization"), "Bearer ");
+    const char *guess = after_word(request_header(&exchange->request, "Authorization"), "Bearer ");
     return guess != NULL && is_token(guess, strlen(guess), token);
 }
 

@@ -33,7 +33,8 @@ static void add_own_metrics(struct bytes *out, const struct service *service)
         uint64_t value;
     } metrics[] = {
         {"connections", "Open connections.", (uint64_t)service->connections.used},
-        {"connections_limit", "Connections that may be open.", (uint64_t)service->connections.limit},
+        {"connections_limit", "Connections that may be open.",
+         (uint64_t)service->connections.limit},
         {"connections_refused_total", "Connections turned away at max_connections.",
          service->connections_refused},
         {"waiters", "Takes in progress that may wait for their turn.",
@@ -54,9 +55,10 @@ static void add_own_metrics(struct bytes *out, const struct service *service)
     for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++) {
         const char *name = metrics[i].name;
         char text[512];
-        snprintf(text, sizeof text, "# HELP ration_%s %s\n# TYPE ration_%s %s\nration_%s %" PRIu64 "\n",
-                 name, metrics[i].help, name, strstr(name, "_total") != NULL ? "counter" : "gauge",
-                 name, metrics[i].value);
+        snprintf(text, sizeof text,
+                 "# HELP ration_%s %s\n# TYPE ration_%s %s\nration_%s %" PRIu64 "\n", name,
+                 metrics[i].help, name, strstr(name, "_total") != NULL ? "counter" : "gauge", name,
+                 metrics[i].value);
         bytes_add_text(out, text);
     }
 }
@@ -65,7 +67,8 @@ struct reply reports_metrics(struct exchange *exchange)
 {
     const struct service *service = exchange->service;
     monitor_await(service->surveyor);
-    char *text = ration_tally_report(service->tally, exchange->loaded->config, RATION_REPORT_METRICS);
+    char *text =
+        ration_tally_report(service->tally, exchange->loaded->config, RATION_REPORT_METRICS);
     size_t len = text != NULL ? strlen(text) : 0;
     struct bytes out = {text, len, len, text == NULL};
     add_own_metrics(&out, service);

@@ -115,7 +115,7 @@ void request_begin(struct request *request)
     llhttp_init(&request->parser, HTTP_REQUEST, &settings);
 }
 
-enum progress request_read(struct request *request, const char **data, const char *end)
+enum progress request_parse(struct request *request, const char **data, const char *end)
 {
     llhttp_errno_t outcome = llhttp_execute(&request->parser, *data, (size_t)(end - *data));
     const char *reached = outcome == HPE_PAUSED ? llhttp_get_error_pos(&request->parser) : end;
@@ -126,8 +126,7 @@ enum progress request_read(struct request *request, const char **data, const cha
         reject(request, HTTP_STATUS_BAD_REQUEST, llhttp_get_error_reason(&request->parser));
     else if (request->fault == NULL &&
              request->received > request->text.len + MAX_FRAMING + body_len * FRAMING_PER_BODY_BYTE)
-        reject(request, HTTP_STATUS_BAD_REQUEST,
-               "too many blanks, chunk extensions or trailers");
+        reject(request, HTTP_STATUS_BAD_REQUEST, "too many blanks, chunk extensions or trailers");
     if (request->fault != NULL)
         return REQUEST_BAD;
     if (outcome == HPE_PAUSED)

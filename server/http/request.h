@@ -34,7 +34,7 @@ struct request {
 void request_begin(struct request *request);
 
 /* Reads up to the request's end, and moves `*data` past what it has read. */
-enum progress request_read(struct request *request, const char **data, const char *end);
+enum progress request_parse(struct request *request, const char **data, const char *end);
 
 /* The rest is for a whole request. */
 
