@@ -739,20 +739,16 @@ RATION_CHECKED ration_status ration_purge(ration_store *store, uint64_t *release
 /* Here a key counts once for each of its states, and once more for a state that has receipts.
  */
 typedef struct ration_stats {
-    uint64_t capacity;       /* keys that the store was made for; 0 if it grows as needed */
-    uint64_t live_keys;      /* not counting those that have expired */
-    uint64_t log_space;      /* bytes for sliding logs and receipts; 0 if it grows as needed */
+    uint64_t capacity;  /* keys that a file holds before it has to grow; 0 for memory: */
+    uint64_t live_keys; /* not counting those that have expired */
+    uint64_t log_space; /* bytes that a file has for sliding logs and receipts; 0 for memory: */
     uint64_t log_space_used; /* bytes */
     uint64_t size;           /* bytes that the whole store occupies */
-    __extension__ union {
-        uint64_t reserved[8];
-        struct {
-            uint64_t format; /* of a store file; 0 for memory: */
-            /* Live keys from format 1, which ration_count_keys() leaves out: their policy is not
-             * known until they are next used. */
-            uint64_t unattributed_keys;
-        };
-    };
+    uint64_t max_size;       /* its ceiling: the bytes that it may grow to, and at least `size` */
+    uint64_t format;         /* of a store file; 0 for memory: */
+    /* Live keys from format 1, which ration_count_keys() leaves out: their policy is not known
+     * until they are next used. */
+    uint64_t unattributed_keys;
 } ration_stats;
 
 /* These two read a whole local store, a part at a time, while takes go on. On Redis they are
@@ -770,8 +766,9 @@ RATION_CHECKED ration_status ration_count_keys(ration_store *store,
 RATION_CHECKED ration_status ration_clear_policy(ration_store *store, const ration_policy *policy,
                                                  uint64_t *cleared, ration_error *error);
 
-/* Enlarges a store file while every process goes on using it; 0 leaves that size as it is, and less
- * than it has is RATION_INVALID. memory: grows by itself, and on Redis it is RATION_INVALID. */
+/* A store grows by itself. This enlarges a file ahead of time, or past its ceiling, while every
+ * process goes on using it. 0 leaves that size as it is, and less than it has is RATION_INVALID, as
+ * Redis is. */
 RATION_CHECKED ration_status ration_resize(ration_store *store, uint64_t keys, uint64_t log_space,
                                            ration_error *error);
 

@@ -6,8 +6,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,6 +79,40 @@ ration_status host_boot_offset(int64_t *offset_us, ration_error *error)
     int64_t seconds = strtoll(line + strlen("boottime"), &line, 10);
     *offset_us = seconds * RATION_SECOND + strtoll(line, NULL, 10) / 1000;
     return RATION_OK;
+}
+
+/* Lowers `*limit` to that of the group, and of each above it. A container sees only the top. */
+static void heed_groups(const char *root, char *group, const char *name, uint64_t *limit)
+{
+    for (char *slash = group + strcspn(group, "\n"); slash != NULL; slash = strrchr(group, '/')) {
+        *slash = '\0';
+        char path[PATH_MAX];
+        char text[TEXT_SIZE];
+        snprintf(path, sizeof path, "%s%s/%s", root, group, name);
+        uint64_t own = read_text(path, text) == 0 ? strtoull(text, NULL, 10) : 0;
+        *limit = own != 0 && own < *limit ? own : *limit;
+    }
+}
+
+uint64_t host_memory_limit(bool on_heap)
+{
+    uint64_t limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    FILE *groups = fopen("/proc/self/cgroup", "re");
+    for (char line[PATH_MAX / 2]; groups != NULL && fgets(line, sizeof line, groups) != NULL;) {
+        char *older = strstr(line, ":memory:");
+        if (strncmp(line, "0::", 3) == 0)
+            heed_groups("/sys/fs/cgroup", line + 3, "memory.max", &limit);
+        else if (older != NULL)
+            heed_groups("/sys/fs/cgroup/memory", older + 8, "memory.limit_in_bytes", &limit);
+    }
+    if (groups != NULL)
+        fclose(groups);
+    struct rlimit own;
+    if (on_heap && getrlimit(RLIMIT_AS, &own) == 0 && own.rlim_cur < limit)
+        limit = own.rlim_cur;
+    if (on_heap && getrlimit(RLIMIT_DATA, &own) == 0 && own.rlim_cur < limit)
+        limit = own.rlim_cur;
+    return limit;
 }
 
 char *host_fd_path(int fd, char path[FD_PATH_SIZE])

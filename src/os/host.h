@@ -14,6 +14,10 @@ ration_status host_boot(uint64_t *boot, ration_error *error);
  * namespaces, or a forked child has lost sight of /proc, `*offset_us` is left alone. */
 ration_status host_boot_offset(int64_t *offset_us, ration_error *error);
 
+/* The bytes that this process may use: the machine's memory, or its control group's limit. The heap
+ * is bound by the limits on address space and data too. */
+uint64_t host_memory_limit(bool on_heap);
+
 /* A path that opens the same file as `fd`, even if that has no name. */
 #define FD_PATH_SIZE 40
 char *host_fd_path(int fd, char path[FD_PATH_SIZE]);

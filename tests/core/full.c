@@ -20,7 +20,8 @@ static void start(const char *sizes, const char *policies)
 {
     now_us = S;
     ration_options options = {.now_us = read_clock, .on_failure = RATION_ON_FAILURE_ACCEPT};
-    assert_ok(ration_open(text_of("%s?%s", scratch_path(), sizes), &options, &store, &test_error));
+    assert_ok(ration_open(text_of("%s?max_size=0&%s", scratch_path(), sizes), &options, &store,
+                          &test_error));
     assert_ok(ration_config_parse(policies, strlen(policies), "test", &config, &test_error));
 }
 

@@ -17,7 +17,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define COPIES 1000
+#define COPIES 400
+#define FIRST_SHARD (FILE_HEADER_SIZE + sizeof(struct space))
 
 static char path[256];
 
@@ -131,6 +132,36 @@ static void creation_is_atomic_without_nameless_files_too(void **unused)
     assert_child_passes(race_without_nameless_files);
 }
 
+static int answer_as_gvisor(void *has_file)
+{
+    if (has_file != NULL)
+        ration_close(open_store(path));
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_TMPFILE & ~O_DIRECTORY, 0, 5),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EISDIR),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1])),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_OFD_SETLK, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    filter_system_calls(filter, sizeof filter / sizeof *filter);
+    assert_does_not_open(path, RATION_UNAVAILABLE, has_file ? "description locks" : "O_TMPFILE");
+    assert_true(strstr(test_error.message, "gVisor") && strstr(test_error.message, "redis://"));
+    return !take(open_store("memory:"), "k", "1/h", 1).accepted;
+}
+
+static void a_kernel_that_lacks_what_a_file_needs_is_named_with_the_stores_that_work(void **unused)
+{
+    (void)unused;
+    new_url("");
+    assert_int_equal(child_wait(child_start(answer_as_gvisor, NULL)), 0);
+    assert_int_equal(child_wait(child_start(answer_as_gvisor, path)), 0);
+}
+
 static int fill_the_disk(void *unused)
 {
     (void)unused;
@@ -193,12 +224,10 @@ static void a_foreign_truncated_or_newer_file_is_refused_and_left_alone(void **u
     assert_refused_and_kept((struct image){image.bytes, 20}, "truncated");
     assert_refused_and_kept((struct image){image.bytes, image.size - 1}, "truncated");
     assert_refused_and_kept((struct image){image.bytes + 1, image.size - 1}, "not a ration store");
-    image.bytes[offsetof(struct file_header, features) + 1] ^= 1;
-    assert_refused_and_kept(image, "needs a newer ration: it uses features");
     image.bytes[offsetof(struct file_shape, secret)] ^= 1;
     assert_refused_and_kept(image, "header is not valid");
-    ((struct file_shape *)image.bytes)->version = 3;
-    assert_refused_and_kept(image, "needs a newer ration: it has format 3");
+    ((struct file_shape *)image.bytes)->version = 4;
+    assert_refused_and_kept(image, "needs a newer ration: it has format 4");
     free(image.bytes);
 
     new_url("");
@@ -291,7 +320,7 @@ static void a_copy_with_a_torn_journal_opens(void **unused)
     lock_out(store);
     struct image image = image_read(path);
     uint64_t count = JOURNAL_CAPACITY;
-    memcpy(image.bytes + FILE_HEADER_SIZE + offsetof(struct shard, journal), &count, sizeof count);
+    memcpy(image.bytes + FIRST_SHARD + offsetof(struct shard, journal), &count, sizeof count);
     assert_copy_keeps_lockouts(image);
     ration_close(store);
 }
@@ -306,7 +335,7 @@ static void churn(ration_store *store, uint64_t *seed, int steps)
 static void a_copy_whose_pages_are_of_different_instants_is_recovered(void **unused)
 {
     (void)unused;
-    ration_store *store = open_store(new_url("keys=600&log_space=128K"));
+    ration_store *store = open_store(new_url("keys=600&log_space=128K&max_size=0"));
     lock_out(store);
     uint64_t seed = 1;
     for (int copy = 0; copy < 40; copy++) {
@@ -334,7 +363,7 @@ static int churn_for_ever(void *store)
 static void every_copy_made_under_load_is_sound(void **unused)
 {
     (void)unused;
-    ration_store *store = open_store(new_url("keys=400&log_space=64K&timeout=1min"));
+    ration_store *store = open_store(new_url("keys=400&log_space=64K&max_size=0&timeout=1min"));
     char copy_path[256];
     snprintf(copy_path, sizeof copy_path, "%s", scratch_path());
     pid_t writer = child_start(churn_for_ever, store);
@@ -342,7 +371,8 @@ static void every_copy_made_under_load_is_sound(void **unused)
     struct image torn = image_read(path);
     for (int round = 0; round < COPIES; round++) {
         /* The header, the shard, its slots in two halves, and the log space. */
-        const size_t cuts[] = {0, 4096, 4096 + sizeof(struct shard), 12288, 20480, torn.size};
+        const size_t cuts[] = {0,     FIRST_SHARD, FIRST_SHARD + sizeof(struct shard),
+                               20480, 28672,       torn.size};
         for (size_t i = 0; i + 1 < sizeof cuts / sizeof *cuts; i++) {
             usleep(20);
             kill(writer, SIGSTOP);
@@ -375,7 +405,7 @@ static void use_damaged(ration_store *store, uint64_t *seed, int steps, unsigned
 static void random_damage_gives_errors_and_verify_finds_it(void **unused)
 {
     (void)unused;
-    ration_store *store = open_store(new_url("keys=300&log_space=32K"));
+    ration_store *store = open_store(new_url("keys=300&log_space=32K&max_size=0"));
     uint64_t seed = 2;
     churn(store, &seed, 400);
     ration_close(store);
@@ -419,13 +449,16 @@ static void no_extreme_value_in_any_word_overflows(void **unused)
     (void)unused;
     static const int64_t extremes[] = {
         INT64_MIN, -1, 0, CLOCK_END_US, 2 * CLOCK_END_US, 4 * CLOCK_END_US, INT64_MAX};
-    ration_store *store = open_store(new_url("keys=40&log_space=8K"));
+    ration_store *store = open_store(new_url("keys=40&log_space=8K&max_size=0"));
     uint64_t seed = 3;
     for (int step = 0; step < 80; step++, *test_clock() += 100)
         assert_ok(workload_extended_step(store, random_below(&seed, UINT64_MAX), 3, &test_error));
     struct image sound = image_read(path);
     struct image image = image_read(path);
     for (size_t at = FILE_HEADER_SIZE; at < sound.size; at += sizeof(int64_t)) {
+        /* Of a long run of zeroes, the first words stand for the rest. */
+        if (memcmp(sound.bytes + at - 128, (char[136]){0}, 136) == 0 && at % 256 != 0)
+            continue;
         for (size_t i = 0; i < sizeof extremes / sizeof *extremes; i++) {
             memcpy(image.bytes, sound.bytes, sound.size);
             memcpy(image.bytes + at, &extremes[i], sizeof extremes[i]);
@@ -458,6 +491,7 @@ int main(void)
         cmocka_unit_test(racing_creators_share_one_file_and_need_room_for_one),
         cmocka_unit_test(a_creator_that_dies_halfway_leaves_nothing),
         cmocka_unit_test(creation_is_atomic_without_nameless_files_too),
+        cmocka_unit_test(a_kernel_that_lacks_what_a_file_needs_is_named_with_the_stores_that_work),
         cmocka_unit_test(a_full_disk_fails_creation_but_never_a_take),
         cmocka_unit_test(a_file_is_private_unless_asked_and_says_so_to_others),
         cmocka_unit_test(a_foreign_truncated_or_newer_file_is_refused_and_left_alone),

@@ -102,31 +102,23 @@ uint64_t keys_under(ration_store *store, const ration_policy *policy)
     return count;
 }
 
-void create_file(const char *path, uint64_t format, uint64_t keys, uint64_t shard_count,
-                 uint64_t log_space)
+void create_file(const char *path, uint64_t keys, uint64_t shard_count, uint64_t log_space)
 {
-    struct file_shape shape = shape_for(keys / shard_count, log_space, (const uint64_t[2]){3, 4});
-    shape.version = 1;
-    shape.capacity = keys;
+    struct file_shape shape = shape_for(keys, log_space, (const uint64_t[2]){3, 4});
     shape.shard_count = shard_count;
-    shape.checksum = digest_of(&shape, offsetof(struct file_shape, checksum)).word[0];
-    struct image image = {.size = shape_parts(&shape).end};
-    image.bytes = memcpy(calloc(1, image.size), &shape, sizeof shape);
-    image_write(path, image);
-    free(image.bytes);
-    if (format == 1)
-        return;
-    ration_store *store = open_store(path);
-    assert_ok(ration_resize(store, 0, 0, &test_error));
-    ration_close(store);
+    shape_seal(&shape);
+    struct file_header header = shape_header(&shape, DEFAULT_MAX_SIZE);
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+    assert_int_equal(shape_write(fd, &shape), 0);
+    assert_int_equal(write(fd, &header, sizeof header), sizeof header);
+    close(fd);
 }
 
-uint64_t format_of(const char *path)
+uint64_t bytes_on_disk(const char *path)
 {
-    struct image image = image_read(path);
-    uint64_t version = ((const struct file_shape *)image.bytes)->version;
-    free(image.bytes);
-    return version;
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    return (uint64_t)status.st_blocks * 512;
 }
 
 static ration_status count_filled(struct place *place, void *filled, ration_error *error)

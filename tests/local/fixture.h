@@ -30,11 +30,10 @@ ration_status try_policy(ration_store *store, const ration_policy *policy, const
 int64_t used_under(ration_store *store, const ration_policy *policy, const char *key);
 uint64_t keys_under(ration_store *store, const ration_policy *policy);
 
-/* Creates an empty file of either format, with a fixed secret. Unlike a real one it can be small
- * and still have several shards. */
-void create_file(const char *path, uint64_t format, uint64_t keys, uint64_t shard_count,
-                 uint64_t log_space);
-uint64_t format_of(const char *path);
+/* Creates an empty file with a fixed secret. Unlike a real one it can be small and still have
+ * several shards. */
+void create_file(const char *path, uint64_t keys, uint64_t shard_count, uint64_t log_space);
+uint64_t bytes_on_disk(const char *path);
 
 /* Checks the store, lets everything in it expire, and checks that all its space comes back. */
 void assert_sound_and_leakless(ration_store *store);

@@ -38,13 +38,14 @@ static void work(int steps, int64_t step_us)
 static void make_sound_store(void)
 {
     struct file_shape shape = shape_for(40, 8192, (const uint64_t[2]){1, 2});
-    size = shape_parts(&shape).end;
+    struct file_header header = shape_header(&shape, 0);
+    size = header.end;
     int fd = memfd_create("store", 0);
-    if (ftruncate(fd, (off_t)size) != 0)
+    if (shape_write(fd, &shape) != 0)
         abort();
     host_fd_path(fd, path);
     file = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    memcpy(file, &shape, sizeof shape);
+    memcpy(file, &header, sizeof header);
     now_us = INT64_C(4000000000) * RATION_SECOND;
     work(80, 1000);
     sound = memcpy(malloc(size), file, size);

@@ -254,7 +254,7 @@ static int hold_the_log_space(void *unused)
     (void)unused;
     struct table *table = (struct table *)store;
     assert_ok(table_attach(table, &test_error));
-    assert_ok(log_space_enter(table, false, &test_error));
+    assert_ok(space_enter(table, false, &test_error));
     stay();
     return 0;
 }

@@ -8,7 +8,7 @@ static const ration_policy *api, *login, *search;
 static ration_store *open_file(int keys)
 {
     *test_clock() = START_US;
-    return open_store(text_of("%s?keys=%d&log_space=1M", scratch_path(), keys));
+    return open_store(text_of("%s?keys=%d&log_space=1M&max_size=0", scratch_path(), keys));
 }
 
 /* Offers `count` new keys, and tells how many found room. A NULL policy is the plain rules. */
@@ -115,24 +115,6 @@ static void the_blame_moves_to_the_next_flood(void **unused)
     ration_close(store);
 }
 
-static void a_file_of_format_1_is_isolated_too(void **unused)
-{
-    (void)unused;
-    const ration_policy *floods[] = {api, policy_of("three", "limits = 5/h, 9/day, 20/7d")};
-    for (int i = 0; i < 2; i++) {
-        const char *path = scratch_path();
-        create_file(path, 1, 20000, 4, 0);
-        ration_store *store = open_store(path);
-        offer(store, floods[i], 30000);
-        assert_in_range(stats_of(store).live_keys, 20000, 22000);
-        *test_clock() += RATION_MINUTE;
-        assert_int_equal(offer(store, login, 500), 500);
-        assert_int_equal(offer(store, floods[i], 1000), 0);
-        assert_int_equal(offer(store, login, 500), 500);
-        ration_close(store);
-    }
-}
-
 static void add_keys_with_receipts(ration_store *store, const ration_policy *policy, int count,
                                    ration_receipt *last)
 {
@@ -195,7 +177,6 @@ int main(void)
         cmocka_unit_test(a_key_of_the_flood_that_is_live_is_not_turned_away),
         cmocka_unit_test(live_keys_of_the_flood_leave_the_reserve_alone),
         cmocka_unit_test(the_blame_moves_to_the_next_flood),
-        cmocka_unit_test(a_file_of_format_1_is_isolated_too),
         cmocka_unit_test(each_key_counts_once_and_a_clear_frees_one_policys_room),
     };
     api = policy_of("api", "limits = 5/h");

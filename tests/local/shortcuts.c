@@ -123,7 +123,7 @@ static void they_agree_in_a_file_of_one_shard_or_several(void **unused)
     (void)unused;
     for (uint64_t shards = 1; shards <= 4; shards *= 4) {
         char *path = strdup(scratch_path());
-        create_file(path, 2, 400, shards, 1 << 16);
+        create_file(path, 400, shards, 1 << 16);
         assert_both_ways_agree(path, "memory:");
         free(path);
     }

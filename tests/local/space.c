@@ -1,7 +1,7 @@
-/* How much a local store holds, and what it does when there is no more room. */
+/* How much a local store holds, and what it does when it may not grow. */
 #include "local/fixture.h"
 
-#include "store/local/table/table.h"
+#include "store/local/table/directory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 static ration_store *open_file(const char *options)
 {
     *test_clock() = START_US;
-    return open_store(text_of("%s?%s", scratch_path(), options));
+    return open_store(text_of("%s?max_size=0&%s", scratch_path(), options));
 }
 
 static ration_status try_take(ration_store *store, const char *key, const char *rule)
@@ -41,7 +41,7 @@ static void a_full_store_evicts_nobody_and_says_full(void **unused)
     for (int i = 0; i < 10000; i++) {
         ration_status status = try_take(store, text_of("key %d", i), "5/h");
         assert_error(status, i < 999 ? RATION_OK : RATION_FULL,
-                     i < 999 ? NULL : "made for 1000 keys");
+                     i < 999 ? NULL : "raise its ?max_size=");
     }
     assert_false(take(store, "A", "5/h", 1).accepted);
     assert_true(take(store, "key 0", "5/h", 1).accepted);
@@ -102,7 +102,7 @@ static void a_huge_log_starves_no_window_or_bucket(void **unused)
     for (int i = 0; i < 20; i++)
         grow_log(store, text_of("log %d", i));
     assert_int_equal(stats_of(store).log_space, 65536);
-    assert_in_range(stats_of(store).log_space_used, 60000, 65536);
+    assert_in_range(stats_of(store).log_space_used, 56000, 65536);
     for (int i = 0; i < 19000; i++)
         assert_true(take(store, text_of("key %d", i), i % 2 ? "5/h" : "5/h bucket", 1).accepted);
     assert_sound_and_leakless(store);
@@ -148,11 +148,12 @@ static void a_fragmented_log_space_is_not_full(void **unused)
 /* Has every shard expect an expiry, and tells how many have been swept since the last time. */
 static int sweeps_since(ration_store *store)
 {
-    const struct grid *grid = &table_view((struct table *)store)->grid;
+    struct table *table = (struct table *)store;
     int swept = 0;
-    for (uint64_t i = 0; i < grid->shard_count; i++) {
-        swept += grid->shards[i].next_expiry_us != 0;
-        grid->shards[i].next_expiry_us = 0;
+    for (uint64_t i = 0; i < table->shape.shard_count; i++) {
+        struct shard *shard = directory_first_place(table, i).shard;
+        swept += shard->next_expiry_us != 0;
+        shard->next_expiry_us = 0;
     }
     return swept;
 }
@@ -163,7 +164,7 @@ static void a_full_log_space_is_not_searched_for_each_take(void **unused)
     ration_store *store = open_file("keys=100000&log_space=16K");
     for (int i = 0; i < 2 * 256; i++, *test_clock() += 1)
         take(store, text_of("key %d", i / 2), "5/h sliding", 1);
-    assert_int_equal(stats_of(store).log_space_used, 16384);
+    assert_int_equal(stats_of(store).log_space_used, 16384 * 8 / 9 / 64 * 64);
     sweeps_since(store);
     int sweeps = 0;
     for (int i = 0; i < 1000; i++, *test_clock() += 100) {

@@ -9,7 +9,7 @@
 ration_status workload_step(ration_store *store, uint64_t choice, unsigned key_count,
                             ration_error *error);
 
-/* The same, and now and then one that needs format 2: a lease, a block, a penalty, a calendar
+/* The same, and now and then a lease, a block, a penalty, a calendar
  * window, a settlement or the clearing of a policy. */
 ration_status workload_extended_step(ration_store *store, uint64_t choice, unsigned key_count,
                                      ration_error *error);

@@ -36,7 +36,7 @@ static APART size_t hash_and_fetch(struct table *table, const ration_request *re
     const struct slot *homes[STORE_BATCH];
     size_t done = 0;
     while (done < count && hash_key(table, &requests[done], &hashes[done])) {
-        struct place place = place_of(table, hashes[done]);
+        struct place place = place_near(table, position_of(hashes[done].word[0]));
         homes[done] = home_slot(&place, hashes[done].word[0]);
         if (done >= TRANSLATED_TOGETHER)
             fetch(homes[done - TRANSLATED_TOGETHER], SEARCH_LINES);

@@ -1,5 +1,6 @@
 /* Giving back, releasing, extending and settling on the table. */
 #include "store/local/charge.h"
+#include "store/local/former.h"
 #include "store/local/kinds/kinds.h"
 #include "store/local/space/sweep.h"
 
@@ -33,6 +34,8 @@ static ration_status refund_without_rule(const struct held_key *key, int64_t cos
         if (next == NULL)
             break;
         last = next->id[1];
+        if (last & ID_EXTENDED || (last & ID_FORMER && !is_former_lone_state(next, key->hash)))
+            continue;
         unsigned type = slot_type(next);
         has_bucket |= type == KIND_BUCKET && slot_is_live(place, next);
         struct state state = {place, slot_id(next), next, type == KIND_LOG ? &log : &window};
@@ -149,7 +152,11 @@ ration_status table_settle(struct held_job *job)
         TRY(kind_of(state.rule)->judge(&state, 0, false, &held->answer->verdicts[i], job->error));
         items[count++] = item_of(held, i);
     }
-    struct call rest = {.limits = limits, .count = call->count, .key = call->key, .force = true};
+    struct call rest = {.scope = call->scope,
+                        .limits = limits,
+                        .count = call->count,
+                        .key = call->key,
+                        .force = true};
     held->call = &rest;
     ration_status status = charge_all(job, items, count);
     held->call = call;

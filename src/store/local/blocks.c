@@ -6,12 +6,11 @@
 
 #include <stdlib.h>
 
-/* Imposing it again, for the sake of its text, does no harm. */
 ration_status table_block(struct held_job *job)
 {
     const struct held_call *held = job->calls;
     return block_impose(held->keys->place, held->keys->hash, held->call, job->job->duration_us,
-                        &held->answer->blocked_us, &job->shortfall.of_log_space, job->error);
+                        &held->answer->blocked_us, job->error);
 }
 
 ration_status table_unblock(struct held_job *job)
@@ -36,8 +35,13 @@ struct listing {
 static ration_status copy_block(struct listing *listing, const struct place *place,
                                 const struct slot *slot, ration_error *error)
 {
-    size_t len = 0;
-    const char *text = block_text(place, slot, &len);
+    struct ring ring;
+    const char *text = block_text(place, slot, &ring) ? (const char *)ring.entries : NULL;
+    size_t len = text != NULL ? ring.count : 0;
+    /* Without its text, a block does not tell its namespace. */
+    if (listing->scope == NULL &&
+        (text != NULL ? ring.header->base : 0) != place->table->namespace_tag)
+        return RATION_OK;
     struct listed *listed = malloc(sizeof *listed + len);
     if (listed == NULL)
         return fail_no_memory(error);
@@ -62,8 +66,7 @@ static ration_status copy_blocks(struct place *place, void *context, ration_erro
         return RATION_OK;
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
         if (slot_type(slot) == KIND_BLOCK && block_slot_left_us(place, slot) != 0 &&
-            (listing->scope == NULL ||
-             slot_tag(place, slot) == scope_tag(place->table, listing->scope)))
+            (listing->scope == NULL || slot_tag(slot) == scope_tag(place->table, listing->scope)))
             TRY(copy_block(listing, place, slot, error));
     return RATION_OK;
 }
@@ -72,17 +75,17 @@ ration_status table_list_blocks(ration_store *store, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error)
 {
     struct listing listing = {.scope = scope};
-    uint64_t hash = 0;
+    uint64_t position = 0;
     bool wanted = true;
     ration_status status;
     do {
-        status = shard_visit((struct table *)store, &hash, copy_blocks, &listing, error);
+        status = shard_visit((struct table *)store, &position, copy_blocks, &listing, error);
         while (listing.first != NULL) {
             struct listed *listed = listing.first;
             listing.first = listed->next;
             wanted = wanted && visit(context, &listed->entry);
             free(listed);
         }
-    } while (status == RATION_OK && wanted && hash != 0);
+    } while (status == RATION_OK && wanted && position < POSITION_END);
     return status;
 }

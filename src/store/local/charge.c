@@ -23,7 +23,7 @@ HOT struct charge charge_of(const struct held_job *job, const struct item *item)
                            .at_us = item->state.place->now_us + wait_us,
                            .nonce = call->receipt != NULL ? call->receipt->nonce : 0,
                            .forced = call->force,
-                           .no_log_space = job->shortfall.is_final};
+                           .no_log_space = job->request.is_final};
 }
 
 /* ---- When room is short ---------------------------------------------------------------------- */
@@ -47,11 +47,25 @@ static void fail_for_room(struct held_job *job, const struct item *item, bool mu
 
 /* Without its receipt a take cannot be given back, which errs towards refusing. Nor can it be
  * settled upwards, which does not: so a rule with a unit needs its receipt. */
-static bool drop_receipt(struct item *item, ration_status status)
+static bool drop_receipt(const struct held_job *job, struct item *item, ration_status status)
 {
-    bool drops = status == RATION_FULL && item->lists_receipt && !rule_has_unit(item->state.rule);
+    const struct room_request *request = &job->request;
+    bool drops = status == RATION_FULL && item->lists_receipt && !rule_has_unit(item->state.rule) &&
+                 (request->is_final || !(request->lack.of_slots || request->lack.of_log_space));
     item->lists_receipt &= !drops;
     return drops;
+}
+
+/* Plain rules share one scope, so there a global key would have to compete with a flood of the keys
+ * that it is taken with. */
+static bool is_global_key(const struct held_job *job, const struct item *item)
+{
+    if (item->held->call->scope->name != NULL || job->locks.key_count == 1)
+        return false;
+    uint64_t company = 0;
+    for (size_t i = 0; i < job->locks.key_count; i++)
+        company += job->locks.keys[i].hash.word[0];
+    return key_recurs(item->state.place, key_of(item)->hash, company);
 }
 
 /* ---- Slots ----------------------------------------------------------------------------------- */
@@ -80,10 +94,11 @@ static ration_status grant_slots(struct held_job *job, const struct item *items,
         count += each->state.place == place ? each->slots_due : 0;
     if (item->slots_due == 0 || slots_have_room(place, count))
         return RATION_OK;
-    bool is_live = item->held->call->sharing != 0 || is_live_key(key_of(item));
-    return slots_make_room(place, key_of(item)->hash,
-                           is_live ? ROOM_FOR_LIVE_KEY : ROOM_FOR_NEW_KEY, count,
-                           held_job_error(job));
+    const struct call *call = item->held->call;
+    job->request.room = item->is_global                                   ? ROOM_FOR_WIDE_NETWORK
+                        : call->sharing != 0 || is_live_key(key_of(item)) ? room_for_live_key(call)
+                                                                          : ROOM_FOR_NEW_KEY;
+    return slots_make_room(place, key_of(item)->hash, count, held_job_error(job));
 }
 
 /* An expired slot is used again as it is, so only a missing one calls for room. */
@@ -97,8 +112,9 @@ static ration_status find_slots(struct held_job *job, struct item *items, size_t
         TRY(slots_tidy(item->state.place, job->error));
     }
     for (struct item *item = items; any_missing && item < items + count; item++) {
+        item->is_global = is_global_key(job, item);
         ration_status status = grant_slots(job, items, item);
-        if (drop_receipt(item, status))
+        if (drop_receipt(job, item, status))
             status = grant_slots(job, items, item);
         if (status != RATION_FULL) {
             TRY(status);
@@ -115,17 +131,18 @@ static ration_status find_slots(struct held_job *job, struct item *items, size_t
 static ration_status find_log_space(struct held_job *job, struct item *item)
 {
     const struct kind_methods *kind = kind_of(item->state.rule);
+    const struct call *call = item->held->call;
+    job->request.room = call->sharing != 0 ? room_for_live_key(call) : ROOM_FOR_NEW_KEY;
     ration_status status = kind->reserve != NULL
                                ? kind->reserve(find_again(item), charge_of(job, item), job->error)
                                : RATION_OK;
     if (status == RATION_OK && item->lists_receipt) {
         status = receipt_list_reserve(&item->state, receipt_list_id(item->state.id), job->error);
-        if (job->shortfall.is_final && drop_receipt(item, status))
+        if (drop_receipt(job, item, status))
             return RATION_OK;
     }
     if (status != RATION_FULL)
         return status;
-    job->shortfall.of_log_space = true;
     /* Not even a new key is let through: its lease or its estimate would go uncounted. */
     fail_for_room(job, item, true);
     return RATION_OK;
@@ -141,8 +158,6 @@ static ration_status count_item(const struct held_job *job, struct item *item)
     enum kind kind = rule_kind(state->rule);
     int64_t expired_at_us = state->slot != NULL ? state->slot->expires_at_us : 0;
     TRY(KIND_CALL(kind, charge, state, charge, verdict, job->error));
-    if (item->slots_due != 0)
-        slots_note_filled(state->place, key_of(item)->hash.tag, item->slots_due);
     if (!item->lists_receipt)
         return RATION_OK;
     struct kept_receipt receipt = {.issued_at_us = state->place->now_us,

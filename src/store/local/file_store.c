@@ -3,11 +3,12 @@
 #include "os/random.h"
 #include "store/local/file/attach.h"
 #include "store/local/file/create.h"
-#include "store/local/file/enlarge.h"
+#include "store/local/file/grow.h"
 #include "store/local/file/map.h"
 #include "store/local/file/shape.h"
 #include "store/local/memory_store.h"
 #include "store/local/methods.h"
+#include "store/local/space/ceiling.h"
 #include "store/local/table/time.h"
 #include "store/openers.h"
 
@@ -20,12 +21,14 @@
 
 #define DEFAULT_KEYS 250000
 #define DEFAULT_LOG_SPACE (8 << 20)
+#define MOST_HALVINGS 10
 #define NOT_GIVEN (-1)
 
 struct file_options {
     const char *path;
     int64_t keys;
     int64_t log_space;
+    int64_t max_size;
     int64_t timeout_us;
     mode_t mode;
     bool may_create;
@@ -55,12 +58,29 @@ static ration_status read_options(struct url *url, struct file_options *options,
     *options = (struct file_options){.path = url->path,
                                      .keys = NOT_GIVEN,
                                      .log_space = NOT_GIVEN,
+                                     .max_size = NOT_GIVEN,
                                      .timeout_us = DEFAULT_TIMEOUT_US};
     TRY(url_count(url, "keys", 1, MAX_KEYS, &options->keys, error));
     TRY(url_size(url, "log_space", MAX_LOG_SPACE, &options->log_space, error));
+    TRY(url_size(url, "max_size", MAX_MAX_SIZE, &options->max_size, error));
     TRY(url_duration(url, "timeout", RATION_MILLISECOND, RATION_HOUR, &options->timeout_us, error));
     TRY(read_mode(url, &options->mode, error));
-    return url_finish(url, "keys, log_space, mode, timeout", error);
+    return url_finish(url, "keys, log_space, max_size, mode, timeout", error);
+}
+
+/* The sizes that are not given start below a ceiling that is. */
+static struct file_header first_header(const struct file_options *options, const uint64_t secret[2])
+{
+    uint64_t max_size =
+        options->max_size != NOT_GIVEN ? (uint64_t)options->max_size : DEFAULT_MAX_SIZE;
+    for (unsigned halvings = 0;; halvings++) {
+        int64_t keys = options->keys != NOT_GIVEN ? options->keys : DEFAULT_KEYS >> halvings;
+        int64_t log_space =
+            options->log_space != NOT_GIVEN ? options->log_space : DEFAULT_LOG_SPACE >> halvings;
+        struct file_shape shape = shape_for((uint64_t)keys, (uint64_t)log_space, secret);
+        if (max_size == 0 || shape_parts(&shape).end <= max_size || halvings == MOST_HALVINGS)
+            return shape_header(&shape, max_size);
+    }
 }
 
 static ration_status open_or_create(const struct file_options *options, int *fd,
@@ -71,29 +91,13 @@ static ration_status open_or_create(const struct file_options *options, int *fd,
     if (*fd < 0 && errno == ENOENT && options->may_create) {
         uint64_t secret[2];
         TRY(random_draw(secret, error));
-        struct file_shape shape = shape_for(
-            (uint64_t)(options->keys != NOT_GIVEN ? options->keys : DEFAULT_KEYS),
-            (uint64_t)(options->log_space != NOT_GIVEN ? options->log_space : DEFAULT_LOG_SPACE),
-            secret);
-        TRY(file_create(options->path, &shape, options->mode, options->timeout_us, error));
+        struct file_header header = first_header(options, secret);
+        TRY(file_create(options->path, &header, options->mode, options->timeout_us, error));
         *fd = host_open(options->path, flags);
     }
     if (*fd >= 0)
         return RATION_OK;
     return fail(error, RATION_UNAVAILABLE, "cannot open it: %s", SHOWN_ERRNO(errno));
-}
-
-static ration_status make_large_enough(struct table *table, const struct file_options *options,
-                                       ration_error *error)
-{
-    uint64_t keys = (uint64_t)most(options->keys, 0);
-    uint64_t log_space = (uint64_t)most(options->log_space, 0);
-    if (file_is_smaller(table, keys, log_space))
-        return file_enlarge(table, keys, log_space, error);
-    /* The store works whether or not this succeeds. */
-    if (file_is_half_enlarged(table))
-        (void)file_enlarge(table, 0, 0, NULL);
-    return RATION_OK;
 }
 
 static ration_status attach(struct table *table, const struct file_options *options,
@@ -110,10 +114,15 @@ static ration_status attach(struct table *table, const struct file_options *opti
     owner_use_file(&table->owner, fd, &file);
     if (!S_ISREG(file.st_mode))
         return fail(error, RATION_UNAVAILABLE, "it is not a regular file");
-    TRY(file_map(table, &file, error));
     TRY(owner_start(&table->owner, error));
     TRY(file_attach(table, &file, error));
-    return options->may_create ? make_large_enough(table, options, error) : RATION_OK;
+    table->store.orders_version = &table->header->orders_version;
+    if (!options->may_create)
+        return RATION_OK;
+    if (options->max_size != NOT_GIVEN)
+        word_store(&table->header->max_size, (uint64_t)options->max_size);
+    return file_enlarge(table, (uint64_t)most(options->keys, 0),
+                        (uint64_t)most(options->log_space, 0), error);
 }
 
 static void file_close(ration_store *store)
@@ -163,7 +172,7 @@ ration_status file_open(struct url *url, enum opening opening, ration_store **st
         return fail_no_memory(error);
     table->store.methods = &methods;
     table->store.is_table = true;
-    table->store.orders_version = &no_orders;
+    table->is_file = true;
     name_store(&table->store, &options);
     table->store.timeout_us = options.timeout_us;
     table->skew_due_us = INT64_MAX;

@@ -10,18 +10,17 @@ struct held_call {
     struct answer *answer;
     const struct held_key *keys; /* the call's own key alone; or else each limit's */
     size_t key_count;
+    const struct held_key *former_key; /* NULL unless the call has one, and the file may */
 };
 
 struct held_job {
     const struct job *job;
     struct held_call calls[RATION_MAX_REQUESTS];
     size_t count;
-    /* A verb that lacks room says so here. It is run again once its locks have been released and
-     * room has been made, and a last time with `is_final` to make do. */
-    struct shortfall {
-        bool of_log_space;
-        bool is_final;
-    } shortfall;
+    struct lock_set locks;
+    /* A verb that fails for want of room is run again, once its locks have been released and room
+     * has been made; and a last time to make do. */
+    struct room_request request;
     bool has_failed_call;
     ration_error *error; /* explains the first call that failed */
 };

@@ -3,9 +3,10 @@
 
 #include "os/random.h"
 #include "store/local/methods.h"
+#include "store/local/space/ceiling.h"
 #include "store/local/space/chunk.h"
-#include "store/local/table/heap.h"
-#include "store/local/table/view.h"
+#include "store/local/space/heap.h"
+#include "store/local/table/shard.h"
 #include "store/openers.h"
 
 #include <stdio.h>
@@ -13,18 +14,25 @@
 
 #define SHARD_COUNT 32
 
-static const uint64_t all_features = KNOWN_FEATURES;
+/* What a file has before its first slots. */
+struct heap_parts {
+    struct file_header header;
+    struct space space;
+    struct shard shards[SHARD_COUNT];
+};
 
 static void free_shard(struct table *table, uint64_t index)
 {
-    const struct grid *grid = &table_view(table)->grid;
-    /* In a forked child, a thread of the parent may have been halfway through a change. */
-    journal_roll_back(table->region, &grid->shards[index].journal);
-    struct place place = place_at(table, grid, index);
-    (void)chunk_free_loose(&place, NULL);
+    struct shard *shard = &((struct heap_parts *)table->header)->shards[index];
+    journal_roll_back(table->region, &shard->journal);
+    if (shard->heap_slots == 0)
+        return;
+    struct place place = directory_first_place(table, index);
+    if (shard->loose != 0)
+        free(chunk_address(table, shard->loose));
     for (uint64_t i = 0; i < place.slot_count; i++)
         if (slot_chunk(&place.slots[i]) != 0)
-            free(heap_address(place.slots[i].value));
+            free(chunk_address(table, place.slots[i].value));
     heap_free_slots(&place);
 }
 
@@ -32,13 +40,13 @@ static void memory_close(ration_store *store)
 {
     struct table *table = (struct table *)store;
     owner_end(&table->owner);
-    const struct view *view = table_view(table);
-    if (view != NULL) {
-        for (uint64_t index = 0; index < view->grid.shard_count; index++)
-            free_shard(table, index);
-        free(view->grid.shards);
-    }
-    view_close(table);
+    /* In a forked child, a thread of the parent may have been halfway through a change. */
+    if (table->directory != NULL)
+        journal_roll_back(table->region, &table->space->journal);
+    for (uint64_t index = 0; table->directory != NULL && index < SHARD_COUNT; index++)
+        free_shard(table, index);
+    directory_close(table);
+    free(table->header);
     free(table);
 }
 
@@ -51,20 +59,25 @@ static ration_status build(struct table *table, ration_error *error)
     uint64_t secret[2];
     TRY(random_draw(secret, error));
     sip_start(table->hash_start, secret);
-    struct view *view = calloc(1, sizeof *view);
-    if (view == NULL)
+    struct heap_parts *parts = aligned_alloc(CACHE_LINE, sizeof *parts);
+    if (parts == NULL)
         return fail_no_memory(error);
-    table->view = view;
-    struct grid *grid = &view->grid;
-    grid->shards = aligned_alloc(CACHE_LINE, SHARD_COUNT * sizeof(struct shard));
-    if (grid->shards == NULL)
-        return fail_no_memory(error);
-    for (; grid->shard_count < SHARD_COUNT; grid->shard_count++) {
-        struct place empty = {.table = table, .shard = &grid->shards[grid->shard_count]};
-        *empty.shard = (struct shard){.tagging = TAGS_ALL, .next_expiry_us = INT64_MAX};
+    memset(parts, 0, sizeof *parts);
+    parts->header.end = UINT64_MAX;
+    parts->header.max_size = DEFAULT_MAX_SIZE;
+    parts->space.claimed = sizeof parts->shards;
+    parts->space.shard_count = table->shape.shard_count = SHARD_COUNT;
+    table->header = &parts->header;
+    table->space = &parts->space;
+    table->store.orders_version = &parts->header.orders_version;
+    TRY(directory_open(table, table_offset(table, parts->shards), 0, error));
+    for (uint64_t i = 0; i < SHARD_COUNT; i++) {
+        struct place empty = {.table = table, .shard = &parts->shards[i]};
+        empty.shard->next_expiry_us = INT64_MAX;
+        empty.shard->first = part_start(i, SHARD_COUNT);
+        empty.shard->end = part_start(i + 1, SHARD_COUNT);
         TRY(heap_fit(&empty, 0, error));
     }
-    view->next_grid = *grid;
     return RATION_OK;
 }
 
@@ -75,10 +88,8 @@ ration_status memory_create(ration_store **store, ration_error *error)
         return fail_no_memory(error);
     table->store.methods = &methods;
     table->store.is_table = true;
-    table->store.orders_version = &no_orders;
     snprintf(table->store.name, sizeof table->store.name, "memory:");
     table->region.size = SIZE_MAX;
-    table->features = &all_features;
     table->skew_due_us = INT64_MAX;
     table->store.timeout_us = DEFAULT_TIMEOUT_US;
     ration_status status = build(table, error);
@@ -95,6 +106,12 @@ ration_status memory_open(struct url *url, enum opening opening, ration_store **
     if (url->host != NULL || *url->path != '\0')
         return fail(error, RATION_INVALID,
                     "memory: takes no name; to share a store between handles, use file:PATH");
-    TRY(url_finish(url, "", error));
-    return opening == CHECK_ONLY ? RATION_OK : memory_create(store, error);
+    int64_t max_size = (int64_t)DEFAULT_MAX_SIZE;
+    TRY(url_size(url, "max_size", MAX_MAX_SIZE, &max_size, error));
+    TRY(url_finish(url, "max_size", error));
+    if (opening == CHECK_ONLY)
+        return RATION_OK;
+    TRY(memory_create(store, error));
+    ((struct table *)*store)->header->max_size = (uint64_t)max_size;
+    return RATION_OK;
 }

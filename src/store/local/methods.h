@@ -22,8 +22,6 @@ ration_status table_clear_scope(ration_store *store, const struct scope *scope, 
 ration_status table_resize(ration_store *store, uint64_t keys, uint64_t log_space,
                            ration_error *error);
 
-extern const _Atomic uint64_t no_orders;
-
 #define TABLE_METHODS                                                                              \
     .run = table_run, .write_order = table_write_order, .read_orders = table_read_orders,          \
     .enter_namespace = table_enter_namespace,                                                      \

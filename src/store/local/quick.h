@@ -7,6 +7,7 @@
 #define RATION_LOCAL_QUICK_H
 
 #include "rule/lanes.h"
+#include "store/local/former.h"
 #include "store/local/kinds/kinds.h"
 #include "store/local/space/room.h"
 #include "store/local/table/lock_set.h"
@@ -54,7 +55,8 @@ HOT int64_t quick_cost(struct quick_take take, size_t index)
 
 HOT bool quick_refuse(struct quick_take take, const struct state *states, struct answer *answer)
 {
-    bool done = !take.waits && (!take.penalizes || answer->blocked_us != 0);
+    bool done = !take.waits && (take.kind != KIND_LOG || !log_slot_is_folded(states)) &&
+                (!take.penalizes || answer->blocked_us != 0);
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++)
         done = done && QUICK_CALL(take, i, judge, &states[i], quick_cost(take, i), true,
@@ -65,27 +67,26 @@ HOT bool quick_refuse(struct quick_take take, const struct state *states, struct
 /* What judging found, besides the answer. */
 struct finding {
     bool refused;
-    uint64_t missing;  /* slots */
-    uint64_t features; /* that their states need */
+    uint64_t missing; /* slots */
 };
 
 HOT bool quick_judge(struct place *place, struct key_hash hash, struct quick_take take,
                      struct state *states, struct answer *answer, struct finding *finding)
 {
+    if (may_have_formers(place) && key_has_formers(place_copy(place), hash.word[0]))
+        return false;
     answer->penalized = false;
     answer->blocked_us = block_left_us(place, hash);
     finding->refused |= answer->blocked_us != 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < take.count; i++) {
-        struct state_id id =
-            id_of(place, hash, take.lanes != NULL ? take.lanes[i] : basic_lane(take.rules),
-                  quick_kind(take, i));
+        struct state_id id = id_of(
+            hash, take.lanes != NULL ? take.lanes[i] : basic_lane(take.rules), quick_kind(take, i));
         states[i] = (struct state){place, id, slot_find(place, id), &take.rules[i]};
         if (UNLIKELY(states[i].slot == NULL)) {
             if (take.only_known && answer->blocked_us == 0)
                 return false;
             finding->missing++;
-            finding->features |= take.lanes != NULL ? rule_feature(&take.rules[i]) : 0;
         }
         if (UNLIKELY(QUICK_CALL(take, i, judge, &states[i], quick_cost(take, i), false,
                                 &answer->verdicts[i], NULL) != RATION_OK))
@@ -122,14 +123,8 @@ HOT enum outcome quick_decide(struct place *place, struct key_hash hash, struct 
         return QUICK_LEFT;
     if (UNLIKELY(found.refused))
         return quick_refuse(take, states, answer) ? QUICK_REFUSED : QUICK_LEFT;
-    if (UNLIKELY(found.missing != 0) && !table_has(place->table, found.features))
+    if (UNLIKELY(found.missing != 0) && !slots_have_room(place, found.missing))
         return QUICK_LEFT;
-    if (UNLIKELY(found.missing != 0) && !slots_have_room(place, found.missing)) {
-        struct place copy = place_copy(place);
-        return take.error != NULL && slots_turn_away(&copy, hash, found.missing, take.error)
-                   ? QUICK_TURNED_AWAY
-                   : QUICK_LEFT;
-    }
     if (UNLIKELY(!quick_charge(place, take, states, answer)))
         return QUICK_LEFT;
     if (UNLIKELY(found.missing != 0) && slots_may_have_expired(place)) {
@@ -145,7 +140,6 @@ HOT enum outcome quick_take(struct place place, struct key_hash hash, int64_t no
 {
     if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
         return QUICK_LEFT;
-    place.at_once = true;
     enum outcome outcome = quick_decide(&place, hash, take, answer);
     shard_leave(&place);
     return outcome;

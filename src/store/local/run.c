@@ -1,9 +1,7 @@
 /* Running a job on the table: hash its keys, lock their shards, and hand it to its verb. */
-#include "store/local/file/upgrade.h"
-#include "store/local/held_job.h"
-#include "store/local/kinds/kinds.h"
+#include "store/local/former.h"
 #include "store/local/methods.h"
-#include "store/local/space/reclaim.h"
+#include "store/local/more_room.h"
 
 #define MAX_KEYS_HELD (RATION_MAX_REQUESTS * RATION_MAX_LIMITS)
 
@@ -14,62 +12,67 @@ static held_verb *const verbs[] = {
     [VERB_CLEAR] = table_clear,       [VERB_BLOCK] = table_block,
     [VERB_UNBLOCK] = table_unblock};
 
-/* Returns how many keys the job has. */
-static size_t hash_keys(const struct table *table, struct held_job *held, struct held_key *keys)
+static void hash_keys(const struct table *table, struct held_job *held, bool has_formers)
 {
     const struct job *job = held->job;
-    struct held_key *key = keys;
+    struct held_key *key = held->locks.keys;
     for (size_t i = 0; i < job->count; i++) {
         const struct call *call = &job->calls[i];
-        held->calls[i] =
-            (struct held_call){call, &job->answers[i], key, call->key != NULL ? 1 : call->count};
+        held->calls[i] = (struct held_call){.call = call,
+                                            .answer = &job->answers[i],
+                                            .keys = key,
+                                            .key_count = call->key != NULL ? 1 : call->count};
         if (call->key != NULL)
             key++->hash = table_hash(table, call->scope, call->key, call->key_len);
         for (size_t j = 0; call->key == NULL && j < call->count; j++)
             key++->hash =
                 table_hash(table, call->scope, call->limits[j].key, call->limits[j].key_len);
+        if (has_formers && call->key != NULL && call->former_key != NULL) {
+            held->calls[i].former_key = key;
+            key++->hash = table_hash(table, call->scope, call->former_key, call->former_key_len);
+        }
     }
-    return (size_t)(key - keys);
+    held->locks.key_count = (size_t)(key - held->locks.keys);
 }
 
-static ration_status run_once(struct table *table, struct held_job *held, struct lock_set *locks,
-                              bool at_once)
+static ration_status run_once(struct table *table, struct held_job *held, bool has_formers)
 {
-    held->shortfall.of_log_space = held->has_failed_call = false;
-    for (struct answer *answer = held->job->answers; answer < held->job->answers + held->count;
-         answer++) {
+    TRY(lock_set_enter(&held->locks, table, &held->request, held->error));
+    ration_status status = RATION_OK;
+    for (size_t i = 0; UNLIKELY(has_formers) && i < held->count && status == RATION_OK; i++)
+        status = formers_adopt(&held->calls[i], held->error);
+    if (status == RATION_OK)
+        status = verbs[held->job->verb](held);
+    lock_set_leave(&held->locks);
+    return status;
+}
+
+/* A penalty that was imposed stays in its answer. */
+static void forget_failures(struct held_job *held)
+{
+    held->has_failed_call = false;
+    for (size_t i = 0; i < held->count; i++) {
+        struct answer *answer = held->calls[i].answer;
         answer->status = RATION_OK;
         answer->must_refuse = answer->degraded = false;
         answer->roomless = 0;
     }
-    TRY(lock_set_enter(locks, table, at_once, held->error));
-    ration_status status = verbs[held->job->verb](held);
-    lock_set_leave(locks);
-    return status;
 }
 
-static ration_status run_with_room(struct table *table, struct held_job *held,
-                                   struct lock_set *locks, bool at_once)
+static ration_status run_with_room(struct table *table, struct held_job *held)
 {
-    uint64_t features = held->job->verb == VERB_BLOCK ? FEATURE_BLOCKS : 0;
-    for (const struct call *call = held->job->calls;
-         held->job->verb == VERB_TAKE && call < held->job->calls + held->count; call++) {
-        features |= call->penalty != NULL ? FEATURE_BLOCKS : 0;
-        for (size_t i = 0; i < call->count; i++)
-            features |= rule_feature(call->limits[i].rule);
+    bool has_formers = table->header->former_until_us != 0;
+    hash_keys(table, held, has_formers);
+    for (;; forget_failures(held)) {
+        ration_status status = run_once(table, held, has_formers);
+        if (LIKELY(status == RATION_OK && !held->has_failed_call))
+            return status;
+        enum more_room outcome = more_room(table, &held->request);
+        if (outcome == ROOM_NONE)
+            return status;
+        if (outcome == ROOM_NOT_AT_ONCE)
+            return fail(held->error, RATION_BUSY, "the store has to make room first");
     }
-    TRY(table_require(table, features, at_once, held->error));
-    ration_status status = run_once(table, held, locks, at_once);
-    /* Each round may find the next of the chunks that the limits and their receipts need. */
-    for (size_t rounds = 2 * RATION_MAX_LIMITS;
-         held->shortfall.of_log_space && rounds > 0 && log_space_reclaim(table, at_once);
-         rounds--) {
-        status = run_once(table, held, locks, at_once);
-        if (at_once && held->shortfall.of_log_space)
-            return fail(held->error, RATION_BUSY, "log space has to be reclaimed first");
-    }
-    held->shortfall.is_final = true;
-    return held->shortfall.of_log_space ? run_once(table, held, locks, at_once) : status;
 }
 
 /* After one job's timeout the others do not wait again. */
@@ -82,18 +85,19 @@ static void run_job(struct table *table, const struct job *job, bool *timed_out)
     struct held_job held;
     held.job = job;
     held.count = job->count;
-    held.shortfall = (struct shortfall){0};
+    held.locks = (struct lock_set){.keys = keys, .places = places};
+    held.request = (struct room_request){.at_once = job->calls->at_once || *timed_out};
+    held.has_failed_call = false;
     held.error = &cause;
-    struct lock_set locks = {
-        .keys = keys, .key_count = hash_keys(table, &held, keys), .places = places};
-    ration_status status = run_with_room(table, &held, &locks, job->calls->at_once || *timed_out);
+    ration_status status = run_with_room(table, &held);
+    if (LIKELY(status == RATION_OK && !held.has_failed_call))
+        return;
     if (status == RATION_BUSY && !job->calls->at_once)
         status = error_mark(&cause, RATION_TIMEOUT);
     *timed_out |= status == RATION_TIMEOUT;
     for (size_t i = 0; status != RATION_OK && i < job->count; i++)
         job->answers[i] = (struct answer){.status = status};
-    if (status != RATION_OK || held.has_failed_call)
-        *job->error = cause;
+    *job->error = cause;
 }
 
 void table_run(ration_store *store, const struct job *jobs, size_t count)

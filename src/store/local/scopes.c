@@ -1,8 +1,8 @@
 /* Counting and clearing the keys of whole scopes, which slots name by their tags. */
-#include "store/local/file/upgrade.h"
+#include "store/local/former.h"
 #include "store/local/methods.h"
+#include "store/local/space/heap.h"
 #include "store/local/space/sweep.h"
-#include "store/local/table/heap.h"
 #include "store/local/table/shard.h"
 
 #include <stdlib.h>
@@ -39,7 +39,7 @@ static bool is_live_state(const struct place *place, const struct slot *slot)
 /* True for exactly one of a key's live states: the first from its home on. */
 static bool stands_for_key(const struct place *place, const struct slot *slot)
 {
-    struct key_hash hash = {{slot->id[0], slot->id[1]}, slot_tag(place, slot)};
+    struct key_hash hash = {{slot->id[0], slot->id[1]}, slot_tag(slot)};
     const struct slot *first = slot_of_key(place, hash, NULL);
     while (first != NULL && !is_live_state(place, first))
         first = slot_of_key(place, hash, first);
@@ -50,8 +50,7 @@ static ration_status count_in_shard(struct place *place, void *tallies, ration_e
 {
     (void)error;
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
-        struct tally *tally =
-            is_live_state(place, slot) ? tally_of(tallies, slot_tag(place, slot)) : NULL;
+        struct tally *tally = is_live_state(place, slot) ? tally_of(tallies, slot_tag(slot)) : NULL;
         if (tally != NULL)
             tally->keys += stands_for_key(place, slot);
     }
@@ -77,15 +76,15 @@ ration_status table_count_keys(ration_store *store, const struct scope *const *s
 static void expire(const struct place *place, uint32_t tag, unsigned least_type)
 {
     for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
-        if (slot_is_taken(slot) && slot_type(slot) >= least_type && slot_tag(place, slot) == tag)
+        if (slot_is_taken(slot) && slot_type(slot) >= least_type && slot_tag(slot) == tag)
             word_store(&slot->expires_at_us, 0);
 }
 
 static ration_status clear_in_shard(struct place *place, void *context, ration_error *error)
 {
     struct tally *tally = context;
-    if (place->shard->tagging == TAGS_SOME_UNKNOWN)
-        TRY(tags_note_cleared(place->table, tally->tag, error));
+    if (may_have_formers(place) && place->table->long_hash)
+        TRY(formers_note_cleared(place->table, tally->tag, error));
     TRY(count_in_shard(place, &(struct tallies){tally, 1}, error));
     shard_expect_expiry(place, 0);
     /* Receipts first: a kill must not leave them to refund the key's next user. */
@@ -100,7 +99,6 @@ ration_status table_clear_scope(ration_store *store, const struct scope *scope, 
 {
     struct table *table = (struct table *)store;
     struct tally tally = {.tag = scope_tag((struct table *)store, scope)};
-    TRY(table_require(table, FEATURE_TAGS, false, error));
     ration_status status = shard_visit_all(table, clear_in_shard, &tally, error);
     *cleared = tally.keys;
     heap_trim(table);
@@ -115,6 +113,6 @@ ration_status table_enter_namespace(ration_store *store, const char *name, ratio
     struct digest salt = siphash((const uint64_t[2]){1, 0}, name, strlen(name));
     for (size_t i = 0; i < 4; i++)
         table->hash_start[i] ^= salt.word[i % 2];
-    table->namespace_tag = (uint32_t)salt.word[0];
+    table->namespace_tag = (uint32_t)salt.word[0] & TAG_MASK;
     return RATION_OK;
 }

@@ -1,5 +1,6 @@
 /* Any take or peek on the table: judge every limit, and only then charge. */
 #include "store/local/charge.h"
+#include "store/local/former.h"
 #include "store/local/kinds/kinds.h"
 
 static ration_status judge(const struct held_call *held, struct item *items, ration_error *error)
@@ -18,7 +19,34 @@ static ration_status judge(const struct held_call *held, struct item *items, rat
         if (call->force)
             verdict->wait_us = 0;
     }
+    if (UNLIKELY(call->peek) && call->count > 0 &&
+        held->keys->place->table->header->former_until_us)
+        return formers_peek(held, error);
     return RATION_OK;
+}
+
+/* A log whose hits were folded for want of space may refuse what it should pass. So that is marked,
+ * and is no offence. Returns whether any other limit's wait is hopeless. */
+static bool judge_refusal(const struct held_call *held)
+{
+    const struct call *call = held->call;
+    struct answer *answer = held->answer;
+    bool any_folded = false;
+    bool any_exact = answer->blocked_us != 0;
+    bool is_hopeless = false;
+    for (size_t i = 0; i < call->count; i++) {
+        const ration_rule *rule = call->limits[i].rule;
+        int64_t wait_us = answer->verdicts[i].wait_us;
+        if (wait_us == 0)
+            continue;
+        struct state state = held_state(held, i);
+        bool is_folded = rule_kind(rule) == KIND_LOG && log_slot_is_folded(&state);
+        any_folded |= is_folded && wait_us > call->horizon_us;
+        any_exact |= !is_folded && wait_us > call->horizon_us;
+        is_hopeless |= !is_folded && wait_is_hopeless(call, rule, wait_us);
+    }
+    answer->degraded = any_folded && !any_exact;
+    return is_hopeless;
 }
 
 /* If the block cannot be kept, the refusal stands without it and tells why. */
@@ -26,8 +54,6 @@ static void penalize(struct held_job *job, const struct held_call *held)
 {
     const struct call *call = held->call;
     struct answer *answer = held->answer;
-    if (call->penalty == NULL || answer->blocked_us != 0 || !answer_is_hopeless(call, answer))
-        return;
     ration_status status = block_penalize(held->keys->place, held->keys->hash, call,
                                           &answer->blocked_us, held_job_error(job));
     answer->penalized = status == RATION_OK;
@@ -50,7 +76,10 @@ ration_status table_take(struct held_job *job)
     }
     if (accepted)
         return charge_all(job, items, item_count);
-    for (size_t i = 0, count = job->has_failed_call ? 0 : job->count; i < count; i++)
-        penalize(job, &job->calls[i]);
+    bool may_penalize = !job->has_failed_call;
+    for (const struct held_call *held = job->calls; held < job->calls + job->count; held++)
+        if (held->answer->status == RATION_OK && judge_refusal(held) && may_penalize &&
+            held->call->penalty != NULL && held->answer->blocked_us == 0)
+            penalize(job, held);
     return RATION_OK;
 }

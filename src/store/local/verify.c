@@ -1,7 +1,6 @@
 /* The integrity check: everything that the table's code takes for granted. */
 #include "store/local/kinds/kinds.h"
 #include "store/local/methods.h"
-#include "store/local/space/arena.h"
 #include "store/local/space/chunk.h"
 #include "store/local/table/shard.h"
 
@@ -21,62 +20,86 @@ static ration_status verify_slot(const struct place *place, const struct slot *s
     return slot_verify(place, slot, error);
 }
 
-static bool chunks_are_allocated(const struct place *place)
+/* Adds their bytes to `*held`. The space's lock is held. */
+static bool chunks_are_allocated(const struct place *place, uint64_t *held)
 {
     for (uint64_t i = 0; i < place->slot_count; i++) {
         uint64_t chunk = slot_chunk(&place->slots[i]);
+        struct arena arena;
         if (chunk == 0)
             continue;
-        const struct arena *arena = chunk_arena(place->table, chunk);
-        if (arena == NULL || !arena_is_allocated(arena, chunk))
+        *held += chunk_size(chunk);
+        if (place->table->is_file &&
+            !(arena_of(place->table, chunk, &arena) && arena_is_allocated(&arena, chunk)))
             return false;
     }
     return true;
 }
 
-static ration_status verify_shard(struct place *place, void *unused, ration_error *error)
+static bool has_sound_links(const struct place *place)
 {
-    (void)unused;
+    const struct shard *shard = place->shard;
+    struct place other;
+    return shard->end <= POSITION_END && shard->share <= slots_most_filled(place->slot_count) &&
+           (shard->heir == 0 || place_at(place->table, shard->heir, &other)) &&
+           (shard->next == 0 ||
+            (place_at(place->table, shard->next, &other) && other.shard->first == shard->end));
+}
+
+static ration_status verify_shard(struct place *place, void *held, ration_error *error)
+{
     TRY(chunk_free_loose(place, error));
     if (place->table->store.clock.now_us == NULL &&
         place->now_us > table_now_us(place->table) + RATION_MINUTE)
         return fail_damaged(error, "a shard's time is in the future");
+    if (!has_sound_links(place))
+        return fail_damaged(error, "a shard's header is not valid");
     uint64_t filled = 0;
-    uint64_t held = 0;
+    struct ledger rest = place->shard->ledger;
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
         TRY(verify_slot(place, slot, error));
         filled += slot_type(slot) != SLOT_EMPTY;
-        held += slot_chunk(slot) != 0 ? chunk_size(slot->value) : 0;
+        if (slot_is_taken(slot))
+            ledger_add(&rest, slot_tag(slot), -1);
     }
-    if (filled != place->shard->filled || held != place->shard->held)
+    bool counts_too_many = false;
+    for (size_t i = 0; i < (size_t)LEDGER_SETS * LEDGER_WAYS; i++)
+        counts_too_many |= row_amount(rest.rows[i / LEDGER_WAYS][i % LEDGER_WAYS]) != 0;
+    if (filled != place->shard->filled || counts_too_many)
         return fail_damaged(error, "a shard's totals are not those of its slots");
-    if (!table_is_file(place->table))
-        return RATION_OK;
-    TRY(log_space_enter(place->table, false, error));
-    bool allocated = chunks_are_allocated(place);
-    log_space_leave(place->table);
+    TRY(space_enter(place->table, false, error));
+    bool allocated = chunks_are_allocated(place, held);
+    space_leave(place->table);
     return allocated ? RATION_OK : fail_damaged(error, "a key's log lies in free space");
 }
 
-/* What the shards hold changes only under the arena's lock, so the two sums are of one instant. */
-static ration_status verify_arena(struct table *table, ration_error *error)
+/* The space's lock is held. */
+static bool arenas_are_sound(const struct table *table)
 {
-    TRY(log_space_enter(table, false, error));
-    const struct view *view = table_view(table);
-    uint64_t held = shards_held(view);
+    const struct space *space = table->space;
     uint64_t allocated = 0;
-    bool sound = true;
-    for (uint64_t i = 0; sound && i < view->shape.arena_count; i++)
-        sound = arena_audit(&view->arenas[i], &allocated);
-    log_space_leave(table);
-    if (!sound)
-        return fail_damaged(error, "the map of the log space contradicts itself");
-    return allocated == held ? RATION_OK : fail_damaged(error, "log space belongs to no key");
+    uint64_t size = 0;
+    struct arena arena;
+    for (uint64_t i = 0; i < space->arena_count; i++, size += arena.size)
+        if (!arena_at(table, i, &arena) || !arena_audit(&arena, &allocated))
+            return false;
+    return allocated == space->log_space_used && size == space->log_space &&
+           space->claimed <= table->header->end;
 }
 
 ration_status table_verify(ration_store *store, ration_error *error)
 {
     struct table *table = (struct table *)store;
-    TRY(shard_visit_all(table, verify_shard, NULL, error));
-    return table_is_file(table) ? verify_arena(table, error) : RATION_OK;
+    const struct space *space = table->space;
+    uint64_t turnover = word_load(&space->turnover);
+    uint64_t held = 0;
+    TRY(shard_visit_all(table, verify_shard, &held, error));
+    TRY(space_enter(table, false, error));
+    bool sound = !table->is_file || arenas_are_sound(table);
+    /* What the shards hold is of one instant only if no chunk has changed hands meanwhile. */
+    bool leaks = space->turnover == turnover && held != space->log_space_used;
+    space_leave(table);
+    if (!sound)
+        return fail_damaged(error, "the map of the log space contradicts itself");
+    return leaks ? fail_damaged(error, "log space belongs to no key") : RATION_OK;
 }

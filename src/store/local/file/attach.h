@@ -5,8 +5,8 @@
 
 #include <sys/stat.h>
 
-/* The last step in opening a file: sets the table's clock, and first takes the file into use if it
- * is new, was copied, or was last opened before a reboot. */
+/* Opens the table on the file that its owner has started on. It converts one of an older format,
+ * and takes one into use that is new, was copied, or was last opened before a reboot. */
 ration_status file_attach(struct table *table, const struct stat *file, ration_error *error);
 
 #endif

@@ -21,29 +21,16 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-static bool write_header(int fd, const struct file_shape *shape)
-{
-    struct file_header header = {
-        .shape = *shape, .epoch_us = EPOCH_FENCE, .features = FEATURE_TAGS | FEATURE_SHORT_HASH};
-    struct shard shard = {.tagging = TAGS_ALL, .next_expiry_us = INT64_MAX};
-    bool written = pwrite(fd, &header, sizeof header, 0) == sizeof header;
-    for (uint64_t i = 0; written && i < shape->shard_count; i++)
-        written = pwrite(fd, &shard, sizeof shard, (off_t)(FILE_HEADER_SIZE + i * sizeof shard)) ==
-                  sizeof shard;
-    return written;
-}
-
 /* Returns 0 or an errno. */
-static int fill_and_link(int fd, const char *path, const struct file_shape *shape, mode_t mode)
+static int fill_and_link(int fd, const char *path, const struct file_header *header, mode_t mode)
 {
-    struct extension parts = shape_parts(shape);
-    int cause = disk_allocate(fd, 0, parts.end);
+    int cause = disk_allocate(fd, 0, FILE_HEADER_SIZE);
     if (cause == 0)
-        cause = disk_zero(fd, parts.grid.offset, grid_end(&parts.grid));
+        cause = shape_write(fd, &header->shape);
     if (cause == 0)
-        disk_use_huge_pages(fd, 0, grid_end(&parts.grid));
+        cause = disk_write(fd, header, sizeof *header, 0);
     const char *draft = host_fd_path(fd, (char[FD_PATH_SIZE]){0});
-    if (cause == 0 && (!write_header(fd, shape) || fchmod(fd, mode) != 0 || fsync(fd) != 0 ||
+    if (cause == 0 && (fchmod(fd, mode) != 0 || fsync(fd) != 0 ||
                        linkat(AT_FDCWD, draft, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0))
         cause = errno;
     close(fd);
@@ -52,17 +39,17 @@ static int fill_and_link(int fd, const char *path, const struct file_shape *shap
 
 /* The file has no name until it is whole, so a creator that dies leaves nothing behind. A
  * container's root before Linux 6.10 has no nameless files; there it may leave a draft. */
-static int build(const char *directory, const char *path, const struct file_shape *shape,
+static int build(const char *directory, const char *path, const struct file_header *header,
                  mode_t mode)
 {
     int fd = host_open(directory, O_TMPFILE | O_RDWR);
     if (fd >= 0 || errno != EOPNOTSUPP)
-        return fd >= 0 ? fill_and_link(fd, path, shape, mode) : errno;
+        return fd >= 0 ? fill_and_link(fd, path, header, mode) : errno;
     char *draft;
-    if (asprintf(&draft, "%s.draft-%llx", path, (unsigned long long)shape->checksum) < 0)
+    if (asprintf(&draft, "%s.draft-%llx", path, (unsigned long long)header->shape.checksum) < 0)
         return ENOMEM;
     fd = host_open(draft, O_CREAT | O_EXCL | O_RDWR);
-    int cause = fd >= 0 ? fill_and_link(fd, path, shape, mode) : errno;
+    int cause = fd >= 0 ? fill_and_link(fd, path, header, mode) : errno;
     if (fd >= 0)
         unlink(draft);
     free(draft);
@@ -79,7 +66,7 @@ static void await_other_creators(int directory_fd, const char *path, int64_t tim
         clock_sleep(&(struct clock_source){0}, RATION_MILLISECOND);
 }
 
-ration_status file_create(const char *path, const struct file_shape *shape, mode_t mode,
+ration_status file_create(const char *path, const struct file_header *header, mode_t mode,
                           int64_t timeout_us, ration_error *error)
 {
     char *copy = strdup(path);
@@ -89,7 +76,7 @@ ration_status file_create(const char *path, const struct file_shape *shape, mode
     int directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory_fd >= 0)
         await_other_creators(directory_fd, path, timeout_us);
-    int cause = exists(path) ? 0 : build(directory, path, shape, mode);
+    int cause = exists(path) ? 0 : build(directory, path, header, mode);
     if (directory_fd >= 0) {
         flock(directory_fd, LOCK_UN);
         close(directory_fd);
@@ -97,6 +84,12 @@ ration_status file_create(const char *path, const struct file_shape *shape, mode
     free(copy);
     if (cause == 0 || exists(path))
         return RATION_OK;
+    /* A kernel that does not know O_TMPFILE sees only a directory that is opened for writing. */
+    if (cause == EISDIR)
+        return fail(
+            error, RATION_UNAVAILABLE,
+            "cannot create it: this kernel has no O_TMPFILE, as under gVisor, where a store "
+            "file cannot be locked either; memory: and redis:// work there");
     return fail(error, RATION_UNAVAILABLE, "cannot create a file of %llu bytes: %s",
-                (unsigned long long)shape_parts(shape).end, SHOWN_ERRNO(cause));
+                (unsigned long long)header->end, SHOWN_ERRNO(cause));
 }

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define HUGE_PAGE (UINT64_C(2) << 20)
@@ -17,11 +19,32 @@ static uint64_t step_from(uint64_t start, uint64_t end, uint64_t step)
     return end - start < step ? end - start : step;
 }
 
+/* Past this limit the kernel would end the process with SIGXFSZ. */
+static bool is_too_large(uint64_t end)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur;
+}
+
+int disk_check_room(int fd, uint64_t start, uint64_t size)
+{
+    struct statvfs disk;
+    if (is_too_large(start + size))
+        return EFBIG;
+    return fstatvfs(fd, &disk) == 0 && disk.f_blocks != 0 && size > disk.f_bfree * disk.f_frsize
+               ? ENOSPC
+               : 0;
+}
+
+int disk_write(int fd, const void *bytes, size_t size, uint64_t start)
+{
+    ssize_t written = pwrite(fd, bytes, size, (off_t)start);
+    return written == (ssize_t)size ? 0 : written < 0 ? errno : ENOSPC;
+}
+
 int disk_allocate(int fd, uint64_t start, uint64_t end)
 {
-    /* Past this limit the kernel would end the process with SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur)
+    if (is_too_large(end))
         return EFBIG;
     int cause;
     do
@@ -63,11 +86,9 @@ void disk_use_huge_pages(int fd, uint64_t start, uint64_t end)
     munmap(base, end);
 }
 
-/* In steps, because processes that use the file may have to wait for the kernel to finish one. */
 void disk_give_back(int fd, uint64_t start, uint64_t end)
 {
-    for (uint64_t size; start < end; start += size) {
-        size = step_from(start, end, HUGE_PAGE - start % HUGE_PAGE);
-        fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)size);
-    }
+    if (fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+                  (off_t)(end - start)) != 0)
+        (void)disk_zero(fd, start, end);
 }

@@ -1,58 +1,22 @@
 #include "store/local/file/recover.h"
 
+#include "store/local/file/shape.h"
 #include "store/local/kinds/kinds.h"
 #include "store/local/space/chunk.h"
 #include "store/local/table/shard.h"
-#include "store/local/table/view.h"
 
-/* In place of its cursor, until a shard whose journal was not empty has been recovered. */
-#define WAS_CHANGING UINT64_MAX
-
-/* Goes through the shards that hold the keys, in the order of their hashes. */
-struct walk {
-    struct table *table;
-    uint64_t hash;
-    bool started;
-    struct place place;
-};
-
-static bool walk_on(struct walk *walk)
+/* A slot may have been copied while it was being written, or be one that a split had yet to drop.
+ * What a chunk holds is looked at later, and may be salvaged. */
+static void recover_contents(const struct place *place, struct slot *slot)
 {
-    if (walk->started && walk->hash == 0)
-        return false;
-    const struct view *view = table_view(walk->table);
-    const struct grid *grid = &view->grid;
-    if (shard_is_split(&grid->shards[shard_index(grid, walk->hash)]))
-        grid = &view->next_grid;
-    uint64_t index = shard_index(grid, walk->hash);
-    walk->place = place_at(walk->table, grid, index);
-    walk->hash = first_hash(grid, index + 1);
-    walk->started = true;
-    return true;
-}
-
-/* A new slot's value is the last of its words to be written. A journal that was rolled back over
- * pages from a later instant may have left anything. */
-static bool is_half_written(const struct place *place, const struct slot *slot, bool was_changing)
-{
-    if (!was_changing && slot->id[0] != 0 && slot->value != 0)
-        return false;
-    /* What a chunk holds is looked at later, and may be salvaged. */
-    return slot->id[0] == 0 || !place_covers(place, slot->id[0]) ||
-           (slot_chunk(slot) == 0 && slot_verify(place, slot, NULL) != RATION_OK);
-}
-
-static void recover_contents(const struct place *place, struct slot *slot, bool was_changing)
-{
-    if (slot_type(slot) == KIND_BLOCK && slot->expires_at_us > place->shard->blocked_until_us)
-        word_store(&place->shard->blocked_until_us, (uint64_t)slot->expires_at_us);
-    if (!slot_is_taken(slot)) {
-        struct slot blank = {.id = {0, slot_type(slot)}};
-        if (memcmp(slot, &blank, sizeof blank) != 0)
-            *slot = blank;
-    } else if (is_half_written(place, slot, was_changing)) {
+    struct shard *shard = place->shard;
+    if (slot_type(slot) == KIND_BLOCK)
+        shard->blocked_until_us = most(shard->blocked_until_us, slot->expires_at_us);
+    if (slot_type(slot) == SLOT_ORDER)
+        shard->orders_until_us = most(shard->orders_until_us, slot->expires_at_us);
+    if (slot->id[0] == 0 || !place_covers(place, slot->id[0]) ||
+        (slot_chunk(slot) == 0 && slot_verify(place, slot, NULL) != RATION_OK))
         slot_bury(place, slot);
-    }
 }
 
 /* A slot that was moving may be there twice, or behind a gap that ends the search for it. */
@@ -74,118 +38,106 @@ static void recover_chunk(const struct place *place, struct slot *slot)
 {
     struct table *table = place->table;
     uint64_t chunk = slot_chunk(slot);
+    struct arena arena;
     if (chunk == 0)
         return;
-    bool claimed = slot->expires_at_us > 0 && slot_verify(place, slot, NULL) == RATION_OK &&
-                   arena_claim(table, chunk_arena(table, chunk), chunk);
-    journal_commit(&table->header->arena_journal);
-    if (!claimed)
+    if (slot->expires_at_us > 0 && arena_of(table, chunk, &arena) &&
+        slot_verify(place, slot, NULL) == RATION_OK && arena_claim(table, &arena, chunk))
+        chunk_count(table, chunk, 1);
+    else
         slot_salvage(place, slot);
+    journal_commit(&table->space->journal);
 }
 
-/* Only a file's first grid can be from format 1. A later one's shard may not have reached the disk.
- */
-static void recover_tagging(const struct place *place)
+static void recover_slots(const struct place *place)
 {
-    struct shard *shard = place->shard;
-    bool in_first_grid =
-        (uint8_t *)place->grid->shards == (uint8_t *)place->table->header + FILE_HEADER_SIZE;
-    if (!in_first_grid && shard->tagging < TAGS_SOME_UNKNOWN)
-        word_store(&shard->tagging, TAGS_SOME_UNKNOWN);
-    if (shard->tagging == TAGS_UNDER_WAY || table_has(place->table, FEATURE_TAGS))
-        tags_add(place);
-}
-
-static void recover_totals(const struct place *place)
-{
-    struct shard *shard = place->shard;
-    uint64_t filled = 0;
-    uint64_t held = 0;
-    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
-        filled += slot_type(slot) != SLOT_EMPTY;
-        held += slot_chunk(slot) != 0 ? chunk_size(slot->value) : 0;
-    }
-    word_store(&shard->filled, filled);
-    word_store(&shard->held, held);
-    word_store(&shard->loose, 0);
-    word_store(&shard->next_expiry_us, 0);
-}
-
-static void recover_shard(const struct place *place)
-{
-    bool was_changing = place->shard->cursor == WAS_CHANGING;
     const struct slot *end = place->slots + place->slot_count;
-    recover_tagging(place);
     for (struct slot *slot = place->slots; slot < end; slot++)
-        recover_contents(place, slot, was_changing);
+        if (slot_is_taken(slot))
+            recover_contents(place, slot);
     for (struct slot *slot = place->slots; slot < end; slot++)
-        if (slot_is_taken(slot) && place_covers(place, slot->id[0]))
+        if (slot_is_taken(slot))
             recover_position(place, slot);
     for (struct slot *slot = place->slots; slot < end; slot++)
         recover_chunk(place, slot);
-    recover_totals(place);
-    word_store(&place->shard->cursor, 0);
+    slots_recount(place);
 }
 
 /* A journal can be torn from its own entries. What a torn one would have undone is put right with
  * the rest. */
 static void roll_back(const struct table *table, struct journal *journal)
 {
-    if (!journal_roll_back(view_region(table), journal))
+    if (!journal_roll_back(table_region(table), journal))
         journal_commit(journal);
 }
 
-static void recover_locked(struct table *table)
+static void note_claimed(struct space *space, uint64_t end)
 {
-    const struct view *view = table_view(table);
-    roll_back(table, &table->header->arena_journal);
-    for (struct walk walk = {.table = table}; walk_on(&walk);) {
-        struct shard *shard = walk.place.shard;
-        if (shard->journal.count != 0)
-            word_store(&shard->cursor, WAS_CHANGING);
-        roll_back(table, &shard->journal);
+    space->claimed = end > space->claimed ? end : space->claimed;
+}
+
+static void recover_space(struct table *table)
+{
+    struct space *space = table->space;
+    roll_back(table, &space->journal);
+    space->lock = 0;
+    space->claimed = shape_parts(&table->shape).end;
+    space->shard_count = space->log_space = space->log_space_used = 0;
+    space->ledger = (struct ledger){0};
+    uint64_t count = 0;
+    for (struct arena arena; arena_at(table, count, &arena); count++) {
+        arena_reset(&arena);
+        space->log_space += arena.size;
+        note_claimed(space, arena.start + arena.size);
     }
-    for (uint64_t i = 0; i < view->shape.arena_count; i++)
-        arena_reset(&view->arenas[i]);
-    for (struct walk walk = {.table = table}; walk_on(&walk);)
-        recover_shard(&walk.place);
+    space->arena_count = count;
 }
 
-/* A copy may have a shard that was split into a grid which its header does not name yet. */
-static void forget_later_splits(const struct grid *grid)
+/* A link to a shard that has not reached the disk is cut, and its keys come back to this one. */
+static bool recover_link(const struct place *place, uint64_t last_end, struct place *next)
 {
-    for (struct shard *shard = grid->shards; shard < grid->shards + grid->shard_count; shard++)
-        if (shard_is_split(shard))
-            word_store(&shard->now_us, 0);
+    struct table *table = place->table;
+    struct shard *shard = place->shard;
+    bool is_linked = table->space->shard_count < table_region(table).size / sizeof *shard &&
+                     shard->next >= shape_parts(&table->shape).end &&
+                     place_at(table, shard->next, next) && next->shard->first >= shard->first &&
+                     next->shard->first < last_end && next->shard->share < next->slot_count;
+    shard->next = is_linked ? shard->next : 0;
+    shard->end = is_linked ? next->shard->first : last_end;
+    /* An heir that is not linked to yet is kept for the next split, if it is there. */
+    struct place heir;
+    if (shard->heir == shard->next || shard->heir < shape_parts(&table->shape).end ||
+        !place_at(table, shard->heir, &heir))
+        shard->heir = 0;
+    else
+        note_claimed(table->space, shard->heir + shard_size(heir.slot_count));
+    return is_linked;
 }
 
-static ration_status take_lock(struct table *table, lock_word *lock, ration_error *error)
+int64_t recover_table(struct table *table, uint64_t size)
 {
-    return lock_wait(lock, NULL, &table->owner, table->store.timeout_us, &(bool){false}, error);
-}
-
-static ration_status lock_all(struct table *table, ration_error *error)
-{
-    for (struct walk walk = {.table = table}; walk_on(&walk);)
-        TRY(take_lock(table, &walk.place.shard->lock, error));
-    return take_lock(table, &table->header->arena_lock, error);
-}
-
-static void leave_if_held(struct table *table, lock_word *lock, bool is_sound)
-{
-    if (*lock == owner_number(&table->owner))
-        (is_sound ? lock_release : lock_abandon)(lock);
-}
-
-ration_status recover_table(struct table *table, ration_error *error)
-{
-    TRY(view_refresh(table, error));
-    forget_later_splits(&table_view(table)->next_grid);
-    ration_status status = lock_all(table, error);
-    if (status == RATION_OK)
-        recover_locked(table);
-    leave_if_held(table, &table->header->arena_lock, status == RATION_OK);
-    for (struct walk walk = {.table = table}; walk_on(&walk);)
-        leave_if_held(table, &walk.place.shard->lock, status == RATION_OK);
-    return status;
+    struct file_header *header = table->header;
+    if (size > header->end && size <= table->region.size)
+        header->end = size;
+    recover_space(table);
+    int64_t latest_us = 0;
+    for (uint64_t index = 0; index < table->shape.shard_count; index++) {
+        struct place next = directory_first_place(table, index);
+        next.shard->first = part_start(index, table->shape.shard_count);
+        for (bool is_linked = true; is_linked;) {
+            struct place place = next;
+            struct shard *shard = place.shard;
+            roll_back(table, &shard->journal);
+            is_linked =
+                recover_link(&place, part_start(index + 1, table->shape.shard_count), &next);
+            if (shard->end > shard->first)
+                recover_slots(&place);
+            shard->lock = shard->loose = 0;
+            shard->next_expiry_us = 0;
+            latest_us = most(latest_us, is_store_time(shard->now_us) ? shard->now_us : 0);
+            table->space->shard_count++;
+            note_claimed(table->space, table_offset(table, shard) + shard_size(place.slot_count));
+        }
+    }
+    return latest_us;
 }

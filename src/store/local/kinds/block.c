@@ -2,24 +2,28 @@
 
 #include "store/local/space/room.h"
 
-static ration_status keep_text(struct place *place, struct key_hash hash, const struct call *call,
-                               enum room room, int64_t left_us)
+#define MAX_NAME_SIZE 65
+
+ration_status block_keep_text(struct place *place, struct key_hash hash, const struct call *call,
+                              bool by_operator, int64_t left_us, ration_error *error)
 {
-    struct state_id id = receipt_list_id(id_of(place, hash, 0, KIND_BLOCK));
-    bool is_new = slot_find(place, id) == NULL;
-    TRY(slots_make_room(place, hash, room, is_new, NULL));
-    struct slot *slot = slot_find(place, id);
-    const char *name = call->scope->name != NULL ? call->scope->name : "";
-    size_t name_size = strlen(name) + 1;
-    struct ring ring;
-    TRY(ring_start(place, id, &slot, 1, name_size + call->key_len, &ring, NULL));
-    memcpy(ring.entries, name, name_size);
-    memcpy(ring.entries + name_size, call->key, call->key_len);
-    ring_keep(place, &ring, 0, name_size + call->key_len);
-    slot_set_expiry(place, slot, place->now_us + left_us);
-    place_commit(place);
-    slots_note_filled(place, hash.tag, is_new);
-    return RATION_OK;
+    char text[MAX_NAME_SIZE + RATION_MAX_KEY_LEN + 1];
+    bool is_long = call->key_len > BLOCK_TEXT_KEY_LEN;
+    bool is_cut = is_long && !by_operator;
+    char *end = stpcpy(text, call->scope->name != NULL ? call->scope->name : "") + 1;
+    end = mempcpy(end, call->key, is_cut ? BLOCK_TEXT_KEY_LEN : call->key_len);
+    size_t len = (size_t)(stpcpy(end, is_cut ? "..." : "") - text);
+
+    struct room_request *request = place->request;
+    struct state_id id = id_of(hash, 0, SLOT_BLOCK_TEXT);
+    struct ring_header header = {
+        .position = len, .base = place->table->namespace_tag, .mark = !by_operator || is_long};
+    request->room = by_operator ? ROOM_FOR_WIDE_NETWORK : ROOM_FOR_TEXT;
+    ration_status status = slots_make_room(place, hash, slot_find(place, id) == NULL, error);
+    if (status == RATION_OK)
+        status = ring_write(place, id, header, text, len, place->now_us + left_us, error);
+    bool can_be_had = !request->is_final && (request->lack.of_slots || request->lack.of_log_space);
+    return status == RATION_BUSY || (status == RATION_FULL && can_be_had) ? status : RATION_OK;
 }
 
 static size_t offences_in(const struct place *place, const struct slot *slot)
@@ -27,16 +31,18 @@ static size_t offences_in(const struct place *place, const struct slot *slot)
     return slot_is_live(place, slot) ? slot->value >> BLOCK_OFFENCES_SHIFT : 0;
 }
 
+/* The text comes first, so that nothing has changed if room has to be made for either. */
 static ration_status impose(struct place *place, struct key_hash hash, const struct call *call,
-                            enum room room, int64_t duration_us, size_t offences, int64_t *left_us,
-                            ration_error *error)
+                            bool by_operator, int64_t duration_us, size_t offences,
+                            int64_t *left_us, ration_error *error)
 {
-    struct state state = {.place = place, .id = id_of(place, hash, 0, KIND_BLOCK)};
-    bool is_new = slot_find(place, state.id) == NULL;
-    TRY(slots_make_room(place, hash, room, is_new, error));
+    struct state state = {.place = place, .id = id_of(hash, 0, KIND_BLOCK)};
+    duration_us = most(block_slot_left_us(place, slot_find(place, state.id)), duration_us);
+    TRY(block_keep_text(place, hash, call, by_operator, duration_us, error));
+    place->request->room = by_operator ? ROOM_FOR_OPERATOR : room_for_live_key(call);
+    TRY(slots_make_room(place, hash, slot_find(place, state.id) == NULL, error));
     state.slot = slot_find(place, state.id);
-    *left_us = most(block_slot_left_us(place, state.slot), duration_us);
-    int64_t ends_at_us = place->now_us + *left_us;
+    int64_t ends_at_us = place->now_us + duration_us;
     int64_t memory_us = offences == 0           ? 0
                         : call->penalty != NULL ? call->penalty->memory_us
                                                 : block_memory_us(state.slot);
@@ -44,35 +50,30 @@ static ration_status impose(struct place *place, struct key_hash hash, const str
                (uint64_t)most(place->shard->blocked_until_us, ends_at_us));
     TRY(state_store(&state, ends_at_us + memory_us,
                     (uint64_t)offences << BLOCK_OFFENCES_SHIFT | (uint64_t)memory_us, error));
-    slots_note_filled(place, hash.tag, is_new);
+    *left_us = duration_us;
     return RATION_OK;
 }
 
 ration_status block_impose(struct place *place, struct key_hash hash, const struct call *call,
-                           int64_t duration_us, int64_t *left_us, bool *lacks_text,
-                           ration_error *error)
+                           int64_t duration_us, int64_t *left_us, ration_error *error)
 {
-    size_t offences = offences_in(place, slot_find(place, id_of(place, hash, 0, KIND_BLOCK)));
-    TRY(impose(place, hash, call, ROOM_FOR_OPERATOR, duration_us, offences, left_us, error));
-    *lacks_text = keep_text(place, hash, call, ROOM_FOR_OPERATOR, *left_us) == RATION_FULL;
-    return RATION_OK;
+    size_t offences = offences_in(place, slot_find(place, id_of(hash, 0, KIND_BLOCK)));
+    return impose(place, hash, call, true, duration_us, offences, left_us, error);
 }
 
 ration_status block_penalize(struct place *place, struct key_hash hash, const struct call *call,
                              int64_t *left_us, ration_error *error)
 {
     const struct penalty *penalty = call->penalty;
-    size_t offences = offences_in(place, slot_find(place, id_of(place, hash, 0, KIND_BLOCK)));
+    size_t offences = offences_in(place, slot_find(place, id_of(hash, 0, KIND_BLOCK)));
     size_t step = offences < penalty->step_count ? offences : penalty->step_count - 1;
-    TRY(impose(place, hash, call, ROOM_FOR_LIVE_KEY, penalty->steps_us[step],
-               offences + (offences < PENALTY_MAX_STEPS), left_us, error));
-    (void)keep_text(place, hash, call, ROOM_FOR_NEW_KEY, *left_us);
-    return RATION_OK;
+    return impose(place, hash, call, false, penalty->steps_us[step],
+                  offences + (offences < PENALTY_MAX_STEPS), left_us, error);
 }
 
 ration_status block_lift(const struct place *place, struct key_hash hash, ration_error *error)
 {
-    struct state_id id = id_of(place, hash, 0, KIND_BLOCK);
+    struct state_id id = id_of(hash, 0, KIND_BLOCK);
     struct slot *text = slot_find(place, receipt_list_id(id));
     if (text != NULL)
         TRY(slot_remove(place, text, error));
@@ -80,15 +81,11 @@ ration_status block_lift(const struct place *place, struct key_hash hash, ration
     return slot != NULL ? slot_remove(place, slot, error) : RATION_OK;
 }
 
-const char *block_text(const struct place *place, const struct slot *slot, size_t *len)
+bool block_text(const struct place *place, const struct slot *slot, struct ring *text)
 {
-    const struct slot *text = slot_find_live(place, receipt_list_id(slot_id(slot)));
-    struct ring ring;
-    if (text == NULL || ring_open(place, text, 1, &ring, NULL) != RATION_OK || ring.head != 0 ||
-        memchr(ring.entries, '\0', ring.count) == NULL)
-        return NULL;
-    *len = ring.count;
-    return (const char *)ring.entries;
+    const struct slot *own = slot_find_live(place, receipt_list_id(slot_id(slot)));
+    return own != NULL && ring_open(place, own, 1, text, NULL) == RATION_OK && text->head == 0 &&
+           memchr(text->entries, '\0', text->count) != NULL;
 }
 
 ration_status block_slot_verify(const struct place *place, const struct slot *slot,
@@ -100,11 +97,4 @@ ration_status block_slot_verify(const struct place *place, const struct slot *sl
         most(place->shard->blocked_until_us, place->now_us))
         return fail_damaged(error, "a key's block lasts longer than its shard expects");
     return RATION_OK;
-}
-
-ration_status block_text_verify(const struct place *place, const struct slot *slot,
-                                ration_error *error)
-{
-    struct ring ring;
-    return ring_open(place, slot, 1, &ring, error);
 }

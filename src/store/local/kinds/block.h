@@ -2,13 +2,17 @@
  * is offences << 56 | how long that is after the block's end.
  *
  * So that blocks can be listed, a second slot holds the policy's name, a NUL and the key, in a ring
- * of bytes. It expires with the block, and is left out if there is no room. */
+ * of bytes. It expires with the block, and is left out if there is no room. A penalty's gives way
+ * to any log or receipt that needs its space. */
 #ifndef RATION_KINDS_BLOCK_H
 #define RATION_KINDS_BLOCK_H
 
 #include "store/local/kinds/kind.h"
 
 #define BLOCK_OFFENCES_SHIFT 56
+
+/* Of a longer key a penalty's text has this much, and then "...". */
+#define BLOCK_TEXT_KEY_LEN 256
 
 HOT int64_t block_memory_us(const struct slot *slot)
 {
@@ -29,24 +33,24 @@ HOT int64_t block_left_us(const struct place *place, struct key_hash hash)
 {
     if (place->shard->blocked_until_us <= place->now_us)
         return 0;
-    return block_slot_left_us(place, slot_find(place, id_of(place, hash, 0, KIND_BLOCK)));
+    return block_slot_left_us(place, slot_find(place, id_of(hash, 0, KIND_BLOCK)));
 }
 
 /* The functions below may move slots. The first two write how long the block now lasts. */
 ration_status block_impose(struct place *place, struct key_hash hash, const struct call *call,
-                           int64_t duration_us, int64_t *left_us, bool *lacks_text,
-                           ration_error *error);
+                           int64_t duration_us, int64_t *left_us, ration_error *error);
 /* Counts an offence, and imposes its step of the call's penalty. */
 ration_status block_penalize(struct place *place, struct key_hash hash, const struct call *call,
                              int64_t *left_us, ration_error *error);
+/* RATION_FULL only if room can be made for it. An operator's short text does not give way. */
+ration_status block_keep_text(struct place *place, struct key_hash hash, const struct call *call,
+                              bool by_operator, int64_t left_us, ration_error *error);
 ration_status block_lift(const struct place *place, struct key_hash hash, ration_error *error);
 
-/* The text of the block in this slot; NULL if there is none. It is good while no slot moves. */
-const char *block_text(const struct place *place, const struct slot *slot, size_t *len);
+/* The text of the block in this slot; false if there is none. It is good while no slot moves. */
+bool block_text(const struct place *place, const struct slot *slot, struct ring *text);
 
 ration_status block_slot_verify(const struct place *place, const struct slot *slot,
-                                ration_error *error);
-ration_status block_text_verify(const struct place *place, const struct slot *slot,
                                 ration_error *error);
 
 #endif

@@ -20,7 +20,6 @@ struct kind_methods {
     bool fits_a_slot;
     /* Whether the state is itself a list of receipts, and so has none beside it. */
     bool is_receipt_list;
-    uint64_t feature; /* that a file needs for it; 0 if format 1 has it */
 
     /* Says how long `cost` has to wait. Without `figures` it may leave the rest unwritten. */
     ration_status (*judge)(const struct state *state, int64_t cost, bool figures,
@@ -70,12 +69,9 @@ HOT ration_status state_store(struct state *state, int64_t expires_at_us, uint64
                               ration_error *error)
 {
     before_expiry_moves(state, expires_at_us);
-    if (UNLIKELY(state->slot == NULL)) {
-        state->slot = slot_search(state->place, state->id);
-        if (state->slot == NULL)
-            return fail_damaged(error, "a shard has no empty slot");
-        slot_occupy(state->place, state->slot, state->id);
-    } else if (expires_at_us > state->slot->expires_at_us && LIKELY(value == state->slot->value)) {
+    if (UNLIKELY(state->slot == NULL))
+        return slot_insert(state->place, state->id, expires_at_us, value, &state->slot, error);
+    if (expires_at_us > state->slot->expires_at_us && LIKELY(value == state->slot->value)) {
         /* So it is for a client that has been idle, and one word needs no journal. */
         word_store(&state->slot->expires_at_us, (uint64_t)expires_at_us);
         return RATION_OK;

@@ -9,14 +9,14 @@ static const struct kind_methods *row_of(unsigned type)
 ration_status slot_verify(const struct place *place, const struct slot *slot, ration_error *error)
 {
     unsigned kind = slot_type(slot) % SLOT_RECEIPTS;
+    if (slot_type(slot) == SLOT_BLOCK_TEXT || slot_type(slot) == SLOT_ORDER)
+        return ring_open(place, slot, 1, &(struct ring){0}, error);
     if (row_of(kind) == NULL)
         return fail_damaged(error, "a key's state is of no known kind");
     if (!is_plausible_time(slot->expires_at_us))
         return fail_bad_count(error);
-    if (slot_type(slot) == kind)
-        return kinds[kind].verify(place, slot, error);
-    return kind == KIND_BLOCK ? block_text_verify(place, slot, error)
-                              : receipt_list_verify(place, slot, error);
+    return slot_type(slot) == kind ? kinds[kind].verify(place, slot, error)
+                                   : receipt_list_verify(place, slot, error);
 }
 
 void slot_salvage(const struct place *place, struct slot *slot)

@@ -32,26 +32,17 @@ static const struct kind_methods kinds[KIND_END] = {
                   .verify = log_slot_verify,
                   .salvage = log_slot_salvage},
     [KIND_LEASE] = {.is_receipt_list = true,
-                    .feature = FEATURE_LEASES,
                     .judge = lease_slot_judge,
                     .reserve = lease_slot_reserve,
                     .charge = lease_slot_charge,
                     .refund_receipt = lease_slot_release,
                     .verify = receipt_list_verify},
-    [KIND_BLOCK] = {.feature = FEATURE_BLOCKS, .verify = block_slot_verify},
+    [KIND_BLOCK] = {.verify = block_slot_verify},
 };
 
 HOT const struct kind_methods *kind_of(const ration_rule *rule)
 {
     return &kinds[rule_kind(rule)];
-}
-
-/* What a file has to have turned on before it can hold the rule's state. */
-HOT uint64_t rule_feature(const ration_rule *rule)
-{
-    return kind_of(rule)->feature != 0 ? kind_of(rule)->feature
-           : rule_is_extended(rule)    ? FEATURE_EXTENDED_RULES
-                                       : 0;
 }
 
 /* Call a row's method, by name where that lets the compiler inline it. The first is for a kind that

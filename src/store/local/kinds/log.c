@@ -5,7 +5,8 @@
 
 /* ---- A hit by itself ------------------------------------------------------------------------- */
 
-/* A cost of 0 stands for hits that are unknown or too many. They count as the whole limit. */
+/* A cost of 0 stands for hits that are unknown or too many. They count as the whole limit.
+ * A period of 0 marks hits that were folded into one: then only its rule can tell when that was. */
 #define SINGLE_MAX_COST 4095
 
 static uint64_t single_value(int64_t period_us, int64_t cost)
@@ -13,10 +14,13 @@ static uint64_t single_value(int64_t period_us, int64_t cost)
     return (uint64_t)period_us << 13 | (uint64_t)(cost <= SINGLE_MAX_COST ? cost : 0) << 1 | 1;
 }
 
-static struct hit single_hit(const struct slot *slot)
+static struct hit single_hit(const struct slot *slot, const ration_rule *rule)
 {
+    int64_t period_us = (int64_t)(slot->value >> 13);
+    if (period_us == 0)
+        period_us = rule != NULL ? most(rule->period_us, 1) : 1;
     uint64_t cost = slot->value >> 1 & SINGLE_MAX_COST;
-    return (struct hit){.at_us = slot->expires_at_us - (int64_t)(slot->value >> 13),
+    return (struct hit){.at_us = slot->expires_at_us - period_us,
                         .total = cost != 0 ? cost : RATION_MAX_COUNT};
 }
 
@@ -34,14 +38,14 @@ struct hits {
     struct hit single;
 };
 
-HOT ration_status hits_open(const struct place *place, const struct slot *slot, struct hits *hits,
-                            ration_error *error)
+HOT ration_status hits_open(const struct place *place, const struct slot *slot,
+                            const ration_rule *rule, struct hits *hits, ration_error *error)
 {
     if (!is_plausible_time(slot->expires_at_us))
         return fail_bad_count(error);
     if (slot->value % 2 == 0)
         return ring_open(place, slot, sizeof(struct hit), &hits->ring, error);
-    hits->single = single_hit(slot);
+    hits->single = single_hit(slot, rule);
     hits->ring = (struct ring){.entries = (uint8_t *)&hits->single,
                                .width = sizeof(struct hit),
                                .capacity = 1,
@@ -68,7 +72,7 @@ static ration_status judge_at(const struct state *state, int64_t cost, int64_t t
     if (!state_is_live(state))
         return RATION_OK;
     struct hits hits;
-    TRY(hits_open(state->place, state->slot, &hits, error));
+    TRY(hits_open(state->place, state->slot, state->rule, &hits, error));
     struct hit_log log = as_log(&hits.ring, state->slot);
     *verdict = log_judge(&log, state->rule, cost, time_us);
     return RATION_OK;
@@ -81,11 +85,28 @@ ration_status log_slot_judge(const struct state *state, int64_t cost, bool figur
     return judge_at(state, cost, state->place->now_us, verdict, error);
 }
 
+static bool is_folded_single(const struct slot *slot)
+{
+    return slot->value % 2 == 1 && slot->value >> 13 == 0;
+}
+
+bool log_slot_is_folded(const struct state *state)
+{
+    struct hits hits;
+    if (!state_is_live(state) ||
+        hits_open(state->place, state->slot, state->rule, &hits, NULL) != RATION_OK)
+        return false;
+    if (hits.ring.header == NULL)
+        return is_folded_single(state->slot);
+    int64_t folded_at_us = (int64_t)hits.ring.header->mark;
+    return folded_at_us != 0 && folded_at_us > state->place->now_us - state->rule->period_us;
+}
+
 ration_status log_slot_verify(const struct place *place, const struct slot *slot,
                               ration_error *error)
 {
     struct hits hits;
-    TRY(hits_open(place, slot, &hits, error));
+    TRY(hits_open(place, slot, NULL, &hits, error));
     struct hit_log log = as_log(&hits.ring, slot);
     int64_t previous_us = 0;
     for (size_t i = 0; i < log.count; i++) {
@@ -115,12 +136,16 @@ static ration_status open_with_room(struct state *state, struct charge charge, s
     if (!state_is_live(state))
         return ring_start(state->place, state->id, &state->slot, sizeof(struct hit), 1, ring,
                           error);
-    TRY(hits_open(state->place, state->slot, hits, error));
+    TRY(hits_open(state->place, state->slot, state->rule, hits, error));
     struct hit_log log = as_log(ring, state->slot);
     *lapsed = log_count_until(&log, state->place->now_us - state->rule->period_us);
     if (charge.no_log_space)
         return RATION_OK;
-    return ring_fit(state->place, state->slot, ring, ring->count - *lapsed + 1, error);
+    bool was_folded = is_folded_single(state->slot);
+    TRY(ring_fit(state->place, state->slot, ring, ring->count - *lapsed + 1, error));
+    if (was_folded)
+        ring->header->mark = (uint64_t)hits->single.at_us;
+    return RATION_OK;
 }
 
 ration_status log_slot_reserve(struct state *state, struct charge charge, ration_error *error)
@@ -133,7 +158,10 @@ ration_status log_slot_reserve(struct state *state, struct charge charge, ration
                    : RATION_OK;
     struct hits hits;
     size_t lapsed;
-    return open_with_room(state, charge, &hits, &lapsed, error);
+    bool can_fold = charge.no_log_space && state_is_live(state);
+    charge.no_log_space = false;
+    ration_status status = open_with_room(state, charge, &hits, &lapsed, error);
+    return status == RATION_FULL && can_fold ? RATION_OK : status;
 }
 
 /* Where there is no room for another hit, the last one moves to the new one's time and takes on its
@@ -151,15 +179,20 @@ static ration_status add_hit(struct state *state, struct charge charge, struct h
     int64_t joint_cost = charge.cost + (has_last ? log_cost(&log, log.count - 1, log.count) : 0);
     int64_t at_us = most(charge.at_us, last_us);
     int64_t expires_at_us = at_us + state->rule->period_us;
-    if (ring->header == NULL)
-        return state_store(state, expires_at_us, single_value(state->rule->period_us, joint_cost),
-                           error);
+    if (ring->header == NULL) {
+        bool folds = has_last && (last_us != at_us || joint_cost > SINGLE_MAX_COST ||
+                                  is_folded_single(state->slot));
+        return state_store(state, expires_at_us,
+                           single_value(folds ? 0 : state->rule->period_us, joint_cost), error);
+    }
 
     bool joins = has_last && (log.count - lapsed == ring->capacity ||
                               (last_us == at_us && joint_cost <= RATION_MAX_COUNT));
     uint64_t total = log_total_before(&log, log.count - joins) +
                      (uint64_t)(joins ? least(joint_cost, RATION_MAX_COUNT) : charge.cost);
     before_expiry_moves(state, expires_at_us);
+    if (joins && last_us != at_us)
+        word_store(&ring->header->mark, (uint64_t)at_us);
     place_write(place, &ring->header->base, log_total_before(&log, lapsed));
     ring_keep(place, ring, lapsed, log.count + !joins);
     struct hit *last = ring_entry(ring, ring->count - 1);
@@ -244,7 +277,7 @@ static ration_status refund_between(const struct state *state, int64_t after_us,
     const struct place *place = state->place;
     struct slot *slot = state->slot;
     struct hits hits;
-    TRY(hits_open(place, slot, &hits, error));
+    TRY(hits_open(place, slot, state->rule, &hits, error));
     if (hits.ring.count == 0)
         return RATION_OK;
     struct hit_log log = as_log(&hits.ring, slot);
@@ -258,7 +291,7 @@ static ration_status refund_between(const struct state *state, int64_t after_us,
             take_off(place, slot, &hits.ring, end - 1, amount, period_us);
         else if (paid <= SINGLE_MAX_COST)
             slot_update(place, slot, amount < paid ? slot->expires_at_us : 0,
-                        single_value(period_us, paid - amount));
+                        single_value(is_folded_single(slot) ? 0 : period_us, paid - amount));
         else
             break;
         cost -= amount;

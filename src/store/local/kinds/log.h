@@ -11,6 +11,9 @@ ration_status log_slot_charge(struct state *state, struct charge charge, struct 
                               ration_error *error);
 void log_slot_note(const struct state *state, int64_t expired_at_us, struct kept_receipt *receipt);
 
+/* Whether hits that were folded for want of log space still count. */
+bool log_slot_is_folded(const struct state *state);
+
 /* These two take time in proportion to the hits after the ones that they refund. */
 ration_status log_slot_refund(struct state *state, int64_t cost, bool *refunded,
                               ration_error *error);

@@ -137,8 +137,11 @@ void receipt_list_spend(struct found_receipt *found, int64_t sooner_us)
     size_t end = ring->count;
     while (end > 0 && !is_kept(found->state, entry_at(ring, end - 1)))
         end--;
-    ring_keep(found->state->place, ring, 0, end);
-    place_commit(found->state->place);
+    const struct place *place = found->state->place;
+    ring_keep(place, ring, 0, end);
+    if (end == 0)
+        slot_set_expiry(place, found->slot, place->now_us);
+    place_commit(place);
 }
 
 void receipt_list_cancel(const struct found_receipt *found)

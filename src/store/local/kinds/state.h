@@ -13,7 +13,7 @@ struct state {
 
 HOT struct state state_find(struct place *place, struct key_hash hash, const struct limit *limit)
 {
-    struct state_id id = limit_id(place, hash, limit);
+    struct state_id id = id_of(hash, limit->lane, rule_kind(limit->rule));
     return (struct state){place, id, slot_find(place, id), limit->rule};
 }
 

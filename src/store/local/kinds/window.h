@@ -85,8 +85,9 @@ static inline ration_status window_slot_refund_receipt(struct state *state,
 static inline ration_status window_slot_verify(const struct place *place, const struct slot *slot,
                                                ration_error *error)
 {
-    bool quotas = table_has(place->table, FEATURE_EXTENDED_RULES);
-    return slot->value <= (uint64_t)(quotas ? RATION_MAX_QUOTA : RATION_MAX_COUNT)
+    (void)place;
+    bool may_be_quota = (slot->id[1] & (ID_EXTENDED | ID_FORMER)) != 0;
+    return slot->value <= (uint64_t)(may_be_quota ? RATION_MAX_QUOTA : RATION_MAX_COUNT)
                ? RATION_OK
                : fail_bad_count(error);
 }

@@ -1,134 +1,147 @@
 #include "store/local/space/chunk.h"
 
+#include "store/local/space/ceiling.h"
 #include "store/local/table/shard.h"
-#include "store/local/table/view.h"
 
 #include <stdlib.h>
 
-static const struct arena *arena_at(const struct view *view, uint64_t offset)
+bool chunk_is_fair(struct table *table, enum room room, uint32_t tag, unsigned order)
 {
-    for (uint64_t i = 0; i < view->shape.arena_count; i++)
-        if (offset < view->arenas[i].end)
-            return &view->arenas[i];
-    return NULL;
+    struct space *space = table->space;
+    uint64_t size = CHUNK_MIN_SIZE << order;
+    uint64_t all = table->is_file ? word_load(&space->log_space) : table_ceiling(table);
+    uint64_t used = table->is_file ? word_load(&space->log_space_used) : table_size(table);
+    return used <= all && size <= all - used &&
+           is_fair(room, ledger_amount(&space->ledger, tag) * CHUNK_MIN_SIZE + size,
+                   all - used - size);
 }
 
-const struct arena *chunk_arena(struct table *table, uint64_t chunk)
+/* The space's lock is held from here to chunk_allocate(). */
+
+void chunk_count(const struct table *table, uint64_t chunk, int sign)
 {
-    uint64_t offset = chunk_offset(chunk);
-    const struct arena *arena = arena_at(table_view(table), offset);
-    /* Another process may have enlarged the log space. */
-    if (UNLIKELY(arena == NULL) && view_refresh(table, NULL) == RATION_OK)
-        arena = arena_at(table_view(table), offset);
-    bool valid = arena != NULL && chunk % 2 == 0 && chunk_size(chunk) <= arena->end &&
-                 (offset & (chunk_size(chunk) - 1)) == 0;
-    return valid ? arena : NULL;
+    struct space *space = table->space;
+    uint32_t tag = id_tag(chunk_address(table, chunk)->owner);
+    uint64_t *row = ledger_row(&space->ledger, tag);
+    int64_t bytes = sign * (int64_t)chunk_size(chunk);
+    word_store(&space->turnover, space->turnover + 1);
+    space_write(table, row, row_after(*row, tag, bytes / (int64_t)CHUNK_MIN_SIZE));
+    space_write(table, &space->log_space_used, space->log_space_used + (uint64_t)bytes);
 }
 
-static ration_status heap_allocate(const struct place *place, unsigned order, ration_error *error)
+static void hand_over(const struct place *place, uint64_t loose)
 {
-    TRY(chunk_free_loose(place, error));
-    void *memory = aligned_alloc(CHUNK_MIN_SIZE, CHUNK_MIN_SIZE << order);
-    if (memory == NULL)
-        return fail_no_memory(error);
-    place_write(place, &place->shard->loose, chunk_name((uintptr_t)memory, order));
-    place_write(place, &place->shard->held, place->shard->held + (CHUNK_MIN_SIZE << order));
-    place_commit(place);
-    return RATION_OK;
-}
-
-static void heap_free(const struct place *place)
-{
-    uint64_t chunk = place->shard->loose;
-    place_write(place, &place->shard->loose, 0);
-    place_write(place, &place->shard->held, place->shard->held - chunk_size(chunk));
-    place_commit(place);
-    free(heap_address(chunk));
-}
-
-/* The log space's lock is held for these three. */
-
-static void hand_over(const struct place *place, uint64_t loose, uint64_t held)
-{
-    struct table *table = place->table;
-    journal_write(table->region, &table->header->arena_journal, &place->shard->loose, loose);
-    journal_write(table->region, &table->header->arena_journal, &place->shard->held, held);
-    journal_commit(&table->header->arena_journal);
+    space_write(place->table, &place->shard->loose, loose);
+    journal_commit(&place->table->space->journal);
 }
 
 /* A name that no arena knows is dropped: verify reports it. */
 static void return_loose(const struct place *place)
 {
+    struct table *table = place->table;
     uint64_t chunk = place->shard->loose;
     if (chunk == 0)
         return;
-    const struct arena *arena = chunk_arena(place->table, chunk);
-    bool freed = arena != NULL && arena_free(place->table, arena, chunk);
-    hand_over(place, 0, place->shard->held - (freed ? chunk_size(chunk) : 0));
+    struct ring_header *header = chunk_address(table, chunk);
+    struct arena arena;
+    if (!table->is_file || (arena_of(table, chunk, &arena) && arena_free(table, &arena, chunk))) {
+        /* A key that is no longer blocked is not left to be read. */
+        if ((header->owner & SLOT_TYPE_MASK) == SLOT_BLOCK_TEXT)
+            memset(header + 1, 0, chunk_size(chunk) - sizeof *header);
+        chunk_count(table, chunk, -1);
+    }
+    hand_over(place, 0);
+    if (!table->is_file)
+        free(header);
 }
 
-/* Leaves `loose` at 0 unless it finds a chunk whose name is below `bound`. */
-static void find_loose(const struct place *place, unsigned order, enum fit fit, uint64_t bound)
+/* Returns 0 unless it finds a chunk whose name is below `bound`. */
+static uint64_t claim_in_arenas(struct table *table, unsigned order, enum fit fit, uint64_t bound)
 {
-    return_loose(place);
-    const struct view *view = table_view(place->table);
-    for (uint64_t i = 0; i < view->shape.arena_count; i++) {
-        uint64_t chunk = arena_find(&view->arenas[i], order, fit);
-        if (chunk != 0 && chunk < bound && arena_claim(place->table, &view->arenas[i], chunk)) {
-            hand_over(place, chunk, place->shard->held + chunk_size(chunk));
-            return;
+    struct space *space = table->space;
+    uint64_t count = space->arena_count < MAX_ARENAS ? space->arena_count : MAX_ARENAS;
+    uint64_t index = fit == FIT_TIGHTEST ? space->last_arena : 0;
+    for (uint64_t left = count; left > 0; left--, index++) {
+        struct arena arena;
+        index = index < count ? index : 0;
+        uint64_t chunk = arena_at(table, index, &arena) ? arena_find(&arena, order, fit) : 0;
+        if (chunk != 0 && chunk < bound && arena_claim(table, &arena, chunk)) {
+            space->last_arena = index;
+            return chunk;
         }
     }
+    return 0;
 }
 
-ration_status chunk_allocate(const struct place *place, unsigned order, ration_error *error)
+static void make_loose(const struct place *place, uint64_t chunk, uint64_t owner)
+{
+    if (chunk == 0)
+        return;
+    chunk_address(place->table, chunk)->owner = owner;
+    chunk_count(place->table, chunk, 1);
+    hand_over(place, chunk);
+}
+
+static uint64_t claim(struct table *table, unsigned order)
+{
+    if (table->is_file)
+        return claim_in_arenas(table, order, FIT_TIGHTEST, UINT64_MAX);
+    void *memory = aligned_alloc(CHUNK_MIN_SIZE, CHUNK_MIN_SIZE << order);
+    return memory != NULL ? chunk_name((uintptr_t)memory, order) : 0;
+}
+
+ration_status chunk_allocate(const struct place *place, const struct slot *slot, unsigned order,
+                             ration_error *error)
 {
     struct table *table = place->table;
+    struct room_request *request = place->request;
+    enum room room = request != NULL ? request->room : ROOM_FOR_NEW_KEY;
     if (order > CHUNK_MAX_ORDER)
         return fail(error, RATION_FULL, "one key's log is full: it would be larger than 16 GiB");
-    if (!table_is_file(table))
-        return heap_allocate(place, order, error);
-
-    TRY(log_space_enter(table, place->at_once, error));
-    find_loose(place, order, FIT_TIGHTEST, UINT64_MAX);
-    log_space_leave(table);
+    TRY(space_enter(table, place_is_at_once(place), error));
+    return_loose(place);
+    bool is_allowed = chunk_is_fair(table, room, slot_tag(slot), order);
+    if (is_allowed)
+        make_loose(place, claim(table, order), ring_owner(slot));
+    space_leave(table);
     if (place->shard->loose != 0)
         return RATION_OK;
-    atomic_store_explicit(&table->shortage.order, order, memory_order_relaxed);
-    return fail(error, RATION_FULL,
-                "the log space of %llu bytes is full; enlarge it with `ration resize --log-space`, "
-                "or a larger ?log_space=",
-                (unsigned long long)view_log_space(table_view(table)));
+    if (is_allowed && !table->is_file)
+        return fail_no_memory(error);
+    if (request != NULL) {
+        request->lack.of_log_space = true;
+        request->lack.order = order;
+        request->lack.tag = slot_tag(slot);
+        request->lack.room = room;
+    }
+    return fail_full(table, false, error);
 }
 
 ration_status chunk_free_loose(const struct place *place, ration_error *error)
 {
     if (place->shard->loose == 0)
         return RATION_OK;
-    if (!table_is_file(place->table)) {
-        heap_free(place);
-        return RATION_OK;
-    }
-    TRY(log_space_enter(place->table, place->at_once, error));
+    TRY(space_enter(place->table, place_is_at_once(place), error));
     return_loose(place);
-    log_space_leave(place->table);
+    space_leave(place->table);
     return RATION_OK;
 }
 
 ration_status chunk_move_down(const struct place *place, struct slot *slot, ration_error *error)
 {
+    struct table *table = place->table;
     uint64_t chunk = slot_chunk(slot);
-    const void *from = chunk_address(place->table, chunk);
+    const struct ring_header *from = chunk_address(table, chunk);
     if (from == NULL)
         return RATION_OK;
-    TRY(log_space_enter(place->table, place->at_once, error));
-    find_loose(place, chunk_order(chunk), FIT_FIRST, chunk);
-    log_space_leave(place->table);
+    TRY(space_enter(table, place_is_at_once(place), error));
+    return_loose(place);
+    make_loose(place, claim_in_arenas(table, chunk_order(chunk), FIT_FIRST, chunk), from->owner);
+    space_leave(table);
     uint64_t lower = place->shard->loose;
-    void *to = chunk_address(place->table, lower);
-    if (to == NULL)
+    if (lower == 0)
         return RATION_OK;
-    memmove(to, from, chunk_size(chunk));
+    memmove(chunk_address(table, lower), from, chunk_size(chunk));
     place_write(place, &place->shard->loose, chunk);
     place_write(place, &slot->value, lower);
     place_commit(place);

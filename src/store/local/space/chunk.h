@@ -1,4 +1,4 @@
-/* Chunks, for logs and receipt lists: from the heap, or from a file's arenas.
+/* Chunks, for logs, receipts and text: from the heap, or from a file's arenas.
  *
  * A chunk passes through the shard's `loose` on its way into a slot and on its way out, so that at
  * every instant it has exactly one owner. */
@@ -8,32 +8,27 @@
 #include "store/local/space/arena.h"
 #include "store/local/table/slots.h"
 
-static inline void *heap_address(uint64_t chunk)
+/* NULL if that cannot be the name of a chunk. */
+HOT struct ring_header *chunk_address(const struct table *table, uint64_t chunk)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a slot holds a word. */
-    return (void *)chunk_offset(chunk);
+    return table_span(table, chunk_offset(chunk), chunk_size(chunk));
 }
 
-/* The arena that holds a chunk of a file. NULL if that is not the name of one. */
-const struct arena *chunk_arena(struct table *table, uint64_t chunk);
+/* Whether the scope may have a chunk of that order. Without the space's lock it is a guess. */
+bool chunk_is_fair(struct table *table, enum room room, uint32_t tag, unsigned order);
 
-/* NULL if that is not the name of a chunk. */
-static inline void *chunk_address(struct table *table, uint64_t chunk)
-{
-    if (!table_is_file(table))
-        return heap_address(chunk);
-    const struct arena *arena = chunk_arena(table, chunk);
-    return arena != NULL ? arena->chunks + (chunk_offset(chunk) - arena->start) : NULL;
-}
-
-/* Puts a new chunk in `loose`. RATION_FULL if the log space has none that large. */
-ration_status chunk_allocate(const struct place *place, unsigned order, ration_error *error);
+/* Puts a new chunk for the slot in `loose`, with its `owner` set. RATION_FULL if its scope may have
+ * none that large; the place's request then has the lack. */
+ration_status chunk_allocate(const struct place *place, const struct slot *slot, unsigned order,
+                             ration_error *error);
 
 /* Frees the chunk in `loose`, if there is one. This must succeed before another is put there. */
 ration_status chunk_free_loose(const struct place *place, ration_error *error);
 
-/* Moves a slot's chunk to the first free one of its size, if that comes earlier in a file's log
- * space. */
+/* Moves a slot's chunk to the first free one of its size, if that comes earlier in a file. */
 ration_status chunk_move_down(const struct place *place, struct slot *slot, ration_error *error);
+
+/* Counts a chunk in or out, in the space's journal. */
+void chunk_count(const struct table *table, uint64_t chunk, int sign);
 
 #endif

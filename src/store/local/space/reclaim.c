@@ -3,7 +3,6 @@
 #include "store/local/space/chunk.h"
 #include "store/local/space/sweep.h"
 #include "store/local/table/shard.h"
-#include "store/local/table/view.h"
 
 /* Reading a shard in vain costs this much of the store's time, and a search stops when it is
  * ALLOWANCE_US in debt. A look at a shard's header alone costs the least. */
@@ -11,23 +10,30 @@
 #define LOOKING_US 10
 #define ALLOWANCE_US (64 * READING_US)
 
+/* The most shards that one search reads. */
+#define READINGS_BEFORE_GROWTH 8
+#define READINGS_AT_THE_CEILING 64
+
 struct search {
-    unsigned order;
-    bool compacts;
+    const struct lack *lack;
+    bool drops_text, compacts;
+    int readings_left;
     int64_t cost_us;
 };
 
-static bool has_chunk(const struct table *table, const struct search *search)
+bool log_space_has(struct table *table, const struct lack *lack)
 {
-    return arenas_have(table_view(table), search->order);
+    return chunk_is_fair(table, lack->room, lack->tag, lack->order) &&
+           (!table->is_file || arenas_have(table, lack->order));
 }
 
 /* Moving chunks together is worth its time only if it leaves plenty free. */
-static bool is_fragmented(const struct table *table, unsigned order)
+static bool is_fragmented(struct table *table, const struct lack *lack)
 {
-    const struct view *view = table_view(table);
-    uint64_t size = view_log_space(view);
-    return shards_held(view) + (CHUNK_MIN_SIZE << order) <= size - size / 8;
+    uint64_t size = word_load(&table->space->log_space);
+    return table->is_file && chunk_is_fair(table, lack->room, lack->tag, lack->order) &&
+           word_load(&table->space->log_space_used) + (CHUNK_MIN_SIZE << lack->order) <=
+               size - size / 8;
 }
 
 static ration_status compact(const struct place *place, const struct search *search, bool *moved,
@@ -39,67 +45,83 @@ static ration_status compact(const struct place *place, const struct search *sea
             continue;
         TRY(chunk_move_down(place, slot, error));
         *moved |= slot->value != chunk;
-        if (has_chunk(place->table, search))
+        if (log_space_has(place->table, search->lack))
             break;
     }
     return RATION_OK;
+}
+
+static void expire_text(const struct place *place)
+{
+    for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
+        const struct ring_header *text =
+            slot_type(slot) == SLOT_BLOCK_TEXT ? chunk_address(place->table, slot->value) : NULL;
+        if (text != NULL && text->mark != 0) {
+            shard_expect_expiry(place, 0);
+            word_store(&slot->expires_at_us, 0);
+        }
+    }
 }
 
 static ration_status search_shard(struct place *place, void *context, ration_error *error)
 {
     struct search *search = context;
-    uint64_t held = place->shard->held;
+    const uint64_t *used = &place->table->space->log_space_used;
+    uint64_t used_before = word_load(used);
+    bool drops_text = search->drops_text && place->shard->blocked_until_us > place->now_us;
     search->cost_us = LOOKING_US;
-    if (held == 0 || !(search->compacts || slots_may_have_expired(place)))
+    if (!drops_text && !search->compacts && !slots_may_have_expired(place))
         return RATION_OK;
-    uint64_t released = 0;
+    search->readings_left--;
+    if (drops_text)
+        expire_text(place);
     TRY(chunk_free_loose(place, error));
-    TRY(slots_sweep(place, &released, error));
-    bool gained = place->shard->held < held;
-    if (search->compacts && !has_chunk(place->table, search))
+    TRY(slots_sweep(place, &(uint64_t){0}, error));
+    bool gained = word_load(used) < used_before;
+    if (search->compacts && !log_space_has(place->table, search->lack))
         TRY(compact(place, search, &gained, error));
     search->cost_us = gained ? 0 : READING_US;
     return RATION_OK;
 }
 
-static bool is_allowed(struct table *table)
+bool log_space_may_reclaim(struct table *table)
 {
-    return table->shortage.busy_until_us - ALLOWANCE_US < table_now_us(table);
+    return word_load(&table->space->log_space_used) != 0 &&
+           table->shortage.busy_until_us - ALLOWANCE_US < table_now_us(table);
 }
 
 /* Goes round the shards once at most, from where the last search stopped. */
-static bool search_shards(struct table *table, struct search *search)
+static bool search_shards(struct table *table, struct search search)
 {
     struct shortage *shortage = &table->shortage;
-    uint64_t hash = shortage->position;
-    for (uint64_t left = table_view(table)->next_grid.shard_count;
-         left > 0 && !has_chunk(table, search) && is_allowed(table); left--) {
-        if (shard_visit(table, &hash, search_shard, search, NULL) != RATION_OK)
+    uint64_t position = shortage->position;
+    for (uint64_t covered = 0; covered < POSITION_END && search.readings_left > 0 &&
+                               !log_space_has(table, search.lack) &&
+                               log_space_may_reclaim(table);) {
+        uint64_t from = position;
+        if (shard_visit(table, &position, search_shard, &search, NULL) != RATION_OK)
             break;
-        shortage->position = hash;
+        covered += position - from;
+        shortage->position = position %= POSITION_END;
         shortage->busy_until_us =
-            most(shortage->busy_until_us, table_now_us(table)) + search->cost_us;
+            most(shortage->busy_until_us, table_now_us(table)) + search.cost_us;
     }
-    return has_chunk(table, search);
+    return log_space_has(table, search.lack);
 }
 
-bool log_space_reclaim(struct table *table, bool at_once)
+bool log_space_reclaim(struct table *table, const struct lack *lack, bool can_grow)
 {
-    if (!table_is_file(table) || table_view(table)->shape.arena_count == 0)
-        return false;
-    struct search search = {.order = table->shortage.order};
-    if (has_chunk(table, &search))
-        return true;
-    if (!is_allowed(table))
-        return false;
-    if (at_once)
-        return true;
+    struct search search = {
+        .lack = lack, .readings_left = can_grow ? READINGS_BEFORE_GROWTH : READINGS_AT_THE_CEILING};
+    bool found = search_shards(table, search);
+    if (found || can_grow || lack->room == ROOM_FOR_TEXT)
+        return found;
+    search.drops_text = true;
     /* Sweeping may leave the free space in pieces, and small chunks that stay where they are in one
      * round may get out of the way of larger ones in the next. */
-    for (int round = 0; round < 3; round++) {
-        search.compacts = is_fragmented(table, search.order);
-        if ((round == 0 || search.compacts) && search_shards(table, &search))
-            return true;
+    for (int round = 0; round < 3 && !found; round++) {
+        search.compacts = is_fragmented(table, lack);
+        found = (round == 0 || search.compacts) && search_shards(table, search);
     }
-    return false;
+    return found;
 }

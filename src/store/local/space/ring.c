@@ -1,6 +1,6 @@
 #include "store/local/space/ring.h"
 
-#include "store/local/space/room.h"
+#include "store/local/space/sweep.h"
 
 /* A ring moves to a smaller chunk when it fills less than one part in this many. */
 #define SHRINK_RATIO 8
@@ -9,10 +9,35 @@
 
 static unsigned order_for(const struct ring *ring, size_t wanted)
 {
-    unsigned order = 0;
-    while (order <= CHUNK_MAX_ORDER && ring_capacity(order, ring->width) < wanted)
-        order++;
-    return order;
+    return order_of_size(sizeof(struct ring_header) + wanted * ring->width);
+}
+
+/* Swaps the slot's chunk, if it has one, for the loose one. */
+static void adopt_loose(const struct place *place, struct slot *slot, int64_t expires_at_us)
+{
+    uint64_t chunk = place->shard->loose;
+    place_write(place, &place->shard->loose, slot_chunk(slot));
+    place_write(place, &slot->value, chunk);
+    slot_set_expiry(place, slot, expires_at_us);
+    place_commit(place);
+    /* A chunk that cannot be freed now stays loose, and goes with the next. */
+    (void)chunk_free_loose(place, NULL);
+}
+
+ration_status ring_write(const struct place *place, struct state_id id, struct ring_header header,
+                         const void *bytes, size_t size, int64_t expires_at_us, ration_error *error)
+{
+    struct slot like = {.id = {id.word[0], id.word[1]}};
+    TRY(chunk_allocate(place, &like, order_of_size(sizeof header + size), error));
+    struct ring_header *chunk = chunk_address(place->table, place->shard->loose);
+    header.owner = chunk->owner;
+    *chunk = header;
+    memmove(chunk + 1, bytes, size);
+    struct slot *slot = slot_find(place, id);
+    if (slot == NULL)
+        TRY(slot_insert(place, id, 0, 0, &slot, error));
+    adopt_loose(place, slot, expires_at_us);
+    return RATION_OK;
 }
 
 static bool keeps_all(const void *context, const void *entry)
@@ -27,27 +52,17 @@ static ration_status move(const struct place *place, struct slot *slot, struct r
                           size_t wanted, ring_filter *keeps, const void *context,
                           ration_error *error)
 {
-    TRY(chunk_allocate(place, order_for(ring, wanted), error));
-    uint64_t chunk = place->shard->loose;
-    struct ring_header *header = chunk_address(place->table, chunk);
-    if (header == NULL)
-        return fail_damaged(error, "a new chunk is outside the log space");
+    TRY(chunk_allocate(place, slot, order_for(ring, wanted), error));
+    struct ring_header *header = chunk_address(place->table, place->shard->loose);
     size_t kept = 0;
     for (size_t i = 0; i < ring->count && kept < wanted; i++)
         if (keeps(context, ring_entry(ring, i)))
             memcpy((uint8_t *)(header + 1) + kept++ * ring->width, ring_entry(ring, i),
                    ring->width);
-    *header = (struct ring_header){.owner = ring_owner(place, slot),
-                                   .position = kept,
-                                   .base = ring->header != NULL ? ring->header->base : 0};
-
-    place_write(place, &place->shard->loose, slot_chunk(slot));
-    place_write(place, &slot->value, chunk);
-    if (!slot_is_live(place, slot))
-        slot_set_expiry(place, slot, place->now_us + 1);
-    place_commit(place);
-    /* A chunk that cannot be freed now stays loose, and goes with the next. */
-    (void)chunk_free_loose(place, NULL);
+    header->position = kept;
+    header->base = ring->header != NULL ? ring->header->base : 0;
+    header->mark = ring->header != NULL ? ring->header->mark : 0;
+    adopt_loose(place, slot, most(slot->expires_at_us, place->now_us + 1));
     return ring_open(place, slot, ring->width, ring, error);
 }
 
@@ -59,7 +74,10 @@ ration_status ring_fit(const struct place *place, struct slot *slot, struct ring
     if ((ring->count + 1) * SHRINK_RATIO > ring->capacity)
         return RATION_OK;
     /* If there is no smaller chunk to be had, the larger one will do. */
-    (void)move(place, slot, ring, 2 * (ring->count + 1), keeps_all, NULL, NULL);
+    struct place shrinking = *place;
+    shrinking.request =
+        &(struct room_request){.at_once = place_is_at_once(place), .room = ROOM_FOR_OPERATOR};
+    (void)move(&shrinking, slot, ring, 2 * (ring->count + 1), keeps_all, NULL, NULL);
     return ring_open(place, slot, ring->width, ring, error);
 }
 
@@ -80,8 +98,8 @@ ration_status ring_sift(const struct place *place, struct slot *slot, struct rin
     /* A long ring is not read through, take after take, to learn that no chunk will hold it. */
     size_t step = (ring->count / SIFT_SAMPLES) | 1;
     if (step > 1)
-        TRY(chunk_allocate(place, order_for(ring, wanted_after_sifting(ring, step, keeps, context)),
-                           error));
+        TRY(chunk_allocate(
+            place, slot, order_for(ring, wanted_after_sifting(ring, step, keeps, context)), error));
     return move(place, slot, ring, wanted_after_sifting(ring, 1, keeps, context), keeps, context,
                 error);
 }
@@ -100,6 +118,7 @@ ration_status ring_start(struct place *place, struct state_id id, struct slot **
 {
     if (can_be_reused(place, *slot, width, wanted, ring)) {
         ring->head = 0;
+        ring->header->mark = 0;
         ring_keep(place, ring, 0, 0);
         slot_set_expiry(place, *slot, place->now_us + 1);
         place_commit(place);
@@ -107,9 +126,7 @@ ration_status ring_start(struct place *place, struct state_id id, struct slot **
     }
     if (*slot != NULL)
         TRY(slot_remove(place, *slot, error));
-    TRY(slot_insert(place, id, slot, error));
-    slot_set_expiry(place, *slot, 0);
-    place_commit(place);
+    TRY(slot_insert(place, id, 0, 0, slot, error));
     *ring = (struct ring){.width = width};
     ration_status status = move(place, *slot, ring, wanted, keeps_all, NULL, error);
     /* Or a flood that finds no log space would fill the shard with these. */

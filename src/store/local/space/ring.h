@@ -23,9 +23,10 @@ HOT ration_status ring_open(const struct place *place, const struct slot *slot, 
 {
     uint64_t chunk = word_load(&slot->value);
     struct ring_header *header = chunk_address(place->table, chunk);
-    if (header == NULL || !slot_owns_ring(place, slot, header)) {
+    if (header == NULL || !slot_owns_ring(slot, header)) {
         *ring = (struct ring){0};
-        return fail_damaged(error, "a key's log is not where its slot says; clear the key");
+        return fail_beyond(place->table, error,
+                           "a key's log is not where its slot says; clear the key");
     }
     uint64_t position = word_load(&header->position);
     *ring = (struct ring){.header = header,
@@ -43,6 +44,12 @@ HOT ration_status ring_open(const struct place *place, const struct slot *slot, 
  * microsecond. `*slot` is what slot_find() gave, and becomes the ring's slot. Slots may move. */
 ration_status ring_start(struct place *place, struct state_id id, struct slot **slot, size_t width,
                          size_t wanted, struct ring *ring, ration_error *error);
+
+/* Gives the id's slot, in one step, a chunk that starts with this header and these bytes. A missing
+ * slot has been granted room. After a failure it is as it was. */
+ration_status ring_write(const struct place *place, struct state_id id, struct ring_header header,
+                         const void *bytes, size_t size, int64_t expires_at_us,
+                         ration_error *error);
 
 /* `index` counts from the head, and is at most the capacity. */
 static inline size_t ring_index(const struct ring *ring, size_t index)

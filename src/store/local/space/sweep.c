@@ -1,12 +1,13 @@
 #include "store/local/space/sweep.h"
 
 #include "store/local/space/chunk.h"
-#include "store/local/table/heap.h"
+#include "store/local/space/heap.h"
 
 /* Slots that each tidying looks over: more than one, so that releasing outpaces inserting. */
 #define TIDY_STEPS 4
 
 #define SWEEP_REST_US (2 * RATION_MILLISECOND)
+#define LONGEST_REST_US (2 * RATION_SECOND)
 
 ration_status slot_remove(const struct place *place, struct slot *slot, ration_error *error)
 {
@@ -16,10 +17,6 @@ ration_status slot_remove(const struct place *place, struct slot *slot, ration_e
         place_write(place, &place->shard->loose, chunk);
     }
     slot_erase(place, slot);
-    /* Whoever fills the shard next may be someone else. */
-    if (place->shard->census_due_us != 0 &&
-        place->shard->filled + place->grid->reserved < place->grid->share)
-        place->shard->census_due_us = 0;
     /* A chunk that cannot be freed now stays loose, and goes with the next. */
     if (chunk != 0)
         (void)chunk_free_loose(place, NULL);
@@ -31,30 +28,20 @@ static bool is_expired(const struct place *place, const struct slot *slot)
     return slot_type(slot) != SLOT_EMPTY && !slot_is_live(place, slot);
 }
 
-/* Goes backwards from an empty slot, so that a removal moves only slots that have been seen and
- * stay. Forwards, a run of expired slots would be moved again for each of them. */
 static ration_status remove_expired(const struct place *place, uint64_t *released,
                                     ration_error *error)
 {
-    struct slot *last = place->slots + place->slot_count - 1;
-    struct slot *slot = last;
-    while (slot > place->slots && slot_type(slot) != SLOT_EMPTY)
-        slot--;
+    struct slot *slot = slots_last_empty(place);
     int64_t next_expiry_us = INT64_MAX;
-    bool unknown = false;
-    for (uint64_t left = place->slot_count; left > 0; left--) {
+    for (uint64_t left = place->slot_count; left > 0; left--, slot = previous_slot(place, slot)) {
         if (is_expired(place, slot)) {
             *released += slot_type(slot) < SLOT_RECEIPTS;
             TRY(slot_remove(place, slot, error));
         } else if (slot_type(slot) != SLOT_EMPTY) {
             next_expiry_us = least(next_expiry_us, slot->expires_at_us);
-            unknown |= slot_tag(place, slot) == TAG_UNKNOWN;
         }
-        slot = slot > place->slots ? slot - 1 : last;
     }
     word_store(&place->shard->next_expiry_us, (uint64_t)next_expiry_us);
-    if (place->shard->tagging == TAGS_SOME_UNKNOWN && !unknown)
-        word_store(&place->shard->tagging, TAGS_ALL);
     return RATION_OK;
 }
 
@@ -68,14 +55,18 @@ ration_status slots_sweep(struct place *place, uint64_t *released, ration_error 
 
 ration_status slots_sweep_and_rest(struct place *place, ration_error *error)
 {
+    /* The rest grows with the number of shards, which bounds the part of its time that a flood can
+     * make the whole store spend on sweeps. */
+    uint64_t shard_count = word_load(&place->table->space->shard_count) & UINT32_MAX;
     if (slots_may_have_expired(place))
-        place->shard->sweep_due_us = after_rest(place, SWEEP_REST_US);
+        place->shard->sweep_due_us =
+            place->now_us + least(SWEEP_REST_US * (int64_t)shard_count, LONGEST_REST_US);
     return slots_sweep(place, &(uint64_t){0}, error);
 }
 
 static bool is_crowded(const struct place *place)
 {
-    return table_is_file(place->table) && place->shard->filled > place->slot_count / 3 * 2;
+    return place->table->is_file && place->shard->filled > place->slot_count / 3 * 2;
 }
 
 ration_status slots_tidy(struct place *place, ration_error *error)

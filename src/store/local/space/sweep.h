@@ -22,11 +22,4 @@ ration_status slots_sweep(struct place *place, uint64_t *released, ration_error 
 /* A sweep for room, which also sets when the next is due. */
 ration_status slots_sweep_and_rest(struct place *place, ration_error *error);
 
-/* When work on a whole shard may be done again. The rest grows with the number of shards, which
- * bounds the part of its time that a flood can make the whole store spend so. */
-static inline int64_t after_rest(const struct place *place, int64_t rest_us)
-{
-    return place->now_us + rest_us * (int64_t)place->grid->shard_count;
-}
-
 #endif

@@ -2,42 +2,25 @@
 #ifndef RATION_IDS_H
 #define RATION_IDS_H
 
+#include "rule/lanes.h"
 #include "store/local/table/table.h"
 
-/* The identity of one state, as a slot holds it. It is good while the shard's lock is held. */
+/* The identity of one state, as a slot holds it. */
 struct state_id {
     uint64_t word[2];
 };
 
-HOT bool place_has_tags(const struct place *place)
-{
-    return LIKELY(place->shard->tagging != TAGS_NONE);
-}
-
-/* From the second word of a format 1 id to the low half of a format 2 one. The type stays, and
- * whether two lanes stay apart does not depend on the key. */
+/* The type stays, and whether two lanes stay apart does not depend on the key. */
 HOT uint32_t id_fold(uint64_t word)
 {
     return (uint32_t)word ^ (uint32_t)(word >> 32) << 4;
 }
 
-HOT uint64_t id_with_tag(uint32_t tag, uint32_t folded)
+HOT struct state_id id_of(struct key_hash hash, uint64_t lane, unsigned type)
 {
-    return (uint64_t)tag << 32 | folded;
-}
-
-HOT struct state_id id_of(const struct place *place, struct key_hash hash, uint64_t lane,
-                          unsigned type)
-{
-    uint64_t word = ((hash.word[1] ^ lane << 4) & ~(uint64_t)SLOT_TYPE_MASK) | type;
-    return (struct state_id){
-        {hash.word[0], place_has_tags(place) ? id_with_tag(hash.tag, id_fold(word)) : word}};
-}
-
-HOT struct state_id limit_id(const struct place *place, struct key_hash hash,
-                             const struct limit *limit)
-{
-    return id_of(place, hash, limit->lane, rule_kind(limit->rule));
+    uint32_t mixed = (id_fold(hash.word[1] ^ lane << 4) & ~(uint32_t)SLOT_TYPE_MASK) | type;
+    return (struct state_id){{hash.word[0], (lane >= EXTENDED_LANES ? ID_EXTENDED : 0) |
+                                                (uint64_t)hash.tag << 32 | mixed}};
 }
 
 HOT struct state_id receipt_list_id(struct state_id id)
@@ -62,32 +45,26 @@ HOT bool slot_is_taken(const struct slot *slot)
     return slot_type(slot) % SLOT_TOMB != 0;
 }
 
-/* The tag of a taken slot's scope. */
-HOT uint32_t slot_tag(const struct place *place, const struct slot *slot)
+HOT uint32_t id_tag(uint64_t second_word)
 {
-    return place_has_tags(place) ? (uint32_t)(slot->id[1] >> 32) : TAG_UNKNOWN;
+    return (uint32_t)(second_word >> 32) & TAG_MASK;
 }
 
-/* Without tags, the top bits of the second word tell: lanes leave them alone. */
-HOT bool slot_is_of_key(const struct place *place, const struct slot *slot, struct key_hash hash)
+HOT uint32_t slot_tag(const struct slot *slot)
 {
-    return slot->id[0] == hash.word[0] && slot_is_taken(slot) &&
-           (place_has_tags(place) ? slot_tag(place, slot) == hash.tag
-                                  : (slot->id[1] ^ hash.word[1]) >> 58 == 0);
+    return id_tag(slot->id[1]);
 }
 
-/* What a ring's header says of its slot: the XOR of the id's words, leaving out any tag. */
-HOT uint64_t ring_owner(const struct place *place, const struct slot *slot)
+/* What a ring's header says of its slot. The low half checks that it is the slot's and has its
+ * type, and the high half is the tag that its bytes are counted under. */
+HOT uint64_t ring_owner(const struct slot *slot)
 {
-    return slot->id[0] ^ (place_has_tags(place) ? (uint32_t)slot->id[1] : slot->id[1]);
+    return (uint64_t)slot_tag(slot) << 32 | ((uint32_t)slot->id[0] << 4 | slot_type(slot));
 }
 
-/* A ring from before an upgrade still has the owner that format 1 gave it. */
-HOT bool slot_owns_ring(const struct place *place, const struct slot *slot,
-                        const struct ring_header *header)
+HOT bool slot_owns_ring(const struct slot *slot, const struct ring_header *header)
 {
-    uint64_t word = header->owner ^ slot->id[0];
-    return place_has_tags(place) ? id_fold(word) == (uint32_t)slot->id[1] : word == slot->id[1];
+    return (uint32_t)header->owner == (uint32_t)ring_owner(slot);
 }
 
 #endif

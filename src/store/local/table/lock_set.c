@@ -10,18 +10,16 @@ static struct held_key *next_key(const struct lock_set *locks, struct place *ent
     for (struct held_key *key = locks->keys; key < locks->keys + locks->key_count; key++) {
         if (key->place != NULL)
             continue;
-        if (entered != NULL && place_covers(entered, key->hash.word[0])) {
+        if (entered != NULL && position_of(key->hash.word[0]) < entered->shard->end)
             key->place = entered;
-            shard_admit_key(entered, key->hash);
-        } else if (next == NULL || key->hash.word[0] < next->hash.word[0]) {
+        else if (next == NULL || key->hash.word[0] < next->hash.word[0])
             next = key;
-        }
     }
     return next;
 }
 
-ration_status lock_set_enter(struct lock_set *locks, struct table *table, bool at_once,
-                             ration_error *error)
+ration_status lock_set_enter(struct lock_set *locks, struct table *table,
+                             struct room_request *request, ration_error *error)
 {
     locks->place_count = 0;
     for (size_t i = 0; i < locks->key_count; i++) {
@@ -33,7 +31,8 @@ ration_status lock_set_enter(struct lock_set *locks, struct table *table, bool a
     struct place *place = NULL;
     for (const struct held_key *key; (key = next_key(locks, place)) != NULL;) {
         place = &locks->places[locks->place_count];
-        ration_status status = shard_enter(place, table, key->hash.word[0], now_us, at_once, error);
+        ration_status status =
+            shard_enter(place, table, position_of(key->hash.word[0]), now_us, request, error);
         if (status != RATION_OK) {
             lock_set_leave(locks);
             return status;

@@ -19,8 +19,8 @@ struct lock_set {
 
 /* Attaches, reads the clock, and enters every key's shard. They are taken in the order of their
  * hashes, so no two callers can each wait for the other. After a failure none is held. */
-ration_status lock_set_enter(struct lock_set *locks, struct table *table, bool at_once,
-                             ration_error *error);
+ration_status lock_set_enter(struct lock_set *locks, struct table *table,
+                             struct room_request *request, ration_error *error);
 void lock_set_leave(const struct lock_set *locks);
 
 #endif

@@ -9,11 +9,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* A handle marks the file as in use by a shared lock on one of its first bytes, which tells what
- * the handle can read. A later release takes the next byte, and so learns of us as we do of the
- * first. */
-#define FORMAT_1_BYTE 0
-#define OWN_BYTE 1
+/* A handle marks the file as in use by a shared lock on the byte whose offset is one less than its
+ * format, so that a later release can tell who would be left behind by a conversion. */
+#define OWN_BYTE 2
 #define USE_BYTES 4096
 
 /* Numbers are the 2^61 offsets from here on: none is ever drawn twice. */
@@ -65,6 +63,16 @@ ration_status owner_check_descriptor(const struct owner *owner, ration_error *er
                 "the program has closed the store's descriptor; open the store after that");
 }
 
+static ration_status fail_to_lock(int cause, ration_error *error)
+{
+    if (cause == EINVAL)
+        return fail(
+            error, RATION_UNAVAILABLE,
+            "cannot lock the file: this kernel has no open file description locks, as under "
+            "gVisor; memory: and redis:// work there");
+    return fail(error, RATION_UNAVAILABLE, "cannot lock the file: %s", SHOWN_ERRNO(cause));
+}
+
 /* A child that has dropped its privileges cannot open the file again, and uses a POSIX lock on the
  * inherited descriptor. That is the second choice: closing any descriptor of the file drops it. */
 static ration_status hold_byte(struct owner *owner, uint64_t number, ration_error *error)
@@ -78,7 +86,7 @@ static ration_status hold_byte(struct owner *owner, uint64_t number, ration_erro
         int cause = errno;
         if (own_fd >= 0)
             close(own_fd);
-        return fail(error, RATION_UNAVAILABLE, "cannot lock the file: %s", SHOWN_ERRNO(cause));
+        return fail_to_lock(cause, error);
     }
     owner->own_fd = own_fd;
     if (own_fd < 0) {
@@ -168,7 +176,7 @@ ration_status owner_join(struct owner *owner, ration_error *error)
 {
     struct flock lock = byte_lock(F_RDLCK, OWN_BYTE);
     if (fcntl(owner->fd, F_OFD_SETLK, &lock) != 0)
-        return fail(error, RATION_UNAVAILABLE, "cannot lock the file: %s", SHOWN_ERRNO(errno));
+        return fail_to_lock(errno, error);
     return RATION_OK;
 }
 
@@ -177,7 +185,7 @@ bool owner_others_joined(struct owner *owner)
     return any_is_locked(owner->fd, 0, USE_BYTES);
 }
 
-bool owner_format_1_joined(struct owner *owner)
+bool owner_older_release_joined(struct owner *owner)
 {
-    return any_is_locked(owner->fd, FORMAT_1_BYTE, 1) || !is_the_file(owner, owner->fd);
+    return any_is_locked(owner->fd, 0, OWN_BYTE) || !is_the_file(owner, owner->fd);
 }

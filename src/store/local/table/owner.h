@@ -48,7 +48,7 @@ bool owner_is_alive(struct owner *owner, uint64_t number);
 /* Marks the file as in use, until this handle and its forks have closed. */
 ration_status owner_join(struct owner *owner, ration_error *error);
 bool owner_others_joined(struct owner *owner);
-/* Whether a process that knows only format 1 has the file open. When in doubt, one has. */
-bool owner_format_1_joined(struct owner *owner);
+/* Whether a process that knows only an older format has the file open. When in doubt, one has. */
+bool owner_older_release_joined(struct owner *owner);
 
 #endif

@@ -1,66 +1,82 @@
 #include "store/local/table/shard.h"
 
-#include "store/local/table/view.h"
+#include "store/local/table/slots.h"
+
+#include <unistd.h>
 
 static int64_t patience_us(const struct table *table, bool at_once)
 {
     return at_once ? LOCK_AT_ONCE : table->store.timeout_us;
 }
 
-ration_status log_space_enter(struct table *table, bool at_once, ration_error *error)
+void space_cut_back(const struct table *table)
 {
-    struct file_header *header = table->header;
+    if (table->is_file && owner_check_descriptor(&table->owner, NULL) == RATION_OK)
+        (void)!ftruncate(table->owner.fd, (off_t)table->header->end);
+}
+
+ration_status space_enter(struct table *table, bool at_once, ration_error *error)
+{
+    struct space *space = table->space;
     bool inherited;
-    TRY(lock_wait(&header->arena_lock, &header->arena_journal.entries[0].value, &table->owner,
+    TRY(lock_wait(&space->lock, &space->journal.entries[0].value, &table->owner,
                   patience_us(table, at_once), &inherited, error));
-    ration_status status = view_refresh(table, error);
-    if (status == RATION_OK && !journal_roll_back(view_region(table), &header->arena_journal))
-        status = fail_damaged(error, "the log space's journal is not valid");
-    if (status != RATION_OK)
-        lock_release(&header->arena_lock);
-    return status;
+    if (inherited)
+        space_cut_back(table);
+    if (space->journal.count == 0 || journal_roll_back(table_region(table), &space->journal))
+        return RATION_OK;
+    lock_release(&space->lock);
+    return fail_beyond(table, error, "the log space's journal is not valid");
 }
 
-void log_space_leave(struct table *table)
+void space_leave(struct table *table)
 {
-    journal_commit(&table->header->arena_journal);
-    lock_release(&table->header->arena_lock);
+    journal_commit(&table->space->journal);
+    lock_release(&table->space->lock);
 }
 
-uint64_t shards_held(const struct view *view)
+void space_tidy(struct table *table)
 {
-    uint64_t split = view_split(view);
-    uint64_t held = 0;
-    for (uint64_t i = 0; i < view->grid.shard_count; i++) {
-        const struct shard *shard = &view->grid.shards[i];
-        if (!shard_is_split(shard))
-            held += word_load(&shard->held);
-        else
-            for (uint64_t part = i * split; part < (i + 1) * split; part++)
-                held += word_load(&view->next_grid.shards[part].held);
+    if (!owner_is_alive(&table->owner, table->space->lock) &&
+        space_enter(table, table->space->lock == 0, NULL) == RATION_OK) {
+        space_cut_back(table);
+        space_leave(table);
     }
-    return held;
 }
 
-/* Cleans up after a dead holder. A chunk that it left loose is freed when the next one comes. */
-static ration_status take_over(const struct place *place, ration_error *error)
+void shard_finish_split(const struct place *place)
+{
+    struct shard *shard = place->shard;
+    struct place heir;
+    if (shard->heir != shard->next || !place_at(place->table, shard->heir, &heir))
+        return;
+    __atomic_store_n(&shard->end, heir.shard->first, __ATOMIC_RELEASE);
+    /* No one looks again at the slots of a shard that has given up all. */
+    if (shard->end > shard->first)
+        slots_drop_strangers(place);
+    word_store(&shard->heir, 0);
+}
+
+/* Cleans up after a dead holder. A chunk that it left loose is freed when the next one comes, and
+ * an heir that it had not linked to yet serves the next split. */
+static ration_status take_over(struct place *place, ration_error *error)
 {
     struct table *table = place->table;
-    /* First, because undoing its work in the log space may change this shard's `loose`. */
-    if (table_is_file(table)) {
-        TRY(log_space_enter(table, false, error));
-        log_space_leave(table);
-    }
-    if (!journal_roll_back(view_region(table), &place->shard->journal))
-        return fail_damaged(error, "a shard's journal is not valid");
-    if (place->shard->tagging == TAGS_UNDER_WAY)
-        tags_add(place);
+    /* First, because undoing its work there may change this shard's `loose` or `heir`. */
+    TRY(space_enter(table, false, error));
+    space_leave(table);
+    if (!journal_roll_back(table_region(table), &place->shard->journal))
+        return fail_beyond(table, error, "a shard's journal is not valid");
+    if (!table->is_file)
+        place_on_heap(place);
+    shard_finish_split(place);
+    slots_recount(place);
     /* A removal that was cut short leaves a tomb, which the next sweep has to look for. */
     word_store(&place->shard->next_expiry_us, 0);
     return RATION_OK;
 }
 
-static ration_status wait_for(const struct place *place, bool at_once, ration_error *error)
+static ration_status wait_for(struct place *place, bool at_once, ration_error *error)
 {
     struct shard *shard = place->shard;
     bool inherited;
@@ -72,71 +88,54 @@ static ration_status wait_for(const struct place *place, bool at_once, ration_er
     return status;
 }
 
-/* The hash's shard, as far as can be told without a lock. */
-static ration_status locate(struct place *place, struct table *table, uint64_t hash,
-                            ration_error *error)
+HOT ration_status lock_shard(struct place *place, struct table *table, uint64_t position,
+                             struct room_request *request, bool *waited, ration_error *error)
 {
-    for (;;) {
-        const struct view *view = table_view(table);
-        *place = place_at(table, &view->grid, shard_index(&view->grid, hash));
-        if (!shard_is_split(place->shard))
-            return RATION_OK;
-        TRY(view_refresh(table, error));
-        if (table_view(table) != view)
-            continue;
-        *place = place_at(table, &view->next_grid, shard_index(&view->next_grid, hash));
-        if (!shard_is_split(place->shard))
-            return RATION_OK;
-        TRY(view_refresh(table, error));
-        if (table_view(table) == view)
-            return fail_damaged(error, "a shard has moved to nowhere");
-    }
-}
-
-static ration_status lock_shard(struct place *place, struct table *table, uint64_t hash,
-                                bool at_once, bool *waited, ration_error *error)
-{
-    for (;;) {
-        TRY(locate(place, table, hash, error));
-        if (!lock_try(&place->shard->lock, owner_number(&table->owner))) {
-            TRY(wait_for(place, at_once, error));
+    for (;; shard_leave(place)) {
+        *place = place_near(table, position);
+        if (UNLIKELY(position >= word_load(&place->shard->end)))
+            TRY(directory_find(table, position, place, error));
+        place->request = request;
+        if (UNLIKELY(!lock_try(&place->shard->lock, owner_number(&table->owner)))) {
+            TRY(wait_for(place, place_is_at_once(place), error));
             *waited = true;
         }
-        if (shard_is_usable(place->shard))
+        /* It may have been split meanwhile. */
+        if (LIKELY(position < place->shard->end))
             break;
-        bool split = shard_is_split(place->shard);
-        shard_leave(place);
-        if (!split)
-            return fail_damaged(error, "a shard's header is not valid");
     }
-    if (!table_is_file(table))
+    if (UNLIKELY(!shard_is_usable(place->shard))) {
+        shard_leave(place);
+        return fail_damaged(error, "a shard's header is not valid");
+    }
+    if (!table->is_file)
         place_on_heap(place);
-    place->at_once = at_once;
     return RATION_OK;
 }
 
-ration_status shard_lock(struct place *place, struct table *table, uint64_t hash,
-                         ration_error *error)
+ration_status shard_lock(struct place *place, struct table *table, uint64_t position,
+                         struct room_request *request, ration_error *error)
 {
-    return lock_shard(place, table, hash, false, &(bool){false}, error);
+    return lock_shard(place, table, position, request, &(bool){false}, error);
 }
 
-ration_status shard_enter(struct place *place, struct table *table, uint64_t hash, int64_t now_us,
-                          bool at_once, ration_error *error)
+ration_status shard_enter(struct place *place, struct table *table, uint64_t position,
+                          int64_t now_us, struct room_request *request, ration_error *error)
 {
     bool waited = false;
-    TRY(lock_shard(place, table, hash, at_once, &waited, error));
+    TRY(lock_shard(place, table, position, request, &waited, error));
     shard_advance(place, waited ? table_now_us(table) : now_us);
     return RATION_OK;
 }
 
-ration_status shard_visit(struct table *table, uint64_t *hash, shard_visitor *visit, void *context,
-                          ration_error *error)
+ration_status shard_visit(struct table *table, uint64_t *position, shard_visitor *visit,
+                          void *context, ration_error *error)
 {
     struct place place;
+    struct room_request request = {.room = ROOM_FOR_OPERATOR};
     TRY(table_attach(table, error));
-    TRY(shard_enter(&place, table, *hash, table_now_us(table), false, error));
-    *hash = first_hash(place.grid, shard_index(place.grid, *hash) + 1);
+    TRY(shard_enter(&place, table, *position, table_now_us(table), &request, error));
+    *position = place.shard->end < POSITION_END ? place.shard->end : POSITION_END;
     ration_status status = visit(&place, context, error);
     shard_leave(&place);
     return status;
@@ -145,9 +144,7 @@ ration_status shard_visit(struct table *table, uint64_t *hash, shard_visitor *vi
 ration_status shard_visit_all(struct table *table, shard_visitor *visit, void *context,
                               ration_error *error)
 {
-    uint64_t hash = 0;
-    do
-        TRY(shard_visit(table, &hash, visit, context, error));
-    while (hash != 0);
+    for (uint64_t position = 0; position < POSITION_END;)
+        TRY(shard_visit(table, &position, visit, context, error));
     return RATION_OK;
 }

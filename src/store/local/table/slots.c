@@ -17,7 +17,7 @@ struct slot *slot_of_key(const struct place *place, struct key_hash hash,
     do {
         if (slot_type(slot) == SLOT_EMPTY)
             break;
-        if (UNLIKELY(slot_is_of_key(place, slot, hash)))
+        if (UNLIKELY(slot->id[0] == hash.word[0] && slot_is_taken(slot)))
             return slot;
         if (UNLIKELY(++slot == end))
             slot = place->slots;
@@ -43,6 +43,8 @@ void slot_bury(const struct place *place, struct slot *slot)
 void slot_erase(const struct place *place, struct slot *slot)
 {
     struct slot *gap = slot;
+    if (slot_is_taken(slot))
+        ledger_add(&place->shard->ledger, slot_tag(slot), -1);
     slot_bury(place, gap);
     for (uint64_t left = place->slot_count - 1; left > 0; left--) {
         slot = next_slot(place, slot);
@@ -55,15 +57,46 @@ void slot_erase(const struct place *place, struct slot *slot)
         slot_bury(place, slot);
         gap = slot;
     }
-    place_write(place, &gap->id[1], SLOT_EMPTY);
-    place_write(place, &place->shard->filled, place->shard->filled - 1);
-    place_commit(place);
+    word_store(&gap->id[1], SLOT_EMPTY);
+    place->shard->filled--;
+}
+
+struct slot *slots_last_empty(const struct place *place)
+{
+    struct slot *slot = place->slots + place->slot_count - 1;
+    while (slot > place->slots && slot_type(slot) != SLOT_EMPTY)
+        slot--;
+    return slot;
+}
+
+void slots_drop_strangers(const struct place *place)
+{
+    struct slot *slot = slots_last_empty(place);
+    for (uint64_t left = place->slot_count; left > 0; left--, slot = previous_slot(place, slot))
+        if (slot_is_taken(slot) && !place_covers(place, slot->id[0]))
+            slot_erase(place, slot);
+}
+
+void slots_recount(const struct place *place)
+{
+    struct ledger ledger = {0};
+    uint64_t filled = 0;
+    for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
+        filled += slot_type(slot) != SLOT_EMPTY;
+        if (slot_is_taken(slot))
+            ledger_add(&ledger, slot_tag(slot), 1);
+        else if ((slot->id[0] | (uint64_t)slot->expires_at_us | slot->value) != 0)
+            *slot = (struct slot){.id = {0, slot_type(slot)}};
+    }
+    place->shard->filled = filled;
+    place->shard->ledger = ledger;
 }
 
 bool slot_copy(const struct place *target, const struct slot *slot)
 {
     struct slot *copy = slot_search(target, slot_id(slot));
-    if (copy != NULL)
+    if (copy != NULL &&
+        (slot_type(copy) == SLOT_EMPTY || copy->expires_at_us < slot->expires_at_us))
         *copy = *slot;
     return copy != NULL;
 }

@@ -5,6 +5,13 @@
 #define RATION_SLOTS_H
 
 #include "store/local/table/ids.h"
+#include "store/local/table/ledger.h"
+
+/* One slot in 64 always stays empty, so that searches end. */
+static inline uint64_t slots_most_filled(uint64_t slot_count)
+{
+    return slot_count - slot_count / 64 - 1;
+}
 
 HOT struct slot *next_slot(const struct place *place, const struct slot *slot)
 {
@@ -100,20 +107,49 @@ HOT void slot_update(const struct place *place, struct slot *slot, int64_t expir
     place_commit(place);
 }
 
-/* Gives the id to the empty slot where its search ended. The slot is then expired, with a value of
- * 0, and the caller gives it an expiry and commits. */
-HOT void slot_occupy(const struct place *place, struct slot *slot, struct state_id id)
+/* Fills the empty slot where the id's search ended. Its type comes last, and so commits it. */
+HOT void slot_occupy(const struct place *place, struct slot *slot, struct state_id id,
+                     int64_t expires_at_us, uint64_t value)
 {
-    place_write(place, &slot->id[0], id.word[0]);
-    place_write(place, &slot->id[1], id.word[1]);
-    place_write(place, &place->shard->filled, place->shard->filled + 1);
+    shard_expect_expiry(place, expires_at_us);
+    slot->id[0] = id.word[0];
+    slot->expires_at_us = expires_at_us;
+    slot->value = value;
+    word_store(&slot->id[1], id.word[1]);
+    place->shard->filled++;
+    ledger_add(&place->shard->ledger, id_tag(id.word[1]), 1);
 }
 
-/* These two commit. The slot's chunk is the caller's. */
+/* The same for a state that has no slot, in room that has been granted. No slot moves. */
+HOT ration_status slot_insert(const struct place *place, struct state_id id, int64_t expires_at_us,
+                              uint64_t value, struct slot **slot, ration_error *error)
+{
+    *slot = slot_search(place, id);
+    if (UNLIKELY(*slot == NULL || slot_type(*slot) != SLOT_EMPTY))
+        return fail_damaged(error, "a shard has no empty slot");
+    slot_occupy(place, *slot, id, expires_at_us, value);
+    return RATION_OK;
+}
+
+/* These three commit. The chunks of the slots are the caller's. */
 void slot_bury(const struct place *place, struct slot *slot); /* it stays filled, as a tomb */
 void slot_erase(const struct place *place, struct slot *slot);
+void slots_drop_strangers(const struct place *place); /* whose keys are not the shard's */
 
-/* Copies a slot into an array that no one else can see yet. False if that is full. */
+/* Where a walk backwards through all the slots starts, so that a removal moves only slots that have
+ * been seen and stay. Forwards, a run of removed slots would be moved again for each of them. */
+struct slot *slots_last_empty(const struct place *place);
+
+HOT struct slot *previous_slot(const struct place *place, struct slot *slot)
+{
+    return (slot > place->slots ? slot : place->slots + place->slot_count) - 1;
+}
+
+/* Counts what is filled, and by whom, and blanks any slot that a kill left half filled. */
+void slots_recount(const struct place *place);
+
+/* Copies a slot into an array that no one else can see yet, and counts nothing. Of two with one id,
+ * the one that expires later stays. False if the array is full. */
 bool slot_copy(const struct place *target, const struct slot *slot);
 
 #endif

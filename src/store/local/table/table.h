@@ -10,86 +10,81 @@
 #include "store/local/table/owner.h"
 #include "store/store.h"
 
-/* The shards that cover every hash. On the heap each has slots of its own, and the rest is zero. */
-struct grid {
-    struct shard *shards;
-    uint64_t shard_count;
-    struct slot *slots;
-    uint64_t slots_per_shard;
-    uint64_t share;    /* how many slots of a shard are for any new key */
-    uint64_t reserved; /* how many more are kept from the scope that took the share */
-};
-
-/* The part of a file's log space from `start` up to `end`. */
-struct arena {
-    uint8_t *tree;
-    uint8_t *chunks;
-    uint64_t start, end;
-};
-
-/* Where a table's parts are: this process's own, checked copy. A view never changes. When the file
- * has grown a new one takes its place, and the old one lasts until the store is closed. */
-struct view {
-    struct grid grid;      /* where a search for a shard starts */
-    struct grid next_grid; /* where it goes on if that shard has been split; else the same */
-    uint64_t extension;    /* the header's word that this was made for */
-    struct extension shape;
-    struct arena arenas[MAX_ARENAS];
-    char full_message[128]; /* written once, because a flood gets it for every key */
-    struct view *older;
+/* Where this process looks first for a hash's shard: see directory.h. A cell is the shard's offset
+ * in cache lines, shifted left by CELL_SHIFT, plus the count of its slots. */
+#define CELL_SHIFT 22
+struct directory {
+    uint64_t cell_count;
+    struct directory *older; /* which other threads may still be reading */
+    _Atomic uint64_t cells[];
 };
 
 struct table {
     ration_store store;
-    uint64_t hash_start[4]; /* from sip_start() and the secret */
-    bool long_hash;         /* the file lacks FEATURE_SHORT_HASH */
+    uint64_t hash_start[4]; /* from sip_start(), the secret and the namespace */
+    bool long_hash;
+    bool is_file;
     uint32_t namespace_tag;
-    struct view *_Atomic view;
-    struct region region;           /* for a file, all that is mapped: more than it has yet */
-    const uint64_t *features;       /* the header's; or all of them, on the heap */
+    struct directory *_Atomic directory;
+    struct region region; /* for a file, all that is mapped: more than it has yet */
+    struct file_header *header;
+    struct space *space;
     struct cycle_clock cycle_clock; /* on the store's time, which no time namespace changes */
+    struct owner owner;
     int64_t epoch_us;
     _Atomic int64_t skew_due_us; /* when to note the wall clock next; INT64_MAX for never */
-    struct owner owner;
+    struct file_shape shape;     /* this process's own, checked copy */
 
-    /* A file's. In a memory: store they are zero. */
-    struct file_header *header;
+    /* What this process has learnt when room was short. */
     struct shortage {
-        _Atomic unsigned order;        /* of the last chunk that was not to be had */
-        _Atomic uint64_t position;     /* the hash where the search for space goes on */
-        _Atomic int64_t busy_until_us; /* until when its searches in vain are being paid for */
+        _Atomic uint64_t memory_limit;     /* 0 until it is needed */
+        _Atomic int64_t stunted_until_us;  /* growth has failed, and is not tried again before */
+        _Atomic uint64_t stunted_max_size; /* unless the header's is no longer this */
+        _Atomic uint64_t position;         /* where the search for log space goes on */
+        _Atomic int64_t busy_until_us;     /* until when its searches in vain are being paid for */
     } shortage;
 };
 
-static inline bool table_is_file(const struct table *table)
+/* The memory that is there. */
+HOT struct region table_region(const struct table *table)
 {
-    return table->header != NULL;
+    uint64_t end = word_load(&table->header->end);
+    return (struct region){table->region.base, end < table->region.size ? end : table->region.size};
 }
 
-/* Whether all these features are on. One is turned on before any state needs it, and stays on. */
-HOT bool table_has(const struct table *table, uint64_t features)
+HOT void *table_at(const struct table *table, uint64_t offset)
 {
-    return (word_load(table->features) & features) == features;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): on the heap an offset is an address. */
+    return (void *)(table->region.base + offset);
 }
 
-HOT const struct view *table_view(const struct table *table)
+static inline uint64_t table_offset(const struct table *table, const void *address)
 {
-    return atomic_load_explicit(&table->view, memory_order_acquire);
+    return (uintptr_t)address - table->region.base;
+}
+
+/* NULL unless these bytes are there. */
+HOT void *table_span(const struct table *table, uint64_t offset, uint64_t size)
+{
+    uint64_t end = table_region(table).size;
+    return offset >= FILE_HEADER_SIZE && offset <= end && size <= end - offset
+               ? table_at(table, offset)
+               : NULL;
 }
 
 /* A key in a scope. */
 struct key_hash {
     uint64_t word[2];
-    uint32_t tag; /* names the scope; 0 for plain rules */
+    uint32_t tag; /* names the scope and the namespace; 0 for plain rules outside any */
 };
 
 HOT uint32_t scope_tag(const struct table *table, const struct scope *scope)
 {
-    return (uint32_t)(scope->salt[1] >> 32) ^ table->namespace_tag;
+    return ((uint32_t)(scope->salt[1] >> 32) & TAG_MASK) ^ table->namespace_tag;
 }
 
 /* The first word, which places a key, is always SipHash-1-3's. The second only tells apart keys
- * that share the first, so a short hash takes it from the state, and saves a tenth of a take. */
+ * that share the first, so it is taken from the state, which saves a tenth of a take. */
 HOT struct key_hash table_hash_plain(const struct table *table, const void *key, size_t key_len)
 {
     const uint64_t *start = table->hash_start;
@@ -108,39 +103,59 @@ HOT struct key_hash table_hash(const struct table *table, const struct scope *sc
 }
 
 /* The high half of the hash's first word picks the shard, and the low half the home slot. */
-HOT uint64_t shard_index(const struct grid *grid, uint64_t hash)
+HOT uint64_t position_of(uint64_t hash)
 {
-    return (hash >> 32) * grid->shard_count >> 32;
+    return hash >> 32;
 }
 
-HOT uint64_t home_index(uint64_t slot_count, uint64_t hash)
-{
-    return (hash & UINT32_MAX) * slot_count >> 32;
-}
+/* Who is asking for room, from the first to be turned away to the last. */
+enum room {
+    ROOM_FOR_TEXT, /* of a penalty, which nothing gives way to */
+    ROOM_FOR_NEW_KEY,
+    ROOM_FOR_LIVE_KEY, /* or for its penalty */
+    ROOM_FOR_NETWORK,  /* the three levels of a call's `sharing` */
+    ROOM_FOR_WIDE_NETWORK,
+    ROOM_FOR_OPERATOR /* which may have whatever is left */
+};
 
-/* The lowest hash in a shard. After the last shard it is 0 again. */
-static inline uint64_t first_hash(const struct grid *grid, uint64_t index)
-{
-    return ((index << 32) + grid->shard_count - 1) / grid->shard_count << 32;
-}
+/* How an operation asks for room, and what it has lacked that could be had with no lock held. */
+struct room_request {
+    bool at_once; /* RATION_BUSY rather than wait for a lock */
+    enum room room;
+    bool past_ceiling; /* a file may grow beyond it, if it may grow at all */
+    unsigned rounds;
+    bool is_final; /* no more is to be had, so it should make do */
+    struct lack {
+        bool of_slots, of_log_space;
+        uint64_t position; /* the last of the shard that has to grow */
+        const struct shard *shard;
+        unsigned order; /* of the chunk */
+        uint32_t tag;
+        enum room room;
+    } lack;
+};
 
 /* A shard and its slots. The functions that take one need its lock held, unless they say not. */
 struct place {
     struct table *table;
-    const struct grid *grid;
     struct shard *shard;
     struct slot *slots;
     uint64_t slot_count;
     int64_t now_us;
-    bool at_once; /* RATION_BUSY rather than wait for the log space's lock */
+    struct room_request *request; /* NULL to ask at once, as for a new key */
 };
 
 /* For a seldom call out of inline code. Made field by field, it lets the original stay in
  * registers. */
 HOT struct place place_copy(const struct place *place)
 {
-    return (struct place){place->table,      place->grid,   place->shard,  place->slots,
-                          place->slot_count, place->now_us, place->at_once};
+    return (struct place){place->table,      place->shard,  place->slots,
+                          place->slot_count, place->now_us, place->request};
+}
+
+HOT bool place_is_at_once(const struct place *place)
+{
+    return place->request == NULL || place->request->at_once;
 }
 
 HOT void place_on_heap(struct place *place)
@@ -152,40 +167,41 @@ HOT void place_on_heap(struct place *place)
 }
 
 /* Needs no lock, but on the heap the slots may move until it is held. */
-HOT struct place place_at(struct table *table, const struct grid *grid, uint64_t index)
+HOT struct place place_in_cell(struct table *table, uint64_t cell)
 {
-    struct place place = {.table = table, .grid = grid, .shard = &grid->shards[index]};
-    if (LIKELY(table_is_file(table))) {
-        place.slot_count = grid->slots_per_shard;
-        place.slots = grid->slots + index * grid->slots_per_shard;
-    } else {
+    struct shard *shard = table_at(table, (cell >> CELL_SHIFT) * CACHE_LINE);
+    struct place place = {.table = table,
+                          .shard = shard,
+                          .slots = (struct slot *)(shard + 1),
+                          .slot_count = cell % (1U << CELL_SHIFT)};
+    if (UNLIKELY(!table->is_file))
         place_on_heap(&place);
-    }
     return place;
 }
 
-/* Whether the hash belongs in this shard. Needs no lock. */
-HOT bool place_covers(const struct place *place, uint64_t hash)
+/* Where the search for a position's shard starts. Needs no lock. */
+HOT struct place place_near(struct table *table, uint64_t position)
 {
-    return &place->grid->shards[shard_index(place->grid, hash)] == place->shard;
+    struct directory *directory = atomic_load_explicit(&table->directory, memory_order_acquire);
+    return place_in_cell(
+        table, atomic_load_explicit(&directory->cells[position * directory->cell_count >> 32],
+                                    memory_order_acquire));
 }
 
-/* Where the search for a hash's shard starts. Needs no lock. */
-HOT struct place place_of(struct table *table, struct key_hash hash)
+HOT bool place_covers(const struct place *place, uint64_t hash)
 {
-    const struct grid *grid = &table_view(table)->grid;
-    return place_at(table, grid, shard_index(grid, hash.word[0]));
+    return position_of(hash) >= place->shard->first && position_of(hash) < place->shard->end;
 }
 
 HOT struct slot *home_slot(const struct place *place, uint64_t hash)
 {
-    return &place->slots[home_index(place->slot_count, hash)];
+    return &place->slots[(hash & UINT32_MAX) * place->slot_count >> 32];
 }
 
-/* place_of(), which also starts to fetch the slots that an operation will need. */
+/* place_near(), which also starts to fetch the slots that an operation will need. */
 HOT struct place table_prefetch(struct table *table, struct key_hash hash)
 {
-    struct place place = place_of(table, hash);
+    struct place place = place_near(table, position_of(hash.word[0]));
     const char *home = (const char *)home_slot(&place, hash.word[0]);
     __builtin_prefetch(home, 1);
     __builtin_prefetch(home + CACHE_LINE, 1);
@@ -202,6 +218,19 @@ HOT void place_commit(const struct place *place)
     journal_commit(&place->shard->journal);
 }
 
+/* The space's lock is held, and releasing it commits. */
+static inline void space_write(const struct table *table, void *word, uint64_t value)
+{
+    journal_write(table->region, &table->space->journal, word, value);
+}
+
 #define fail_damaged(error, what) fail(error, RATION_DAMAGED, "the store is damaged: %s", what)
+
+/* For a part that lies outside table_region(). */
+#define fail_beyond(table, error, what)                                                            \
+    (word_load(&(table)->header->end) > (table)->region.size                                       \
+         ? fail(error, RATION_UNAVAILABLE,                                                         \
+                "the file has outgrown what this process could map of it; open it again")          \
+         : fail_damaged(error, what))
 
 #endif

@@ -4,7 +4,8 @@
 
 #include "store/local/table/table.h"
 
-/* Leaves the array at most half full once `extra` more slots are filled. */
+/* Leaves the array at most half full once `extra` more slots are filled. RATION_FULL, with no
+ * message, if the ceiling is in the way. */
 ration_status heap_fit(struct place *place, uint64_t extra, ration_error *error);
 
 /* Gives back an array that is mostly empty. It does nothing in a file. */

@@ -1,5 +1,7 @@
-#include "store/local/table/heap.h"
+#include "store/local/space/heap.h"
 
+#include "store/local/space/ceiling.h"
+#include "store/local/table/shard.h"
 #include "store/local/table/slots.h"
 
 #include <malloc.h>
@@ -11,6 +13,9 @@
 
 /* Arrays of this many slots come straight from the kernel. free() would keep them from it. */
 #define MAPPED_SLOTS 1024
+
+/* Moving more slots than this is not for a caller that cannot wait. */
+#define AT_ONCE_SLOTS 32768
 
 /* An array is given back when less than one part in this many is filled. */
 #define SHRINK_RATIO 8
@@ -35,6 +40,18 @@ void heap_free_slots(const struct place *place)
         munmap(place->slots, place->slot_count * sizeof(struct slot));
 }
 
+/* A shard's first slots are there whatever the ceiling. */
+static ration_status count_bytes(const struct place *place, int64_t bytes, ration_error *error)
+{
+    struct table *table = place->table;
+    TRY(space_enter(table, place_is_at_once(place), error));
+    bool allowed =
+        bytes < 0 || place->slots == NULL || ceiling_allows(table, true, (uint64_t)bytes);
+    word_store(&table->space->claimed, table->space->claimed + (allowed ? (uint64_t)bytes : 0));
+    space_leave(table);
+    return allowed ? RATION_OK : RATION_FULL;
+}
+
 ration_status heap_fit(struct place *place, uint64_t extra, ration_error *error)
 {
     unsigned order = FIRST_ORDER;
@@ -44,15 +61,26 @@ ration_status heap_fit(struct place *place, uint64_t extra, ration_error *error)
     fitted.slot_count = UINT64_C(1) << order;
     if (fitted.slot_count == place->slot_count)
         return RATION_OK;
+    int64_t bytes = (int64_t)((fitted.slot_count - place->slot_count) * sizeof(struct slot));
+    if (bytes > 0 && place->slots != NULL && !ceiling_allows(place->table, true, (uint64_t)bytes))
+        return RATION_FULL;
+    if (place->slot_count > AT_ONCE_SLOTS && place_is_at_once(place))
+        return fail(error, RATION_BUSY, "the store has to grow first");
     fitted.slots = allocate(fitted.slot_count);
-    if (fitted.slots == NULL)
-        return fail_no_memory(error);
+    ration_status status =
+        fitted.slots != NULL ? count_bytes(place, bytes, error) : fail_no_memory(error);
+    if (status != RATION_OK) {
+        if (fitted.slots != NULL)
+            heap_free_slots(&fitted);
+        return status;
+    }
     uint64_t filled = 0;
     for (uint64_t i = 0; i < place->slot_count; i++)
         filled += slot_is_taken(&place->slots[i]) && slot_copy(&fitted, &place->slots[i]);
     place_write(place, &place->shard->heap_slots, (uintptr_t)fitted.slots + order);
-    place_write(place, &place->shard->filled, filled);
+    place_write(place, &place->shard->share, fitted.slot_count / 4 * 3 - 1);
     place_commit(place);
+    place->shard->filled = filled;
     heap_free_slots(place);
     *place = fitted;
     return RATION_OK;
@@ -60,14 +88,14 @@ ration_status heap_fit(struct place *place, uint64_t extra, ration_error *error)
 
 void heap_shrink(struct place *place)
 {
-    if (!table_is_file(place->table) && place->slot_count >= MAPPED_SLOTS &&
+    if (!place->table->is_file && place->slot_count >= MAPPED_SLOTS &&
         place->shard->filled < place->slot_count / SHRINK_RATIO)
         (void)heap_fit(place, place->shard->filled, NULL);
 }
 
 void heap_trim(const struct table *table)
 {
-    if (table_is_file(table))
+    if (table->is_file)
         return;
 #ifdef __GLIBC__
     malloc_trim(0); /* musl does so by itself */

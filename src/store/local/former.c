@@ -1,0 +1,247 @@
+#include "store/local/former.h"
+
+#include "store/local/kinds/kinds.h"
+#include "store/local/space/room.h"
+
+bool key_has_formers(struct place place, uint64_t hash)
+{
+    for (const struct slot *slot = NULL;
+         (slot = slot_of_key(&place, (struct key_hash){{hash, 0}, 0}, slot)) != NULL;)
+        if (slot->id[1] & ID_FORMER && slot_is_live(&place, slot))
+            return true;
+    return false;
+}
+
+static struct state_id former_id(struct state_id id)
+{
+    id.word[1] = (id.word[1] & ~ID_EXTENDED) | ID_FORMER;
+    return id;
+}
+
+bool is_former_lone_state(const struct slot *slot, struct key_hash hash)
+{
+    return slot_has_id(slot, former_id(id_of(hash, 0, slot_type(slot))));
+}
+
+static ration_status remove_any(const struct place *place, struct state_id id, ration_error *error)
+{
+    struct slot *slot = slot_find(place, id);
+    return slot != NULL ? slot_remove(place, slot, error) : RATION_OK;
+}
+
+/* ---- Its policy ------------------------------------------------------------------------------ */
+
+ration_status formers_note_cleared(struct table *table, uint32_t tag, ration_error *error)
+{
+    for (size_t i = 0; i < MAX_CLEARED_SCOPES; i++) {
+        uint32_t found = 0;
+        if (atomic_compare_exchange_strong(&table->header->cleared_tags[i], &found, tag) ||
+            found == tag)
+            return RATION_OK;
+    }
+    return fail(error, RATION_FULL,
+                "%d policies have been cleared while keys from format 1 were left; wait until "
+                "those have expired",
+                MAX_CLEARED_SCOPES);
+}
+
+static bool was_cleared(const struct table *table, uint32_t tag)
+{
+    for (size_t i = 0; i < MAX_CLEARED_SCOPES && table->header->cleared_tags[i] != 0; i++)
+        if (table->header->cleared_tags[i] == tag)
+            return true;
+    return false;
+}
+
+static void give_tag(const struct held_key *key)
+{
+    const struct place *place = key->place;
+    for (struct slot *slot = NULL; (slot = slot_of_key(place, key->hash, slot)) != NULL;) {
+        if (slot_tag(slot) != TAG_UNKNOWN || !(slot->id[1] & ID_FORMER))
+            continue;
+        if (was_cleared(place->table, key->hash.tag))
+            slot_update(place, slot, 0, slot->value);
+        word_store(&slot->id[1], ID_FORMER | (uint64_t)key->hash.tag << 32 | (uint32_t)slot->id[1]);
+        ledger_add(&place->shard->ledger, TAG_UNKNOWN, -1);
+        ledger_add(&place->shard->ledger, key->hash.tag, 1);
+    }
+}
+
+/* ---- Its key --------------------------------------------------------------------------------- */
+
+/* A copy that is there already is from a call that was killed, unless it is a block. */
+static ration_status copy_to_digest(const struct held_call *held, struct slot slot,
+                                    ration_error *error)
+{
+    struct place *place = held->keys->place;
+    struct key_hash hash = held->keys->hash;
+    uint32_t change = id_fold(hash.word[1] ^ held->former_key->hash.word[1]) & ~15U;
+    struct state state = {.place = place, .id = {{hash.word[0], slot.id[1] ^ change}}};
+    struct shard *shard = place->shard;
+    const struct slot *copy = slot_find(place, state.id);
+    if (slot_type(&slot) == KIND_BLOCK) {
+        int64_t left_us = block_slot_left_us(place, &slot);
+        if (slot_is_live(place, copy) && block_slot_left_us(place, copy) >= left_us)
+            return RATION_OK;
+        shard->blocked_until_us = most(shard->blocked_until_us, place->now_us + left_us);
+        TRY(block_keep_text(place, hash, held->call, true, left_us, error));
+    } else if (copy != NULL) {
+        return RATION_OK;
+    }
+    place->request->room = ROOM_FOR_OPERATOR;
+    TRY(slots_make_room(place, hash, slot_find(place, state.id) == NULL, error));
+    word_store(&shard->former_until_us, (uint64_t)most(shard->former_until_us, slot.expires_at_us));
+    state.slot = slot_find(place, state.id);
+    if (slot_chunk(&slot) == 0)
+        return state_store(&state, slot.expires_at_us, slot.value, error);
+    const struct ring_header *ring = chunk_address(place->table, slot.value);
+    return ring_write(place, state.id, *ring, ring + 1, chunk_size(slot.value) - sizeof *ring,
+                      slot.expires_at_us, error);
+}
+
+/* The states stay former ones, and the text of a block, which is the plain key, goes. */
+static ration_status move_to_digest(const struct held_call *held, ration_error *error)
+{
+    const struct held_key *plain = held->former_key;
+    give_tag(plain);
+    for (struct slot *slot = NULL; (slot = slot_of_key(plain->place, plain->hash, slot)) != NULL;) {
+        struct state_id id = slot_id(slot);
+        if (!(id.word[1] & ID_FORMER) && slot_type(slot) % SLOT_RECEIPTS != KIND_BLOCK)
+            continue;
+        if (slot_is_live(plain->place, slot) && slot_type(slot) != SLOT_BLOCK_TEXT) {
+            TRY(slot_verify(plain->place, slot, error));
+            TRY(copy_to_digest(held, *slot, error));
+        }
+        TRY(remove_any(plain->place, id, error));
+        slot = NULL;
+    }
+    return RATION_OK;
+}
+
+/* ---- Its rule -------------------------------------------------------------------------------- */
+
+static struct state in_former_slot(struct state state, struct state_id id)
+{
+    return (struct state){state.place, id, slot_find(state.place, id), state.rule};
+}
+
+/* A bucket with a burst takes longer than its period to fill, and a day may have 25 hours. */
+static bool could_be_its_own(const struct state *former)
+{
+    const ration_rule *rule = former->rule;
+    wide longest_us =
+        product(rule->period_us, most(rule_capacity(rule), rule->limit)) / (uint64_t)rule->limit;
+    longest_us += rule->algorithm == RATION_CALENDAR ? (uint64_t)rule->period_us / 12 : 0;
+    /* A bucket's time is rounded up. */
+    longest_us += rule->burst > rule->limit;
+    return !state_is_live(former) || rule_is_counter(rule) ||
+           (uint64_t)(former->slot->expires_at_us - former->place->now_us) <= longest_us;
+}
+
+/* False unless the limit's key may have a state without a period that is for its rule. */
+static bool find_periodless(const struct held_call *held, size_t index, struct state *former)
+{
+    struct state own = held_state(held, index);
+    enum kind kind = rule_kind(own.rule);
+    if (held->call->scope->name != NULL || kind == KIND_LEASE)
+        return false;
+    *former = in_former_slot(
+        own, former_id(id_of(held_key_of(held, index)->hash, former_lane(own.rule), kind)));
+    return could_be_its_own(former);
+}
+
+/* Charges the state that lasts longer with what the other has used, as of its last hit. */
+static ration_status merge(struct state *survivor, const struct state *other, ration_error *error)
+{
+    const struct kind_methods *kind = kind_of(other->rule);
+    struct verdict verdict;
+    TRY(kind->judge(survivor, 0, true, &verdict, error));
+    TRY(kind->judge(other, 0, true, &verdict, error));
+    int64_t now_us = other->place->now_us;
+    int64_t at_us = rule_kind(other->rule) == KIND_BUCKET
+                        ? now_us
+                        : least(now_us, survivor->slot->expires_at_us - other->rule->period_us);
+    struct charge charge = {.cost = least(verdict.used, rule_max_count(other->rule)),
+                            .at_us = at_us,
+                            .forced = true,
+                            .no_log_space = true};
+    return kind->charge(survivor, charge, &verdict, error);
+}
+
+static ration_status remove_state(const struct state *state, ration_error *error)
+{
+    TRY(remove_any(state->place, receipt_list_id(state->id), error));
+    return remove_any(state->place, state->id, error);
+}
+
+/* Leases cannot be merged, and stay apart in the rare case that a key has both. */
+static ration_status adopt(struct state own, struct state former, ration_error *error)
+{
+    const struct place *place = own.place;
+    if (!state_is_live(&former) && slot_find_live(place, receipt_list_id(former.id)) == NULL)
+        return RATION_OK;
+    if (state_is_live(&own)) {
+        if (!state_is_live(&former) || kind_of(own.rule)->is_receipt_list)
+            return RATION_OK;
+        bool own_survives = own.slot->expires_at_us >= former.slot->expires_at_us;
+        TRY(merge(own_survives ? &own : &former, own_survives ? &former : &own, error));
+        if (own_survives)
+            return remove_state(&former, error);
+    }
+    TRY(remove_state(&own, error));
+    struct slot *slot = slot_find(place, former.id);
+    struct slot *receipts = slot_find(place, receipt_list_id(former.id));
+    if (slot != NULL)
+        place_write(place, &slot->id[1], own.id.word[1]);
+    if (receipts != NULL)
+        place_write(place, &receipts->id[1], receipt_list_id(own.id).word[1]);
+    place_commit(place);
+    return RATION_OK;
+}
+
+ration_status formers_adopt(const struct held_call *held, ration_error *error)
+{
+    if (held->former_key != NULL && may_have_formers(held->former_key->place))
+        TRY(move_to_digest(held, error));
+    for (const struct held_key *key = held->keys; key < held->keys + held->key_count; key++)
+        if (may_have_formers(key->place))
+            give_tag(key);
+    for (size_t i = 0; i < held->call->count; i++) {
+        if (held->call->limits[i].rule == NULL || !may_have_formers(held_key_of(held, i)->place))
+            continue;
+        struct state own = held_state(held, i);
+        struct state former = in_former_slot(own, former_id(own.id));
+        TRY(adopt(own, former, error));
+        if (!held->call->peek && find_periodless(held, i, &former))
+            TRY(adopt(held_state(held, i), former, error));
+    }
+    return RATION_OK;
+}
+
+ration_status formers_peek(const struct held_call *held, ration_error *error)
+{
+    const struct slot *given[RATION_MAX_LIMITS] = {0};
+    for (size_t i = 0; i < held->call->count; i++) {
+        struct state former;
+        bool is_for_it = find_periodless(held, i, &former) && state_is_live(&former);
+        for (size_t earlier = 0; is_for_it && earlier < i; earlier++)
+            is_for_it = given[earlier] != former.slot;
+        if (!is_for_it)
+            continue;
+        given[i] = former.slot;
+        struct state own = held_state(held, i);
+        bool own_survives =
+            state_is_live(&own) && own.slot->expires_at_us >= former.slot->expires_at_us;
+        const struct kind_methods *kind = kind_of(own.rule);
+        struct verdict *verdict = &held->answer->verdicts[i];
+        TRY(kind->judge(own_survives ? &former : &own, 0, true, verdict, error));
+        int64_t used = verdict->used;
+        int64_t cost = held->call->limits[i].cost + used;
+        TRY(kind->judge(own_survives ? &own : &former, least(cost, rule_capacity(own.rule)), true,
+                        verdict, error));
+        verdict->used += used;
+        if (cost > rule_capacity(own.rule))
+            verdict->wait_us = verdict->reset_in_us;
+    }
+    return RATION_OK;
+}

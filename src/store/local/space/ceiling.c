@@ -1,0 +1,96 @@
+#include "store/local/space/ceiling.h"
+
+#include "os/host.h"
+#include "store/local/table/time.h"
+
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+
+#define USUAL_CEILING (UINT64_C(1) << 30)
+#define STUNTED_US (100 * RATION_MILLISECOND)
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+uint64_t table_size(const struct table *table)
+{
+    if (table->is_file)
+        return word_load(&table->header->end) - table->shape.start + FILE_HEADER_SIZE;
+    return sizeof(struct file_header) + sizeof(struct space) + word_load(&table->space->claimed) +
+           word_load(&table->space->log_space_used);
+}
+
+static uint64_t memory_limit(struct table *table)
+{
+    if (table->shortage.memory_limit == 0)
+        table->shortage.memory_limit = host_memory_limit(!table->is_file);
+    return table->shortage.memory_limit;
+}
+
+/* By default a store leaves the rest of the machine as much as it takes. */
+uint64_t table_ceiling(struct table *table)
+{
+    uint64_t size = table_size(table);
+    uint64_t ceiling = word_load(&table->header->max_size);
+    bool is_default = ceiling == DEFAULT_MAX_SIZE;
+    if (is_default)
+        ceiling = smaller(USUAL_CEILING, memory_limit(table) / 2);
+    struct statvfs disk;
+    if (table->is_file && fstatvfs(table->owner.fd, &disk) == 0 && disk.f_blocks != 0)
+        ceiling = smaller(ceiling, (size + disk.f_bavail * disk.f_frsize) / (is_default ? 2 : 1));
+    struct rlimit file_size;
+    if (table->is_file && getrlimit(RLIMIT_FSIZE, &file_size) == 0) {
+        uint64_t end = smaller(file_size.rlim_cur, table->region.size);
+        ceiling = smaller(ceiling, end - smaller(end, table->shape.start - FILE_HEADER_SIZE));
+    }
+    return ceiling > size ? ceiling : size;
+}
+
+bool ceiling_allows(struct table *table, bool for_slots, uint64_t step)
+{
+    uint64_t ceiling = table_ceiling(table);
+    uint64_t size = table_size(table);
+    const struct space *space = table->space;
+    uint64_t log_space =
+        smaller(word_load(table->is_file ? &space->log_space : &space->log_space_used), size);
+    return size + step <= ceiling &&
+           is_fair(ROOM_FOR_NEW_KEY, (for_slots ? size - log_space : log_space) + step,
+                   ceiling - size - step);
+}
+
+void table_note_stunted(struct table *table)
+{
+    table->shortage.stunted_max_size = word_load(&table->header->max_size);
+    table->shortage.stunted_until_us = table_now_us(table) + STUNTED_US;
+}
+
+bool request_may_grow(struct table *table, const struct room_request *request, int64_t now_us)
+{
+    uint64_t max_size = word_load(&table->header->max_size);
+    return max_size != 0 && (request->past_ceiling || now_us >= table->shortage.stunted_until_us ||
+                             max_size != table->shortage.stunted_max_size);
+}
+
+bool is_fair(enum room room, uint64_t held, uint64_t vacant)
+{
+    static const unsigned times[] = {[ROOM_FOR_TEXT] = 8,
+                                     [ROOM_FOR_NEW_KEY] = 8,
+                                     [ROOM_FOR_LIVE_KEY] = 12,
+                                     [ROOM_FOR_NETWORK] = 16,
+                                     [ROOM_FOR_WIDE_NETWORK] = 18};
+    return room == ROOM_FOR_OPERATOR || held <= (wide)vacant * times[room];
+}
+
+ration_status fail_full(const struct table *table, bool of_slots, ration_error *error)
+{
+    if (error == NULL)
+        return RATION_FULL;
+    char *end = stpcpy(error->message, of_slots ? "the store is full" : "the log space is full");
+    end = stpcpy(end, " and cannot grow; raise its ?max_size=");
+    if (table->is_file)
+        stpcpy(end, of_slots ? ", free some disk, or run `ration resize --keys`"
+                             : ", free some disk, or run `ration resize --log-space`");
+    return error_mark(error, RATION_FULL);
+}
