@@ -72,7 +72,7 @@ static void a_bad_url_names_its_fault_creates_nothing_and_shows_no_password(void
         {"redis://:secret#@host", "percent-encode"},
         {"memory:?fallback=redis:", "fallback must be"},
         {text_of("%s?key=5", path), "takes keys, log_space"},
-        {text_of("%s?keys=1,000", path), "whole number"},
+        {text_of("%s?max_size=0&keys=1,000", path), "whole number"},
         {text_of("%s?keys=5&keys=6", path), "twice"},
         {text_of("%s?log_space=1T", path), "such as 64M"},
         {text_of("%s?mode=660x", path), "octal"},
@@ -141,7 +141,7 @@ static void a_bad_argument_changes_nothing_and_never_reads_as_accepted(void **un
 /* A store whose one place is taken, so that every other key fails. */
 static ration_store *open_full(const char *options)
 {
-    ration_store *store = open_url(text_of("%s?keys=1&log_space=0&%s", scratch_path(), options));
+    ration_store *store = open_url(text_of("%s?max_size=0&keys=1&log_space=0&%s", scratch_path(), options));
     ration_result result;
     assert_ok(ration_take(store, "first", 5, rule_of("1/h"), 1, &result, &test_error));
     assert_false(result.degraded);
@@ -197,7 +197,7 @@ static void the_options_name_a_fallback_and_each_limit_says_that_it_is_degraded(
     (void)unused;
     ration_store *store;
     ration_options options = {.on_failure = RATION_ON_FAILURE_LOCAL, .fallback_url = "memory:"};
-    assert_ok(ration_open(text_of("%s?keys=1", scratch_path()), &options, &store, &test_error));
+    assert_ok(ration_open(text_of("%s?max_size=0&keys=1", scratch_path()), &options, &store, &test_error));
     ration_limit limits[] = {{.key = "a", .key_len = 1, .rule = *rule_of("1/h")},
                              {.key = "b", .key_len = 1, .rule = *rule_of("1/h")}};
     ration_result each[2];
