@@ -13,8 +13,9 @@ target_compile_definitions(redis_rig PRIVATE REDIS_CLOCK_LIBRARY="$<TARGET_FILE:
 target_link_libraries(redis_rig PUBLIC test_support PkgConfig::hiredis)
 add_dependencies(redis_rig redis_clock)
 
-add_library(redis_fixture STATIC fixture.c load.c mock.c)
-target_link_libraries(redis_fixture PUBLIC redis_rig)
+add_library(redis_fixture STATIC fixture.c load.c mock.c seam.c)
+target_link_libraries(redis_fixture PUBLIC redis_rig ration_objects)
+target_compile_definitions(redis_fixture PRIVATE MANUAL="${PROJECT_SOURCE_DIR}/docs/redis.md")
 
 # redis_test(NAME [LABEL...]): the cases in NAME.c.
 function(redis_test name)
@@ -27,6 +28,9 @@ redis_test(cluster sanitize)
 redis_test(connections sanitize threads)
 redis_test(faults sanitize)
 redis_test(formats sanitize)
+redis_test(formers sanitize)
+redis_test(jobs sanitize)
+redis_test(orders sanitize)
 redis_test(proxy sanitize)
 redis_test(refusal_cache sanitize threads)
 redis_test(sentinel sanitize)

@@ -92,11 +92,11 @@ static void a_clusters_errors_are_handled_as_on_our_own_connections(void **state
 {
     (void)state;
     refusal = "TRYAGAIN Multiple keys request during rehashing of slot";
-    assert_int_equal(take("k", "9/min").used, 1);
+    assert_int_equal(take("k", "9/min bucket").used, 1);
     refusal = "CROSSSLOT Keys in request don't hash to the same slot";
-    assert_error(try_take("k", "9/min"), RATION_INVALID, "hash tag");
+    assert_error(try_take("k", "9/min bucket"), RATION_INVALID, "hash tag");
     refusal = "ERR CROSSSLOT Keys in request don't hash to the same slot";
-    assert_error(try_take("k", "9/min"), RATION_INVALID, "hash tag");
+    assert_error(try_take("k", "9/min bucket"), RATION_INVALID, "hash tag");
 }
 
 static void the_clients_failure_is_passed_on_and_nothing_is_sent_again(void **state)
@@ -143,7 +143,7 @@ static void a_policys_keys_are_counted_and_cleared(void **state)
 static ration_reply send_to_old_server(void *connection, size_t argc, const char *const *argv,
                                        const size_t *argv_len, char *text, size_t size)
 {
-    static char script[1 << 16];
+    static char script[1 << 17];
     const char *words[16];
     size_t lens[16];
     assert_true(argc <= 16);

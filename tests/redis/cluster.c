@@ -145,17 +145,17 @@ static void a_batch_is_split_by_node_and_keeps_each_keys_order(void **state)
 static void a_key_that_has_moved_is_followed_even_to_a_node_without_the_script(void **state)
 {
     (void)state;
-    take("{b}1", "9/h");
-    take("{b}2", "9/h");
+    take("{b}1", "9/h bucket");
+    take("{b}2", "9/h bucket");
     struct move move = begin_move(0, 1);
     move_one_key(move);
     redis_rig_command_all(rig, "SCRIPT FLUSH");
-    assert_int_equal(take("{b}1", "9/h").used, 2);
-    assert_int_equal(take("{b}2", "9/h").used, 2);
+    assert_int_equal(take("{b}1", "9/h bucket").used, 2);
+    assert_int_equal(take("{b}2", "9/h bucket").used, 2);
     assert_int_equal(errors_of("ASK"), 1);
 
-    ration_request requests[] = {request_of("{b}1", "9/h"), request_of("{b}2", "9/h"),
-                                 request_of("{b}1", "9/h")};
+    ration_request requests[] = {request_of("{b}1", "9/h bucket"), request_of("{b}2", "9/h bucket"),
+                                 request_of("{b}1", "9/h bucket")};
     ration_result results[3];
     assert_ok(ration_take_batch(store, requests, 3, results, NULL, &test_error));
     assert_int_equal(results[1].used, 3);
@@ -163,9 +163,27 @@ static void a_key_that_has_moved_is_followed_even_to_a_node_without_the_script(v
 
     end_move(move);
     redis_rig_command_all(rig, "CONFIG RESETSTAT");
-    assert_int_equal(take("{b}1", "9/h").used, 5);
-    assert_int_equal(take("{b}1", "9/h").used, 6);
+    assert_int_equal(take("{b}1", "9/h bucket").used, 5);
+    assert_int_equal(take("{b}1", "9/h bucket").used, 6);
     assert_int_equal(errors_of("MOVED"), 1);
+    end_move(begin_move(1, 0));
+}
+
+static void a_window_and_a_counter_are_followed_while_their_slot_moves(void **state)
+{
+    (void)state;
+    redis_text(server, "SET {b}old 3 EX 60");
+    take("{b}window", "9/h");
+    take("{b}counter", "9/h counter");
+    struct move move = begin_move(0, 1);
+    for (int moved = 0; moved <= 3; moved++) {
+        assert_int_equal(take("{b}window", "9/h").used, 2 + moved);
+        assert_int_equal(take("{b}counter", "9/h counter").used, 2 + moved);
+        assert_int_equal(take("{b}old", "9/h").used, 4 + moved);
+        assert_int_equal(take(text_of("{b}new%d", moved), "9/h").used, 1);
+        move_one_key(move);
+    }
+    end_move(move);
     end_move(begin_move(1, 0));
 }
 
@@ -235,8 +253,8 @@ static void a_seed_that_is_down_is_passed_over(void **state)
 static void a_user_with_the_documented_commands_can_follow_a_moving_slot(void **state)
 {
     (void)state;
-    redis_rig_command_all(rig, "ACL SETUSER ann on >secret ~* +evalsha +eval +get +set "
-                               "+cluster|slots +asking");
+    redis_rig_command_all(rig, text_of("ACL SETUSER ann on >secret ~* %s +cluster|slots +asking",
+                                       documented_commands()));
     use_url(text_of("redis+cluster://ann:secret@127.0.0.1:%d?timeout=60s", server->port));
     struct move move = begin_move(0, 1);
     assert_true(take("{b}", "9/h").accepted);
@@ -315,6 +333,7 @@ int main(void)
         test(limits_on_one_key_or_one_tag_pass_together_or_not_at_all),
         test(a_batch_is_split_by_node_and_keeps_each_keys_order),
         test(a_key_that_has_moved_is_followed_even_to_a_node_without_the_script),
+        test(a_window_and_a_counter_are_followed_while_their_slot_moves),
         test(a_request_on_keys_that_are_apart_waits_for_their_slot_to_settle),
         test(counts_stay_exact_while_a_slot_moves_under_load),
         test(a_node_given_as_a_single_server_is_explained),

@@ -6,12 +6,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* As docs/redis.md gives them. */
-#define ACL_COMMANDS                                                                               \
-    "+evalsha +eval +time +get +set +incrby +pttl +pexpire +pexpireat +pexpiretime +exists "       \
-    "+unlink +hget +hset +hdel +hlen +scan"
-
-static const char *const each_kind[] = {"9/min", "9/min renew", "9/min sliding", "9/min bucket"};
+static const char *const each_kind[] = {"9/min", "9/min renew", "9/min sliding", "9/min bucket",
+                                        "9/min counter"};
 #define KINDS (sizeof each_kind / sizeof *each_kind)
 
 static void log_in_as(const char *credentials, const char *rest)
@@ -36,13 +32,15 @@ static void a_database_keeps_its_own_counts(void **state)
 
     use_store("&db=99");
     assert_error(try_take("k", "9/min"), RATION_UNAVAILABLE, "DB index is out of range");
-    assert_string_equal(redis_text(server, "GET k"), "1");
+    use_store("");
+    assert_int_equal(peek("k", "9/min").used, 1);
 }
 
 static void a_user_with_the_documented_commands_can_do_everything(void **state)
 {
     (void)state;
-    redis_text(server, "ACL SETUSER ann on >p@ss/word ~shop:* " ACL_COMMANDS);
+    redis_rig_command_all(
+        rig, text_of("ACL SETUSER ann on >p@ss/word ~shop:* %s", documented_commands()));
     redis_text(server, "SCRIPT FLUSH");
     log_in_as("ann:p%40ss%2Fword", "?prefix=shop:&timeout=60s");
     for (size_t i = 0; i < KINDS; i++) {
@@ -75,16 +73,19 @@ static void a_user_with_the_documented_commands_can_do_everything(void **state)
 static void a_user_who_may_touch_only_some_keys_can_take_them_together(void **state)
 {
     (void)state;
-    redis_text(server, "ACL SETUSER bob on >secret ~login:* " ACL_COMMANDS);
+    redis_rig_command_all(rig,
+                          text_of("ACL SETUSER bob on >secret ~login:* %s", documented_commands()));
     log_in_as("bob:secret", "?timeout=60s");
     ration_request requests[] = {request_of("login:a", "9/min"), request_of("login:b", "9/min")};
     request_add(&requests[0], "login:b", "9/min");
     ration_result results[2];
     assert_ok(ration_take_batch(store, requests, 2, results, NULL, &test_error));
     assert_int_equal(results[1].used, 2);
-    assert_error(
-        ration_clear_policy(store, policy_request("k", "limits = 1/s").policy, NULL, &test_error),
-        RATION_UNAVAILABLE, "NOPERM");
+    ration_request request = policy_request("login:a", "limits = 1/s");
+    take_request(request);
+    uint64_t cleared;
+    assert_ok(ration_clear_policy(store, request.policy, &cleared, &test_error));
+    assert_int_equal(cleared, 1);
 }
 
 static void a_password_alone_logs_in_the_default_user(void **state)
@@ -226,7 +227,7 @@ static void signals_do_not_disturb_a_take(void **state)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
     release_the_take(thread);
-    assert_string_equal(redis_text(server, "GET k"), "1");
+    assert_int_equal(peek("k", "9/min").used, 1);
 }
 
 static int work_own_key(void *cost)

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FRESH_COUNTER "$3\r\n0 0\r\n"
+#define FIRST_HIT "$14\r\n0 0 0 1000 1 0\r\n"
 
 static struct mock *use_mock(const char *options)
 {
@@ -18,7 +18,7 @@ static struct mock *use_mock(const char *options)
     return mock;
 }
 
-/* Every policy, through both scripts, on a server that fails in this way. */
+/* Every policy, on a server that fails in this way. */
 static void assert_policies_answer(const char *url, ration_status cause, const char *words)
 {
     char base[256];
@@ -258,7 +258,7 @@ static void a_server_that_is_down_is_used_again_when_it_is_back(void **state)
     assert_true(take("k", "9/min").degraded);
     advance(100 * RATION_MILLISECOND);
     assert_false(take("k", "9/min").degraded);
-    assert_string_equal(redis_text(server, "GET k"), "1");
+    assert_int_equal(peek("k", "9/min").used, 1);
 }
 
 static void a_take_whose_reply_is_cut_is_not_sent_again(void **state)
@@ -289,6 +289,9 @@ static void a_nonsense_reply_is_a_failure_and_never_a_result(void **state)
         "$4\r\n-1 0\r\n",
         "$5\r\n0 0 0\r\n",
         "$5\r\nagain\r\n",
+        "$3\r\nask\r\n",
+        "$6\r\ntime 1\r\n",
+        "$11\r\n0 2 0 0 0 0\r\n",
         "$7\r\n\033[2J0 0\r\n",
     };
     struct mock *mock = use_mock("timeout=60s");
@@ -304,7 +307,7 @@ static void a_reply_too_many_is_not_taken_for_the_next(void **state)
 {
     (void)state;
     struct mock *mock = use_mock("timeout=60s");
-    mock_say("$6\r\n1 1000\r\n" FRESH_COUNTER, false);
+    mock_say("$17\r\n0 0 1000 1000 1 0\r\n" FIRST_HIT, false);
     assert_false(take("k", "1/min").accepted);
     assert_false(take("k", "1/min").accepted);
     assert_int_equal(mock->connections, 2);
@@ -354,7 +357,7 @@ static void a_silent_server_is_waited_for_once_in_each_growing_pause(void **stat
     assert_int_equal(mock->commands, 5);
     assert_int_equal(mock->connections, 5);
 
-    mock_say(FRESH_COUNTER, false);
+    mock_say(FIRST_HIT, false);
     wait_until((advance(RATION_MINUTE), try_take("k", "9/min") == RATION_OK));
 }
 

@@ -146,6 +146,18 @@ ration_result take_request(ration_request request)
     return result;
 }
 
+const char *documented_commands(void)
+{
+    static char line[512];
+    FILE *manual = fopen(MANUAL, "re");
+    assert_non_null(manual);
+    while (strncmp(line, "ACL SETUSER", strlen("ACL SETUSER")) != 0)
+        assert_non_null(fgets(line, sizeof line, manual));
+    fclose(manual);
+    line[strcspn(line, "\n")] = '\0';
+    return strchr(line, '+');
+}
+
 int64_t commands_run(void)
 {
     return redis_info(server, "stats", "total_commands_processed:");

@@ -9,6 +9,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#define HASH_OF_K "k~ration~v1::023146"
+
 extern redis_rig *rig;
 extern struct redis_server *server; /* the rig's first */
 extern ration_store *store;
@@ -51,6 +53,9 @@ bool take_fails_with(const char *words);
 pthread_t hold_a_take(void);
 /* Lets it finish, and fails the test unless it succeeds. */
 void release_the_take(pthread_t thread);
+
+/* The commands that the manual's ACL line grants, as it writes them. */
+const char *documented_commands(void);
 
 /* How many commands the server has run, scripts' calls and these questions included. */
 int64_t commands_run(void);

@@ -102,8 +102,9 @@ static void batches_pass_exactly_the_limit_whichever_key_comes_first(void **stat
 static void give_backs_and_clears_reach_all_of_a_keys_state(void **state)
 {
     (void)state;
+    use_url(text_of("redis://127.0.0.1:%d?timeout=60s&prefix=p", sharding_port));
     for (int i = 0; i < KEYS; i++) {
-        ration_request request = request_of(key_at(i), "10/h");
+        ration_request request = request_of(key_at(i), "10/h counter");
         const char *key = request.limits->key;
         request.receipt = &(ration_receipt){{0}};
         request.cost = 2;
@@ -112,7 +113,7 @@ static void give_backs_and_clears_reach_all_of_a_keys_state(void **state)
         take_request(request);
         take_cost(key, "10/h sliding", 2);
         assert_ok(ration_give_back(store, key, strlen(key), NULL, 1, NULL, &test_error));
-        assert_int_equal(peek(key, "10/h").used, 1);
+        assert_int_equal(peek(key, "10/h counter").used, 1);
         assert_int_equal(peek(key, "10/h sliding").used, 1);
     }
     assert_true(both_servers_have_keys());
@@ -120,6 +121,17 @@ static void give_backs_and_clears_reach_all_of_a_keys_state(void **state)
         assert_ok(ration_clear(store, key_at(i), strlen(key_at(i)), &test_error));
     assert_string_equal(redis_text(server, "DBSIZE"), "0");
     assert_string_equal(redis_text(&second, "DBSIZE"), "0");
+}
+
+static void a_long_windows_former_count_is_found_on_another_server(void **state)
+{
+    (void)state;
+    for (int i = 0; i < KEYS; i++) {
+        take_cost(key_at(i), "10/day counter", 3);
+        assert_int_equal(take(key_at(i), "10/day").used, 4);
+        assert_int_equal(take(key_at(i), "10/day").used, 5);
+    }
+    assert_true(both_servers_have_keys());
 }
 
 static void limits_on_different_servers_are_invalid_and_charge_nothing(void **state)
@@ -204,6 +216,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         proxy_test(batches_pass_exactly_the_limit_whichever_key_comes_first),
         proxy_test(give_backs_and_clears_reach_all_of_a_keys_state),
+        proxy_test(a_long_windows_former_count_is_found_on_another_server),
         proxy_test(limits_on_different_servers_are_invalid_and_charge_nothing),
         proxy_test(limits_with_one_hash_tag_pass_together),
         proxy_test(several_requests_are_taken_in_turn_and_never_pass_too_much),

@@ -214,7 +214,7 @@ static void more_refused_keys_than_it_holds_are_all_still_refused(void **state)
                 assert_int_equal(results[i].accepted, pass == 0);
         }
     }
-    int64_t asked_in_last_pass = calls_of(server, "get") - 2 * KEYS;
+    int64_t asked_in_last_pass = calls_of(server, "hget") - 2 * KEYS;
     assert_in_range(asked_in_last_pass, KEYS - 16384, KEYS - 1);
 }
 

@@ -18,7 +18,7 @@ static bool names_primary(const struct redis_server *asked, const struct redis_s
 
 static void wait_for_replica_of(const char *key)
 {
-    wait_until(strcmp(redis_text(replica, "EXISTS %s", key), "1") == 0);
+    wait_until(*redis_text(replica, "KEYS %s~ration~*", key) != '\0');
 }
 
 static int start_with_replica(void **state)
@@ -65,7 +65,8 @@ static void a_primary_demoted_with_sockets_open_is_left_without_a_failure(void *
     redis_text(server, "REPLICAOF 127.0.0.1 %d", replica->port);
 
     assert_int_equal(take("k", "9/h").used, 2);
-    assert_string_equal(redis_text(replica, "GET k"), "2");
+    assert_true(calls_of(replica, "evalsha") > 0);
+    assert_int_equal(peek("k", "9/h").used, 2);
     assert_true(redis_info(server, "errorstats", "errorstat_READONLY:count=") > 0);
 }
 
@@ -161,7 +162,8 @@ static void sentinels_and_servers_have_their_own_credentials(void **state)
     (void)state;
     struct redis_server *guard = redis_rig_server(rig, 1);
     redis_text(guard, "ACL SETUSER eye on >first +sentinel|get-master-addr-by-name");
-    redis_text(server, "ACL SETUSER ann on >second ~* +evalsha +eval +get +set +role +select");
+    redis_rig_command_all(
+        rig, text_of("ACL SETUSER ann on >second ~* %s +role +select", documented_commands()));
     use_url(text_of("redis+sentinel://ann:second@127.0.0.1:%d/2?primary=main&timeout=60s"
                     "&sentinel_user=eye&sentinel_password=first",
                     guard->port));

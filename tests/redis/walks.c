@@ -36,7 +36,7 @@ static void a_key_that_looks_like_a_policys_is_left_alone(void **state)
 {
     (void)state;
     const char *key = "k~ration~v1:p:000000";
-    take(key, "9/h");
+    take(key, "9/h counter");
     take(key, "9/h bucket");
     const ration_policy *policy = policy_request("k", "limits = 9/h").policy;
     const ration_policy *twice[] = {policy, policy};

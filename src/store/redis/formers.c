@@ -74,7 +74,8 @@ bool formers_has_second_names(const struct redis_store *store, const struct step
 }
 
 /* One name to look under. A hash is read, then written under its present name, and only then
- * deleted, so that nothing is lost wherever that stops. */
+ * deleted, so that nothing is lost wherever that stops. Until it is finished, the next call asks
+ * again. */
 struct errand {
     struct task *task;
     const struct call *call;
@@ -129,13 +130,17 @@ static struct home former_home(const struct call *call)
     return (struct home){call->scope, {call->former_key, call->former_key_len}};
 }
 
+static struct home present_home(const struct call *call)
+{
+    return (struct home){call->scope, key_of_call(call)};
+}
+
 static void use_what_was_read(const struct errands *errands, struct errand *errand)
 {
     const char *text = errand->eval->reply;
     struct second_name *name = errand->second_name;
     if (name == NULL && *text != '\0') {
-        give(errands, errand, (struct home){errand->call->scope, key_of_call(errand->call)},
-             "import", text);
+        give(errands, errand, present_home(errand->call), "import", text);
         return;
     }
     ration_error error;

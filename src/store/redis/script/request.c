@@ -15,7 +15,7 @@ _Static_assert((CALL_ROOM + (size_t)RATION_MAX_LIMITS * LIMIT_ROOM) * RATION_MAX
 
 /* As scripts/jobs.lua, modules/job.lua and modules/former.lua have them. */
 enum path { PATH_GENERAL, PATH_FAST, PATH_FAST_COUNTER };
-enum manner { MANNER_PEEKS = 1, MANNER_PENALIZES = 2, MANNER_ASKS = 4 };
+enum manner { MANNER_PEEKS = 1, MANNER_PENALIZES = 2, MANNER_HAS_MOVED = 4, MANNER_ASKS = 8 };
 enum lua_kind {
     LUA_WINDOW = 1,
     LUA_RENEW,
@@ -228,11 +228,13 @@ static void put_call(struct writer *writer, struct prefix prefix, const struct s
 {
     const struct penalty *penalty = step->as_peek ? NULL : call->penalty;
     struct receipt receipt = call->receipt != NULL ? *call->receipt : (struct receipt){0};
+    bool asks = (step->asking_calls >> (call - step->calls) & 1) != 0;
     writer_put_byte(writer, call->count);
-    writer_put_byte(writer,
-                    (call->peek || step->as_peek ? MANNER_PEEKS : 0U) |
-                        (penalty != NULL ? MANNER_PENALIZES : 0U) |
-                        (step->asking_calls >> (call - step->calls) & 1 ? MANNER_ASKS : 0U));
+    writer_put_byte(writer, (call->peek || step->as_peek ? MANNER_PEEKS : 0U) |
+                                (penalty != NULL ? MANNER_PENALIZES : 0U) |
+                                (asks                       ? MANNER_ASKS
+                                 : call->former_key != NULL ? MANNER_HAS_MOVED
+                                                            : 0U));
     writer_put_short(writer,
                      call->key != NULL
                          ? add_name(writer, prefix, (struct home){call->scope, key_of_call(call)})

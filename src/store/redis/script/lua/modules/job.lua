@@ -14,7 +14,7 @@ local JOB = '<xc1B' -- the verb, and whether the server was just found to be out
 -- Its count of limits, its manner, its hash, where its limits start, force, shared, horizon,
 -- patience, its receipt's time and nonce, and its penalty. Keys are places in KEYS, or 0.
 local CALL = '<BBHHBBdddc8Bc0'
-local PEEKS, ASKS = 1, 4 -- bits of the manner
+local PEEKS, HAS_MOVED, ASKS = 1, 4, 8 -- bits of the manner
 -- Its state's id, kind, cost, limit, capacity, period, bare name, where it ends, hash, whether it
 -- has a unit, and its former id with the most time that such a state may have left. Figures for
 -- calendar.lua or former.lua may follow.
@@ -42,6 +42,7 @@ local function read_call(job, at)
     local count, manner, hash, next_at, force, shared, horizon, patience, issued_at, nonce,
           penalty = unpack(CALL, job.packed, at)
     local call = {job = job, peek = manner % 2 == PEEKS, asks = manner >= ASKS, key = KEYS[hash],
+                  has_moved = manner % ASKS >= HAS_MOVED,
                   force = force > 0, is_shared = shared > 0, horizon = horizon, patience = patience,
                   issued_at = issued_at, nonce = nonce ~= NO_NONCE and nonce, penalty = penalty,
                   blocked = 0, wait = 0}
@@ -75,8 +76,12 @@ end
 local function open(job)
     for _, call in ipairs(job) do
         call.hash = open_hash(job, call.key)
-        if call.asks and not state_hash.has_limits(call.hash) then
+        if call.asks and (not state_hash.has_limits(call.hash) or
+                          state_hash.is_moving(call.hash)) then
             error('ask', 0)
+        elseif call.has_moved and state_hash.is_moving(call.hash) then
+            state_hash.forget(state_hash.find(call.hash, state_hash.MOVING_ID, job.now))
+            call.hash.is_changed = true
         end
         for _, limit in ipairs(call) do
             limit.hash = open_hash(job, limit.key)

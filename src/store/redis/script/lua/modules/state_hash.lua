@@ -7,8 +7,9 @@
 -- or a ring whose length and start they are. Only those with small letters count against a key.
 
 local pack, unpack = struct.pack, struct.unpack
-local PLAIN_TAGS, RING_TAGS = 'fbxoMw', 'lhCFBLW'
+local PLAIN_TAGS, RING_TAGS = 'fbxoMVw', 'lhCFBLW'
 local OFFENCES_ID, SEEN_BARE_ID = 'o\0\0\0\0\0\0\0', 'M\0\0\0\0\0\0\0'
+local MOVING_ID = 'V\0\0\0\0\0\0\0'
 
 local function check(sound)
     if not sound then
@@ -119,6 +120,16 @@ local function has_limits(hash)
     return false
 end
 
+-- See scripts/move.lua.
+local function is_moving(hash)
+    for _, state in ipairs(hash) do
+        if state.id == MOVING_ID then
+            return true
+        end
+    end
+    return false
+end
+
 -- Notes that until `closes_at` the count under the key's bare name is for no window to take over.
 local function see_bare(hash, closes_at, now)
     find(hash, SEEN_BARE_ID, now).expires_at = closes_at
@@ -166,7 +177,8 @@ local function save(hash, now)
     end
 end
 
-return {OFFENCES_ID = OFFENCES_ID, check = check, is_extended = is_extended,
+return {OFFENCES_ID = OFFENCES_ID, MOVING_ID = MOVING_ID, is_moving = is_moving,
+        check = check, is_extended = is_extended,
         is_borrowed = is_borrowed, list_id = list_id, open = open, forget = forget, find = find,
         inspect = inspect, has_limits = has_limits, see_bare = see_bare,
         has_seen_bare = has_seen_bare, pass_maxmemory = pass_maxmemory, pack_state = pack_state,

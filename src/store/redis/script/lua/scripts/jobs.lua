@@ -21,7 +21,7 @@ local function carry_others(list, own, job, now)
             is_own = is_own or unpack('c8', own, own_at) == id
         end
         if not is_own and expires_at > now and expires_at < 2 ^ 54 then
-            if string.find(id, '^[wW]') or string.byte(id, 8) >= 64 or
+            if string.find(id, '^[wWV]') or string.byte(id, 8) >= 64 or
                 string.find(job, id, 1, true) then
                 return nil -- a limit may have to take it over
             end
@@ -38,7 +38,7 @@ end
 -- Does the call at `start` and those after it, and writes nothing until all of them have accepted.
 -- Returns their record; false if it has to be run again without `charging`; or nil.
 local function take_fast(job, start, now, charging)
-    local RENEW, CALENDAR, BUCKET, PEEKS, PENALIZES, ASKS = 2, 3, 4, 1, 2, 4
+    local RENEW, CALENDAR, BUCKET, PEEKS, PENALIZES, ASKS = 2, 3, 4, 1, 2, 8
     local limit_count, manner, key, at = unpack('<BBHH', job, start)
     key = KEYS[key]
     local list = redis.pcall('HGET', key, 'states')

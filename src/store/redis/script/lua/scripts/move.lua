@@ -47,11 +47,20 @@ function commands.export()
     return sound and require('escape')(fields) or ''
 end
 
--- Does nothing the second time, since the hash then has states of limits. A block that was made
--- under the present name before the move stays if it is the longer.
+local function last_expiry(hash)
+    local last = 0
+    for _, state in ipairs(hash) do
+        last = math.max(last, state.expires_at)
+    end
+    return last
+end
+
+-- Leaves the hash marked as moving, so that calls go on asking until the old one has been deleted.
+-- Does nothing the second time. A block that was made under the present name before the move stays
+-- if it is the longer.
 function commands.import()
     local before = state_hash.inspect(key, now)
-    if not before or state_hash.has_limits(before) then
+    if not before or state_hash.has_limits(before) or state_hash.is_moving(before) then
         return ''
     end
     local packed = string.gsub(ARGV[2], '%%..', {['%00'] = '\0', ['%25'] = '%', ['%3B'] = ';'})
@@ -70,6 +79,7 @@ function commands.import()
         state.first = math.max(state.first, kept.first)
     end
     hash.expires_at = 0
+    state_hash.find(hash, state_hash.MOVING_ID, now).expires_at = last_expiry(hash)
     state_hash.save(hash, now)
     return ''
 end

@@ -13,7 +13,7 @@ return function(job)
         return nil
     end
     count = left > 0 and count or 0
-    if count + cost > limit or manner == PEEKS then
+    if count + cost > limit or manner % 2 == PEEKS then
         return format('0 0 %d %d %d 0', count + cost > limit and left or 0, left, count)
     elseif left == 0 then
         left = period
