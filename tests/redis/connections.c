@@ -73,8 +73,8 @@ static void a_user_with_the_documented_commands_can_do_everything(void **state)
 static void a_user_who_may_touch_only_some_keys_can_take_them_together(void **state)
 {
     (void)state;
-    redis_rig_command_all(rig,
-                          text_of("ACL SETUSER bob on >secret ~login:* %s", documented_commands()));
+    redis_rig_command_all(rig, text_of("ACL SETUSER bob on >secret ~login:* ~orders~ration~* %s",
+                                       documented_commands()));
     log_in_as("bob:secret", "?timeout=60s");
     ration_request requests[] = {request_of("login:a", "9/min"), request_of("login:b", "9/min")};
     request_add(&requests[0], "login:b", "9/min");

@@ -166,7 +166,7 @@ static void a_hash_that_we_did_not_write_is_damaged(void **state)
         assert_damaged_and_untouched(each_kind[1 + i % 2]);
     }
     take("k", "5/min sliding");
-    redis_text(server, "HDEL " HASH_OF_K " %b", "l\0\0\0\0\0\0\0\0\0\0\0", (size_t)12);
+    redis_text(server, "HDEL " HASH_OF_K " %b", "l\0\x38\x9c\x1c\0\0\0\0\0\0\0", (size_t)12);
     assert_damaged_and_untouched("5/min sliding");
 }
 
