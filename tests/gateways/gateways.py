@@ -2,6 +2,7 @@
 import os
 import re
 import shutil
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -24,6 +25,8 @@ class Application(BaseHTTPRequestHandler):
         self.server.served.append(self.path)
         if self.path == "/crash":
             return
+        if self.path == "/slow":
+            self.server.may_answer.wait()
         self.send_response(int(self.path[8:]) if self.path.startswith("/status/")
                            else int(self.headers.get("X-Answer", 200)))
         self.send_header("Content-Length", len(body))
@@ -38,6 +41,10 @@ class Application(BaseHTTPRequestHandler):
 
 class ApplicationServer(ThreadingHTTPServer):
     request_queue_size = 128
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # Some visitors hang up on purpose.
+            super().handle_error(request, client_address)
 
 
 def follow(advice, text):
@@ -54,6 +61,8 @@ class Site(rig.TestCase):
         self.served = self.application.served = []
         threading.Thread(target=self.application.serve_forever, args=[0.01]).start()
         self.addCleanup(self.application.shutdown)
+        self.application.may_answer = threading.Event()
+        self.addCleanup(self.application.may_answer.set)
 
     def open_site(self, policies=None, store=None, advice=(), timeout="50s", additions=""):
         """The shipped timeouts are replaced, so that a slow machine does not run into them.
