@@ -22,4 +22,7 @@ set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/p
 if(TARGET ration_php)
     include(php/Debian.cmake)
 endif()
+if(TARGET ration_nginx AND EXISTS ${RATION_NGINX_SOURCE}/debian/libnginx-mod.abisubstvars)
+    include(nginx/Debian.cmake)
+endif()
 include(CPack)

@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 import harness
+from serve import rig
 from source import (VERSION, TestCase, build, copy_source, files_under, first_example,
                     needed_libraries)
 
@@ -46,7 +47,7 @@ class Packages(TestCase):
 
     def test_there_is_one_of_each(self):
         self.assertEqual(sorted(path.suffix for path in self.packages.iterdir()),
-                         [".deb", ".deb", ".tgz", ".whl"])
+                         [".deb", ".deb", ".deb", ".tgz", ".whl"])
 
     def test_the_main_deb_holds_everything_and_depends_on_what_it_links(self):
         root, depends = self.unpack(f"ration_{VERSION}_*.deb")
@@ -108,6 +109,35 @@ class Packages(TestCase):
             [f"phpenmod -m -v {release.name} ration\n", "",
              f"phpdismod -m -v {release.name} ration\n"])
         self.assert_default_stores_have_a_directory(root)
+
+    def test_dpkg_installs_the_nginx_deb_and_it_protects_a_site(self):
+        [package] = self.packages.glob(f"libnginx-mod-http-ration_{VERSION}_*.deb")
+        [abi] = re.findall(r"nginx-abi[^,]+", build("dpkg-deb", "--field", package, "Depends"))
+        self.assertIn(abi, build("dpkg-query", "--show", "--showformat=${Provides}", "nginx"))
+        root = self.scratch / "root"
+        self.write("root/var/lib/dpkg/status", "")
+        dpkg = ("dpkg", f"--root={root}", "--log=/dev/null",
+                "--force-not-root,script-chrootless,depends,bad-path")
+        build(*dpkg, "--install", package)
+        self.assert_default_stores_have_a_directory(root)
+
+        self.scratch.chmod(0o755)
+        (root / "usr/share/nginx/modules").symlink_to("../../lib/nginx/modules")  # nginx's own
+        self.write("root/etc/ration/site.ini", first_example("docs/nginx.md", "ini"))
+        port = harness.free_port()
+        self.write("root/etc/nginx/site.conf",
+                   first_example("docs/nginx.md", "nginx").replace("/etc", f"{root}/etc") +
+                   f"server {{ listen 127.0.0.1:{port}; return 401; }}")
+        main = self.write("root/etc/nginx/nginx.conf", "include modules-enabled/*.conf;\n" +
+                          (harness.SOURCE / "tests/gateways/nginx-main.conf").read_text())
+        with harness.Process("/usr/sbin/nginx", "-e", "stderr", "-p", root / "usr/share/nginx",
+                             "-c", main, env={"RATION_STORE": self.store}) as nginx:
+            nginx.wait_for_port(port)
+            self.assertEqual([rig.ask(port, "POST", "/login").status for _ in range(11)],
+                             [401] * 10 + [429])
+
+        build(*dpkg, "--remove", "libnginx-mod-http-ration")
+        self.assertEqual(list(root.glob("etc/nginx/modules-enabled/*.conf")), [])
 
     def assert_pip_installs(self, what, **env):
         environment = self.scratch / "venv"

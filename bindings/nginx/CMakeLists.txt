@@ -1,0 +1,38 @@
+# ngx_http_ration_module.so, for the nginx whose source tree is RATION_NGINX_SOURCE.
+find_path(RATION_NGINX_SOURCE src/core/nginx.h PATHS /usr/share/nginx/src NO_DEFAULT_PATH)
+cmake_dependent_option(RATION_NGINX "Build the nginx module" ${RATION_COMMAND}
+                       RATION_NGINX_SOURCE OFF)
+if(NOT RATION_NGINX OR RATION_SANITIZE OR RATION_FUZZ)
+    return() # nginx itself is not built with sanitizers. The tests use valgrind instead.
+endif()
+
+# nginx's configure writes the headers that describe this machine. --with-compat makes the module
+# fit every build of that version which has it too.
+set(objs ${CMAKE_CURRENT_BINARY_DIR}/objs)
+add_custom_command(OUTPUT ${objs}/ngx_auto_config.h
+    COMMAND ln -sfn ${RATION_NGINX_SOURCE}/auto ${RATION_NGINX_SOURCE}/src .
+    COMMAND sh ${RATION_NGINX_SOURCE}/configure --with-cc=${CMAKE_C_COMPILER} --with-compat
+            --with-threads >configure.log
+    DEPENDS ${RATION_NGINX_SOURCE}/src/core/nginx.h
+    COMMENT "Configuring nginx's headers")
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.c)
+add_library(ration_nginx MODULE ${sources} ${objs}/ngx_auto_config.h)
+set_target_properties(ration_nginx PROPERTIES
+    OUTPUT_NAME ngx_http_ration_module PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(folders core event event/modules event/quic os/unix http http/modules http/v2 http/v3)
+list(TRANSFORM folders PREPEND ${RATION_NGINX_SOURCE}/src/)
+target_include_directories(ration_nginx SYSTEM PRIVATE ${objs} ${folders})
+# nginx fixes the parameters of callbacks, and its strings are not const.
+target_compile_options(ration_nginx PRIVATE ${RATION_STRICT_WARNINGS} -fno-plt
+    -Wno-unused-parameter -Wno-write-strings)
+target_link_libraries(ration_nginx PRIVATE ration::static)
+target_link_options(ration_nginx PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+
+if(RATION_DEVELOP AND RATION_SERVER AND RATION_REDIS)
+    foreach(test requests operator workers)
+        ration_python_test(nginx_${test} tests/test_${test}.py)
+        set_property(TEST nginx_${test} APPEND PROPERTY ENVIRONMENT
+            PYTHONPATH=${PROJECT_SOURCE_DIR}/tests:${PROJECT_SOURCE_DIR}/tests/gateways)
+    endforeach()
+endif()
