@@ -6,6 +6,7 @@
 #include "server/core/log.h"
 #include "server/net/endpoint.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* A request may be on its way when the drain begins, so even an idle connection gets this long. */
@@ -269,14 +270,18 @@ static void run_request(struct connection *connection)
         find_thread(connection);
 }
 
+/* A gateway may report no more than a 500, so the log has to say why. */
 static struct reply reply_to_fault(const struct request *request)
 {
+    char message[256];
+    snprintf(message, sizeof message, "cannot read the request: %s%s%s", request->fault,
+             *request->near_fault != '\0' ? ", at " : "", request->near_fault);
+    log_line(LOG_TROUBLE, "%s", message);
     llhttp_status_t status = request->fault_status;
-    if (status == HTTP_STATUS_BAD_REQUEST)
-        return reply_error(status, "invalid", "this is not HTTP/1.1: %s", request->fault);
-    return reply_error(status,
-                       status == HTTP_STATUS_SERVICE_UNAVAILABLE ? "no_memory" : "too_large", "%s",
-                       request->fault);
+    const char *cause = status == HTTP_STATUS_BAD_REQUEST           ? "invalid"
+                        : status == HTTP_STATUS_SERVICE_UNAVAILABLE ? "no_memory"
+                                                                    : "too_large";
+    return reply_error(status, cause, "%s", message);
 }
 
 static bool is_ready(const struct connection *connection)

@@ -48,6 +48,8 @@ static int on_header_text(llhttp_t *parser, const char *at, size_t len)
     if (request->text.len + len > MAX_HEADER_SIZE || request->header_count == MAX_HEADER_LINES)
         return reject(request, HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE,
                       "the header is larger than 40 KiB, or has more than 800 lines");
+    if (memchr(at, '\0', len) != NULL)
+        return reject(request, HTTP_STATUS_BAD_REQUEST, "a header has a NUL");
     return keep(request, at, len);
 }
 
@@ -113,17 +115,29 @@ void request_begin(struct request *request)
     bytes_clear(&request->text);
     *request = (struct request){.text = request->text};
     llhttp_init(&request->parser, HTTP_REQUEST, &settings);
+    /* Gateways pass on a visitor's cookie with a control code in it. */
+    llhttp_set_lenient_headers(&request->parser, true);
+}
+
+static void reject_syntax(struct request *request, const char *start, const char *end)
+{
+    reject(request, HTTP_STATUS_BAD_REQUEST, llhttp_get_error_reason(&request->parser));
+    const char *at = llhttp_get_error_pos(&request->parser);
+    if (at != NULL && at >= start && at < end)
+        ration_escape(at, (size_t)(end - at < NEAR_FAULT_LEN ? end - at : NEAR_FAULT_LEN),
+                      request->near_fault, sizeof request->near_fault);
 }
 
 enum progress request_parse(struct request *request, const char **data, const char *end)
 {
-    llhttp_errno_t outcome = llhttp_execute(&request->parser, *data, (size_t)(end - *data));
+    const char *start = *data;
+    llhttp_errno_t outcome = llhttp_execute(&request->parser, start, (size_t)(end - start));
     const char *reached = outcome == HPE_PAUSED ? llhttp_get_error_pos(&request->parser) : end;
-    request->received += (size_t)(reached - *data);
+    request->received += (size_t)(reached - start);
     *data = reached;
     size_t body_len = request->body_start != 0 ? request->text.len - request->body_start : 0;
     if (request->fault == NULL && outcome != HPE_OK && outcome != HPE_PAUSED)
-        reject(request, HTTP_STATUS_BAD_REQUEST, llhttp_get_error_reason(&request->parser));
+        reject_syntax(request, start, end);
     else if (request->fault == NULL &&
              request->received > request->text.len + MAX_FRAMING + body_len * FRAMING_PER_BODY_BYTE)
         reject(request, HTTP_STATUS_BAD_REQUEST, "too many blanks, chunk extensions or trailers");

@@ -8,6 +8,7 @@
 #include <llhttp.h>
 
 #define MAX_HEADER_LINES 800
+#define NEAR_FAULT_LEN 6 /* too little to give a credential away */
 
 enum progress {
     REQUEST_PARTIAL,
@@ -28,6 +29,7 @@ struct request {
     /* Of a bad one. */
     llhttp_status_t fault_status;
     const char *fault;
+    char near_fault[4 * NEAR_FAULT_LEN + 4]; /* escaped; may be empty */
 };
 
 /* Before each request. The first time, it is all zeroes. */

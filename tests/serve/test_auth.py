@@ -54,7 +54,7 @@ class Answers(TestCase):
         self.assert_error(server.get("http://auth"), 404, "not_found", "no route")
 
     def test_a_policy_that_a_gateway_cannot_serve_is_400_and_is_logged(self):
-        for limits, words in ("3 concurrent", "receipt"), ("9 tokens/h", "cost in tokens"):
+        for limits, words in ("3 concurrent", "lease"), ("9 tokens/h", "cost"):
             server = self.serve(policy(limits))
             self.assert_error(server.get("/auth/api"), 400, "invalid", words)
             self.assertIn(words, server.output())
@@ -135,9 +135,11 @@ class Clients(TestCase):
                            ("192.0.2.7", ["198.51.100.1, " * 1000 + "192.0.2.7"]),
                            ("192.0.2.7", ["::ffff:192.0.2.7"]),
                            ("2001:db8::/64", ["2001:db8::1:2:3:4"]),
-                           ("127.0.0.1", ["192.0.2.7, unknown"]),
                            ("127.0.0.1", [""])]:
             self.assert_charges(server, key, forwarded(*lines))
+        self.assert_error(server.get("/auth/api", forwarded("192.0.2.7, unknown")),
+                          400, "invalid", "X-Forwarded-For")
+        self.assertIn("X-Forwarded-For", server.output())
 
     def test_forwarded_for_from_anyone_else_is_ignored(self):
         server = self.serve(policy("9/h", server="trusted_proxies = 127.0.0.1"))

@@ -85,10 +85,16 @@ class Limits(TestCase):
     def test_what_gateways_pass_on_is_served(self):
         client = self.connect(self.serve(policy("9/h")))
         for headers in [[("Cookie", "; ".join(f"cookie{i}={'x' * 42}" for i in range(600)))],
-                        [("Cookie", "a=b;" * 8000)],
+                        [("Cookie", "a=b;" * 8000)], [("Cookie", "a=\x01\x7f\xff")],
+                        [("Connection", "Upgrade"), ("Upgrade", "websocket")],
                         [("Cookie", f"c{i}=abc") for i in range(600)],
                         [(f"X-Header-{i}", "x" * 310) for i in range(100)]]:
             self.assertEqual(client.ask("GET", "/auth/api", headers).status, 204)
+
+    def test_a_nul_cannot_split_a_header_in_two(self):
+        server = self.serve(policy("9/h"))
+        self.assert_error(server.get("/auth/api", {"A": "b\0X-Forwarded-For\0 192.0.2.1"}),
+                          400, "invalid", "NUL")
 
     def test_a_header_may_have_800_lines(self):
         server = self.serve(policy("999/h"))
