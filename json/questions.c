@@ -72,7 +72,7 @@ static ration_status add_figures(ration_store *store, json_t **json, ration_erro
     *json = json_with(*json, "log_space", json_integer((json_int_t)stats.log_space));
     *json = json_with(*json, "log_space_used", json_integer((json_int_t)stats.log_space_used));
     *json = json_with(*json, "size", json_integer((json_int_t)stats.size));
-    *json = json_with(*json, "max_size", json_integer((json_int_t)stats.size));
+    *json = json_with(*json, "max_size", json_integer((json_int_t)stats.max_size));
     *json = json_with(*json, "format", json_integer((json_int_t)stats.format));
     return RATION_OK;
 }

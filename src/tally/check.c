@@ -30,7 +30,7 @@ static ration_status measure(struct shared_tally *tally, ration_store *store, ra
     tally->gauges[GAUGE_KEYS] = stats.live_keys;
     tally->gauges[GAUGE_LOG_BYTES] = stats.log_space_used;
     tally->gauges[GAUGE_SIZE] = stats.size;
-    tally->gauges[GAUGE_MAX_SIZE] = stats.size;
+    tally->gauges[GAUGE_MAX_SIZE] = stats.max_size;
     tally->gauges[GAUGE_CAPACITY] = stats.capacity;
     tally->gauges[GAUGE_LOG_CAPACITY] = stats.log_space;
     tally->has_gauges = status == RATION_OK;

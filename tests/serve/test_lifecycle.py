@@ -131,6 +131,7 @@ class Limits(TestCase):
         self.reload(server, policy("9/h", server="idle_timeout = 500ms"))
         self.assertEqual(idle.ask("GET", "/healthz").status, 200)
         silent, trickling = self.connect(server), self.connect(server)
+        trickling.socket.send(b"GET /")
 
         def trickle():
             try:
