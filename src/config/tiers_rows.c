@@ -148,10 +148,12 @@ static ration_status read_columns(const struct tiers_rows *rows, const char *lin
 {
     struct cells cells;
     if (!split(line, rows->separator, room, &cells))
-        return fail(error, RATION_INVALID, "a quote is not closed; a cell stays on one line");
-    if (rows->tier_column >= cells.count || *cells.texts[rows->tier_column] == '\0')
+        return fail(error, RATION_INVALID, "a quote is not closed");
+    if (rows->tier_column >= cells.count || rows->key_column >= cells.count)
+        return fail(error, RATION_INVALID, "the row has fewer columns than the header");
+    if (*cells.texts[rows->tier_column] == '\0')
         return RATION_OK;
-    row->key = rows->key_column < cells.count ? cells.texts[rows->key_column] : "";
+    row->key = cells.texts[rows->key_column];
     row->tier = tier_in(rows, cells.texts[rows->tier_column]);
     if (row->tier == NULL)
         return fail_no_such_tier(rows->policy, cells.texts[rows->tier_column], error);
@@ -228,6 +230,27 @@ static ration_status read_line(struct tiers_rows *rows, const char *line, struct
     return may_be_header && read_header(rows, line, room) ? RATION_OK : status;
 }
 
+/* Under a header, a cell in quotes may have line ends. They become spaces. */
+static char *next_whole_row(struct tiers_rows *rows)
+{
+    rows->line += 1 + rows->joined_lines;
+    rows->joined_lines = 0;
+    char *c = rows->rest;
+    const char ends[] = {'\r', '\n', rows->separator, '\0'};
+    for (bool goes_on = rows->separator != '\0' && *c != '#'; goes_on; goes_on = *c++ == ends[2]) {
+        for (char *closing; *c == '"' && (closing = strchr(c + 1, '"')) != NULL; c++) {
+            if (closing[1] != '"' && strchr(ends, closing[1]) == NULL)
+                break;
+            for (; c < closing; c++) {
+                rows->joined_lines += *c == '\n';
+                *c = (char)(*c == '\r' || *c == '\n' ? ' ' : *c);
+            }
+        }
+        c += strcspn(c, ends);
+    }
+    return next_row(&rows->rest);
+}
+
 static bool lists_nobody(const char *line)
 {
     const char *first = line + strspn(line, " \t");
@@ -241,8 +264,7 @@ ration_status tiers_rows_next(struct tiers_rows *rows, const char **key, const r
     int faulty_line = 0;
     ration_status status = RATION_OK;
     struct row row = {0};
-    for (char *line; row.key == NULL && (line = next_row(&rows->rest)) != NULL;) {
-        rows->line++;
+    for (char *line; row.key == NULL && (line = next_whole_row(rows)) != NULL;) {
         use_plain_spaces(line);
         if (lists_nobody(line))
             continue;

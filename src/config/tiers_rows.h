@@ -10,6 +10,7 @@ struct tiers_rows {
     char *rest;                  /* the text, which is cut up */
     const ration_policy *policy; /* whose tiers it names */
     int line;                    /* of the last row, or of a fault */
+    int joined_lines;            /* that the last row had after its first */
     bool has_begun;              /* with a header or a row */
     char separator;              /* that the header has; else NUL */
     size_t key_column;

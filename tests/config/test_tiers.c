@@ -123,6 +123,7 @@ static void a_file_as_people_save_it_means_the_same_as_a_clean_one(void **state)
         "\"key\",\"tier\"\n\"Bearer a#c\",\"pro\"\n\"key\",\"tier\"\n",
         "tier,customer,api_key\n,Nobody,x\npro,\"Acme \"\"1\"\", Inc.\",a#c\n",
         "name\tkey\ttier\tnote\n\ta#c\tpro\tno abuser\n",
+        "note,key,tier\r\n\"one \"\"1\"\"\r\ntwo\",a#c,pro\r\n",
         "key,tier\nx,abuser\na#c pro\n",
     };
     for (size_t i = 0; i < COUNT(forms); i++) {
@@ -142,7 +143,8 @@ static void a_faulty_line_is_named_and_its_key_is_not_shown(void **state)
         {"key;tier\nhunter2;gold\n", ":2: [policy api] has no tier \"gold\""},
         {"Acme,hunter2,pro\n", "a header row names its columns key and tier"},
         {"key,tier\n,pro\n", ":2: the key is empty"},
-        {"key,tier,note\nhunter2,pro,\"a\nb\"\n", ":2: a quote is not closed"},
+        {"key,tier,note\nhunter2,pro,\"a\nb,pro,\"c\"\n", ":2: a quote is not closed"},
+        {"name,key,tier\n\"a\nb\",c,pro\nhunter2,pro\n", ":4: the row has fewer columns"},
         {"Bearer hunter2\n", "has no tier \"***\""},
         {"pro hunter2\n", "has no tier \"***\""},
         {"hunter2: pro\n", "remove the :"},
@@ -271,6 +273,24 @@ static void an_application_names_a_tier_but_lifts_no_ban(void **state)
     assert_error(TRY_MATCH(.policy = "b", .tier = "pro"), RATION_INVALID, "has no tier \"pro\"");
 }
 
+static void the_tiers_files_of_every_format_mean_the_same(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *version, *key, *tier;
+    } rows[] = {{"v2", "header:key-of-acme", "pro"},
+                {"v2", "192.0.2.1", "partner"},
+                {"v2", "203.0.113.9", "abuser"},
+                {"v3", "header:key-of-acme", "pro"},
+                {"v3", "sk_live_0123456789abcdefwxyz", "pro"},
+                {"v3", "trial-7", "abuser"},
+                {"v3", "192.0.2.1", "partner"}};
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        assert_ok(try_load(text_of(FORMATS_DIRECTORY "/%s/policies.ini", rows[i].version)));
+        assert_string_equal(tier_of_given(rows[i].key), rows[i].tier);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -288,6 +308,7 @@ int main(void)
         TEST(rows_that_differ_only_in_their_scheme_still_load),
         TEST(a_denied_credential_is_denied_under_any_host),
         TEST(an_application_names_a_tier_but_lifts_no_ban),
+        TEST(the_tiers_files_of_every_format_mean_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
