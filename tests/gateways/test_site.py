@@ -33,6 +33,8 @@ class Story:
         ports = []
         for _ in range(self.machines):
             self.open_site(policies, advice=[BEHIND_BALANCER])
+            self.config.write_text(self.config.read_text().replace(
+                "[server]", f"[server]\nlisten = 127.0.0.1:{self.server.port}"))  # for top
             ports.append(self.port)
         self.ports = itertools.cycle(ports)
 

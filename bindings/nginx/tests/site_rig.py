@@ -42,7 +42,7 @@ SITE = """
 """
 BALANCER = f"set_real_ip_from {gateways.BALANCER}; real_ip_header X-Forwarded-For;"
 # So that `ration serve` can look at the same counts, without a way to apply these policies itself.
-OF_REQUESTS = r"(?m)^(match|match_header|skip|refund|count) =.*$"
+OF_REQUESTS = r"(?m)^(match|match_header|skip|refund|count|access_log) =.*$"
 
 servers = ExitStack()
 unittest.addModuleCleanup(servers.close)
@@ -68,7 +68,7 @@ class Site(gateways.Site):
         return [gateways.NGINX, "-e", "stderr", "-p", main.parent, "-c", main]
 
     def write_policies(self, policies: str) -> None:
-        self.policies = self.write("site.ini", f"[store]\nurl = {self.store}\n{policies}")
+        self.config = self.write("site.ini", f"[store]\nurl = {self.store}\n{policies}")
 
     def open_site(self, policies: str = "", store: str = "", advice: tuple = (),
                   additions: str = "", http: str = "") -> None:
@@ -76,6 +76,7 @@ class Site(gateways.Site):
         self.store = store or self.store
         shipped = (SOURCE / "deploy/ration.ini").read_text()
         policies = policies or shipped[shipped.index("[policy"):]
+        self.server = self.serve(re.sub(OF_REQUESTS, "", policies), self.store)
         self.write_policies(policies)
         self.port = harness.free_port()
         site = SITE.format(port=self.port, root=self.scratch / "www",
@@ -83,7 +84,6 @@ class Site(gateways.Site):
         self.nginx_command = self.configure(
             (site + http).replace(":3000;", f":{self.application.server_port};"))
         self.start_nginx()
-        self.server = self.serve(re.sub(OF_REQUESTS, "", policies), self.store)
 
     def start_nginx(self) -> None:
         self.gateway = self.start([*self.wrapper, *self.nginx_command], self.port)

@@ -7,6 +7,7 @@ import unittest
 
 import harness
 import site_rig
+import test_site
 from site_rig import policy
 
 METRICS = "location = /metrics { ration off; ration_metrics; }"
@@ -68,7 +69,7 @@ class Checking(site_rig.Site):
 
 class Acting:
     def command(self, *words):
-        return self.ration_json(*words, "--config", self.policies)
+        return self.ration_json(*words, "--config", self.config)
 
     def test_the_commands_act_on_the_modules_counts(self):
         self.open_site(policy("1/h", "tier.pro = 100/h"))
@@ -84,7 +85,8 @@ class Acting:
         self.assertEqual(self.visit(source="127.0.1.1").status, 200)
 
     def test_top_and_the_metrics_show_every_worker_and_outlast_a_reload(self):
-        self.open_site(policy("3/h"), additions=METRICS)
+        no_server = f"[server]\nlisten = 127.0.0.1:{harness.free_port()}\n"
+        self.open_site(no_server + policy("3/h"), additions=METRICS)
         self.statuses(*["/a"] * 6)
         self.replace_workers()
         self.statuses(*["/a"] * 4)
@@ -110,6 +112,10 @@ class ActingOnFile(Acting, site_rig.Site):
         self.assertRegex(lines[0], r'^refused client=127.0.0.1 policy=site key=".+" retry_after=\d+$')
         self.assertLessEqual(len(lines), min(300, 50 * (time.monotonic() - began + 2)))
         self.assertNotIn("secret", "".join(lines))
+
+
+class Story(test_site.Story, site_rig.Site):
+    pass
 
 
 class ActingOnRedis(Acting, site_rig.OnRedis):

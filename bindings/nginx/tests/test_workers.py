@@ -107,7 +107,7 @@ class Stalls(site_rig.Site):
     workers = 1
 
     def test_a_stopped_lock_holder_holds_up_only_the_requests_that_need_its_lock(self):
-        self.open_site(policy("100/h"), f"{self.store}&timeout=50s", additions=FREE)
+        self.open_site(policy("100/h"), f"file:{self.scratch}/store?timeout=50s", additions=FREE)
         with rig.Holder(self.config, self.store, "site", "127.0.0.1"):
             stalled = self.send("/page")
             self.assertEqual(self.statuses("/free", "/free"), [200, 200])
