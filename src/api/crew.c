@@ -8,6 +8,7 @@
 
 /* An operation that has not reached Redis after this long is given up. */
 #define LONGEST_IN_QUEUE_US (5 * RATION_SECOND)
+#define SEARCH_INTERVAL_US (100 * RATION_MILLISECOND)
 
 /* A stopped lock holder must not tie up every thread. Beyond these, operations that meet a lock
  * are tried again by a timer, until the store's timeout. */
@@ -167,11 +168,17 @@ void crew_wake(struct group *group)
 /* ---- A thread -------------------------------------------------------------------------------- */
 
 /* An amendment frees what a take holds, so it is given up only when a lock has timed out. */
+static bool has_gone_stale(const struct group *group, int64_t now_us)
+{
+    return group->operation <= RATION_PEEK && !group->has_changed &&
+           now_us - group->busy_since_us > LONGEST_IN_QUEUE_US;
+}
+
 static void prepare(struct group *group, bool at_once)
 {
-    int64_t age_us = lobby_now_us() - group->busy_since_us;
-    bool is_stale =
-        group->operation <= RATION_PEEK && !group->has_changed && age_us > LONGEST_IN_QUEUE_US;
+    int64_t now_us = lobby_now_us();
+    int64_t age_us = now_us - group->busy_since_us;
+    bool is_stale = has_gone_stale(group, now_us);
     if (is_stale || (at_once && group->is_busy && age_us > group->store->timeout_us))
         group->given_up = RATION_TIMEOUT;
     group->view.overloaded |= is_stale;
@@ -231,6 +238,37 @@ static void run_some(struct lobby *lobby)
     crew->idle_count++;
 }
 
+/* The last free thread never waits for Redis, so that it can give up what has gone stale. */
+static bool must_stay_free(const struct crew *crew)
+{
+    return crew->idle_count == 1 && crew->thread_count == CREW_MAX_THREADS &&
+           !store_is_local(TAILQ_FIRST(&crew->ready)->store);
+}
+
+static void give_up_stale(struct lobby *lobby, int64_t now_us)
+{
+    struct crew *crew = &lobby->crew;
+    if (now_us < crew->search_at_us) {
+        struct timespec due = timespec_of(crew->search_at_us);
+        pthread_cond_timedwait(&crew->has_work, &lobby->lock, &due);
+        return;
+    }
+    struct group *groups[STORE_BATCH];
+    size_t count = 0;
+    struct group *next = TAILQ_FIRST(&crew->ready);
+    for (struct group *group; (group = next) != NULL && count < STORE_BATCH;) {
+        next = TAILQ_NEXT(group, in_crew);
+        if (has_gone_stale(group, now_us)) {
+            TAILQ_REMOVE(&crew->ready, group, in_crew);
+            (groups[count++] = group)->in_state = CREW_RUNNING;
+        }
+    }
+    if (count == 0)
+        crew->search_at_us = now_us + SEARCH_INTERVAL_US;
+    else
+        run_on_redis(lobby, groups, count);
+}
+
 static void *work(void *context)
 {
     struct lobby *lobby = context;
@@ -243,7 +281,9 @@ static void *work(void *context)
             remove_timer(crew, group);
             end_sleep(crew, group);
         }
-        if (!TAILQ_EMPTY(&crew->ready)) {
+        if (!TAILQ_EMPTY(&crew->ready) && must_stay_free(crew)) {
+            give_up_stale(lobby, now_us);
+        } else if (!TAILQ_EMPTY(&crew->ready)) {
             run_some(lobby);
         } else if (crew->timer_count != 0) {
             struct timespec due = timespec_of(crew->timers[0]->due_at_us);

@@ -101,7 +101,7 @@ static bool is_for_the_store(struct group *group, const struct job *job)
     }
     if (group->given_up != RATION_OK)
         fail_job(job, fail(job->error, group->given_up,
-                           "it is too slow for so many requests, and this one never reached it"));
+                           "too many requests are waiting for it, and this one was never sent"));
     return group->given_up == RATION_OK;
 }
 

@@ -9,7 +9,7 @@
 
 #include <pthread.h>
 
-#define CREW_MAX_THREADS 8
+#define CREW_MAX_THREADS 9
 
 struct lobby {
     pthread_mutex_t lock;
@@ -25,6 +25,7 @@ struct lobby {
         size_t thread_count;
         size_t idle_count;
         size_t blocked_count; /* threads that may be waiting for a local store's lock */
+        int64_t search_at_us; /* for stale operations, while the other threads wait for Redis */
         bool must_stop;
         struct group_list ready;
         struct group **timers; /* a binary heap by `due_at_us`, with room for every group */

@@ -104,11 +104,11 @@ bool ration_queue_submit(ration_queue *queue, ration_group *view, const ration_a
     if (!is_full && hand_over(queue, group))
         return false;
     group->is_busy = group->at_once = false;
-    group->given_up = RATION_TIMEOUT;
+    group->given_up = RATION_UNAVAILABLE;
     view->overloaded = true;
     if (view->sleep_us != 0) {
         action_begin(group, &(ration_action){.operation = RATION_CANCEL});
-        group->given_up = store_is_local(group->store) ? RATION_OK : RATION_TIMEOUT;
+        group->given_up = store_is_local(group->store) ? RATION_OK : RATION_UNAVAILABLE;
     }
     (void)action_run(group, &action);
     return true;

@@ -314,7 +314,7 @@ static void past_the_most_pending_a_take_does_not_wait(void **unused)
     ration_group *third = group_of(store, "k", "1/h");
     assert_true(ration_queue_submit(queue, third, WAIT(RATION_DAY)));
     assert_false(third->result.accepted);
-    assert_int_equal(third->status, rig != NULL ? RATION_TIMEOUT : RATION_OK);
+    assert_int_equal(third->status, rig != NULL ? RATION_UNAVAILABLE : RATION_OK);
     assert_int_equal(third->overloaded, rig != NULL);
     ration_group_free(third);
     ration_queue_close(queue);

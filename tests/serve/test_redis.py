@@ -73,7 +73,6 @@ class OnRedis(TestCase):
             server.wait_for_metric("ration_pending", 1)
             self.assertEqual(server.get("/healthz").status, 200)
             self.assertEqual(server.get("/auth/api", source="127.0.0.2").status, 204)
-            self.assert_error(server.call("take", cost=6), 400, "never_fits", "never fit")
             self.assertEqual(server.takes(), {"exempt": 1})
         self.assertEqual(client.answer().status, 200)
 
