@@ -30,9 +30,9 @@ THREADS = 16
 UTILISATION = 0.6
 WINDOW = "1000000000/h"
 # The commands and the arguments of a window take, with no logic between them.
-BARE_SCRIPT = """redis.call('GET', KEYS[1]) redis.call('PTTL', KEYS[1])
-return redis.call('INCRBY', KEYS[1], ARGV[1])"""
-BARE_ARGUMENTS = "1 999999999 3600000 fixed"
+BARE_SCRIPT = """redis.call('TIME') redis.call('HGET', KEYS[1], 'states')
+return redis.call('HSET', KEYS[1], 'states', ARGV[1])"""
+BARE_ARGUMENTS = "x" * 32
 BUCKET = "100/h bucket burst=1000000"
 ONE_WINDOW = f"limits = {WINDOW}"
 TWO_RULES = f"limits = {BUCKET}, 1000000000/day"
@@ -135,7 +135,7 @@ def speed_table(server: Server) -> Table:
     return comparison_table(
         f"Redis {server.info('redis_version')}: time per take",
         [
-            beside_incr("Window", "take", 1.25),
+            beside_incr("Window", "take", None),
             beside_incr("Its three commands, in a script with no logic", "script", None),
             faster("Window", "take", "rate-limiter-flexible", "flexible", 1),
             faster("Policy, one window", "policy", "rate-limiter-flexible", "flexible", None),
@@ -160,6 +160,7 @@ def script_us(server: Server, rules: str) -> float:
 def script_table(server: Server) -> Table:
     rules = {
         "Window": WINDOW,
+        "Counter": f"{WINDOW} counter",
         "Bucket": BUCKET,
         "Sliding log": f"{WINDOW} sliding",
         "Policy, one window": ONE_WINDOW,

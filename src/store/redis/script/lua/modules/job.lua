@@ -72,6 +72,16 @@ local function open_hash(job, key)
     return key and job.hashes[key]
 end
 
+local function may_have_former(limit)
+    local lane = string.sub(limit.former, 2, 8)
+    for i = 1, lane ~= '' and #limit.hash or 0 do
+        if string.sub(limit.hash[i].id, 2) == lane then
+            return true
+        end
+    end
+    return limit.hash.is_old or limit.bare > 0 and limit.state.expires_at == 0
+end
+
 -- Gives each call and each limit its `hash` and its `now`, and each limit its `state`.
 local function open(job)
     for _, call in ipairs(job) do
@@ -95,8 +105,7 @@ local function open(job)
                 limit.state = limit.kind.open(limit, job.server_now)
             else
                 limit.state = state_hash.find(limit.hash, limit.id, job.now)
-                if limit.hash.is_old or limit.former ~= '' and #limit.hash > 1 or
-                    limit.bare > 0 and limit.state.expires_at == 0 then
+                if may_have_former(limit) then
                     require('former').adopt(limit)
                 end
             end

@@ -4,40 +4,13 @@
 -- modules/job.lua can do any job. This file is the fast path beside it, for takes and peeks under
 -- windows, buckets and logs, with one hash to a call and no receipt, booking or force. It makes no
 -- table for them. On meeting anything unusual, such as an offence, damage or a state of an earlier
--- format, it changes nothing and leaves the job to job.lua.
-
-local FAST, FAST_COUNTER = 1, 2 -- a job's first byte
-local pack, unpack, call = struct.pack, struct.unpack, redis.call
-local held -- the keys of jobs that the client has to send again
-
--- The live states of the list that are not among `own`, their latest expiry, and the time that is
--- left of a block. Returns nil if any is unusual.
-local function carry_others(list, own, job, now)
-    local others, expiry, blocked = '', 0, 0
-    for at = 9, #list, 24 do
-        local id, expires_at = unpack('<c8d', list, at)
-        local is_own = false
-        for own_at = 1, #own, 24 do
-            is_own = is_own or unpack('c8', own, own_at) == id
-        end
-        if not is_own and expires_at > now and expires_at < 2 ^ 54 then
-            if string.find(id, '^[wWV]') or string.byte(id, 8) >= 64 or
-                string.find(job, id, 1, true) then
-                return nil -- a limit may have to take it over
-            end
-            others = others .. string.sub(list, at, at + 23)
-            expiry = math.max(expiry, expires_at)
-            blocked = id == BLOCK_ID and expires_at - now or blocked
-        elseif not is_own and not (expires_at <= now and string.find(id, '^[fbxoM]')) then
-            return nil
-        end
-    end
-    return others, expiry, blocked
-end
+-- format, it changes nothing and leaves the job to job.lua. A function pays for each outer name
+-- that it uses, so this one spells out the formats and sizes of parts/start.lua and job.lua.
 
 -- Does the call at `start` and those after it, and writes nothing until all of them have accepted.
 -- Returns their record; false if it has to be run again without `charging`; or nil.
-local function take_fast(job, start, now, charging)
+local function take_fast(job, start, now, charging, held)
+    local pack, unpack, call = struct.pack, struct.unpack, redis.call
     local RENEW, CALENDAR, BUCKET, PEEKS, PENALIZES, ASKS = 2, 3, 4, 1, 2, 8
     local limit_count, manner, key, at = unpack('<BBHH', job, start)
     key = KEYS[key]
@@ -55,7 +28,8 @@ local function take_fast(job, start, now, charging)
     end
 
     local charges = charging and manner % 2 ~= PEEKS
-    local figures, states, found, refused, old_expiry, new_expiry = '', '', 8, false, 0, 0
+    local found, refused, old_expiry, new_expiry = 8, false, 0, 0
+    local record, states -- so far, as if the key were not blocked
     local fields -- what logs add to the hash, with what they drop from it in `drops`
     for _ = 1, limit_count do
         local id, kind, cost, limit, capacity, period, bare
@@ -109,23 +83,24 @@ local function take_fast(job, start, now, charging)
         if not expires_at or expires_at < expired_at then
             return nil
         elseif wait > 0 then
-            if charging and (start > 4 or figures ~= '') then
+            if charging and (start > 4 or record) then
                 return false
             end
             refused, charging, charges = true, false, false
         end
         old_expiry = expired_at > old_expiry and expired_at or old_expiry
         new_expiry = expires_at > new_expiry and expires_at or new_expiry
-        figures = figures .. (wait == 0 and more == 0 and expires_at > 0 and
-                              format('0 %d %d 0 ', expires_at - now, used) or
-                              format('%d %d %d %d ', wait, expires_at > 0 and expires_at - now or 0,
-                                     used, more))
-        states = states .. pack('<c8dI4I4', id, expires_at, first, second)
+        local left = expires_at > 0 and expires_at - now or 0
+        record = record and record .. format('%d %d %d %d ', wait, left, used, more) or
+                 wait + more == 0 and format('0 0 0 %d %d 0 ', left, used) or
+                 format('0 0 %d %d %d %d ', wait, left, used, more)
+        states = states and states .. pack('<c8dI4I4', id, expires_at, first, second) or
+                 pack('<dc8dI4I4', now, id, expires_at, first, second)
     end
 
     local others, other_expiry, blocked = '', 0, 0
     if found < #list then
-        others, other_expiry, blocked = carry_others(list, states, job, now)
+        others, other_expiry, blocked = require('fast/others')(list, states, job, now)
     end
     if not others or manner >= ASKS and found == 8 or
         refused and blocked == 0 and manner % 4 >= PENALIZES then
@@ -135,13 +110,13 @@ local function take_fast(job, start, now, charging)
     end
     local rest = ''
     if at < #job then
-        rest = take_fast(job, at, now, charging)
+        rest = take_fast(job, at, now, charging, held)
         if not rest then
             return rest
         end
     end
     if charges then
-        states = pack('<d', now) .. states .. others
+        states = states .. others
         if fields then
             fields[2] = states
             call('HSET', key, _G.unpack(fields))
@@ -155,19 +130,21 @@ local function take_fast(job, start, now, charging)
             expire(key, new_expiry)
         end
     end
-    return (blocked == 0 and '0 0 ' or format('%d 0 ', blocked)) .. figures .. rest
+    return (blocked == 0 and record or format('%d', blocked) .. string.sub(record, 2)) .. rest
 end
 
+local FAST, FAST_COUNTER = 1, 2 -- a job's first byte
 local jobs, now = ARGV, nil
+local held -- the keys of jobs that the client has to send again
 local records = #jobs > 1 and {}
 for i = 1, #jobs do
     local job = jobs[i]
     local path, record, failure = string.byte(job), nil, nil
     if path == FAST then
         now = now or server_time()
-        record = take_fast(job, 4, now, true)
+        record = take_fast(job, 4, now, true, held)
         if record == false then
-            record = take_fast(job, 4, now, false)
+            record = take_fast(job, 4, now, false, held)
         end
     elseif path == FAST_COUNTER and not held then
         record = require('fast/counter')(job)
