@@ -23,7 +23,7 @@ static ration_reply send_with_hiredis(void *connection, size_t argc, const char 
         return RATION_REPLY_FAILED;
     }
     assert_true(reply->type == REDIS_REPLY_STRING || reply->type == REDIS_REPLY_ERROR);
-    assert_true(strlen(reply->str) == reply->len && reply->len < size);
+    assert_true(strlen(reply->str) == reply->len);
     snprintf(text, size, "%s", reply->str);
     ration_reply kind = reply->type == REDIS_REPLY_ERROR ? RATION_REPLY_ERROR : RATION_REPLY_STRING;
     freeReplyObject(reply);
@@ -138,10 +138,11 @@ static void a_policys_keys_are_counted_and_cleared(void **state)
     assert_string_equal(redis_text(server, "DBSIZE"), "0");
 }
 
-/* Runs each script as Redis 6.2 would: without the version's number, on a server that is set up to
- * lack the newer commands. tests/newest/redis.sh tries the real thing. */
-static ration_reply send_to_old_server(void *connection, size_t argc, const char *const *argv,
-                                       const size_t *argv_len, char *text, size_t size)
+/* Lua that each script is to start with. */
+static const char *prelude;
+
+static ration_reply send_with_prelude(void *connection, size_t argc, const char *const *argv,
+                                      const size_t *argv_len, char *text, size_t size)
 {
     static char script[1 << 17];
     const char *words[16];
@@ -151,21 +152,61 @@ static ration_reply send_to_old_server(void *connection, size_t argc, const char
     memcpy(lens, argv_len, argc * sizeof *argv_len);
     if (argv_len[0] == strlen("EVAL")) {
         words[1] = script;
-        lens[1] = (size_t)snprintf(script, sizeof script,
-                                   "local redis = {call = redis.call, pcall = redis.pcall, "
-                                   "error_reply = redis.error_reply} %.*s",
-                                   (int)argv_len[1], argv[1]);
+        lens[1] =
+            (size_t)snprintf(script, sizeof script, "%s %.*s", prelude, (int)argv_len[1], argv[1]);
     }
     return send_with_hiredis(connection, argc, words, lens, text, size);
 }
 
+static void no_script_touches_a_key_that_it_does_not_declare(void **state)
+{
+    close_store(state);
+    redis_text(server, "SCRIPT FLUSH");
+    prelude = "local declared = {} for _, key in ipairs(KEYS) do declared[key] = true end "
+              "local function strict(call) return function(command, key, ...) "
+              "  if not key then return call(command) end "
+              "  assert(declared[key] or command == 'SCAN' or command == 'INFO', 'undeclared key') "
+              "  return call(command, key, ...) end end "
+              "local redis = {call = strict(redis.call), pcall = strict(redis.pcall), "
+              "  error_reply = redis.error_reply, REDIS_VERSION_NUM = redis.REDIS_VERSION_NUM}";
+    assert_ok(ration_open_redis(send_with_prelude, client, "", 0, NULL, &store, &test_error));
+    take("k", "9/min");
+    take("k", "9/min counter");
+    assert_ok(ration_give_back(store, "k", 1, NULL, 1, NULL, &test_error));
+    ration_request request = request_of("k", "9/min counter");
+    assert_ok(ration_request_clear(store, &request, &test_error));
+    a_policys_keys_are_counted_and_cleared(state);
+}
+
+static bool count_block(void *count, const ration_block_entry *entry)
+{
+    *(size_t *)count += entry->key_len == RATION_MAX_KEY_LEN;
+    return true;
+}
+
+static void a_long_reply_that_was_cut_short_is_asked_for_again(void **state)
+{
+    (void)state;
+    static char key[RATION_MAX_KEY_LEN];
+    const ration_policy *policy = policy_request("k", "limits = 9/min").policy;
+    for (key[0] = 1; key[0] <= 20; key[0]++)
+        assert_ok(ration_block(store, policy, key, sizeof key, RATION_HOUR, NULL, &test_error));
+    size_t count = 0;
+    assert_ok(ration_list_blocks(store, policy, count_block, &count, &test_error));
+    assert_int_equal(count, 20);
+}
+
+/* Runs each script as Redis 6.2 would: without the version's number, on a server that is set up to
+ * lack the newer commands. tests/newest/redis.sh tries the real thing. */
 static void a_server_that_is_too_old_is_named_as_the_cause_of_any_first_take(void **state)
 {
     give_up(state);
     struct redis_server old = {0};
     redis_server_start(&old, "rename-command PEXPIRETIME \"\"");
     client = redisConnect("127.0.0.1", old.port);
-    assert_ok(ration_open_redis(send_to_old_server, client, "", 0, NULL, &store, &test_error));
+    prelude =
+        "local redis = {call = redis.call, pcall = redis.pcall, error_reply = redis.error_reply}";
+    assert_ok(ration_open_redis(send_with_prelude, client, "", 0, NULL, &store, &test_error));
     static const char *const rules[] = {"9/min", "9/min bucket", "9/min sliding"};
     for (size_t i = 0; i < 3; i++)
         assert_error(try_take("k", rules[i]), RATION_UNAVAILABLE, "too old: use Redis 7.0");
@@ -185,6 +226,8 @@ int main(void)
         borrowed_test(the_clients_failure_is_passed_on_and_nothing_is_sent_again),
         borrowed_test(a_short_lived_store_asks_only_about_the_keys_that_it_uses),
         borrowed_test(a_policys_keys_are_counted_and_cleared),
+        borrowed_test(no_script_touches_a_key_that_it_does_not_declare),
+        borrowed_test(a_long_reply_that_was_cut_short_is_asked_for_again),
         borrowed_test(a_server_that_is_too_old_is_named_as_the_cause_of_any_first_take),
     };
     use_rig((struct redis_plan){.shape = "redis"});

@@ -180,6 +180,16 @@ static void a_secret_keys_counts_leases_and_block_move_to_its_digest(void **stat
     assert_false(secret_is_stored());
 }
 
+static void a_policy_that_counts_by_a_header_finds_what_its_plain_key_had(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 3; i++)
+        run_job(job_of(VERB_TAKE, &policy_scope, SECRET, "9/h"));
+    assert_int_equal(
+        take_request(policy_request(SECRET, "limits = 9/h\nkey = header:Authorization")).used, 4);
+    assert_false(secret_is_stored());
+}
+
 static void a_longer_block_of_the_digest_outlasts_the_move(void **state)
 {
     (void)state;
@@ -290,6 +300,7 @@ int main(void)
     };
     const struct CMUnitTest digests[] = {
         test(a_secret_keys_counts_leases_and_block_move_to_its_digest),
+        test(a_policy_that_counts_by_a_header_finds_what_its_plain_key_had),
         test(a_longer_block_of_the_digest_outlasts_the_move),
         test(an_unblock_and_a_clear_reach_what_has_not_moved_yet),
         test(a_move_that_is_killed_at_any_step_loses_and_doubles_nothing),

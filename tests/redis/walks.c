@@ -1,5 +1,6 @@
 /* Counting, listing and clearing a policy's keys, among whatever else the database holds. */
 #include "redis/fixture.h"
+#include "store/redis/script/scripts.h"
 
 static uint64_t count_keys(const ration_policy *policy)
 {
@@ -77,7 +78,7 @@ static void blocks_of_the_longest_keys_are_listed_once_each_byte_for_byte(void *
         assert_int_equal(listed[i], 1);
 }
 
-static void a_large_policy_is_walked_in_many_short_scripts(void **state)
+static void a_large_policy_is_walked_from_the_client_in_many_pages(void **state)
 {
     (void)state;
     enum { KEYS = 5120 };
@@ -88,6 +89,7 @@ static void a_large_policy_is_walked_in_many_short_scripts(void **state)
     assert_int_equal(count_keys(policy), KEYS);
     assert_true(calls_of(server, "scan") >= 2 * KEYS / 300);
     assert_int_equal(clear_policy(policy), KEYS);
+    assert_string_equal(redis_text(server, "SCRIPT EXISTS %s", scan_script.sha1), "0");
     assert_string_equal(redis_text(server, "DBSIZE"), text_of("%d", KEYS));
 }
 
@@ -108,7 +110,7 @@ int main(void)
         test(marks_in_a_prefix_match_only_themselves),
         test(a_key_that_looks_like_a_policys_is_left_alone),
         test(blocks_of_the_longest_keys_are_listed_once_each_byte_for_byte),
-        test(a_large_policy_is_walked_in_many_short_scripts),
+        test(a_large_policy_is_walked_from_the_client_in_many_pages),
         test(a_damaged_key_is_counted_and_cleared),
     };
     use_rig((struct redis_plan){.shape = "redis"});
