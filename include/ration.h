@@ -1089,7 +1089,7 @@ typedef enum ration_reply RATION_GROWS {
 } ration_reply;
 
 /* Sends one command exactly as given, once, and writes the reply to `text` as snprintf() would.
- * The command is always EVALSHA or EVAL, and its reply a short string without a NUL, or an error.
+ * The command is always EVALSHA or EVAL, and its reply a string without a NUL, or an error.
  * It is called on the thread that called the library. */
 typedef ration_reply ration_redis_send(void *connection, size_t argc, const char *const *argv,
                                        const size_t *argv_len, char *text, size_t size);
