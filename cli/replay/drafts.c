@@ -82,7 +82,7 @@ static void add_probes(struct drafts *drafts, const struct ranking *missing)
     draft->sees_responses = true;
 }
 
-static void add_route(struct drafts *drafts, const struct rank *route, uint64_t requests)
+static void add_route(struct drafts *drafts, const struct rank *route)
 {
     char name[RANKED_KEY_SIZE];
     size_t len = 0;
@@ -92,11 +92,8 @@ static void add_route(struct drafts *drafts, const struct rank *route, uint64_t 
         else if (len > 0 && isalnum((unsigned char)at[1]))
             name[len++] = '-';
     name[len] = '\0';
-    char purpose[80];
-    snprintf(purpose, sizeof purpose, "A heavy route, with %" PRIu64 "%% of the requests.",
-             route->score * 100 / requests);
-    add(drafts, len > 1 && isalpha((unsigned char)*name) ? name : "route", purpose, "match = %s\n",
-        route->key)
+    add(drafts, len > 1 && isalpha((unsigned char)*name) ? name : "route",
+        "One of the busiest routes.", "match = %s\n", route->key)
         ->least_per_minute = 30;
 }
 
@@ -125,7 +122,7 @@ void drafts_choose(struct drafts *drafts, const struct traffic *traffic,
         add_probes(drafts, &routes->missing);
     for (size_t i = 0; i < ranking_count(&routes->heavy, MAX_HEAVY_ROUTES); i++)
         if (is_heavy(&routes->heavy.ranks[i], requests))
-            add_route(drafts, &routes->heavy.ranks[i], requests);
+            add_route(drafts, &routes->heavy.ranks[i]);
     if (has_crowded_network(&traffic->clients)) {
         struct draft *draft = add(
             drafts, "networks", "Every request of one network, for a scraper with many addresses.",

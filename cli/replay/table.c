@@ -7,7 +7,8 @@
 #include <sys/random.h>
 
 #define FIRST_CAPACITY 16
-#define ROWS_IN_MEMORY (128 << 10)
+#define ROWS_IN_MEMORY (64 << 10)
+#define CHUNK_SIZE (60 << 10)
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 struct slot {
@@ -15,6 +16,28 @@ struct slot {
     uint32_t hash;
     uint16_t key_len;
 };
+
+/* Rows are only ever freed all together. */
+struct chunk {
+    struct chunk *older;
+    size_t used;
+    char bytes[CHUNK_SIZE];
+};
+
+static char *allocate_row(struct table *table, size_t size)
+{
+    size = (size + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
+    if (table->chunk == NULL || table->chunk->used + size > CHUNK_SIZE) {
+        struct chunk *chunk = malloc(sizeof *chunk);
+        if (chunk == NULL)
+            return NULL;
+        chunk->older = table->chunk;
+        chunk->used = 0;
+        table->chunk = chunk;
+    }
+    table->chunk->used += size;
+    return table->chunk->bytes + table->chunk->used - size;
+}
 
 static uint32_t hash_of(uint64_t seed, struct text key)
 {
@@ -64,10 +87,10 @@ static bool grow(struct table *table)
 
 static void drop_rows(struct table *table)
 {
-    for (size_t i = 0; i < table->capacity; i++) {
-        free(table->slots[i].row);
-        table->slots[i].row = NULL;
-    }
+    for (struct chunk *chunk; (chunk = table->chunk) != NULL; free(chunk))
+        table->chunk = chunk->older;
+    if (table->slots != NULL)
+        memset(table->slots, 0, table->capacity * sizeof *table->slots);
     table->count = 0;
 }
 
@@ -119,7 +142,8 @@ int table_find(struct table *table, struct text key, void **value)
     uint32_t hash = hash_of(table->seed, key);
     struct slot *slot = slot_of(table, hash, key);
     if (slot->row == NULL) {
-        *slot = (struct slot){malloc(table->value_size + key.len), hash, (uint16_t)key.len};
+        *slot = (struct slot){allocate_row(table, table->value_size + key.len), hash,
+                              (uint16_t)key.len};
         if (slot->row == NULL)
             return report_no_memory();
         memset(slot->row, 0, table->value_size);

@@ -19,6 +19,7 @@ struct table {
     /* Adds to a value what its key gathered after a spill. NULL if there are no values. */
     void (*merge)(void *value, const void *later);
 
+    struct chunk *chunk;
     struct slot *slots;
     size_t capacity; /* a power of two */
     size_t count;

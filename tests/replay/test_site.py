@@ -98,11 +98,11 @@ class Site(ReplayCase):
     def test_figures_stay_exact_when_clients_and_keys_move_to_temporary_files(self):
         policies = "[policy p]\nmatch = /*\nlimits = 1/h\n"
         rest = line("", 0)
-        crowd = "".join(f"20.{i >> 16}.{i >> 8 & 255}.{i & 255}{rest}" for i in range(140000))
+        crowd = "".join(f"20.{i >> 16}.{i >> 8 & 255}.{i & 255}{rest}" for i in range(70000))
         self.assertEqual(self.site(policies, log((B, 0), (A, 0)) + crowd + log((A, 0), (B, 0))),
-                         {"": (140002, 2), "p": (140002, 2)})
+                         {"": (70002, 2), "p": (70002, 2)})
         self.assertEqual((self.summary["clients"], self.summary["policies"][0]["keys"]),
-                         (140002, 140002))
+                         (70002, 70002))
         self.assertEqual(self.summary["most_refused"],
                          [{"client": client, "accepted": 1, "refused": 1} for client in (B, A)])
 
