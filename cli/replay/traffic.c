@@ -170,7 +170,7 @@ static int64_t log_time_us(void *context)
 int traffic_open_store(struct traffic *traffic, ration_store **store)
 {
     /* With a fallback of its own, on_failure = local cannot reach the user's default store. */
-    static const char url[] = "memory:?fallback=memory:";
+    static const char url[] = "memory:?max_size=1024G&fallback=memory:";
     ration_options clock = {.now_us = log_time_us, .context = traffic};
     ration_error error;
     return report_status(ration_open(url, &clock, store, &error), &error);
