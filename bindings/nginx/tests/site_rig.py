@@ -76,7 +76,6 @@ class Site(gateways.Site):
         self.store = store or self.store
         shipped = (SOURCE / "deploy/ration.ini").read_text()
         policies = policies or shipped[shipped.index("[policy"):]
-        self.server = self.serve(re.sub(OF_REQUESTS, "", policies), self.store)
         self.write_policies(policies)
         self.port = harness.free_port()
         site = SITE.format(port=self.port, root=self.scratch / "www",
@@ -84,6 +83,8 @@ class Site(gateways.Site):
         self.nginx_command = self.configure(
             (site + http).replace(":3000;", f":{self.application.server_port};"))
         self.start_nginx()
+        self.server = self.serve(re.sub(OF_REQUESTS, "", policies), self.store)
+        self.config = self.scratch / "site.ini"
 
     def start_nginx(self) -> None:
         self.gateway = self.start([*self.wrapper, *self.nginx_command], self.port)
