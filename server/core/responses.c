@@ -172,8 +172,8 @@ static void apply(struct responses *responses, const struct pair *pairs, size_t 
 {
     if (count == 0)
         return;
-    ration_group *groups[BATCH];
-    ration_action actions[BATCH];
+    ration_group *groups[BATCH] = {0};
+    ration_action actions[BATCH] = {0};
     for (size_t i = 0; i < count; i++) {
         groups[i] = pairs[i].request->group;
         actions[i] = were_refunded
