@@ -65,7 +65,8 @@ static ration_status keep_one(struct group *group, const ration_cost *given, siz
                      (len == 0 && given->cost == 1 && !corrects_a_take(group));
     if (len == 0 && !is_wanted)
         return fail(error, RATION_INVALID,
-                    "no rule counts requests%s; give the cost in a unit, or leave it out",
+                    "no rule counts requests%s; give the cost with its unit, as in tokens=1200, or "
+                    "leave it out",
                     group->view.lease_us != 0 ? ", and a lease is not settled" : "");
     if (len >= sizeof own.unit || !is_wanted)
         return fail(error, RATION_INVALID,

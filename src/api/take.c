@@ -40,11 +40,10 @@ static void refuse(struct member *member)
 }
 
 /* A peek cannot tell that a new address would find no room. So for a while after one has not, a
- * policy that only looks before the response looks at the network too. */
+ * policy that only looks before the response looks at its networks too. */
 static bool may_be_counted_elsewhere(const struct group *group, const struct member *member)
 {
-    return member->call.peek && member->sees_response && member->route == ROUTE_OWN &&
-           group->store->crowded_until_us != 0 &&
+    return member->call.peek && member->sees_response && group->store->crowded_until_us != 0 &&
            clock_now_us(&group->store->clock) < group->store->crowded_until_us;
 }
 
@@ -98,16 +97,20 @@ static bool hear(struct group *group, struct member *member)
         apply_failure_policy(group, member);
         return false;
     }
-    if (answer->degraded && member->cause == RATION_OK)
-        member->cause = store_blame(group->store,
-                                    fail(&group->view.error, RATION_FULL,
-                                         "it has no room to count this key's hits one by one"),
-                                    &group->view.error);
     if (member->route == ROUTE_OWN && !member->call.force)
         fallback_note_block(group, member, answer->blocked_us);
-    return !(may_be_counted_elsewhere(group, member) && answer->blocked_us == 0 &&
-             member->call.count != 0 && answer->verdicts->used == 0 &&
-             route_to_network(group->store, member));
+    bool is_unknown =
+        answer->blocked_us == 0 && member->call.count != 0 && answer->verdicts->used == 0;
+    if (is_unknown && may_be_counted_elsewhere(group, member) &&
+        route_to_network(group->store, member))
+        return false;
+    if (member->cause == RATION_OK &&
+        (answer->degraded || (member->route != ROUTE_OWN && !is_unknown))) {
+        member->cause =
+            fail(&group->view.error, RATION_FULL, "it has no room to count this key exactly");
+        store_blame(group->store, RATION_FULL, &group->view.error);
+    }
+    return true;
 }
 
 /* ---- Members that each stand alone ----------------------------------------------------------- */

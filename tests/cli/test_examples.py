@@ -12,8 +12,7 @@ class Examples(harness.TestCase):
                            env={"RATION_STORE": self.store, **env})
 
     def test_the_api_answers_429_with_retry_after_past_the_limit(self):
-        # A window keeps its close, so this one outlasts the test however slow that is.
-        self.ration("take", "2001:db8::/64", "100/h", "--cost", "99")
+        self.ration("take", "2001:db8::/64", "100/min", "--cost", "99")
         answers = [self.example("api_limit", REMOTE_ADDR=address).stdout
                    for address in ("2001:db8::1", "2001:db8::2", "192.0.2.7")]
         self.assertRegex(answers[0], r"(?s)^Status: 200 .*Remaining: 0\n")

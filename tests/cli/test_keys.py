@@ -79,7 +79,7 @@ class KeyCases:
         self.assertEqual(self.used("alice", "3/h"), 1)
 
     def test_clear_forgets_a_key_under_every_list_of_rules(self):
-        lists = ["1/h"], ["1/h sliding"], ["1/h", "1/d bucket"]
+        lists = ["1/h"], ["1/h sliding"], ["1/w", "1/d bucket"]
         self.take("bob", "1/h")
         for named in [], ["1/h", "1/d bucket"]:
             for rules in lists:
@@ -165,7 +165,7 @@ class OnAFile(KeyCases, harness.TestCase):
                          "accepted: 1 of 2 left under 2/250ms, resets in 250ms\n")
         receipt = said("take", "c", "5/h", "--receipt").split("receipt: ")[1]
         self.assertEqual(said("give-back", "c", "5/h", "--receipt", receipt), "refunded\n")
-        self.assertIn("name them as the take did", said("give-back", "b"))
+        self.assertIn("name them as the take did", said("give-back", "nobody"))
 
     def test_quiet_prints_nothing_but_a_receipt(self):
         for command, status in ("take", 0), ("take", 1), ("peek", 1), ("clear", 0):
@@ -263,7 +263,7 @@ class OnAFile(KeyCases, harness.TestCase):
         self.assert_fails("No such file", "take", "a", "5/h", "--store", "no/where", status=3)
 
     def test_a_failure_policy_marks_its_answer_with_the_cause(self):
-        store = "file:tiny?keys=1&on_failure=accept"
+        store = "file:tiny?keys=1&max_size=0&on_failure=accept"
         answers = (self.ration("take", f"k{i}", "5/h", "--store", store, "--json")
                    for i in range(1000))
         done = next(done for done in answers if done.stderr)

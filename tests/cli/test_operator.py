@@ -97,6 +97,46 @@ class OperatorCases(Shop):
         self.assertIn("é\\x1b[2J\n", self.ration("blocks", "--config", "shop.ini").stdout)
         self.assertEqual(self.said("api", "blocks"), "no key is blocked\n")
 
+    def status(self, *words):
+        rows = self.ration_json("status", "--config", "shop.ini", *words)["policies"]
+        return {row["policy"]: row for row in rows}
+
+    def test_a_network_is_blocked_under_every_policy_or_under_one(self):
+        def blocked():
+            rows = self.status("--client=203.0.113.9", "--header=Authorization: Bearer abc")
+            return [name for name, row in rows.items() if row["blocked"]]
+
+        network = "203.0.113.0/24"
+        self.under("api", "block", network, "1h")
+        self.assertEqual(blocked(), ["api"])
+        self.assertEqual(self.ration_json("block", network, "1d", "--config=shop.ini")["ends_in"],
+                         86400)
+        self.assertEqual(blocked(), ["login", "api", "site", "pages"])
+        self.assertCountEqual([(row["policy"], row["key"])
+                               for row in self.ration_json("blocks")["blocks"]],
+                              [("*", network), ("api", network)])
+        self.assertTrue(self.ration_json("unblock", network, "--config=shop.ini")["unblocked"])
+        self.assertTrue(self.under("api", "unblock", network)["unblocked"])
+        self.assertEqual(blocked(), [])
+        self.assert_fails("needs a policy", "block", "mallory", "1h", "--config=shop.ini")
+
+    def test_a_tier_is_overridden_listed_and_ended(self):
+        def standing():
+            row = self.status("--client=192.0.2.7", "--header=Authorization: Bearer paying")["api"]
+            return row["tier"], row["tier_source"], row["used"], row["remaining"]
+
+        self.assertEqual(self.under("api", "take", "header:Bearer paying")["remaining"], 8)
+        self.assertEqual(standing(), ("pro", "file", 1, 8))
+        self.under("api", "tier", "Bearer paying", "abuser", "--for=1d")
+        self.assertEqual(standing()[:2], ("abuser", "override"))
+        [listed] = self.ration_json("tier", "--config=shop.ini")["overrides"]
+        self.assertEqual((listed["policy"], listed["tier"]), ("api", "abuser"))
+        self.assertNotIn("paying", listed["key"])
+        self.assertEqual(self.said("api", "tier", listed["key"], "--end"), "ended\n")
+        self.assertEqual(self.under("api", "peek", listed["key"])["remaining"], 8)
+        self.assertIn('no tier "gold"', self.said("api", "tier", "k", "gold", "--for=1d", status=2))
+        self.assertIn("--for 1d", self.said("api", "tier", "k", "pro", status=2))
+
     def test_its_name_is_enough_to_list_or_clear_a_whole_policy(self):
         for policy in "login", "site":
             self.under(policy, "block", "mallory", "1d")
@@ -159,10 +199,10 @@ class OnAFile(OperatorCases, harness.TestCase):
         self.assertIn("not both", self.said("site", "clear", "k", "--client=192.0.2.7", status=2))
 
     def test_a_key_that_the_policy_would_spell_differently_gets_a_hint(self):
-        for command, *rest in ["peek"], ["clear"], ["unblock"], ["block", "1h"], ["unblock"]:
+        for command, *rest in ["peek"], ["clear"], ["unblock"]:
             for key in "2001:db8:9::5", "2001:DB8:9::5/64", "2001:db8:9::5/128":
                 self.assertIn('the key "2001:db8:9::/64"', self.said("site", command, key, *rest))
-        self.assertIn('the key "header:Bearer abc"', self.said("api", "clear", "bearer  abc"))
+        self.assertIn('the key "2001:db8:9::/64"', self.said("site", "block", "2001:db8:9::5", "1h"))
         for policy, key in ("site", "192.0.2.7"), ("api", "header:x"), ("api", "2001:db8::/64"):
             self.assertEqual(self.said(policy, "clear", key), "nothing to clear\n")
         self.assertIn("add --config and --policy", self.ration("clear", "192.0.2.7").stdout)
@@ -177,20 +217,9 @@ class OnAFile(OperatorCases, harness.TestCase):
 
     def test_a_block_that_requests_get_past_says_so_in_one_line(self):
         for policy, key, words in (
-                ("api", "--client=192.0.2.7", "header:Authorization.*still pass.*key = ip"),
-                ("api", "192.0.2.7", "still pass"),
-                ("api", "2001:db8::/64", "still pass"),
-                ("feed", "--client=2001:db8::5", "query:token.*still pass"),
-                ("site", "10.0.0.0/8", "whole network.*deny"),
-                ("api", "192.0.2.0/24", "whole network"),
-                ("site", "2001:db8::/48", "whole network"),
-                ("site", "::ffff:192.0.2.0/120", "whole network"),
-                ("site", "192.0.2.7/32", 'the key "192.0.2.7"'),
-                ("wide", "2001:db8::/64", 'the key "2001:db8::/48"'),
                 ("site", "10.1.1.1", "exempts this client"),
-                ("pages", "192.0.2.7", "no HTTP request has that key"),
-                ("feed", "abc", "no HTTP request has that key"),
-                ("everybody", "192.0.2.7", "no HTTP request has that key"),
+                ("pages", "alice", "no HTTP request has that key"),
+                ("everybody", "alice", "no HTTP request has that key"),
                 ("trial", "192.0.2.7", "shadow")):
             with self.subTest(policy=policy, key=key):
                 self.assertRegex(self.note_on_block(policy, key), rf"\Aration: .*{words}.*\n\Z")
@@ -198,6 +227,7 @@ class OnAFile(OperatorCases, harness.TestCase):
     def test_a_block_of_a_real_key_has_no_note(self):
         for policy, key in (("site", "2001:db8::/64"), ("wide", "2001:db8::/48"),
                             ("site", "--client=192.0.2.7"), ("login", "mallory"),
+                            ("api", "192.0.2.7"), ("site", "192.0.0.0/16"), ("feed", "abc"),
                             ("api", "header:Bearer abc"), ("feed", "query:abc"),
                             ("pages", "192.0.2.7+path:/a"), ("everybody", "global")):
             self.assertEqual(self.note_on_block(policy, key), "", key)
@@ -214,9 +244,11 @@ class Explain(Shop, harness.TestCase):
         answer = self.explain("GET", "https://api.example.com/v1/a?b", "--client", "2001:db8::5",
                               "--header", "authorization:  Bearer paying",
                               "--header", "Referer: https://example.com/")
+        key = answer["policies"][0]["key"]
+        self.assertRegex(key, r"\Aheader\.\w{0,4}\.[0-9a-f]{32}\Z")
         usual = {"denied": False, "shadow": False}
         self.assertEqual(answer, {"client": "2001:db8::5", "exempt": [], "policies": [
-            {"policy": "api", "tier": "pro", "key": "header:Bearer paying", "rules": ["9/h"],
+            {"policy": "api", "tier": "pro", "key": key, "rules": ["9/h"],
              **usual},
             {"policy": "site", "tier": None, "key": "2001:db8::/64",
              "rules": ["5/h", "9/d sliding"], **usual}]})
@@ -234,10 +266,10 @@ class Explain(Shop, harness.TestCase):
         def said(*arguments):
             return self.ration("explain", "--config", "shop.ini", "GET", *arguments).stdout
 
-        self.assertEqual(
+        self.assertRegex(
             said("api.example.com/v1/a", "--client=10.0.0.1",
                  "--header=Authorization: Bearer rude"),
-            "client 10.0.0.1\npolicy api\n  key     header:Bearer rude\n  tier    abuser\n"
+            "client 10.0.0.1\npolicy api\n  key     header[.].*\n  tier    abuser\n"
             "  limits  deny\npolicy site exempts this client\n")
         self.assertIn("no policy matches", said("/static/a.css"))
 

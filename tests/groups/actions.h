@@ -17,7 +17,7 @@ static inline ration_group *run(ration_group *group, const ration_action *action
     return group;
 }
 
-static inline ration_group *group_of(ration_store *store, const char *key, const char *text)
+static inline ration_group *group_for(ration_store *store, const char *key, const char *text)
 {
     ration_rule rules[RATION_MAX_LIMITS];
     ration_limit limits[RATION_MAX_LIMITS];

@@ -74,7 +74,7 @@ static int64_t tokens_used(void)
 static void charges_use_up_the_estimate_first_and_the_rest_comes_back(void **unused)
 {
     (void)unused;
-    ration_group *group = group_of(store, "model", "1000 tokens/h, 1 concurrent");
+    ration_group *group = group_for(store, "model", "1000 tokens/h, 1 concurrent");
     run(group, ACTION(RATION_TAKE, COST("tokens", 500)));
     assert_true(run(group, ACTION(RATION_CHARGE, COST("tokens", 120)))->result.accepted);
     assert_int_equal(tokens_used(), 500);
@@ -94,7 +94,7 @@ static void charges_use_up_the_estimate_first_and_the_rest_comes_back(void **unu
 static void finishing_keeps_the_estimate_drops_the_receipt_and_tells_of_a_lost_lease(void **unused)
 {
     (void)unused;
-    ration_group *group = group_of(store, "model", "1000 tokens/h, 1 concurrent lease=10s");
+    ration_group *group = group_for(store, "model", "1000 tokens/h, 1 concurrent lease=10s");
     run(group, ACTION(RATION_TAKE, COST("tokens", 500)));
     const char *receipt = text_of("%s", ration_group_receipt(group));
     assert_true(run(group, ACTION(RATION_FINISH))->done);
@@ -113,7 +113,7 @@ static void finishing_keeps_the_estimate_drops_the_receipt_and_tells_of_a_lost_l
 static void a_response_that_asks_for_a_pause_holds_up_all_who_share_the_limits(void **unused)
 {
     (void)unused;
-    ration_group *group = group_of(store, "upstream", "100/s");
+    ration_group *group = group_for(store, "upstream", "100/s");
     ration_header header = {"Retry-After", 11, "30", 2};
     assert_false(run(group, ACTION(RATION_OBSERVE, .http_status = 200))->done);
     assert_true(take("upstream", "100/s", 1).accepted);

@@ -90,7 +90,7 @@ static size_t waiting_count(void)
 static void line_up(ration_group **groups, size_t count, const char *rule, int64_t wait_us)
 {
     for (size_t i = 0; i < count; i++) {
-        groups[i] = group_of(store, "k", rule);
+        groups[i] = group_for(store, "k", rule);
         assert_false(ration_queue_submit(queue, groups[i], WAIT(wait_us)));
         if (i == 0)
             wait_until(store->lobby->line_count == 1);
@@ -142,7 +142,7 @@ static void waiters_for_a_lease_pass_in_order_and_only_the_first_asks(void **unu
     (void)unused;
     enum { WAITERS = 300 };
     const char *rule = "1 concurrent lease=1h";
-    ration_group *holder = run(group_of(store, "k", rule), ACTION(RATION_TAKE));
+    ration_group *holder = run(group_for(store, "k", rule), ACTION(RATION_TAKE));
     static ration_group *groups[WAITERS];
     int64_t began_at_us = lobby_now_us();
     line_up(groups, WAITERS, rule, RATION_HOUR);
@@ -163,8 +163,8 @@ static void waiters_for_a_window_or_a_log_pass_in_order_and_never_early(void **u
     const char *rules[] = {"1/20ms", "1/20ms sliding", "1/20ms bucket"};
     for (size_t r = 0; r < 3; r++) {
         ration_group *groups[10];
-        ration_group *pause =
-            run(group_of(store, "k", rules[r]), ACTION(RATION_BLOCK, .duration_us = RATION_MINUTE));
+        ration_group *pause = run(group_for(store, "k", rules[r]),
+                                  ACTION(RATION_BLOCK, .duration_us = RATION_MINUTE));
         line_up(groups, 10, rules[r], RATION_HOUR);
         int64_t began_at_us = lobby_now_us();
         ration_group_free(run(pause, ACTION(RATION_UNBLOCK)));
@@ -187,7 +187,7 @@ static int wait_in_thousands(void *ready)
     store = open_store();
     assert_ok(ration_queue_open(store, 0, &queue, &fd, &test_error));
     for (int i = 0; i < 5000; i++)
-        ration_queue_submit(queue, group_of(store, "k", "5/s sliding"), WAIT(RATION_HOUR));
+        ration_queue_submit(queue, group_for(store, "k", "5/s sliding"), WAIT(RATION_HOUR));
     wait_until(waiting_count() > 4000 && peek("5/s sliding").retry_after_us > 2 * S);
     *(_Atomic bool *)ready = true;
     return pause();
@@ -208,7 +208,7 @@ static void a_cancelled_waiter_gives_its_turn_to_the_next(void **unused)
 {
     (void)unused;
     const char *rule = "1/h sliding";
-    ration_group_free(run(group_of(store, "k", rule), ACTION(RATION_TAKE)));
+    ration_group_free(run(group_for(store, "k", rule), ACTION(RATION_TAKE)));
     ration_group *groups[3];
     line_up(groups, 3, rule, RATION_DAY);
     for (int i = 0; i < 3; i++) {
@@ -226,10 +226,10 @@ static void a_take_that_cannot_reach_the_front_in_time_is_refused_at_once(void *
 {
     (void)unused;
     const char *rule = "1/h bucket";
-    ration_group_free(run(group_of(store, "k", rule), ACTION(RATION_TAKE)));
+    ration_group_free(run(group_for(store, "k", rule), ACTION(RATION_TAKE)));
     ration_group *groups[3];
     line_up(groups, 3, rule, 210 * RATION_MINUTE);
-    ration_group *late = run(group_of(store, "k", rule), WAIT(210 * RATION_MINUTE));
+    ration_group *late = run(group_for(store, "k", rule), WAIT(210 * RATION_MINUTE));
     assert_false(late->result.accepted);
     assert_in_range(late->result.retry_after_us, 230 * RATION_MINUTE, 241 * RATION_MINUTE);
     ration_group_free(late);
@@ -242,7 +242,7 @@ static void a_take_that_cannot_reach_the_front_in_time_is_refused_at_once(void *
 static void *work_under_lease(void *running)
 {
     for (int i = 0; i < 20; i++) {
-        ration_group *group = run(group_of(store, "k", "2 concurrent"), WAIT(RATION_HOUR));
+        ration_group *group = run(group_for(store, "k", "2 concurrent"), WAIT(RATION_HOUR));
         assert_in_range(++*(_Atomic int *)running, 1, 2);
         usleep(100);
         --*(_Atomic int *)running;
@@ -272,7 +272,7 @@ static bool is_second_call(void *calls)
 static void an_interrupted_wait_gives_its_booking_back(void **unused)
 {
     (void)unused;
-    ration_group *group = run(group_of(store, "k", "1/h sliding"), ACTION(RATION_TAKE));
+    ration_group *group = run(group_for(store, "k", "1/h sliding"), ACTION(RATION_TAKE));
     run(group, ACTION(RATION_TAKE, .flags = RATION_OWN_WAIT, .wait_us = RATION_DAY,
                       .interrupted = is_second_call, .context = &(int){0}));
     assert_true(group->cancelled && !group->result.accepted);
@@ -285,7 +285,7 @@ static void a_held_lease_is_extended_until_it_is_lost_or_let_go(void **unused)
     (void)unused;
     const char *rule = "1 concurrent lease=4s";
     ration_group *group =
-        run(group_of(store, "k", rule), ACTION(RATION_TAKE, .flags = RATION_HOLD));
+        run(group_for(store, "k", rule), ACTION(RATION_TAKE, .flags = RATION_HOLD));
     wait_until(job_count == 2);
     int64_t extended_at_us = lobby_now_us();
     wait_until(job_count >= 3);
@@ -308,10 +308,10 @@ static void past_the_most_pending_a_take_does_not_wait(void **unused)
     (void)unused;
     ration_queue_close(queue);
     assert_ok(ration_queue_open(store, 2, &queue, &fd, &test_error));
-    ration_group_free(run(group_of(store, "k", "1/h"), ACTION(RATION_TAKE)));
+    ration_group_free(run(group_for(store, "k", "1/h"), ACTION(RATION_TAKE)));
     ration_group *groups[2];
     line_up(groups, 2, "1/h", RATION_DAY);
-    ration_group *third = group_of(store, "k", "1/h");
+    ration_group *third = group_for(store, "k", "1/h");
     assert_true(ration_queue_submit(queue, third, WAIT(RATION_DAY)));
     assert_false(third->result.accepted);
     assert_int_equal(third->status, rig != NULL ? RATION_UNAVAILABLE : RATION_OK);
