@@ -20,7 +20,8 @@ static int give_back(struct session *session)
     if (by_receipt && session->action.cost_count != 0)
         return report_bad_input("a receipt refunds what its take paid; leave out --cost, or use "
                                 "ration settle to correct what it paid");
-    STOP_UNLESS_DONE(session_open_own_store(session, TAKE_IT_FOR_EMPTY));
+    STOP_UNLESS_DONE(
+        (by_receipt ? session_open_own_store : session_open_store)(session, TAKE_IT_FOR_EMPTY));
     STOP_UNLESS_DONE(request_run(session));
     return answer_done(session, "refunded", why_nothing(session));
 }

@@ -210,10 +210,11 @@ class OnAFile(KeyCases, harness.TestCase):
             self.take("b", "50/h sliding")
         stats = self.ration_json("stats")
         self.assertGreater(stats.pop("log_space_used"), 0)
+        self.assertGreater(stats.pop("max_size"), stats["size"])
         self.assertEqual(stats, {
-            "store": f"file:{self.scratch}/store", "capacity": 1000, "live_keys": 2, "format": 2,
+            "store": f"file:{self.scratch}/store", "capacity": 1000, "live_keys": 2, "format": 3,
             "log_space": 1 << 20, "size": (self.scratch / "store").stat().st_size})
-        self.assertIn("live keys  2 of 1000 (0.2%)\n", self.ration("stats").stdout)
+        self.assertRegex(self.ration("stats").stdout, r"(?s)live keys  2\n.*% of the ceiling of")
 
     def test_purge_releases_what_has_expired(self):
         self.take("lasting", "5/h")

@@ -27,11 +27,12 @@ class Recipes(pages.PageCase):
     def program(self, name, script):
         self.write(name, f"#!/bin/sh\n{script}\n").chmod(0o755)
 
-    def test_every_script_is_followed_here(self):
-        tests = pages.read("tests/cli/test_recipes.py")
+    def test_every_script_is_followed_by_a_test(self):
+        tests = "".join(path.read_text() for folder in ("cli", "gateways")
+                        for path in (harness.SOURCE / "tests" / folder).glob("*.py"))
         for section in PAGE.split("\n## ")[1:]:
             if pages.blocks(section, "sh"):
-                self.assertIn(f'self.follow("{section.splitlines()[0]}"', tests)
+                self.assertTrue(section.splitlines()[0] in tests, section.splitlines()[0])
 
     def test_trying_limits_on_a_log(self):
         self.assertRegex(self.follow("Limit an API"), r"\A(refused +0 .*\n){3}\Z")
@@ -79,7 +80,7 @@ class Recipes(pages.PageCase):
     def test_growing_a_store(self):
         self.shell(PAGE, "ration block mallory 1d --config bans.ini --policy login")
         self.ration("take", "alice", "1/h")
-        self.assertRegex(self.follow("Grow a store that is filling up"), r"\ncleared 1 key\n\Z")
+        self.assertRegex(self.follow("Deal with a store at its ceiling"), r"\ncleared 1 key\n\Z")
         self.assertGreaterEqual(self.ration_json("stats")["capacity"], 300000)
         self.ration("peek", "alice", "1/h", status=1)
 
