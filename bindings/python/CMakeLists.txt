@@ -32,7 +32,7 @@ foreach(module IN LISTS modules)
 endforeach()
 
 if(RATION_DEVELOP)
-    foreach(test limits waits asyncio middleware gunicorn manual memory)
+    foreach(test cases limits waits asyncio middleware gunicorn manual memory)
         ration_test(python_${test}
             COMMAND ${RATION_PYTHON_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/tests/test_${test}.py)
     endforeach()

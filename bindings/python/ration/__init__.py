@@ -12,8 +12,9 @@ argument raises ValueError.
 from ._clock import ManualClock
 from ._config import Config
 from ._core import VERSION, NeverFitsError, Result, StoreError
-from ._limiter import Block, Limiter, Stats
-from ._limits import Hold, Limits, RefusedError
+from ._hold import Hold, RefusedError
+from ._limiter import Block, Limiter, Override, Stats
+from ._limits import Limits
 
 __version__ = VERSION
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Limits",
     "ManualClock",
     "NeverFitsError",
+    "Override",
     "RefusedError",
     "Result",
     "Stats",

@@ -1,18 +1,4 @@
-"""The real sleep, and a clock for users' tests."""
-
-from __future__ import annotations
-
-import time
-
-_NAP_S = 0.25
-
-
-def real_sleep(seconds: float) -> None:
-    """In naps, since time.sleep() misses a Ctrl-C that comes just before it begins."""
-    end = time.monotonic() + seconds
-    while seconds > 0:
-        time.sleep(min(seconds, _NAP_S))
-        seconds = min(seconds - _NAP_S, end - time.monotonic())
+"""A clock for users' tests."""
 
 
 class ManualClock:

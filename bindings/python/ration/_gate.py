@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
-import logging
-import re
 from collections.abc import Iterable, Sequence
 from http import HTTPStatus
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import quote
 
 from . import _core
+from ._actions import Action
 from ._config import Config
-from ._core import Result, StoreError
+from ._core import StoreError
+from ._hold import Hold, RefusedError, log
 from ._limiter import Limiter, Location
-from ._limits import Limits
 
 App = TypeVar("App")
-
-_log = logging.getLogger("ration")
 
 
 class Response(NamedTuple):
@@ -45,16 +41,15 @@ class Gate(Generic[App]):
         - A Limiter. Every policy of it that matches a request applies, or else `policy` alone.
         """
         if isinstance(limits, str):
-            policy = policy or _name_of(limits)
+            policy = policy or _core.name_policy(limits, None)
             server = None if trusted_proxies is None else {"trusted_proxies": trusted_proxies}
             limits = Limiter(store, policies=Config({policy: {"limits": limits}}, server=server))
         elif not isinstance(limits, Limiter):
             raise TypeError("limits is a rule or a Limiter, such as Limiter.from_policy_file(path)")
         elif store is not None or trusted_proxies is not None:
             raise ValueError("store and trusted_proxies go with a rule; a Limiter has its own")
-        elif policy is not None:
-            limits.policy(policy, "any")  # Reports an unknown name now, and not at each request.
-        elif limits.config is None or not _core.config_has_match(limits.config._handle):
+        self._config = None if limits.config is None else limits.config._handle
+        if not _core.check_for_middleware(self._config, policy, False):
             raise ValueError("no policy has a match, so nothing would be limited; add one, such as "
                              "match = /*, or name a policy")
         self.app = app
@@ -62,19 +57,17 @@ class Gate(Generic[App]):
         self._policy = policy
         self._log_lines = Limiter("memory:").limit("log", "1/s")
 
-    def _match(
+    def _hold(
         self, method: str, path: bytes, query: bytes, peer: str, headers: list[tuple[bytes, bytes]]
-    ) -> Limits:
+    ) -> Hold:
         """`path` is decoded. The application routes by that, so policies are matched by it too."""
         target = quote(path if path.startswith(b"/") else b"/" + path, safe="/;").encode()
-        return self.limiter.match(
-            method,
-            target + b"?" + query if query else target,
-            peer=self._address(peer),
-            host=next((value for name, value in headers if name.lower() == b"host"), None),
-            headers=headers,
-            policy=self._policy,
-        )
+        host = next((value for name, value in headers if name.lower() == b"host"), None)
+        request = (method, host, target + b"?" + query if query else target, None,
+                   self._address(peer), tuple(headers))
+        assert self._config is not None
+        group = self.limiter._match_group(self._config, self._policy, request, None, None)
+        return Hold(self.limiter, group, Action(_core.TAKE, _core.HOLD if group.may_lease else 0))
 
     def _address(self, peer: str) -> str:
         if not peer:
@@ -85,13 +78,9 @@ class Gate(Generic[App]):
             return "0.0.0.0"  # All that is no address is one client, and no trusted proxy.
         return peer
 
-    def _refusal(self, limits: Limits, result: Result) -> Response | None:
-        if result.degraded:
-            self._report(result.error)
-        if result.accepted:
-            return None
+    def _refusal(self, error: RefusedError) -> Response:
         return _response(HTTPStatus.TOO_MANY_REQUESTS, "text/plain; charset=utf-8",
-                         "Too many requests\n", limits.headers(result))
+                         "Too many requests\n", error.headers.items())
 
     def _failure(self, error: StoreError) -> Response:
         """The error's text names the store, so it goes to the log and not to the public."""
@@ -99,24 +88,9 @@ class Gate(Generic[App]):
         body = {"cause": error.code, "error": "the rate limiter cannot answer; its log says why"}
         return _response(HTTPStatus.SERVICE_UNAVAILABLE, "application/json", json.dumps(body))
 
-    def _release(self, limits: Limits, receipt: str) -> None:
-        """The response has gone out, so a failure is only logged. The leases then run out."""
-        try:
-            limits.release(receipt)
-        except StoreError as error:
-            self._report(error)
-
     def _report(self, error: object) -> None:
-        if self._log_lines.take():
-            _log.error("%s", error)
-
-
-def _name_of(rule: str) -> str:
-    """So that applications with different rules keep different counts."""
-    name = re.sub(r"[^a-z0-9.]+", "-", rule.lower()).strip("-.")
-    if 0 < len(name) <= 64 and "+" not in rule:  # tz=+05:30 would read like tz=-05:30
-        return name
-    return f"{name[:55] or 'rule'}-{hashlib.sha256(rule.encode()).hexdigest()[:8]}"
+        if error is not None and self._log_lines.take():
+            log.error("%s", error)
 
 
 def _response(

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, Union, cast, overload
+from weakref import WeakKeyDictionary
 
-from . import _core
-from ._clock import real_sleep
+from ._actions import Headers, Text, fields_of
 from ._config import Config, Settings
-from ._core import Result
+from ._core import Group, Result, StoreError
 from ._limits import Limits
+from ._runner import Runner
 
 Location = Union[str, "os.PathLike[str]"]
 OnFailure = Literal["error", "accept", "refuse", "local"]
 Batch = Iterable[Union[Limits, tuple[Limits, int]]]
-Text = Union[str, bytes]
 L = TypeVar("L", bound="Limiter")
 
 _ON_FAILURE = (None, "error", "accept", "refuse", "local")  # in the order of ration_on_failure
@@ -29,17 +29,25 @@ class Block(NamedTuple):
     ends_in: float
 
 
+class Override(NamedTuple):
+    policy: str
+    key: bytes
+    ends_in: float
+    tier: str
+
+
 class Stats(NamedTuple):
-    """Sizes are bytes. `capacity` and `log_space` are 0 for a store that grows as needed."""
+    """Sizes are bytes. The store grows by itself, up to `max_size`."""
 
     capacity: int
     live_keys: int
     log_space: int
     log_space_used: int
     size: int
+    max_size: int
 
 
-class Limiter(_core.Store):
+class Limiter(Runner):
     """A store of counts. Threads can share it, and so can both sides of a fork."""
 
     def __init__(
@@ -47,6 +55,7 @@ class Limiter(_core.Store):
         store: Location | None = None,
         *,
         policies: Config | Mapping[str, Settings] | None = None,
+        namespace: str | None = None,
         on_failure: OnFailure | None = None,
         fallback: Location | None = None,
         create: bool = True,
@@ -55,27 +64,25 @@ class Limiter(_core.Store):
     ) -> None:
         """Opens `store`, a URL or a path.
 
-        Without one it is that of `policies`, else $RATION_STORE, else the user's file in /dev/shm.
+        Without one it is that of `policies`, else $RATION_STORE, else the user's default store.
         With a `clock` it is a new memory: store, since a file would remember that clock's time.
         """
         if on_failure not in _ON_FAILURE:
             raise ValueError(f"on_failure is one of {_ON_FAILURE[1:]}, not {on_failure!r}")
         self.config = Config(policies) if isinstance(policies, Mapping) else policies
-        handle = None if self.config is None else self.config._handle
-        if store is not None:
-            url: bytes | None = os.fsencode(store)
-        elif clock is not None:
-            url = b"memory:"
-        else:
-            url = None if handle is None else _core.config_store_url(handle)
+        self._sleep = sleep
+        self._has_clock = clock is not None
+        self._inboxes = WeakKeyDictionary()
+        if store is None and clock is not None:
+            store = "memory:"
         super().__init__(
-            url,
-            handle,
+            None if store is None else os.fsencode(store),
+            None if self.config is None else self.config._handle,
+            namespace,
             _ON_FAILURE.index(on_failure),
             None if fallback is None else os.fsencode(fallback),
             create,
             clock,
-            sleep or real_sleep,
             Limits,
         )
 
@@ -85,11 +92,13 @@ class Limiter(_core.Store):
         path: Location,
         store: Location | None = None,
         *,
+        namespace: str | None = None,
         clock: Callable[[], float] | None = None,
         sleep: Callable[[float], object] | None = None,
     ) -> L:
         """`store` takes the place of the file's own."""
-        return cls(store, policies=Config.load(path), clock=clock, sleep=sleep)
+        policies = Config.load(path)
+        return cls(store, policies=policies, namespace=namespace, clock=clock, sleep=sleep)
 
     if TYPE_CHECKING:  # The extension has these two, and makes the Limits itself.
 
@@ -106,18 +115,16 @@ class Limiter(_core.Store):
         *,
         peer: str,
         host: Text | None = None,
-        headers: Mapping[str, str] | Iterable[tuple[Text, Text]] = (),
+        headers: Headers = (),
         policy: str | None = None,
     ) -> Limits:
         """What an HTTP request has to pass: every policy that matches it, or else `policy` alone.
 
         `target` is "/path?query", still percent-encoded. `peer` is the connection's address.
         """
-        pairs = headers.items() if isinstance(headers, Mapping) else headers
-        fields = tuple((_bytes_of(name), _bytes_of(value)) for name, value in pairs)
-        host = None if host is None else _bytes_of(host)
-        matched = self._match(policy, _bytes_of(method), host, _bytes_of(target), peer, fields)
-        return cast(Limits, matched)
+        handle = None if self.config is None else self.config._handle
+        request = method, host, target, None, peer, fields_of(headers)
+        return cast(Limits, self._match(handle, policy, request))
 
     @overload
     def take_batch(self, batch: Batch) -> list[Result]:
@@ -135,7 +142,9 @@ class Limiter(_core.Store):
         All are tried. The first failure is then raised, unless `return_exceptions` is true.
         """
         pairs = (item if isinstance(item, tuple) else (item, 1) for item in batch)
-        results = self._take_batch(tuple(limits._call(cost) for limits, cost in pairs))
+        takes = [(_group_of(limits), cost) for limits, cost in pairs]
+        self._run_batch(tuple((group, cost) for group, cost in takes if isinstance(group, Group)))
+        results = [_outcome(group) if isinstance(group, Group) else group for group, _ in takes]
         if not return_exceptions:
             for result in results:
                 if isinstance(result, Exception):
@@ -144,11 +153,28 @@ class Limiter(_core.Store):
 
     def blocks(self, policy: str | None = None) -> list[Block]:
         """The blocks of one policy, or all that the store has, in no order."""
-        return [Block(*block) for block in self._blocks(policy)]
+        return [Block(*entry[:3]) for entry in self._list(policy, False)]
+
+    def overrides(self, policy: str | None = None) -> list[Override]:
+        """What override_tier() has set under one policy, or under all, in no order."""
+        return [Override(*entry) for entry in self._list(policy, True)]
+
+    def clear(self, key: Text, /) -> bool:
+        """Forgets the key under every rule, but not in policies. Returns whether it had state."""
+        return cast(Limits, self._key(key)).clear()
+
+    def count_keys(self) -> dict[str, int]:
+        """The number of live keys of each policy."""
+        return dict(self._count_keys())
 
     def stats(self) -> Stats:
         """Reads a whole local store, while takes go on."""
         return Stats(*self._measure())
+
+    def close(self) -> None:
+        """Closes the store as soon as the takes and holds that are under way have ended."""
+        self._inboxes.clear()
+        self._close()
 
     def __enter__(self: L) -> L:
         return self
@@ -160,5 +186,15 @@ class Limiter(_core.Store):
         return f"<ration.Limiter {self.name!r}>"
 
 
-def _bytes_of(text: Text) -> bytes:
-    return text.encode() if isinstance(text, str) else text
+def _group_of(limits: Limits) -> Group | Exception:
+    try:
+        return limits._group()
+    except ValueError as error:
+        return error
+
+
+def _outcome(group: Group) -> Result | Exception:
+    try:
+        return group.check().result
+    except (ValueError, StoreError) as error:
+        return error

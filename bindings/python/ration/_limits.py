@@ -1,31 +1,19 @@
-"""Limits that pass together, and the context manager and decorator around their takes."""
+"""Limits that pass together, and all that can be done with them."""
 
 from __future__ import annotations
 
 import functools
 import inspect
-import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from . import _asyncio, _core
-from ._core import Call, Result, StoreError
+from . import _core
+from ._actions import Action, Costs, Headers, by_receipt, costing, fields_of, taking
+from ._core import Group, Result
+from ._hold import Hold
 
-Costs = Mapping[str, int]
 F = TypeVar("F", bound=Callable[..., Any])
-
-
-class RefusedError(Exception):
-    """A refusal where no result can be returned: on entering a Hold, or in a paced call."""
-
-    def __init__(self, message: str, result: Result) -> None:
-        super().__init__(message)
-        self.result = result
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """So that it can come back from a process pool."""
-        return type(self), (str(self), self.result)
 
 
 class Limits(_core.Requests):
@@ -50,57 +38,71 @@ class Limits(_core.Requests):
         force: bool = False,
     ) -> Result:
         """take(), without blocking the event loop. Cancelling it gives up its turn."""
-        call = self._call(cost, costs=costs, wait=wait, receipt=receipt, force=force)
-        return await _asyncio.take(call, self._store._sleep)
+        if costs is None and wait is None and not receipt and not force:
+            if (result := self._take_at_once(cost)) is not None:
+                return result
+        return (await self._run_async(taking(cost, costs, wait, receipt, force))).result
 
     def peek(self, cost: int = 1, *, costs: Costs | None = None) -> Result:
         """What a take would answer. Changes nothing."""
-        call = self._call(cost, costs=costs)
-        call.peek(False)
-        return call.result()
+        return self._run(costing(_core.PEEK, cost, costs)).result
 
     async def peek_async(self, cost: int = 1, *, costs: Costs | None = None) -> Result:
-        return await _asyncio.peek(self._call(cost, costs=costs))
+        return (await self._run_async(costing(_core.PEEK, cost, costs))).result
 
     def book(
         self, cost: int = 1, *, costs: Costs | None = None, wait: float | None = None
     ) -> Result:
         """A take that leaves the sleep to you: if it is accepted, act after its `delay`."""
-        call = self._call(cost, costs=costs, wait=wait, receipt=True)
-        [result] = self._store._take_batch((call,))
-        if isinstance(result, Exception):
-            raise result
-        return result
+        return self._run(costing(_core.BOOK, cost, costs, wait, _core.RECEIPT)).result
 
     def give_back(self, cost: int = 1, *, costs: Costs | None = None) -> bool:
         """Lowers the counts. Late or repeated, this refunds someone else's hit."""
-        return self._call(cost, costs=costs).give_back()
+        return self._run(costing(_core.GIVE_BACK, cost, costs)).done
 
     def give_back_receipt(self, receipt: str) -> bool:
         """Refunds what one take paid, at most once, and returns whether it did."""
-        return self._amendment(receipt).give_back()
+        return self._run(by_receipt(Action(_core.GIVE_BACK), receipt)).done
 
     def settle(self, receipt: str, cost: int | None = None, *, costs: Costs | None = None) -> bool:
         """Replaces a take's estimate by its real cost, once. What is not named stays as it is."""
-        if cost is None and not costs:
-            raise ValueError("settle() needs the real cost, as cost or costs")
-        return self._amendment(receipt, cost, costs).settle()
+        return self._run(by_receipt(costing(_core.SETTLE, cost, costs), receipt)).done
 
     def release(self, receipt: str) -> bool:
         """Frees a take's leases, and refunds no other rule."""
-        return self._amendment(receipt).release()
+        return self._run(by_receipt(Action(_core.RELEASE), receipt)).done
 
     def extend(self, receipt: str) -> bool:
         """Makes a take's leases last one lease from now. False if any had been lost."""
-        return self._amendment(receipt).extend()
+        return self._run(by_receipt(Action(_core.EXTEND), receipt)).done
+
+    @property
+    def lease(self) -> float:
+        """The seconds of the shortest lease; 0 if there is none."""
+        return self._group().lease
 
     def clear(self) -> bool:
         """Forgets every key here, within its policy if it has one. True if any had state."""
-        return self._call().forget()
+        return self._run(Action(_core.CLEAR)).done
+
+    def block(self, duration: float) -> float:
+        """Refuses every key here for `duration` seconds at least, and returns how long that is."""
+        return self._run(Action(_core.BLOCK, duration=duration)).ends_in
+
+    def unblock(self) -> bool:
+        """Ends the keys' blocks, and returns whether there was any."""
+        return self._run(Action(_core.UNBLOCK)).done
+
+    def observe(self, status: int, headers: Headers) -> float:
+        """Blocks the keys for as long as someone else's response asks, and returns how long."""
+        return self._run(_observing(status, headers)).ends_in
+
+    async def observe_async(self, status: int, headers: Headers) -> float:
+        return (await self._run_async(_observing(status, headers))).ends_in
 
     def hold(self, cost: int = 1, *, costs: Costs | None = None, wait: float | None = None) -> Hold:
-        """For `with` and `async with`: takes on entering, and frees the leases on leaving."""
-        return Hold(self, self._call(cost, costs=costs, wait=wait, receipt=True))
+        """For `with` and `async with`: takes on entering, and holds the leases until leaving."""
+        return Hold(self._store, self._group(), costing(_core.TAKE, cost, costs, wait, _core.HOLD))
 
     def paced(
         self, cost: int = 1, *, costs: Costs | None = None, wait: float | None = math.inf
@@ -109,9 +111,10 @@ class Limits(_core.Requests):
 
         A call whose turn is more than `wait` away raises RefusedError.
         """
+        take = costing(_core.TAKE, cost, costs, wait, _core.HOLD if self._group().may_lease else 0)
 
         def hold() -> Hold:
-            return Hold(self, self._call(cost, costs=costs, wait=wait))
+            return Hold(self._store, self._group(), take)
 
         def decorate(function: F) -> F:
             if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
@@ -128,73 +131,26 @@ class Limits(_core.Requests):
             wrapper = paced_async if inspect.iscoroutinefunction(function) else paced
             return cast(F, functools.wraps(function)(wrapper))
 
-        hold()  # Reports a bad argument now, and not at the first call.
         return decorate
 
+    def _take(
+        self,
+        cost: int = 1,
+        *,
+        costs: Costs | None = None,
+        wait: float | None = None,
+        receipt: bool = False,
+        force: bool = False,
+    ) -> Result:
+        """take() calls this for all that the extension's fast path leaves."""
+        return self._run(taking(cost, costs, wait, receipt, force)).result
 
-class Hold:
-    """One take, for the length of a `with` block. A refusal raises RefusedError on entering."""
+    def _run(self, action: Action) -> Group:
+        return self._store._run(self._group(), action)
 
-    result: Result
+    async def _run_async(self, action: Action) -> Group:
+        return await self._store._run_async(self._group(), action)
 
-    def __init__(self, limits: Limits, call: Call) -> None:
-        self._limits = limits
-        self._unused_call: Call | None = call
 
-    def __enter__(self) -> Hold:
-        return self._begin(self._use_call().take())
-
-    async def __aenter__(self) -> Hold:
-        return self._begin(await _asyncio.take(self._use_call(), self._limits._store._sleep))
-
-    def __exit__(self, *exception: object) -> None:
-        if self._limits.lease:
-            self._release()
-
-    async def __aexit__(self, *exception: object) -> None:
-        if self._limits.lease:
-            await _asyncio.in_thread(self._release)
-
-    def settle(self, cost: int | None = None, *, costs: Costs | None = None) -> bool:
-        """Replaces the estimate by the real cost, once."""
-        return self._limits.settle(self._receipt, cost, costs=costs)
-
-    def extend(self) -> bool:
-        """Makes the leases last one lease from now. False if any had been lost."""
-        return self._limits.extend(self._receipt)
-
-    def give_back(self) -> bool:
-        """Refunds the take, as if it had not happened."""
-        return self._limits.give_back_receipt(self._receipt)
-
-    async def settle_async(self, cost: int | None = None, *, costs: Costs | None = None) -> bool:
-        return await _asyncio.in_thread(lambda: self.settle(cost, costs=costs))
-
-    async def extend_async(self) -> bool:
-        return await _asyncio.in_thread(self.extend)
-
-    async def give_back_async(self) -> bool:
-        return await _asyncio.in_thread(self.give_back)
-
-    @property
-    def _receipt(self) -> str:
-        return cast(str, self.result.receipt)
-
-    def _release(self) -> None:
-        """A failure must not replace the outcome of work that is done. The leases then run out."""
-        try:
-            self._limits.release(self._receipt)
-        except StoreError as error:
-            logging.getLogger("ration").error("a lease was not released: %s", error)
-
-    def _use_call(self) -> Call:
-        call, self._unused_call = self._unused_call, None
-        if call is None:
-            raise RuntimeError("a Hold is for one `with` block; call hold() again")
-        return call
-
-    def _begin(self, result: Result) -> Hold:
-        if not result.accepted:
-            raise RefusedError(f"refused; retry after {result.retry_after:g} seconds", result)
-        self.result = result
-        return self
+def _observing(status: int, headers: Headers) -> Action:
+    return Action(_core.OBSERVE, http_status=status, headers=fields_of(headers))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
 from typing import Any
 
-from ._asyncio import in_thread
 from ._core import StoreError
 from ._gate import Gate, Response
+from ._hold import RefusedError
 
 __all__ = ["RateLimitMiddleware"]
 
@@ -25,7 +24,7 @@ class RateLimitMiddleware(Gate[Application]):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] not in ("http", "websocket"):
             return await self.app(scope, receive, send)
-        limits = self._match(
+        hold = self._hold(
             scope.get("method", "GET"),
             scope["path"].encode(errors="replace"),
             scope.get("query_string", b""),
@@ -33,23 +32,26 @@ class RateLimitMiddleware(Gate[Application]):
             list(scope["headers"]),
         )
         try:
-            result = scope["ration.result"] = await limits.take_async()
+            scope["ration.result"] = (await hold.__aenter__()).result
         except StoreError as error:
             return await _send(self._failure(error), scope, send)
-        if refusal := self._refusal(limits, result):
-            return await _send(refusal, scope, send)
+        except RefusedError as error:
+            return await _send(self._refusal(error), scope, send)
+        self._report(hold.result.error)
+        status = 500
 
         async def send_with_fields(message: Message) -> None:
+            nonlocal status
             if message["type"] == "http.response.start":
-                headers = [*message.get("headers", ()), *_encoded(limits.headers(result))]
+                status = message["status"]
+                headers = [*message.get("headers", ()), *_encoded(hold._group.headers().items())]
                 message = {**message, "headers": headers}
             await send(message)
 
         try:
             await self.app(scope, receive, send_with_fields)
         finally:
-            if result.receipt is not None:
-                await in_thread(functools.partial(self._release, limits, result.receipt))
+            await hold._finish_async(status)
 
 
 def _encoded(headers: Iterable[tuple[str, str]]) -> list[tuple[bytes, bytes]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ._core import StoreError
 from ._gate import Gate, Response
+from ._hold import RefusedError
 
 __all__ = ["RateLimitMiddleware"]
 
@@ -20,7 +21,7 @@ class RateLimitMiddleware(Gate[Application]):
     """Answers 429 in the application's place. The Result is in environ["ration.result"]."""
 
     def __call__(self, environ: Environ, start_response: StartResponse) -> Iterable[bytes]:
-        limits = self._match(
+        hold = self._hold(
             environ["REQUEST_METHOD"],
             _raw(environ.get("SCRIPT_NAME", "") + environ.get("PATH_INFO", "")),
             _raw(environ.get("QUERY_STRING", "")),
@@ -32,19 +33,22 @@ class RateLimitMiddleware(Gate[Application]):
             ],
         )
         try:
-            result = environ["ration.result"] = limits.take()
+            environ["ration.result"] = hold.__enter__().result
         except StoreError as error:
             return _send(self._failure(error), environ, start_response)
-        if refusal := self._refusal(limits, result):
-            return _send(refusal, environ, start_response)
+        except RefusedError as error:
+            return _send(self._refusal(error), environ, start_response)
+        self._report(hold.result.error)
+        statuses = [500]
 
         def start_with_fields(status: str, headers: list[tuple[str, str]], *more: Any) -> Any:
-            return start_response(status, [*headers, *limits.headers(result)], *more)
+            statuses.append(int(status[:3]))
+            return start_response(status, [*headers, *hold._group.headers().items()], *more)
 
-        if result.receipt is None:
+        if not hold._needs_finish:
             return self.app(environ, start_with_fields)
         with ExitStack() as cleanup:
-            cleanup.callback(self._release, limits, result.receipt)
+            cleanup.callback(lambda: hold._finish(statuses[-1]))
             body = _LeasedBody(self.app(environ, start_with_fields), cleanup.pop_all())
         return body
 

@@ -2,9 +2,40 @@
 
 #define CAPSULE_NAME "ration._core.config"
 
-const ration_config *config_of(PyObject *capsule)
+static const ration_config *config_of(PyObject *capsule)
 {
     return PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+}
+
+int read_config(PyObject *capsule_or_none, void *config)
+{
+    *(const ration_config **)config = NULL;
+    return capsule_or_none == Py_None ||
+           (*(const ration_config **)config = config_of(capsule_or_none)) != NULL;
+}
+
+bool has_policies(const ration_config *config)
+{
+    if (config == NULL)
+        PyErr_SetString(
+            PyExc_ValueError,
+            "this Limiter has no policies; make it with policies= or from_policy_file()");
+    return config != NULL;
+}
+
+const ration_policy *policy_named(const ration_config *config, const char *name)
+{
+    const ration_policy *policy = NULL;
+    ration_error error;
+    return has_policies(config) &&
+                   succeeded(ration_config_policy(config, name, &policy, &error), &error)
+               ? policy
+               : NULL;
+}
+
+ration_headers header_style(const ration_config *config)
+{
+    return config != NULL ? ration_config_describe(config)->server.headers : RATION_HEADERS_IETF_11;
 }
 
 static void free_capsule(PyObject *capsule)
@@ -107,22 +138,31 @@ static PyObject *format_config(PyObject *module, PyObject *capsule)
     return formatted;
 }
 
-static PyObject *config_has_match(PyObject *module, PyObject *capsule)
+static PyObject *check_for_middleware(PyObject *module, PyObject *arguments)
 {
-    const ration_config *config = config_of(capsule);
-    if (config == NULL)
+    const ration_config *config;
+    const char *name;
+    int has_costs;
+    if (!PyArg_ParseTuple(arguments, "O&zp", read_config, &config, &name, &has_costs) ||
+        !has_policies(config))
         return NULL;
-    const ration_policy *policy;
-    for (size_t i = 0; (policy = ration_config_policy_at(config, i)) != NULL; i++)
-        if (ration_policy_has_match(policy))
-            Py_RETURN_TRUE;
-    Py_RETURN_FALSE;
+    const ration_policy *policy = NULL;
+    uint32_t met = RATION_NEEDS_STATUS | RATION_NEEDS_END | (has_costs ? RATION_NEEDS_COSTS : 0);
+    ration_error error;
+    if ((name != NULL && (policy = policy_named(config, name)) == NULL) ||
+        !succeeded(ration_config_check_needs(config, policy, met, &error), &error))
+        return NULL;
+    return PyBool_FromLong(policy != NULL || ration_config_describe(config)->has_match);
 }
 
-static PyObject *config_store_url(PyObject *module, PyObject *capsule)
+static PyObject *name_policy(PyObject *module, PyObject *arguments)
 {
-    const ration_config *config = config_of(capsule);
-    return config != NULL ? Py_BuildValue("y", ration_config_store_url(config)) : NULL;
+    const char *rules;
+    const char *place;
+    char name[RATION_TEXT_SIZE];
+    if (!PyArg_ParseTuple(arguments, "sz", &rules, &place))
+        return NULL;
+    return PyUnicode_FromString(ration_name_policy(rules, place, name));
 }
 
 PyMethodDef config_functions[] = {
@@ -131,7 +171,7 @@ PyMethodDef config_functions[] = {
     {"make_config", make_config, METH_O, NULL},
     {"check_config", check_config, METH_O, NULL},
     {"format_config", format_config, METH_O, NULL},
-    {"config_has_match", config_has_match, METH_O, NULL},
-    {"config_store_url", config_store_url, METH_O, NULL},
+    {"check_for_middleware", check_for_middleware, METH_VARARGS, NULL},
+    {"name_policy", name_policy, METH_VARARGS, NULL},
     {0},
 };

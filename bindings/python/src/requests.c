@@ -1,14 +1,65 @@
 #include "requests.h"
 
-#include "operations.h"
+#include "config.h"
+#include "group.h"
 #include "result.h"
+
+/* One request. Under rules, it gets its limits when it is used. */
+struct part {
+    ration_request request;
+    PyObject *owner; /* of what it points to: its key, or its match */
+    PyObject *rules; /* the bytes of their array, or NULL */
+};
+
+struct requests {
+    PyVarObject ob_base;
+    struct store *store;
+    struct part parts[];
+};
 
 static PyTypeObject *requests_type;
 
-struct requests *requests_new(struct store *store, size_t count)
+static size_t count_of(const struct requests *requests)
+{
+    return (size_t)requests->ob_base.ob_size;
+}
+
+/* ---- Making them ----------------------------------------------------------------------------- */
+
+/* Programs name a few rules over and over, so each text is parsed once. */
+#define MAX_KNOWN_RULES 1024
+static PyObject *known_rules;
+
+static PyObject *rules_of(PyObject *text)
+{
+    if (!PyUnicode_Check(text))
+        return PyErr_Format(PyExc_TypeError, "a rule is a str such as '100/min', not %R", text);
+    PyObject *bytes = PyObject_GetItem(known_rules, text);
+    if (bytes != NULL)
+        return bytes;
+    PyErr_Clear();
+    const char *string;
+    ration_rule rules[RATION_MAX_LIMITS];
+    size_t count;
+    ration_error error;
+    if (!PyArg_Parse(text, "s", &string) ||
+        !succeeded(ration_rules_parse(string, rules, &count, &error), &error))
+        return NULL;
+    if (PyDict_Size(known_rules) >= MAX_KNOWN_RULES)
+        PyDict_Clear(known_rules);
+    bytes = PyBytes_FromStringAndSize((const char *)rules, (Py_ssize_t)(count * sizeof *rules));
+    if (bytes != NULL && PyDict_SetItem(known_rules, text, bytes) < 0)
+        Py_CLEAR(bytes);
+    return bytes;
+}
+
+static struct requests *requests_new(struct store *store, size_t count)
 {
     if (!store_is_open(store))
         return NULL;
+    if (count > RATION_MAX_REQUESTS)
+        return (void *)PyErr_Format(PyExc_ValueError, "at most %d Limits can be joined",
+                                    RATION_MAX_REQUESTS);
     struct requests *requests = (struct requests *)PyType_GenericAlloc(
         (PyTypeObject *)store->requests_type, (Py_ssize_t)count);
     if (requests != NULL)
@@ -16,26 +67,91 @@ struct requests *requests_new(struct store *store, size_t count)
     return requests;
 }
 
-static size_t count_of(const struct requests *requests)
+/* Encoding a str is quicker than the stable ABI's only way to the UTF-8 that it holds. */
+static PyObject *requests_of_one(PyObject *store, PyObject *key, const ration_policy *policy,
+                                 PyObject *rules_text)
 {
-    return (size_t)requests->ob_base.ob_size;
+    struct requests *requests = requests_new((struct store *)store, 1);
+    if (requests == NULL)
+        return NULL;
+    struct part *part = requests->parts;
+    struct text text;
+    part->owner = PyUnicode_Check(key) ? PyUnicode_AsUTF8String(key) : new_reference(key);
+    if (part->owner == NULL || !read_key(part->owner, &text) ||
+        (rules_text != NULL && (part->rules = rules_of(rules_text)) == NULL)) {
+        Py_DECREF(requests);
+        return NULL;
+    }
+    if (policy != NULL)
+        part->request = ration_policy_request(policy, NULL, 0);
+    part->request.key = text.bytes;
+    part->request.key_len = text.len;
+    return (PyObject *)requests;
 }
 
-static int traverse(PyObject *self, visitproc visit, void *arg)
+static PyObject *join_rules(PyObject *arguments)
 {
-    Py_VISIT(Py_TYPE(self));
-    Py_VISIT(((struct requests *)self)->store);
-    return 0;
+    PyObject *rules = PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX);
+    PyObject *comma = rules != NULL ? PyUnicode_FromString(", ") : NULL;
+    PyObject *text = comma != NULL ? PyUnicode_Join(comma, rules) : NULL;
+    Py_XDECREF(comma);
+    Py_XDECREF(rules);
+    return text;
 }
 
-static void dealloc(PyObject *self)
+PyObject *requests_of_rules(PyObject *self, PyObject *arguments)
 {
-    struct requests *requests = (struct requests *)self;
-    PyObject_GC_UnTrack(self);
-    for (size_t i = 0; i < count_of(requests); i++)
-        part_clear(&requests->parts[i]);
-    Py_DECREF(requests->store);
-    object_free(self);
+    Py_ssize_t count = PyTuple_Size(arguments);
+    if (count < 2)
+        return PyErr_Format(PyExc_TypeError, "limit() takes a key and one rule or more");
+    PyObject *text =
+        count == 2 ? new_reference(PyTuple_GetItem(arguments, 1)) : join_rules(arguments);
+    if (text == NULL)
+        return NULL;
+    PyObject *requests = requests_of_one(self, PyTuple_GetItem(arguments, 0), NULL, text);
+    Py_DECREF(text);
+    return requests;
+}
+
+PyObject *requests_of_policy(PyObject *self, PyObject *arguments, PyObject *keywords)
+{
+    static const char *names[] = {"name", "key", "tier", NULL};
+    const char *name;
+    PyObject *key;
+    const char *tier = NULL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "sO|$z:policy", (char **)names, &name,
+                                     &key, &tier))
+        return NULL;
+    const ration_policy *policy = policy_named(((struct store *)self)->config, name);
+    ration_error error;
+    if (policy == NULL ||
+        (tier != NULL && !succeeded(ration_policy_tier(policy, tier, &policy, &error), &error)))
+        return NULL;
+    return requests_of_one(self, key, policy, NULL);
+}
+
+PyObject *requests_of_key(PyObject *self, PyObject *key)
+{
+    return requests_of_one(self, key, NULL, NULL);
+}
+
+static void free_match(PyObject *capsule)
+{
+    ration_match_free(PyCapsule_GetPointer(capsule, NULL));
+}
+
+PyObject *requests_of_match(struct store *store, ration_match *match)
+{
+    PyObject *owner = PyCapsule_New(match, NULL, free_match);
+    if (owner == NULL) {
+        ration_match_free(match);
+        return NULL;
+    }
+    struct requests *requests = requests_new(store, match->count);
+    for (size_t i = 0; requests != NULL && i < match->count; i++)
+        requests->parts[i] = (struct part){match->requests[i], new_reference(owner), NULL};
+    Py_DECREF(owner);
+    return (PyObject *)requests;
 }
 
 static PyObject *join(PyObject *left_object, PyObject *right_object)
@@ -49,125 +165,164 @@ static PyObject *join(PyObject *left_object, PyObject *right_object)
         return PyErr_Format(PyExc_ValueError, "only Limits of one Limiter can pass together");
     size_t split = count_of(left);
     struct requests *both = requests_new(left->store, split + count_of(right));
-    for (size_t i = 0; both != NULL && i < count_of(both); i++)
-        part_copy(&both->parts[i], i < split ? &left->parts[i] : &right->parts[i - split]);
+    for (size_t i = 0; both != NULL && i < count_of(both); i++) {
+        both->parts[i] = i < split ? left->parts[i] : right->parts[i - split];
+        Py_INCREF(both->parts[i].owner);
+        Py_XINCREF(both->parts[i].rules);
+    }
     return (PyObject *)both;
 }
 
-static bool begin_call(struct call *call, PyObject *self)
+static int traverse(PyObject *self, visitproc visit, void *arg)
 {
-    struct requests *requests = (struct requests *)self;
-    return call_init(call, requests->store, requests->parts, count_of(requests));
+    Py_VISIT(Py_TYPE(self));
+    Py_VISIT(((struct requests *)self)->store);
+    return 0;
 }
 
-static bool begin_take(struct call *call, PyObject *self, PyObject *arguments, PyObject *keywords)
+static void dealloc(PyObject *self)
 {
-    static const char *names[] = {"cost", "costs", "wait", "receipt", "force", NULL};
-    int64_t cost = 1;
-    PyObject *costs = Py_None;
-    PyObject *wait = Py_None;
-    int64_t wait_us = 0;
-    int receipt = false;
-    int force = false;
-    if (!begin_call(call, self))
-        return false;
-    bool has_arguments = Py_SIZE(arguments) > 0 || keywords != NULL; /* Parsing none is slow too. */
-    if (has_arguments &&
-        !PyArg_ParseTupleAndKeywords(arguments, keywords, "|O&$OOpp:take", (char **)names,
-                                     read_count, &cost, &costs, &wait, &receipt, &force))
-        return false;
-    if (wait != Py_None && !read_duration(wait, &wait_us))
-        return false;
-    for (size_t i = 0; i < call->count; i++) {
-        call->requests[i].flags = force ? RATION_FORCE : 0;
-        if (wait != Py_None)
-            call->requests[i].wait_us = wait_us;
+    struct requests *requests = (struct requests *)self;
+    PyObject_GC_UnTrack(self);
+    for (size_t i = 0; i < count_of(requests); i++) {
+        Py_XDECREF(requests->parts[i].owner);
+        Py_XDECREF(requests->parts[i].rules);
     }
-    if (receipt || call_lease_us(call) > 0)
-        call_want_receipts(call);
-    return call_set_costs(call, cost, costs);
+    Py_DECREF(requests->store);
+    object_free(self);
+}
+
+/* ---- Using them ------------------------------------------------------------------------------ */
+
+static void part_request(const struct part *part, ration_limit limits[RATION_MAX_LIMITS],
+                         ration_request *request)
+{
+    if (part->rules == NULL) {
+        *request = part->request;
+        return;
+    }
+    const char *rules = PyBytes_AsString(part->rules);
+    size_t count = (size_t)Py_SIZE(part->rules) / sizeof(ration_rule);
+    for (size_t i = 0; i < count; i++) {
+        limits[i].key = part->request.key;
+        limits[i].key_len = part->request.key_len;
+        memcpy(&limits[i].rule, rules + i * sizeof(ration_rule), sizeof(ration_rule));
+    }
+    *request = (ration_request){.limits = limits, .limit_count = count};
+}
+
+struct spelled_out {
+    ration_request requests[RATION_MAX_REQUESTS];
+    ration_limit limits[RATION_MAX_REQUESTS][RATION_MAX_LIMITS];
+};
+
+static void spell_out(const struct requests *requests, struct spelled_out *out)
+{
+    for (size_t i = 0; i < count_of(requests); i++)
+        part_request(&requests->parts[i], out->limits[i], &out->requests[i]);
+}
+
+static PyObject *make_group(PyObject *self, PyObject *unused)
+{
+    struct requests *requests = (struct requests *)self;
+    struct store *store = requests->store;
+    struct spelled_out all;
+    spell_out(requests, &all);
+    struct group *group = group_new(store, store->config_capsule);
+    ration_error error;
+    if (group != NULL && !succeeded(ration_group_new(store->handle, all.requests,
+                                                     count_of(requests), &group->handle, &error),
+                                    &error))
+        Py_CLEAR(group);
+    return (PyObject *)group;
+}
+
+/* The fast path: one request with no wait and no tier to find, which needs no group. None stands
+ * for anything but an answer. Nothing has changed then, and a group will tell more. */
+static PyObject *take_at_once(PyObject *self, PyObject *cost)
+{
+    struct requests *requests = (struct requests *)self;
+    if (count_of(requests) != 1)
+        Py_RETURN_NONE;
+    ration_limit limits[RATION_MAX_LIMITS];
+    ration_request request;
+    part_request(requests->parts, limits, &request);
+    const ration_policy_info *policy =
+        request.policy != NULL ? ration_policy_describe(request.policy) : NULL;
+    if (policy != NULL && (policy->tier_count > 0 || request.wait_us > 0))
+        Py_RETURN_NONE;
+    size_t rule_count = policy != NULL ? policy->rule_count : request.limit_count;
+    ration_result each[RATION_MAX_LIMITS];
+    request.each = rule_count > 1 ? each : NULL;
+    request.flags = RATION_AT_ONCE;
+    request.cost = 1;
+    struct store *store = requests->store;
+    if ((cost != NULL && !read_count(cost, &request.cost)) || !store_read_clock(store) ||
+        !store_use(store))
+        return NULL;
+    ration_result figures;
+    ration_error error;
+    ration_status status = ration_request_book(store->handle, &request, &figures, &error);
+    store_let_go(store);
+    return status == RATION_OK ? (PyObject *)result_new(&figures, each, rule_count, &error)
+                               : new_reference(Py_None);
 }
 
 static PyObject *take(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
-    struct call call;
-    PyObject *result = begin_take(&call, self, arguments, keywords) ? call_take(&call) : NULL;
-    call_clear(&call);
+    if (keywords == NULL && Py_SIZE(arguments) <= 1) {
+        PyObject *result =
+            take_at_once(self, Py_SIZE(arguments) == 1 ? PyTuple_GetItem(arguments, 0) : NULL);
+        if (result != Py_None)
+            return result;
+        Py_DECREF(result);
+    }
+    PyObject *general = PyObject_GetAttrString(self, "_take");
+    PyObject *result = general != NULL ? PyObject_Call(general, arguments, keywords) : NULL;
+    Py_XDECREF(general);
     return result;
 }
 
-static PyObject *prepare_take(PyObject *self, PyObject *arguments, PyObject *keywords)
+/* Puts the request in the tier that it had when it got that result. */
+static bool recall_tier(ration_request *request, PyObject *result)
 {
-    struct call_object *object = call_object_new(self);
-    if (object != NULL && !begin_take(&object->call, self, arguments, keywords))
-        Py_CLEAR(object);
-    return (PyObject *)object;
+    if (result == NULL || !Py_IS_TYPE(result, result_type))
+        return false;
+    PyObject *tier = ((struct result *)result)->tier;
+    const char *name = NULL;
+    if (tier != NULL && !PyArg_Parse(tier, "z", &name))
+        return false;
+    if (name != NULL && request->policy != NULL &&
+        ration_policy_tier(request->policy, name, &request->policy, NULL) != RATION_OK)
+        return false;
+    size_t binding = ((struct result *)result)->figures.binding;
+    return binding == 0 ||
+           binding < (request->policy != NULL ? ration_policy_describe(request->policy)->rule_count
+                                              : request->limit_count);
 }
 
-static PyObject *prepare_amendment(PyObject *self, PyObject *arguments)
+static PyObject *headers(PyObject *self, PyObject *object)
 {
-    const char *receipt;
-    PyObject *real_cost = Py_None;
-    PyObject *costs = NULL;
-    int64_t cost = RATION_UNCHANGED;
-    if (!PyArg_ParseTuple(arguments, "s|OO;a receipt is the str that a Result has", &receipt,
-                          &real_cost, &costs) ||
-        (real_cost != Py_None && !read_count(real_cost, &cost)))
-        return NULL;
-    struct call_object *object = call_object_new(self);
-    if (object != NULL &&
-        (!begin_call(&object->call, self) || !call_set_receipts(&object->call, receipt) ||
-         (costs != NULL && !call_set_real_costs(&object->call, cost, costs))))
-        Py_CLEAR(object);
-    return (PyObject *)object;
-}
-
-static void add_header(void *headers, const char *name, const char *value)
-{
-    if (!PyErr_Occurred())
-        list_add(headers, Py_BuildValue("ss", name, value));
-}
-
-static bool could_answer(const ration_result *figures, const struct call *call)
-{
-    if (figures->binding_request >= call->count)
-        return call->count == 0;
-    return figures->binding == 0 ||
-           figures->binding < ration_request_rule_count(&call->requests[figures->binding_request]);
-}
-
-static PyObject *headers_of(const struct call *call, const ration_result *figures)
-{
-    if (!could_answer(figures, call))
+    if (!Py_IS_TYPE(object, result_type))
+        return PyErr_Format(PyExc_TypeError, "headers() takes a Result, not %R", object);
+    const struct result *result = (struct result *)object;
+    struct requests *requests = (struct requests *)self;
+    size_t count = count_of(requests);
+    struct spelled_out all;
+    spell_out(requests, &all);
+    bool is_own = result->joined == (count > 1);
+    for (size_t i = 0; is_own && i < count; i++)
+        is_own = recall_tier(&all.requests[i],
+                             count > 1 ? PyTuple_GetItem(result->each, (Py_ssize_t)i) : object);
+    if (!is_own)
         return PyErr_Format(PyExc_ValueError, "that is the Result of other Limits");
-    const ration_config *config = call->store->config;
-    ration_headers style =
-        config != NULL ? ration_config_server(config)->headers : RATION_HEADERS_IETF_11;
-    PyObject *fields = PyList_New(0);
+    PyObject *fields = PyDict_New();
     if (fields != NULL)
-        ration_response_headers(style, call->requests, call->count, figures, add_header, fields);
+        ration_response_headers(header_style(requests->store->config), all.requests, count,
+                                &result->figures, add_header, fields);
     if (PyErr_Occurred())
         Py_CLEAR(fields);
     return fields;
-}
-
-static PyObject *headers(PyObject *self, PyObject *result)
-{
-    if (!Py_IS_TYPE(result, result_type))
-        return PyErr_Format(PyExc_TypeError, "headers() takes a Result, not %R", result);
-    struct call call;
-    PyObject *fields =
-        begin_call(&call, self) ? headers_of(&call, &((struct result *)result)->figures) : NULL;
-    call_clear(&call);
-    return fields;
-}
-
-static PyObject *get_lease(PyObject *self, void *unused)
-{
-    struct call call;
-    PyObject *lease = begin_call(&call, self) ? seconds_new(call_lease_us(&call)) : NULL;
-    call_clear(&call);
-    return lease;
 }
 
 static PyObject *get_store(PyObject *self, void *unused)
@@ -183,16 +338,12 @@ static PyMethodDef methods[] = {
      "counts what has already happened, and is never refused."},
     {"headers", headers, METH_O,
      "headers($self, result, /)\n--\n\nThe header fields that belong in an HTTP response."},
-    {"_call", WITH_KEYWORDS(prepare_take), NULL},
-    {"_amendment", prepare_amendment, METH_VARARGS, NULL},
+    {"_take_at_once", take_at_once, METH_O, NULL},
+    {"_group", make_group, METH_NOARGS, NULL},
     {0},
 };
 
-static PyGetSetDef properties[] = {
-    {"lease", get_lease, NULL, "The seconds of the shortest lease; 0 if there is none.", NULL},
-    {"_store", get_store, NULL, NULL, NULL},
-    {0},
-};
+static PyGetSetDef properties[] = {{"_store", get_store, NULL, NULL, NULL}, {0}};
 
 static PyType_Slot slots[] = {
     {Py_tp_new, type_refuse_new},
@@ -209,6 +360,6 @@ bool requests_add_to(PyObject *module)
     static PyType_Spec spec = {
         "ration._core.Requests", sizeof(struct requests), sizeof(struct part),
         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots};
-    requests_type = type_add_to(module, &spec);
-    return requests_type != NULL;
+    return (known_rules = PyDict_New()) != NULL &&
+           (requests_type = type_add_to(module, &spec)) != NULL;
 }

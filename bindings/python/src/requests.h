@@ -1,16 +1,14 @@
-/* _core.Requests, the base of ration.Limits: a store and some parts that pass together. */
+/* The base of ration.Limits: requests that pass together. Each operation makes a group of them. */
 #pragma once
 
-#include "part.h"
 #include "store.h"
-
-struct requests {
-    PyVarObject ob_base;
-    struct store *store;
-    struct part parts[];
-};
 
 bool requests_add_to(PyObject *module);
 
-/* The parts are zeroed, for the caller to fill in. */
-struct requests *requests_new(struct store *store, size_t count);
+/* Methods of Store. */
+PyObject *requests_of_rules(PyObject *self, PyObject *arguments);
+PyObject *requests_of_policy(PyObject *self, PyObject *arguments, PyObject *keywords);
+PyObject *requests_of_key(PyObject *self, PyObject *key);
+
+/* Takes the match over. */
+PyObject *requests_of_match(struct store *store, ration_match *match);

@@ -2,12 +2,14 @@
 
 #include "config.h"
 
+#include <stdatomic.h>
+
 static int64_t latest_reading(void *store)
 {
     return ((struct store *)store)->now_us;
 }
 
-static bool read_clock(struct store *store)
+bool store_read_clock(struct store *store)
 {
     if (store->clock == NULL)
         return true;
@@ -34,26 +36,24 @@ int store_init(PyObject *self, PyObject *arguments, PyObject *keywords)
     int create;
     PyObject *config;
     PyObject *clock;
-    PyObject *sleep;
     PyObject *requests_type;
-    if (!PyArg_ParseTuple(arguments, "O&OiO&pOOO!", read_optional_bytes, &url, &config, &on_failure,
-                          read_optional_bytes, &options.fallback_url, &create, &clock, &sleep,
-                          &PyType_Type, &requests_type))
+    if (!PyArg_ParseTuple(arguments, "O&OziO&pOO!", read_optional_bytes, &url, &config,
+                          &options.name_space, &on_failure, read_optional_bytes,
+                          &options.fallback_url, &create, &clock, &PyType_Type, &requests_type) ||
+        !read_config(config, &options.config))
         return -1;
-    if (store->sleep != NULL) {
+    if (store->requests_type != NULL) {
         PyErr_SetString(PyExc_RuntimeError, "a Limiter is opened only once");
         return -1;
     }
-    store->sleep = new_reference(sleep);
     store->requests_type = new_reference(requests_type);
     store->config_capsule = new_reference(config);
-    if (config != Py_None && (store->config = config_of(config)) == NULL)
-        return -1;
+    store->config = options.config;
     if (clock != Py_None) {
         store->clock = new_reference(clock);
         options.now_us = latest_reading;
     }
-    if (!read_clock(store))
+    if (!store_read_clock(store))
         return -1;
     options.on_failure = (ration_on_failure)on_failure;
     options.flags = create ? 0 : RATION_OPEN_EXISTING;
@@ -64,6 +64,8 @@ int store_init(PyObject *self, PyObject *arguments, PyObject *keywords)
     ration_status status = ration_open(url, &options, &handle, &error);
     PyEval_RestoreThread(thread);
     store->handle = handle;
+    store->users = 1;
+    store->is_open = handle != NULL;
     return succeeded(status, &error) ? 0 : -1;
 }
 
@@ -72,7 +74,6 @@ int store_traverse(PyObject *self, visitproc visit, void *arg)
     struct store *store = (struct store *)self;
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(store->clock);
-    Py_VISIT(store->sleep);
     Py_VISIT(store->requests_type);
     return 0;
 }
@@ -84,77 +85,52 @@ void store_dealloc(PyObject *self)
     ration_close(store->handle);
     Py_XDECREF(store->config_capsule);
     Py_XDECREF(store->clock);
-    Py_XDECREF(store->sleep);
     Py_XDECREF(store->requests_type);
     object_free(self);
-}
-
-static void close_if_unused(struct store *store)
-{
-    if (store->closed && store->users == 0) {
-        ration_close(store->handle);
-        store->handle = NULL;
-    }
 }
 
 PyObject *store_close(PyObject *self, PyObject *unused)
 {
     struct store *store = (struct store *)self;
-    store->closed = true;
-    close_if_unused(store);
+    if (atomic_exchange(&store->is_open, false))
+        store_let_go(store);
     Py_RETURN_NONE;
 }
 
 bool store_is_open(const struct store *store)
 {
-    if (store->handle != NULL && !store->closed)
+    if (store->is_open)
         return true;
     PyErr_SetString(PyExc_ValueError, "the Limiter is closed");
     return false;
 }
 
-bool store_has_policies(const struct store *store)
+bool store_use(struct store *store)
 {
-    if (store->config == NULL)
-        PyErr_SetString(
-            PyExc_ValueError,
-            "this Limiter has no policies; make it with policies= or from_policy_file()");
-    return store->config != NULL;
-}
-
-const ration_policy *store_policy(const struct store *store, const char *name)
-{
-    if (!store_has_policies(store))
-        return NULL;
-    const ration_policy *policy;
-    ration_error error;
-    ration_status status = ration_config_policy(store->config, name, &policy, &error);
-    return succeeded(status, &error) ? policy : NULL;
-}
-
-bool store_prepare(struct store *store)
-{
-    return read_clock(store) && store_is_open(store);
-}
-
-PyThreadState *store_enter(struct store *store)
-{
-    if (!store_prepare(store))
-        return NULL;
     store->users++;
-    return PyEval_SaveThread();
+    if (store_is_open(store))
+        return true;
+    store_let_go(store);
+    return false;
 }
 
-void store_leave(struct store *store, PyThreadState *thread)
+void store_let_go(struct store *store)
 {
-    PyEval_RestoreThread(thread);
-    store->users--;
-    close_if_unused(store);
+    if (--store->users == 0)
+        ration_close(atomic_exchange(&store->handle, NULL));
 }
 
-bool store_finish(struct store *store, PyThreadState *thread, ration_status status,
-                  const ration_error *error)
+bool store_enter(struct errand *errand)
 {
-    store_leave(store, thread);
-    return succeeded(status, error);
+    if (!store_read_clock(errand->store) || !store_use(errand->store))
+        return false;
+    errand->thread = PyEval_SaveThread();
+    return true;
+}
+
+bool store_leave(struct errand *errand, ration_status status)
+{
+    PyEval_RestoreThread(errand->thread);
+    store_let_go(errand->store);
+    return succeeded(status, &errand->error);
 }

@@ -28,7 +28,7 @@ bool errors_add_to(PyObject *module)
     return never_fits_error != NULL;
 }
 
-PyObject *error_new(const ration_error *error)
+static PyObject *error_new(const ration_error *error)
 {
     PyObject *type = error->status == RATION_INVALID      ? PyExc_ValueError
                      : error->status == RATION_NEVER_FITS ? never_fits_error
@@ -63,7 +63,8 @@ int read_key(PyObject *str_or_bytes, void *text)
         return 1;
     }
     if (!PyUnicode_Check(str_or_bytes)) {
-        PyErr_Format(PyExc_TypeError, "a key is str or bytes, not %R", Py_TYPE(str_or_bytes));
+        PyErr_Format(PyExc_TypeError, "a key or a header is str or bytes, not %R",
+                     Py_TYPE(str_or_bytes));
         return 0;
     }
     Py_ssize_t len;
@@ -122,6 +123,25 @@ int read_time(PyObject *seconds, void *int64_us)
     return read_seconds(seconds, "the clock's time", year_10000_us, int64_us);
 }
 
+int read_headers(PyObject *pairs, void *headers)
+{
+    struct headers *read = headers;
+    Py_ssize_t count = PyTuple_Size(pairs);
+    if (count <= 0)
+        return count == 0;
+    if ((read->fields = PyMem_Calloc((size_t)count, sizeof *read->fields)) == NULL)
+        return PyErr_NoMemory() != NULL;
+    for (; read->count < (size_t)count; read->count++) {
+        struct text name;
+        struct text value;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)read->count), "O&O&", read_key,
+                              &name, read_key, &value))
+            return 0;
+        read->fields[read->count] = (ration_header){name.bytes, name.len, value.bytes, value.len};
+    }
+    return 1;
+}
+
 PyObject *seconds_new(int64_t duration_us)
 {
     return PyFloat_FromDouble((double)duration_us / 1e6);
@@ -137,6 +157,14 @@ bool list_add(PyObject *list, PyObject *item)
     bool added = item != NULL && PyList_Append(list, item) == 0;
     Py_XDECREF(item);
     return added;
+}
+
+void add_header(void *dict, const char *name, const char *value)
+{
+    PyObject *text = PyErr_Occurred() ? NULL : message_new(value);
+    if (text != NULL)
+        PyDict_SetItemString(dict, name, text);
+    Py_XDECREF(text);
 }
 
 PyTypeObject *type_add_to(PyObject *module, PyType_Spec *spec)

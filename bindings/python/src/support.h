@@ -1,8 +1,14 @@
 /* What every file of the extension uses: Python's API, errors, and the reading of arguments. */
 #pragma once
 
+#include <pyconfig.h>
+#ifdef Py_GIL_DISABLED
+#define SHARED _Atomic /* what threads change, with nothing but the GIL between them */
+#else
+#define SHARED
+#define Py_LIMITED_API 0x03090000 /* one build serves every Python from 3.9 on that has a GIL */
+#endif
 #define PY_SSIZE_T_CLEAN
-#define Py_LIMITED_API 0x03090000 /* one build serves Python 3.9 and every later one */
 #include <Python.h>
 #include <ration.h>
 
@@ -11,9 +17,7 @@
     (PyCFunction)(void (*)(void))(function), METH_VARARGS | METH_KEYWORDS
 
 bool errors_add_to(PyObject *module);
-/* The exception that stands for the error. */
-PyObject *error_new(const ration_error *error);
-/* Raises that exception, unless `status` is RATION_OK. */
+/* Raises the exception that stands for the error, unless `status` is RATION_OK. */
 bool succeeded(ration_status status, const ration_error *error);
 
 /* Bytes that belong to a Python object. */
@@ -22,17 +26,25 @@ struct text {
     size_t len;
 };
 
+struct headers {
+    ration_header *fields; /* for the caller to PyMem_Free(), also after a failure */
+    size_t count;
+};
+
 /* Converters for PyArg_ParseTuple()'s "O&", which return 0 with an exception set. */
 int read_key(PyObject *str_or_bytes, void *text);
 int read_count(PyObject *integer, void *int64);
 int read_duration(PyObject *seconds, void *int64_us); /* infinity is the longest there is */
 int read_time(PyObject *seconds, void *int64_us);
+int read_headers(PyObject *pairs, void *headers);
 
 PyObject *seconds_new(int64_t duration_us);
 /* For the library's messages, where a path may not be UTF-8. */
 PyObject *message_new(const char *text);
 /* Appends `item` and drops the reference to it. NULL stands for an exception, and gives false. */
 bool list_add(PyObject *list, PyObject *item);
+/* A ration_header_adder, which leaves an exception set if it fails. */
+void add_header(void *dict, const char *name, const char *value);
 
 static inline PyObject *new_reference(PyObject *object)
 {

@@ -1,189 +1,147 @@
 #include "upkeep.h"
 
+#include "config.h"
 #include "store.h"
 
-static const ration_policy *policy_named(struct store *store, PyObject *name)
+/* One call of the library. */
+struct call {
+    struct errand errand;
+    const ration_policy *policy; /* NULL for None */
+    struct text key;
+    PyObject *entries; /* of a listing; NULL after an exception */
+};
+
+/* Calls a function that takes the store first and the error last. False if it has raised. */
+#define ASK(call, function, ...)                                                                   \
+    (store_enter(&(call).errand) &&                                                                \
+     store_leave(&(call).errand,                                                                   \
+                 function((call).errand.store->handle, __VA_ARGS__, &(call).errand.error)))
+
+static int read_policy(PyObject *name_or_none, void *call)
 {
-    const char *text;
-    return PyArg_Parse(name, "s", &text) ? store_policy(store, text) : NULL;
+    struct call *own = call;
+    const char *name;
+    return PyArg_Parse(name_or_none, "z", &name) &&
+           (name == NULL || (own->policy = policy_named(own->errand.store->config, name)) != NULL);
 }
 
 PyObject *upkeep_block(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
     static const char *names[] = {"policy", "key", "duration", NULL};
-    struct store *store = (struct store *)self;
-    const char *name;
-    struct text key;
+    struct call call = {.errand.store = (struct store *)self};
     int64_t duration_us;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "sO&O&:block", (char **)names, &name,
-                                     read_key, &key, read_duration, &duration_us))
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&O&O&:block", (char **)names,
+                                     read_policy, &call, read_key, &call.key, read_duration,
+                                     &duration_us) ||
+        !ASK(call, ration_block, call.policy, call.key.bytes, call.key.len, duration_us,
+             &duration_us))
         return NULL;
-    const ration_policy *policy = store_policy(store, name);
-    PyThreadState *thread = policy != NULL ? store_enter(store) : NULL;
-    if (thread == NULL)
-        return NULL;
-    int64_t ends_in_us;
-    ration_error error;
-    ration_status status =
-        ration_block(store->handle, policy, key.bytes, key.len, duration_us, &ends_in_us, &error);
-    return store_finish(store, thread, status, &error) ? seconds_new(ends_in_us) : NULL;
+    return seconds_new(duration_us);
 }
 
 PyObject *upkeep_unblock(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
     static const char *names[] = {"policy", "key", NULL};
-    struct store *store = (struct store *)self;
-    const char *name;
-    struct text key;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "sO&:unblock", (char **)names, &name,
-                                     read_key, &key))
-        return NULL;
-    const ration_policy *policy = store_policy(store, name);
-    PyThreadState *thread = policy != NULL ? store_enter(store) : NULL;
-    if (thread == NULL)
-        return NULL;
+    struct call call = {.errand.store = (struct store *)self};
     bool was_blocked;
-    ration_error error;
-    ration_status status =
-        ration_unblock(store->handle, policy, key.bytes, key.len, &was_blocked, &error);
-    return store_finish(store, thread, status, &error) ? PyBool_FromLong(was_blocked) : NULL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&O&:unblock", (char **)names,
+                                     read_policy, &call, read_key, &call.key) ||
+        !ASK(call, ration_unblock, call.policy, call.key.bytes, call.key.len, &was_blocked))
+        return NULL;
+    return PyBool_FromLong(was_blocked);
 }
 
-struct listing {
-    PyThreadState *thread;
-    PyObject *blocks; /* NULL after an exception */
-};
-
-static bool add_block(void *context, const ration_block_entry *entry)
+PyObject *upkeep_override_tier(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
-    struct listing *listing = context;
-    PyEval_RestoreThread(listing->thread);
-    if (!list_add(listing->blocks,
-                  Py_BuildValue("zy#N", entry->policy, entry->key, (Py_ssize_t)entry->key_len,
-                                seconds_new(entry->ends_in_us))))
-        Py_CLEAR(listing->blocks);
+    static const char *names[] = {"policy", "key", "tier", "duration", NULL};
+    struct call call = {.errand.store = (struct store *)self};
+    const char *tier;
+    int64_t duration_us = 0;
+    bool existed;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&O&z|O&:override_tier", (char **)names,
+                                     read_policy, &call, read_key, &call.key, &tier, read_duration,
+                                     &duration_us) ||
+        !ASK(call, ration_override_tier, call.policy, call.key.bytes, call.key.len, tier,
+             duration_us, &existed))
+        return NULL;
+    return PyBool_FromLong(existed);
+}
+
+static bool add_entry(void *context, const ration_block_entry *entry)
+{
+    struct call *call = context;
+    PyEval_RestoreThread(call->errand.thread);
+    if (!list_add(call->entries,
+                  Py_BuildValue("zy#Nz", entry->policy, entry->key, (Py_ssize_t)entry->key_len,
+                                seconds_new(entry->ends_in_us), entry->tier)))
+        Py_CLEAR(call->entries);
     PyEval_SaveThread();
-    return listing->blocks != NULL;
+    return call->entries != NULL;
 }
 
-PyObject *upkeep_blocks(PyObject *self, PyObject *policy_name)
+PyObject *upkeep_list(PyObject *self, PyObject *arguments)
 {
-    struct store *store = (struct store *)self;
-    const ration_policy *policy = NULL;
-    if (policy_name != Py_None && (policy = policy_named(store, policy_name)) == NULL)
-        return NULL;
-    struct listing listing = {.blocks = PyList_New(0)};
-    if (listing.blocks == NULL || (listing.thread = store_enter(store)) == NULL) {
-        Py_XDECREF(listing.blocks);
-        return NULL;
-    }
-    ration_error error;
-    ration_status status = ration_list_blocks(store->handle, policy, add_block, &listing, &error);
-    if (!store_finish(store, listing.thread, status, &error))
-        Py_CLEAR(listing.blocks);
-    return listing.blocks;
-}
-
-PyObject *upkeep_clear(PyObject *self, PyObject *key)
-{
-    struct store *store = (struct store *)self;
-    struct text text;
-    PyThreadState *thread = read_key(key, &text) ? store_enter(store) : NULL;
-    if (thread == NULL)
-        return NULL;
-    bool found;
-    ration_error error;
-    ration_request request = {.key = text.bytes, .key_len = text.len};
-    ration_status status = ration_request_forget(store->handle, &request, &found, &error);
-    return store_finish(store, thread, status, &error) ? PyBool_FromLong(found) : NULL;
+    struct call call = {.errand.store = (struct store *)self};
+    int overrides;
+    if (PyArg_ParseTuple(arguments, "O&p", read_policy, &call, &overrides) &&
+        (call.entries = PyList_New(0)) != NULL &&
+        !ASK(call, (overrides ? ration_list_overrides : ration_list_blocks), call.policy, add_entry,
+             &call))
+        Py_CLEAR(call.entries);
+    return call.entries;
 }
 
 PyObject *upkeep_clear_policy(PyObject *self, PyObject *policy_name)
 {
-    struct store *store = (struct store *)self;
-    const ration_policy *policy = policy_named(store, policy_name);
-    PyThreadState *thread = policy != NULL ? store_enter(store) : NULL;
-    if (thread == NULL)
-        return NULL;
+    struct call call = {.errand.store = (struct store *)self};
     uint64_t cleared;
-    ration_error error;
-    ration_status status = ration_clear_policy(store->handle, policy, &cleared, &error);
-    return store_finish(store, thread, status, &error) ? PyLong_FromUnsignedLongLong(cleared)
-                                                       : NULL;
-}
-
-static PyObject *count_keys(struct store *store, const ration_policy **policies, size_t count,
-                            uint64_t *live_keys)
-{
-    for (size_t i = 0; i < count; i++)
-        policies[i] = ration_config_policy_at(store->config, i);
-    PyThreadState *thread = store_enter(store);
-    if (thread == NULL)
+    if (!read_policy(policy_name, &call) || !ASK(call, ration_clear_policy, call.policy, &cleared))
         return NULL;
-    ration_error error;
-    ration_status status = ration_count_keys(store->handle, policies, count, live_keys, &error);
-    PyObject *counts = store_finish(store, thread, status, &error) ? PyDict_New() : NULL;
-    for (size_t i = 0; counts != NULL && i < count; i++) {
-        PyObject *keys = PyLong_FromUnsignedLongLong(live_keys[i]);
-        if (keys == NULL || PyDict_SetItemString(counts, ration_policy_name(policies[i]), keys) < 0)
-            Py_CLEAR(counts);
-        Py_XDECREF(keys);
-    }
-    return counts;
+    return PyLong_FromUnsignedLongLong(cleared);
 }
 
 PyObject *upkeep_count_keys(PyObject *self, PyObject *unused)
 {
-    struct store *store = (struct store *)self;
-    if (!store_has_policies(store))
+    struct call call = {.errand.store = (struct store *)self};
+    if (!has_policies(call.errand.store->config))
         return NULL;
-    size_t count = 0;
-    while (ration_config_policy_at(store->config, count) != NULL)
-        count++;
-    const ration_policy **policies = PyMem_Calloc(count, sizeof(const ration_policy *));
-    uint64_t *live_keys = PyMem_Calloc(count, sizeof *live_keys);
-    PyObject *counts = policies != NULL && live_keys != NULL
-                           ? count_keys(store, policies, count, live_keys)
-                           : PyErr_NoMemory();
-    PyMem_Free(policies);
+    const ration_config_info *info = ration_config_describe(call.errand.store->config);
+    uint64_t *live_keys = PyMem_Calloc(info->policy_count, sizeof *live_keys);
+    if (live_keys == NULL)
+        return PyErr_NoMemory();
+    if (ASK(call, ration_count_keys, info->policies, info->policy_count, live_keys))
+        call.entries = PyList_New(0);
+    for (size_t i = 0; call.entries != NULL && i < info->policy_count; i++) {
+        const char *name = ration_policy_describe(info->policies[i])->name;
+        if (!list_add(call.entries, Py_BuildValue("sk", name, live_keys[i])))
+            Py_CLEAR(call.entries);
+    }
     PyMem_Free(live_keys);
-    return counts;
+    return call.entries;
 }
 
 PyObject *upkeep_purge(PyObject *self, PyObject *unused)
 {
-    struct store *store = (struct store *)self;
-    PyThreadState *thread = store_enter(store);
-    if (thread == NULL)
-        return NULL;
+    struct call call = {.errand.store = (struct store *)self};
     uint64_t released;
-    ration_error error;
-    ration_status status = ration_purge(store->handle, &released, &error);
-    return store_finish(store, thread, status, &error) ? PyLong_FromUnsignedLongLong(released)
-                                                       : NULL;
+    return ASK(call, ration_purge, &released) ? PyLong_FromUnsignedLongLong(released) : NULL;
 }
 
 PyObject *upkeep_measure(PyObject *self, PyObject *unused)
 {
-    struct store *store = (struct store *)self;
-    PyThreadState *thread = store_enter(store);
-    if (thread == NULL)
-        return NULL;
+    struct call call = {.errand.store = (struct store *)self};
     ration_stats stats;
-    ration_error error;
-    if (!store_finish(store, thread, ration_measure(store->handle, &stats, &error), &error))
+    if (!ASK(call, ration_measure, &stats))
         return NULL;
-    return Py_BuildValue("kkkkk", stats.capacity, stats.live_keys, stats.log_space,
-                         stats.log_space_used, stats.size);
+    return Py_BuildValue("kkkkkk", stats.capacity, stats.live_keys, stats.log_space,
+                         stats.log_space_used, stats.size, stats.max_size);
 }
 
 PyObject *upkeep_verify(PyObject *self, PyObject *unused)
 {
-    struct store *store = (struct store *)self;
-    PyThreadState *thread = store_enter(store);
-    ration_error error;
-    if (thread == NULL ||
-        !store_finish(store, thread, ration_verify(store->handle, &error), &error))
+    struct errand errand = {.store = (struct store *)self};
+    if (!store_enter(&errand) ||
+        !store_leave(&errand, ration_verify(errand.store->handle, &errand.error)))
         return NULL;
     Py_RETURN_NONE;
 }
@@ -191,17 +149,12 @@ PyObject *upkeep_verify(PyObject *self, PyObject *unused)
 PyObject *upkeep_resize(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
     static const char *names[] = {"keys", "log_space", NULL};
-    struct store *store = (struct store *)self;
+    struct call call = {.errand.store = (struct store *)self};
     int64_t keys = 0;
     int64_t log_space = 0;
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|$O&O&:resize", (char **)names,
-                                     read_count, &keys, read_count, &log_space))
+                                     read_count, &keys, read_count, &log_space) ||
+        !ASK(call, ration_resize, (uint64_t)keys, (uint64_t)log_space))
         return NULL;
-    PyThreadState *thread = store_enter(store);
-    if (thread == NULL)
-        return NULL;
-    ration_error error;
-    ration_status status =
-        ration_resize(store->handle, (uint64_t)keys, (uint64_t)log_space, &error);
-    return store_finish(store, thread, status, &error) ? new_reference(Py_None) : NULL;
+    Py_RETURN_NONE;
 }

@@ -49,6 +49,24 @@ class Takes(TestCase):
             self.assertEqual([each.limit for each in result.each[1].each], [2, 3])
         self.assertEqual(everyone.peek().used, 2)
 
+    def test_limits_on_one_key_can_be_joined_and_keep_the_counts_that_they_have_alone(self):
+        with harness.Redis() as redis:
+            for store in "memory:", self.store, redis.url + "?timeout=30s":
+                limiter = ration.Limiter(store)
+                hourly, daily = limiter.limit("k", "10/h"), limiter.limit("k", "3/day")
+                daily.take()
+                self.assertEqual([bool((hourly & daily).take()) for _ in "123"],
+                                 [True, True, False])
+                self.assertEqual((hourly.peek().used, daily.peek().used), (2, 3))
+
+    def test_headers_are_a_dict_and_follow_the_tier_that_applied(self):
+        limits = self.limiter.policy("api", "k")
+        self.limiter.override_tier("api", "k", "pro", 60)
+        self.assertEqual(limits.headers(limits.take()),
+                         {"RateLimit-Policy": '"api";q=100;w=1', "RateLimit": '"api";r=99;t=1'})
+        both = self.limiter.limit("all", "1/h") & limits
+        self.assertEqual(both.headers([both.take() for _ in "12"][1])["Retry-After"], "3600")
+
     def test_a_receipt_refunds_once_even_for_joined_limits(self):
         one, other = self.limiter.limit("a", "5/min"), self.limiter.policy("login", "a")
         receipt = (one & other).take(2, receipt=True).receipt
@@ -90,7 +108,8 @@ class Takes(TestCase):
         self.assertEqual((type(never), type(empty), passed.used),
                          (ration.NeverFitsError, ValueError, 3))
         self.assertRaises(ration.NeverFitsError, self.limiter.take_batch, [b, (a, 4)])
-        self.assertRaisesRegex(ValueError, "joined", self.limiter.take_batch, [a & b])
+        self.assertEqual(self.limiter.take_batch([a & b])[0].each[1].used, 3)
+        self.assertRaisesRegex(ValueError, "this Limiter", ration.Limiter("memory:").take_batch, [a])
 
     def test_results_and_errors_can_be_pickled(self):
         both = self.limiter.limit("a", "5/s") & self.limiter.limit("b", "2/h")
@@ -105,7 +124,7 @@ class Takes(TestCase):
 
 class Units(TestCase):
     def used(self, limits):
-        return [each.used for each in limits.peek(costs={"tokens": 0}).each]
+        return [each.used for each in limits.peek().each]
 
     def test_settling_changes_only_what_it_names_and_only_once(self):
         limits = self.limiter.policy("model", "alice")
@@ -113,6 +132,28 @@ class Units(TestCase):
             with limits.hold(costs={"tokens": 50}) as held:
                 self.assertEqual([held.settle(costs={"tokens": real}) for _ in "12"], [True, False])
             self.assertEqual(self.used(limits), expected)
+
+    def test_charges_use_up_the_estimate_first_and_the_rest_is_refunded(self):
+        limits = self.limiter.policy("model", "alice")
+        with limits.hold(costs={"tokens": 50}) as held:
+            self.assertTrue(held.charge(costs={"tokens": 20}))
+            self.assertEqual(self.used(limits), [1, 50])
+        self.assertEqual(self.used(limits), [1, 20])
+        with limits.hold(costs={"tokens": 10}) as held:
+            self.assertEqual([bool(held.charge(costs={"tokens": 40})) for _ in "123"],
+                             [True, True, False])
+        self.assertEqual(self.used(limits), [2, 140])
+
+    def test_holds_that_are_left_unsettled_leave_no_receipts(self):
+        limiter = ration.Limiter(self.store + "&max_size=0", clock=self.clock)
+        limits = limiter.limit("k", "1000000000 microusd/month calendar")
+        used = []
+        for _ in range(2):
+            for _ in range(1000):
+                with limits.hold(costs={"microusd": 1}):
+                    pass
+            used.append(limiter.stats().log_space_used)
+        self.assertEqual((used[1], limits.peek().used), (used[0], 2000))
 
     def test_a_unit_is_settled_by_its_name_in_any_letter_case(self):
         with self.limiter.limit("k", "1000 Tokens/h").hold(costs={"Tokens": 5}) as held:
@@ -140,7 +181,7 @@ class Units(TestCase):
     def test_a_missing_unknown_or_negative_cost_is_an_error(self):
         limits = self.limiter.policy("model", "alice")
         for costs, words in [(None, "tokens"), ({}, "tokens"), ({"tokens": 1, "byts": 1}, "byts"),
-                             ({"tokens": 1, "": 1}, "''"), ({"tokens": -1}, "negative")]:
+                             ({"tokens": 1, "": 1}, "twice"), ({"tokens": -1}, "negative")]:
             with self.subTest(costs), self.assertRaisesRegex(ValueError, words):
                 limits.take(costs=costs)
         self.assertEqual(self.used(limits), [0, 0])
@@ -155,7 +196,7 @@ class Leases(TestCase):
         with self.assertRaises(KeyError), self.jobs.hold():
             with self.assertRaises(ration.RefusedError) as caught, self.jobs.hold():
                 self.fail("two at once")
-            self.assertEqual(caught.exception.result.retry_after, 30)
+            self.assertEqual(caught.exception.result.retry_after, 5)
             raise KeyError
         self.assertEqual(self.jobs.peek().used, 0)
 
@@ -166,12 +207,14 @@ class Leases(TestCase):
                 raise KeyError
 
     def test_extending_tells_whether_the_lease_was_lost(self):
-        with self.jobs.hold() as held:
+        with self.assertLogs("ration") as logged, self.jobs.hold() as held:
             for _ in range(3):
                 self.clock.advance(self.jobs.lease - 1)
                 self.assertTrue(held.extend())
+            self.assertFalse(held.lost)
             self.clock.advance(30)
-            self.assertFalse(held.extend())
+            self.assertEqual((held.extend(), held.lost), (False, True))
+        self.assertIn("lease was lost", logged.output[0])
 
     def test_releasing_refunds_no_other_rule(self):
         rate = self.limiter.limit("rate", "5/min")
@@ -200,6 +243,48 @@ class Policies(TestCase):
                          [("api", b"\xff", 10), ("login", b"eve", 300)])
         self.assertEqual(self.limiter.blocks("login"), [ration.Block("login", b"eve", 300)])
         self.assertEqual([self.limiter.unblock("login", "eve") for _ in "12"], [True, False])
+
+    def test_a_network_is_blocked_under_every_policy(self):
+        def take():
+            return self.limiter.match("GET", "/", peer="203.0.113.9", policy="api").take()
+        self.assertEqual(self.limiter.block(None, "203.0.113.0/24", 60), 60)
+        self.assertEqual((take().blocked, self.limiter.blocks()),
+                         (True, [("*", b"203.0.113.0/24", 60)]))
+        self.assertTrue(self.limiter.unblock(None, "203.0.113.0/24") and take())
+
+    def test_a_tier_can_be_overridden_for_a_time(self):
+        limits = self.limiter.policy("api", "k")
+        self.assertFalse(self.limiter.override_tier("api", "k", "pro", 60))
+        self.assertEqual(self.limiter.overrides(), [ration.Override("api", b"k", 60, "pro")])
+        self.assertEqual([(r.tier, r.limit) for r in (limits.take(), limits.peek())],
+                         [("pro", 100)] * 2)
+        self.assertTrue(self.limiter.override_tier("api", "k", None))
+        self.assertEqual((limits.take().tier, self.limiter.overrides("api")), (None, []))
+
+    def test_a_credential_is_shown_as_a_digest_and_either_form_names_it(self):
+        limiter = ration.Limiter(
+            self.store, policies={"api": {"limits": "5/h", "key": "header:Authorization"}})
+        limiter.block("api", "Bearer s3cr3t-t0k3n", 60)
+        [block] = limiter.blocks()
+        self.assertNotIn(b"s3cr3t", block.key + (self.scratch / "store").read_bytes())
+        self.assertEqual([limiter.policy("api", key).take().blocked
+                          for key in (block.key, "Bearer s3cr3t-t0k3n")], [True, True])
+
+    def test_plain_limits_can_be_blocked_and_obey_a_response(self):
+        limits = self.limiter.limit("upstream", "5/s")
+        self.assertEqual((limits.block(10), limits.take().retry_after), (10, 10))
+        self.assertEqual([limits.unblock() for _ in "12"], [True, False])
+        for status, headers, pause in [
+            (200, {"X-RateLimit-Remaining": "3", "X-RateLimit-Reset": "9"}, 0),
+            (429, {"retry-after": "7"}, 7),
+            (503, [(b"Retry-After", b"Tue, 14 Nov 2023 22:14:20 GMT")], 60),
+            (200, {"RateLimit": '"api";r=0;t=30'}, 30),
+            (403, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1700000090"}, 90),
+        ]:
+            with self.subTest(headers):
+                self.assertEqual((limits.observe(status, headers), limits.peek().retry_after),
+                                 (pause, pause))
+                limits.unblock()
 
     def test_tiers_and_shadows(self):
         def take(tier):
@@ -255,8 +340,14 @@ class Stores(TestCase):
         self.assertEqual((limiter.purge(), limiter.stats().live_keys), (1, 3))
         limiter.resize(keys=50_000)
         self.assertGreaterEqual(limiter.stats().capacity, 50_000)
+        self.assertGreater(limiter.stats().max_size, limiter.stats().size)
         self.assertEqual(limiter.clear_policy("login"), 3)
         self.assertIsNone(limiter.verify())
+
+    def test_namespaces_of_one_store_share_no_counts(self):
+        used = [ration.Limiter(self.store, namespace=name).limit("k", "5/h").take().used
+                for name in ("shop", "blog", None, "shop")]
+        self.assertEqual(used, [1, 1, 1, 2])
 
     def test_a_failure_is_an_error_unless_on_failure_answers(self):
         with self.assertRaisesRegex(ration.StoreError, "nobody.sock"):
@@ -329,7 +420,7 @@ class Arguments(TestCase):
             ("receipt", lambda: limits.give_back_receipt("x" * 500)),
             ("real cost", lambda: limits.settle("x")),
             ("lease", lambda: limits.release(limits.take(receipt=True).receipt)),
-            ("same", lambda: (limits & limits).take()),
+            ("same", lambda: (limiter.policy("api", "k") & limiter.policy("api", "k")).take()),
             ("one Limiter", lambda: limits & ration.Limiter("memory:").limit("k", "1/s")),
             ("other Limits", lambda: limits.headers(limiter.limit("m", "9/s, 1/h").take())),
             ("logn", lambda: limiter.policy("logn", "k")),

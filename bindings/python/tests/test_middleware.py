@@ -119,7 +119,7 @@ class Cases:
     def test_what_would_limit_nothing_fails_at_the_start(self):
         unmatched = ration.Limiter("memory:", policies={"api": {"limits": "1/s"}})
         for words, arguments, options in [
-            ("match", [unmatched], {}), ("match", [ration.Limiter("memory:")], {}),
+            ("match", [unmatched], {}), ("policies", [ration.Limiter("memory:")], {}),
             ("apy", [unmatched], {"policy": "apy"}), ("ration.ini", ["ration.ini"], {}),
             ("its own", [self.limiter], {"trusted_proxies": []}),
         ]:

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import unittest
+from unittest import mock
 
 import harness
 from python_harness import PACKAGE, TestCase, ration
@@ -88,6 +89,31 @@ class RealTime(TestCase):
         start = time.monotonic()
         self.assertTrue(limits.take() and limits.take(wait=60))
         self.assertGreaterEqual(time.monotonic() - start, 0.299)
+
+    def test_a_paced_call_keeps_its_lease_for_as_long_as_it_runs(self):
+        def outlast_the_lease(store):
+            jobs = ration.Limiter(store).limit("k", "1 concurrent lease=2s")
+
+            @jobs.paced()
+            def job():
+                time.sleep(2.5)
+                return jobs.peek().used
+            return job(), jobs.peek().used
+        with harness.Redis() as redis, concurrent.futures.ThreadPoolExecutor() as pool:
+            stores = self.store, redis.url + "?timeout=30s"
+            self.assertEqual(list(pool.map(outlast_the_lease, stores)), [(1, 0)] * 2)
+
+    def test_a_hold_notices_by_itself_that_its_lease_is_gone(self):
+        jobs = ration.Limiter(self.store).limit("k", "1 concurrent lease=200ms")
+        with self.assertLogs("ration"), jobs.hold() as held:
+            jobs.clear()
+            harness.wait_until(lambda: held.lost)
+
+    def test_a_wait_sleeps_by_a_time_sleep_that_was_replaced_as_under_gevent(self):
+        jobs = ration.Limiter("memory:").limit("k", "1 concurrent lease=1h")
+        receipt = jobs.take().receipt
+        with mock.patch("time.sleep", lambda seconds: jobs.release(receipt)):
+            self.assertTrue(jobs.take(wait=harness.DEADLINE_S))
 
     def test_other_threads_run_during_a_wait(self):
         jobs = ration.Limiter("memory:").limit("k", "1 concurrent lease=1h")
