@@ -15,8 +15,8 @@ struct span {
 /* NULL is the empty span. */
 static inline struct span span_at(const char *text, size_t len)
 {
-    text = text != NULL ? text : "";
-    return (struct span){text, text + len};
+    const char *from = text != NULL ? text : "";
+    return (struct span){from, from + (text != NULL ? len : 0)};
 }
 
 static inline struct span span_of(const char *text)

@@ -186,7 +186,7 @@ static struct span variable_of(const ration_http_request *request, const char *n
         return span_at(request->key, request->key_len);
     size_t len = 0;
     const char *text = request->variable(request->context, name, &len);
-    return span_at(text, text != NULL ? len : 0);
+    return span_at(text, len);
 }
 
 struct key_value key_value_first(const ration_key_part *part, const struct visit *visit)

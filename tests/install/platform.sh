@@ -15,7 +15,7 @@ mkdir -p "$root"
 # Debian has no builds of the dependencies for musl, but musl's loader runs those for glibc.
 prepare_musl() {
     mkdir -p "$root/include"
-    ln -sf /usr/include/{uriparser,hiredis,cmocka.h} "$root/include"
+    ln -sf /usr/include/{uriparser,nettle,hiredis,cmocka.h} "$root/include"
     musl-gcc -shared -fPIC -o "$root/fortify.so" "$source/tests/install/fortify.c"
     ln -sf fortify.so "$root/ld-linux-x86-64.so.2" # cmocka asks for glibc's loader by name
     options=(-DCMAKE_C_COMPILER=musl-gcc "-DCMAKE_C_STANDARD_INCLUDE_DIRECTORIES=$root/include"
@@ -37,6 +37,7 @@ download_arm64() {
         -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)")
     apt-get "${own[@]}" update
     (cd "$apt" && apt-get "${own[@]}" download liburiparser{1,-dev} libcmocka{0,-dev} \
+        libnettle8 nettle-dev \
         '^libhiredis([0-9.]+|-dev)$')
     for package in "$apt"/*.deb; do
         dpkg-deb --extract "$package" "$root"

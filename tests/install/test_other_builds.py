@@ -23,7 +23,7 @@ class OtherBuilds(TestCase):
         self.assertEqual(files_under(self.prefix), set())
 
     def test_clang_builds_it_without_redis_tls_and_the_server_or_their_packages(self):
-        for name in "liburiparser", "jansson", "zlib":
+        for name in "liburiparser", "nettle", "jansson", "zlib":
             described = Path(build("pkg-config", "--path", name).strip())
             self.write(f"packages/{name}.pc", described.read_text())
         directory = self.scratch / "build"
@@ -35,7 +35,7 @@ class OtherBuilds(TestCase):
 
         command = self.prefix / "bin/ration"
         self.assertEqual({name.split(".")[0] for name in needed_libraries(command)} - {"libm"},
-                         {"libc", "liburiparser", "libjansson", "libz"})
+                         {"libc", "liburiparser", "libnettle", "libjansson", "libz"})
         statuses = [harness.run(command, "--store", self.store, "take", "k", "1/day").returncode
                     for _ in range(2)]
         self.assertEqual(statuses, [0, 1])
