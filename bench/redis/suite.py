@@ -140,7 +140,7 @@ def speed_table(server: Server) -> Table:
             faster("Window", "take", "rate-limiter-flexible", "flexible", 1),
             faster("Policy, one window", "policy", "rate-limiter-flexible", "flexible", None),
             faster("Refusal", "refusal", "rate-limiter-flexible", "flexible refusal", None),
-            faster(f"Window, in a batch of {BATCH}", "batch", "single take", "take", 5),
+            faster(f"Window, in a batch of {BATCH}", "batch", "single take", "take", 8),
             faster("Cached refusal", "cached", "uncached refusal", "refusal", 100),
         ],
     )
