@@ -47,7 +47,7 @@ bool hint_at_key(const struct session *session)
     if (given->policy == NULL)
         return false;
     const ration_policy_info *policy = ration_policy_describe(given->policy);
-    bool blocks = session->action.operation >= RATION_BLOCK;
+    bool blocks = session->action.operation == RATION_BLOCK;
     ration_address address = session->client;
     bool is_address =
         given->client != NULL ||

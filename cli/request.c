@@ -90,7 +90,6 @@ int request_read(struct session *session, ration_operation operation, size_t ope
 
 int request_read_blocked(struct session *session)
 {
-    session->action.operation = RATION_BLOCK;
     STOP_UNLESS_DONE(session_load_any_policy(session));
     STOP_UNLESS_DONE(request_read_key(session));
     const char *key = session->request.key;

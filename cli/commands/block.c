@@ -27,6 +27,7 @@ static int block(struct session *session)
     const ration_request *request = &session->request;
     int64_t duration_us;
     STOP_UNLESS_DONE(read_duration(session, &duration_us));
+    session->action.operation = RATION_BLOCK;
     STOP_UNLESS_DONE(request_read_blocked(session));
     STOP_UNLESS_DONE(session_open_store(session, CREATE_IT));
     int64_t ends_in_us;

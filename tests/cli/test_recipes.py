@@ -32,7 +32,8 @@ class Recipes(pages.PageCase):
                         for path in (harness.SOURCE / "tests" / folder).glob("*.py"))
         for section in PAGE.split("\n## ")[1:]:
             if pages.blocks(section, "sh"):
-                self.assertTrue(section.splitlines()[0] in tests, section.splitlines()[0])
+                heading = section.splitlines()[0]
+                self.assertTrue(heading.split(",")[0] in tests, heading)
 
     def test_trying_limits_on_a_log(self):
         self.assertRegex(self.follow("Limit an API"), r"\A(refused +0 .*\n){3}\Z")
