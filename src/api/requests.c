@@ -274,7 +274,7 @@ static ration_status take_some(ration_store *store, const ration_request *reques
                                ration_status failure, ration_error *error)
 {
     struct group *groups[STORE_BATCH];
-    struct group *valid[STORE_BATCH];
+    struct group *valid[STORE_BATCH] = {NULL};
     ration_status begun[STORE_BATCH];
     size_t valid_count = 0;
     for (size_t i = 0; i < count; i++) {
