@@ -61,9 +61,9 @@ static inline bool is_blank(char c)
 
 static inline struct span span_trim(struct span span)
 {
-    while (span.from < span.to && is_blank(*span.from))
+    while (span.from != span.to && is_blank(*span.from))
         span.from++;
-    while (span.from < span.to && is_blank(span.to[-1]))
+    while (span.from != span.to && is_blank(span.to[-1]))
         span.to--;
     return span;
 }
