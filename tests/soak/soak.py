@@ -19,9 +19,11 @@ from rig import Client, Holder, Server
 
 LIMITS = {"window": 20, "log": 15, "bucket": 10, "lockout": 3}
 LEASES = 2
+PROBES = 5
 POLICIES = f"""
 [server]
 workers = 2
+access_log = access.log
 [policy window]
 limits = {LIMITS["window"]}/day
 match = /window, /both
@@ -34,6 +36,10 @@ match = /bucket
 [policy lockout]
 limits = {LIMITS["lockout"]}/day
 on_failure = accept
+[policy probes]
+limits = {PROBES}/day
+match = /missing
+count = 404
 [policy flood]
 limits = 1/2s
 on_failure = accept
@@ -82,6 +88,25 @@ class Soak:
                 if answer.status == 204:
                     self.count(self.passed, *((name, visitor) for name in PATHS[path]))
                 yield 0.02
+
+    def probe(self):
+        """Responses are counted from the log, which is rotated now and then."""
+        log = self.config.with_name("access.log")
+        for number in itertools.count():
+            visitor = f"172.{len(self.name)}.{number // 256 % 256}.{number % 256}"
+            for _ in range(PROBES):
+                headers = {"X-Forwarded-Uri": "/missing", "X-Forwarded-For": visitor}
+                if self.server.get("/auth", headers).status == 204:
+                    with log.open("a") as file:
+                        file.write(f'{visitor} - - [01/Jan/2026:00:00:00 +0000] '
+                                   '"GET /missing HTTP/1.1" 404 0\n' * 2)
+            yield 0.5
+            used = self.server.call("peek", "probes", visitor).json.get("used", 0)
+            if used > PROBES:
+                self.faults.append(f"{PROBES} responses were counted as {used}")
+            self.count(self.events, f"probes {'all' if used == PROBES else 'not all'} counted")
+            if number % 50 == 49 and self.name == "file":
+                log.rename(log.with_suffix(".log.1"))
 
     def flood_beside_a_lockout(self):
         """New keys and a spent one go out together. Only a timeout may let the spent one pass."""
@@ -161,8 +186,9 @@ class Soak:
             self.count(self.events, "times full")
 
     def loops(self):
-        return [self.visit(), self.visit(), self.flood_beside_a_lockout(), self.hang_up_waiters(),
-                *(self.run_jobs() for _ in range(LEASES + 1)), self.reload(), self.watch()]
+        return [self.visit(), self.visit(), self.probe(), self.flood_beside_a_lockout(),
+                self.hang_up_waiters(), *(self.run_jobs() for _ in range(LEASES + 1)),
+                self.reload(), self.watch()]
 
     def judge(self):
         """Stops the server, prints what happened, and returns the faults."""
@@ -203,6 +229,7 @@ def main(seconds):
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ration-")))
         config = scratch / "ration.ini"
         config.write_text(POLICIES)
+        (scratch / "access.log").touch()
         redis = stack.enter_context(Redis())
         soaks = []
         for name, store in ("file", f"file:{scratch}/store?keys=20000"), ("Redis", redis.url):
