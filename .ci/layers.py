@@ -14,14 +14,14 @@ from pathlib import Path
 
 # From the top down. A folder may use those after it in the same row, and no others of that row.
 LAYERS = [
-    ["src/api", "src/config", "src/store", "src/algorithm", "src/rule", "src/os", "src/base"],
+    [f"src/{name}" for name in "tally api http config store algorithm rule os base".split()],
     [f"src/store/local/{name}" for name in ("file", "kinds", "space", "table")],
     ["src/store/redis/script", "src/store/redis/link"],
     ["cli", "server", "logs", "json"],
     ["server/http", "server/net", "server/core"],
 ]
 PRODUCT = ["src", "cli", "server", "logs", "json", "bindings"]
-HTTP_LIBRARY = "microhttpd.h"
+HTTP_LIBRARY = "llhttp.h"
 
 Use = tuple[Path, Path]
 

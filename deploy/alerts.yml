@@ -31,12 +31,16 @@ groups:
         annotations:
           summary: Takes under {{ $labels.policy }} find the store failing, or at its ceiling.
 
+      # A store never shrinks, so its size alone would go on firing after a flood.
       - alert: RationNearCeiling
-        expr: ration_store_size_bytes / ration_store_max_size_bytes > 0.75
+        expr: |
+          ration_store_size_bytes / ration_store_max_size_bytes > 0.75
+            and (ration_store_keys / ration_store_capacity_keys > 0.75
+              or ration_store_log_bytes / ration_store_log_capacity_bytes > 0.75)
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The store has nearly grown to its ceiling. Look for a flood, or raise max_size.
+          summary: The store is nearly full at its ceiling. Look for a flood, or raise max_size.
 
       - alert: RationAccessLogUnreadable
         expr: ration_access_log_up == 0

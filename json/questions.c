@@ -74,6 +74,8 @@ static ration_status add_figures(ration_store *store, json_t **json, ration_erro
     *json = json_with(*json, "size", json_integer((json_int_t)stats.size));
     *json = json_with(*json, "max_size", json_integer((json_int_t)stats.max_size));
     *json = json_with(*json, "format", json_integer((json_int_t)stats.format));
+    *json =
+        json_with(*json, "unattributed_keys", json_integer((json_int_t)stats.unattributed_keys));
     return RATION_OK;
 }
 

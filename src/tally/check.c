@@ -28,6 +28,7 @@ static ration_status measure(struct shared_tally *tally, ration_store *store, ra
     ration_stats stats = {0};
     ration_status status = ration_measure(store, &stats, error);
     tally->gauges[GAUGE_KEYS] = stats.live_keys;
+    tally->gauges[GAUGE_UNATTRIBUTED] = stats.unattributed_keys;
     tally->gauges[GAUGE_LOG_BYTES] = stats.log_space_used;
     tally->gauges[GAUGE_SIZE] = stats.size;
     tally->gauges[GAUGE_MAX_SIZE] = stats.max_size;

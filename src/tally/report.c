@@ -111,6 +111,8 @@ static void write_metrics(FILE *out, const ration_tally *tally, const ration_con
 {
     static const char *const gauges[GAUGES][2] = {
         [GAUGE_KEYS] = {"ration_store_keys", "Live keys, once for each of their limits."},
+        [GAUGE_UNATTRIBUTED] = {"ration_store_unattributed_keys",
+                                "Live keys from an older format, whose policy is not known yet."},
         [GAUGE_LOG_BYTES] = {"ration_store_log_bytes", "Space taken by logs and receipts."},
         [GAUGE_SIZE] = {"ration_store_size_bytes", "Size of the whole store."},
         [GAUGE_MAX_SIZE] = {"ration_store_max_size_bytes", "The ceiling that the store grows to."},

@@ -43,6 +43,7 @@ enum line_kind { LINE_FAILURE, LINE_REFUSAL, LINE_BLOCK, LINE_KINDS };
 /* Those of a local store's figures that are reported. */
 enum gauge {
     GAUGE_KEYS,
+    GAUGE_UNATTRIBUTED,
     GAUGE_LOG_BYTES,
     GAUGE_SIZE,
     GAUGE_MAX_SIZE,
