@@ -1,33 +1,14 @@
-/* ration: may this key do this now, and if not, when?
+/* ration: may this key do this now, and if not, when? Most callers need only this first part.
  *
- *     ration_store *store;
  *     ration_rule rule = {.limit = 100, .period_us = RATION_MINUTE};
- *     ration_result result;
- *     ration_error error;
- *     if (ration_open(NULL, NULL, &store, &error) != RATION_OK ||
- *         ration_take(store, "alice", 5, &rule, 1, &result, &error) != RATION_OK)
- *         fprintf(stderr, "%s\n", error.message);
- *     else
+ *     if (ration_open(NULL, NULL, &store, &error) == RATION_OK &&
+ *         ration_take(store, "login:alice", 11, &rule, 1, &result, &error) == RATION_OK)
  *         puts(result.accepted ? "go ahead" : "slow down");
- *     ration_close(store);
  *
- * What holds everywhere:
- *
- * - A refusal is a result, with the status RATION_OK, and counts nothing. Any other status means
- *   that there is no answer. The result is then zeroed, so it never reads as accepted.
- * - A key has a count for each period, so 10/s and 100/h on one key are two limits. Put both in one
- *   request, and a take that one of them refuses costs the other nothing.
- * - Give keys a prefix, as in "login:alice". All of a user's programs share the default store, and
- *   a client that picks its own name must not be able to pick one of your other keys.
- * - `error` is always the last argument, and may be NULL. It means something only if the status is
- *   not RATION_OK, or the result is degraded.
- * - A store can be used from many threads at once, and on both sides of fork(). No function is
- *   async-signal-safe. The library starts no thread, handles no signal and prints nothing.
- * - No pointer is kept after a call returns, unless its description says so.
- * - Zero the structs that you fill in, as any initializer does. Later releases give their
- *   `reserved` fields a meaning, and zero always asks for the behaviour described here.
- * - Durations are microseconds. Keys are any 1 to RATION_MAX_KEY_LEN bytes, NUL included.
- */
+ * A refusal is a result, with RATION_OK, and counts nothing. Any other status means no answer: the
+ * result is zeroed, and `error`, which may be NULL, says why. Durations are microseconds. Keys are
+ * any 1 to 4,096 bytes; give them a prefix, since all of a user's programs share the default store.
+ * Threads can share a store, and so can both sides of fork(). */
 #ifndef RATION_H
 #define RATION_H
 
@@ -37,24 +18,99 @@
 
 #ifdef __cplusplus
 extern "C" {
-/* So that an enum can hold the values that later releases add. */
-#define RATION_GROWS : unsigned
+#define RATION_GROWS : unsigned /* so that an enum can hold the values that later releases add */
 #else
 #define RATION_GROWS
 #endif
-
 #define RATION_API __attribute__((visibility("default")))
 #define RATION_CHECKED RATION_API __attribute__((warn_unused_result))
-
-/* The release of this header. ration_version() gives that of the library in use. */
-#define RATION_VERSION "0.3.0"
-RATION_API const char *ration_version(void);
 
 #define RATION_MILLISECOND INT64_C(1000)
 #define RATION_SECOND (1000 * RATION_MILLISECOND)
 #define RATION_MINUTE (60 * RATION_SECOND)
 #define RATION_HOUR (60 * RATION_MINUTE)
 #define RATION_DAY (24 * RATION_HOUR)
+
+typedef struct ration_store ration_store;
+typedef struct ration_options ration_options;
+typedef struct ration_rule ration_rule; /* a `limit` and a `period_us`; "Rules" has the rest */
+
+typedef enum ration_status RATION_GROWS {
+    RATION_OK = 0,
+    RATION_INVALID = 1,     /* your mistake: a bad key, rule, cost, URL, receipt or policy file */
+    RATION_NEVER_FITS = 2,  /* also yours: the cost is more than the rule ever allows at once */
+    RATION_FULL = 3,        /* the store is at its ceiling; a live key is never evicted */
+    RATION_DAMAGED = 4,     /* what it holds is not something that this release wrote */
+    RATION_UNAVAILABLE = 5, /* it cannot be opened or reached, or it refuses to serve */
+    RATION_TIMEOUT = 6,     /* no answer by the deadline; on Redis the take may have counted */
+    RATION_NO_MEMORY = 7,
+    RATION_BUSY = 8 /* only with RATION_AT_ONCE. Any later status is a failure of the store */
+} ration_status;
+
+typedef struct ration_error {
+    ration_status status;
+    char message[508]; /* one line with the cause and the store; no password or control code */
+} ration_error;
+
+typedef struct ration_result {
+    bool accepted;           /* after a booking or a batch: once `delay_us` has passed */
+    bool degraded;           /* the store failed, and the answer was made another way */
+    bool shadow_refused;     /* accepted only because the policy is a shadow */
+    uint8_t binding;         /* which of a request's limits the figures below describe */
+    ration_status cause;     /* of a degraded result, which `error` explains; else RATION_OK */
+    int64_t limit;           /* the most that passes at once: the limit, or a bucket's burst */
+    int64_t used;            /* with this take, if it was accepted, and with waiters' bookings */
+    int64_t remaining;       /* never negative */
+    int64_t reset_in_us;     /* until the whole limit is back */
+    int64_t retry_after_us;  /* until this take would pass, or 5 s at most for a lease; else 0 */
+    int64_t waited_us;       /* how long the call slept */
+    int64_t delay_us;        /* of a booking: how long the caller has to hold back */
+    int64_t more_in_us;      /* until `used` next falls; 0 if nothing is used */
+    bool blocked;            /* the key is blocked, and the retry-after lasts as long or longer */
+    bool penalized;          /* this very refusal began that block */
+    bool denied;             /* its tier is `deny`. No wait helps; the retry-after is a day */
+    uint8_t binding_request; /* of several that pass together, the one described */
+} ration_result;
+
+/* `url` is NULL for the default store, "file:PATH", "redis://HOST" or "memory:". */
+RATION_CHECKED ration_status ration_open(const char *url, const ration_options *options,
+                                         ration_store **store, ration_error *error);
+RATION_API void ration_close(ration_store *store); /* which no other thread may be using */
+
+/* Reads a rule as people type it: "100/min", "100 per minute", "5/1.5s sliding". */
+RATION_CHECKED ration_status ration_rule_parse(const char *text, ration_rule *rule,
+                                               ration_error *error);
+
+/* Checks and counts `cost` in one atomic step. */
+RATION_CHECKED ration_status ration_take(ration_store *store, const void *key, size_t key_len,
+                                         const ration_rule *rule, int64_t cost,
+                                         ration_result *result, ration_error *error);
+/* The same, but it sleeps for its turn. If that is over `wait_us` away, it is refused at once. */
+RATION_CHECKED ration_status ration_wait(ration_store *store, const void *key, size_t key_len,
+                                         const ration_rule *rule, int64_t cost, int64_t wait_us,
+                                         ration_result *result, ration_error *error);
+/* What a take would answer, with the figures as they stand. It changes nothing. */
+RATION_CHECKED ration_status ration_peek(ration_store *store, const void *key, size_t key_len,
+                                         const ration_rule *rule, int64_t cost,
+                                         ration_result *result, ration_error *error);
+/* Forgets the key, whatever its rules. Policies keep their own counts of it. */
+RATION_CHECKED ration_status ration_clear(ration_store *store, const void *key, size_t key_len,
+                                          ration_error *error);
+
+/* ---- What else holds everywhere -----------------------------------------------------------------
+ *
+ * - A key has a count for each period, so 10/s and 100/h on one key are two limits. Put both in one
+ *   request, and a take that one of them refuses costs the other nothing.
+ * - Zero the structs that you fill in, as any initializer does. `options` may be NULL. What fails
+ * to open or make something leaves NULL in its place, and what closes or frees it ignores NULL.
+ * - No pointer is kept after a call returns, unless its description says so.
+ * - In one process, waiters pass in the order they came. Under sliding and bucket rules they do so
+ *   across processes too. A signal does not end a wait: for that, see ration_turn or ration_action.
+ * - No function is async-signal-safe. The library handles no signal and prints nothing. It starts
+ *   threads only for a queue and for RATION_HOLD. */
+
+/* ---- Limits and text ------------------------------------------------------------------------- */
+
 #define RATION_WEEK (7 * RATION_DAY)
 /* As the period of a RATION_CALENDAR rule, these two stand for a month or a year of any length. */
 #define RATION_MONTH (31 * RATION_DAY)
@@ -72,29 +128,9 @@ RATION_API const char *ration_version(void);
 RATION_API int64_t ration_seconds(int64_t duration_us);
 RATION_API int64_t ration_milliseconds(int64_t duration_us);
 
-/* ---- Errors ---------------------------------------------------------------------------------- */
-
-/* Later releases may add statuses. Treat one that you do not know as a failure of the store. */
-typedef enum ration_status RATION_GROWS {
-    RATION_OK = 0,
-    /* The caller's mistake, reported before anything changes. */
-    RATION_INVALID = 1,    /* a bad key, rule, cost, URL, receipt or policy file */
-    RATION_NEVER_FITS = 2, /* the cost is more than the rule ever allows at once */
-    /* Failures of the store. */
-    RATION_FULL = 3,        /* no room for more state; a live key is never evicted */
-    RATION_DAMAGED = 4,     /* what the store holds is not something that this release wrote */
-    RATION_UNAVAILABLE = 5, /* it cannot be opened or reached, or it refuses to serve */
-    RATION_TIMEOUT = 6,     /* no answer by the deadline; on Redis the take may have counted */
-    RATION_NO_MEMORY = 7,
-    /* Only for a request with RATION_AT_ONCE. Nothing has changed, and nothing has failed. */
-    RATION_BUSY = 8
-} ration_status;
-
-typedef struct ration_error {
-    ration_status status;
-    /* One line that names the cause and the store. It holds no password and no control code. */
-    char message[508];
-} ration_error;
+/* The release of this header. ration_version() gives that of the library in use. */
+#define RATION_VERSION "0.3.0"
+RATION_API const char *ration_version(void);
 
 /* A stable name: "ok", "invalid", "never_fits", "full", "damaged", "unavailable", ... */
 RATION_API const char *ration_status_name(ration_status status);
@@ -140,7 +176,7 @@ typedef struct ration_calendar {
  * count, whatever the period. On Redis it is a plain number under the key's own name. */
 #define RATION_COUNTER UINT32_C(1)
 
-typedef struct ration_rule {
+struct ration_rule {
     int64_t limit;     /* 1 to RATION_MAX_COUNT, or RATION_MAX_QUOTA */
     int64_t period_us; /* RATION_MILLISECOND to RATION_MAX_DURATION */
     ration_algorithm algorithm;
@@ -152,11 +188,8 @@ typedef struct ration_rule {
      * "" counts requests, as a lease must. Rules of different units never share a count. */
     char unit[RATION_UNIT_SIZE];
     ration_calendar calendar; /* of RATION_CALENDAR alone */
-} ration_rule;
+};
 
-/* Reads a rule as people type it: "100/min", "100 per minute", "100r/m", "5/1.5s sliding". */
-RATION_CHECKED ration_status ration_rule_parse(const char *text, ration_rule *rule,
-                                               ration_error *error);
 /* Reads one rule or several, with commas or semicolons between them: "5/s, 100/h". */
 RATION_CHECKED ration_status ration_rules_parse(const char *text,
                                                 ration_rule rules[RATION_MAX_LIMITS], size_t *count,
@@ -175,8 +208,6 @@ RATION_API char *ration_rule_format(const ration_rule *rule, char text[RATION_TE
 RATION_API char *ration_duration_format(int64_t duration_us, char text[RATION_TEXT_SIZE]);
 
 /* ---- Stores ---------------------------------------------------------------------------------- */
-
-typedef struct ration_store ration_store;
 
 /* What a take or a peek answers when the store is down, damaged or full. A policy's setting comes
  * first, then the options', then the URL's. None of them saves a ration_open() that fails. */
@@ -198,7 +229,18 @@ typedef enum ration_on_failure RATION_GROWS {
  * enforced, which for root may be another user's default store, or fails and says why. */
 #define RATION_OPEN_OPERATOR UINT32_C(4)
 
-typedef struct ration_options {
+/* For ration_open(), whose URL is one of:
+ *
+ *     NULL                  the config's URL, else $RATION_STORE, else the user's default store
+ *     memory:               this process alone
+ *     file:PATH, or PATH    every process on the machine. A missing file is created
+ *     redis://USER:PASSWORD@HOST:PORT/DB?prefix=TEXT
+ *                           every machine; also rediss://, redis+unix://, redis+sentinel:// and
+ *                           redis+cluster://. The first operation connects
+ *
+ * Local stores grow by themselves, up to ?max_size=SIZE. Every URL takes ?namespace=NAME,
+ * ?on_failure=error|accept|refuse|local and ?fallback=URL. */
+struct ration_options {
     /* A clock in place of the system's, for tests and simulations, in microseconds from 0 up. If it
      * steps back, time stands still until it catches up. A file remembers its latest reading, so
      * use a scratch file that no other clock touches. Calendar rules take it for Unix time. Redis
@@ -221,25 +263,7 @@ typedef struct ration_options {
     /* For root, before it forks workers that become this user: the default store is theirs, and so
      * is a file that has to be created. */
     uint64_t user_id;
-} ration_options;
-
-/* Opens a store. `options` may be NULL. On failure `*store` is NULL.
- *
- *     NULL                     the config's URL, else $RATION_STORE, else the user's default store
- *     memory:                  this process alone; grows as needed
- *     file:PATH, or PATH       every process on the machine. A missing file is created, for
- *                              ?keys=N keys, with ?log_space=SIZE for logs and receipts; a
- *                              smaller one is enlarged, as by ration_resize()
- *     redis://USER:PASSWORD@HOST:PORT/DB?prefix=TEXT
- *                              every machine; also rediss://, redis+unix://, redis+sentinel://
- *                              and redis+cluster://. The first operation connects
- *
- * Every URL takes ?on_failure=error|accept|refuse|local and ?fallback=URL. */
-RATION_CHECKED ration_status ration_open(const char *url, const ration_options *options,
-                                         ration_store **store, ration_error *error);
-
-/* Frees the handle, which no other thread may be using. NULL is ignored. */
-RATION_API void ration_close(ration_store *store);
+};
 
 /* The store's URL without credentials or options, safe to print. It lives as long as the store.
  * For NULL it is "". */
@@ -253,62 +277,15 @@ typedef struct ration_store_info {
 
 RATION_API const ration_store_info *ration_store_describe(const ration_store *store);
 
-/* ---- One key under one rule ------------------------------------------------------------------ */
-
-typedef struct ration_result {
-    bool accepted;           /* after a booking or a batch: once `delay_us` has passed */
-    bool degraded;           /* the store failed and a failure policy answered; `error` says why */
-    bool shadow_refused;     /* accepted only because the policy is a shadow */
-    uint8_t binding;         /* which of a request's limits the figures below describe */
-    ration_status cause;     /* the failure behind a degraded result, else RATION_OK */
-    int64_t limit;           /* the most that passes at once: the limit, or a bucket's burst */
-    int64_t used;            /* with this take, if it was accepted, and with waiters' bookings */
-    int64_t remaining;       /* never negative */
-    int64_t reset_in_us;     /* until the whole limit is back */
-    int64_t retry_after_us;  /* until this same take would pass; 0 when accepted */
-    int64_t waited_us;       /* how long the call slept */
-    int64_t delay_us;        /* of a booking: how long the caller has to hold back */
-    int64_t more_in_us;      /* until `used` next falls; 0 if nothing is used */
-    bool blocked;            /* the key is blocked, and the retry-after lasts as long or longer */
-    bool penalized;          /* this very refusal began that block */
-    bool denied;             /* its tier is `deny`. No wait helps; the retry-after is a day */
-    uint8_t binding_request; /* of several that pass together, the one described */
-} ration_result;
-
-/* Checks and counts `cost` in one atomic step. */
-RATION_CHECKED ration_status ration_take(ration_store *store, const void *key, size_t key_len,
-                                         const ration_rule *rule, int64_t cost,
-                                         ration_result *result, ration_error *error);
-
-/* A take that sleeps until it can pass. If that is more than `wait_us` away, it is refused at once
- * and charges nothing. Under sliding and bucket rules waiters pass in the order they came; under
- * windows they wake at the close and try again. A signal does not end the sleep: for a wait that
- * can be cut short, see ration_turn. */
-RATION_CHECKED ration_status ration_wait(ration_store *store, const void *key, size_t key_len,
-                                         const ration_rule *rule, int64_t cost, int64_t wait_us,
-                                         ration_result *result, ration_error *error);
-
-/* What a take would answer, with used, remaining and reset-in as they stand. It changes nothing,
- * and does not foresee the penalty that the take would earn. */
-RATION_CHECKED ration_status ration_peek(ration_store *store, const void *key, size_t key_len,
-                                         const ration_rule *rule, int64_t cost,
-                                         ration_result *result, ration_error *error);
+/* ---- Requests: several limits, policies, receipts, bookings and batches ---------------------- */
 
 /* Lowers the count by `cost`, not below zero. A window keeps its close, a log loses its newest
- * hits, and a missing key is ignored. `rule` may be NULL for a fixed, renewable or sliding rule
- * without a unit. `refunded`, which may be NULL, tells whether anything was lowered.
- *
- * Late or repeated, this refunds someone else's hit. A receipt never does. */
+ * hits, and a missing key is ignored. A NULL `rule` stands for each of the key's windows and logs
+ * that has no unit and no calendar. `refunded`, which may be NULL, tells whether anything was
+ * lowered. Late or repeated, this refunds someone else's hit. A receipt never does. */
 RATION_CHECKED ration_status ration_give_back(ration_store *store, const void *key, size_t key_len,
                                               const ration_rule *rule, int64_t cost, bool *refunded,
                                               ration_error *error);
-
-/* Forgets the key, whatever rules it was taken under, with its receipts. Policies keep their own
- * counts of it: ration_request_clear() forgets those. */
-RATION_CHECKED ration_status ration_clear(ration_store *store, const void *key, size_t key_len,
-                                          ration_error *error);
-
-/* ---- Requests: several limits, policies, receipts, bookings and batches ---------------------- */
 
 typedef struct ration_policy ration_policy;
 
@@ -336,16 +313,13 @@ RATION_CHECKED ration_status ration_receipt_parse(const char *text, ration_recei
 /* Counts what has already happened. The take is never refused, and never waits. Its cost may be
  * more than fits, so that `used` exceeds the limit and later takes wait. */
 #define RATION_FORCE UINT32_C(1)
-/* For event loops: a take or a peek returns RATION_BUSY rather than wait for a lock or a server.
- * Repeat it without the flag, on a thread that may wait. It does not cut a `wait_us` short: for
- * that, book or use a ration_turn. Undoing part of a take, which is rare, may still wait. */
+/* An operation returns RATION_BUSY rather than wait for a lock, a server or a store's growth.
+ * Nothing has changed then; repeat it without the flag, on a thread that may wait. It does not cut
+ * a `wait_us` short, and what has begun, which is rare, is finished. An event loop is better off
+ * with a queue. */
 #define RATION_AT_ONCE UINT32_C(2)
 
-/* Limits that pass together or not at all: either `limits`, or `policy` and `key`.
- *
- * Several rules on one key, and a policy's rules, keep a count each. It is known by its period, so
- * the order does not matter, and another period starts afresh. It is apart from the count that the
- * key has under a single rule. */
+/* Limits that pass together or not at all: either `limits`, or `policy` and `key`. */
 typedef struct ration_request {
     const ration_limit *limits;
     size_t limit_count; /* 1 to RATION_MAX_LIMITS */
@@ -378,7 +352,8 @@ typedef struct ration_cost {
 } ration_cost;
 
 /* Fills in `costs` and points the request at them: for a rule with a unit the cost of that name,
- * and for any other the request's `cost`. A missing, unknown or repeated unit is RATION_INVALID. */
+ * and for any other the request's `cost`. A unit that is unknown or repeated is RATION_INVALID. So
+ * is a missing one, unless `cost` is RATION_UNCHANGED. */
 RATION_CHECKED ration_status ration_request_set_costs(ration_request *request,
                                                       const ration_cost *named, size_t named_count,
                                                       int64_t costs[RATION_MAX_LIMITS],
@@ -387,9 +362,10 @@ RATION_CHECKED ration_status ration_request_set_costs(ration_request *request,
 /* Takes from every limit or from none, waiting as ration_wait() does. The result describes the
  * limit that binds: the one with the longest retry-after, else the one with the least remaining.
  *
- * Waiters keep their order when all limits are sliding or bucket rules on one key. Across keys
- * they wake and try again, so that one key's queue cannot hold up a limit that others share.
- * Waiters for a lease look again every 25 ms, since its holder may release it at any time.
+ * A waiter books its turn if all limits are sliding or bucket rules on one key. Across keys it
+ * wakes and tries again, so that one key's queue cannot hold up a limit that others share. The
+ * first waiter for a lease looks again every 25 ms, since another process may release it at any
+ * time.
  *
  * If a local store has no room for the receipt, the take gets the receipt for nothing. A take that
  * cannot do without one, for a lease or a unit, does not pass then. */
@@ -408,7 +384,7 @@ RATION_CHECKED ration_status ration_request_peek(ration_store *store, const rati
 
 /* Refunds the request's receipt if it has one, else its cost. A receipt that is spent, expired or
  * another key's refunds nothing, and is no error. Only a receipt frees a lease. `refunded` may be
- * NULL, as may the last argument but one of the next four functions. */
+ * NULL, as may the last argument but one of the next three functions. */
 RATION_CHECKED ration_status ration_request_give_back(ration_store *store,
                                                       const ration_request *request, bool *refunded,
                                                       ration_error *error);
@@ -437,13 +413,11 @@ RATION_CHECKED ration_status ration_request_settle(ration_store *store,
                                                    const ration_request *request, bool *settled,
                                                    ration_error *error);
 
-/* Forgets the request's keys: within its policy, if it has one, and then with their blocks and
- * offences. `found` tells whether any had live state. Of the request only the keys and the policy
- * are read, and `key` may stand by itself. */
 RATION_CHECKED ration_status ration_request_forget(ration_store *store,
                                                    const ration_request *request, bool *found,
                                                    ration_error *error);
-/* The same without `found`. */
+/* Forgets the request's keys and their blocks: within its policy, if it has one, and then with
+ * their offences. `key` may stand by itself. */
 RATION_CHECKED ration_status ration_request_clear(ration_store *store,
                                                   const ration_request *request,
                                                   ration_error *error);
@@ -465,7 +439,7 @@ RATION_CHECKED ration_status ration_take_batch(ration_store *store, const ration
  * which may be NULL, gets each request's own verdict, so one can be accepted and yet not charged.
  * Shadow policies have no say, and are charged only if the others accept.
  *
- * Keys in different Cluster slots are taken in turn, and refunded if a later one is refused. That
+ * Keys in different Cluster slots are taken apart, and refunded if one of them is refused. That
  * never passes too much, but can refuse a take that comes between the two. */
 RATION_CHECKED ration_status ration_take_all(ration_store *store, const ration_request *requests,
                                              size_t count, ration_result *result,

@@ -252,7 +252,11 @@ ration_status ration_request_set_costs(ration_request *request, const ration_cos
         return fail(error, RATION_INVALID, "the request or the costs are NULL");
     struct group_room room;
     struct group *group;
-    TRY(group_make(NULL, request, 1, &room, &group, error));
+    /* The caller may have yet to give it a key. */
+    ration_request keyed = ration_policy_request(request->policy, "-", 1);
+    TRY(group_make(NULL, request->policy != NULL ? &keyed : request, 1, &room, &group, error));
+    if (request->cost == RATION_UNCHANGED && named_count > 0)
+        group->operation = RATION_SETTLE;
     ration_status status = costs_keep(group, named, NULL, named_count, error);
     if (status == RATION_OK)
         status = costs_spread(group, error);

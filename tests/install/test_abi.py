@@ -26,7 +26,7 @@ class Baseline(unittest.TestCase):
     def test_it_holds_the_public_structs_and_no_others_and_no_absolute_path(self):
         laid_out = {struct.get("name") for struct in ElementTree.parse(BASELINE).iter("class-decl")
                     if len(struct) > 0 and not struct.get("name").startswith("__anonymous")}
-        self.assertEqual(laid_out, set(re.findall(r"typedef struct (\w+) {", HEADER)))
+        self.assertEqual(laid_out, set(re.findall(r"struct (\w+) {", HEADER)))
         self.assertNotIn("='/", BASELINE.read_text())
 
 
