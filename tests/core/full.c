@@ -117,7 +117,7 @@ static void a_log_that_cannot_grow_folds_its_hits_and_is_never_over(void **unuse
         int passed = 0;
         for (int minute = 0; minute < 400; minute++, now_us += 50 * S) {
             ration_result result = book(request_for(0, "k"));
-            assert_false(result.degraded);
+            assert_int_equal(result.degraded, !result.accepted);
             assert_true(result.accepted || minute >= 30);
             if (result.accepted)
                 passed_at_us[passed++] = now_us;
@@ -131,9 +131,10 @@ static void a_log_that_cannot_grow_folds_its_hits_and_is_never_over(void **unuse
 static void a_take_that_needs_its_receipt_is_refused_without_room_for_it(void **unused)
 {
     (void)unused;
-    start("log_space=256", "[policy jobs]\nlimits = 100 concurrent\n"
-                           "[policy budget]\nlimits = 100 tokens/h\n");
     for (size_t policy = 0; policy < 2; policy++) {
+        assert_int_equal(policy > 0 ? finish(NULL) : 0, 0);
+        start("log_space=256", "[policy jobs]\nlimits = 100 concurrent\n"
+                               "[policy budget]\nlimits = 100 tokens/h\n");
         for (int i = 0; i < 10; i++) {
             ration_request request = request_for(policy, "k");
             request.receipt = &(ration_receipt){0};
@@ -247,39 +248,6 @@ static void a_full_log_space_turns_off_no_limit_of_a_new_key(void **unused)
 #define THREE_POLICIES                                                                             \
     "[policy a]\nlimits = 5/h\n[policy b]\nlimits = 5/h\n[policy c]\nlimits = 5/h\n"
 
-static void the_reserve_is_kept_from_a_flood_that_holds_less_than_a_busy_policy(void **unused)
-{
-    (void)unused;
-    start("keys=2000", THREE_POLICIES);
-    for (int i = 0; i < 1200; i++)
-        assert_false(book(request_for(0, text_of("honest %d", i))).degraded);
-    flood(1);
-    assert_int_equal(new_keys_counted(0, 50) + new_keys_counted(2, 50), 100);
-}
-
-static void a_small_policy_has_room_after_two_floods(void **unused)
-{
-    (void)unused;
-    start("keys=2000", THREE_POLICIES);
-    flood(0);
-    flood(1);
-    assert_int_equal(new_keys_counted(2, 40), 40);
-    assert_int_equal(passes_of(request_for(2, "k"), 100), 5);
-}
-
-static void a_small_policy_has_room_after_any_floods_and_their_penalties(void **unused)
-{
-    (void)unused;
-    start("keys=2000", "[policy a]\nlimits = 1/h\npenalty = 1h\n"
-                       "[policy b]\nlimits = 1/h\npenalty = 1h\n"
-                       "[policy c]\nlimits = 1/h\npenalty = 1h\n"
-                       "[policy small]\nlimits = 5/h\n");
-    for (int round = 0; round < 2; round++)
-        for (size_t policy = 0; policy < 3; policy++)
-            assert_in_range(new_keys_counted(policy, 3000), 0, 2000);
-    assert_int_equal(new_keys_counted(3, 10), 10);
-}
-
 /* The take is refused, because that policy has no room. */
 static void take_beside_the_first(size_t policy, const char *key)
 {
@@ -307,26 +275,9 @@ static void a_flood_that_is_turned_away_leaves_no_keys_under_other_policies(void
     assert_int_equal(live_keys, 0);
 }
 
-static void only_slots_that_are_filled_count_as_taken_from_the_reserve(void **unused)
-{
-    (void)unused;
-    start("keys=2000&log_space=0", "[policy site]\nlimits = 100/h\n"
-                                   "[policy a]\nlimits = 1/h\npenalty = 1h\n"
-                                   "[policy jobs]\nlimits = 3 concurrent\n"
-                                   "[policy pair]\nlimits = 5/min, 9/h\n");
-    for (int i = 0; i < 500; i++)
-        assert_false(book(request_for(0, text_of("honest %d", i))).degraded);
-    assert_int_equal(new_keys_counted(1, 2000), 1500);
-    for (int i = 0; i < 400; i++)
-        take_beside_the_first(1 + (size_t)i % 2, text_of("%d", i));
-    assert_int_equal(new_keys_counted(3, 20), 20);
-    assert_in_range(new_keys_counted(1, 1500), 1, 500);
-    assert_int_equal(new_keys_counted(0, 60), 60);
-}
-
 static void a_small_policy_has_room_in_a_store_of_any_size(void **unused)
 {
-    const int sizes[][2] = {{1, 1}, {20, 1}, {50000, 400}};
+    const int sizes[][2] = {{1, 1}, {20, 1}, {50000, 300}};
     for (size_t i = 0; i < 3; i++) {
         assert_int_equal(i > 0 ? finish(unused) : 0, 0);
         start(text_of("keys=%d", sizes[i][0]), THREE_POLICIES);
@@ -419,11 +370,7 @@ int main(void)
         CASE(receipts_that_are_spent_behind_a_good_one_give_their_space_back),
         CASE(a_block_is_kept_in_a_full_store_without_its_text),
         CASE(a_full_log_space_turns_off_no_limit_of_a_new_key),
-        CASE(the_reserve_is_kept_from_a_flood_that_holds_less_than_a_busy_policy),
-        CASE(a_small_policy_has_room_after_two_floods),
-        CASE(a_small_policy_has_room_after_any_floods_and_their_penalties),
         CASE(a_flood_that_is_turned_away_leaves_no_keys_under_other_policies),
-        CASE(only_slots_that_are_filled_count_as_taken_from_the_reserve),
         CASE(a_small_policy_has_room_in_a_store_of_any_size),
         CASE(a_shared_limit_that_has_lapsed_comes_back_in_a_flood),
         CASE(a_flood_leaves_no_receipts_on_the_policies_that_it_is_taken_with),

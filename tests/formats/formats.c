@@ -4,7 +4,8 @@
  * introduced a format wrote them. `test_formats DIRECTORY` records a new one; its policies.ini has
  * to be there. A recorded directory never changes.
  *
- * From v2 on, `store` has been enlarged, and `upgraded-store` is v1's store after an upgrade. */
+ * From v2 on, `store` has been enlarged. v2's `upgraded-store` is v1's after an upgrade, and
+ * conversion.c describes its `renamed-store`. v3's `converted-store` is v2's `store` after that. */
 #include "formats/kept.h"
 
 #include <string.h>
@@ -36,10 +37,8 @@ static void record_files(void)
     assert_ok(ration_resize(store, 100, 8192, &test_error));
     fill(store, open_part("store-receipts.txt", "w"));
     ration_close(store);
-    store = open_store(
-        copy_file(FORMATS_DIRECTORY "/v1/store", text_of("%s/upgraded-store", directory)));
-    assert_ok(ration_resize(store, 0, 0, &test_error));
-    ration_close(store);
+    ration_close(open_store(
+        copy_file(FORMATS_DIRECTORY "/v2/store", text_of("%s/converted-store", directory))));
 }
 
 static void store_files_of_every_version_open_whole_and_grow(void **unused)
@@ -57,11 +56,13 @@ static void store_files_of_every_version_open_whole_and_grow(void **unused)
     }
 }
 
-static void a_file_that_was_upgraded_opens_whole(void **unused)
+static void a_file_that_was_upgraded_or_converted_opens_whole(void **unused)
 {
     (void)unused;
     use_version(0);
     assert_whole(open_copy("v2/upgraded-store"), open_part("store-receipts.txt", "r"));
+    use_version(1);
+    assert_whole(open_copy("v3/converted-store"), open_part("store-receipts.txt", "r"));
 }
 
 static const char *as_printed(const char *line)
@@ -92,7 +93,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(store_files_of_every_version_open_whole_and_grow),
-        cmocka_unit_test(a_file_that_was_upgraded_opens_whole),
+        cmocka_unit_test(a_file_that_was_upgraded_or_converted_opens_whole),
         cmocka_unit_test(policy_files_of_every_version_mean_the_same),
     };
     int failed = 0;

@@ -4,7 +4,7 @@
 
 #define RECORDED_AT_US (INT64_C(1800000000) * S)
 
-const char *const versions[] = {"v1", "v2"};
+const char *const versions[] = {"v1", "v2", "v3"};
 
 /* Each takes 2 at seconds 0, 1 and 2; those with `hits` of 1, only at 0. The one at second 1 has a
  * receipt. What is left is as of second 10. */
@@ -27,6 +27,10 @@ static const struct kept {
     {"bucket", NULL, {"7 tokens/h bucket burst=9"}, 3, 6, 3075714286, 1},
     {"leases", "jobs", {NULL}, 3, 6, 3592 * S, 1},
     {"units", "model", {NULL}, 3, 6, 3592 * S, 1},
+    {"counted", NULL, {"9/h counter"}, 3, 6, 3590 * S, 2},
+    {"fixed", NULL, {"9/2h"}, 3, 6, 7190 * S, 2},
+    {"zoned", NULL, {"9/day calendar tz=Asia/Tokyo"}, 3, 6, 25190 * S, 2},
+    {"header:Bearer a-secret-token", "api", {NULL}, 3, 6, 3592 * S, 2},
 };
 #define KEPT_COUNT (sizeof kept / sizeof *kept)
 
@@ -102,13 +106,23 @@ static ration_result log_in(ration_store *store, const char *key)
     return result;
 }
 
-/* At second 2. One key offends once, and an operator blocks another. */
+/* At second 2. One key offends once, and an operator blocks another and moves a third to a tier. */
 static void add_blocks(ration_store *store)
 {
     assert_true(log_in(store, "offender").accepted);
     assert_false(log_in(store, "offender").accepted);
     assert_ok(
         ration_block(store, policy_named("login"), "banned", 6, RATION_DAY, NULL, &test_error));
+    assert_ok(ration_override_tier(store, policy_named("api"), "lucky", 5, "pro", RATION_DAY, NULL,
+                                   &test_error));
+}
+
+static void assert_orders_whole(ration_store *store)
+{
+    ration_request request = ration_policy_request(policy_named("api"), "lucky", 5);
+    ration_result result;
+    assert_ok(ration_request_peek(store, &request, &result, &test_error));
+    assert_int_equal(result.limit, 90);
 }
 
 static bool add_to_listing(void *ends_in_us, const ration_block_entry *entry)
@@ -130,7 +144,7 @@ static void assert_blocks_whole(ration_store *store)
     const ration_policy *policies[] = {policy_named("api"), policy_named("login")};
     uint64_t counts[2];
     assert_ok(ration_count_keys(store, policies, 2, counts, &test_error));
-    assert_true(counts[0] == 1 && counts[1] == 2);
+    assert_true(counts[0] == (version < 2 ? 1 : 2) && counts[1] == 2);
     at(70);
     assert_false(log_in(store, "offender").accepted);
     assert_ok(ration_list_blocks(store, NULL, add_to_listing, ends_in_us, &test_error));
@@ -182,6 +196,8 @@ void assert_whole(ration_store *store, FILE *receipts)
         assert_true(result.accepted);
         assert_int_equal(result.used, state->used);
     }
+    if (version > 1)
+        assert_orders_whole(store);
     if (version > 0)
         assert_blocks_whole(store);
     fclose(receipts);

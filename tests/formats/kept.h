@@ -9,7 +9,7 @@
 #define S RATION_SECOND
 #define TEXT_SIZE 65536
 
-#define VERSION_COUNT 2
+#define VERSION_COUNT 3
 extern const char *const versions[VERSION_COUNT];
 
 extern const char *directory;

@@ -114,11 +114,11 @@ void create_file(const char *path, uint64_t keys, uint64_t shard_count, uint64_t
     close(fd);
 }
 
-uint64_t bytes_on_disk(const char *path)
+uint64_t size_of(const char *path)
 {
     struct stat status;
     assert_int_equal(stat(path, &status), 0);
-    return (uint64_t)status.st_blocks * 512;
+    return (uint64_t)status.st_size;
 }
 
 static ration_status count_filled(struct place *place, void *filled, ration_error *error)
@@ -139,25 +139,6 @@ void assert_sound_and_leakless(ration_store *store)
     assert_int_equal(filled, 0);
     assert_int_equal(stats_of(store).log_space_used, 0);
     *test_clock() = now_us;
-}
-
-struct image image_read(const char *path)
-{
-    struct stat status = {0};
-    int fd = open(path, O_RDONLY);
-    assert_true(fd >= 0 && fstat(fd, &status) == 0);
-    struct image image = {malloc(status.st_size + 1), status.st_size};
-    assert_int_equal(read(fd, image.bytes, image.size), image.size);
-    close(fd);
-    return image;
-}
-
-void image_write(const char *path, struct image image)
-{
-    int fd = open(path, O_WRONLY | O_CREAT, 0600);
-    assert_int_equal(write(fd, image.bytes, image.size), image.size);
-    assert_int_equal(ftruncate(fd, image.size), 0);
-    close(fd);
 }
 
 static void (*while_held)(void);

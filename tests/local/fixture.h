@@ -2,7 +2,7 @@
 #ifndef TESTS_FIXTURE_H
 #define TESTS_FIXTURE_H
 
-#include "support/check.h"
+#include "local/images.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -33,18 +33,10 @@ uint64_t keys_under(ration_store *store, const ration_policy *policy);
 /* Creates an empty file with a fixed secret. Unlike a real one it can be small and still have
  * several shards. */
 void create_file(const char *path, uint64_t keys, uint64_t shard_count, uint64_t log_space);
-uint64_t bytes_on_disk(const char *path);
+uint64_t size_of(const char *path);
 
 /* Checks the store, lets everything in it expire, and checks that all its space comes back. */
 void assert_sound_and_leakless(ration_store *store);
-
-/* A whole file, in memory that the caller frees. Writing keeps the inode. */
-struct image {
-    uint8_t *bytes;
-    size_t size;
-};
-struct image image_read(const char *path);
-void image_write(const char *path, struct image image);
 
 /* Calls `inside` with the store's first shard locked and half changed: the change is for whoever
  * takes over to undo. */

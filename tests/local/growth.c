@@ -1,13 +1,18 @@
-/* Enlarging a store file while it is in use. */
+/* Stores that grow, by themselves or by hand, while they are in use. */
 #include "local/fixture.h"
 #include "local/workload.h"
 
+#include "store/local/table/shard.h"
+
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define RULE_COUNT 3
@@ -38,12 +43,12 @@ static void assert_keys_kept(ration_store *store, int count)
 static void a_handle_goes_on_through_growth_that_another_makes(void **unused)
 {
     (void)unused;
-    ration_store *store = open_new("keys=1&log_space=0");
+    ration_store *store = open_new("keys=1&log_space=0&max_size=0");
     ration_store *idle = open_store(path);
     ration_store *resizer = open_store(path);
     int count = 0;
     for (int keys = 10; keys <= 100000; count = keys, keys *= 10) {
-        assert_ok(ration_resize(resizer, keys, keys * 24, &test_error));
+        assert_ok(ration_resize(resizer, keys, keys * 32, &test_error));
         add_keys(store, count, keys);
         assert_int_equal(stats_of(store).capacity, keys);
     }
@@ -96,7 +101,7 @@ static void opening_with_larger_sizes_enlarges_and_leaves_time_alone(void **unus
 static void a_store_that_is_full_to_the_brim_grows_by_any_step(void **unused)
 {
     (void)unused;
-    ration_store *store = open_new("keys=16383&log_space=0");
+    ration_store *store = open_new("keys=16383&log_space=0&max_size=0");
     const ration_policy *policies[] = {policy_of("first", "limits = 5/h"),
                                        policy_of("second", "limits = 5/h")};
     ration_result result;
@@ -155,7 +160,7 @@ static int open_larger(void *keys)
 static void no_count_is_lost_while_processes_and_threads_take(void **unused)
 {
     (void)unused;
-    ration_store *store = open_new("keys=20000&log_space=32M");
+    ration_store *store = open_new("keys=20000&log_space=64K");
     shared = shared_memory(sizeof *shared);
     add_keys(store, 0, 9000);
     pid_t takers[] = {child_start(take_until_stopped, store),
@@ -168,7 +173,10 @@ static void no_count_is_lost_while_processes_and_threads_take(void **unused)
     pthread_t threads[2];
     for (int i = 0; i < 2; i++)
         pthread_create(&threads[i], NULL, take_in_thread, store);
-    assert_ok(ration_resize(store, 400000, 64 << 20, &test_error));
+    add_keys(store, 9000, 12000);
+    for (int64_t key = 0; key < 200000; key++)
+        assert_ok(ration_take(store, &key, sizeof key, rule_of(rules[0]), 1, &(ration_result){0},
+                              &test_error));
     shared->stop = 1;
     for (int i = 0; i < 2; i++) {
         pthread_join(threads[i], NULL);
@@ -185,20 +193,140 @@ static void no_count_is_lost_while_processes_and_threads_take(void **unused)
     ration_close(store);
 }
 
-static void assert_unchanged_by_failure(ration_store *store, const char *file, const char *words)
+static void a_store_grows_by_itself_from_any_size(void **unused)
 {
-    struct image before = image_read(file);
-    assert_error(ration_resize(store, 200000, 1 << 20, &test_error), RATION_UNAVAILABLE, words);
-    ration_store *larger;
-    assert_error(ration_open(text_of("%s?keys=200000", file), NULL, &larger, &test_error),
-                 RATION_UNAVAILABLE, words);
-    struct image after = image_read(file);
-    assert_int_equal(after.size, before.size);
-    assert_memory_equal(after.bytes + 4096, before.bytes + 4096, before.size - 4096);
-    assert_int_equal(format_of(file), 1);
-    assert_int_equal(stats_of(store).capacity, 300);
-    free(before.bytes);
-    free(after.bytes);
+    (void)unused;
+    const char *const sizes[] = {"keys=1&log_space=0", "keys=20000&log_space=64K"};
+    for (size_t i = 0; i < 2; i++) {
+        ration_store *store = open_new(sizes[i]);
+        ration_store *idle = open_store(path);
+        add_keys(store, 0, 60000);
+        assert_keys_kept(idle, 60000);
+        ration_stats stats = stats_of(idle);
+        assert_in_range(stats.capacity, 50000, 120000);
+        assert_in_range(stats.log_space, 20000 * 64, 20000 * 96);
+        assert_int_equal(stats.size, size_of(path));
+        assert_in_range(stats.size - stats.log_space, 60000 * 32, 60000 * 80);
+        assert_sound_and_leakless(idle);
+        ration_close(idle);
+        ration_close(store);
+    }
+}
+
+static void keys_that_come_and_go_do_not_make_it_grow(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_new("keys=20000&log_space=2M");
+    uint64_t size = stats_of(store).size;
+    for (int i = 0; i < 200000; i++, *test_clock() += 40)
+        take(store, text_of("%d", i / 2), "5/s sliding", 1);
+    assert_int_equal(stats_of(store).size, size);
+    ration_close(store);
+}
+
+/* Offers new keys until 2,000 have been turned away, and tells how many found room. */
+static int flood(ration_store *store)
+{
+    static int64_t serial;
+    ration_rule rule = *rule_of("5/900d");
+    int counted = 0;
+    for (int turned_away = 0; turned_away < 2000; serial++) {
+        ration_result result;
+        ration_status status =
+            ration_take(store, &serial, sizeof serial, &rule, 1, &result, &test_error);
+        assert_true(status == RATION_OK || status == RATION_FULL);
+        *(status == RATION_OK ? &counted : &turned_away) += 1;
+    }
+    return counted;
+}
+
+static void the_ceiling_is_kept_in_the_file_and_only_a_hand_goes_past_it(void **unused)
+{
+    (void)unused;
+    ration_close(open_new("keys=100&log_space=4K&max_size=2M"));
+    ration_store *store = open_store(path);
+    assert_in_range(flood(store), 20000, 60000);
+    ration_stats stats = stats_of(store);
+    assert_int_equal(stats.max_size, 2 << 20);
+    assert_in_range(stats.size, 3 << 19, 2 << 20);
+    /* The flood of slots has left log space room to grow. */
+    const ration_policy *logs = policy_of("logs", "limits = 900/h sliding");
+    for (int hit = 0; hit < 900; hit++, *test_clock() += 1)
+        assert_ok(try_policy(store, logs, "k", &(ration_result){0}));
+    assert_true(stats_of(store).log_space_used >= 900 * 16);
+
+    ration_close(open_store(text_of("%s?max_size=4M", path)));
+    assert_true(flood(store) > 20000);
+    assert_in_range(size_of(path), 3 << 20, 4 << 20);
+    assert_ok(ration_resize(store, 200000, 0, &test_error));
+    stats = stats_of(store);
+    assert_true(stats.size > 6 << 20 && stats.max_size == stats.size);
+    assert_true(flood(store) > 100000);
+    assert_int_equal(size_of(path), stats.size);
+    assert_sound_and_leakless(store);
+    ration_close(store);
+
+    store = open_new("max_size=1M");
+    flood(store);
+    assert_in_range(size_of(path), 1 << 19, 1 << 20);
+    ration_close(store);
+}
+
+static void memory_has_the_same_ceiling(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_store("memory:?max_size=2M");
+    take(store, "live", "2/900d", 2);
+    assert_in_range(flood(store), 20000, 65000);
+    assert_in_range(stats_of(store).size, 1 << 20, 2 << 20);
+    assert_false(take(store, "live", "2/900d", 1).accepted);
+    const ration_policy *other = policy_of("other", "limits = 5/h");
+    for (int i = 0; i < 1000; i++)
+        assert_ok(try_policy(store, other, text_of("%d", i), &(ration_result){0}));
+    assert_sound_and_leakless(store);
+    ration_close(store);
+}
+
+static uint64_t ceiling_of(const char *url)
+{
+    ration_store *store = open_store(url);
+    uint64_t max_size = stats_of(store).max_size;
+    ration_close(store);
+    return max_size;
+}
+
+static int meet_each_limit(void *unused)
+{
+    (void)unused;
+    char url[300];
+    snprintf(url, sizeof url, "%s/store?keys=10&log_space=0", path);
+    mount_private(path, "8G");
+    assert_int_equal(mount("tmpfs", "/sys/fs/cgroup", "tmpfs", 0, NULL), 0);
+    assert_int_equal(ceiling_of(url), 1 << 30);
+    assert_int_equal(ceiling_of("memory:"), 1 << 30);
+    assert_int_equal(mkdir("/sys/fs/cgroup/memory", 0700), 0);
+    write_text("/sys/fs/cgroup/memory/memory.limit_in_bytes", "268435456\n");
+    write_text("/sys/fs/cgroup/memory.max", "268435456\n");
+    assert_int_equal(ceiling_of(url), 128 << 20);
+    assert_int_equal(ceiling_of("memory:"), 128 << 20);
+    assert_int_equal(mount(NULL, path, NULL, MS_REMOUNT, "size=64M"), 0);
+    assert_in_range(ceiling_of(url), 31 << 20, 32 << 20);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, RLIM_INFINITY});
+    assert_int_equal(ceiling_of(url), 1 << 20);
+    return flood(open_store(url)) < 10000;
+}
+
+static void in_a_directory_of_its_own(int (*work)(void *))
+{
+    snprintf(path, sizeof path, "%s", scratch_path());
+    assert_int_equal(mkdir(path, 0700), 0);
+    assert_int_equal(child_wait(child_start(work, NULL)), 0);
+}
+
+static void the_default_ceiling_is_what_the_machine_can_bear(void **unused)
+{
+    (void)unused;
+    in_a_directory_of_its_own(meet_each_limit);
 }
 
 static int run_out_of_room(void *unused)
@@ -207,31 +335,104 @@ static int run_out_of_room(void *unused)
     char file[300];
     snprintf(file, sizeof file, "%s/store", path);
     mount_private(path, "3M");
-    create_file(file, 1, 300, 1, 65536);
-    ration_store *store = open_store(file);
+    ration_store *store = open_store(text_of("%s?keys=300&log_space=64K&max_size=1G", file));
     add_keys(store, 0, 300);
-    assert_unchanged_by_failure(store, file, "No space left");
+    uint64_t size = size_of(file);
+    assert_error(ration_resize(store, 200000, 0, &test_error), RATION_UNAVAILABLE, "No space left");
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, RLIM_INFINITY});
-    assert_unchanged_by_failure(store, file, "too large");
+    assert_error(ration_resize(store, 30000, 0, &test_error), RATION_UNAVAILABLE, "too large");
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
 
-    /* Together these would not fit, had each not given back the slots before it. */
-    for (uint64_t keys = 25000; keys <= 30000; keys += 1000)
-        assert_ok(ration_resize(store, keys, 0, &test_error));
-    ration_close(open_store(file));
-    struct stat status;
-    assert_int_equal(stat(file, &status), 0);
-    assert_in_range(status.st_blocks * 512, stats_of(store).size, 30000 * 48);
-    assert_keys_kept(store, 300);
+    FILE *filler = fopen(text_of("%s/filler", path), "w");
+    while (fputs("filler", filler) >= 0)
+        continue;
+    fclose(filler);
+    assert_int_equal(flood(store), 0);
+    assert_true(size_of(file) == size && stats_of(store).max_size == size);
+    add_keys(store, 0, 3);
+    assert_int_equal(used(store, "kept 1", rules[1]), 4);
+
+    unlink(text_of("%s/filler", path));
+    *test_clock() += S;
+    assert_true(flood(store) > 20000);
+    assert_sound_and_leakless(store);
     return 0;
 }
 
-static void a_full_disk_leaves_the_store_as_it_was_and_old_slots_are_given_back(void **unused)
+static void a_full_disk_is_the_ceiling_for_now(void **unused)
 {
     (void)unused;
-    snprintf(path, sizeof path, "%s", scratch_path());
-    assert_int_equal(mkdir(path, 0700), 0);
-    assert_int_equal(child_wait(child_start(run_out_of_room, NULL)), 0);
+    in_a_directory_of_its_own(run_out_of_room);
+}
+
+static void a_caller_that_cannot_wait_leaves_growth_to_one_that_can(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_new("keys=100&log_space=0");
+    uint64_t size = size_of(path);
+    const ration_policy *policies[] = {policy_of("flood", "limits = 5/h"),
+                                       policy_of("beside", "limits = 5/h")};
+    ration_request request;
+    ration_result result;
+    for (int i = 0; i <= 101; i++) {
+        const char *key = text_of("%d", i);
+        request = ration_policy_request(policies[i == 101], key, strlen(key));
+        request.flags = RATION_AT_ONCE;
+        assert_int_equal(ration_request_take(store, &request, &result, NULL),
+                         i == 100 ? RATION_BUSY : RATION_OK);
+    }
+    assert_int_equal(size_of(path), size);
+    assert_ok(try_policy(store, policies[0], "100", &result));
+    assert_true(result.used == 1 && size_of(path) > size);
+    ration_close(store);
+}
+
+static int stop_while_growing(void *store)
+{
+    struct table *table = store;
+    assert_ok(table_attach(table, &test_error));
+    assert_ok(space_enter(table, false, &test_error));
+    assert_int_equal(truncate(path, (off_t)table->header->end + (1 << 20)), 0);
+    return raise(SIGSTOP);
+}
+
+static void a_stopped_grower_holds_nobody_up_and_a_killed_one_leaves_nothing(void **unused)
+{
+    (void)unused;
+    ration_close(open_new("keys=100&log_space=0"));
+    ration_store *store = open_store(text_of("%s?timeout=20ms", path));
+    uint64_t size = size_of(path);
+    pid_t grower = child_start(stop_while_growing, store);
+    assert_int_equal(waitpid(grower, NULL, WUNTRACED), grower);
+    /* Any wait for the grower would outlast the test. */
+    ration_close(open_store(text_of("%s?keys=100&timeout=1h", path)));
+    assert_int_equal(flood(store), 100);
+    assert_error(ration_resize(store, 1000, 0, &test_error), RATION_TIMEOUT, "stopped");
+    kill(grower, SIGKILL);
+    assert_int_equal(child_wait(grower), 128 + SIGKILL);
+    ration_close(open_store(path));
+    assert_int_equal(size_of(path), size);
+    *test_clock() += S;
+    add_keys(store, 0, 300);
+    ration_close(store);
+}
+
+/* The header has reached the disk, and the file's new length has not. */
+static void a_power_cut_during_growth_leaves_a_store_that_opens(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_new("keys=20000&log_space=1M");
+    add_keys(store, 0, 300);
+    uint64_t size = size_of(path);
+    assert_ok(ration_resize(store, 25000, 2 << 20, &test_error));
+    ((struct table *)store)->header->home.boot++;
+    ration_close(store);
+    assert_int_equal(truncate(path, (off_t)size), 0);
+    store = open_store(path);
+    assert_in_range(stats_of(store).live_keys, 100, 299);
+    add_keys(store, 300, 30000);
+    assert_sound_and_leakless(store);
+    ration_close(store);
 }
 
 static void a_copy_of_an_enlarged_file_opens_whole(void **unused)
@@ -246,10 +447,6 @@ static void a_copy_of_an_enlarged_file_opens_whole(void **unused)
     snprintf(path, sizeof path, "%s", scratch_path());
     image_write(path, (struct image){image.bytes, image.size - 1});
     assert_error(ration_open(path, NULL, &store, &test_error), RATION_DAMAGED, "truncated");
-    image.bytes[65536 + 8] ^= 1;
-    image_write(path, image);
-    assert_error(ration_open(path, NULL, &store, &test_error), RATION_DAMAGED, "its growth");
-    image.bytes[65536 + 8] ^= 1;
     image_write(path, image);
     store = open_store(path);
     assert_keys_kept(store, 900);
@@ -266,7 +463,15 @@ int main(void)
         cmocka_unit_test(opening_with_larger_sizes_enlarges_and_leaves_time_alone),
         cmocka_unit_test(a_store_that_is_full_to_the_brim_grows_by_any_step),
         cmocka_unit_test(no_count_is_lost_while_processes_and_threads_take),
-        cmocka_unit_test(a_full_disk_leaves_the_store_as_it_was_and_old_slots_are_given_back),
+        cmocka_unit_test(a_store_grows_by_itself_from_any_size),
+        cmocka_unit_test(keys_that_come_and_go_do_not_make_it_grow),
+        cmocka_unit_test(the_ceiling_is_kept_in_the_file_and_only_a_hand_goes_past_it),
+        cmocka_unit_test(memory_has_the_same_ceiling),
+        cmocka_unit_test(the_default_ceiling_is_what_the_machine_can_bear),
+        cmocka_unit_test(a_full_disk_is_the_ceiling_for_now),
+        cmocka_unit_test(a_caller_that_cannot_wait_leaves_growth_to_one_that_can),
+        cmocka_unit_test(a_stopped_grower_holds_nobody_up_and_a_killed_one_leaves_nothing),
+        cmocka_unit_test(a_power_cut_during_growth_leaves_a_store_that_opens),
         cmocka_unit_test(a_copy_of_an_enlarged_file_opens_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,19 +2,18 @@
 #include "local/fixture.h"
 #include "local/workload.h"
 
-#include "store/local/table/table.h"
+#include "store/local/table/directory.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#define KILLS 2500
+#define KILLS 1500
 #define WORKERS 3
 #define TALLIES 6
 
 #define HALFWAY_KILLS 25
-#define BYSTANDERS 2000
-#define MOST_KEYS 150000
+#define MOST_KEYS 60000
 
 /* Keys that outlast the test. The first two never refuse, and the others soon do. */
 static const char *const tally_rules[TALLIES] = {
@@ -27,6 +26,8 @@ static struct {
     _Atomic int64_t accepted[TALLIES];
     /* Which tally each worker is about to take from, plus one. */
     atomic_int unsure[WORKERS];
+    _Atomic int64_t next_key;
+    atomic_bool is_counted[MOST_KEYS];
 } * shared;
 
 struct worker {
@@ -106,63 +107,79 @@ static void thousands_of_kills_cost_only_the_takes_of_the_killed(void **unused)
     finish();
 }
 
-static int enlarge_again_and_again(void *unused)
+static const char *flood_key(int64_t number)
+{
+    return text_of("flood %lld", (long long)number);
+}
+
+/* Each key gets two hits, so that logs have chunks. One that a kill interrupts is passed over. */
+static int flood(void *unused)
 {
     (void)unused;
-    for (uint64_t keys = stats_of(store).capacity; keys < MOST_KEYS; keys += keys / 2) {
-        shared->working[1] = 1;
-        assert_ok(ration_resize(store, keys, keys * 256, &test_error));
-    }
     shared->working[1] = 1;
-    pause();
-    return 0;
+    for (int64_t number; (number = shared->next_key++) < MOST_KEYS;
+         shared->is_counted[number] = true)
+        for (int hit = 0; hit < 2; hit++, *test_clock() += 1)
+            take(store, flood_key(number), tally_rules[number % 2], 1);
+    return pause();
 }
 
-static bool is_half_enlarged(void)
+/* Whether some shard has an heir. */
+static bool is_half_grown(void)
 {
-    return ((struct table *)store)->header->extension & EXTENSION_SPLITTING;
+    struct table *table = (struct table *)store;
+    struct place place;
+    for (uint64_t position = 0; position < POSITION_END; position = place.shard->end) {
+        assert_ok(directory_find(table, position, &place, &test_error));
+        if (place.shard->heir != 0)
+            return true;
+    }
+    return false;
 }
 
-/* Tells how many kills left the file with two grids in use. */
-static int kill_resizers(uint64_t *seed)
+/* Tells how many kills came in the middle of a split. */
+static int kill_growers(uint64_t *seed)
 {
     char path[256];
     snprintf(path, sizeof path, "%s", scratch_path());
     *test_clock() = START_US;
-    create_file(path, 1, 12000, 6, 2 << 20);
-    store = open_store(text_of("%s?timeout=1min", path));
+    store = open_store(text_of("%s?keys=100&log_space=4K&timeout=1min", path));
     shared = shared_memory(sizeof *shared);
-    for (int i = 0; i < 2 * BYSTANDERS; i++, *test_clock() += 1)
-        take(store, text_of("bystander %d", i / 2), tally_rules[i / 2 % 2], 1);
     pid_t worker = child_start(work, &(struct worker){0, *seed, workload_step});
     int halfway = 0;
-    for (int64_t patience_us = 0; stats_of(store).capacity < MOST_KEYS * 2 / 3; patience_us += 50) {
-        pid_t resizer = child_start(enlarge_again_and_again, NULL);
+    while (shared->next_key < MOST_KEYS) {
+        pid_t grower = child_start(flood, NULL);
         await_flag(&shared->working[1]);
-        usleep(random_below(seed, patience_us + 1));
-        kill_worker(resizer, 1, seed);
-        halfway += is_half_enlarged();
+        while (!is_half_grown() && shared->next_key < MOST_KEYS)
+            usleep(random_below(seed, 100));
+        kill(grower, SIGKILL);
+        assert_int_equal(child_wait(grower), 128 + SIGKILL);
+        shared->working[1] = 0;
+        halfway += is_half_grown();
+        /* This finishes a split that was committed, and the next new key any other. */
         assert_ok(ration_verify(store, &test_error));
+        while (is_half_grown() && shared->next_key < MOST_KEYS)
+            take(store, flood_key(shared->next_key++), tally_rules[0], 1);
     }
     int64_t unsure[TALLIES + 1] = {0};
     unsure[kill_worker(worker, 0, seed)]++;
-    ration_close(open_store(path));
-    assert_false(is_half_enlarged());
+    assert_int_equal(stats_of(store).size, size_of(path));
     assert_tallies_are_right(unsure);
-    for (int i = 0; i < BYSTANDERS; i++)
-        assert_int_equal(used(store, text_of("bystander %d", i), tally_rules[i % 2]), 2);
+    for (int64_t i = 0; i < MOST_KEYS; i++)
+        if (shared->is_counted[i])
+            assert_int_equal(used(store, flood_key(i), tally_rules[i % 2]), 2);
     finish();
     unlink(path);
     return halfway;
 }
 
-static void killing_an_upgrade_or_an_enlargement_loses_no_count(void **unused)
+static void killing_a_take_that_grows_the_store_loses_no_count_and_strands_nothing(void **unused)
 {
     (void)unused;
     uint64_t seed = 1;
     for (int halfway = 0, files = 0; halfway < HALFWAY_KILLS; files++) {
         assert_true(files < 200);
-        halfway += kill_resizers(&seed);
+        halfway += kill_growers(&seed);
     }
 }
 
@@ -170,7 +187,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thousands_of_kills_cost_only_the_takes_of_the_killed),
-        cmocka_unit_test(killing_an_upgrade_or_an_enlargement_loses_no_count),
+        cmocka_unit_test(killing_a_take_that_grows_the_store_loses_no_count_and_strands_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /* The short ways against the general one: seeded takes on two stores, which have to answer alike.
  */
-#include "api/shortcut/shortcut.h"
 #include "api/requests.h"
+#include "api/shortcut/shortcut.h"
 #include "local/fixture.h"
 #include "store/local/table/table.h"
 

@@ -128,18 +128,18 @@ static void a_fragmented_log_space_is_not_full(void **unused)
 {
     (void)unused;
     ration_store *store = open_file("keys=40000&log_space=256K");
-    for (int i = 0; i < 2 * 4000; i++, *test_clock() += 1)
+    for (int i = 0; i < 2 * 3600; i++, *test_clock() += 1)
         take(store, text_of("key %d", i / 2), "5/h sliding", 1);
-    for (int i = 0; i < 4000; i++) {
+    for (int i = 0; i < 3600; i++) {
         const char *key = text_of("key %d", i);
         if (i % 4 != 0)
             assert_ok(ration_clear(store, key, strlen(key), &test_error));
     }
-    assert_int_equal(stats_of(store).log_space_used, 1000 * 64);
+    assert_int_equal(stats_of(store).log_space_used, 900 * 64);
     for (int hit = 0; hit < 4000; hit++, *test_clock() += 1)
         assert_int_equal(take(store, "large", "5000/h sliding", 1).used, hit + 1);
-    assert_int_equal(stats_of(store).log_space_used, 1000 * 64 + 65536);
-    for (int i = 0; i < 4000; i += 4)
+    assert_int_equal(stats_of(store).log_space_used, 900 * 64 + 65536);
+    for (int i = 0; i < 3600; i += 4)
         assert_int_equal(used(store, text_of("key %d", i), "5/h sliding"), 2);
     assert_sound_and_leakless(store);
     ration_close(store);

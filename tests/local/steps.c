@@ -1,26 +1,19 @@
 /* kill -9 after every single write of every operation.
  *
- * A traced child runs the operation one instruction at a time, and the file is saved whenever it
- * has changed. Each of those images is what a kill at that instant leaves: with the child dead,
- * it is put back, and must recover. The code under test is the code that ships. */
+ * Each image that images_record() saves is put back, and must recover. The code under test is the
+ * code that ships. */
 #include "local/fixture.h"
 
+#include "store/local/file/shape.h"
 #include "store/local/space/reclaim.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define BYSTANDERS 15
-#define MOST_IMAGES 4096
 #define TRACKED 12
-#define MOST_SIZE (1 << 20)
 /* When the operations run, four of its six hits have lapsed. */
 #define WRAPPING_RULE "50/2003ms sliding"
 
@@ -57,10 +50,10 @@ static void request(const char *key, const char *rule, ration_receipt *receipt, 
 }
 
 struct scene {
-    uint64_t format, shard_count;
     void (*prepare)(void); /* adds to it; may be NULL */
+    bool is_copied;
 };
-static const struct scene usual = {2, 1, NULL};
+static const struct scene usual = {NULL, false};
 
 /* A crowded store: live bystanders, expired keys between them, and "k" under every rule, with a
  * log that fills its chunk and has a receipt for a hit in its middle. */
@@ -68,7 +61,7 @@ static void make_scene(struct scene scene)
 {
     snprintf(path, sizeof path, "%s", scratch_path());
     *test_clock() = START_US;
-    create_file(path, scene.format, 36, scene.shard_count, 4096);
+    create_file(path, 44, 1, 4096);
     store = open_store(path);
     for (int hit = 0; hit < 6; hit++, *test_clock() += 1000) {
         take(store, text_of("expired %d", hit), "9/s sliding", 1);
@@ -85,41 +78,14 @@ static void make_scene(struct scene scene)
     ration_close(store);
 }
 
-static void (*traced_operation)(void);
-
-static int be_traced(void *unused)
+static void open_scene(void)
 {
-    (void)unused;
-    assert_int_equal(ptrace(PTRACE_TRACEME, 0, NULL, NULL), 0);
     store = open_store(path);
-    raise(SIGSTOP);
-    traced_operation();
-    return 0;
 }
 
-/* Every state that the file passes through. The first is from before, and the last from after. */
 static size_t record(void (*operation)(void), struct image *images)
 {
-    traced_operation = operation;
-    pid_t child = child_start(be_traced, NULL);
-    int status;
-    waitpid(child, &status, 0);
-    images[0] = image_read(path);
-    int fd = open(path, O_RDONLY);
-    uint8_t *live = mmap(NULL, MOST_SIZE, PROT_READ, MAP_SHARED, fd, 0);
-    size_t count = 1;
-    while (WIFSTOPPED(status)) {
-        assert_int_equal(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
-        waitpid(child, &status, 0);
-        assert_true(count < MOST_IMAGES && (!WIFSTOPPED(status) || WSTOPSIG(status) == SIGTRAP));
-        struct image last = images[count - 1];
-        if (lseek(fd, 0, SEEK_END) != (off_t)last.size || memcmp(live, last.bytes, last.size) != 0)
-            images[count++] = image_read(path);
-    }
-    assert_int_equal(status, 0);
-    munmap(live, MOST_SIZE);
-    close(fd);
-    return count;
+    return images_record(path, open_scene, operation, EACH_INSTRUCTION, images);
 }
 
 /* What "k" and "new" have used under each rule, then "wrapping", what "k" has used under each
@@ -137,8 +103,7 @@ static int64_t least_after_receipt(int64_t count)
 static struct counts recover_at(const char *file, struct image image)
 {
     image_write(file, image);
-    /* So that what a kill left of an enlargement is used as it is. */
-    store = open_with_flags(file, RATION_OPEN_EXISTING);
+    store = open_store(file);
     assert_ok(ration_verify(store, &test_error));
     struct counts counts;
     for (int i = 0; i < 6; i++)
@@ -159,7 +124,9 @@ static struct counts recover_at(const char *file, struct image image)
         request("k", rules[r], &receipts[r], true);
         assert_true(used(store, "k", rules[r]) >= least_after_receipt(counts.used[r]));
     }
-    assert_ok(ration_resize(store, 0, 0, &test_error));
+    /* Whatever a kill left of growth is counted, and the next growth goes on from there. */
+    assert_int_equal(size_of(file), stats_of(store).size);
+    assert_ok(ration_resize(store, 2 * stats_of(store).capacity, 0, &test_error));
     assert_sound_and_leakless(store);
     ration_close(store);
     return counts;
@@ -197,7 +164,7 @@ static void kill_at_each_write(struct scene scene, void (*operation)(void), size
     for (size_t i = 0; i < count; i++) {
         assert_between(recover(images[i]), before, after);
         /* Elsewhere the file is recovered as a whole, as it is after a reboot. */
-        if (scene.shard_count > 1)
+        if (scene.is_copied)
             assert_between(recover_at(text_of("%s.copy", path), images[i]), before, after);
         bool again = recovery_stride != 0 && i % recovery_stride == 0;
         image_write(path, images[i]);
@@ -320,7 +287,7 @@ static void take_under_each_policy(void)
         take_under(i, 3);
 }
 
-static const struct scene with_policies = {2, 1, take_under_each_policy};
+static const struct scene with_policies = {take_under_each_policy, false};
 
 static void a_lease_a_quota_and_a_penalty_survive(void **unused)
 {
@@ -357,34 +324,83 @@ static void clearing_a_policy_survives(void **unused)
     kill_at_each_write(with_policies, clear_policy, 0);
 }
 
-static void upgrade_and_use(void)
+/* Fills the share, and no more. */
+static void crowd(void)
 {
-    assert_ok(ration_resize(store, 0, 0, &test_error));
-    take(store, "k", rules[0], 2);
+    assert_ok(ration_purge(store, NULL, &test_error));
+    for (int i = 0; stats_of(store).live_keys < stats_of(store).capacity; i++)
+        take(store, text_of("crowd %d", i), rules[0], 1);
 }
 
-static void an_upgrade_survives(void **unused)
+static void take_a_new_key(void)
+{
+    struct shard *shard = directory_first_place((struct table *)store, 0).shard;
+    take(store, "new", rules[0], 2);
+    assert_int_not_equal(shard->next, 0);
+}
+
+static void a_take_that_moves_a_shard_to_a_larger_one_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write((struct scene){1, 2, NULL}, upgrade_and_use, 17);
+    kill_at_each_write((struct scene){crowd, true}, take_a_new_key, 0);
+}
+
+/* A shard this small would hand over all its keys. With an heir that is no larger, as a killed
+ * process may have left, it is split as a large one is. */
+static void crowd_and_leave_an_heir(void)
+{
+    crowd();
+    struct table *table = (struct table *)store;
+    struct shard *shard = directory_first_place(table, 0).shard;
+    shard->heir = table->header->end;
+    table->space->claimed = table->header->end += shard_size(shard->slot_count);
+    assert_int_equal(truncate(path, (off_t)table->header->end), 0);
+    *(struct shard *)table_at(table, shard->heir) =
+        (struct shard){.share = shard->share, .slot_count = shard->slot_count};
+}
+
+static void a_take_that_splits_a_shard_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write((struct scene){crowd_and_leave_an_heir, true}, take_a_new_key, 151);
+}
+
+static void fill_the_log_space(void)
+{
+    assert_ok(ration_purge(store, NULL, &test_error));
+    struct lack lack = {.order = 2, .room = ROOM_FOR_NEW_KEY};
+    for (int i = 0; log_space_has((struct table *)store, &lack); i++, *test_clock() += 1)
+        take(store, text_of("filler %d", i / 6), rules[1], 1);
+    assert_int_equal(stats_of(store).log_space, 4096);
+}
+
+static void take_for_more_log_space(void)
+{
+    take(store, "k", rules[1], 2);
+    assert_int_equal(((struct table *)store)->space->log_space, 8192);
+}
+
+static void a_take_that_enlarges_the_log_space_survives(void **unused)
+{
+    (void)unused;
+    kill_at_each_write((struct scene){fill_the_log_space, true}, take_for_more_log_space, 0);
 }
 
 static void enlarge(void)
 {
-    assert_ok(ration_resize(store, 44, 8192, &test_error));
+    assert_ok(ration_resize(store, 60, 8192, &test_error));
 }
 
 static void an_enlargement_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write((struct scene){2, 2, take_under_each_policy}, enlarge, 0);
+    kill_at_each_write((struct scene){take_under_each_policy, false}, enlarge, 0);
 }
 
 static void compact(void)
 {
-    struct table *table = (struct table *)store;
-    table->shortage.order = 5;
-    assert_true(log_space_reclaim(table, false));
+    assert_true(log_space_reclaim((struct table *)store,
+                                  &(struct lack){.order = 5, .room = ROOM_FOR_OPERATOR}, false));
 }
 
 /* Leaves a small chunk in the second half of the log space, and plenty free in the first. */
@@ -400,7 +416,7 @@ static void fragment(void)
 static void moving_chunks_together_survives(void **unused)
 {
     (void)unused;
-    kill_at_each_write((struct scene){2, 1, fragment}, compact, 0);
+    kill_at_each_write((struct scene){fragment, false}, compact, 0);
 }
 
 int main(void)
@@ -420,7 +436,9 @@ int main(void)
         cmocka_unit_test(a_lease_a_quota_and_a_penalty_survive),
         cmocka_unit_test(releasing_settling_and_blocking_survive),
         cmocka_unit_test(clearing_a_policy_survives),
-        cmocka_unit_test(an_upgrade_survives),
+        cmocka_unit_test(a_take_that_moves_a_shard_to_a_larger_one_survives),
+        cmocka_unit_test(a_take_that_splits_a_shard_survives),
+        cmocka_unit_test(a_take_that_enlarges_the_log_space_survives),
         cmocka_unit_test(an_enlargement_survives),
         cmocka_unit_test(moving_chunks_together_survives),
     };
