@@ -15,10 +15,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#define POLICY "[policy api]\nlimits = 9/h sliding, 3 concurrent lease=1h\nkey = header:Authorization\n"
+#define POLICY                                                                                     \
+    "[policy api]\nlimits = 9/h sliding, 3 concurrent lease=1h\nkey = header:Authorization\n"
 #define CUSTOMER "header:Bearer a-customers-secret-token"
 #define ABUSER "header:Bearer an-abusers-secret-token"
 #define RECEIPT "r194f49db553aebc0d0006651728988000b87e0576"
@@ -66,10 +66,15 @@ static void assert_opens_whole(size_t version)
     open_it();
     assert_ok(ration_verify(store, &test_error));
     ration_stats stats;
-    struct stat file;
     assert_ok(ration_measure(store, &stats, &test_error));
-    assert_true(stats.format == 3 && stat(path, &file) == 0);
-    assert_in_range(file.st_blocks * 512, stats.size, stats.size + 32768);
+    assert_int_equal(stats.format, 3);
+    struct image image = image_read(path);
+    size_t start = ((const struct file_shape *)image.bytes)->start;
+    assert_int_equal(image.size - start + FILE_HEADER_SIZE, stats.size);
+    for (size_t i = FILE_HEADER_SIZE; i < start; i++)
+        if (image.bytes[i] != 0)
+            fail_test("the old parts have not been given back");
+    free(image.bytes);
     assert_whole(store, open_part("store-receipts.txt", "r"));
 }
 
@@ -151,8 +156,8 @@ static void a_file_that_cannot_be_converted_is_left_as_it_was(void **unused)
 static ration_result ask(const char *key, const char *rule, bool takes)
 {
     ration_result result;
-    assert_ok((takes ? ration_take : ration_peek)(store, key, strlen(key), rule_of(rule), 1, &result,
-                                                  &test_error));
+    assert_ok((takes ? ration_take : ration_peek)(store, key, strlen(key), rule_of(rule), 1,
+                                                  &result, &test_error));
     return result;
 }
 

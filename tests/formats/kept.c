@@ -120,9 +120,11 @@ static void add_blocks(ration_store *store)
 static void assert_orders_whole(ration_store *store)
 {
     ration_request request = ration_policy_request(policy_named("api"), "lucky", 5);
-    ration_result result;
-    assert_ok(ration_request_peek(store, &request, &result, &test_error));
-    assert_int_equal(result.limit, 90);
+    ration_group *group;
+    assert_ok(ration_group_new(store, &request, 1, &group, &test_error));
+    assert_ok(ration_group_run(group, &(ration_action){.operation = RATION_PEEK}));
+    assert_int_equal(group->result.limit, 90);
+    ration_group_free(group);
 }
 
 static bool add_to_listing(void *ends_in_us, const ration_block_entry *entry)

@@ -133,6 +133,8 @@ static void assert_has_leases(ration_store *store, int count)
         request.receipt = &(ration_receipt){{0}};
         ration_result result;
         assert_ok(ration_request_take(store, &request, &result, &test_error));
+        if (result.degraded)
+            fail_test("lease %d, %lu", i, stats_of(store).log_space_used);
         assert_true(result.accepted && !result.degraded);
     }
 }
@@ -173,11 +175,12 @@ static void flood_the_log_space(ration_store *store, const ration_policy *policy
         assert_ok(try_policy(store, policy, text_of("flood %d", i / 2), &(ration_result){0}));
 }
 
-/* Takes at half of the rate that the policy allows, and tells how many takes were refused. */
+/* Takes at three quarters of the rate that the policy allows, and tells how many takes were
+ * refused. */
 static int refusals_of_a_calm_client(ration_store *store, const ration_policy *policy)
 {
     int refusals = 0;
-    for (int i = 0; i < 200; i++, *test_clock() += S / 5) {
+    for (int i = 0; i < 200; i++, *test_clock() += 2 * S / 15) {
         ration_result result;
         assert_ok(try_policy(store, policy, "calm", &result));
         assert_false(result.blocked);

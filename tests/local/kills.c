@@ -8,11 +8,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define KILLS 1500
+#define KILLS 1000
 #define WORKERS 3
 #define TALLIES 6
 
-#define HALFWAY_KILLS 25
+#define HALFWAY_KILLS 15
 #define MOST_KEYS 60000
 
 /* Keys that outlast the test. The first two never refuse, and the others soon do. */

@@ -58,14 +58,14 @@ static bool drop_receipt(const struct held_job *job, struct item *item, ration_s
 
 /* Plain rules share one scope, so there a global key would have to compete with a flood of the keys
  * that it is taken with. */
-static bool is_global_key(const struct held_job *job, const struct item *item)
+static void note_company(const struct held_job *job, const struct item *item)
 {
     if (item->held->call->scope->name != NULL || job->locks.key_count == 1)
-        return false;
+        return;
     uint64_t company = 0;
     for (size_t i = 0; i < job->locks.key_count; i++)
         company += job->locks.keys[i].hash.word[0];
-    return key_recurs(item->state.place, key_of(item)->hash, company);
+    key_note_company(item->state.place, key_of(item)->hash, company);
 }
 
 /* ---- Slots ----------------------------------------------------------------------------------- */
@@ -95,7 +95,7 @@ static ration_status grant_slots(struct held_job *job, const struct item *items,
     if (item->slots_due == 0 || slots_have_room(place, count))
         return RATION_OK;
     const struct call *call = item->held->call;
-    job->request.room = item->is_global                                   ? ROOM_FOR_WIDE_NETWORK
+    job->request.room = key_is_global(place, key_of(item)->hash)          ? ROOM_FOR_WIDE_NETWORK
                         : call->sharing != 0 || is_live_key(key_of(item)) ? room_for_live_key(call)
                                                                           : ROOM_FOR_NEW_KEY;
     return slots_make_room(place, key_of(item)->hash, count, held_job_error(job));
@@ -112,7 +112,7 @@ static ration_status find_slots(struct held_job *job, struct item *items, size_t
         TRY(slots_tidy(item->state.place, job->error));
     }
     for (struct item *item = items; any_missing && item < items + count; item++) {
-        item->is_global = is_global_key(job, item);
+        note_company(job, item);
         ration_status status = grant_slots(job, items, item);
         if (drop_receipt(job, item, status))
             status = grant_slots(job, items, item);

@@ -9,9 +9,8 @@
 struct item {
     const struct held_call *held;
     struct state state;
-    uint8_t index;     /* of the limit in its call */
-    uint8_t slots_due; /* that it has been granted */
-    bool is_global;
+    uint8_t index;      /* of the limit in its call */
+    uint8_t slots_due;  /* that it has been granted */
     bool lists_receipt; /* in a list beside the state; false again if that has no room */
 };
 

@@ -85,7 +85,7 @@ static ration_status copy_to_digest(const struct held_call *held, struct slot sl
             return RATION_OK;
         shard->blocked_until_us = most(shard->blocked_until_us, place->now_us + left_us);
         TRY(block_keep_text(place, hash, held->call, true, left_us, error));
-    } else if (copy != NULL) {
+    } else if (slot_is_live(place, copy)) {
         return RATION_OK;
     }
     place->request->room = ROOM_FOR_OPERATOR;

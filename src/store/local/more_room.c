@@ -13,7 +13,7 @@ static bool grow(struct table *table, const struct lack *lack, bool past_ceiling
     ration_status status = lack->of_slots ? file_grow_slots(table, lack, past_ceiling)
                                           : file_grow_log_space(table, lack, past_ceiling);
     if (status != RATION_OK)
-        table_note_stunted(table);
+        table_note_stunted(table, lack->of_slots);
     return status == RATION_OK;
 }
 
@@ -23,7 +23,8 @@ enum more_room more_room(struct table *table, struct room_request *request)
     request->lack = (struct lack){0};
     if (request->is_final || !(lack.of_slots || lack.of_log_space))
         return ROOM_NONE;
-    bool may_grow = table->is_file && request_may_grow(table, request, table_now_us(table));
+    bool may_grow =
+        table->is_file && request_may_grow(table, request, lack.of_slots, table_now_us(table));
     if (request->at_once && (may_grow || (lack.of_log_space && log_space_may_reclaim(table))))
         return ROOM_NOT_AT_ONCE;
     bool found = false;

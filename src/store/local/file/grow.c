@@ -88,16 +88,15 @@ static ration_status fill_heir(const struct place *place, const struct place *he
                                ration_error *error)
 {
     const struct shard *shard = place->shard;
-    *heir->shard = (struct shard){.now_us = shard->now_us,
-                                  .next_expiry_us = shard->next_expiry_us,
-                                  .blocked_until_us = shard->blocked_until_us,
-                                  .former_until_us = shard->former_until_us,
-                                  .orders_until_us = shard->orders_until_us,
-                                  .first = first,
-                                  .end = shard->end,
-                                  .next = shard->next,
-                                  .share = heir->shard->share,
-                                  .slot_count = heir->slot_count};
+    /* Field by field, so that its sizes outlast a kill. */
+    heir->shard->now_us = shard->now_us;
+    heir->shard->next_expiry_us = shard->next_expiry_us;
+    heir->shard->blocked_until_us = shard->blocked_until_us;
+    heir->shard->former_until_us = shard->former_until_us;
+    heir->shard->orders_until_us = shard->orders_until_us;
+    heir->shard->first = first;
+    heir->shard->end = shard->end;
+    heir->shard->next = shard->next;
     memset(heir->slots, 0, heir->slot_count * sizeof(struct slot));
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
         if (slot_is_taken(slot) && position_of(slot->id[0]) >= first && !slot_copy(heir, slot))

@@ -60,17 +60,19 @@ bool ceiling_allows(struct table *table, bool for_slots, uint64_t step)
                    ceiling - size - step);
 }
 
-void table_note_stunted(struct table *table)
+void table_note_stunted(struct table *table, bool of_slots)
 {
-    table->shortage.stunted_max_size = word_load(&table->header->max_size);
-    table->shortage.stunted_until_us = table_now_us(table) + STUNTED_US;
+    table->shortage.stunted[of_slots].max_size = word_load(&table->header->max_size);
+    table->shortage.stunted[of_slots].until_us = table_now_us(table) + STUNTED_US;
 }
 
-bool request_may_grow(struct table *table, const struct room_request *request, int64_t now_us)
+bool request_may_grow(struct table *table, const struct room_request *request, bool of_slots,
+                      int64_t now_us)
 {
     uint64_t max_size = word_load(&table->header->max_size);
-    return max_size != 0 && (request->past_ceiling || now_us >= table->shortage.stunted_until_us ||
-                             max_size != table->shortage.stunted_max_size);
+    return max_size != 0 &&
+           (request->past_ceiling || now_us >= table->shortage.stunted[of_slots].until_us ||
+            max_size != table->shortage.stunted[of_slots].max_size);
 }
 
 bool is_fair(enum room room, uint64_t held, uint64_t vacant)

@@ -18,8 +18,9 @@ uint64_t table_ceiling(struct table *table);
 bool ceiling_allows(struct table *table, bool for_slots, uint64_t step);
 
 /* A file that could not grow is not asked to again for a moment. */
-void table_note_stunted(struct table *table);
-bool request_may_grow(struct table *table, const struct room_request *request, int64_t now_us);
+void table_note_stunted(struct table *table, bool of_slots);
+bool request_may_grow(struct table *table, const struct room_request *request, bool of_slots,
+                      int64_t now_us);
 
 /* The one rule for a store that cannot grow: whether a scope may come to hold `held`, when `vacant`
  * is then left. */

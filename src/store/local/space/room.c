@@ -38,7 +38,7 @@ ration_status slots_make_room(struct place *place, struct key_hash hash, uint64_
         return RATION_OK;
     if (shard->filled > place->slot_count || shard->share > slots_most_filled(place->slot_count))
         return fail_damaged(error, "a shard counts more keys than it has slots");
-    bool may_grow = !request->is_final && request_may_grow(table, request, place->now_us);
+    bool may_grow = !request->is_final && request_may_grow(table, request, true, place->now_us);
     /* A caller that cannot wait goes on in the room that is left. */
     bool grows = may_grow && !(request->at_once && may_fill(place, hash.tag, count));
     if (grows || place->now_us >= shard->sweep_due_us)
@@ -54,7 +54,7 @@ ration_status slots_make_room(struct place *place, struct key_hash hash, uint64_
         ration_status status = heap_fit(place, count, error);
         if (status != RATION_FULL)
             return status;
-        table_note_stunted(table);
+        table_note_stunted(table, true);
     }
     if (!may_fill(place, hash.tag, count) && must_sweep(place))
         TRY(slots_sweep_and_rest(place, error));
@@ -62,15 +62,26 @@ ration_status slots_make_room(struct place *place, struct key_hash hash, uint64_
 }
 
 /* The latest comes first. Each is half of a key's hash, then its company with 1 if that changed. */
-bool key_recurs(const struct place *place, struct key_hash hash, uint64_t company)
+static size_t recent_index(const struct place *place, struct key_hash hash)
+{
+    size_t index = 0;
+    while (index < RECENT_KEYS && place->shard->recent_keys[index] >> 32 != (uint32_t)hash.word[0])
+        index++;
+    return index;
+}
+
+void key_note_company(const struct place *place, struct key_hash hash, uint64_t company)
 {
     uint64_t *recent = place->shard->recent_keys;
     uint64_t entry = hash.word[0] << 32 | (uint32_t)(company << 1);
-    size_t index = 0;
-    while (index < RECENT_KEYS - 1 && recent[index] >> 32 != entry >> 32)
-        index++;
-    bool recurs = recent[index] >> 32 == entry >> 32 && recent[index] != entry;
-    memmove(recent + 1, recent, index * sizeof *recent);
-    recent[0] = entry | recurs;
-    return recurs;
+    size_t index = recent_index(place, hash);
+    entry |= index < RECENT_KEYS && recent[index] != entry;
+    memmove(recent + 1, recent, (index < RECENT_KEYS ? index : index - 1) * sizeof *recent);
+    recent[0] = entry;
+}
+
+bool key_is_global(const struct place *place, struct key_hash hash)
+{
+    size_t index = recent_index(place, hash);
+    return index < RECENT_KEYS && place->shard->recent_keys[index] % 2 == 1;
 }

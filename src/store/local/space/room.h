@@ -23,8 +23,9 @@ static inline enum room room_for_live_key(const struct call *call)
 ration_status slots_make_room(struct place *place, struct key_hash hash, uint64_t count,
                               ration_error *error);
 
-/* Notes that a key came in some company, which is a digest of the keys taken with it. True if it
- * has lately come in another too: so it is with a global key, whose users come and go. */
-bool key_recurs(const struct place *place, struct key_hash hash, uint64_t company);
+/* Notes that a key came in some company, which is a digest of the keys taken with it. A global key
+ * has lately come in more than one, since its users come and go. */
+void key_note_company(const struct place *place, struct key_hash hash, uint64_t company);
+bool key_is_global(const struct place *place, struct key_hash hash);
 
 #endif

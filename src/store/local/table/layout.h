@@ -139,7 +139,7 @@ struct shard {
     uint64_t next;       /* 0 where one of the first shards ended */
     uint64_t slot_count; /* that follow it in a file */
 
-    alignas(CACHE_LINE) uint64_t recent_keys[RECENT_KEYS]; /* see key_recurs(); any values */
+    alignas(CACHE_LINE) uint64_t recent_keys[RECENT_KEYS]; /* see key_is_global(); any values */
     struct ledger ledger;                                  /* of slots */
 };
 

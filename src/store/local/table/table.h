@@ -37,11 +37,15 @@ struct table {
 
     /* What this process has learnt when room was short. */
     struct shortage {
-        _Atomic uint64_t memory_limit;     /* 0 until it is needed */
-        _Atomic int64_t stunted_until_us;  /* growth has failed, and is not tried again before */
-        _Atomic uint64_t stunted_max_size; /* unless the header's is no longer this */
-        _Atomic uint64_t position;         /* where the search for log space goes on */
-        _Atomic int64_t busy_until_us;     /* until when its searches in vain are being paid for */
+        _Atomic uint64_t memory_limit; /* 0 until it is needed */
+        /* Of log space, then of slots: growth has failed, and is not tried again before this time
+         * unless the header has another max_size. */
+        struct stunted {
+            _Atomic int64_t until_us;
+            _Atomic uint64_t max_size;
+        } stunted[2];
+        _Atomic uint64_t position;     /* where the search for log space goes on */
+        _Atomic int64_t busy_until_us; /* until when its searches in vain are being paid for */
     } shortage;
 };
 
