@@ -3,13 +3,12 @@
 void page_put_number(struct page *page, int64_t number)
 {
     char digits[20];
-    size_t count = 0;
+    char *first = digits + sizeof digits;
     uint64_t rest = (uint64_t)number;
     do
-        digits[count++] = (char)('0' + rest % 10);
+        *--first = (char)('0' + rest % 10);
     while ((rest /= 10) > 0);
-    while (count > 0)
-        page_put_char(page, digits[--count]);
+    page_put_span(page, (struct span){first, digits + sizeof digits});
 }
 
 void page_put_hex(struct page *page, uint8_t byte)

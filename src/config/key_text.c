@@ -14,7 +14,7 @@ static bool holds_credentials(const ration_key_part *part)
     struct span name = span_of(part->name);
     size_t len = strlen("authorization");
     return part->source == RATION_KEY_HEADER && span_len(name) >= len &&
-           span_is((struct span){name.to - len, name.to}, "authorization");
+           span_is((struct span){name.to - len, name.to}, "Authorization");
 }
 
 /* A short user name or country is better shown. These variables of nginx's are what was sent. */

@@ -70,9 +70,27 @@ static bool is_bracketed(struct span host)
     return span_len(host) > 2 && *host.from == '[' && host.to[-1] == ']';
 }
 
+/* The usual Host, which needs no reading: a name in lower case, and perhaps a port. Else empty. */
+static struct span plain_host(struct span text)
+{
+    const char *c = text.from;
+    while (c < text.to && ((*c >= 'a' && *c <= 'z') || *c == '.' || is_digit(*c) || *c == '-'))
+        c++;
+    struct span host = {text.from, c};
+    if (c < text.to && *c == ':')
+        for (c++; c < text.to && is_digit(*c);)
+            c++;
+    bool is_plain = c == text.to && !span_is_empty(host) && host.to[-1] != '.' &&
+                    span_len(host) <= MAX_HOST_LEN;
+    return is_plain ? host : span_of("");
+}
+
 /* A URL's own host comes before the Host header, but not to every back end. */
 static void read_host(struct visit *visit, struct span in_header, struct span in_url)
 {
+    visit->host = plain_host(in_header);
+    if (!span_is_empty(visit->host) && span_is_empty(in_url))
+        return;
     struct span host = host_of_authority(in_header);
     visit->host_is_sure &= !span_has(in_header, ',') && !span_has(in_header, '@');
     if (!span_is_empty(in_url)) {

@@ -22,7 +22,7 @@ struct visit {
 
     /* The rest is set by visit_read_route(). */
     struct span method;
-    struct span host;  /* in lower case, in `host_text` */
+    struct span host;  /* in lower case: in the request, or in `host_text` */
     bool host_is_sure; /* false if a back end might see another */
     struct span path;  /* as it was sent */
     struct span query;

@@ -1,6 +1,7 @@
 /* What a take leaves behind: in its policies' meters, among the top keys and in the log. */
 #include "base/error.h"
 #include "base/network.h"
+#include "config/policy.h"
 #include "tally/tally.h"
 
 #include <inttypes.h>
@@ -22,9 +23,10 @@ struct entry {
     void *context;
 };
 
-struct meter *tally_meter(struct shared_tally *tally, const char *name)
+/* A scope's salt is a hash of its name. */
+HOT struct meter *meter_of(struct shared_tally *tally, const struct scope *scope)
 {
-    uint64_t hash = hash_bytes(0, name, strlen(name)) | UINT64_C(1) << 63;
+    uint64_t hash = scope->salt[0] | UINT64_C(1) << 63;
     for (size_t i = 0;; i++) {
         struct meter *meter = &tally->meters[(hash + i) % TALLY_METERS];
         uint64_t found = atomic_load_explicit(&meter->name_hash, memory_order_relaxed);
@@ -33,6 +35,12 @@ struct meter *tally_meter(struct shared_tally *tally, const char *name)
         if (found == hash || i == MAX_PROBES)
             return meter;
     }
+}
+
+struct meter *tally_meter(struct shared_tally *tally, const char *name)
+{
+    struct scope scope = scope_named(name);
+    return meter_of(tally, &scope);
 }
 
 static void count(struct meter *meter, size_t counter, uint64_t amount)
@@ -115,8 +123,8 @@ static void add_member(const struct entry *entry, const ration_member *member, i
 {
     struct shared_tally *tally = entry->tally;
     const ration_result *result = &member->result;
-    const char *name = ration_policy_describe(member->policy)->name;
-    struct meter *meter = tally_meter(tally, name);
+    const char *name = member->policy->scope.name;
+    struct meter *meter = meter_of(tally, &member->policy->scope);
     enum counter ending = outcome(entry->group, result);
     count(meter, ending, 1);
     count(meter, COUNT_DEGRADED, result->degraded);
@@ -171,7 +179,7 @@ void tally_add(struct shared_tally *tally, const ration_group *group, int64_t to
     if (group->status != RATION_OK && !is_store_failure(group->status))
         return;
     for (size_t i = 0; i < group->exempt_count; i++)
-        count(tally_meter(tally, ration_policy_describe(group->exempt[i])->name), COUNT_EXEMPT, 1);
+        count(meter_of(tally, &group->exempt[i]->scope), COUNT_EXEMPT, 1);
     if (group->count == 0)
         return;
     struct entry entry = {tally, group, now_us, log, context};

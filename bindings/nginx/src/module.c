@@ -140,6 +140,7 @@ static char *merge_setting(ngx_conf_t *cf, void *parent, void *child)
          ration_config_check_needs(site->config, setting->policy, NEEDS_MET, &error) != RATION_OK))
         return reject(cf->log, error.message);
     site->names_a_policy |= setting->policy != NULL;
+    site->has_location_setting |= setting->is_in_location;
     return NGX_CONF_OK;
 }
 

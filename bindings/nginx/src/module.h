@@ -31,7 +31,8 @@ struct site {
     ration_store *store;
     ration_tally *tally;
     ration_headers style;
-    bool names_a_policy; /* some `ration` directive does */
+    bool names_a_policy;       /* some `ration` directive does */
+    bool has_location_setting; /* other than `off` */
     ngx_array_t key_variables;
     ngx_http_handler_pt realip; /* NULL in an nginx without it */
     ngx_thread_pool_t *metrics_threads;

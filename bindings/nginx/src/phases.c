@@ -242,11 +242,13 @@ ngx_int_t phases_join(ngx_conf_t *cf)
     if (site->config == NULL)
         return NGX_OK;
     site->realip = find_realip(core->phases);
-    /* Before `rewrite`, but after realip and try_files. */
-    return join(&core->phases[NGX_HTTP_POST_READ_PHASE], on_arrival, false) &&
-                   join(&core->phases[NGX_HTTP_REWRITE_PHASE], on_location, false) &&
-                   join(&core->phases[NGX_HTTP_PREACCESS_PHASE], before_access, true) &&
-                   join(&core->phases[NGX_HTTP_PRECONTENT_PHASE], after_access, true)
-               ? NGX_OK
-               : NGX_ERROR;
+    /* Before `rewrite`, but after realip and try_files. Two are left out where they have no use. */
+    ngx_http_phase_t *phases = core->phases;
+    bool joined = join(&phases[NGX_HTTP_POST_READ_PHASE], on_arrival, false) &&
+                  (!site->has_location_setting ||
+                   join(&phases[NGX_HTTP_REWRITE_PHASE], on_location, false)) &&
+                  join(&phases[NGX_HTTP_PREACCESS_PHASE], before_access, true) &&
+                  (site->key_variables.nelts == 0 ||
+                   join(&phases[NGX_HTTP_PRECONTENT_PHASE], after_access, true));
+    return joined ? NGX_OK : NGX_ERROR;
 }
