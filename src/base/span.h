@@ -61,10 +61,12 @@ static inline bool is_blank(char c)
 
 static inline struct span span_trim(struct span span)
 {
-    while (span.from != span.to && is_blank(*span.from))
+    size_t len = span_len(span);
+    for (; len > 0 && is_blank(*span.from); len--)
         span.from++;
-    while (span.from != span.to && is_blank(span.to[-1]))
-        span.to--;
+    while (len > 0 && is_blank(span.from[len - 1]))
+        len--;
+    span.to = span.from + len;
     return span;
 }
 
