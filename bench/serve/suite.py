@@ -4,10 +4,10 @@ wrk has one thread and 64 connections. For throughput every server has one worke
 reached, and the two contestants take turns of 1 s. Of 21 rounds, each row has the one with the
 median ratio.
 
-Alone: /auth, under one policy on a file store, against nginx's limit_req in front of empty_gif. Behind nginx:
-deploy/nginx.conf in front of empty_gif, with auth_request answered by ration or by a second nginx
-that only returns 204. The server that is compared has the first processor, and wrk the last. nginx
-in front has the last too, with wrk left to the scheduler.
+Alone: /auth under one policy on a file store, against nginx's limit_req in front of empty_gif.
+Behind nginx: deploy/nginx.conf in front of empty_gif, with auth_request answered by ration or by a
+second nginx that only returns 204. The server that is compared has the first processor, and wrk the
+last. nginx in front has the last too, with wrk left to the scheduler.
 
 A whole site: /auth under 100 policies, three of which match, against /auth/POLICY on the same
 server with the same headers. On Redis: /auth/POLICY with a redis-server on loopback, which shares
@@ -169,7 +169,7 @@ def start_gateway(stack: ExitStack, limiter: Server) -> Server:
 
 
 def wrk(pinned: list[str], duration: str, *arguments: str, connections: int = 64) -> str:
-    command = [*pinned, "wrk", "--threads=1", f"--connections={connections}", "--duration", duration]
+    command = [*pinned, "wrk", "--threads=1", f"--connections={connections}", "-d", duration]
     output = subprocess.check_output([*command, *arguments], text=True)
     if "Socket errors" in output:
         raise RuntimeError(f"connections failed:\n{output}")

@@ -110,13 +110,15 @@ class OperationTests:
 
     def test_each_of_several_may_have_its_own_cost_client_and_lease(self):
         server = self.serve(policy("9/h") + "[policy jobs]\nlimits = 2 concurrent lease=1h\n")
-        both = [{"policy": "api", "client": "2001:db8::5", "cost": 4}, {"policy": "jobs", "key": "a"}]
+        both = [{"policy": "api", "client": "2001:db8::5", "cost": 4},
+                {"policy": "jobs", "key": "a"}]
         taken = server.send_json("take", all=both).json
         self.assertEqual([(member["key"], member["used"]) for member in taken["all"]],
                          [("2001:db8::/64", 4), ("a", 1)])
         del both[0]["cost"]
         for route, answer in ("extend", "extended"), ("release", "released"):
-            self.assertTrue(server.send_json(route, all=both, receipt=taken["receipt"]).json[answer])
+            self.assertEqual(server.send_json(route, all=both, receipt=taken["receipt"]).json,
+                             {answer: True})
         self.assertEqual((server.used("2001:db8::/64"), server.used("a", "jobs")), (4, 0))
 
     def test_a_network_is_blocked_under_every_policy_until_it_is_lifted(self):
@@ -148,7 +150,7 @@ class OperationTests:
         def status():
             rows = server.send_json("status", client="192.0.2.7", headers=headers).json["policies"]
             self.assertEqual((rows[1]["policy"], rows[1]["exempt"]), ("site", True))
-            return [rows[0][name] for name in ("tier", "tier_source", "used", "remaining", "blocked")]
+            return [rows[0][name] for name in "tier tier_source used remaining blocked".split()]
         self.assertEqual(status(), ["pro", "file", 1, 4, False])
         self.assertEqual(server.call("peek", key="Bearer gold").json["remaining"], 4)
         self.assertEqual(server.call("tier", key="Bearer gold", tier="top", duration="1d").json,

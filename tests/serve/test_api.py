@@ -90,7 +90,7 @@ class Operations(OperationTests, TestCase):
                                     ("take", "costs", [2, [2], {"a": -1}, {"a": "1"}]),
                                     ("take", "force", ["yes", 1]),
                                     ("take", "wait", [-1, "5", True, 2**31]),
-                                    ("take", "all", [[], {}, True, [{"policy": "api", "key": "a"}]]),
+                                    ("take", "all", [[], {}, True, [{"policy": "api"}]]),
                                     ("take", "tier", ["pro", 7]),
                                     ("take", "cots", [2, None]),
                                     ("peek", "force", [True]),

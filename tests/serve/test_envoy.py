@@ -5,6 +5,7 @@ file: which headers go into the check, what lets a request pass, and what the vi
 """
 import re
 import unittest
+from typing import Any
 
 import yaml
 
@@ -38,7 +39,7 @@ class StandIn:
         self.server = server
 
     @staticmethod
-    def matches(name: str, matchers: list[dict]) -> bool:  # type: ignore[type-arg]
+    def matches(name: str, matchers: list[dict[str, Any]]) -> bool:
         return any(name.startswith(each["prefix"]) if "prefix" in each
                    else re.fullmatch(each["safe_regex"]["regex"], name) for each in matchers)
 
@@ -91,9 +92,9 @@ class Envoy(TestCase):
                           for i in (1, 2)], [201, 429])
 
     def test_no_header_of_a_visitor_passes_for_the_gateways(self) -> None:
-        self.assertEqual(self.statuses(3, "/login", "POST", x_forwarded_uri="/", x_forwarded_host="a",
-                                       x_forwarded_method="GET", x_forwarded_for="198.51.100.1"),
-                         [201, 201, 429])
+        forged = {"x_forwarded_uri": "/", "x_forwarded_host": "a", "x_forwarded_method": "GET",
+                  "x_forwarded_for": "198.51.100.1"}
+        self.assertEqual(self.statuses(3, "/login", "POST", **forged), [201, 201, 429])
         self.assertEqual(self.server.used("192.0.2.7", "login"), 2)
 
     def test_every_target_is_counted_and_none_reaches_another_route(self) -> None:
@@ -102,7 +103,7 @@ class Envoy(TestCase):
             self.assertEqual(self.statuses(1, target, method), [201])
         self.assertEqual(self.statuses(1, "/", upgrade="websocket", connection="upgrade"), [201])
         self.assertEqual(self.server.used("192.0.2.7", "site"), 5)
-        self.assertIn(self.statuses(1, "*", "OPTIONS", client="192.0.2.9"), [[201], [400]])
+        self.assertEqual(self.statuses(1, "*", "OPTIONS"), [429])
 
     def test_an_envoy_that_is_not_trusted_is_told_so_and_shares_no_budget(self) -> None:
         self.assert_error(self.server.get("/envoy/", source="127.0.0.2"),

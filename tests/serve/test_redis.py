@@ -79,7 +79,8 @@ class OnRedis(TestCase):
     def test_every_kind_of_request_is_pipelined_and_gets_its_own_answer(self):
         server = self.serve(policy("99/h") + "[policy org]\nlimits = 9999/h\n", self.patient_url)
         for cost in range(1, 61):
-            server.call("take", key=f"back-{cost}", cost=cost)
+            for key in "back", "gone":
+                server.call("take", key=f"{key}-{cost}", cost=cost)
 
         def send(route, key, cost):
             both = [{"policy": "api", "key": f"{key}-{cost}"}, {"policy": "org", "key": str(cost)}]
@@ -87,16 +88,24 @@ class OnRedis(TestCase):
             return self.connect(server).send("POST", f"/v1/{route}", JSON, body)
 
         def reads():
-            return int(re.search(r"total_reads_processed:(\d+)", self.redis.cli("info", "stats"))[1])
+            stats = self.redis.cli("info", "stats")
+            return int(re.search(r"total_reads_processed:(\d+)", stats)[1])
+        calls = [(route, key, cost) for cost in range(1, 61)
+                 for route, key in (("take", "take"), ("peek", "back"), ("give-back", "gone"))]
         before = reads()
         with self.frozen():
-            clients = [(cost, send("take", "take", cost), send("peek", "peek", cost),
-                        send("give-back", "back", cost)) for cost in range(1, 61)]
-            wait_until(lambda: b"\nration_pending 180\n" in server.get("/metrics").body)
-        for cost, take, peek, give_back in clients:
-            self.assertEqual((take.answer().json["all"][0]["used"], peek.answer().json["accepted"],
-                              give_back.answer().json), (cost, True, {"refunded": True}))
-        self.assertLess(reads() - before, 60)
+            clients = [send(*call) for call in calls]
+            wait_until(lambda: (now := server.metrics())["ration_pending"] +
+                       now["ration_overloaded_total"] == len(calls))
+        answers = [client.answer().json for client in clients]
+        self.assertLess(reads() - before, len(calls) / 3)
+        for (route, key, cost), answer in zip(calls, answers):
+            if "never sent" in answer.get("error", ""):  # on a machine that took 5 s
+                answer = send(route, key, cost).answer().json
+            if route == "give-back":
+                self.assertEqual((answer, server.used(f"{key}-{cost}")), ({"refunded": True}, 0))
+            else:
+                self.assertEqual(answer["all"][0]["used"], cost)
 
     def test_overload_leaves_a_tenth_of_the_connections_free_and_obeys_on_failure(self):
         server = self.serve(policy("9/h", server="max_connections = 10") + FAILURE_POLICIES,
@@ -157,7 +166,8 @@ class OnRedis(TestCase):
         wait_until(lambda: (server.call("take").status, server.get("/readyz").status) == (503, 503))
 
     def test_each_policy_decides_what_happens_while_redis_is_silent(self):
-        server = self.serve(policy("5/h") + FAILURE_POLICIES, f"{self.redis.url}?timeout=200ms&fallback=memory:")
+        server = self.serve(policy("5/h") + FAILURE_POLICIES,
+                            f"{self.redis.url}?timeout=200ms&fallback=memory:")
         with self.frozen():
             answers = [server.get(f"/auth/{name}") for name in ("api", "open", "shut", "trial")]
             self.assertEqual([(answer.status, answer.limit_fields) for answer in answers],

@@ -62,9 +62,10 @@ class Behaviour:
     """On every store."""
 
     class Cases(LogCase):
-        def test_guesses_that_arrive_together_cannot_all_pass_and_a_success_is_refunded(self) -> None:
+        def test_guesses_together_cannot_all_pass_and_a_success_is_refunded(self) -> None:
             server = self.serve(self.settings + POLICIES)
-            self.assertEqual([visit(server, "POST /login") for _ in range(5)], [204] * 3 + [429] * 2)
+            self.assertEqual([visit(server, "POST /login") for _ in range(5)],
+                             [204] * 3 + [429] * 2)
             self.append(*(line("POST /login", status) for status in (429, 429, 401, 302, 200)))
             self.assertEqual(self.used(server, "login"), 1)
 
@@ -99,13 +100,15 @@ class Behaviour:
             wait_until(lambda: server.used(CLIENT, "login") == 1, "the guess to be charged")
 
         def test_two_servers_that_follow_one_log_apply_each_line_once(self) -> None:
-            servers = [self.serve(self.settings + POLICIES.replace("3/h", "99/h")) for _ in range(2)]
+            config = self.settings + POLICIES.replace("3/h", "99/h")
+            servers = [self.serve(config) for _ in range(2)]
             for turn in range(20):
                 visit(servers[turn % 2], "POST /login")
                 visit(servers[turn % 3 % 2], "GET /a")
             self.append(*[line("POST /login", 200), line("GET /a", 404)] * 7)
             self.catch_up(*servers)
-            self.assertEqual([servers[0].used(CLIENT, name) for name in ("login", "probes")], [13, 7])
+            self.assertEqual([servers[0].used(CLIENT, name) for name in ("login", "probes")],
+                             [13, 7])
             self.append(*[line("GET /a", 200)] * 10, *[line("GET /a", 404)] * 10)
             self.catch_up(*servers)
             self.assertEqual(servers[0].used(CLIENT, "probes"), 10)

@@ -196,7 +196,8 @@ class Top(SiteCase):
 
     def test_the_most_refused_the_busiest_and_their_networks_come_first(self):
         self.start()
-        self.assertEqual(self.server.get("/v1/top").json, {"top": [], "busiest": [], "networks": []})
+        self.assertEqual(self.server.get("/v1/top").json,
+                         {"top": [], "busiest": [], "networks": []})
         self.refuse_some()
         for host in range(30):
             self.visit("/", client=f"2001:db8:7:{host}::1")

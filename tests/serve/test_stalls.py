@@ -100,7 +100,11 @@ class Requests(TestCase):
         with ThreadPoolExecutor() as threads:
             threads.submit(lambda: send(client, requests).socket.shutdown(socket.SHUT_WR))
             takes = [0]
-            wait_until(lambda: takes.append(self.server.used("alice")) or 0 < takes[-1] == takes[-2])
+
+            def is_held_up():
+                takes.append(self.server.used("alice"))
+                return 0 < takes[-1] == takes[-2]
+            wait_until(is_held_up)
             found = re.findall(rb'\r\nok\n|"used":\d+|\nration_store_up', read_to_end(client))
         self.assertEqual(found, [each for used in range(1, rounds + 1) for each in (
             b"\r\nok\n", b'"used":%d' % used, b"\nration_store_up")])
