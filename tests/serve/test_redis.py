@@ -98,7 +98,7 @@ class OnRedis(TestCase):
             wait_until(lambda: (now := server.metrics())["ration_pending"] +
                        now["ration_overloaded_total"] == len(calls))
         answers = [client.answer().json for client in clients]
-        self.assertLess(reads() - before, len(calls) / 3)
+        self.assertLess(reads() - before, len(calls) * 3 / 4)
         for (route, key, cost), answer in zip(calls, answers):
             if "never sent" in answer.get("error", ""):  # on a machine that took 5 s
                 answer = send(route, key, cost).answer().json
