@@ -5,17 +5,24 @@ const { microseconds } = require("./core.js");
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Calls `wake` after `duration` and never before, as a timer can. Returns what cancels it. */
-function startTimer(duration, wake) {
-  const end = performance.now() + duration;
-  let timer;
-  function check() {
-    const left = end - performance.now();
-    if (left > 0) timer = setTimeout(check, Math.min(Math.ceil(left), LONGEST_TIMER_MS));
-    else wake();
-  }
-  timer = setTimeout(check, Math.min(duration, LONGEST_TIMER_MS));
-  return () => clearTimeout(timer);
+/** Sleeps by the user's `sleep`, or else for real and never too little, as a timer can. */
+function sleepFor(duration, sleep, signal) {
+  return new Promise((wake, reject) => {
+    const end = performance.now() + duration;
+    let timer;
+    function check() {
+      const left = end - performance.now();
+      if (left > 0) timer = setTimeout(check, Math.min(Math.ceil(left), LONGEST_TIMER_MS));
+      else wake();
+    }
+    signal.throwIfAborted();
+    signal.onabort = () => {
+      clearTimeout(timer);
+      reject(signal.reason);
+    };
+    if (sleep) Promise.resolve(sleep(duration)).then(wake, reject);
+    else check();
+  });
 }
 
 function blockThread(duration) {
@@ -37,4 +44,4 @@ class ManualClock {
   };
 }
 
-module.exports = { ManualClock, blockThread, startTimer };
+module.exports = { ManualClock, blockThread, sleepFor };

@@ -61,7 +61,7 @@ class Config {
   }
 
   get policies() {
-    return core.policies(handleOf(this)).map(({ name }) => name);
+    return core.policies(handleOf(this));
   }
 
   get isStale() {

@@ -5,9 +5,6 @@ const { fileURLToPath } = require("node:url");
 
 const core = require("../ration.node");
 
-/** How an operation is run, as in src/operations.c. */
-const Mode = Object.freeze({ AT_ONCE: 0, BLOCKING: 1, IN_JOB: 2 });
-
 const MAX_DURATION_US = 2147483647e6;
 
 function failure(code, message, Type = Error) {
@@ -76,9 +73,24 @@ function checkOptions(options, known) {
   return options;
 }
 
+/** Node gives the bytes of a header field as Latin-1 text. */
+function fieldBytes(text) {
+  return Buffer.from(typeof text === "number" ? `${text}` : checkText(text, "a field"), "latin1");
+}
+
+/** [name, value, ...], from rawHeaders, from pairs such as those of a Headers, or from an object. */
+function fieldsOf(headers) {
+  if (typeof headers !== "object" || headers === null) {
+    throw invalid(`headers must be an object, not ${kindOf(headers)}`);
+  }
+  if (typeof headers[0] === "string") return headers.map(fieldBytes);
+  return [...(Symbol.iterator in headers ? headers : Object.entries(headers))]
+    .flatMap(([name, values]) => [values ?? []].flat().flatMap((value) => [name, value]))
+    .map(fieldBytes);
+}
+
 module.exports = {
   core,
-  Mode,
   cLocation,
   cString,
   cStringIfGiven,
@@ -87,6 +99,8 @@ module.exports = {
   checkOptions,
   checkText,
   failure,
+  fieldBytes,
+  fieldsOf,
   invalid,
   microseconds,
 };

@@ -1,28 +1,13 @@
 "use strict";
 // Middleware for Express. It uses only what node:http gives, so Connect can have it too.
 
-const { createHash } = require("node:crypto");
-
 const { Config, handleOf } = require("./config.js");
-const { core, checkOptions, invalid } = require("./core.js");
+const { core, cString, checkOptions, invalid } = require("./core.js");
 const { Limiter } = require("./limiter.js");
-
-const MAX_NAME_LENGTH = 64;
-
-/** So that different rules keep different counts. A hash stands for what a name cannot hold. */
-function nameOf(rule) {
-  const name = rule
-    .toLowerCase()
-    .replace(/[^a-z0-9.]+/g, "-")
-    .replace(/^[-.]+|[-.]+$/g, "");
-  if (name !== "" && name.length <= MAX_NAME_LENGTH && !rule.includes("+")) return name;
-  const hash = createHash("sha256").update(rule).digest("hex").slice(0, 8);
-  return `${name.slice(0, MAX_NAME_LENGTH - 9) || "rule"}-${hash}`;
-}
 
 function limiterOf(limits, { policy, store, trustedProxies }) {
   if (typeof limits === "string") {
-    const name = policy ?? nameOf(limits);
+    const name = policy ?? core.namePolicy(cString(limits, "a rule"));
     const policies = new Config({ [name]: { limits } }, { server: { trustedProxies } });
     return [new Limiter({ store, policies }), name];
   }
@@ -34,7 +19,7 @@ function limiterOf(limits, { policy, store, trustedProxies }) {
   }
   if (policy !== undefined) {
     limits.policy(policy, "any"); // Reports an unknown name now, and not at each request.
-  } else if (!limits.config || !core.policies(handleOf(limits.config)).some((p) => p.hasMatch)) {
+  } else if (!limits.config || !core.checkNeeds(handleOf(limits.config))) {
     throw invalid(
       "no policy has a match, so nothing would be limited; add one, such as match = /*, or name a policy",
     );

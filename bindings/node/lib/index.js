@@ -4,8 +4,9 @@
 const { ManualClock } = require("./clock.js");
 const { Config } = require("./config.js");
 const { core } = require("./core.js");
+const { RefusedError } = require("./hold.js");
 const { Limiter } = require("./limiter.js");
-const { Limits, RefusedError } = require("./limits.js");
+const { Limits } = require("./limits.js");
 
 const { version } = core;
 

@@ -10,13 +10,17 @@ const {
   checkKey,
   checkOptions,
   checkText,
+  fieldBytes,
+  fieldsOf,
   invalid,
   microseconds,
 } = require("./core.js");
+const { withGroupSync } = require("./group.js");
 const { Limits } = require("./limits.js");
 const { Store } = require("./store.js");
 
-const OPTIONS = ["store", "policies", "onFailure", "fallback", "create", "clock", "sleep"];
+const OPTIONS = "store policies namespace onFailure fallback create clock sleep".split(" ");
+const REQUEST = "method target peer host headers policy key tier mount".split(" ");
 const MAX_KEPT_TERMS = 1024;
 
 /** Keeps parsed terms by their text, so that limit() and policy() cost one look-up. */
@@ -26,16 +30,34 @@ function keep(cache, text, terms) {
   return terms;
 }
 
-/** Node gives the bytes of a header field as Latin-1 text. */
-const fieldBytes = (text) => Buffer.from(checkText(text, "a header field"), "latin1");
-
-/** From rawHeaders, from pairs such as those of a Headers, or from an object. */
-function fieldsOf(headers) {
-  if (Symbol.iterator in headers) return [...headers].flat().map(fieldBytes);
-  return Object.entries(headers)
-    .flatMap(([name, values = []]) => [values].flat().flatMap((value) => [name, value]))
-    .map(fieldBytes);
+/** An application's key for a request, which is often a number or a database's id. */
+function ownKey(key) {
+  if (key === undefined || key === null) return undefined;
+  if (key instanceof Uint8Array) return Buffer.from(key);
+  const text = ["string", "number", "bigint", "object"].includes(typeof key) && String(key);
+  if (text !== false && (typeof key === "string" || !text.startsWith("[object "))) {
+    return Buffer.from(text);
+  }
+  throw invalid("key must be text, a number or an id with a toString(), or else undefined");
 }
+
+/** An HTTP request as src/http.c reads it. `only` is the terms of the one policy to apply, if any. */
+function describe(config, only, { method, target, peer, host, headers = [], key, tier, mount }) {
+  return {
+    config,
+    only,
+    method: cStringIfGiven(method, "method"),
+    target: cString(target, "target"),
+    host: cStringIfGiven(host, "host"),
+    peer: Buffer.from(checkText(peer, "peer")),
+    headers: fieldsOf(headers),
+    key: ownKey(key),
+    tier: cStringIfGiven(tier ?? undefined, "tier"),
+    mount: cStringIfGiven(mount || undefined, "mount"),
+  };
+}
+
+let storeOf; // A Limiter's Store, for middleware.
 
 class Limiter {
   #store;
@@ -44,19 +66,21 @@ class Limiter {
   #rules = new Map();
   #policies = new Map();
 
+  static {
+    storeOf = (limiter) => limiter.#store;
+  }
+
   /** Takes (store, options), or options alone. */
   constructor(first, second = {}) {
     const hasOptionsFirst = first?.constructor === Object;
     const options = checkOptions(hasOptionsFirst ? first : second, OPTIONS);
-    const { policies, clock } = options;
+    const { policies } = options;
     if (policies !== undefined) {
       this.#config = policies instanceof Config ? policies : new Config(policies);
       this.#handle = handleOf(this.#config);
     }
-    // A file would remember the time of an injected clock.
-    const usual = clock ? "memory:" : this.#handle && core.storeUrl(this.#handle);
-    const url = (hasOptionsFirst ? undefined : first) ?? options.store ?? usual ?? undefined;
-    this.#store = new Store(url, options);
+    const url = (hasOptionsFirst ? undefined : first) ?? options.store;
+    this.#store = new Store(url, options, this.#handle);
   }
 
   static fromPolicyFile(path, options = {}) {
@@ -76,26 +100,19 @@ class Limiter {
       more.length === 0 ? rule : [rule, ...more].map((one) => checkText(one, "a rule")).join();
     const terms =
       this.#rules.get(text) ?? keep(this.#rules, text, core.parseRules(cString(text, "a rule")));
-    return this.#limits([{ terms, key: checkKey(key) }]);
+    return new Limits(this.#store, [{ terms, key: checkKey(key) }]);
   }
 
   policy(name, key, options) {
     const tier = options === undefined ? undefined : checkOptions(options, ["tier"]).tier;
-    return this.#limits([{ terms: this.#termsOf(name, tier), key: checkKey(key) }]);
+    return new Limits(this.#store, [{ terms: this.#termsOf(name, tier), key: checkKey(key) }]);
   }
 
   match(request) {
-    const known = ["method", "target", "peer", "host", "headers", "policy"];
-    const { method, target, peer, host, headers = [], policy } = checkOptions(request, known);
-    const only = policy === undefined ? undefined : this.#termsOf(policy);
-    const parts = core.match(this.#needConfig(), only, {
-      method: cStringIfGiven(method, "method"),
-      target: cString(target, "target"),
-      host: cStringIfGiven(host, "host"),
-      peer: Buffer.from(checkText(peer, "peer")),
-      headers: fieldsOf(headers),
-    });
-    return this.#limits(parts);
+    const only = this.#termsIfGiven(checkOptions(request, REQUEST).policy);
+    const source = describe(this.#needConfig(), only, request);
+    const partsOf = ({ store, slot }) => core.partsOf(store.handle, slot);
+    return new Limits(this.#store, withGroupSync(this.#store, source, partsOf), source);
   }
 
   clientKey(address, options = {}) {
@@ -109,25 +126,37 @@ class Limiter {
   }
 
   async takeBatch(batch, options = {}) {
-    return Limits.takeBatch(
-      this.#store,
-      batch,
-      checkOptions(options, ["returnErrors"]).returnErrors,
-    );
+    const { returnErrors } = checkOptions(options, ["returnErrors"]);
+    const answers = await Limits.takeBatch(this.#store, batch);
+    const failed = answers.find((answer) => answer instanceof Error);
+    if (failed && !returnErrors) throw failed;
+    return answers;
   }
 
   async block(policy, key, duration) {
     const durationUs = microseconds(duration, "the duration");
-    return this.#store.start(core.block, this.#termsOf(policy), checkKey(key), durationUs);
+    return this.#store.start(core.block, this.#termsIfGiven(policy), checkKey(key), durationUs);
   }
 
   async unblock(policy, key) {
-    return this.#store.start(core.unblock, this.#termsOf(policy), checkKey(key));
+    return this.#store.start(core.unblock, this.#termsIfGiven(policy), checkKey(key));
   }
 
   async blocks(policy) {
-    const only = policy === undefined ? undefined : this.#termsOf(policy);
-    return this.#store.start(core.listBlocks, only);
+    return this.#store.start(core.list, this.#termsIfGiven(policy));
+  }
+
+  async overrideTier(policy, key, tier, duration) {
+    const order = [checkKey(key), microseconds(duration, "the duration"), cString(tier, "tier")];
+    await this.#store.start(core.override, this.#termsOf(policy), ...order);
+  }
+
+  async endOverride(policy, key) {
+    return this.#store.start(core.override, this.#termsOf(policy), checkKey(key));
+  }
+
+  async overrides(policy) {
+    return this.#store.start(core.list, this.#termsIfGiven(policy), "", 0, cString("any", "tier"));
   }
 
   async clear(key) {
@@ -167,8 +196,8 @@ class Limiter {
     return this.#store.close();
   }
 
-  #limits(parts) {
-    return new Limits(this.#store, this.#handle, parts);
+  #termsIfGiven(name) {
+    return name === undefined || name === null ? undefined : this.#termsOf(name);
   }
 
   #termsOf(name, tier) {
@@ -186,4 +215,4 @@ class Limiter {
   }
 }
 
-module.exports = { Limiter };
+module.exports = { Limiter, describe, storeOf };

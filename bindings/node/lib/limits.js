@@ -3,22 +3,26 @@
 
 const { isGeneratorFunction } = require("node:util/types");
 
-const { core, Mode, checkCount, checkOptions, failure, invalid } = require("./core.js");
-const requests = require("./requests.js");
-const { joinResults, resultOfCall, resultOfPart, writeResult } = require("./result.js");
+const actions = require("./actions.js");
+const { core, checkCount, fieldsOf, invalid, microseconds } = require("./core.js");
+const { Group, withGroup, withGroupSync } = require("./group.js");
+const { Hold, RefusedError } = require("./hold.js");
+const { writeResult } = require("./result.js");
+
+const { COST_OPTIONS, Flag, Operation, byReceipt, costing, optionsOf, taking } = actions;
 
 const MAX_BATCH = 10000;
-const COST_OPTIONS = ["cost", "costs"];
 const BOOK_OPTIONS = [...COST_OPTIONS, "wait"];
 const HOLD_OPTIONS = [...BOOK_OPTIONS, "signal"];
 const TAKE_SYNC_OPTIONS = [...BOOK_OPTIONS, "receipt", "force"];
 const TAKE_OPTIONS = [...TAKE_SYNC_OPTIONS, "signal"];
-const NO_OPTIONS = Object.freeze({});
 
-/** A number stands for { cost }. */
-function optionsOf(given, known) {
-  if (given === undefined) return NO_OPTIONS;
-  return typeof given === "number" ? { cost: given } : checkOptions(given, known);
+/** The header fields of each result that came from a group, which knew the tiers that applied. */
+const fieldsByResult = new WeakMap();
+
+function resultOf(group, { result }) {
+  fieldsByResult.set(result, group.headers());
+  return result;
 }
 
 function checkWork(work, method) {
@@ -28,212 +32,195 @@ function checkWork(work, method) {
   }
 }
 
-/** A refusal where no result can be returned: from hold(), or from a paced function. */
-class RefusedError extends Error {
-  name = "RefusedError";
-  code = "refused";
-
-  constructor(result) {
-    super(`refused; retry after ${result.retryAfter} ms`);
-    this.result = result;
-  }
-}
-
 class Limits {
   #store;
-  #config;
   #parts;
+  #source;
 
-  /** Only a Limiter makes one. `config` is the addon's, and each part is {terms, key}. */
-  constructor(store, config, parts) {
+  /** Only a Limiter makes one. Each part is {terms, key}. `request` is what they matched, if any. */
+  constructor(store, parts, request) {
     this.#store = store;
-    this.#config = config;
     this.#parts = parts;
+    this.#source = request ?? parts;
   }
 
   get lease() {
-    const leases = this.#parts.filter(requests.hasLease).map(({ terms }) => terms.leaseUs);
-    return leases.length > 0 ? Math.min(...leases) / 1000 : 0;
+    return withGroupSync(this.#store, this.#source, (group) => group.outcome().lease ?? 0);
   }
 
   and(...others) {
-    const parts = others.flatMap((other) => Limits.#partsOf(other, this.#store));
-    return new Limits(this.#store, this.#config, [...this.#parts, ...parts]);
+    const parts = [this, ...others].flatMap((one) => Limits.#checked(one, this.#store).#parts);
+    return new Limits(this.#store, parts);
   }
 
   async take(given) {
     const options = optionsOf(given, TAKE_OPTIONS);
-    const { signal } = options;
-    if (signal !== undefined && typeof signal?.throwIfAborted !== "function") {
-      throw invalid("signal must be an AbortSignal");
-    }
-    signal?.throwIfAborted();
-    const result = this.#takeAtOnce(options);
-    if (result !== undefined) return result;
-    const call = core.newCall(requests.forTake(this.#parts, options));
-    await this.#store.take(call, signal);
-    return resultOfCall(call);
+    return this.#takeAtOnce(options) ?? this.#ask(this.#taking(Operation.TAKE, options));
   }
 
   takeSync(given) {
     const options = optionsOf(given, TAKE_SYNC_OPTIONS);
-    const result = this.#takeAtOnce(options);
-    if (result !== undefined) return result;
-    const call = core.newCall(requests.forTake(this.#parts, options));
-    this.#store.takeSync(call);
-    return resultOfCall(call);
+    return this.#takeAtOnce(options) ?? this.#askSync(this.#taking(Operation.TAKE, options));
   }
 
   async peek(given) {
-    const calls = this.#peeks(given);
-    if (calls.length === 0) return this.take();
-    await Promise.all(calls.map((call) => this.#store.ask(core.peek, call)));
-    return joinResults(calls.map(resultOfCall));
+    return this.#ask(costing(Operation.PEEK, given));
   }
 
   peekSync(given) {
-    const calls = this.#peeks(given);
-    if (calls.length === 0) return this.takeSync();
-    for (const call of calls) this.#store.askSync(core.peek, call);
-    return joinResults(calls.map(resultOfCall));
+    return this.#askSync(costing(Operation.PEEK, given));
   }
 
   async book(given) {
-    const options = { ...optionsOf(given, BOOK_OPTIONS), receipt: true };
-    const call = core.newCall(requests.forTake(Limits.#onlyPartOf(this, this.#store), options));
-    await this.#store.ask(core.book, call);
-    return resultOfCall(call);
+    return this.#ask(this.#taking(Operation.BOOK, optionsOf(given, BOOK_OPTIONS), Flag.RECEIPT));
   }
 
   async giveBack(given) {
-    const each = requests.withCosts(this.#parts, optionsOf(given, COST_OPTIONS));
-    return (await this.#amend(core.giveBack, each)).includes(true);
+    return this.#isDone(costing(Operation.GIVE_BACK, given));
   }
 
   async giveBackReceipt(receipt) {
-    const each = requests.withReceipt(this.#parts, receipt);
-    return (await this.#amend(core.giveBack, each)).includes(true);
+    return this.#isDone(byReceipt({ operation: Operation.GIVE_BACK }, receipt));
   }
 
   async settle(receipt, given) {
-    const each = requests.forSettling(this.#parts, receipt, optionsOf(given, COST_OPTIONS));
-    return (await this.#amend(core.settle, each)).includes(true);
+    return this.#isDone(byReceipt(costing(Operation.SETTLE, given), receipt));
   }
 
   async release(receipt) {
-    const each = requests.forLeases(this.#parts, receipt);
-    return (await this.#amend(core.release, each)).includes(true);
+    return this.#isDone(byReceipt({ operation: Operation.RELEASE }, receipt));
   }
 
   async extend(receipt) {
-    const each = requests.forLeases(this.#parts, receipt);
-    return !(await this.#amend(core.extend, each)).includes(false);
+    return this.#isDone(byReceipt({ operation: Operation.EXTEND }, receipt));
   }
 
   async clear() {
-    return (await this.#amend(core.forget, this.#parts)).includes(true);
+    return this.#isDone({ operation: Operation.CLEAR });
+  }
+
+  async block(duration) {
+    const durationUs = microseconds(duration, "the duration");
+    return (await this.#run({ operation: Operation.BLOCK, durationUs })).endsIn ?? 0;
+  }
+
+  async unblock() {
+    return this.#isDone({ operation: Operation.UNBLOCK });
+  }
+
+  async observe(status, headers) {
+    const response = { status: checkCount(status, "the status"), headers: fieldsOf(headers) };
+    return (await this.#run({ operation: Operation.OBSERVE, ...response })).endsIn ?? 0;
   }
 
   headers(result) {
-    const rowCount =
-      this.#parts.length === 1 ? this.#parts[0].terms.units.length : this.#parts.length;
-    if (result?.each?.length !== (rowCount > 1 ? rowCount : 0)) {
+    if (fieldsByResult.has(result)) return { ...fieldsByResult.get(result) };
+    if (this.#parts.length !== 1 || !Array.isArray(result?.each)) {
       throw invalid("headers() needs a result of these same limits");
     }
-    writeResult(result, this.#parts.length > 1);
-    return core.headers(core.newCall(this.#parts), this.#config);
+    writeResult(result);
+    return core.plainHeaders(this.#store.config, this.#parts[0].terms);
   }
 
   async hold(work, given) {
     checkWork(work, "hold()");
-    const result = await this.take({ ...optionsOf(given, HOLD_OPTIONS), receipt: true });
-    const receipt = result.receipt ?? "";
-    return this.#whileHeld(result, () =>
-      work({
-        result,
-        extend: () => this.extend(receipt),
-        settle: (real) => this.settle(receipt, real),
-        giveBack: () => this.giveBackReceipt(receipt),
-      }),
-    );
+    return this.#whileHeld(taking(Operation.TAKE, optionsOf(given, HOLD_OPTIONS), Flag.HOLD), work);
   }
 
   paced(work, given) {
     checkWork(work, "paced()");
-    const options = { wait: Infinity, ...optionsOf(given, HOLD_OPTIONS) };
-    requests.forTake(this.#parts, options); // Reports a bad option now, and not at the first call.
-    const run = async (bound) => this.#whileHeld(await this.take(options), bound);
+    const options = optionsOf(given, HOLD_OPTIONS);
+    const action = this.#taking(Operation.TAKE, { ...options, wait: options.wait ?? Infinity });
+    const run = (bound) => this.#whileHeld({ ...action, holdsLeases: true }, bound);
     return function (...rest) {
       return run(() => work.apply(this, rest));
     };
   }
 
-  /** Limiter.takeBatch(). */
-  static async takeBatch(store, batch, returnErrors) {
-    const each = [];
+  /** Limiter.takeBatch(). A take that fails leaves its error in place of a result. */
+  static async takeBatch(store, batch) {
+    const takes = [];
     for (const item of batch) {
-      if (each.length === MAX_BATCH) throw invalid(`a batch holds up to ${MAX_BATCH} takes`);
+      if (takes.length === MAX_BATCH) throw invalid(`a batch holds up to ${MAX_BATCH} takes`);
       const [limits, given] = Array.isArray(item) ? item : [item];
       const options = optionsOf(given, TAKE_SYNC_OPTIONS);
-      each.push(...requests.forTake(Limits.#onlyPartOf(limits, store), options));
+      const action = Limits.#checked(limits, store).#taking(Operation.BOOK, options);
+      takes.push({ source: limits.#source, action });
     }
-    const call = core.newCall(each);
-    await store.start(core.batch, call, Mode.IN_JOB);
-    let first; // The library has a message for the first failure alone.
-    const results = each.map((_, index) => {
-      const result = resultOfPart(call, index);
-      if (result.error === undefined || result.degraded) return result;
-      const { code } = result.error;
-      return first ? failure(code, `take ${index} of the batch: ${code}`) : (first = result.error);
-    });
-    if (first && !returnErrors) throw first;
-    return results;
-  }
-
-  /** The usual take, of one part and with no wait, unit or receipt, needs no call. */
-  #takeAtOnce({ cost = 1, costs, wait, receipt, force }) {
-    if (this.#parts.length !== 1 || costs !== undefined || wait !== undefined || receipt || force) {
-      return undefined;
-    }
-    const { terms, key } = this.#parts[0];
-    return terms.isPlain ? this.#store.takeAtOnce(terms, key, checkCount(cost, "cost")) : undefined;
-  }
-
-  #peeks(given) {
-    const each = requests.withCosts(this.#parts, optionsOf(given, COST_OPTIONS));
-    return each.map((request) => core.newCall([request]));
-  }
-
-  /** Tries every request, so that one's leases are freed even if another's cannot be. */
-  async #amend(operation, each) {
-    const calls = each.map((request) => core.newCall([request]));
-    const jobs = calls.map((call) => this.#store.start(operation, call, Mode.IN_JOB));
-    await Promise.allSettled(jobs);
-    return Promise.all(jobs);
-  }
-
-  async #whileHeld(result, work) {
-    if (!result.accepted) throw new RefusedError(result);
-    try {
-      return await work();
-    } finally {
-      // The work is done, and its outcome matters more. A lease that is not freed runs out.
-      if (this.lease > 0) {
-        await this.release(result.receipt).catch((error) => process.emitWarning(error));
+    const attempt = (take, step) => {
+      try {
+        step();
+      } catch (error) {
+        take.answer = error;
       }
+    };
+    store.ready();
+    for (const take of takes) attempt(take, () => (take.group = new Group(store, take.source)));
+    const made = takes.filter(({ group }) => group !== undefined);
+    const lists = [made.map(({ group }) => group.slot), made.map(({ action }) => action)];
+    const read = (take) =>
+      attempt(take, () => (take.answer = resultOf(take.group, take.group.outcome())));
+    try {
+      await store.track(core.batch(store.ready(), ...lists).then(() => made.forEach(read)));
+    } finally {
+      for (const { group } of made) group.free();
     }
+    return takes.map(({ answer }) => answer);
   }
 
-  static #partsOf(limits, store) {
-    if (limits instanceof Limits && limits.#store === store) return limits.#parts;
+  /** The usual take, of one key and with no wait, unit or receipt, needs no group. */
+  #takeAtOnce({ cost = 1, costs, wait, receipt, force, signal }) {
+    const part = this.#source.length === 1 ? this.#source[0] : undefined;
+    const hasMore = costs !== undefined || wait !== undefined || signal !== undefined;
+    if (!part?.terms.isPlain || part.client || hasMore || receipt || force) return undefined;
+    return this.#store.takeAtOnce(part.terms, part.key, checkCount(cost, "cost"));
+  }
+
+  #taking(operation, options, flags) {
+    if (this.#parts.some(({ terms, client }) => client && terms.counts)) {
+      throw invalid("a policy counts responses; use hold(), and give finish() the status");
+    }
+    return taking(operation, options, flags);
+  }
+
+  #ask(action) {
+    return withGroup(this.#store, this.#source, async (group) =>
+      resultOf(group, await group.run(action)),
+    );
+  }
+
+  #askSync(action) {
+    return withGroupSync(this.#store, this.#source, (group) =>
+      resultOf(group, group.runSync(action)),
+    );
+  }
+
+  #run(action) {
+    return withGroup(this.#store, this.#source, (group) => group.run(action));
+  }
+
+  async #isDone(action) {
+    return Boolean((await this.#run(action)).done);
+  }
+
+  #whileHeld(action, work) {
+    return withGroup(this.#store, this.#source, async (group) => {
+      const outcome = await group.run(action);
+      const result = resultOf(group, outcome);
+      if (!result.accepted) throw new RefusedError(result, this.headers(result));
+      const hold = new Hold(group, outcome, (error) => process.emitWarning(error));
+      try {
+        return await work(hold);
+      } finally {
+        await hold.finish();
+      }
+    });
+  }
+
+  static #checked(limits, store) {
+    if (limits instanceof Limits && limits.#store === store) return limits;
     throw invalid("limits that go together must be Limits of one Limiter");
-  }
-
-  static #onlyPartOf(limits, store) {
-    const parts = Limits.#partsOf(limits, store);
-    if (parts.length !== 1) throw invalid("joined limits cannot be booked or batched; use take()");
-    return parts;
   }
 }
 
-module.exports = { Limits, RefusedError };
+module.exports = { Limits };

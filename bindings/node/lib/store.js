@@ -1,21 +1,27 @@
 "use strict";
-// An open store: where each operation runs, how a take waits, and when the handle may close.
+// An open store: where its operations run, and when the handle may close.
 
-const { blockThread, startTimer } = require("./clock.js");
-const { core, Mode, cLocation, failure, invalid } = require("./core.js");
+const { core, cLocation, cStringIfGiven, failure, invalid } = require("./core.js");
 const { readResult } = require("./result.js");
 
 const ON_FAILURE = [undefined, "error", "accept", "refuse", "local"]; // as ration_on_failure
 
-class Store {
-  #handle;
-  #clock;
-  #sleep;
-  #closing; // a promise, from the first close() on
-  #inFlight = new Set(); // promises of the operations that use the handle
-  #sleepers = new Set(); // functions that end a sleep with an error
+/** The stores whose queues have groups. An idle one is left to the garbage collector. */
+const busy = new Set();
 
-  constructor(url, { onFailure, fallback, create = true, clock, sleep }) {
+class Store {
+  handle;
+  config; // the addon's, which has to outlive the groups
+  sleep;
+  hasQueue; // The library's threads keep real time.
+  #clock;
+  #closing; // a promise, from the first close() on
+  #inFlight = new Map(); // the promise of each operation, and what cuts its wait short
+  #queued = new Map(); // by slot, what to call when the group comes back
+  #freeSlots = [];
+  #slotCount = 0;
+
+  constructor(url, { onFailure, fallback, namespace, create = true, clock, sleep }, config) {
     if (!ON_FAILURE.includes(onFailure)) {
       throw invalid(`onFailure must be one of ${ON_FAILURE.slice(1).join(", ")}`);
     }
@@ -23,120 +29,88 @@ class Store {
       throw invalid("clock and sleep must be functions, such as a ManualClock's now and advance");
     }
     this.#clock = clock;
-    this.#sleep = sleep;
-    this.#handle = core.open(
-      cLocation(url, "the store"),
+    this.sleep = sleep;
+    this.hasQueue = clock === undefined && sleep === undefined;
+    this.config = config;
+    this.handle = core.open(
+      // A file would remember the time of an injected clock.
+      cLocation(url ?? (clock && "memory:"), "the store"),
       ON_FAILURE.indexOf(onFailure),
       cLocation(fallback, "fallback"),
       Boolean(create),
       clock && this.#readClockUs(),
+      cStringIfGiven(namespace, "namespace"),
+      config,
     );
-    this.name = core.storeName(this.#handle);
+    this.name = core.storeName(this.handle);
   }
 
   /** The result, or undefined if the take would have to wait for a lock or a server. */
   takeAtOnce(terms, key, cost) {
-    const answer = core.takeAtOnce(this.#ready(), terms.memory, key, cost);
-    return answer === undefined ? undefined : readResult(terms, answer);
-  }
-
-  askSync(operation, call) {
-    return operation(this.#ready(), call, Mode.BLOCKING);
-  }
-
-  /** Tries on the loop, and starts a job only if there is a lock or a server to wait for. */
-  async ask(operation, call) {
-    const answer = operation(this.#ready(), call, Mode.AT_ONCE);
-    return answer ?? this.start(operation, call, Mode.IN_JOB);
+    const answer = core.takeAtOnce(this.ready(), terms.memory, key, cost);
+    return answer === undefined ? undefined : readResult(answer);
   }
 
   /** Starts one of the addon's jobs. */
   start(job, ...rest) {
-    return this.#track(job(this.#ready(), ...rest));
+    return this.track(job(this.ready(), ...rest));
   }
 
-  takeSync(call) {
-    let duration = this.askSync(core.step, call);
+  /** Calls `make` to put a group in a free slot, and returns that. */
+  fillSlot(make, source) {
+    if (this.#freeSlots.length === 0) this.#freeSlots.push(this.#slotCount++);
+    const slot = this.#freeSlots.pop();
     try {
-      for (; duration > 0; duration = this.askSync(core.step, call)) {
-        if ((this.#sleep ?? blockThread)(duration) instanceof Promise) {
-          throw invalid("takeSync() cannot await this limiter's sleep; use take()");
-        }
-      }
+      make(this.ready(), slot, source);
     } catch (error) {
-      try {
-        core.cancel(this.#handle, call, Mode.BLOCKING);
-      } catch {
-        // That only leaves the count too high, and must not hide the first error.
-      }
+      this.#freeSlots.push(slot);
       throw error;
     }
+    return slot;
   }
 
-  take(call, signal) {
-    return this.#track(this.#takeInSteps(call, signal));
+  freeSlot(slot) {
+    core.freeGroup(this.handle, slot);
+    this.#freeSlots.push(slot);
+  }
+
+  /** Undefined if the operation is over already, and otherwise a promise of that. */
+  submit(slot, action) {
+    if (core.submit(this.ready(), slot, action, Store.#wake)) return undefined;
+    busy.add(this);
+    return new Promise((resolve) => this.#queued.set(slot, resolve));
+  }
+
+  cancel(slot) {
+    if (this.#queued.has(slot)) core.cancel(this.handle, slot);
+  }
+
+  track(promise, interrupt) {
+    this.#inFlight.set(promise, interrupt);
+    return promise.finally(() => this.#inFlight.delete(promise));
   }
 
   /** Ends the waits, lets what is in flight finish, and only then frees the handle. */
   close() {
-    this.#closing ??= Promise.allSettled(this.#inFlight).then(() => core.close(this.#handle));
-    for (const interrupt of this.#sleepers) interrupt(this.#closedError());
+    this.#closing ??= Promise.allSettled(this.#inFlight.keys()).then(() => core.close(this.handle));
+    for (const interrupt of this.#inFlight.values()) interrupt?.(this.#closedError());
     return this.#closing;
   }
 
-  async #takeInSteps(call, signal) {
-    let duration = await this.ask(core.step, call);
-    try {
-      for (; duration > 0; duration = await this.ask(core.step, call)) {
-        await this.#sleepUnlessInterrupted(duration, signal);
-      }
-    } catch (error) {
-      // A failure here only leaves the count too high, and must not hide the first error.
-      await Promise.allSettled([this.#cancel(call)]);
-      throw error;
-    }
-  }
-
-  /** It also runs while the store closes, which waits for it. */
-  async #cancel(call) {
-    this.#passClockOn();
-    await core.cancel(this.#handle, call, Mode.IN_JOB);
-  }
-
-  async #sleepUnlessInterrupted(duration, signal) {
-    signal?.throwIfAborted();
-    if (this.#closing) throw this.#closedError();
-    let interrupt, stopTimer;
-    const abort = () => interrupt(signal.reason);
-    try {
-      await new Promise((wake, reject) => {
-        interrupt = reject;
-        this.#sleepers.add(interrupt);
-        signal?.addEventListener("abort", abort);
-        if (this.#sleep) Promise.resolve(this.#sleep(duration)).then(wake, reject);
-        else stopTimer = startTimer(duration, wake);
-      });
-    } finally {
-      stopTimer?.();
-      signal?.removeEventListener("abort", abort);
-      this.#sleepers.delete(interrupt);
-    }
-  }
-
-  #track(promise) {
-    this.#inFlight.add(promise);
-    return promise.finally(() => this.#inFlight.delete(promise));
-  }
-
   /** The handle, for one operation. */
-  #ready() {
-    this.#passClockOn();
+  ready() {
+    if (this.#clock !== undefined) core.setClock(this.handle, this.#readClockUs());
     if (this.#closing !== undefined) throw this.#closedError();
-    return this.#handle;
+    return this.handle;
   }
 
-  #passClockOn() {
-    if (this.#clock !== undefined) core.setClock(this.#handle, this.#readClockUs());
+  static #wake() {
+    for (const store of busy) {
+      for (let slot; (slot = core.next(store.handle)) !== undefined; store.#queued.delete(slot)) {
+        store.#queued.get(slot)();
+      }
+      if (store.#queued.size === 0 && busy.delete(store)) core.rest(store.handle);
+    }
   }
 
   #readClockUs() {

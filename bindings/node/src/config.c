@@ -28,7 +28,7 @@ static napi_value parse(napi_env env, napi_callback_info info)
     const char *name = read_bytes(env, arguments.at[1], NULL);
     ration_config *config;
     ration_error error;
-    ration_status status = ration_config_parse(len > 0 ? text : "", len, name, &config, &error);
+    ration_status status = ration_config_parse(text, len, name, &config, &error);
     return succeeded(env, status, &error) ? new_external(env, config, finalize) : NULL;
 }
 
@@ -99,25 +99,38 @@ static napi_value is_stale(napi_env env, napi_callback_info info)
     return new_bool(env, ration_config_is_stale(only_config(env, info)));
 }
 
-/* storeUrl(config) */
-static napi_value store_url(napi_env env, napi_callback_info info)
-{
-    return new_text(env, ration_config_store_url(only_config(env, info)));
-}
-
-/* policies(config): [{name, hasMatch}] */
+/* policies(config): their names */
 static napi_value policies(napi_env env, napi_callback_info info)
 {
-    const ration_config *config = only_config(env, info);
+    const ration_config_info *config = ration_config_describe(only_config(env, info));
     napi_value all = new_array(env);
-    const ration_policy *policy;
-    for (size_t i = 0; (policy = ration_config_policy_at(config, i)) != NULL; i++) {
-        napi_value one = new_object(env);
-        set_property(env, one, "name", new_text(env, ration_policy_name(policy)));
-        set_property(env, one, "hasMatch", new_bool(env, ration_policy_has_match(policy)));
-        append(env, all, one);
-    }
+    for (size_t i = 0; i < config->policy_count; i++)
+        append(env, all, new_text(env, ration_policy_describe(config->policies[i])->name));
     return all;
+}
+
+/* checkNeeds(config, terms, hasCosts): throws unless middleware can apply that policy, or else all
+ * that have a match. Returns whether any has. */
+static napi_value check_needs(napi_env env, napi_callback_info info)
+{
+    struct arguments arguments = arguments_of(env, info);
+    const ration_config *config = read_external(env, arguments.at[0]);
+    uint32_t met = RATION_NEEDS_STATUS | RATION_NEEDS_END |
+                   (read_bool(env, arguments.at[2]) ? RATION_NEEDS_COSTS : 0);
+    ration_error error;
+    ration_status status =
+        ration_config_check_needs(config, read_policy(env, arguments.at[1]), met, &error);
+    return succeeded(env, status, &error) ? new_bool(env, ration_config_describe(config)->has_match)
+                                          : NULL;
+}
+
+/* namePolicy(rules, place) */
+static napi_value name_policy(napi_env env, napi_callback_info info)
+{
+    struct arguments arguments = arguments_of(env, info);
+    char name[RATION_TEXT_SIZE];
+    return new_text(env, ration_name_policy(read_bytes(env, arguments.at[0], NULL),
+                                            read_bytes(env, arguments.at[1], NULL), name));
 }
 
 /* findPolicy(config, name, tier): terms */
@@ -132,10 +145,7 @@ static napi_value find_policy(napi_env env, napi_callback_info info)
         ration_config_policy(read_external(env, arguments.at[0]), name, &policy, &error);
     if (status == RATION_OK && tier != NULL)
         status = ration_policy_tier(policy, tier, &policy, &error);
-    if (!succeeded(env, status, &error))
-        return NULL;
-    ration_request request = ration_policy_request(policy, NULL, 0);
-    return new_terms(env, &request, arguments.at[0]);
+    return succeeded(env, status, &error) ? new_policy_terms(env, policy) : NULL;
 }
 
 void config_export(napi_env env, napi_value exports)
@@ -146,7 +156,8 @@ void config_export(napi_env env, napi_value exports)
     export_function(env, exports, "checkConfig", check, NULL);
     export_function(env, exports, "formatConfig", format, NULL);
     export_function(env, exports, "isStale", is_stale, NULL);
-    export_function(env, exports, "storeUrl", store_url, NULL);
+    export_function(env, exports, "checkNeeds", check_needs, NULL);
+    export_function(env, exports, "namePolicy", name_policy, NULL);
     export_function(env, exports, "policies", policies, NULL);
     export_function(env, exports, "findPolicy", find_policy, NULL);
 }

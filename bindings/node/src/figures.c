@@ -4,7 +4,7 @@ enum { ACCEPTED = 1, DEGRADED = 2, SHADOW_REFUSED = 4, BLOCKED = 8, PENALIZED = 
 
 struct figures *figures_export(napi_env env, napi_value exports)
 {
-    size_t size = (1 + RATION_MAX_LIMITS) * sizeof(struct figures);
+    size_t size = (1 + RATION_MAX_REQUESTS * (1 + RATION_MAX_LIMITS)) * sizeof(struct figures);
     void *rows;
     napi_value memory;
     napi_value array;
@@ -24,7 +24,6 @@ static struct figures row_of(const ration_result *result)
                  result->penalized * PENALIZED + result->denied * DENIED,
         .cause = result->cause,
         .binding = result->binding,
-        .binding_request = result->binding_request,
         .limit = (double)result->limit,
         .used = (double)result->used,
         .remaining = (double)result->remaining,
@@ -36,12 +35,30 @@ static struct figures row_of(const ration_result *result)
     };
 }
 
-void figures_write(struct figures *rows, const ration_result *result, const ration_request *request)
+struct figures *figures_write(struct figures *rows, const ration_result *result,
+                              const ration_result *each, size_t rule_count)
 {
+    size_t count = rule_count > 1 ? rule_count : 0;
     rows[0] = row_of(result);
-    if (request != NULL && request->each != NULL)
-        for (size_t i = 0; i < ration_request_rule_count(request); i++)
-            rows[1 + i] = row_of(&request->each[i]);
+    rows[0].each_count = (double)count;
+    for (size_t i = 0; i < count; i++)
+        rows[1 + i] = row_of(&each[i]);
+    return rows + 1 + count;
+}
+
+void figures_write_group(struct figures *rows, const ration_group *group)
+{
+    const ration_member *const *members = group->members;
+    if (group->count == 1) {
+        figures_write(rows, &group->result, members[0]->each, members[0]->rule_count);
+        return;
+    }
+    *rows = row_of(&group->result);
+    rows->binding = group->result.binding_request;
+    rows->each_count = (double)group->count;
+    rows++;
+    for (size_t i = 0; i < group->count; i++)
+        rows = figures_write(rows, &members[i]->result, members[i]->each, members[i]->rule_count);
 }
 
 ration_result figures_read(const struct figures *row)
@@ -55,7 +72,6 @@ ration_result figures_read(const struct figures *row)
         .denied = flags & DENIED,
         .cause = (ration_status)row->cause,
         .binding = (uint8_t)row->binding,
-        .binding_request = (uint8_t)row->binding_request,
         .limit = (int64_t)row->limit,
         .used = (int64_t)row->used,
         .remaining = (int64_t)row->remaining,

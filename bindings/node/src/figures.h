@@ -6,16 +6,18 @@
 #include "values.h"
 
 struct figures {
-    double flags, cause, binding, binding_request, limit, used, remaining;
+    double flags, cause, binding, limit, used, remaining;
     double retry_after_ms, reset_in_ms, more_in_ms, waited_ms, delay_ms;
+    double each_count; /* so many results follow it, each with its own */
 };
 
-/* Exports `figures`, with a row for a result and one for each of its rules, and returns it. */
+/* Exports `figures`, with room for any group's results, and returns it. */
 struct figures *figures_export(napi_env env, napi_value exports);
 
-/* `request` may be NULL. If it has results for its rules, they follow in the next rows. */
-void figures_write(struct figures *rows, const ration_result *result,
-                   const ration_request *request);
+/* Writes a result and, if it has several rules, theirs. Returns the next row. */
+struct figures *figures_write(struct figures *rows, const ration_result *result,
+                              const ration_result *each, size_t rule_count);
+void figures_write_group(struct figures *rows, const ration_group *group);
 ration_result figures_read(const struct figures *row);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "groups.h"
+#include "store.h"
 #include "terms.h"
 
 static bool read_address(napi_env env, napi_value bytes, ration_address *address)
@@ -9,7 +11,7 @@ static bool read_address(napi_env env, napi_value bytes, ration_address *address
     size_t len = 0;
     const char *text = read_bytes(env, bytes, &len);
     ration_error error;
-    return succeeded(env, ration_address_parse(len > 0 ? text : "", len, address, &error), &error);
+    return succeeded(env, ration_address_parse(text, len, address, &error), &error);
 }
 
 /* clientKey(config, peer, forwardedFor, ipv6Prefix) */
@@ -28,72 +30,95 @@ static napi_value client_key(napi_env env, napi_callback_info info)
     return new_text(env, key);
 }
 
-static void finalize(napi_env env, void *data, void *hint)
-{
-    ration_match_free(data);
-}
-
-/* A policy lives in the config or in the match, so the terms keep both. */
-static napi_value new_parts(napi_env env, ration_match *match, napi_value config)
-{
-    napi_value kept = new_external(env, match, finalize);
-    if (kept == NULL)
-        return NULL;
-    napi_value owner = new_array(env);
-    append(env, owner, config);
-    append(env, owner, kept);
-    napi_value parts = new_array(env);
-    for (size_t i = 0; i < match->count; i++) {
-        const ration_request *request = &match->requests[i];
-        napi_value part = new_object(env);
-        set_property(env, part, "terms", new_terms(env, request, owner));
-        set_property(env, part, "key", new_bytes(env, request->key, request->key_len));
-        append(env, parts, part);
-    }
-    return parts;
-}
-
-static const char *read_field(napi_env env, napi_value fields, size_t index, size_t *len)
-{
-    const char *text = read_bytes(env, element(env, fields, index), len);
-    return text != NULL ? text : "";
-}
-
-/* match(config, terms, {method, host, target, peer, headers: [name, value, ...]}): [{terms, key}]
- */
-static napi_value match_request(napi_env env, napi_callback_info info)
+/* matchGroup(store, slot, {config, only, method, host, target, peer, headers, key, tier, mount}) */
+static napi_value match_group(napi_env env, napi_callback_info info)
 {
     struct arguments arguments = arguments_of(env, info);
     napi_value http = arguments.at[2];
-    napi_value fields = property(env, http, "headers");
     ration_http_request request = {
         .method = read_bytes(env, property(env, http, "method"), NULL),
         .host = read_bytes(env, property(env, http, "host"), NULL),
         .target = read_bytes(env, property(env, http, "target"), NULL),
-        .header_count = length_of(env, fields) / 2,
+        .tier = read_bytes(env, property(env, http, "tier"), NULL),
+        .mount = read_bytes(env, property(env, http, "mount"), NULL),
     };
+    request.key = read_bytes(env, property(env, http, "key"), &request.key_len);
     if (!read_address(env, property(env, http, "peer"), &request.peer))
         return NULL;
-    ration_header *headers = allocate(env, request.header_count, sizeof *headers);
-    if (headers == NULL)
+    request.headers = read_headers(env, property(env, http, "headers"), &request.header_count);
+    if (request.headers == NULL)
         return NULL;
-    for (size_t i = 0; i < request.header_count; i++) {
-        headers[i].name = read_field(env, fields, 2 * i, &headers[i].name_len);
-        headers[i].value = read_field(env, fields, 2 * i + 1, &headers[i].value_len);
-    }
-    request.headers = headers;
-
-    ration_match *match;
+    ration_group *group;
     ration_error error;
-    ration_status status =
-        ration_config_match(read_external(env, arguments.at[0]), read_policy(env, arguments.at[1]),
-                            &request, &match, &error);
-    free(headers);
-    return succeeded(env, status, &error) ? new_parts(env, match, arguments.at[0]) : NULL;
+    ration_status status = ration_group_match(
+        read_store(env, arguments.at[0]), read_external(env, property(env, http, "config")),
+        read_policy(env, property(env, http, "only")), &request, &group, &error);
+    free((void *)request.headers);
+    if (succeeded(env, status, &error))
+        keep_group(env, &arguments, group);
+    return NULL;
 }
 
-void http_export(napi_env env, napi_value exports)
+struct fields {
+    napi_env env;
+    napi_value object;
+};
+
+static void add_field(void *context, const char *name, const char *value)
+{
+    struct fields *fields = context;
+    set_property(fields->env, fields->object, name, new_text(fields->env, value));
+}
+
+static ration_headers style_of(napi_env env, napi_value given)
+{
+    const ration_config *config = read_external(env, given);
+    return config != NULL ? ration_config_describe(config)->server.headers : RATION_HEADERS_IETF_11;
+}
+
+/* groupHeaders(config, [store, slot, ...]): one set of fields for those groups' takes. */
+static napi_value group_headers(napi_env env, napi_callback_info info)
+{
+    struct arguments arguments = arguments_of(env, info);
+    napi_value names = arguments.at[1];
+    size_t length = length_of(env, names);
+    const ration_group **groups = allocate(env, length, sizeof(ration_group *));
+    size_t count = 0;
+    for (size_t i = 0; groups != NULL && i < length; i += 2) {
+        groups[count] = read_group(env, element(env, names, i), element(env, names, i + 1));
+        count += groups[count] != NULL;
+    }
+    struct fields fields = {env, new_object(env)};
+    ration_group_headers(groups, count, style_of(env, arguments.at[0]), add_field, &fields);
+    free(groups);
+    return fields.object;
+}
+
+/* plainHeaders(config, terms): the same for a result of takeAtOnce(), back in the figures. */
+static napi_value plain_headers(napi_env env, napi_callback_info info)
+{
+    struct arguments arguments = arguments_of(env, info);
+    const struct terms *terms = read_terms(env, arguments.at[1]);
+    const struct figures *rows = arguments.data;
+    ration_limit limits[RATION_MAX_LIMITS];
+    ration_result each[RATION_MAX_LIMITS];
+    if (terms == NULL)
+        return NULL;
+    ration_request request = terms_request(terms, NULL, 0, limits);
+    ration_result result = figures_read(rows);
+    for (size_t i = 0; i < terms->rule_count; i++)
+        each[i] = figures_read(&rows[terms->rule_count > 1 ? 1 + i : 0]);
+    request.each = each;
+    struct fields fields = {env, new_object(env)};
+    ration_response_headers(style_of(env, arguments.at[0]), &request, 1, &result, add_field,
+                            &fields);
+    return fields.object;
+}
+
+void http_export(napi_env env, napi_value exports, struct figures *figures)
 {
     export_function(env, exports, "clientKey", client_key, NULL);
-    export_function(env, exports, "match", match_request, NULL);
+    export_function(env, exports, "matchGroup", match_group, NULL);
+    export_function(env, exports, "groupHeaders", group_headers, NULL);
+    export_function(env, exports, "plainHeaders", plain_headers, figures);
 }

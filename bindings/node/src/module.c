@@ -1,9 +1,9 @@
 /* The addon. It has no global state, so every worker thread can load it. */
+#include "actions.h"
 #include "blocks.h"
-#include "call.h"
 #include "config.h"
+#include "groups.h"
 #include "http.h"
-#include "operations.h"
 #include "store.h"
 #include "terms.h"
 #include "upkeep.h"
@@ -22,11 +22,11 @@ NAPI_MODULE_INIT()
         return NULL;
     set_property(env, exports, "version", new_text(env, ration_version()));
     export_function(env, exports, "statusName", status_name, NULL);
+    actions_export(env, exports, figures);
     blocks_export(env, exports);
-    call_export(env, exports, figures);
     config_export(env, exports);
-    http_export(env, exports);
-    operations_export(env, exports, figures);
+    groups_export(env, exports, figures);
+    http_export(env, exports, figures);
     store_export(env, exports);
     terms_export(env, exports);
     upkeep_export(env, exports);

@@ -3,15 +3,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "queue.h"
+
 /* What the garbage collector is told that a store weighs, so that those that are dropped unclosed
  * do not pile up with their descriptors and mappings. */
 #define STORE_WEIGHT (INT64_C(1) << 20)
-
-struct store {
-    ration_store *handle;
-    /* The last reading of an injected clock. A job's thread cannot call JavaScript for one. */
-    _Atomic int64_t now_us;
-};
 
 ration_store *read_store(napi_env env, napi_value value)
 {
@@ -24,14 +20,24 @@ static int64_t last_reading_us(void *context)
     return atomic_load(&((struct store *)context)->now_us);
 }
 
+static void shut(struct store *store)
+{
+    queue_close(store->queue);
+    while (store->slot_count > 0)
+        ration_group_free(store->groups[--store->slot_count]);
+    free(store->groups);
+    ration_close(store->handle);
+    *store = (struct store){0};
+}
+
 static void finalize(napi_env env, void *data, void *hint)
 {
-    ration_close(((struct store *)data)->handle);
+    shut(data);
     free(data);
     napi_adjust_external_memory(env, -STORE_WEIGHT, &(int64_t){0});
 }
 
-/* open(url, onFailure, fallback, create, nowUs) */
+/* open(url, onFailure, fallback, create, nowUs, namespace, config) */
 static napi_value open_store(napi_env env, napi_callback_info info)
 {
     struct arguments arguments = arguments_of(env, info);
@@ -45,6 +51,8 @@ static napi_value open_store(napi_env env, napi_callback_info info)
         .flags = read_bool(env, arguments.at[3]) ? 0 : RATION_OPEN_EXISTING,
         .now_us = is_given(env, arguments.at[4]) ? last_reading_us : NULL,
         .context = store,
+        .name_space = read_bytes(env, arguments.at[5], NULL),
+        .config = read_external(env, arguments.at[6]),
     };
     const char *url = read_bytes(env, arguments.at[0], NULL);
     ration_error error;
@@ -59,9 +67,7 @@ static napi_value open_store(napi_env env, napi_callback_info info)
 /* close(store) */
 static napi_value close_store(napi_env env, napi_callback_info info)
 {
-    struct store *store = read_external(env, arguments_of(env, info).at[0]);
-    ration_close(store->handle);
-    store->handle = NULL;
+    shut(read_external(env, arguments_of(env, info).at[0]));
     return NULL;
 }
 
@@ -77,7 +83,8 @@ static napi_value set_clock(napi_env env, napi_callback_info info)
 /* storeName(store) */
 static napi_value store_name(napi_env env, napi_callback_info info)
 {
-    return new_text(env, ration_store_name(read_store(env, arguments_of(env, info).at[0])));
+    ration_store *store = read_store(env, arguments_of(env, info).at[0]);
+    return new_text(env, ration_store_describe(store)->name);
 }
 
 void store_export(napi_env env, napi_value exports)

@@ -1,30 +1,34 @@
 #include "terms.h"
 
-napi_value new_terms(napi_env env, const ration_request *request, napi_value owner)
+static napi_value new_terms(napi_env env, ration_request request, const ration_rule *rules,
+                            size_t count, bool is_plain)
 {
     void *data;
     napi_value memory;
     if (napi_create_arraybuffer(env, sizeof(struct terms), &data, &memory) != napi_ok)
         return NULL;
     struct terms *terms = data;
-    terms->request = *request;
-    terms->request.limits = NULL;
-    terms->request.key = NULL;
-    int64_t lease_us = ration_request_lease_us(request);
-    bool is_plain = lease_us == 0 && request->wait_us == 0;
-    napi_value units = new_array(env);
-    for (size_t i = 0; i < ration_request_rule_count(request); i++) {
-        terms->rules[i] = *ration_request_rule(request, i);
-        append(env, units, new_text(env, terms->rules[i].unit));
-        is_plain = is_plain && terms->rules[i].unit[0] == '\0';
+    terms->request = request;
+    terms->rule_count = count;
+    for (size_t i = 0; i < count; i++) {
+        terms->rules[i] = rules[i];
+        is_plain &= rules[i].unit[0] == '\0' && rules[i].algorithm != RATION_CONCURRENT;
     }
     napi_value object = new_object(env);
     set_property(env, object, "memory", memory);
-    set_property(env, object, "units", units);
-    set_property(env, object, "leaseUs", new_number(env, (double)lease_us));
     set_property(env, object, "isPlain", new_bool(env, is_plain));
-    set_property(env, object, "owner", owner != NULL ? owner : new_text(env, NULL));
     return object;
+}
+
+napi_value new_policy_terms(napi_env env, const ration_policy *policy)
+{
+    const ration_policy_info *info = ration_policy_describe(policy);
+    ration_request request = ration_policy_request(policy, NULL, 0);
+    bool is_plain = request.wait_us == 0 && (info->tier != NULL || info->tier_count == 0) &&
+                    (info->needs & (RATION_NEEDS_END | RATION_NEEDS_COSTS)) == 0;
+    napi_value terms = new_terms(env, request, info->rules, info->rule_count, is_plain);
+    set_property(env, terms, "counts", new_bool(env, info->count != NULL));
+    return terms;
 }
 
 const struct terms *read_terms(napi_env env, napi_value value)
@@ -58,14 +62,11 @@ static napi_value parse_rules(napi_env env, napi_callback_info info)
 {
     const char *text = read_bytes(env, arguments_of(env, info).at[0], NULL);
     ration_rule rules[RATION_MAX_LIMITS];
-    ration_limit limits[RATION_MAX_LIMITS];
-    ration_request request = {.limits = limits};
+    size_t count;
     ration_error error;
-    if (!succeeded(env, ration_rules_parse(text, rules, &request.limit_count, &error), &error))
+    if (!succeeded(env, ration_rules_parse(text, rules, &count, &error), &error))
         return NULL;
-    for (size_t i = 0; i < request.limit_count; i++)
-        limits[i] = (ration_limit){.rule = rules[i]};
-    return new_terms(env, &request, NULL);
+    return new_terms(env, (ration_request){.limit_count = count}, rules, count, true);
 }
 
 /* parseDuration(text): microseconds */

@@ -7,12 +7,13 @@
 /* It lives in an ArrayBuffer, so it needs no finalizer. */
 struct terms {
     ration_request request; /* without a key or `limits` */
+    size_t rule_count;
     ration_rule rules[RATION_MAX_LIMITS];
 };
 
-/* Returns {memory, units, leaseUs, isPlain, owner}. Plain terms have no unit, lease or wait.
- * `owner` is what the policy lives in. */
-napi_value new_terms(napi_env env, const ration_request *request, napi_value owner);
+/* Returns {memory, isPlain, counts}. Plain terms have no unit, lease, wait or choice of tiers, so
+ * that a take needs no group. The last is set for a policy that counts responses. */
+napi_value new_policy_terms(napi_env env, const ration_policy *policy);
 const struct terms *read_terms(napi_env env, napi_value value);
 /* NULL for undefined. */
 const ration_policy *read_policy(napi_env env, napi_value terms);

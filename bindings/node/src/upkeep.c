@@ -70,6 +70,7 @@ static napi_value answer_stats(napi_env env, struct job *job)
     set_property(env, all, "logSpace", new_number(env, (double)stats->log_space));
     set_property(env, all, "logSpaceUsed", new_number(env, (double)stats->log_space_used));
     set_property(env, all, "size", new_number(env, (double)stats->size));
+    set_property(env, all, "maxSize", new_number(env, (double)stats->max_size));
     set_property(env, all, "format", new_number(env, (double)stats->format));
     set_property(env, all, "unattributedKeys", new_number(env, (double)stats->unattributed_keys));
     return all;

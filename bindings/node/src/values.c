@@ -58,8 +58,8 @@ void *read_memory(napi_env env, napi_value array_buffer)
 const char *read_bytes(napi_env env, napi_value value, size_t *len)
 {
     void *data = NULL;
-    napi_get_typedarray_info(env, value, NULL, len, &data, NULL, NULL);
-    return data;
+    bool is_array = napi_get_typedarray_info(env, value, NULL, len, &data, NULL, NULL) == napi_ok;
+    return is_array && data == NULL ? "" : data;
 }
 
 size_t read_key(napi_env env, napi_value value, char key[KEY_SIZE])
@@ -73,6 +73,17 @@ size_t read_key(napi_env env, napi_value value, char key[KEY_SIZE])
     len = len < KEY_SIZE ? len : KEY_SIZE;
     memcpy(key, bytes, len);
     return len;
+}
+
+ration_header *read_headers(napi_env env, napi_value fields, size_t *count)
+{
+    *count = length_of(env, fields) / 2;
+    ration_header *headers = allocate(env, *count, sizeof *headers);
+    for (size_t i = 0; headers != NULL && i < *count; i++) {
+        headers[i].name = read_bytes(env, element(env, fields, 2 * i), &headers[i].name_len);
+        headers[i].value = read_bytes(env, element(env, fields, 2 * i + 1), &headers[i].value_len);
+    }
+    return headers;
 }
 
 uint32_t length_of(napi_env env, napi_value array)

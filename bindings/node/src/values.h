@@ -9,7 +9,7 @@
 #include <node_api.h>
 #include <ration.h>
 
-#define MAX_ARGUMENTS 6
+#define MAX_ARGUMENTS 7
 
 struct arguments {
     napi_value at[MAX_ARGUMENTS]; /* undefined past the last */
@@ -25,13 +25,17 @@ bool read_bool(napi_env env, napi_value value);
 int64_t read_integer(napi_env env, napi_value value);
 void *read_external(napi_env env, napi_value value);
 void *read_memory(napi_env env, napi_value array_buffer);
-/* The bytes of a Uint8Array. They are a C string if lib/ has made it with cString(). */
+/* The bytes of a Uint8Array, or NULL for undefined. They are a C string if lib/ has made it with
+ * cString(). */
 const char *read_bytes(napi_env env, napi_value value, size_t *len);
 
 /* A key that is too long is cut to a length that the library still refuses. */
 #define KEY_SIZE (RATION_MAX_KEY_LEN + 8)
 /* Copies a string or a Uint8Array, and returns its length. */
 size_t read_key(napi_env env, napi_value value, char key[KEY_SIZE]);
+
+/* From [name, value, ...]. The caller frees it. It throws and is NULL without memory. */
+ration_header *read_headers(napi_env env, napi_value fields, size_t *count);
 
 uint32_t length_of(napi_env env, napi_value array);
 napi_value element(napi_env env, napi_value array, size_t index);

@@ -65,8 +65,8 @@ test("bad arguments are invalid, and count nothing", async () => {
     () => limits.giveBackReceipt("nonsense"),
     () => limits.settle("nonsense", {}),
     () => limits.and(new Limiter("memory:").limit("k", "1/s")),
-    () => limits.and(limits).take(),
-    () => limits.and(limiter.limit("j", "1/s")).book(),
+    () => limiter.policy("api", "k").and(limiter.policy("api", "k")).take(),
+    () => limits.and(...Array(40).fill(limits)).take(),
     () => limiter.limit(7, "1/s"),
     () => limiter.limit("k"),
     () => limiter.limit("k", "1/s\0"),
@@ -105,7 +105,7 @@ test("several rules and joined limits pass together or not at all", async () => 
     has(refusal, { accepted: false, binding: 1, retryAfter: 3600000 });
     has(both.headers(refusal), { "Retry-After": "3600" });
   }
-  assert.throws(() => wide.headers(first), { code: "invalid" });
+  assert.throws(() => both.headers({}), { code: "invalid" });
   has(wide.peekSync(), { used: 1 });
   assert.equal(await both.giveBackReceipt(first.receipt), true);
   assert.equal(await both.giveBackReceipt(first.receipt), false);
