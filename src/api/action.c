@@ -2,6 +2,7 @@
 
 #include "api/amend.h"
 #include "api/costs.h"
+#include "api/direct.h"
 #include "api/engine.h"
 #include "api/hold.h"
 #include "api/keys.h"
@@ -107,7 +108,8 @@ static ration_status set_terms(struct group *group, ration_error *error)
 
 static void prepare(struct group *group)
 {
-    if (!orders_consult(group) || engine_fails(group, set_terms(group, &group->view.error)))
+    if (!orders_consult(group) || direct_take(group) ||
+        engine_fails(group, set_terms(group, &group->view.error)))
         return;
     group->next = group->resumes != NULL ? group->resumes : operations[group->operation].first;
 }

@@ -202,10 +202,13 @@ void engine_round(struct group *const *groups, size_t count)
 
 void engine_run(struct group *const *groups, size_t count)
 {
-    for (bool is_running = true; is_running;) {
-        engine_round(groups, count);
-        is_running = false;
-        for (size_t i = 0; i < count; i++)
+    for (;; engine_round(groups, count)) {
+        bool is_running = false;
+        for (size_t i = 0; i < count; i++) {
+            advance(groups[i]);
             is_running |= engine_is_running(groups[i]);
+        }
+        if (!is_running)
+            return;
     }
 }

@@ -1,4 +1,4 @@
-#include "module.h"
+#include "site.h"
 
 #include "phases.h"
 #include "watch.h"

@@ -2,7 +2,7 @@
 #ifndef NGINX_PHASES_H
 #define NGINX_PHASES_H
 
-#include "module.h"
+#include "site.h"
 
 ngx_int_t phases_join(ngx_conf_t *cf);
 

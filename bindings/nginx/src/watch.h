@@ -2,7 +2,7 @@
 #ifndef NGINX_WATCH_H
 #define NGINX_WATCH_H
 
-#include "module.h"
+#include "site.h"
 
 ngx_int_t watch_add_variables(ngx_conf_t *cf);
 /* The directive ration_metrics. */

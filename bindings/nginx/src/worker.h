@@ -2,7 +2,7 @@
 #ifndef NGINX_WORKER_H
 #define NGINX_WORKER_H
 
-#include "module.h"
+#include "site.h"
 
 /* Whoever waits for a take. */
 struct waiter {

@@ -1,4 +1,4 @@
-/* The nginx module.
+/* The configuration that all parts of the nginx module read. They are:
  *
  *     module.c    the directives, and opening the policy file and its store
  *     phases.c    when a request is checked, and how it is held meanwhile
@@ -6,8 +6,8 @@
  *     worker.c    the library's queue in a worker's event loop
  *     watch.c     variables and metrics
  */
-#ifndef NGINX_MODULE_H
-#define NGINX_MODULE_H
+#ifndef NGINX_SITE_H
+#define NGINX_SITE_H
 
 #include <ngx_config.h>
 #include <ngx_core.h>

@@ -1,0 +1,10 @@
+/* The usual take of a group on a local store is one job, and needs none of the steps. */
+#ifndef RATION_DIRECT_H
+#define RATION_DIRECT_H
+
+#include "api/group.h"
+
+/* For the first step, once the orders are known. False if the others have to run, with nothing charged. */
+bool direct_take(struct group *group);
+
+#endif
