@@ -19,8 +19,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     target_compile_options(ration_objects PRIVATE -mprfchw)
 endif()
 # A vector that loads two words just stored one by one stalls, which costs a twentieth of a take.
-file(GLOB shortcuts CONFIGURE_DEPENDS api/shortcut/*.c)
-set_source_files_properties(${shortcuts} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+set_source_files_properties(api/fast.c store/local/fast.c PROPERTIES
+    COMPILE_OPTIONS -fno-tree-vectorize)
 add_subdirectory(store/redis)
 
 add_library(ration_shared SHARED $<TARGET_OBJECTS:ration_objects>)

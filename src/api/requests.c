@@ -5,9 +5,9 @@
 #include "api/action.h"
 #include "api/costs.h"
 #include "api/engine.h"
+#include "api/fast.h"
 #include "api/make.h"
 #include "api/receipt.h"
-#include "api/shortcut/shortcut.h"
 #include "api/wait.h"
 
 _Static_assert(sizeof(struct progress) <= sizeof((ration_turn *)0)->opaque, "it fits a turn");
@@ -315,7 +315,7 @@ ration_status ration_take_batch(ration_store *store, const ration_request *reque
         return fail(error, RATION_INVALID, "the requests or the results are NULL");
     ration_status failure = error_mark(error, RATION_OK);
     for (size_t done = 0; done < count;) {
-        size_t fast = shortcut_batch(store, requests + done, count - done, results + done);
+        size_t fast = fast_take_batch(store, requests + done, count - done, results + done);
         for (size_t i = 0; statuses != NULL && i < fast; i++)
             statuses[done + i] = RATION_OK;
         done += fast;

@@ -171,12 +171,34 @@ typedef void order_visitor(void *context, const struct order *order);
 /* The most jobs that a store is given at once. */
 #define STORE_BATCH 64
 
+/* A take of one key with no receipt, which may need no more than its slots. */
+struct fast_take {
+    const void *key;
+    size_t key_len;
+    const struct scope *scope; /* NULL for a lone plain rule, which is basic or a counter */
+    const ration_rule *rules;
+    int64_t cost;
+    ration_result *each; /* may be NULL */
+    /* The rest is only read with a scope. */
+    const uint64_t *lanes;
+    const int64_t *costs; /* NULL if `cost` is for all */
+    size_t count;
+    bool waits, penalizes; /* and so a refusal is not the end of it */
+};
+
 /* A method explains its failure in `error`, which is never NULL, and the caller adds the store's
  * name. What a method writes to has been zeroed, except for answers. */
 struct store_methods {
     /* Up to STORE_BATCH independent jobs, pipelined where that helps. Those on one key keep their
      * order. After one job's timeout the others do not wait again. */
     void (*run)(ration_store *store, const struct job *jobs, size_t count);
+
+    /* Both NULL unless the store is local. The first is false, with nothing changed, if the take
+     * needs `run`. The second does up to STORE_BATCH until one does, and returns how many it did.
+     */
+    bool (*take_fast)(ration_store *store, const struct fast_take *take, ration_result *result);
+    size_t (*take_fast_batch)(ration_store *store, const struct fast_take *takes, size_t count,
+                              ration_result *results);
 
     /* Replaces the order of that name, or removes it if `ends_in_us` is 0. `*ended_in_us` gets what
      * was left of the one before, or 0. With `keep_longer`, one that ends later stays as it is. */
@@ -219,7 +241,6 @@ struct store_methods {
 struct ration_store {
     const struct store_methods *methods;
     struct clock_source clock;
-    bool is_table; /* local/quick.h can take from it */
     ration_on_failure on_failure;
     uint32_t open_flags; /* which hold for its fallback too */
     char *fallback_url;

@@ -1,7 +1,7 @@
 add_library(local_fixture OBJECT fixture.c images.c workload.c)
 target_link_libraries(local_fixture PUBLIC test_support ration_objects)
 
-foreach(name fairness files holders kills scopes shortcuts space time)
+foreach(name fairness fast files holders kills scopes space time)
     ration_c_test(local_${name} SOURCES ${name}.c $<TARGET_OBJECTS:local_fixture> LABELS sanitize)
 endforeach()
 ration_c_test(local_growth SOURCES growth.c $<TARGET_OBJECTS:local_fixture> LABELS sanitize threads)

@@ -133,8 +133,7 @@ static void assert_has_leases(ration_store *store, int count)
         request.receipt = &(ration_receipt){{0}};
         ration_result result;
         assert_ok(ration_request_take(store, &request, &result, &test_error));
-        if (result.degraded)
-            fail_test("lease %d, %lu", i, stats_of(store).log_space_used);
+
         assert_true(result.accepted && !result.degraded);
     }
 }

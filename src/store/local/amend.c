@@ -70,7 +70,7 @@ static ration_status spend(const struct held_call *held, size_t index, bool sett
         return RATION_OK;
     }
     const struct kind_methods *kind = kind_of(state.rule);
-    if (kind->fits_a_slot)
+    if (kind_fits_a_slot(rule_kind(state.rule)))
         TRY(kind->verify(state.place, state.slot, error));
     found.settling = settling;
     return kind->refund_receipt(&state, &found, excess, refunded, error);

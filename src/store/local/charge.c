@@ -188,7 +188,8 @@ ration_status charge_all(struct held_job *job, struct item *items, size_t count)
     for (struct item *item = items; item < items + count; item++) {
         const struct kind_methods *kind = kind_of(item->state.rule);
         item->lists_receipt = item->held->call->receipt != NULL && !kind->is_receipt_list;
-        needs_room |= item->state.slot == NULL || item->lists_receipt || !kind->fits_a_slot;
+        needs_room |= item->state.slot == NULL || item->lists_receipt ||
+                      !kind_fits_a_slot(rule_kind(item->state.rule));
     }
     if (needs_room)
         TRY(find_slots(job, items, count));

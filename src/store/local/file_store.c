@@ -171,7 +171,6 @@ ration_status file_open(struct url *url, enum opening opening, ration_store **st
     if (table == NULL)
         return fail_no_memory(error);
     table->store.methods = &methods;
-    table->store.is_table = true;
     table->is_file = true;
     name_store(&table->store, &options);
     table->store.timeout_us = options.timeout_us;

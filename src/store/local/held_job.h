@@ -51,6 +51,13 @@ static inline void held_call_fail(struct held_job *job, const struct held_call *
     job->has_failed_call = true;
 }
 
+/* Does a take whose keys have their slots and pass. False, with nothing changed, for any other job.
+ */
+bool table_run_fast(struct table *table, const struct job *job);
+
+/* Does any job. After one job's timeout the others do not wait again. */
+void table_run_generally(struct table *table, const struct job *job, bool *timed_out);
+
 /* What these return is the status of every call. */
 typedef ration_status held_verb(struct held_job *job);
 held_verb table_take, table_give_back, table_extend, table_settle, table_finish, table_clear,

@@ -87,7 +87,6 @@ ration_status memory_create(ration_store **store, ration_error *error)
     if (table == NULL)
         return fail_no_memory(error);
     table->store.methods = &methods;
-    table->store.is_table = true;
     snprintf(table->store.name, sizeof table->store.name, "memory:");
     table->region.size = SIZE_MAX;
     table->skew_due_us = INT64_MAX;

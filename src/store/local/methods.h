@@ -5,6 +5,9 @@
 #include "store/store.h"
 
 void table_run(ration_store *store, const struct job *jobs, size_t count);
+bool table_take_fast(ration_store *store, const struct fast_take *take, ration_result *result);
+size_t table_take_fast_batch(ration_store *store, const struct fast_take *takes, size_t count,
+                             ration_result *results);
 ration_status table_write_order(ration_store *store, const struct order *order, bool keep_longer,
                                 int64_t *ended_in_us, ration_error *error);
 ration_status table_read_orders(ration_store *store, uint64_t *version, order_visitor *visit,
@@ -23,7 +26,8 @@ ration_status table_resize(ration_store *store, uint64_t keys, uint64_t log_spac
                            ration_error *error);
 
 #define TABLE_METHODS                                                                              \
-    .run = table_run, .write_order = table_write_order, .read_orders = table_read_orders,          \
+    .run = table_run, .take_fast = table_take_fast, .take_fast_batch = table_take_fast_batch,      \
+    .write_order = table_write_order, .read_orders = table_read_orders,                            \
     .enter_namespace = table_enter_namespace,                                                      \
                                                                                                    \
     .list_blocks = table_list_blocks, .purge = table_purge, .measure = table_measure,              \

@@ -75,8 +75,7 @@ static ration_status run_with_room(struct table *table, struct held_job *held)
     }
 }
 
-/* After one job's timeout the others do not wait again. */
-static void run_job(struct table *table, const struct job *job, bool *timed_out)
+void table_run_generally(struct table *table, const struct job *job, bool *timed_out)
 {
     struct held_key keys[MAX_KEYS_HELD];
     struct place places[MAX_KEYS_HELD];
@@ -104,5 +103,6 @@ void table_run(ration_store *store, const struct job *jobs, size_t count)
 {
     bool timed_out = false;
     for (size_t i = 0; i < count; i++)
-        run_job((struct table *)store, &jobs[i], &timed_out);
+        if (!table_run_fast((struct table *)store, &jobs[i]))
+            table_run_generally((struct table *)store, &jobs[i], &timed_out);
 }

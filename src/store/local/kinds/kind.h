@@ -15,9 +15,6 @@ struct charge {
 };
 
 struct kind_methods {
-    /* Whether the slot's own two words hold it all, so that a charge moves no slot, and can fail
-     * only for want of one. */
-    bool fits_a_slot;
     /* Whether the state is itself a list of receipts, and so has none beside it. */
     bool is_receipt_list;
 

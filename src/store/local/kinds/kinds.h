@@ -10,14 +10,12 @@
 #include "store/local/kinds/window.h"
 
 static const struct kind_methods kinds[KIND_END] = {
-    [KIND_WINDOW] = {.fits_a_slot = true,
-                     .judge = window_slot_judge,
+    [KIND_WINDOW] = {.judge = window_slot_judge,
                      .charge = window_slot_charge,
                      .refund = window_slot_refund,
                      .refund_receipt = window_slot_refund_receipt,
                      .verify = window_slot_verify},
-    [KIND_BUCKET] = {.fits_a_slot = true,
-                     .judge = bucket_slot_judge,
+    [KIND_BUCKET] = {.judge = bucket_slot_judge,
                      .charge = bucket_slot_charge,
                      .note = bucket_slot_note,
                      .refund = bucket_slot_refund,
@@ -45,17 +43,23 @@ HOT const struct kind_methods *kind_of(const ration_rule *rule)
     return &kinds[rule_kind(rule)];
 }
 
+/* Whether the slot's own two words hold it all, so that a charge moves no slot, and can fail only
+ * for want of one. */
+HOT bool kind_fits_a_slot(enum kind kind)
+{
+    return kind == KIND_WINDOW || kind == KIND_BUCKET;
+}
+
 /* Call a row's method, by name where that lets the compiler inline it. The first is for a kind that
  * is known to fit a slot. */
 #define SLOT_KIND_CALL(kind, method, ...)                                                          \
     ((kind) == KIND_WINDOW ? kinds[KIND_WINDOW].method(__VA_ARGS__)                                \
                            : kinds[KIND_BUCKET].method(__VA_ARGS__))
-_Static_assert(
-    KIND_END == KIND_BLOCK + 1,
-    "name a new kind in SLOT_KIND_CALL if it fits a slot, and in slot_has_ring() if not");
+_Static_assert(KIND_END == KIND_BLOCK + 1,
+               "name a new kind above if it fits a slot, and in slot_has_ring() if not");
 #define KIND_CALL(kind, method, ...)                                                               \
-    (kinds[kind].fits_a_slot ? SLOT_KIND_CALL(kind, method, __VA_ARGS__)                           \
-                             : kinds[kind].method(__VA_ARGS__))
+    (kind_fits_a_slot(kind) ? SLOT_KIND_CALL(kind, method, __VA_ARGS__)                            \
+                            : kinds[kind].method(__VA_ARGS__))
 
 /* The id of the slot that keeps a state's receipts. */
 static inline struct state_id receipts_of(const struct state *state)

@@ -113,10 +113,10 @@ bool log_space_reclaim(struct table *table, const struct lack *lack, bool can_gr
 {
     struct search search = {
         .lack = lack, .readings_left = can_grow ? READINGS_BEFORE_GROWTH : READINGS_AT_THE_CEILING};
-    bool found = search_shards(table, search);
-    if (found || can_grow || lack->room == ROOM_FOR_TEXT)
-        return found;
+    if (can_grow || lack->room == ROOM_FOR_TEXT)
+        return search_shards(table, search);
     search.drops_text = true;
+    bool found = false;
     /* Sweeping may leave the free space in pieces, and small chunks that stay where they are in one
      * round may get out of the way of larger ones in the next. */
     for (int round = 0; round < 3 && !found; round++) {

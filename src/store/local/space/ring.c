@@ -2,9 +2,6 @@
 
 #include "store/local/space/sweep.h"
 
-/* A ring moves to a smaller chunk when it fills less than one part in this many. */
-#define SHRINK_RATIO 8
-
 #define SIFT_SAMPLES 128
 
 static unsigned order_for(const struct ring *ring, size_t wanted)
@@ -71,7 +68,7 @@ ration_status ring_fit(const struct place *place, struct slot *slot, struct ring
 {
     if (ring->header == NULL || wanted > ring->capacity)
         return move(place, slot, ring, ring->count + 1, keeps_all, NULL, error);
-    if ((ring->count + 1) * SHRINK_RATIO > ring->capacity)
+    if ((ring->count + 1) * RING_SHRINK_RATIO > ring->capacity)
         return RATION_OK;
     /* If there is no smaller chunk to be had, the larger one will do. */
     struct place shrinking = *place;
@@ -110,7 +107,7 @@ static bool can_be_reused(const struct place *place, const struct slot *slot, si
 {
     return slot != NULL && slot_chunk(slot) != 0 &&
            ring_open(place, slot, width, ring, NULL) == RATION_OK && ring->capacity >= wanted &&
-           ring->capacity < wanted * SHRINK_RATIO;
+           ring->capacity < wanted * RING_SHRINK_RATIO;
 }
 
 ration_status ring_start(struct place *place, struct state_id id, struct slot **slot, size_t width,

@@ -4,6 +4,9 @@
 
 #include "store/local/space/chunk.h"
 
+/* A ring moves to a smaller chunk when it fills less than one part in this many. */
+#define RING_SHRINK_RATIO 8
+
 /* A checked copy of a ring's shape. */
 struct ring {
     struct ring_header *header; /* NULL for entries that have no chunk yet */

@@ -1,0 +1,347 @@
+/* The usual take on the table: its shard is free, and no room has to be found first.
+ *
+ * It calls the same functions of the same kinds as take.c does, and is compiled once for each kind
+ * of a lone rule, so that each is straight code. Whatever else a take needs makes it leave the take
+ * as it is, for take.c. */
+#include "store/local/former.h"
+#include "store/local/kinds/kinds.h"
+#include "store/local/methods.h"
+#include "store/local/space/room.h"
+#include "store/local/table/shard.h"
+#include "store/results.h"
+
+/* In place of a lone rule's kind: several that all fit a slot. */
+#define SEVERAL ((enum kind)0)
+
+/* In a full table, nine searches in ten end within this many cache lines. */
+#define SEARCH_LINES 4
+
+/* A page's first fetch waits for its address to be translated. The processor does several
+ * translations at once only if they are asked for together. */
+#define TRANSLATED_TOGETHER 8
+
+/* What the compiler is told of a take. */
+struct shape {
+    enum kind kind;
+    bool is_plain;
+};
+
+HOT size_t count_of(const struct fast_take *take, struct shape shape)
+{
+    return shape.kind == SEVERAL ? take->count : 1;
+}
+
+HOT int64_t cost_of(const struct fast_take *take, struct shape shape, size_t index)
+{
+    return !shape.is_plain && take->costs != NULL ? take->costs[index] : take->cost;
+}
+
+HOT struct state state_of(struct place *place, struct key_hash hash, const struct fast_take *take,
+                          struct shape shape, size_t index)
+{
+    const ration_rule *rule = &take->rules[index];
+    uint64_t lane = !shape.is_plain                                 ? take->lanes[index]
+                    : shape.kind == KIND_WINDOW && rule->flags != 0 ? COUNTER_LANE
+                                                                    : basic_lane(rule);
+    if (shape.is_plain && lane >= EXTENDED_LANES)
+        __builtin_unreachable();
+    struct state_id id = id_of(hash, lane, shape.kind == SEVERAL ? rule_kind(rule) : shape.kind);
+    return (struct state){place, id, slot_find(place, id), rule};
+}
+
+#define SHAPE_CALL(shape, state, method, ...)                                                      \
+    ((shape).kind != SEVERAL                                                                       \
+         ? kinds[(shape).kind].method(state, __VA_ARGS__)                                          \
+         : SLOT_KIND_CALL(rule_kind((state)->rule), method, state, __VA_ARGS__))
+
+HOT bool needs_more(const struct place *place, struct key_hash hash)
+{
+    return may_have_formers(place) && key_has_formers(place_copy(place), hash.word[0]);
+}
+
+enum outcome { LEFT, REFUSED, ACCEPTED };
+
+HOT enum outcome refuse(const struct fast_take *take, struct shape shape,
+                        const struct state *states, struct answer *answer)
+{
+    bool stands = shape.is_plain || (!take->waits && (!take->penalizes || answer->blocked_us != 0));
+    stands = stands && (shape.kind != KIND_LOG || !log_slot_is_folded(states));
+    for (size_t i = 0; stands && i < count_of(take, shape); i++)
+        stands = SHAPE_CALL(shape, &states[i], judge, cost_of(take, shape, i), true,
+                            &answer->verdicts[i], NULL) == RATION_OK;
+    return stands ? REFUSED : LEFT;
+}
+
+HOT enum outcome decide(struct place *place, struct key_hash hash, const struct fast_take *take,
+                        struct shape shape, struct answer *answer)
+{
+    if (needs_more(place, hash))
+        return LEFT;
+    answer->penalized = false;
+    answer->blocked_us = block_left_us(place, hash);
+    bool is_refused = answer->blocked_us != 0;
+    struct state states[RATION_MAX_LIMITS];
+    uint64_t missing = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count_of(take, shape); i++) {
+        int64_t cost = cost_of(take, shape, i);
+        states[i] = state_of(place, hash, take, shape, i);
+        if (shape.kind == KIND_LOG && !is_refused &&
+            log_slot_append(states, cost, answer->verdicts))
+            return ACCEPTED;
+        missing += states[i].slot == NULL;
+        if (UNLIKELY(SHAPE_CALL(shape, &states[i], judge, cost, false, &answer->verdicts[i],
+                                NULL) != RATION_OK))
+            return LEFT;
+        is_refused |= answer->verdicts[i].wait_us != 0;
+    }
+    if (UNLIKELY(is_refused))
+        return refuse(take, shape, states, answer);
+    if (missing != 0 && UNLIKELY(!slots_have_room(place, missing)))
+        return LEFT;
+        /* Only a lone log's charge can fail. */
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count_of(take, shape); i++) {
+        struct charge charge = {.cost = cost_of(take, shape, i), .at_us = place->now_us};
+        if (UNLIKELY(SHAPE_CALL(shape, &states[i], charge, charge, &answer->verdicts[i], NULL) !=
+                     RATION_OK))
+            return LEFT;
+    }
+    if (missing != 0 && slots_may_have_expired(place)) {
+        struct place copy = place_copy(place);
+        (void)slots_tidy(&copy, NULL);
+    }
+    return ACCEPTED;
+}
+
+HOT void describe(const struct fast_take *take, struct shape shape, const struct answer *answer,
+                  bool accepted, ration_result *result)
+{
+    result_of_limit(answer->verdicts, take->rules, cost_of(take, shape, 0), accepted, result);
+    if (!accepted)
+        result_add_block(answer, result);
+    if (UNLIKELY(take->each != NULL))
+        take->each[0] = *result;
+#pragma GCC unroll 2
+    for (size_t i = 1; i < count_of(take, shape); i++) {
+        ration_result own;
+        result_of_limit(&answer->verdicts[i], &take->rules[i], cost_of(take, shape, i), accepted,
+                        &own);
+        if (!accepted)
+            result_add_block(answer, &own);
+        own.binding = (uint8_t)i;
+        if (result_binds_tighter(&own, result))
+            *result = own;
+        if (UNLIKELY(take->each != NULL))
+            take->each[i] = own;
+    }
+}
+
+HOT struct key_hash hash_of(const struct table *table, const struct fast_take *take, bool is_plain)
+{
+    return is_plain ? table_hash_plain(table, take->key, take->key_len)
+                    : table_hash(table, take->scope, take->key, take->key_len);
+}
+
+/* `place` is from table_prefetch(). What it cannot get within microseconds, it leaves. */
+HOT bool take_at(struct place place, struct key_hash hash, int64_t now_us,
+                 const struct fast_take *take, struct shape shape, ration_result *result)
+{
+    if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
+        return false;
+    struct answer answer;
+    enum outcome outcome = decide(&place, hash, take, shape, &answer);
+    shard_leave(&place);
+    if (LIKELY(outcome == ACCEPTED))
+        describe(take, shape, &answer, true, result);
+    else if (outcome == REFUSED)
+        describe(take, shape, &answer, false, result);
+    return outcome != LEFT;
+}
+
+/* Each has the processor's registers to itself. */
+#define TAKE_OF_SHAPE(name, kind, is_plain)                                                        \
+    static __attribute__((noinline)) bool name(struct table *table, const struct fast_take *take,  \
+                                               ration_result *result)                              \
+    {                                                                                              \
+        struct key_hash hash = hash_of(table, take, is_plain);                                     \
+        struct place place = table_prefetch(table, hash);                                          \
+        return take_at(place, hash, table_now_us(table), take, (struct shape){kind, is_plain},     \
+                       result);                                                                    \
+    }
+TAKE_OF_SHAPE(take_plain_window, KIND_WINDOW, true)
+TAKE_OF_SHAPE(take_plain_bucket, KIND_BUCKET, true)
+TAKE_OF_SHAPE(take_plain_log, KIND_LOG, true)
+TAKE_OF_SHAPE(take_window, KIND_WINDOW, false)
+TAKE_OF_SHAPE(take_bucket, KIND_BUCKET, false)
+TAKE_OF_SHAPE(take_log, KIND_LOG, false)
+TAKE_OF_SHAPE(take_several, SEVERAL, false)
+
+bool table_take_fast(ration_store *store, const struct fast_take *take, ration_result *result)
+{
+    struct table *table = (struct table *)store;
+    enum kind kind = rule_kind(take->rules);
+    if (UNLIKELY(owner_number(&table->owner) == 0))
+        return false;
+    if (take->scope == NULL)
+        return kind == KIND_WINDOW   ? take_plain_window(table, take, result)
+               : kind == KIND_BUCKET ? take_plain_bucket(table, take, result)
+                                     : take_plain_log(table, take, result);
+    if (take->count == 1)
+        return kind == KIND_WINDOW   ? take_window(table, take, result)
+               : kind == KIND_BUCKET ? take_bucket(table, take, result)
+                                     : kind == KIND_LOG && take_log(table, take, result);
+    for (size_t i = 0; i < take->count; i++)
+        if (!kind_fits_a_slot(rule_kind(&take->rules[i])))
+            return false;
+    return take_several(table, take, result);
+}
+
+/* ---- Batches --------------------------------------------------------------------------------- */
+
+/* Into the second cache, as the first would not hold a batch's. */
+HOT void fetch(const struct slot *home, size_t lines)
+{
+#pragma GCC unroll 4
+    for (size_t line = 0; line < lines; line++)
+        __builtin_prefetch((const char *)home + line * CACHE_LINE, 0, 2);
+}
+
+/* All the slots are sent for first, so the waits for memory overlap. */
+static __attribute__((noinline)) void hash_and_fetch(struct table *table,
+                                                     const struct fast_take *takes, size_t count,
+                                                     struct key_hash *hashes)
+{
+    const struct slot *homes[STORE_BATCH];
+    for (size_t done = 0; done < count;) {
+        hashes[done] = hash_of(table, &takes[done], takes[done].scope == NULL);
+        struct place place = place_near(table, position_of(hashes[done].word[0]));
+        homes[done] = home_slot(&place, hashes[done].word[0]);
+        if (done >= TRANSLATED_TOGETHER)
+            fetch(homes[done - TRANSLATED_TOGETHER], SEARCH_LINES);
+        if (++done % TRANSLATED_TOGETHER != 0)
+            continue;
+#pragma GCC unroll 8
+        for (size_t back = TRANSLATED_TOGETHER; back > 0; back--)
+            fetch(homes[done - back], 1);
+    }
+    for (size_t i = count > TRANSLATED_TOGETHER ? count - TRANSLATED_TOGETHER : 0; i < count; i++)
+        fetch(homes[i], SEARCH_LINES);
+}
+
+size_t table_take_fast_batch(ration_store *store, const struct fast_take *takes, size_t count,
+                             ration_result *results)
+{
+    struct table *table = (struct table *)store;
+    if (count == 0 || owner_number(&table->owner) == 0)
+        return 0;
+    struct key_hash hashes[STORE_BATCH];
+    hash_and_fetch(table, takes, count, hashes);
+    int64_t now_us = table_now_us(table);
+    for (size_t i = 0; i < count; i++) {
+        const struct fast_take *take = &takes[i];
+        enum kind kind = take->scope == NULL ? rule_kind(take->rules) : SEVERAL;
+        struct place place = table_prefetch(table, hashes[i]);
+        /* Any other is hashed a second time, but still finds its slots fetched. */
+        bool done = kind == KIND_WINDOW   ? take_at(place, hashes[i], now_us, take,
+                                                    (struct shape){KIND_WINDOW, true}, &results[i])
+                    : kind == KIND_BUCKET ? take_at(place, hashes[i], now_us, take,
+                                                    (struct shape){KIND_BUCKET, true}, &results[i])
+                                          : table_take_fast(store, take, &results[i]);
+        if (UNLIKELY(!done))
+            return i;
+    }
+    return count;
+}
+
+/* ---- Groups ---------------------------------------------------------------------------------- */
+
+/* Up to this many calls, and limits in all. */
+#define MOST_CALLS 8
+#define MOST_STATES 16
+
+static bool is_simple(const struct job *job)
+{
+    size_t state_count = 0;
+    bool simple = job->verb == VERB_TAKE && job->count <= MOST_CALLS;
+    for (const struct call *call = job->calls; simple && call < job->calls + job->count; call++) {
+        simple = call->key != NULL && !call->force && (call->receipt == NULL || call->peek);
+        for (size_t i = 0; i < call->count; i++)
+            simple &= kind_fits_a_slot(rule_kind(call->limits[i].rule));
+        state_count += call->count;
+    }
+    return simple && state_count <= MOST_STATES;
+}
+
+/* Writes the states that are to be charged at `*end`, and moves that on. */
+HOT bool passes(struct place *place, struct key_hash hash, const struct call *call,
+                struct answer *answer, struct state **end)
+{
+    if (block_left_us(place, hash) != 0)
+        return false;
+    struct state *state = *end;
+    for (size_t i = 0; i < call->count; i++, state++) {
+        *state = state_find(place, hash, &call->limits[i]);
+        if ((state->slot == NULL && !call->peek) ||
+            SLOT_KIND_CALL(rule_kind(state->rule), judge, state, call->limits[i].cost, call->peek,
+                           &answer->verdicts[i], NULL) != RATION_OK ||
+            answer->verdicts[i].wait_us != 0)
+            return false;
+    }
+    *end = call->peek ? *end : state;
+    return true;
+}
+
+/* No lock is waited for, so they can be taken in any order. Returns how many calls it has entered.
+ */
+static size_t enter_all(struct place *places, const struct key_hash *hashes, size_t count,
+                        int64_t now_us, bool *is_own)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t earlier = 0;
+        while (places[earlier].shard != places[i].shard)
+            earlier++;
+        is_own[i] = earlier == i;
+        places[i] = places[earlier];
+        if (is_own[i] ? !shard_try_enter(&places[i], hashes[i], now_us)
+                      : position_of(hashes[i].word[0]) >= places[i].shard->end)
+            return i;
+    }
+    return count;
+}
+
+bool table_run_fast(struct table *table, const struct job *job)
+{
+    if (!is_simple(job) || owner_number(&table->owner) == 0)
+        return false;
+    struct key_hash hashes[MOST_CALLS];
+    struct place places[MOST_CALLS];
+    bool is_own[MOST_CALLS];
+    for (size_t i = 0; i < job->count; i++) {
+        const struct call *call = &job->calls[i];
+        hashes[i] = table_hash(table, call->scope, call->key, call->key_len);
+        places[i] = table_prefetch(table, hashes[i]);
+    }
+    int64_t now_us = table_now_us(table);
+    size_t entered = enter_all(places, hashes, job->count, now_us, is_own);
+    struct state states[MOST_STATES];
+    struct state *end = states;
+    bool done = entered == job->count;
+    for (size_t i = 0; done && i < job->count; i++)
+        done = !needs_more(&places[i], hashes[i]) &&
+               (job->calls[i].former_key == NULL || table->header->former_until_us <= now_us) &&
+               passes(&places[i], hashes[i], &job->calls[i], &job->answers[i], &end);
+    struct state *state = states;
+    for (size_t i = 0; done && i < job->count; i++) {
+        const struct call *call = &job->calls[i];
+        for (size_t j = 0; !call->peek && j < call->count; j++, state++) {
+            struct charge charge = {.cost = call->limits[j].cost, .at_us = places[i].now_us};
+            (void)SLOT_KIND_CALL(rule_kind(state->rule), charge, state, charge,
+                                 &job->answers[i].verdicts[j], NULL);
+        }
+    }
+    for (size_t i = 0; i < entered; i++)
+        if (is_own[i])
+            shard_leave(&places[i]);
+    return done;
+}
