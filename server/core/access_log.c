@@ -59,6 +59,11 @@ ration_status access_log_is_needed(const ration_config *config, bool *needed, ra
                            "policy %s has %s, and the server sees no responses; set access_log in "
                            "[server] to the gateway's log",
                            policy->name, policy->refund != NULL ? "refund" : "count");
+        if (strstr(policy->refund != NULL ? policy->refund : policy->count, "429") != NULL)
+            return failure(error, RATION_INVALID,
+                           "policy %s names the status 429, which an access log does not tell from "
+                           "the server's own refusals; use middleware or the nginx module",
+                           policy->name);
         for (size_t p = 0; p < policy->key_part_count; p++)
             TRY(check_key_part(policy, &policy->key_parts[p], info->server.log_format, error));
     }

@@ -163,6 +163,7 @@ class OnFile(Behaviour.Cases):
         self.assert_does_not_start("access_log", POLICIES)
         self.assert_does_not_start("access_log", "[policy named]\nlimits = 1/h\nrefund = 200\n")
         self.assert_does_not_start("$http_cookie", self.settings + POLICIES + "key = cookie:id\n")
+        self.assert_does_not_start("429", self.settings + POLICIES.replace("404", "404, 429"))
         self.assert_does_not_start("No such file", "[server]\naccess_log = no/log\n" + POLICIES)
         for text, words in [('{"ts": 1798678800, "remote_addr": "192.0.2.1"}\n', "lack the status"),
                             ("this is no log\n", "cannot learn responses")]:
