@@ -5,12 +5,15 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 SOURCE = Path(__file__).resolve().parent
+# A free-threaded Python has none, so its wheel is for that release alone.
+HAS_STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 def version() -> str:
@@ -33,7 +36,8 @@ def compile_extension(directory: Path) -> Path:
     jobs = ["--parallel", str(os.cpu_count() or 1)]
     subprocess.run(["cmake", "-S", SOURCE, "-B", directory, *options], check=True)
     subprocess.run(["cmake", "--build", directory, "--target", "ration_python", *jobs], check=True)
-    return directory / "python/ration/_core.abi3.so"
+    suffix = ".abi3.so" if HAS_STABLE_ABI else sysconfig.get_config_var("EXT_SUFFIX")
+    return directory / f"python/ration/_core{suffix}"
 
 
 class BuildWithCMake(build_ext):
@@ -50,7 +54,7 @@ setup(
     packages=["ration"],
     package_dir={"": "bindings/python"},
     package_data={"ration": ["py.typed", "*.pyi"]},
-    ext_modules=[Extension("ration._core", sources=[], py_limited_api=True)],
+    ext_modules=[Extension("ration._core", sources=[], py_limited_api=HAS_STABLE_ABI)],
     cmdclass={"build_ext": BuildWithCMake},
-    options={"bdist_wheel": {"py_limited_api": "cp39"}},
+    options={"bdist_wheel": {"py_limited_api": "cp39"}} if HAS_STABLE_ABI else {},
 )

@@ -9,6 +9,11 @@ find_program(RATION_PYTHON_EXECUTABLE python3 HINTS /usr/bin REQUIRED)
 execute_process(
     COMMAND ${RATION_PYTHON_EXECUTABLE} -c "import sysconfig; print(sysconfig.get_path('include'))"
     OUTPUT_VARIABLE python_include OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+# A free-threaded Python has no stable ABI, and takes only a build of its own.
+execute_process(
+    COMMAND ${RATION_PYTHON_EXECUTABLE} -c "from sysconfig import get_config_var as get
+print(get('EXT_SUFFIX') if get('Py_GIL_DISABLED') else '.abi3.so')"
+    OUTPUT_VARIABLE python_suffix OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 if(NOT EXISTS ${python_include}/Python.h)
     message(FATAL_ERROR "${python_include} has no Python.h; install the likes of python3-dev")
 endif()
@@ -17,7 +22,7 @@ set(package ${PROJECT_BINARY_DIR}/python/ration)
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
 add_library(ration_python MODULE ${sources})
 set_target_properties(ration_python PROPERTIES
-    OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+    OUTPUT_NAME _core PREFIX "" SUFFIX ${python_suffix} LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(ration_python SYSTEM PRIVATE ${python_include})
 # Python's API fixes the parameters of methods, and keeps their addresses as void *.
 target_compile_options(ration_python PRIVATE ${RATION_STRICT_WARNINGS} -fno-plt
@@ -32,7 +37,7 @@ foreach(module IN LISTS modules)
 endforeach()
 
 if(RATION_DEVELOP)
-    foreach(test cases limits waits asyncio middleware gunicorn manual memory)
+    foreach(test cases limits waits asyncio middleware frameworks routes servers manual memory)
         ration_test(python_${test}
             COMMAND ${RATION_PYTHON_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/tests/test_${test}.py)
     endforeach()

@@ -1,73 +1,229 @@
-"""What the WSGI and the ASGI middleware share: their arguments, and their answers."""
+"""What every kind of middleware shares: its arguments, its takes and its answers."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import inspect
 import json
-from collections.abc import Iterable, Sequence
+import os
+import sys
+import time
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from http import HTTPStatus
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Optional, TypeVar, Union
 from urllib.parse import quote
+from uuid import UUID
+from weakref import WeakValueDictionary
 
 from . import _core
-from ._actions import Action
+from ._actions import Action, Costs, costing
 from ._config import Config
-from ._core import StoreError
+from ._core import NeverFitsError, Result, StoreError
 from ._hold import Hold, RefusedError, log
 from ._limiter import Limiter, Location
+from ._places import place_of_middleware
+from ._visit import Arrival, Carrier, Visit
 
 App = TypeVar("App")
+R = TypeVar("R")  # the framework's request
+T = TypeVar("T")
+
+Term = Union[T, Callable[[R], Union[T, Awaitable[T]]], None]
+Key = Union[str, bytes, int, UUID, None]
+Cost = Union[int, Costs, None]
+
+_PLAIN_TEXT = "text/plain; charset=utf-8"
+
+# So that many routes need one set of connections.
+_limiters: WeakValueDictionary[object, Limiter] = WeakValueDictionary()
 
 
-class Response(NamedTuple):
-    status: HTTPStatus
-    headers: list[tuple[str, str]]
-    body: bytes
+class Rejection(Exception):
+    """A response in the application's place."""
+
+    def __init__(self, status: HTTPStatus, text: str, content_type: str = _PLAIN_TEXT) -> None:
+        super().__init__(text)
+        self.status = status
+        self.body = text.encode()
+        self.headers = {"Content-Type": content_type, "Content-Length": str(len(self.body))}
 
 
-class Gate(Generic[App]):
+def too_many_requests() -> Rejection:
+    return Rejection(HTTPStatus.TOO_MANY_REQUESTS, "Too many requests\n")
+
+
+def as_refusal(response: T) -> T:
+    """A framework's response is a 200 unless it is told otherwise."""
+    if getattr(response, "status_code", None) == HTTPStatus.OK:
+        setattr(response, "status_code", HTTPStatus.TOO_MANY_REQUESTS.value)
+    return response
+
+
+class Gate(Generic[R]):
     def __init__(
         self,
-        app: App,
         limits: str | Limiter,
         *,
+        key: Term[Key, R] = None,
+        tier: Term[Optional[str], R] = None,
+        cost: Term[Cost, R] = None,
+        skip: Term[object, R] = None,
+        on_refused: Callable[[R, Result], Any] | None = None,
         policy: str | None = None,
-        store: Location | None = None,
+        store: Location | Limiter | None = None,
         trusted_proxies: Sequence[str] | None = None,
+        clock: Callable[[], float] | None = None,
     ) -> None:
         """`limits` is either of:
 
-        - A rule for each client, such as "100/min". It is counted in `store`, as a policy with the
-          name `policy`, or else one made from the rule: "100-min".
+        - A rule for each client, such as "100/min". It is counted in `store`, apart from other
+          routes and applications, unless they have the same `policy`.
         - A Limiter. Every policy of it that matches a request applies, or else `policy` alone.
+
+        `key`, `tier`, `cost` and `skip` are functions of the request, or constants. A key of None
+        is the client's address. `on_refused` may return a response in place of the usual 429.
         """
+        self._rule = limits if isinstance(limits, str) else None
+        self._policy = policy
+        self._server = None if trusted_proxies is None else {"trusted_proxies": trusted_proxies}
+        self._configs: dict[str, Config] = {}
         if isinstance(limits, str):
+            if tier is not None:
+                raise ValueError("a rule has no tiers; use a Limiter with a policy that has some")
             policy = policy or _core.name_policy(limits, None)
-            server = None if trusted_proxies is None else {"trusted_proxies": trusted_proxies}
-            limits = Limiter(store, policies=Config({policy: {"limits": limits}}, server=server))
+            config: Config | None = self._config_named(policy)
+            self.limiter = _limiter_for(store, clock, is_joined=self._policy is not None)
         elif not isinstance(limits, Limiter):
             raise TypeError("limits is a rule or a Limiter, such as Limiter.from_policy_file(path)")
-        elif store is not None or trusted_proxies is not None:
-            raise ValueError("store and trusted_proxies go with a rule; a Limiter has its own")
-        self._config = None if limits.config is None else limits.config._handle
-        if not _core.check_for_middleware(self._config, policy, False):
+        elif (store, trusted_proxies, clock) != (None, None, None):
+            raise ValueError("store, trusted_proxies and clock go with a rule; a Limiter has "
+                             "its own")
+        else:
+            config, self.limiter = limits.config, limits
+        handle = None if config is None else config._handle
+        if not _core.check_for_middleware(handle, policy, cost is not None):
             raise ValueError("no policy has a match, so nothing would be limited; add one, such as "
                              "match = /*, or name a policy")
-        self.app = app
-        self.limiter = limits
-        self._policy = policy
-        self._log_lines = Limiter("memory:").limit("log", "1/s")
+        self._terms: dict[str, Any] = {"skip": skip, "key": key, "tier": tier, "cost": cost}
+        self._on_refused = on_refused
+        self._places: dict[object, str] = {}
+        self._quiet_until = 0.0
+        self._prepare()
+
+    # ---- What a framework supplies ----------------------------------------------------------
+
+    def _prepare(self) -> None:
+        """The last step of __init__()."""
+
+    def _arrival(self, request: R) -> Arrival:
+        raise NotImplementedError
+
+    def _place(self, request: R) -> str:
+        """Where in which application this limit stands."""
+        raise NotImplementedError
+
+    async def _call_async(self, function: Callable[[R], Any], request: R) -> Any:
+        return await settled(function(request))
+
+    # ---- Letting a request in ---------------------------------------------------------------
+
+    def _admit(self, visit: Visit, carrier: Carrier, request: R) -> Hold:
+        """Raises RefusedError or Rejection. A request that was here before is not charged again."""
+        if self not in visit.holds:
+            terms = {}
+            for name, term in self._terms.items():
+                terms[name] = not_awaitable(term(request) if callable(term) else term, name)
+                if terms["skip"]:
+                    break
+            with self._taking(visit, carrier, request, **terms) as hold:
+                hold.__enter__()
+        return visit.holds[self]
+
+    async def _admit_async(self, visit: Visit, carrier: Carrier, request: R, **known: Any) -> Hold:
+        if self not in visit.holds:
+            terms = {}
+            for name, term in self._terms.items():
+                terms[name] = known.get(name, term)
+                if callable(term) and name not in known:
+                    terms[name] = await self._call_async(term, request)
+                if terms["skip"]:
+                    break
+            with self._taking(visit, carrier, request, **terms) as hold:
+                await hold.__aenter__()
+        return visit.holds[self]
+
+    @contextlib.contextmanager
+    def _taking(self, visit: Visit, carrier: Carrier, request: R, **terms: Any) -> Iterator[Hold]:
+        if self._on_refused is not None:
+            visit.on_refused = functools.partial(self._on_refused, request)
+        hold = self._hold(visit, request, **terms)
+        earlier = [other._group for other in visit.holds.values()]
+        try:
+            yield hold
+        except RefusedError as error:
+            self._report(error.result.error)
+            error.headers = hold._group.headers(*earlier)
+            raise
+        except NeverFitsError:
+            text = "The request costs more than its limit ever allows\n"
+            raise Rejection(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, text) from None
+        except StoreError as error:
+            self._report(error)  # Its text names the store, so it is not for the public.
+            text = "the rate limiter cannot answer; its log says why"
+            body = json.dumps({"cause": error.code, "error": text})
+            raise Rejection(HTTPStatus.SERVICE_UNAVAILABLE, body, "application/json") from None
+        self._report(hold.result.error)
+        visit.holds[self] = hold
+        visit.fields = hold._group.headers(*earlier)
+        carrier.update({"ration.hold": hold, "ration.result": hold.result})
 
     def _hold(
-        self, method: str, path: bytes, query: bytes, peer: str, headers: list[tuple[bytes, bytes]]
+        self, visit: Visit, request: R, skip: object, key: Key = None, tier: str | None = None,
+        cost: Cost = None,
     ) -> Hold:
-        """`path` is decoded. The application routes by that, so policies are matched by it too."""
-        target = quote(path if path.startswith(b"/") else b"/" + path, safe="/;").encode()
-        host = next((value for name, value in headers if name.lower() == b"host"), None)
-        request = (method, host, target + b"?" + query if query else target, None,
-                   self._address(peer), tuple(headers))
-        assert self._config is not None
-        group = self.limiter._match_group(self._config, self._policy, request, None, None)
-        return Hold(self.limiter, group, Action(_core.TAKE, _core.HOLD if group.may_lease else 0))
+        config, policy = self._policy_for(visit, request)
+        if skip or cost == 0:
+            return Hold(self.limiter, self.limiter._nothing()._group(), Action(_core.TAKE))
+        asked = self._spelled_out(self._arrival(request))
+        text = _text_of(key)
+        try:
+            group = self.limiter._match_group(config._handle, policy, asked, text, tier)
+        except ValueError as error:
+            self._report(error)
+            status = HTTPStatus.BAD_REQUEST if tier is None else HTTPStatus.INTERNAL_SERVER_ERROR
+            raise Rejection(status, "The rate limiter cannot read this request\n") from None
+        if isinstance(cost, Mapping):
+            return Hold(self.limiter, group, costing(_core.TAKE, None, cost, None, _core.HOLD))
+        flags = _core.HOLD if group.may_lease else 0
+        return Hold(self.limiter, group, costing(_core.TAKE, cost, None, None, flags))
+
+    def _policy_for(self, visit: Visit, request: R) -> tuple[Config, str | None]:
+        if self._rule is None:
+            assert self.limiter.config is not None
+            return self.limiter.config, self._policy
+        if self._policy is not None:
+            return self._config_named(self._policy), self._policy
+        place = self._place(request)
+        alike = visit.names.count(f"{place} {self._rule}")  # by user and by team, say
+        visit.names.append(f"{place} {self._rule}")
+        name = _name_policy(self._rule, f"{place} #{alike}" if alike else place)
+        return self._config_named(name), name
+
+    def _config_named(self, name: str) -> Config:
+        if name not in self._configs:
+            self._configs[name] = Config({name: {"limits": self._rule or ""}}, server=self._server)
+        return self._configs[name]
+
+    def _spelled_out(self, arrival: Arrival) -> _core._Request:
+        method, mount, path, query, peer, headers = arrival
+        mount = mount.rstrip(b"/")
+        whole = mount + path
+        target = quote(whole if whole.startswith(b"/") else b"/" + whole, safe="/;").encode()
+        fields = tuple(headers)
+        host = next((value for name, value in fields if name.lower() == b"host"), None)
+        target += b"?" + query if query else b""
+        return method, host, target, mount or None, self._address(peer), fields
 
     def _address(self, peer: str) -> str:
         if not peer:
@@ -78,25 +234,76 @@ class Gate(Generic[App]):
             return "0.0.0.0"  # All that is no address is one client, and no trusted proxy.
         return peer
 
-    def _refusal(self, error: RefusedError) -> Response:
-        return _response(HTTPStatus.TOO_MANY_REQUESTS, "text/plain; charset=utf-8",
-                         "Too many requests\n", error.headers.items())
-
-    def _failure(self, error: StoreError) -> Response:
-        """The error's text names the store, so it goes to the log and not to the public."""
-        self._report(error)
-        body = {"cause": error.code, "error": "the rate limiter cannot answer; its log says why"}
-        return _response(HTTPStatus.SERVICE_UNAVAILABLE, "application/json", json.dumps(body))
-
     def _report(self, error: object) -> None:
-        if error is not None and self._log_lines.take():
+        """At most once a second."""
+        if error is not None and time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + 1
             log.error("%s", error)
 
 
-def _response(
-    status: HTTPStatus, content_type: str, text: str, headers: Iterable[tuple[str, str]] = ()
-) -> Response:
-    body = text.encode()
-    return Response(
-        status, [("Content-Type", content_type), ("Content-Length", str(len(body))), *headers], body
-    )
+class Middleware(Gate[Carrier], Generic[App]):
+    """A gate around a whole application."""
+
+    def __init__(
+        self,
+        app: App,
+        limits: str | Limiter,
+        *,
+        key: Term[Key, Any] = None,
+        tier: Term[Optional[str], Any] = None,
+        cost: Term[Cost, Any] = None,
+        skip: Term[object, Any] = None,
+        on_refused: Callable[[Any, Result], Any] | None = None,
+        policy: str | None = None,
+        store: Location | Limiter | None = None,
+        trusted_proxies: Sequence[str] | None = None,
+        clock: Callable[[], float] | None = None,
+    ) -> None:
+        super().__init__(
+            limits, key=key, tier=tier, cost=cost, skip=skip, on_refused=on_refused, policy=policy,
+            store=store, trusted_proxies=trusted_proxies, clock=clock,
+        )
+        self.app = app
+        self._own_place = place_of_middleware(app, self._rule or "", sys._getframe(1))
+
+    def _place(self, request: Carrier) -> str:
+        return self._own_place
+
+
+async def settled(value: Any) -> Any:
+    return await value if inspect.isawaitable(value) else value
+
+
+def not_awaitable(value: T, name: str) -> T:
+    """A coroutine is true, and would skip every request."""
+    if inspect.iscoroutine(value):
+        value.close()
+        raise TypeError(f"{name} is async, and this request is served without an event loop")
+    return value
+
+
+def _text_of(key: object) -> str | bytes | None:
+    """Most other objects would show their address, which is another in each request."""
+    if key is None or isinstance(key, bytes):
+        return key
+    if isinstance(key, (str, int, UUID)):
+        return str(key).encode(errors="surrogatepass")
+    raise TypeError(f"a key is a str, bytes, an int, a UUID or None, not {type(key).__name__}")
+
+
+def _limiter_for(
+    store: Location | Limiter | None, clock: Callable[[], float] | None, is_joined: bool
+) -> Limiter:
+    """A store in memory is a new one each time, as tests expect, unless a policy has to join it."""
+    if isinstance(store, Limiter):
+        if clock is not None:
+            raise ValueError("a Limiter has its own clock")
+        return store
+    identity = store, os.environ.get("RATION_STORE"), clock, is_joined
+    limiter = _limiters.get(identity) or Limiter(store, clock=clock)
+    if not limiter.name.startswith("memory:") or (is_joined and store is None):
+        _limiters[identity] = limiter
+    return limiter
+
+
+_name_policy = functools.lru_cache(maxsize=4096)(_core.name_policy)

@@ -49,6 +49,8 @@ class Hold:
         self._lock = threading.Lock()  # A group does one thing at a time.
         self._awaited_on: int | None = None  # the thread whose event loop has the lock
         self._lost = False
+        self._needs_finish = False
+        self._may_refund = True
 
     def __enter__(self) -> Hold:
         return self._begin(self._runner._run(self._group, self._use_take()))
@@ -87,7 +89,7 @@ class Hold:
 
     def give_back(self) -> bool:
         """Refunds the take, as if it had not happened."""
-        return self._amend(Action(_core.GIVE_BACK))[0]
+        return self._claim_refund() and self._amend(Action(_core.GIVE_BACK))[0]
 
     async def settle_async(self, cost: int | None = None, *, costs: Costs | None = None) -> bool:
         return (await self._amend_async(costing(_core.SETTLE, cost, costs)))[0]
@@ -99,7 +101,12 @@ class Hold:
         return (await self._amend_async(Action(_core.EXTEND)))[0]
 
     async def give_back_async(self) -> bool:
-        return (await self._amend_async(Action(_core.GIVE_BACK)))[0]
+        return self._claim_refund() and (await self._amend_async(Action(_core.GIVE_BACK)))[0]
+
+    def _claim_refund(self) -> bool:
+        """Without a receipt, which middleware saves where it can, a second would be another's."""
+        may_refund, self._may_refund = self._may_refund, self.result.receipt is not None
+        return may_refund
 
     def _use_take(self) -> Action:
         take, self._take = self._take, None

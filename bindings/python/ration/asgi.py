@@ -1,13 +1,14 @@
-"""Middleware for FastAPI, Starlette, Django and every other ASGI application on asyncio."""
+"""Middleware for every ASGI application on asyncio. ration.fastapi limits single routes."""
 
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
 from typing import Any
 
-from ._core import StoreError
-from ._gate import Gate, Response
+from ._gate import Middleware, Rejection, as_refusal, settled, too_many_requests
 from ._hold import RefusedError
+from ._places import place_in_starlette, target_of
+from ._visit import Arrival, Visit
 
 __all__ = ["RateLimitMiddleware"]
 
@@ -17,50 +18,99 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
+_STATUSES = {"websocket.accept": 101, "websocket.close": 403}
 
-class RateLimitMiddleware(Gate[Application]):
-    """Answers 429 in the application's place. The Result is in scope["ration.result"]."""
+
+class RateLimitMiddleware(Middleware[Application]):
+    """Answers 429 in the application's place. The Result is in scope["ration.result"].
+
+    Its functions are given the scope, and `on_refused` may return an ASGI application.
+    """
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] not in ("http", "websocket"):
-            return await self.app(scope, receive, send)
-        hold = self._hold(
-            scope.get("method", "GET"),
-            scope["path"].encode(errors="replace"),
-            scope.get("query_string", b""),
-            (scope.get("client") or [""])[0] or "",
-            list(scope["headers"]),
-        )
-        try:
-            scope["ration.result"] = (await hold.__aenter__()).result
-        except StoreError as error:
-            return await _send(self._failure(error), scope, send)
-        except RefusedError as error:
-            return await _send(self._refusal(error), scope, send)
-        self._report(hold.result.error)
-        status = 500
+        await serve(self._admit_and_run, scope, receive, send)
 
-        async def send_with_fields(message: Message) -> None:
-            nonlocal status
-            if message["type"] == "http.response.start":
-                status = message["status"]
-                headers = [*message.get("headers", ()), *_encoded(hold._group.headers().items())]
-                message = {**message, "headers": headers}
-            await send(message)
+    async def _admit_and_run(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (visit := Visit.open_in(scope)) is not None:
+            await self._admit_async(visit, scope, scope)
+        await self.app(scope, receive, send)
 
-        try:
-            await self.app(scope, receive, send_with_fields)
-        finally:
-            await hold._finish_async(status)
+    def _arrival(self, request: Scope) -> Arrival:
+        return arrival_of(request)
+
+    def _place(self, request: Scope) -> str:
+        return self._own_place or cached_place(self._places, request)
+
+
+async def serve(app: Application, scope: Scope, receive: Receive, send: Send) -> None:
+    """Runs the application within a Visit, and answers the refusals that it raises."""
+    if scope["type"] not in ("http", "websocket"):
+        return await app(scope, receive, send)
+    if (joined := Visit.open_in(scope)) is not None:
+        return await _answer(joined, app, scope, receive, send)
+    visit = Visit(scope)
+
+    async def send_with_fields(message: Message) -> None:
+        if message["type"].endswith("http.response.start"):
+            headers = list(message.get("headers", ()))
+            names = (bytes(name).decode("latin-1") for name, _ in headers)
+            fields = visit.respond(message["status"], names)
+            message = {**message, "headers": headers + _encoded(fields)}
+        elif visit.status is None and message["type"] in _STATUSES:
+            visit.respond(_STATUSES[message["type"]], ())
+        await send(message)
+
+    try:
+        await _answer(visit, app, scope, receive, send_with_fields)
+    finally:
+        await visit.finish_async()
+
+
+async def _answer(
+    visit: Visit, app: Application, scope: Scope, receive: Receive, send: Send
+) -> None:
+    try:
+        await app(scope, receive, send)
+    except Rejection as rejection:
+        await _send(rejection, scope, send)
+    except RefusedError as error:
+        if visit.status is not None:
+            raise
+        own = await settled(visit.refuse(error))
+        if own is None or scope["type"] == "websocket":
+            return await _send(too_many_requests(), scope, send)
+        await as_refusal(own)(scope, receive, send)
+
+
+def arrival_of(scope: Scope) -> Arrival:
+    """Servers differ in whether `path` begins with `root_path`."""
+    mount = scope.get("root_path", "").rstrip("/")
+    path = scope["path"]
+    if f"{path}/".startswith(f"{mount}/"):
+        path = path[len(mount):]
+    return Arrival(
+        scope.get("method", "GET"),
+        mount.encode(errors="replace"),
+        path.encode(errors="replace"),
+        scope.get("query_string", b""),
+        (scope.get("client") or [""])[0] or "",
+        scope["headers"],
+    )
+
+
+def cached_place(places: dict[object, str], scope: Scope) -> str:
+    """Routes last as long as their application, but have no hash."""
+    identity = id(scope.get("app")), id(target_of(scope))
+    return places.get(identity) or places.setdefault(identity, place_in_starlette(scope))
 
 
 def _encoded(headers: Iterable[tuple[str, str]]) -> list[tuple[bytes, bytes]]:
     return [(name.lower().encode(), value.encode()) for name, value in headers]
 
 
-async def _send(response: Response, scope: Scope, send: Send) -> None:
+async def _send(response: Rejection, scope: Scope, send: Send) -> None:
     if scope["type"] == "websocket":
         return await send({"type": "websocket.close"})  # The server answers the handshake with 403.
-    headers = _encoded(response.headers)
+    headers = _encoded(response.headers.items())
     await send({"type": "http.response.start", "status": response.status.value, "headers": headers})
     await send({"type": "http.response.body", "body": response.body})

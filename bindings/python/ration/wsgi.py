@@ -1,14 +1,13 @@
-"""Middleware for Flask, Django and every other WSGI application."""
+"""Middleware for every WSGI application. ration.flask and ration.django limit single routes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from ._core import StoreError
-from ._gate import Gate, Response
+from ._gate import Middleware, Rejection, as_refusal, not_awaitable, too_many_requests
 from ._hold import RefusedError
+from ._visit import Arrival, Visit
 
 __all__ = ["RateLimitMiddleware"]
 
@@ -17,60 +16,85 @@ StartResponse = Callable[..., Any]
 Application = Callable[[Environ, StartResponse], Iterable[bytes]]
 
 
-class RateLimitMiddleware(Gate[Application]):
-    """Answers 429 in the application's place. The Result is in environ["ration.result"]."""
+class RateLimitMiddleware(Middleware[Application]):
+    """Answers 429 in the application's place. The Result is in environ["ration.result"].
+
+    Its functions are given the environ, and `on_refused` may return a WSGI application.
+    """
 
     def __call__(self, environ: Environ, start_response: StartResponse) -> Iterable[bytes]:
-        hold = self._hold(
-            environ["REQUEST_METHOD"],
-            _raw(environ.get("SCRIPT_NAME", "") + environ.get("PATH_INFO", "")),
-            _raw(environ.get("QUERY_STRING", "")),
-            environ.get("REMOTE_ADDR", ""),
-            [
-                (_raw(name[len("HTTP_"):].replace("_", "-")), _raw(value))
-                for name, value in environ.items()
-                if name.startswith("HTTP_")
-            ],
-        )
-        try:
-            environ["ration.result"] = hold.__enter__().result
-        except StoreError as error:
-            return _send(self._failure(error), environ, start_response)
-        except RefusedError as error:
-            return _send(self._refusal(error), environ, start_response)
-        self._report(hold.result.error)
-        statuses = [500]
+        if (joined := Visit.open_in(environ)) is not None:
+            return self._serve(joined, environ, start_response)
+        visit = Visit(environ)
 
         def start_with_fields(status: str, headers: list[tuple[str, str]], *more: Any) -> Any:
-            statuses.append(int(status[:3]))
-            return start_response(status, [*headers, *hold._group.headers().items()], *more)
+            fields = visit.respond(int(status[:3]), (name for name, _ in headers))
+            return start_response(status, [*headers, *fields], *more)
 
-        if not hold._needs_finish:
-            return self.app(environ, start_with_fields)
-        with ExitStack() as cleanup:
-            cleanup.callback(lambda: hold._finish(statuses[-1]))
-            body = _LeasedBody(self.app(environ, start_with_fields), cleanup.pop_all())
-        return body
+        try:
+            body = self._serve(visit, environ, start_with_fields)
+        except BaseException:
+            visit.status = 500
+            visit.finish()
+            raise
+        return _Body(body, visit) if visit.needs_finish or visit.status is None else body
+
+    def _serve(self, visit: Visit, environ: Environ, start: StartResponse) -> Iterable[bytes]:
+        try:
+            self._admit(visit, environ, environ)
+            return self.app(environ, start)
+        except Rejection as rejection:
+            return _send(rejection, environ, start)
+        except RefusedError as error:
+            if visit.status is not None:
+                raise
+            own: Application | None = not_awaitable(visit.refuse(error), "on_refused")
+            if own is None:
+                return _send(too_many_requests(), environ, start)
+            return as_refusal(own)(environ, start)
+
+    def _arrival(self, request: Mapping[str, Any]) -> Arrival:
+        return arrival_of(request)
 
 
-class _LeasedBody:
+class _Body:
     """Keeps a request's leases until the server has sent the whole body."""
 
-    def __init__(self, body: Iterable[bytes], cleanup: ExitStack) -> None:
+    def __init__(self, body: Iterable[bytes], visit: Visit) -> None:
         self._body = body
-        if hasattr(body, "close"):
-            cleanup.callback(body.close)
-        self.close = cleanup.close
+        self._visit = visit
 
     def __iter__(self) -> Iterator[bytes]:
         return iter(self._body)
 
+    def close(self) -> None:
+        try:
+            if hasattr(self._body, "close"):
+                self._body.close()
+        finally:
+            self._visit.finish()
 
-def _raw(text: str) -> bytes:
+
+def arrival_of(environ: Mapping[str, Any]) -> Arrival:
+    return Arrival(
+        environ["REQUEST_METHOD"],
+        _raw(environ.get("SCRIPT_NAME", "")),
+        _raw(environ.get("PATH_INFO", "")),
+        _raw(environ.get("QUERY_STRING", "")),
+        environ.get("REMOTE_ADDR", ""),
+        [
+            (_raw(name.removeprefix("HTTP_").replace("_", "-")), _raw(value))
+            for name, value in environ.items()
+            if name.startswith("HTTP_") or (name in ("CONTENT_TYPE", "CONTENT_LENGTH") and value)
+        ],
+    )
+
+
+def _raw(text: object) -> bytes:
     """WSGI gives the request's bytes as Latin-1 text."""
-    return text.encode("latin-1", "backslashreplace")
+    return str(text).encode("latin-1", "backslashreplace")
 
 
-def _send(response: Response, environ: Environ, start_response: StartResponse) -> list[bytes]:
-    start_response(f"{response.status.value} {response.status.phrase}", response.headers)
+def _send(response: Rejection, environ: Environ, start_response: StartResponse) -> list[bytes]:
+    start_response(f"{response.status.value} {response.status.phrase}", [*response.headers.items()])
     return [] if environ["REQUEST_METHOD"] == "HEAD" else [response.body]

@@ -54,6 +54,7 @@ static PyMethodDef store_methods[] = {
      "resize($self, /, *, keys=0, log_space=0)\n--\n\nEnlarges a store file while it is in use."},
     {"_close", store_close, METH_NOARGS, NULL},
     {"_key", requests_of_key, METH_O, NULL},
+    {"_nothing", requests_of_nothing, METH_NOARGS, NULL},
     {"_match", http_match_requests, METH_VARARGS, NULL},
     {"_match_group", http_match_group, METH_VARARGS, NULL},
     {"_run_batch", group_run_batch, METH_O, NULL},

@@ -135,6 +135,11 @@ PyObject *requests_of_key(PyObject *self, PyObject *key)
     return requests_of_one(self, key, NULL, NULL);
 }
 
+PyObject *requests_of_nothing(PyObject *self, PyObject *unused)
+{
+    return (PyObject *)requests_new((struct store *)self, 0);
+}
+
 static void free_match(PyObject *capsule)
 {
     ration_match_free(PyCapsule_GetPointer(capsule, NULL));

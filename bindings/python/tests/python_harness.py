@@ -1,10 +1,12 @@
 """What the package's tests share. They also run on Python 3.9."""
 import contextlib
+import os
 import sys
 
 import harness
 
-PACKAGE = str(harness.BUILD / "python")
+# tests/newest/python.sh names a package that pip has built.
+PACKAGE = os.environ.get("RATION_PYTHON_PACKAGE") or str(harness.BUILD / "python")
 sys.path.insert(0, PACKAGE)
 
 import ration  # noqa: E402

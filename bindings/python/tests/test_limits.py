@@ -109,7 +109,8 @@ class Takes(TestCase):
                          (ration.NeverFitsError, ValueError, 3))
         self.assertRaises(ration.NeverFitsError, self.limiter.take_batch, [b, (a, 4)])
         self.assertEqual(self.limiter.take_batch([a & b])[0].each[1].used, 3)
-        self.assertRaisesRegex(ValueError, "this Limiter", ration.Limiter("memory:").take_batch, [a])
+        self.assertRaisesRegex(ValueError, "this Limiter",
+                               ration.Limiter("memory:").take_batch, [a])
 
     def test_results_and_errors_can_be_pickled(self):
         both = self.limiter.limit("a", "5/s") & self.limiter.limit("b", "2/h")

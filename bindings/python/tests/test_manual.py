@@ -1,9 +1,11 @@
-"""Runs the code of docs/python.md. test_gunicorn.py runs that for the frameworks."""
+"""Runs the code of docs/python.md. test_servers.py runs that for the frameworks."""
 import asyncio
 import contextlib
+import http.server
 import io
 import os
 import re
+import threading
 import types
 import unittest
 from pathlib import Path
@@ -39,8 +41,8 @@ class Manual(TestCase):
                 if not name.startswith("_"):
                     self.assertRegex(manual.PAGE, rf"`[^`\n]*\b{name}\b[^`\n]*`", name)
 
-    def test_the_first_example_counts_in_the_default_store(self):
-        self.assertEqual([self.run_section("Python").result.used for _ in "12"], [1, 2])
+    def test_a_limiter_counts_in_the_default_store(self):
+        self.assertEqual([self.run_section("In your own code").result.used for _ in "12"], [1, 2])
 
     def test_examples_that_print(self):
         self.run_section("Limits")
@@ -51,12 +53,34 @@ class Manual(TestCase):
         geocode = self.run_section("Pacing calls", fetch=lambda _: self.clock() - start).geocode
         self.assertEqual([geocode("here") for _ in range(6)], [0] * 5 + [1])
 
+    def test_obeying(self):
+        start, times = self.clock(), []
+        answers = [(429, {"Retry-After": "30"}), (200, {"RateLimit": '"all";r=0;t=5'}), (404, {})]
+
+        class Partner(http.server.BaseHTTPRequestHandler):
+            def do_GET(handler):
+                times.append(self.clock() - start)
+                status, fields = answers.pop(0)
+                handler.send_response_only(status)
+                for field in fields.items():
+                    handler.send_header(*field)
+                handler.end_headers()
+
+        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Partner))
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        self.addCleanup(server.shutdown)
+        limiter, other = (ration.Limiter(self.store, clock=self.clock, sleep=self.clock.advance)
+                          for _ in "12")
+        statuses = [self.run_section("Obeying someone else's limit", limiter=one)
+                    .get(f"http://127.0.0.1:{server.server_port}").status_code
+                    for one in (limiter, other)]
+        self.assertEqual((statuses, times), ([200, 404], [0, 30, 35]))
+
     def test_leases(self):
         jobs = self.limiter.limit("exports", "3 concurrent lease=30s")
         running = []
 
         def write_page(page):
-            self.clock.advance(20)
             running.append(jobs.peek().used)
         self.run_section("Jobs at once", write_page=write_page).export(range(3))
         self.assertEqual((running, jobs.peek().used), ([1, 1, 1], 0))

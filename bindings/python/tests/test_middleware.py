@@ -1,14 +1,17 @@
-"""Both kinds of middleware, called directly. test_gunicorn.py has the real servers."""
+"""Both kinds of middleware, called directly. test_servers.py has the real servers."""
 import asyncio
 import json
+import sys
+import types
 import unittest
 import wsgiref.util
 import wsgiref.validate
+from unittest import mock
 from urllib.parse import unquote
 
 from python_harness import TestCase, ration
 
-from ration import asgi, wsgi
+from ration import _places, asgi, wsgi
 
 SITE = {
     "login": {"match": "POST /login", "limits": "1/min"},
@@ -18,6 +21,14 @@ SITE = {
     "slow": {"match": "/slow", "limits": "1/s sliding", "wait": "5s"},
     "trial": {"match": "/trial", "limits": "1/min", "shadow": True},
 }
+
+
+def fields_of(pairs):
+    """A field that is repeated has all its values."""
+    fields = {}
+    for name, value in pairs:
+        fields.setdefault(name.lower(), []).append(value)
+    return {name: ", ".join(values) for name, values in fields.items()}
 
 
 class Cases:
@@ -82,7 +93,78 @@ class Cases:
         for rule in "1/day calendar tz=+01:00", "1/day calendar tz=-01:00", "2/h", "1/h":
             self.wrap(rule, store=self.store)
             self.assertEqual(self.status(), 200)
-        self.assertIn('"1-h"', self.request("/", "GET")[1]["ratelimit"])
+        self.assertIn('"1-h-', self.request("/", "GET")[1]["ratelimit"])
+
+    def test_middleware_that_is_written_twice_counts_apart_unless_a_policy_joins_it(self):
+        def passes(**options):
+            one = self.Middleware(self.app, "1/h", store=self.store, **options)
+            other = self.Middleware(self.app, "1/h", store=self.store, **options)
+            return [self.status() for self.middleware in (one, other)]
+        self.assertEqual([passes(), passes(), passes(policy="both")],
+                         [[200, 200], [429, 429], [200, 429]])
+
+    def test_a_policy_joins_limits_that_have_one_clock(self):
+        both = [self.Middleware(self.app, "1/h", policy="both", clock=self.clock) for _ in "12"]
+        self.assertEqual([self.status() for self.middleware in both], [200, 429])
+
+    def test_projects_whose_packages_are_both_called_app_count_apart(self):
+        def status_in(folder, project):
+            self.write(f"{folder}/pyproject.toml",
+                       f'[project]\r\nversion = "1"\r\nname = "{project}"')
+            code = "import functools\nwrapped = wrap(functools.partial(app), '1/h', store=store)"
+            module = types.ModuleType("app")
+            vars(module).update(__file__=f"{self.scratch}/{folder}/src/app.py", app=self.app,
+                                wrap=self.Middleware, store=self.store)
+            _places.application_of.cache_clear()
+            with mock.patch.dict(sys.modules, app=module):
+                exec(code, vars(module))
+            self.middleware = module.wrapped
+            return self.status()
+        self.assertEqual([status_in(*one) for one in ("1s", "2b", "3s")], [200, 200, 429])
+
+    def test_stacked_middleware_gives_one_set_of_fields_and_charges_once(self):
+        self.wrap("2/h", clock=self.clock)
+        self.middleware.app = self.Middleware(self.app, "5/min", clock=self.clock)
+        twice = self.middleware = self.Middleware(self.middleware, "9/min", clock=self.clock)
+        inner = twice.app
+
+        def meet_it_again(*arguments):
+            twice.app = inner
+            return twice(*arguments)
+        twice.app = meet_it_again
+        _, headers, _ = self.request("/", "GET")
+        self.assertRegex(headers["ratelimit"], r'^"2-h-\w+";r=1;t=3600$')
+        self.assertRegex(headers["ratelimit-policy"],
+                         "^[^,]*q=9;[^,]*,[^,]*q=2;[^,]*,[^,]*q=5;w=60$")
+        self.clock.advance(3600)
+        self.assertEqual([self.status() for _ in "123"], [200, 200, 429])
+
+    def test_functions_of_the_request_and_a_refusal_of_ones_own(self):
+        def header(name):
+            return lambda request: self.header(request, name)
+        self.wrap(ration.Limiter(policies={"all": {"match": "/*", "limits": "2/h",
+                                                   "tier.pro": "4/h"}}, clock=self.clock),
+                  key=header("User"), tier=header("Plan"), skip=header("Staff"), cost=2,
+                  on_refused=lambda request, result: self.teapot)
+        self.assertEqual([self.status(**headers) for headers in [
+            {"User": "a"}, {"User": "a"}, {"User": "b"}, {}, {}, {"User": "a", "Plan": "pro"},
+            {"Staff": "1"}]], [200, 418, 200, 200, 418, 200, 200])
+        self.assertEqual(self.request("/", "GET")[1]["retry-after"], "3600")
+
+    def test_a_key_whose_text_would_change_is_a_mistake(self):
+        self.wrap("1/h", clock=self.clock, key=lambda request: object())
+        self.assertRaisesRegex(TypeError, "a key is", self.status)
+
+    def test_a_refused_error_from_the_application_is_a_429(self):
+        def refused(*arguments):
+            with self.limiter.limit("k", "1/h").hold():
+                return self.app(*arguments)
+        self.middleware.app = refused
+        self.assertEqual([self.status() for _ in "12"], [200, 429])
+
+    def test_a_request_that_cannot_be_read_does_not_pass(self):
+        with self.assertLogs("ration"):
+            self.assertEqual(self.status("/login", "POST", "::1", X_Forwarded_For="[what"), 400)
 
     def test_a_named_policy_applies_whatever_its_match(self):
         self.wrap(self.limiter, policy="login")
@@ -121,6 +203,7 @@ class Cases:
         for words, arguments, options in [
             ("match", [unmatched], {}), ("policies", [ration.Limiter("memory:")], {}),
             ("apy", [unmatched], {"policy": "apy"}), ("ration.ini", ["ration.ini"], {}),
+            ("no tiers", ["1/s"], {"tier": str}), ("tokens", ["9 tokens/s"], {}),
             ("its own", [self.limiter], {"trusted_proxies": []}),
         ]:
             self.assertRaisesRegex(ValueError, words, self.wrap, *arguments, **options)
@@ -135,6 +218,19 @@ class Wsgi(Cases, TestCase):
         self.during_request()
         yield b"served"
 
+    def teapot(self, environ, start_response):
+        start_response("418 Teapot", [("Content-Type", "text/plain")])
+        return [b""]
+
+    def header(self, environ, name):
+        return environ.get(f"HTTP_{name.upper()}")
+
+    def test_an_async_skip_does_not_skip_everything(self):
+        async def never(environ):
+            return False
+        self.wrap("1/h", clock=self.clock, skip=never)
+        self.assertRaisesRegex(TypeError, "skip is async", self.status)
+
     def request(self, target, method, peer="192.0.2.1", headers=()):
         path, _, query = target.partition("?")
         environ = {"REQUEST_METHOD": method, "SCRIPT_NAME": "", "QUERY_STRING": query,
@@ -147,7 +243,7 @@ class Wsgi(Cases, TestCase):
             content = b"".join(body)
         finally:
             body.close()
-        return int(started[0][:3]), {name.lower(): value for name, value in started[1]}, content
+        return int(started[0][:3]), fields_of(started[1]), content
 
 
 class Asgi(Cases, TestCase):
@@ -161,6 +257,18 @@ class Asgi(Cases, TestCase):
                     "headers": [(b"content-type", b"text/plain")]})
         self.during_request()
         await send({"type": "http.response.body", "body": b"served"})
+
+    async def teapot(self, scope, receive, send):
+        await send({"type": "http.response.start", "status": 418})
+        await send({"type": "http.response.body", "body": b""})
+
+    async def header(self, scope, name):
+        return dict(scope["headers"]).get(name.lower().encode(), b"").decode() or None
+
+    def test_a_mount_prefix_may_or_may_not_be_part_of_the_path(self):
+        self.assertEqual([self.messages(type="http", method="POST", root_path="/api", path=path,
+                                        headers=[])[0]["status"]
+                          for path in ("/api/login", "/login", "/apilogin")], [200, 429, 200])
 
     def messages(self, **scope):
         sent = []
@@ -176,7 +284,8 @@ class Asgi(Cases, TestCase):
             type="http", method=method, path=unquote(path), query_string=query.encode(),
             client=(peer, 1234) if peer else None,
             headers=[(name.lower().encode(), value.encode()) for name, value in headers])
-        return start["status"], {n.decode(): v.decode() for n, v in start["headers"]}, body["body"]
+        fields = fields_of((name.decode(), value.decode()) for name, value in start["headers"])
+        return start["status"], fields, body["body"]
 
     def test_a_websockets_handshake_is_limited_and_the_lifespan_is_not(self):
         self.wrap("1/h", store="memory:")
