@@ -146,16 +146,17 @@ class Packages(TestCase):
         self.output_of(python, "-m", "pip", "install", "--no-build-isolation", "--no-index",
                        "--no-cache-dir", what, **env)
         example = first_example("docs/python.md", "python")
-        example += "print(result.used, ration.__version__)"
+        example += """import ration
+print(app.test_client().get("/search").headers["RateLimit"].split(";")[1], ration.__version__)"""
         self.assertEqual([self.output_of(python, "-c", example) for _ in "12"],
-                         [f"1 {VERSION}\n", f"2 {VERSION}\n"])
+                         [f"r=4 {VERSION}\n", f"r=3 {VERSION}\n"])
         [package] = environment.glob("lib/*/site-packages/ration")
         self.assertEqual({name for name in files_under(package) if "pycache" not in name},
                          {"_core.abi3.so", *(path.name for path in
                                              harness.SOURCE.glob("bindings/python/ration/*.*"))})
         self.assertNotIn("libration.so.1", needed_libraries(package / "_core.abi3.so"))
 
-    def test_the_wheel_is_for_every_python_and_runs_the_first_example(self):
+    def test_the_wheel_is_for_every_python_with_a_gil_and_runs_the_first_example(self):
         [wheel] = self.packages.glob(f"ration-{VERSION}-cp39-abi3-*.whl")
         self.assert_pip_installs(wheel)
 
