@@ -30,7 +30,7 @@ target_link_libraries(ration_nginx PRIVATE ration::static)
 target_link_options(ration_nginx PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 
 if(RATION_DEVELOP AND RATION_SERVER AND RATION_REDIS)
-    foreach(test requests operator workers)
+    foreach(test requests operator workers default_store)
         ration_python_test(nginx_${test} tests/test_${test}.py)
         set_property(TEST nginx_${test} APPEND PROPERTY ENVIRONMENT
             PYTHONPATH=${PROJECT_SOURCE_DIR}/tests:${PROJECT_SOURCE_DIR}/tests/gateways)
