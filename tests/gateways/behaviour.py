@@ -2,8 +2,9 @@
 import os
 import signal
 
-from harness import wait_until
+from cli import pages
 from gateways import BALANCER, BEHIND_BALANCER, FAIL_OPEN
+from harness import wait_until
 
 ROUTES = f"""
 [server]
@@ -64,6 +65,16 @@ class EveryFront:
             self.assertEqual(self.visit(path, method=method).status, 429)
         self.assertEqual(self.visit("/static/a.css").status, 200)
         self.assertEqual(self.used(policy="static"), 1)
+
+    def test_the_readmes_file_has_no_way_round_it(self):
+        self.write("customers.txt", "Bearer abc123 abuser\n")
+        site = pages.blocks(pages.read("README.md"), "ini")[0]
+        self.open_site(site.replace("20/s", "1/h"))
+        denied = {"Authorization": "Bearer abc123", "Host": "x"}
+        self.assertEqual(self.visit("/v1/orders", denied).status, 429)
+        self.server.call("take", "visitor", "127.0.0.1", cost=100)
+        for method, path in ("OPTIONS", "/index.php"), ("GET", "/static/index.php"):
+            self.assertEqual(self.visit(path, method=method).status, 429)
 
     def test_cookies_and_other_headers_reach_the_policies(self):
         self.open_site(BY_HEADERS)
