@@ -55,8 +55,9 @@ def start_nginx(stack: ExitStack, policies: str | None) -> str:
 def run() -> list[Table]:
     with ExitStack() as stack:
         peer = start_nginx(stack, None)
-        return [comparison_table("The nginx module, one worker each", [
+        comparisons = [
             compare(work, start_nginx(stack, policies), "limit_req", peer, ON_LAST, target, HEADERS)
             for work, policies, target in [("one policy", ONE_POLICY, 0.9),
                                            ("100 policies, three matching", HUNDRED_POLICIES, 0.85)]
-        ])]
+        ]
+    return [comparison_table("The nginx module, one worker each", comparisons)]

@@ -172,7 +172,8 @@ class AddsFields:
 
 LOCATIONS = """
 location /either { satisfy any; allow 127.0.0.2; deny all;
-                   auth_basic staff; auth_basic_user_file ../users; proxy_pass http://127.0.0.1:3000; }
+                   auth_basic staff; auth_basic_user_file ../users;
+                   proxy_pass http://127.0.0.1:3000; }
 location /asks { auth_request /guard; proxy_pass http://127.0.0.1:3000; }
 location = /guard { internal; if ($http_x_pass) { return 204; } return 403; }
 location /dressed { error_page 403 404 /static/sorry.html; }
@@ -193,8 +194,8 @@ class NginxLocations:
         self.open_locations()
         self.assertEqual(self.visit("/either").status, 401)
         self.assertEqual(self.visit("/asks").status, 403)
-        self.assertEqual(self.visit("/local", {"X-Real-IP": "127.0.0.1"}, source="127.0.0.2").status,
-                         403)
+        forged = self.visit("/local", {"X-Real-IP": "127.0.0.1"}, source="127.0.0.2")
+        self.assertEqual(forged.status, 403)
         self.assertEqual(self.served, [])
 
     def test_no_location_gets_round_a_limit_or_is_charged_twice(self):

@@ -72,7 +72,8 @@ class Site(rig.TestCase):
         self.name = f"site{free_port()}"
         self.log = self.write(f"{self.name}/access.log", "")
         policies = policies or (SOURCE / "deploy/ration.ini").read_text()
-        self.server = self.serve(policies.replace("/var/log/nginx/access.log", str(self.log)), store)
+        policies = policies.replace("/var/log/nginx/access.log", str(self.log))
+        self.server = self.serve(policies, store)
         self.additions = additions.replace(":3000", f":{self.application.server_port}")
         self.port = free_port()
         self.advice = advice

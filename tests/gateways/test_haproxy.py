@@ -6,7 +6,7 @@ import gateways
 
 
 class HAProxy(behaviour.EveryGateway, behaviour.AddsFields, gateways.HAProxy):
-    def test_the_sites_own_rules_come_after_the_limit(self):
+    def test_the_sites_own_rules_come_after_the_limit(self) -> None:
         self.open_site(behaviour.ROUTES, additions="""
             http-request allow if { path /open }
             http-request deny if { path /private }""")

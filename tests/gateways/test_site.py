@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import gateways
 import harness
+from cli import pages
 from gateways import BALANCER, BEHIND_BALANCER
 from harness import SOURCE, wait_until
 from serve import rig
@@ -17,7 +18,7 @@ from serve import rig
 # With hours for minutes, so that no window closes on a slow machine.
 SITE = (SOURCE / "tests/gateways/site.ini").read_text().replace("/min", "/h").replace(
     "[server]", f"[server]\ntrusted_proxies = 127.0.0.1, {BALANCER}")
-RECIPE = re.search(r"(?ms)^## Stop a scraper.*?(?=^## )", (SOURCE / "docs/recipes.md").read_text())[0]
+RECIPE = re.search(r"(?ms)^## Stop a scraper.*?(?=^## )", pages.read("docs/recipes.md"))[0]
 SCRAPER = [f"{network}.{host}" for network in ("203.0.113", "192.0.2", "198.18.7")
            for host in range(1, 251)]
 OFFICE, STRANGER, MONITOR = "198.18.1.1", "198.18.2.2", "198.51.100.9"
@@ -27,7 +28,7 @@ class Story:
     """Visits go to each machine in turn, through a load balancer that names the client."""
     machines = 1
 
-    def open_machines(self, policies):
+    def open_machines(self, policies: str) -> None:
         if self.machines > 1:
             self.store = f"{self.enterContext(harness.Redis()).url}?timeout=50s"
         ports = []
@@ -38,18 +39,19 @@ class Story:
             ports.append(self.port)
         self.ports = itertools.cycle(ports)
 
-    def ask(self, client, path="/page", headers=(), body=b""):
+    def ask(self, client: str, path: str = "/page", headers: dict | None = None,
+            body: bytes = b"") -> int:
         return rig.ask(next(self.ports), "POST" if body else "GET", path,
-                       {"X-Forwarded-For": client, **dict(headers)}, body, source=BALANCER).status
+                       {"X-Forwarded-For": client, **(headers or {})}, body, source=BALANCER).status
 
-    def at_once(self, visits):
+    def at_once(self, visits: list[tuple]) -> Counter:
         with ThreadPoolExecutor(8) as pool:
             return Counter(pool.map(lambda visit: self.ask(*visit), visits))
 
-    def wait_for_count(self, client, policy, count):
+    def wait_for_count(self, client: str, policy: str, count: int) -> None:
         wait_until(lambda: self.server.used(client, policy) == count, f"{policy} to count {count}")
 
-    def test_the_file_holds(self):
+    def test_the_file_holds(self) -> None:
         self.open_machines(SITE)
         for _ in range(6):
             logins = [(OFFICE, "/login", {"X-Answer": 302}, b"right")] * 8
@@ -59,8 +61,8 @@ class Story:
         self.assertEqual(self.at_once(guesses), {401: 10, 429: 20})
 
         self.assertEqual(self.at_once([(STRANGER,)] * 30), {200: 30})
-        for count in 19, 20:
-            self.at_once([(STRANGER, "/status/404")] * (count - self.server.used(STRANGER, "probes")))
+        for more, count in (19, 19), (1, 20):
+            self.assertEqual(self.at_once([(STRANGER, "/status/404")] * more), {404: more})
             self.wait_for_count(STRANGER, "probes", count)
             self.assertEqual(self.ask(STRANGER), 200 if count < 20 else 429)
         self.assertTrue(self.server.call("peek", "probes", STRANGER).json["blocked"])
@@ -78,7 +80,7 @@ class Story:
         self.assertEqual(self.at_once([(MONITOR, *guesses[0][1:])] * 12), {401: 12})
         self.assertEqual(self.server.used(STRANGER, "login"), 10)
 
-    def follow(self, command):
+    def follow(self, command: str) -> dict:
         """Runs the recipe's lines for that command, and returns the last one's JSON."""
         lines = re.findall(rf"(?m)^sudo ration ({command} .*)", RECIPE)
         self.assertTrue(lines)
@@ -87,8 +89,8 @@ class Story:
             output = self.ration("--json", *words).stdout
         return json.loads(output)
 
-    def test_the_recipe_stops_a_scraper_and_helps_a_customer(self):
-        self.open_machines(SITE + re.search(r"(?s)```ini\n(.*?)```", RECIPE)[1].replace("/min", "/h"))
+    def test_the_recipe_stops_a_scraper_and_helps_a_customer(self) -> None:
+        self.open_machines(SITE + pages.blocks(RECIPE, "ini")[0].replace("/min", "/h"))
         self.assertEqual(self.at_once([(address,) for address in SCRAPER]), {200: 750})
         networks = [row["network"] for row in self.follow("top")["networks"][:3]]
         self.assertCountEqual(networks, re.findall(r"ration block (\S+)", RECIPE))
@@ -99,7 +101,7 @@ class Story:
         customer = OFFICE, "/api/orders", {"X-Api-Key": "abc123"}
         self.assertEqual(self.at_once([customer] * 7), {200: 5, 429: 2})
 
-        def standing():
+        def standing() -> tuple:
             [api] = [row for row in self.follow("status")["policies"] if row["policy"] == "api"]
             return api["tier"], api["used"], api["remaining"], api["blocked"]
 

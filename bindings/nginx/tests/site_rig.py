@@ -1,4 +1,4 @@
-"""Debian's nginx with the module: a master and its workers, in front of the gateways' application."""
+"""Debian's nginx with the module: a master and its workers, before the gateways' application."""
 import os
 import re
 import signal
@@ -113,10 +113,10 @@ class Site(gateways.Site):
     def wait_for_used(self, count: int, key: str = "127.0.0.1", policy: str = "site") -> None:
         harness.wait_until(lambda: self.used(key, policy) == count, f"{policy} to count {count}")
 
-    def statuses(self, *paths: str, **more) -> list[int]:
+    def statuses(self, *paths: str, **more: object) -> list[int]:
         return [self.visit(path, **more).status for path in paths]
 
-    def send(self, path: str, **connection) -> rig.Client:
+    def send(self, path: str, **connection: str) -> rig.Client:
         return self.enterContext(rig.Client(self.port, **connection)).send("GET", path)
 
     def logged(self, count: int) -> list[str]:

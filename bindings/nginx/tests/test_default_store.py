@@ -11,7 +11,7 @@ from serve import rig
 
 
 class DefaultStore(machine.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         super().setUp()
         self.install_package()
         self.site.write_text(site_rig.policy("2/h"))
@@ -25,28 +25,28 @@ class DefaultStore(machine.TestCase):
             main.replace("daemon off", "user www-data").replace("stderr", "error.log"))
         self.addCleanup(self.stop)
 
-    def nginx(self, *options):
+    def nginx(self, *options: str) -> None:
         done = harness.run(site_rig.gateways.NGINX, "-e", "error.log", "-p", self.prefix,
                            "-c", "nginx.conf", *options)
         self.assertEqual(done.returncode, 0, done.stderr)
 
-    def master(self):
+    def master(self) -> int:
         file = self.prefix / "nginx.pid"
         return int(file.read_text() or 0) if file.exists() else 0
 
-    def start(self):
+    def start(self) -> None:
         self.nginx()
         harness.wait_until(self.master, "nginx to start")
 
-    def stop(self):
+    def stop(self) -> None:
         if self.master():
             os.kill(self.master(), signal.SIGTERM)
             harness.wait_until(lambda: not (self.prefix / "nginx.pid").exists(), "nginx to stop")
 
-    def visit(self, source="127.0.0.1"):
+    def visit(self, source: str = "127.0.0.1") -> int:
         return rig.ask(self.port, "GET", "/", source=source).status
 
-    def test_the_workers_user_and_root_share_the_counts_and_they_outlast_a_reboot(self):
+    def test_the_workers_user_and_root_share_the_counts_and_they_outlast_a_reboot(self) -> None:
         self.nginx("-t")
         self.assertEqual(list(Path("/var/lib/ration-users").iterdir()), [])
         self.start()

@@ -4,6 +4,7 @@ import re
 import signal
 import time
 import unittest
+from subprocess import CompletedProcess
 
 import harness
 import site_rig
@@ -14,40 +15,42 @@ METRICS = "location = /metrics { ration off; ration_metrics; }"
 
 
 class Checking(site_rig.Site):
-    def check(self, policies, location="", directive="ration_policies ../site.ini;"):
+    def check(self, policies: str, location: str = "",
+              directive: str = "ration_policies ../site.ini;") -> CompletedProcess[str]:
         self.write_policies(policies)
         server = f"server {{ listen 127.0.0.1:{harness.free_port()}; location / {{ {location} }} }}"
         return harness.run(*self.configure(server + directive), "-t")
 
-    def assert_rejected(self, words, *arguments, **more):
+    def assert_rejected(self, words: str, *arguments: str, **more: str) -> None:
         done = self.check(*arguments, **more)
         self.assertEqual(done.returncode, 1, done.stderr)
         self.assertIn(words, done.stderr)
 
-    def test_a_good_file_passes_and_no_store_is_made(self):
+    def test_a_good_file_passes_and_no_store_is_made(self) -> None:
         done = self.check(policy("1/h"), "ration SITE;")
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual({path.name for path in self.scratch.iterdir()}, {"nginx", "site.ini"})
 
-    def test_a_fault_is_named(self):
+    def test_a_fault_is_named(self) -> None:
         self.assert_rejected("site.ini:5: limits", policy("1/fortnight"))
         self.assert_rejected("none.ini", "", directive="ration_policies none.ini;")
         self.assert_rejected("sight", policy("1/h"), "ration sight;")
-        self.assert_rejected('unknown "nonesuch" variable', policy("1/h", "key = variable:nonesuch"))
+        self.assert_rejected('unknown "nonesuch" variable',
+                             policy("1/h", "key = variable:nonesuch"))
         self.assert_rejected("unit", "[policy model]\nlimits = 9 tokens/h\n", "ration model;")
         self.assert_rejected("ration_policies", "", "ration on;", directive="")
         self.assert_rejected("ration_policies", "", "ration_metrics;", directive="")
 
-    def test_a_file_that_would_limit_nothing_is_rejected(self):
+    def test_a_file_that_would_limit_nothing_is_rejected(self) -> None:
         unmatched = "[policy site]\nlimits = 1/h\n"
         self.assert_rejected("no policy has a `match`", unmatched)
         self.assertEqual(self.check(unmatched, "ration site;").returncode, 0)
 
-    def test_a_store_that_workers_could_not_share_is_rejected(self):
+    def test_a_store_that_workers_could_not_share_is_rejected(self) -> None:
         self.store = "memory:"
         self.assert_rejected("each worker would count by itself", policy("1/h"))
 
-    def test_a_reload_that_fails_changes_nothing(self):
+    def test_a_reload_that_fails_changes_nothing(self) -> None:
         self.open_site(policy("2/h"))
         workers = self.worker_ids()
         self.assertEqual(self.visit().status, 200)
@@ -60,7 +63,7 @@ class Checking(site_rig.Site):
         self.gateway.wait_for_output("nowhere")
         self.assertEqual((self.statuses("/a", "/b"), self.worker_ids()), ([200, 429], workers))
 
-    def test_the_store_belongs_to_the_workers_user(self):
+    def test_the_store_belongs_to_the_workers_user(self) -> None:
         self.open_site(policy("2/h"))
         self.assertEqual(self.visit().status, 200)
         worker = os.stat(f"/proc/{self.worker_ids().pop()}/task")
@@ -68,10 +71,10 @@ class Checking(site_rig.Site):
 
 
 class Acting:
-    def command(self, *words):
+    def command(self, *words: str) -> dict:
         return self.ration_json(*words, "--config", self.config)
 
-    def test_the_commands_act_on_the_modules_counts(self):
+    def test_the_commands_act_on_the_modules_counts(self) -> None:
         self.open_site(policy("1/h", "tier.pro = 1000000/h"))
         self.assertEqual(self.statuses("/a", "/b"), [200, 429])
         [seen] = self.command("status", "--client", "127.0.0.1")["policies"]
@@ -83,7 +86,7 @@ class Acting:
         harness.wait_until(lambda: self.visit().status == 429, "the block to apply")
         self.assertEqual(self.visit(source="127.0.1.1").status, 200)
 
-    def test_top_and_the_metrics_show_every_worker_and_outlast_a_reload(self):
+    def test_top_and_the_metrics_show_every_worker_and_outlast_a_reload(self) -> None:
         no_server = f"[server]\nlisten = 127.0.0.1:{harness.free_port()}\n"
         self.open_site(no_server + policy("3/h"), additions=METRICS)
         self.statuses(*["/a"] * 6)
@@ -101,14 +104,16 @@ class Acting:
 
 
 class ActingOnFile(Acting, site_rig.Site):
-    def test_refusals_reach_the_error_log_at_a_bounded_rate(self):
-        self.open_site(policy("1/h", "key = query:token"), additions="location /text { return 200; }")
+    def test_refusals_reach_the_error_log_at_a_bounded_rate(self) -> None:
+        self.open_site(policy("1/h", "key = query:token"),
+                       additions="location /text { return 200; }")
         client = self.enterContext(site_rig.rig.Client(self.port))
         began = time.monotonic()
         for i in range(900):
             client.ask("GET", f"/text?token=a-long-secret-{i // 3}")
         lines = re.findall(r"\[error\].* ration: (.*)", self.gateway.output())
-        self.assertRegex(lines[0], r'^refused client=127.0.0.1 policy=site key=".+" retry_after=\d+$')
+        self.assertRegex(lines[0],
+                         r'^refused client=127.0.0.1 policy=site key=".+" retry_after=\d+$')
         self.assertLessEqual(len(lines), min(300, 50 * (time.monotonic() - began + 2)))
         self.assertNotIn("secret", "".join(lines))
 

@@ -4,6 +4,7 @@ import os
 import signal
 import unittest
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,12 +27,12 @@ class Load(test_load.Load, site_rig.Site):
 class Lifetime:
     workers = 4
 
-    def hammer(self, limit, disturb):
-        """Asks until every thread is refused, with a disturbance after each hundred answers."""
+    def hammer(self, limit: int, disturb: Callable[[], None]) -> Counter:
+        """Asks until every thread is refused, with a disturbance after every 200 answers."""
         self.open_site(policy(f"{limit}/h"), additions=RETURNS)
         answers = []
 
-        def ask(path):
+        def ask(path: str) -> None:
             status = None
             while status != 429:
                 try:
@@ -50,17 +51,17 @@ class Lifetime:
         self.assertEqual(self.used(), limit)
         return Counter(answers)
 
-    def test_reloads_under_load_lose_no_count(self):
+    def test_reloads_under_load_lose_no_count(self) -> None:
         answers = self.hammer(1000, self.replace_workers)
         self.assertEqual((answers[200], answers[429]), (1000, THREADS))
         self.assertLessEqual(set(answers), {200, 429, "lost"})  # nginx closes an unused connection
 
-    def test_a_killed_worker_costs_only_the_requests_that_it_had(self):
+    def test_a_killed_worker_costs_only_the_requests_that_it_had(self) -> None:
         answers = self.hammer(1000, lambda: self.replace_workers(kill=True))
         self.assertIn(answers[200], range(1000 - answers["lost"], 1001))
         self.assertLessEqual(set(answers), {200, 429, "lost"})
 
-    def test_counts_outlive_a_restart_and_a_change_of_limit(self):
+    def test_counts_outlive_a_restart_and_a_change_of_limit(self) -> None:
         self.open_site(policy("2/h"))
         self.assertEqual(self.statuses("/a", "/b", "/c"), [200, 200, 429])
         self.write_policies(policy("3/h"))
@@ -70,7 +71,7 @@ class Lifetime:
         self.start_nginx()
         self.assertEqual(self.visit().status, 429)
 
-    def test_nginx_stops_at_once_with_leases_held_and_visitors_waiting(self):
+    def test_nginx_stops_at_once_with_leases_held_and_visitors_waiting(self) -> None:
         self.open_site(policy("1 concurrent lease=1s", "wait = 50s"), additions=FREE)
         self.send("/slow")
         harness.wait_until(lambda: self.served, "the holder to arrive")
@@ -79,7 +80,7 @@ class Lifetime:
         self.assertEqual(self.gateway.stop(), 0)
         self.wait_for_used(0)
 
-    def test_a_worker_that_retires_still_serves_its_waiters(self):
+    def test_a_worker_that_retires_still_serves_its_waiters(self) -> None:
         self.workers = 1
         self.open_site(policy("1 concurrent lease=1h", "wait = 50s"), additions=FREE)
         receipt = self.server.call("take", "site", "127.0.0.1").json["receipt"]
@@ -106,7 +107,7 @@ class LifetimeOnRedis(Lifetime, site_rig.OnRedis):
 class Stalls(site_rig.Site):
     workers = 1
 
-    def test_a_stopped_lock_holder_holds_up_only_the_requests_that_need_its_lock(self):
+    def test_a_stopped_lock_holder_holds_up_only_the_requests_that_need_its_lock(self) -> None:
         self.open_site(policy("100/h"), f"file:{self.scratch}/store?timeout=50s", additions=FREE)
         with rig.Holder(self.config, self.store, "site", "127.0.0.1"):
             stalled = self.send("/page")
@@ -114,7 +115,7 @@ class Stalls(site_rig.Site):
             self.assertFalse(stalled.has_answer())
         self.assertEqual((stalled.answer().status, self.used()), (200, 1))
 
-    def test_a_stopped_redis_holds_up_only_the_requests_that_need_it(self):
+    def test_a_stopped_redis_holds_up_only_the_requests_that_need_it(self) -> None:
         redis = self.enterContext(harness.Redis())
         self.open_site(policy("100/h"), f"{redis.url}?timeout=50s", additions=FREE + RETURNS)
         redis.popen.send_signal(signal.SIGSTOP)
@@ -128,7 +129,7 @@ class Stalls(site_rig.Site):
         self.assertEqual({client.answer().status for client in stalled}, {200})
         self.wait_for_used(20)
 
-    def test_a_store_that_is_down_is_up_to_on_failure(self):
+    def test_a_store_that_is_down_is_up_to_on_failure(self) -> None:
         self.open_site(policy("1/h", match="/text") +
                        policy("1/h", "on_failure = accept", name="lenient", match="/page"),
                        f"redis://127.0.0.1:{harness.free_port()}", additions=RETURNS)
@@ -136,7 +137,7 @@ class Stalls(site_rig.Site):
         self.assertEqual([line.split()[1] for line in self.logged(2)], ["failed", "degraded"])
         self.assertIn("ration: redis://127.0.0.1", self.gateway.output())
 
-    def test_the_store_grows_under_the_workers(self):
+    def test_the_store_grows_under_the_workers(self) -> None:
         self.workers = 2
         self.open_site(policy("1/h", "key = query:k"), f"file:{self.scratch}/store?keys=100",
                        additions=RETURNS)
@@ -149,7 +150,7 @@ class Stalls(site_rig.Site):
 class UnderValgrind:
     workers = 1
 
-    def test_no_error_and_no_leak(self):
+    def test_no_error_and_no_leak(self) -> None:
         self.wrapper = ("valgrind", "--leak-check=full", "--show-leak-kinds=definite",
                         "--num-callers=30", "--keep-debuginfo=yes", "--fullpath-after=",
                         "--log-file=valgrind.%p")
