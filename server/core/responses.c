@@ -59,34 +59,30 @@ struct pair {
 static void remember(struct responses *responses, struct unanswered_table *table,
                      struct unanswered *request, bool back)
 {
-    struct unanswered *oldest = unanswered_put(table, request, back);
-    if (oldest == NULL)
-        return;
-    responses->missed += table == responses->unanswered;
-    unanswered_drop(oldest);
+    size_t dropped = unanswered_put(table, request, back);
+    if (dropped > 0 && table == responses->unanswered)
+        responses->missed += dropped;
 }
 
 void responses_expect(struct responses *responses, ration_group *group,
                       struct loaded_config *loaded, const ration_http_request *request)
 {
-    struct unanswered *made = malloc(sizeof *made);
-    if (made == NULL) {
+    struct likeness likeness = likeness_from(likeness_of(loaded->config, request), group->client);
+    struct unanswered *made = unanswered_make(group, loaded, likeness, monotonic_us());
+    if (made != NULL)
+        remember(responses, responses->unanswered, made, false);
+    else
         responses->missed++;
-        ration_group_free(group);
-        return;
-    }
-    loaded->holders++;
-    *made = (struct unanswered){group, loaded,
-                                likeness_from(likeness_of(loaded->config, request), group->client),
-                                .seen_at_us = monotonic_us()};
-    remember(responses, responses->unanswered, made, false);
 }
 
 /* ---- From lines to requests ------------------------------------------------------------------ */
 
-static bool refunds(const ration_member *member, int status)
+static bool is_refunded(const struct unanswered *request, int status)
 {
-    return ration_policy_refunds(member->policy, status);
+    for (size_t i = 0; i < request->count; i++)
+        if (ration_policy_refunds(request->parts[i].policy, status))
+            return true;
+    return false;
 }
 
 static struct unanswered *request_of(struct responses *responses, struct unanswered_table *table,
@@ -95,8 +91,7 @@ static struct unanswered *request_of(struct responses *responses, struct unanswe
     struct unanswered *request = NULL;
     for (size_t i = 0; i < line->likeness_count && request == NULL; i++)
         request = unanswered_take(table, line->likenesses[i]);
-    if (request == NULL || table == responses->unanswered ||
-        !refunds(request->group->members[0], line->status))
+    if (request == NULL || table == responses->unanswered || !is_refunded(request, line->status))
         return request;
     remember(responses, table, request, true);
     return NULL;
@@ -147,48 +142,55 @@ static size_t claim(struct responses *responses, struct unanswered_table *table,
     return won;
 }
 
-/* Leaves the request with a group of the policies that have refunded it, if there are any. */
-static bool keep_refunded(const struct responses *responses, struct unanswered *request, int status)
+/* Of one that has been refunded, only the policies that did so. NULL after a failure. */
+static ration_group *group_of(const struct responses *responses, const struct unanswered *request)
 {
-    ration_group *whole = request->group;
     ration_request requests[RATION_MAX_REQUESTS];
     size_t count = 0;
-    for (size_t i = 0; i < whole->count; i++) {
-        const ration_member *member = whole->members[i];
-        if (refunds(member, status))
-            requests[count++] = ration_policy_request(member->policy, member->key, member->key_len);
+    for (const struct part *part = request->parts; part < request->parts + request->count; part++) {
+        requests[count] = ration_policy_request(part->policy, part->key, part->key_len);
+        requests[count].client = &request->client;
+        count += request->refunded_for == 0 ||
+                 ration_policy_refunds(part->policy, request->refunded_for);
     }
-    ration_group *part;
-    if (count == 0 || ration_group_new(responses->store, requests, count, &part, NULL) != RATION_OK)
-        return false;
-    ration_group_free(whole);
-    request->group = part;
-    return true;
+    ration_group *group;
+    ration_error error;
+    if (ration_group_new(responses->store, requests, count, &group, &error) == RATION_OK)
+        return group;
+    log_line(LOG_TROUBLE, "%s", error.message);
+    return NULL;
 }
 
 /* A line with the status 0 stands for none: the request is forgotten. */
-static void apply(struct responses *responses, const struct pair *pairs, size_t count,
-                  bool were_refunded)
+static void apply(struct responses *responses, const struct pair *pairs, size_t pair_count)
 {
-    if (count == 0)
-        return;
     ration_group *groups[BATCH] = {0};
     ration_action actions[BATCH] = {0};
-    for (size_t i = 0; i < count; i++) {
-        groups[i] = pairs[i].request->group;
-        actions[i] = were_refunded
-                         ? (ration_action){RATION_TAKE, .flags = RATION_FORCE}
-                         : (ration_action){RATION_FINISH, .http_status = pairs[i].line.status};
+    size_t count = 0;
+    for (size_t i = 0; i < pair_count; i++) {
+        struct unanswered *request = pairs[i].request;
+        actions[count] =
+            request->refunded_for != 0
+                ? (ration_action){RATION_TAKE, .flags = RATION_FORCE}
+                : (ration_action){RATION_FINISH, .http_status = pairs[i].line.status,
+                                  .receipt = *request->receipt ? request->receipt : NULL};
+        groups[count] = group_of(responses, request);
+        if (groups[count] != NULL)
+            groups[count++]->context = request;
+        else
+            unanswered_drop(request);
     }
     ration_group_run_batch(groups, actions, count);
     for (size_t i = 0; i < count; i++) {
+        struct unanswered *request = groups[i]->context;
         if (groups[i]->status != RATION_OK)
             log_line(LOG_TROUBLE, "%s", groups[i]->error.message);
-        if (!were_refunded && groups[i]->status == RATION_OK && pairs[i].line.status != 0 &&
-            keep_refunded(responses, pairs[i].request, pairs[i].line.status))
-            remember(responses, responses->refunded, pairs[i].request, false);
+        request->refunded_for = actions[i].http_status;
+        if (groups[i]->status == RATION_OK && is_refunded(request, request->refunded_for))
+            remember(responses, responses->refunded, request, false);
         else
-            unanswered_drop(pairs[i].request);
+            unanswered_drop(request);
+        ration_group_free(groups[i]);
     }
 }
 
@@ -198,7 +200,7 @@ static void settle(struct responses *responses, struct unanswered_table *table, 
     struct pair pairs[BATCH];
     for (size_t count; (count = pair_up(responses, table, batch, pairs)) > 0;) {
         count = claim(responses, table, pairs, count);
-        apply(responses, pairs, count, table == responses->refunded);
+        apply(responses, pairs, count);
         responses->read += table == responses->unanswered ? count : 0;
     }
 }
@@ -246,7 +248,7 @@ static void forget_old(struct responses *responses)
     size_t count = 0;
     while (count < BATCH && (request = unanswered_take_older(responses->unanswered, than_us)))
         pairs[count++] = (struct pair){.request = request};
-    apply(responses, pairs, count, false);
+    apply(responses, pairs, count);
     responses->missed += count;
 }
 
@@ -307,8 +309,8 @@ struct response_counts responses_count(const struct responses *responses)
 
 static void responses_free(struct responses *responses)
 {
-    unanswered_free(responses->unanswered);
-    unanswered_free(responses->refunded);
+    unanswered_table_free(responses->unanswered);
+    unanswered_table_free(responses->refunded);
     access_log_close(responses->log);
     free(responses);
 }
@@ -319,8 +321,8 @@ struct responses *responses_start(ration_store *store)
     if (responses == NULL)
         return NULL;
     *responses = (struct responses){.store = store,
-                                    .unanswered = unanswered_make(),
-                                    .refunded = unanswered_make(),
+                                    .unanswered = unanswered_table_make(),
+                                    .refunded = unanswered_table_make(),
                                     .log_is_readable = true,
                                     .lock = PTHREAD_MUTEX_INITIALIZER};
     int cause = responses->unanswered == NULL || responses->refunded == NULL

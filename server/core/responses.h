@@ -15,7 +15,7 @@ void responses_stop(struct responses *responses);
 ration_status responses_follow(struct responses *responses, const ration_config *config,
                                ration_error *error);
 
-/* Takes over the group of a request that has passed, which has a method, a target and headers. */
+/* Remembers the group of a request that has passed, which has a method, a target and headers. */
 void responses_expect(struct responses *responses, ration_group *group,
                       struct loaded_config *loaded, const ration_http_request *request);
 

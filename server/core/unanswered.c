@@ -6,14 +6,14 @@
 #include <string.h>
 #include <strings.h>
 
-#define BUCKETS 8192
+#define BUCKETS 16384
 #define MAX_SEARCH 4096 /* through a bucket, under the lock */
 
 TAILQ_HEAD(request_list, unanswered);
 
 struct unanswered_table {
     pthread_mutex_t lock;
-    size_t count;
+    size_t size;
     struct request_list by_age;
     struct request_list buckets[BUCKETS];
 };
@@ -89,9 +89,69 @@ struct likeness likeness_from(struct likeness likeness, const ration_address *cl
     return likeness;
 }
 
+/* ---- One request ----------------------------------------------------------------------------- */
+
+/* A shadow that would have refused the request would have seen no response. */
+static bool sees_response(const ration_member *member)
+{
+    return (ration_policy_describe(member->policy)->needs & RATION_NEEDS_STATUS) != 0 &&
+           !member->result.shadow_refused;
+}
+
+/* A group's receipt is its members', with commas between them. */
+static void keep_receipts(const ration_group *group, const char *all, char *kept)
+{
+    char *end = kept;
+    for (size_t i = 0; i < group->count && *all != '\0'; i++) {
+        size_t len = strcspn(all, ",");
+        if (sees_response(group->members[i]))
+            end = mempcpy(stpcpy(end, end != kept ? "," : ""), all, len);
+        all += len + (all[len] == ',');
+    }
+    *end = '\0';
+}
+
+struct unanswered *unanswered_make(ration_group *group, struct loaded_config *loaded,
+                                   struct likeness likeness, int64_t now_us)
+{
+    const char *receipt = ration_group_receipt(group);
+    if (receipt == NULL)
+        receipt = "";
+    size_t size = sizeof(struct unanswered) + strlen(receipt) + 1;
+    size_t count = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        count += sees_response(group->members[i]);
+        size +=
+            sees_response(group->members[i]) ? sizeof(struct part) + group->members[i]->key_len : 0;
+    }
+    struct unanswered *request = malloc(size);
+    if (request == NULL)
+        return NULL;
+    loaded->holders++;
+    *request = (struct unanswered){size, loaded, *group->client, .likeness = likeness,
+                                   .seen_at_us = now_us};
+    char *text = (char *)(request->parts + count);
+    for (size_t i = 0; i < group->count; i++) {
+        const ration_member *member = group->members[i];
+        if (!sees_response(member))
+            continue;
+        request->parts[request->count++] = (struct part){member->policy, text, member->key_len};
+        text = mempcpy(text, member->key, member->key_len);
+    }
+    request->receipt = text;
+    keep_receipts(group, receipt, text);
+    return request;
+}
+
+void unanswered_drop(struct unanswered *request)
+{
+    loaded_config_drop(request->loaded);
+    free(request);
+}
+
 /* ---- The table ------------------------------------------------------------------------------- */
 
-struct unanswered_table *unanswered_make(void)
+struct unanswered_table *unanswered_table_make(void)
 {
     struct unanswered_table *table = calloc(1, sizeof *table);
     if (table == NULL)
@@ -103,7 +163,7 @@ struct unanswered_table *unanswered_make(void)
     return table;
 }
 
-void unanswered_free(struct unanswered_table *table)
+void unanswered_table_free(struct unanswered_table *table)
 {
     if (table == NULL)
         return;
@@ -112,27 +172,29 @@ void unanswered_free(struct unanswered_table *table)
     free(table);
 }
 
-void unanswered_drop(struct unanswered *request)
+static void leave(struct unanswered_table *table, struct unanswered *request)
 {
-    ration_group_free(request->group);
-    loaded_config_drop(request->loaded);
-    free(request);
+    TAILQ_REMOVE(&table->by_age, request, by_age);
+    TAILQ_REMOVE(&table->buckets[request->likeness.hash % BUCKETS], request, in_bucket);
+    table->size -= request->size;
 }
 
 static struct unanswered *remove_and_unlock(struct unanswered_table *table,
                                             struct unanswered *request)
 {
-    if (request != NULL) {
-        TAILQ_REMOVE(&table->by_age, request, by_age);
-        TAILQ_REMOVE(&table->buckets[request->likeness.hash % BUCKETS], request, in_bucket);
-        table->count--;
-    }
+    if (request != NULL)
+        leave(table, request);
     pthread_mutex_unlock(&table->lock);
     return request;
 }
 
-struct unanswered *unanswered_put(struct unanswered_table *table, struct unanswered *request,
-                                  bool back)
+static struct unanswered *take_excess(struct unanswered_table *table)
+{
+    return remove_and_unlock(table, table->size > MAX_UNANSWERED_SIZE ? TAILQ_FIRST(&table->by_age)
+                                                                      : NULL);
+}
+
+size_t unanswered_put(struct unanswered_table *table, struct unanswered *request, bool back)
 {
     struct request_list *bucket = &table->buckets[request->likeness.hash % BUCKETS];
     pthread_mutex_lock(&table->lock);
@@ -141,8 +203,13 @@ struct unanswered *unanswered_put(struct unanswered_table *table, struct unanswe
         TAILQ_INSERT_HEAD(bucket, request, in_bucket);
     else
         TAILQ_INSERT_TAIL(bucket, request, in_bucket);
-    return remove_and_unlock(table,
-                             ++table->count > MAX_UNANSWERED ? TAILQ_FIRST(&table->by_age) : NULL);
+    table->size += request->size;
+    size_t dropped = 0;
+    for (struct unanswered *oldest; (oldest = take_excess(table)) != NULL; dropped++) {
+        unanswered_drop(oldest);
+        pthread_mutex_lock(&table->lock);
+    }
+    return dropped;
 }
 
 struct unanswered *unanswered_take(struct unanswered_table *table, struct likeness likeness)

@@ -131,6 +131,17 @@ bool auth_read(struct exchange *exchange, struct reply *reply)
            complain(exchange, &error, reply);
 }
 
+static void await_response(const struct exchange *exchange)
+{
+    struct visit visit;
+    read_visit(exchange, &visit);
+    visit.request.method = last_header(&visit, FORWARDED_METHOD);
+    visit.request.target = last_header(&visit, FORWARDED_URI);
+    if (visit.request.target != NULL)
+        responses_expect(exchange->service->responses, exchange->group, exchange->loaded,
+                         &visit.request);
+}
+
 struct reply auth_answer(struct exchange *exchange)
 {
     const ration_group *group = exchange->group;
@@ -142,6 +153,8 @@ struct reply auth_answer(struct exchange *exchange)
     if (group->status != RATION_OK)
         return reply_error(HTTP_STATUS_SERVICE_UNAVAILABLE, ration_status_name(group->status),
                            "the rate limiter cannot answer; its log says why");
+    if (group->result.accepted && group->needs_finish)
+        await_response(exchange);
     if (group->result.accepted)
         reply = passed(exchange);
     else if (refusal_status(exchange) == HTTP_STATUS_TOO_MANY_REQUESTS)
@@ -150,17 +163,4 @@ struct reply auth_answer(struct exchange *exchange)
         reply = reply_empty(HTTP_STATUS_FORBIDDEN);
     reply.has_limit_fields = true;
     return reply;
-}
-
-void auth_await_response(struct exchange *exchange)
-{
-    struct visit visit;
-    read_visit(exchange, &visit);
-    visit.request.method = last_header(&visit, FORWARDED_METHOD);
-    visit.request.target = last_header(&visit, FORWARDED_URI);
-    if (visit.request.target == NULL)
-        return;
-    responses_expect(exchange->service->responses, exchange->group, exchange->loaded,
-                     &visit.request);
-    exchange->group = NULL;
 }

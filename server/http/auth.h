@@ -10,7 +10,4 @@
 bool auth_read(struct exchange *exchange, struct reply *reply);
 struct reply auth_answer(struct exchange *exchange);
 
-/* Leaves the group to be finished by a line of the access log. */
-void auth_await_response(struct exchange *exchange);
-
 #endif

@@ -147,8 +147,6 @@ static void send_reply(struct connection *connection, struct reply reply)
     bool closes = !exchange->request.keeps_alive || exchange->request.fault != NULL ||
                   connection->loop->drain_until_ms != 0;
     reply_write(reply, exchange, closes, &connection->loop->output);
-    if (exchange->group != NULL && reply.status < HTTP_STATUS_MULTIPLE_CHOICES)
-        routes_hand_on(exchange);
     end_exchange(exchange);
     connection->stage = closes ? STAGE_CLOSING : STAGE_READING;
     allow_idle_time(connection);

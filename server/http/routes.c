@@ -123,9 +123,3 @@ bool routes_read(struct exchange *exchange, struct reply *reply)
         return false;
     return route->read == NULL || route->read(exchange, reply);
 }
-
-void routes_hand_on(struct exchange *exchange)
-{
-    if (exchange->route->answer == auth_answer && exchange->group->needs_finish)
-        auth_await_response(exchange);
-}

@@ -7,7 +7,4 @@
  * false, with a reply, if there is nothing more to do. */
 bool routes_read(struct exchange *exchange, struct reply *reply);
 
-/* After a group has passed: gives it to whoever still needs it. */
-void routes_hand_on(struct exchange *exchange);
-
 #endif

@@ -188,16 +188,36 @@ class OnFile(Behaviour.Cases):
         self.assert_error(server.get("/auth/login"), 400, "invalid", "X-Forwarded-Uri")
 
     def test_requests_that_the_log_never_shows_take_bounded_memory(self) -> None:
-        server = self.serve(self.settings + POLICIES)
+        server = self.serve(self.settings + POLICIES +
+                            "[policy long]\nmatch = PUT /*\nkey = path\nlimits = 1/h\ncount = 404\n")
         client = self.connect(server)
-        burst = b"GET /auth HTTP/1.1\r\nX-Forwarded-Method: GET\r\nX-Forwarded-Uri: /\r\n\r\n" * 200
-        for _ in range(165):
-            client.socket.sendall(burst)
-            received = b""
-            while received.count(b"\r\n\r\n") < 200:
-                received += client.socket.recv(65536)
-        self.assertEqual(server.metrics()["ration_responses_missed_total"], 165 * 200 - 32768)
+        headers = {"X-Forwarded-Method": "PUT", "X-Forwarded-Uri": "/" + "a" * 3999}
+        self.assertEqual({client.ask("GET", "/auth", headers).status for _ in range(5000)}, {204})
+        kept = 5000 - server.metrics()["ration_responses_missed_total"]
+        self.assertTrue(15 * 2**20 < kept * 4000 < 16 * 2**20, kept)
         self.catch_up(server)
+
+    def test_tiers_shadows_and_other_policies_each_get_their_due(self) -> None:
+        self.write("tiers", f"{CLIENT} pro\n")
+        server = self.serve(self.settings + "[policy site]\nmatch = /*\nlimits = 9/h\n" + """
+[policy trial]
+match = POST /login
+limits = 1/h
+refund = 2xx
+shadow = true
+[policy wrong]
+match = POST /login
+limits = 1/h
+tier.pro = 9/day
+tiers = tiers
+count = 401
+""" + POLICIES)
+        self.assertEqual([visit(server, "POST /login") for _ in range(3)], [204] * 3)
+        self.append(*(line("POST /login", status) for status in (401, 200, 401)))
+        self.catch_up(server)
+        self.assertEqual([server.used(CLIENT, name) for name in ("site", "trial", "login")],
+                         [3, 1, 2])
+        self.assertEqual(server.call("peek", "wrong", CLIENT, tier="pro").json["used"], 2)
 
 
 class OnRedis(Behaviour.Cases):
