@@ -507,7 +507,8 @@ typedef enum ration_operation RATION_GROWS {
     RATION_EXTEND,  /* makes them last one lease from now; not `done` if any had been lost */
     /* The work is over: frees the leases and drops the receipt. With an `http_status` it applies
      * the policies' `refund` and `count`. Not `done` if a lease had been lost. Without anything to
-     * do, as after a refusal, it does not reach the store. */
+     * do, as after a refusal, it does not reach the store. A new group of the same policies and
+     * keys, with the `receipt` if there was one, can stand in for an HTTP request's. */
     RATION_FINISH,
     /* On the keys, within their policies if they have any. */
     RATION_CLEAR,

@@ -207,6 +207,20 @@ static ration_status read_duration(struct group *group, const ration_action *act
                : RATION_OK;
 }
 
+/* A group that has taken nothing stands for an HTTP request that passed earlier. */
+static void stand_in_for_request(struct group *group)
+{
+    for_each_member(member, group)
+    {
+        const ration_policy *policy = member->view.policy;
+        if (member->knows_route || policy == NULL || !(policy->refunds || policy->counts))
+            continue;
+        member->sees_response = group->view.needs_finish = true;
+        for (size_t i = 0; i < RATION_MAX_LIMITS; i++)
+            member->paid[i] = 1;
+    }
+}
+
 static ration_status read_action(struct group *group, const ration_action *action,
                                  ration_error *error)
 {
@@ -222,6 +236,8 @@ static ration_status read_action(struct group *group, const ration_action *actio
     if (action->receipt != NULL && action->operation > RATION_PEEK)
         TRY(read_receipts(group, action->receipt, error));
     group->http_status = action->http_status;
+    if (action->operation == RATION_FINISH && action->http_status != 0 && !group->is_http)
+        stand_in_for_request(group);
     for_each_member(member, group)
     {
         member->call.force = is_take && (action->flags & RATION_FORCE) != 0;
