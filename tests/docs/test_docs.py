@@ -53,15 +53,16 @@ class Docs(pages.PageCase):
 
     def test_the_site_in_the_readme_is_a_policy_file(self):
         self.write("customers.txt", "Bearer abc123 pro\n")
-        explained = self.shell(pages.read("README.md"), """ration explain --config site.ini \\
+        explained = self.shell(pages.read("README.md"), """cat api.ini >> site.ini
+            ration explain --config site.ini \\
             --json GET https://api.example.com/v1/orders --header 'Authorization: Bearer abc123'""")
         policies = json.loads(explained)["policies"]
         self.assertEqual([(met["policy"], met["tier"]) for met in policies],
-                         [("api", "pro"), ("visitor", None)])
+                         [("visitor", None), ("api", "pro")])
 
     def test_the_architecture_names_files_that_exist(self):
-        paths = [str(path) for folder in "src cli server tests include man docs .ci".split()
-                 for path in (harness.SOURCE / folder).rglob("*")]
+        paths = [str(path) for folder in "src cli server bindings tests include man docs .ci"
+                 .split() for path in (harness.SOURCE / folder).rglob("*")]
         names = re.findall(r"`([\w./-]+\.(?:c|h|lua|py|md|5))`", pages.read("docs/architecture.md"))
         self.assertGreater(len(names), 50)
         self.assertEqual([name for name in names
@@ -72,7 +73,7 @@ class Docs(pages.PageCase):
         self.assertEqual(pages.blocks(pages.read("docs/algorithms.md"), "text"), [drawn])
 
     def test_every_link_leads_to_a_file_and_a_heading(self):
-        for page in [*harness.SOURCE.glob("*.md"), *harness.SOURCE.glob("docs/*.md")]:
+        for page in [*harness.SOURCE.glob("*.md"), *harness.SOURCE.glob("docs/**/*.md")]:
             for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
                 with self.subTest(page=page.name, link=f"{path}#{anchor}"):
                     target = page.parent / path if path else page

@@ -68,7 +68,7 @@ class EveryFront:
 
     def test_the_readmes_file_has_no_way_round_it(self):
         self.write("customers.txt", "Bearer abc123 abuser\n")
-        site = pages.blocks(pages.read("README.md"), "ini")[0]
+        site = "".join(pages.blocks(pages.read("README.md"), "ini"))
         self.open_site(site.replace("20/s", "1/h"))
         denied = {"Authorization": "Bearer abc123", "Host": "x"}
         self.assertEqual(self.visit("/v1/orders", denied).status, 429)
