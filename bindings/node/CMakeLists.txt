@@ -34,8 +34,10 @@ add_custom_target(ration_node_modules DEPENDS ${copies})
 add_dependencies(ration_node ration_node_modules)
 
 if(RATION_DEVELOP)
-    foreach(test limits waits express cluster manual)
+    foreach(test limits waits express middleware cluster manual)
         ration_test(node_${test} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/run ${test})
     endforeach()
+    # Named apart from those that also run on the oldest Node, where Next does not.
+    ration_test(bundlers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/run bundlers)
     ration_python_test(node_cases tests/test_cases.py)
 endif()

@@ -2,9 +2,9 @@ import type { LimiterOptions } from "./index.js";
 
 export interface RationStoreOptions extends Pick<
   LimiterOptions,
-  "store" | "onFailure" | "fallback" | "clock"
+  "store" | "namespace" | "onFailure" | "fallback" | "clock"
 > {
-  /** Stores with the same prefix and window share their counts. By default it names the limit. */
+  /** Stores with the same prefix and window share their counts. By default each has its own. */
   prefix?: string;
 }
 

@@ -5,6 +5,7 @@ const { createHash } = require("node:crypto");
 
 const { checkOptions, invalid } = require("./core.js");
 const { Limiter } = require("./limiter.js");
+const { countOff, originOf } = require("./places.js");
 
 const MAX_COUNT = 2147483647; // RATION_MAX_COUNT
 const MAX_KEY_LENGTH = 4096; // RATION_MAX_KEY_LEN
@@ -16,17 +17,22 @@ const MAX_KEY_LENGTH = 4096; // RATION_MAX_KEY_LEN
 class RationStore {
   localKeys = false;
   #options;
+  #origin = originOf(RationStore);
   #policy;
   #limiter;
   #failure;
 
   constructor(options = {}) {
-    const known = ["prefix", "store", "onFailure", "fallback", "clock"];
+    const known = ["prefix", "store", "namespace", "onFailure", "fallback", "clock"];
     ({ prefix: this.prefix, ...this.#options } = checkOptions(options, known));
   }
 
-  init({ windowMs, limit }) {
-    this.prefix ??= typeof limit === "number" ? `${limit}/${windowMs}ms:` : `${windowMs}ms:`;
+  /** A store is not told of routes, so it is known by the order in which its file makes it. */
+  init({ windowMs: given, limit }) {
+    const windowMs = given > 0 ? Math.max(Math.round(given), 1) : given;
+    const kind = typeof limit === "number" ? `${limit}/${windowMs}ms` : `${windowMs}ms`;
+    const { application, file } = this.#origin;
+    this.prefix ??= `${application} ${file} ${kind} #${countOff(this.#origin, `store ${kind}`)}:`;
     this.#policy = `express-rate-limit-${digest(`${this.prefix}\0${windowMs}`).slice(0, 16)}`;
     const policies = { [this.#policy]: { limits: `${MAX_COUNT}/${windowMs}ms` } };
     try {

@@ -1,27 +1,20 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 
-import type { Limiter, Location, RationError, Result } from "./index.js";
+import type { Hold, Limiter, MiddlewareOptions, Result } from "./index.js";
 
-export interface RateLimitOptions {
-  /** With a Limiter, applies this policy alone. With a rule, the name that it counts under. */
-  policy?: string;
-  /** Only with a rule. */
-  store?: Location;
-  /** Only with a rule: the networks whose X-Forwarded-For is believed, in place of loopback. */
-  trustedProxies?: readonly string[];
-  /** Is told of the store's failures, at most once a second, in place of standard error. */
-  onError?: (error: RationError) => void;
-}
+export type RateLimitOptions<Request = any, Response = any> = MiddlewareOptions<Request, Response>;
 
-/** Answers 429 in the application's place, under one rule for each client or a Limiter's policies. */
-export function rateLimit(
+/** Answers 429 in the application's place, under one rule or a Limiter's policies. */
+export function rateLimit<Request = any, Response = any>(
   limits: string | Limiter,
-  options?: RateLimitOptions,
+  options?: RateLimitOptions<Request, Response>,
 ): (request: IncomingMessage, response: ServerResponse, next: (error?: unknown) => void) => void;
 
 declare module "http" {
   interface IncomingMessage {
     /** What the last rateLimit() on the way here answered. */
     ration?: Result;
+    /** The take of the last one that has a `cost` or a lease. */
+    rationHold?: Hold;
   }
 }

@@ -1,125 +1,85 @@
 "use strict";
-// Middleware for Express. It uses only what node:http gives, so Connect can have it too.
+// Middleware for Express. It needs only what node:http gives, so Connect can have it too.
 
-const { Config, handleOf } = require("./config.js");
-const { core, cString, checkOptions, invalid } = require("./core.js");
-const { Limiter } = require("./limiter.js");
+const { Exchange } = require("./exchange.js");
+const { Gate } = require("./gate.js");
 
-function limiterOf(limits, { policy, store, trustedProxies }) {
-  if (typeof limits === "string") {
-    const name = policy ?? core.namePolicy(cString(limits, "a rule"));
-    const policies = new Config({ [name]: { limits } }, { server: { trustedProxies } });
-    return [new Limiter({ store, policies }), name];
-  }
-  if (!(limits instanceof Limiter)) {
-    throw invalid("rateLimit() needs a rule or a Limiter, such as Limiter.fromPolicyFile(path)");
-  }
-  if (store !== undefined || trustedProxies !== undefined) {
-    throw invalid("store and trustedProxies go with a rule; a Limiter has its own");
-  }
-  if (policy !== undefined) {
-    limits.policy(policy, "any"); // Reports an unknown name now, and not at each request.
-  } else if (!limits.config || !core.checkNeeds(handleOf(limits.config))) {
-    throw invalid(
-      "no policy has a match, so nothing would be limited; add one, such as match = /*, or name a policy",
-    );
-  }
-  return [limits, policy];
+const gates = new WeakMap(); // by middleware
+
+/** Older routers of Express 5 forget the path of a use(), and it is then undefined. */
+function patternOf(layer) {
+  if (layer.slash || layer.regexp?.fast_slash) return "";
+  return layer.route?.path ?? layer.rawPath ?? layer.regexp?.source;
 }
 
-/**
- * A Unix socket has no address, and its other end is on this machine. A TCP client that has hung up
- * may have none either, and must not pass for a trusted proxy.
- */
-function peerOf(socket) {
-  return (
-    socket.remoteAddress ?? (socket.destroyed || socket.localAddress ? "0.0.0.0" : "127.0.0.1")
-  );
-}
-
-function describe(request, policy) {
-  const target = request.originalUrl ?? request.url;
-  return {
-    method: request.method,
-    target: target.startsWith("*") ? `/${target}` : target,
-    host: request.headers.host,
-    peer: peerOf(request.socket),
-    headers: request.rawHeaders,
-    policy,
-  };
-}
-
-function send(response, status, type, body) {
-  response.writeHead(status, { "Content-Type": type, "Content-Length": Buffer.byteLength(body) });
-  response.end(body);
-}
-
-/**
- * A handler goes on after its client has hung up, until it ends the response. One that is streaming
- * by then stops without ending it.
- */
-function whenHandled(response, callback) {
-  response.once("close", () => {
-    if (response.headersSent) {
-      callback();
-      return;
+/** Notes where each gate first stands, such as "/api/search get", in the order of the routes. */
+function findGates(stack, prefix, found, above = []) {
+  for (const layer of stack) {
+    const gate = gates.get(layer.handle);
+    const inner = layer.route?.stack ?? layer.handle?.stack;
+    const step = above.at(-1)?.route ? ` ${layer.method ?? "all"}` : patternOf(layer);
+    const place = prefix === undefined || step === undefined ? undefined : `${prefix}${step}`;
+    if (gate && !found.has(gate)) found.set(gate, place);
+    if (Array.isArray(inner) && !above.includes(layer)) {
+      findGates(inner, place, found, [...above, layer]);
     }
-    const { end } = response;
-    response.end = function (...rest) {
-      response.end = end;
-      callback();
-      return end.apply(this, rest);
-    };
-  });
+  }
+  return found;
+}
+
+/**
+ * The request's own path would not do: a client could make up new ones. Gates of one rule are
+ * numbered if they stand in one place, or in several applications of one file.
+ */
+function placeOf(gate, request) {
+  const app = request.socket.server?.listeners("request").find((one) => one.settings);
+  const found = findGates((app?._router ?? app?.router)?.stack ?? [], "", new Map());
+  const place = found.get(gate);
+  if (place === undefined) return gate.placeInCode;
+  const alike = [...found.keys()].filter(({ rule }) => rule === gate.rule);
+  const here = alike.filter((one) => found.get(one) === place).indexOf(gate);
+  const isElder = (one) => one.origin.file === gate.origin.file && one.ordinal < gate.ordinal;
+  return `${place} #${here} #${gate.ordinal - alike.filter(isElder).length}`;
+}
+
+/** Follows the last handler of the request's route, which the router may have yet to choose. */
+function followRoute(request) {
+  let route;
+  const set = (chosen) => {
+    route = chosen;
+    const method = request.method.toLowerCase();
+    const layers = route?.stack?.filter((layer) => (layer.method ?? method) === method);
+    const last = layers?.findLast((layer) => layer.handle.length < 4);
+    if (last && !gates.has(last.handle) && !last.handle.stack) Exchange.follow(last, "handle");
+  };
+  set(request.route);
+  Object.defineProperty(request, "route", { get: () => route, set, configurable: true });
 }
 
 function rateLimit(limits, options = {}) {
-  checkOptions(options, ["policy", "store", "trustedProxies", "onError"]);
-  const [limiter, policy] = limiterOf(limits, options);
-  const { onError = (error) => console.error(`ration: ${error.message}`) } = options;
-  const reports = new Limiter("memory:").limit("reports", "1/s");
-  const report = (error) => reports.takeSync().accepted && onError(error);
-
-  /** Resolves to whether the request goes on. If not, it has been answered or its client has gone. */
-  async function admit(request, response) {
-    const matched = limiter.match(describe(request, policy));
-    const gone = new AbortController();
-    const leave = () => gone.abort();
-    if (request.socket.destroyed) return false;
-    response.once("close", leave);
-    let result;
-    try {
-      result = await matched.take({ signal: gone.signal });
-    } catch (error) {
-      if (error === gone.signal.reason) return false;
-      if (error.code === "invalid" || error.code === "never_fits") throw error;
-      // The message names the store, so it goes to the log and not to the public.
-      report(error);
-      const body = { cause: error.code, error: "the rate limiter cannot answer; its log says why" };
-      send(response, 503, "application/json", JSON.stringify(body));
-      return false;
-    } finally {
-      response.off("close", leave);
-    }
-
-    if (result.accepted && result.receipt !== undefined) {
-      const release = () => matched.release(result.receipt).catch(report);
-      if (gone.signal.aborted) release();
-      else whenHandled(response, release);
-    }
-    if (result.degraded) report(result.error);
-    if (gone.signal.aborted) return false;
-    request.ration = result;
-    for (const [name, value] of Object.entries(matched.headers(result))) {
-      response.setHeader(name, value);
-    }
-    if (!result.accepted) send(response, 429, "text/plain; charset=utf-8", "Too many requests\n");
-    return result.accepted;
+  const gate = new Gate(limits, options, rateLimit);
+  let place;
+  function ration(request, response, next) {
+    const way = {
+      target: request.originalUrl ?? request.url,
+      prefix: request.baseUrl,
+      place: gate.rule && (place ??= placeOf(gate, request)),
+      set: (name, value) => response.setHeader(name, value),
+      remove: (name) => response.removeHeader(name),
+      follow: () => followRoute(request),
+      send(status, type, body) {
+        response.writeHead(status, { "Content-Type": type, "Content-Length": body.length });
+        response.end(body);
+      },
+    };
+    gate.admit(request, response, way).then(
+      (goesOn) => goesOn && next(),
+      // Express would take next(undefined) for a pass.
+      (error) => next(error instanceof Object ? error : new Error(String(error))),
+    );
   }
-
-  return function ration(request, response, next) {
-    admit(request, response).then((goesOn) => goesOn && next(), next);
-  };
+  gates.set(ration, gate);
+  return ration;
 }
 
 module.exports = { rateLimit };

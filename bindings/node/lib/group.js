@@ -13,6 +13,7 @@ const RESUME = { operation: Operation.RESUME };
 class Group {
   store;
   slot;
+  isRunning = false; // so that nothing of it may be read
   source; // which keeps its policies alive
 
   /** `source` is an array of parts, each {terms, key}, or an HTTP request from describe(). */
@@ -58,25 +59,27 @@ class Group {
     return outcome;
   }
 
-  /** Returns the outcome, or a promise of it if that takes time. */
-  run(action) {
+  /** Returns the outcome, or a promise of it if that takes time. `caller` may have a `signal`. */
+  run(action, caller = action) {
     const { store, slot } = this;
     action.signal?.throwIfAborted();
     if (!store.hasQueue) {
       const first = this.#step(inSteps(action));
       const stop = new AbortController();
       if (!first.sleep) return first;
-      return this.#wait(this.#stepOn(first, stop.signal), action, (why) => stop.abort(why));
+      return this.#wait(this.#stepOn(first, stop.signal), caller, (why) => stop.abort(why));
     }
     const over = store.submit(slot, action);
     if (over === undefined) return this.outcome();
     let reason;
+    this.isRunning = true;
     const concluded = over.then(() => {
+      this.isRunning = false;
       const outcome = this.outcome();
       if (outcome.cancelled) throw reason;
       return outcome;
     });
-    return this.#wait(concluded, action, (why) => {
+    return this.#wait(concluded, caller, (why) => {
       reason ??= why;
       store.cancel(slot);
     });

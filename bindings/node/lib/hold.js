@@ -29,7 +29,6 @@ class Hold {
   #report;
   #last = Promise.resolve();
   #finished; // a promise, from the first finish() on
-  #isRunning = false;
   #isOver = false;
   #lost = false;
 
@@ -42,7 +41,7 @@ class Hold {
   }
 
   get lost() {
-    if (!this.#isRunning && !this.#isOver) {
+    if (!this.#group.isRunning && !this.#isOver) {
       this.#lost ||= core.isLost(this.#group.store.handle, this.#group.slot);
     }
     return this.#lost;
@@ -86,15 +85,7 @@ class Hold {
   }
 
   #inTurn(operate) {
-    const outcome = this.#last.then(async () => {
-      this.#lost = this.lost;
-      this.#isRunning = true;
-      try {
-        return await operate();
-      } finally {
-        this.#isRunning = false;
-      }
-    });
+    const outcome = this.#last.then(operate);
     this.#last = outcome.catch(() => {});
     return outcome.then(); // A failure that the caller ignores is still an unhandled one.
   }

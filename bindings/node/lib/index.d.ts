@@ -80,9 +80,17 @@ export interface TakeOptions extends TakeSyncOptions, HoldOptions {}
 /** One take, for as long as the function given to hold() runs. */
 export interface Hold {
   readonly result: Result;
-  extend(): Promise<boolean>;
+  /** Whether a lease has run out, so that other work may have it. */
+  readonly lost: boolean;
+  /** Counts a cost as it arises, out of the estimate first. Not `accepted` once a limit is overdrawn. */
+  charge(spent: number | CostOptions): Promise<Result>;
+  /** Replaces the estimate by the real cost, once. */
   settle(real: number | CostOptions): Promise<boolean>;
   giveBack(): Promise<boolean>;
+  /** Renews the leases now. They are also renewed in the background, unless there is a `clock`. */
+  extend(): Promise<boolean>;
+  /** Ends it early. A match() applies its policies' `refund` and `count` to the HTTP `status`. */
+  finish(status?: number): Promise<void>;
 }
 
 /** A key under rules or a policy. It never changes and holds no count. A number is a cost. */
@@ -112,9 +120,14 @@ export class Limits {
   extend(receipt: string): Promise<boolean>;
   /** Forgets every key here. True if any had state. */
   clear(): Promise<boolean>;
+  /** Refuses these keys in every process. Resolves to the milliseconds for which that now holds. */
+  block(duration: Duration): Promise<number>;
+  unblock(): Promise<boolean>;
+  /** Blocks for as long as someone else's response asks. Resolves as block() does, or to 0. */
+  observe(status: number, headers: HeaderFields): Promise<number>;
   /** The header fields for an HTTP response. */
   headers(result: Result): Record<string, string>;
-  /** Takes, or rejects with a RefusedError; runs `work`; and frees the leases. */
+  /** Takes, or rejects with a RefusedError; and runs `work`, for which the leases last. */
   hold<T>(work: (held: Hold) => T, options?: number | HoldOptions): Promise<Awaited<T>>;
   /** Wraps `work` so that each call waits for its turn, by default however long. */
   paced<This, Arguments extends unknown[], T>(
@@ -125,8 +138,12 @@ export class Limits {
 
 /** A refusal where no result can be returned: from hold(), or from a paced function. */
 export class RefusedError extends Error {
-  constructor(result: Result);
+  constructor(result: Result, headers?: Record<string, string>);
   readonly code: "refused";
+  /** With these, Express and Fastify answer a 429. */
+  readonly status: 429;
+  readonly statusCode: 429;
+  readonly headers: Record<string, string>;
   readonly result: Result;
 }
 
@@ -154,8 +171,10 @@ export class Config {
 }
 
 export interface LimiterOptions {
-  /** By default that of the policies, else $RATION_STORE, else the user's file in /dev/shm. */
+  /** By default that of the policies, else $RATION_STORE, else the user's default store. */
   store?: Location;
+  /** Limiters in different namespaces of one store share no counts and no blocks. */
+  namespace?: string;
   policies?: Config | Readonly<Record<string, Settings>>;
   onFailure?: OnFailure;
   fallback?: Location;
@@ -166,6 +185,38 @@ export interface LimiterOptions {
   sleep?: (milliseconds: number) => unknown;
 }
 
+export type HeaderFields =
+  | readonly string[]
+  | Iterable<readonly [string, string]>
+  | Readonly<Record<string, string | number | readonly string[] | null | undefined>>;
+
+/** An application's own key. Without one, or with an empty one, the client's address counts. */
+export type OwnKey = Key | number | bigint | { toString(): string } | null | undefined;
+
+type Of<Request, T> = (request: Request) => T | Promise<T>;
+type Price = number | Readonly<Record<string, number>>;
+
+/** Those that a Limiter has go only with a rule. */
+export interface MiddlewareOptions<Request, Response> extends Pick<
+  LimiterOptions,
+  "store" | "namespace" | "onFailure" | "clock" | "sleep"
+> {
+  /** Who is counted, such as the user's id. */
+  key?: Of<Request, OwnKey>;
+  tier?: Of<Request, string | null | undefined>;
+  /** A number of requests, or costs by unit, such as { tokens: 1200 }. */
+  cost?: Price | Of<Request, Price | undefined>;
+  skip?: Of<Request, unknown>;
+  /** Answers a refusal. The status and the header fields are set already. */
+  onRefused?: (request: Request, response: Response, result: Result) => unknown;
+  /** Is told of the store's failures and of lost leases, in place of standard error. */
+  onError?: (error: Error & { code: ErrorCode | "lease_lost" }) => void;
+  /** With a Limiter, applies this policy alone. With a rule, the name that it counts under. */
+  policy?: string;
+  /** Only with a rule: the networks whose X-Forwarded-For is believed, in place of loopback. */
+  trustedProxies?: readonly string[] | number;
+}
+
 export interface HttpRequest {
   method?: string;
   /** "/path?query", still percent-encoded. */
@@ -173,10 +224,11 @@ export interface HttpRequest {
   /** The connection's address. */
   peer: string;
   host?: string;
-  headers?:
-    | readonly string[]
-    | Iterable<readonly [string, string]>
-    | Readonly<Record<string, string | readonly string[] | undefined>>;
+  headers?: HeaderFields;
+  key?: OwnKey;
+  tier?: string;
+  /** Where the application is mounted. Patterns fit the path with and without it. */
+  mount?: string;
   /** Applies this policy alone, whatever its `match`. */
   policy?: string;
 }
@@ -188,13 +240,19 @@ export interface Block {
   endsIn: number;
 }
 
-/** Sizes are bytes. `capacity` and `logSpace` are 0 for a store that grows as needed. */
+export interface Override extends Block {
+  tier: string;
+}
+
+/** Sizes are bytes. `capacity` and `logSpace` are 0 for memory:. */
 export interface Stats {
   capacity: number;
   liveKeys: number;
   logSpace: number;
   logSpaceUsed: number;
   size: number;
+  /** The ceiling of `size`. */
+  maxSize: number;
   format: number;
   unattributedKeys: number;
 }
@@ -222,10 +280,17 @@ export class Limiter {
   /** Up to 10,000 independent takes in one round trip. None sleeps: heed each `delay`. */
   takeBatch(batch: Batch, options?: { returnErrors?: false }): Promise<Result[]>;
   takeBatch(batch: Batch, options: { returnErrors: boolean }): Promise<(Result | RationError)[]>;
-  /** Resolves to the milliseconds for which the key is now blocked. */
-  block(policy: string, key: Key, duration: Duration): Promise<number>;
-  unblock(policy: string, key: Key): Promise<boolean>;
+  /**
+   * Resolves to the milliseconds for which the key is now blocked. Without a policy the key is a
+   * network or an address, and is blocked under every policy.
+   */
+  block(policy: string | null | undefined, key: Key, duration: Duration): Promise<number>;
+  unblock(policy: string | null | undefined, key: Key): Promise<boolean>;
   blocks(policy?: string): Promise<Block[]>;
+  /** Puts a key or a network in a tier, whatever the tiers file says. */
+  overrideTier(policy: string, key: Key, tier: string, duration: Duration): Promise<void>;
+  endOverride(policy: string, key: Key): Promise<boolean>;
+  overrides(policy?: string): Promise<Override[]>;
   /** Forgets a key under plain rules. */
   clear(key: Key): Promise<boolean>;
   clearPolicy(policy: string): Promise<number>;

@@ -3,21 +3,77 @@
 const assert = require("node:assert/strict");
 const cluster = require("node:cluster");
 const { once } = require("node:events");
+const fs = require("node:fs");
 const { test } = require("node:test");
+const { setTimeout: sleep } = require("node:timers/promises");
 
-const { newFile, send } = require("./support.js");
+const { linger, newFile, scratch, send, startRedis, until } = require("./support.js");
 
-test("exactly the limit passes across the workers of a cluster", async (t) => {
-  cluster.setupPrimary({ exec: `${__dirname}/cluster_worker.js` });
-  const environment = { RATION_STORE: newFile() };
-  const workers = [1, 2, 3].map(() => cluster.fork(environment));
-  t.after(() => workers.forEach((worker) => worker.process.kill()));
+/** Starts the workers of the package `name`, in a new directory. */
+async function deploy(name, count, environment) {
+  const home = scratch();
+  fs.writeFileSync(`${home}/package.json`, JSON.stringify({ name }));
+  fs.copyFileSync(`${__dirname}/cluster_worker.js`, `${home}/app.js`);
+  cluster.setupPrimary({ exec: `${home}/app.js` });
+  const workers = Array.from({ length: count }, () => cluster.fork(environment));
   const [[{ port }]] = await Promise.all(workers.map((worker) => once(worker, "listening")));
+  const ask = (path, headers) => send({ port, path: `/api${path}`, headers });
+  const passed = async (...request) => {
+    const responses = await Promise.all(Array.from({ length: 12 }, () => ask(...request)));
+    assert.deepEqual(
+      responses.filter(({ status }) => status !== 200 && status !== 429),
+      [],
+    );
+    return responses.filter(({ status }) => status === 200);
+  };
+  return { workers, port, ask, passed };
+}
 
-  for (const path of ["/ours", "/theirs"]) {
-    const responses = await Promise.all(Array.from({ length: 120 }, () => send({ port, path })));
-    const count = (status) => responses.filter((response) => response.status === status).length;
-    assert.deepEqual([count(200), count(429)], [50, 70], path);
-    assert.equal(new Set(responses.map(({ headers }) => headers.worker)).size, 3);
-  }
-});
+async function stopAll() {
+  const workers = Object.values(cluster.workers);
+  await Promise.all(workers.map((worker) => worker.process.kill() && once(worker, "exit")));
+  await until(() => Object.keys(cluster.workers).length === 0);
+}
+
+for (const [FRAMEWORK, kind] of [
+  ["express", "a file"],
+  ["fastify", "Redis"],
+]) {
+  test(`${FRAMEWORK}'s workers share each limit on ${kind}, across a deploy`, async (t) => {
+    t.after(stopAll);
+    const RATION_STORE = kind === "Redis" ? (await startRedis(t)).url : newFile();
+    const environment = { FRAMEWORK, RATION_STORE };
+    const alice = { user: "alice" };
+    const paths = ["/search", "/export"];
+    if (FRAMEWORK === "express") paths.push("/theirs", "/theirs-too");
+
+    const { workers, port, ask, passed } = await deploy("shop", 3, environment);
+    const served = new Set();
+    for (const request of [...paths.map((path) => [path, alice]), ["/search"], ["/login"]]) {
+      const responses = await passed(...request);
+      assert.equal(responses.length, 5, request[0]);
+      for (const { headers } of responses) served.add(headers.worker);
+    }
+    assert.ok(served.size > 1);
+
+    const begun = Promise.race(workers.map((worker) => once(worker, "message")));
+    const hangUp = linger({ port, path: "/api/job", headers: { slow: "yes" } });
+    await begun;
+    hangUp();
+    await sleep(1500); // longer than the lease
+    assert.equal((await passed("/job")).length, 0);
+    for (const worker of workers) worker.send("go on");
+    await until(async () => (await ask("/job")).status === 200);
+
+    for (const [name, expected] of [
+      ["shop", 0],
+      ["blog", 5],
+    ]) {
+      await stopAll();
+      const next = await deploy(name, 1, { ...environment, DEPLOY: "2" });
+      for (const path of paths) {
+        assert.equal((await next.passed(path, alice)).length, expected, `${name} ${path}`);
+      }
+    }
+  });
+}

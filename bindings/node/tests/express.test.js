@@ -2,25 +2,18 @@
 
 const assert = require("node:assert/strict");
 const { once } = require("node:events");
-const http = require("node:http");
 const { test } = require("node:test");
 
 const { rateLimit: theirs } = require("express-rate-limit");
 const { Config, Limiter } = require("ration");
 const { rateLimit } = require("ration/express");
 const { RationStore } = require("ration/express-rate-limit");
-const { deadStore, newFile, scratch, send, serve, until } = require("./support.js");
+const { deadStore, linger, newFile, scratch, send, serve, until } = require("./support.js");
 
 const express = require("express");
 
 const from = (address) => ({ headers: { "X-Forwarded-For": address } });
 const frozen = (policies) => new Limiter({ policies, clock: () => 0 });
-
-/** A request whose client hangs up when the returned function is called. */
-function linger(port) {
-  const request = http.get({ host: "127.0.0.1", port, agent: false }).on("error", () => {});
-  return () => request.destroy();
-}
 
 for (const name of ["express", "express4"]) {
   test(`${name}: policies match the whole path, and a refusal is the server's 429`, async (t) => {
@@ -39,6 +32,46 @@ for (const name of ["express", "express4"]) {
     );
     const other = await ask("/api/login");
     assert.deepEqual([other.status, other.headers.ratelimit], [200, undefined]);
+  });
+
+  test(`${name}: one rule counts apart in each place, whatever path a client makes up`, async (t) => {
+    const framework = require(name);
+    const store = newFile();
+    const one = (more) => rateLimit("1/h", { store, ...more });
+    const shared = one();
+    const wrapped = one();
+    const app = framework()
+      .get("/search", one())
+      .post("/search", one())
+      .use("/users/:id", one())
+      .use("/v1", framework.Router().get("/search", one()))
+      .use("/sub", framework().get("/search", one()))
+      .use("/twins", one(), one())
+      .use("/wrapped", (...given) => wrapped(...given))
+      .use("/inline", (...given) => one()(...given))
+      .use(["/a", "/a/twice"], shared)
+      .get(["/a/twice", "/b"], shared)
+      .use("/c", one({ policy: "joined" }))
+      .use("/d", one({ policy: "joined" }));
+    const { ask } = await serve(t, app);
+    const pairs = [
+      ["/search", "/Search/"],
+      ["/users/1", "/USERS/2/x"],
+      ["/v1/search", "/V1/search"],
+      ["/sub/search", "/SUB/search"],
+      ["/twins", "/twins"],
+      ["/wrapped", "/wrapped"],
+      ["/inline", "/inline"],
+      ["/a/twice", "/b"],
+      ["/c", "/d"],
+    ];
+    for (const [first, second] of pairs) {
+      assert.deepEqual([(await ask(first)).status, (await ask(second)).status], [200, 429], first);
+    }
+    assert.equal((await ask("/search", { method: "HEAD" })).status, 429);
+    assert.equal((await ask("/search", { method: "POST" })).status, 200);
+    const neighbour = await serve(t, framework().get("/search", one()));
+    assert.deepEqual(await neighbour.statuses(2, "/search"), [200, 429]);
   });
 }
 
@@ -99,35 +132,8 @@ test("a failing store is a 503 that does not name it", async (t) => {
 test("a middleware that would limit nothing is refused", () => {
   const limiter = frozen({ a: { limits: "1/s" } });
   const mistakes = [[limiter], [limiter, { policy: "b" }], [limiter, { store: "memory:" }], [5]];
+  mistakes.push(["9 tokens/s"], ["1/s", { key: "id" }], ["1/s", { tier: () => "pro" }]);
   for (const mistake of mistakes) assert.throws(() => rateLimit(...mistake), { code: "invalid" });
-});
-
-test("a lease lasts as long as its handler, even if the client hangs up", async (t) => {
-  const limiter = frozen({ a: { limits: "1 concurrent lease=1h" } });
-  const used = () => limiter.policy("a", "127.0.0.1").peekSync().used;
-  const running = [];
-  const app = express().use(rateLimit(limiter, { policy: "a" }));
-  const { port, ask } = await serve(
-    t,
-    app.get("/", (request, response) => running.push(response)),
-  );
-
-  let hangUp = linger(port);
-  await until(() => running.length === 1);
-  hangUp();
-  await once(running[0], "close");
-  assert.equal((await ask("/quick")).status, 429);
-  running[0].send("late");
-  await until(() => used() === 0);
-
-  hangUp = linger(port);
-  await until(() => running.length === 2);
-  running[1].write("a stream");
-  hangUp();
-  await until(() => used() === 0);
-
-  assert.equal((await ask("/quick")).status, 200);
-  await until(() => used() === 0);
 });
 
 test("a client that hangs up gives its turn back", async (t) => {
@@ -135,7 +141,7 @@ test("a client that hangs up gives its turn back", async (t) => {
   const used = () => limiter.policy("a", "127.0.0.1").peekSync().used;
   const { port, ask } = await serve(t, express().use(rateLimit(limiter, { policy: "a" })));
   await ask();
-  const hangUp = linger(port);
+  const hangUp = linger({ port });
   await until(() => used() === 2);
   hangUp();
   await until(() => used() === 1);
@@ -162,11 +168,18 @@ test("express-rate-limit's limiters count apart, and follow onFailure", async (t
     theirs({ windowMs: 3600000, limit: count, store: new RationStore(options) });
   const app = express()
     .use("/one", limit(1, { store: file }))
+    .use("/twin", limit(1, { store: file }))
+    .use("/joined", limit(1, { store: file, prefix: "both" }))
+    .use("/too", limit(1, { store: file, prefix: "both" }))
+    .use("/fraction", theirs({ windowMs: 1e7 / 3, limit: 1, store: new RationStore({ store: file }) }))
     .use("/two", limit(2, { store: file }))
     .use("/accept", limit(1, { store: deadStore(), onFailure: "accept" }))
     .use("/refuse", limit(1, { store: deadStore(), onFailure: "refuse" }));
   const { statuses } = await serve(t, app);
-  assert.deepEqual(await statuses(2, "/one"), [200, 429]);
+  for (const path of ["/one", "/twin", "/joined", "/fraction"]) {
+    assert.deepEqual(await statuses(2, path), [200, 429], path);
+  }
+  assert.deepEqual(await statuses(1, "/too"), [429]);
   assert.deepEqual(await statuses(3, "/two"), [200, 200, 429]);
   assert.deepEqual(await statuses(2, "/accept"), [200, 200]);
   assert.deepEqual(await statuses(1, "/refuse"), [429]);

@@ -2,6 +2,7 @@
 
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
+const { once } = require("node:events");
 const fs = require("node:fs");
 const { test } = require("node:test");
 
@@ -238,4 +239,96 @@ test("TLS reaches Redis, and checks its certificate", async (t) => {
   const url = `rediss://127.0.0.1:${port}?timeout=60s`;
   has(await new Limiter(`${url}&tls_ca=${pem}`).limit("k", "5/h").take(), { used: 1 });
   await assert.rejects(new Limiter(url).limit("k", "5/h").take(), /certificate/);
+});
+
+test("limits on one key can be joined, and namespaces count apart", async () => {
+  const store = newFile();
+  const [shop, blog] = ["shop", "blog"].map((namespace) => new Limiter({ store, namespace }));
+  const both = shop.limit("k", "9/min").and(shop.limit("k", "1/h"));
+  assert.deepEqual([both.takeSync().accepted, both.takeSync().accepted], [true, false]);
+  has(shop.limit("k", "9/min").peekSync(), { used: 1 });
+  has(blog.limit("k", "9/min").peekSync(), { used: 0 });
+});
+
+test("charges use up the estimate first, and the end refunds the rest", async () => {
+  const limits = onManualClock().limiter.limit("k", "100 tokens/h");
+  const tokens = (count) => ({ costs: { tokens: count } });
+  const late = await limits.hold((held) => {
+    for (const count of [10, 20]) held.charge(tokens(count)); // The end waits for them.
+    return held;
+  }, tokens(50));
+  has(limits.peekSync(), { used: 30 });
+  assert.equal(await late.giveBack(), false);
+  has(await late.charge(tokens(5)), { used: 35 });
+  await limits.hold(async ({ charge }) => {
+    has(await charge(tokens(60)), { accepted: true, used: 95 });
+    has(await charge(tokens(10)), { accepted: false, used: 105 });
+  }, tokens(20));
+});
+
+test("leaving a hold drops its receipt", async () => {
+  const limiter = new Limiter("memory:");
+  const limits = limiter.limit("k", "1000000000 microusd/month calendar");
+  const room = async (holds) => {
+    for (let i = 0; i < holds; i++) await limits.hold(() => {}, { costs: { microusd: 1 } });
+    return (await limiter.stats()).logSpaceUsed;
+  };
+  assert.equal(await room(10), await room(2000));
+});
+
+test("a hold says when its lease was lost", async () => {
+  const { clock, limiter } = onManualClock();
+  const warned = once(process, "warning");
+  await limiter.limit("k", "1 concurrent lease=1s").hold(async (held) => {
+    assert.equal(held.lost, false);
+    clock.advance("2s");
+    assert.deepEqual([await held.extend(), held.lost], [false, true]);
+  });
+  assert.equal((await warned)[0].code, "lease_lost");
+});
+
+test("a block and someone else's response pause all that share the limits", async () => {
+  const options = { store: newFile(), clock: () => 1_700_000_000_000 };
+  const [mine, other] = [1, 2].map(() => new Limiter(options).limit("api", "9/s"));
+  const responses = [
+    [200, {}, 0],
+    [429, new Headers({ "Retry-After": "7" }), 7000],
+    [503, { "retry-after": new Date(options.clock() + 9000).toUTCString() }, 9000],
+    [200, { "X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 30 }, 30000],
+  ];
+  for (const [status, headers, pause] of responses) {
+    assert.equal(await mine.observe(status, headers), pause);
+    has(other.takeSync(), { accepted: pause === 0, retryAfter: pause });
+    assert.equal(await mine.unblock(), pause > 0);
+  }
+  assert.equal(await mine.block("1m"), 60000);
+  has(await other.take(), { blocked: true, retryAfter: 60000 });
+});
+
+test("an override gives a key its tier, and its header fields", async () => {
+  const { limiter } = onManualClock();
+  const limits = limiter.policy("api", "k");
+  await limiter.overrideTier("api", "k", "pro", "1h");
+  has(limits.headers(limits.takeSync()), { "RateLimit-Policy": '"api";q=100;w=1' });
+  const override = { policy: "api", key: Buffer.from("k"), endsIn: 3600000, tier: "pro" };
+  assert.deepEqual(await limiter.overrides(), [override]);
+  assert.equal(await limiter.endOverride("api", "k"), true);
+  has(limits.takeSync(), { limit: 2 });
+});
+
+test("a result has the same header fields with and without a group", () => {
+  const fields = (options) => {
+    const limits = onManualClock().limiter.limit("k", "2/100ms, 5/h");
+    return [1, 2, 3].map(() => limits.headers(limits.takeSync(options)));
+  };
+  assert.deepEqual(fields(), fields({ wait: 0 }));
+  has(fields()[2], { "Retry-After": "1" });
+});
+
+test("a match that counts responses is told their status", async () => {
+  const policies = { probes: { match: "/*", limits: "1/h", count: "404" } };
+  const limits = new Limiter("memory:", { policies }).match({ target: "/", peer: "192.0.2.7" });
+  await assert.rejects(limits.take(), /finish\(\)/);
+  for (const status of [200, 200, 404]) await limits.hold((held) => held.finish(status));
+  await assert.rejects(limits.hold(assert.fail), RefusedError);
 });

@@ -51,18 +51,27 @@ async function startRedis(t, ...more) {
   return { server, cli, url: `redis+unix://${socket}?timeout=60s` };
 }
 
+/** Sends a request whose client hangs up when the returned function is called. */
+function linger({ body, ...options }) {
+  const request = http.request({ host: "127.0.0.1", agent: false, ...options }).end(body);
+  request.on("error", () => {}).on("response", (response) => response.on("error", () => {}));
+  return () => request.destroy();
+}
+
 /** Sends one request on a connection of its own. */
-async function send(options) {
-  const request = http.request({ host: "127.0.0.1", agent: false, ...options }).end();
+async function send({ body: sent, ...options }) {
+  const request = http.request({ host: "127.0.0.1", agent: false, ...options }).end(sent);
   const [response] = await once(request, "response");
   let body = "";
   for await (const chunk of response) body += chunk;
   return { status: response.statusCode, headers: response.headers, body };
 }
 
-/** Serves `app`, which answers what it has no route for with "ok". */
+/** Serves `app`. One of Express answers what it has no route for with "ok". */
 async function serve(t, app) {
-  const server = app.use((request, response) => response.send("ok")).listen(0, "127.0.0.1");
+  const { server = http.createServer(app.use((request, response) => response.send("ok"))) } = app;
+  await app.ready?.();
+  server.listen(0, "127.0.0.1");
   t.after(() => {
     server.close();
     server.closeAllConnections();
@@ -78,4 +87,14 @@ async function serve(t, app) {
   return { port, ask, statuses };
 }
 
-module.exports = { deadStore, newFile, onManualClock, scratch, send, serve, startRedis, until };
+module.exports = {
+  deadStore,
+  linger,
+  newFile,
+  onManualClock,
+  scratch,
+  send,
+  serve,
+  startRedis,
+  until,
+};

@@ -1,9 +1,11 @@
 "use strict";
 
 const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
 const { once } = require("node:events");
 const fs = require("node:fs/promises");
 const { test } = require("node:test");
+const { setTimeout: sleep } = require("node:timers/promises");
 const { Worker } = require("node:worker_threads");
 
 const { Limiter } = require("ration");
@@ -79,13 +81,14 @@ test("closing ends the waits, and gives their turns back", async () => {
   assert.equal(new Limiter(options).limit("k", "1/h sliding").peekSync().retryAfter, 3600000);
 });
 
-test("a stalled Redis does not block the loop, and closing waits for its answers", async (t) => {
+test("a stalled Redis blocks neither loop nor pool, and closing waits for its answers", async (t) => {
   const { server, url } = await startRedis(t);
   const limiter = new Limiter(url);
   server.kill("SIGSTOP");
   const takes = Array.from({ length: 20 }, () => limiter.limit("k", "15/h").take());
   const closed = limiter.close();
   globalThis.gc();
+  await fs.stat("."); // It needs a thread of the pool.
   const tick = new Promise((resolve) => setTimeout(resolve, 20, "tick"));
   assert.equal(await Promise.race([tick, closed, ...takes]), "tick");
   server.kill("SIGCONT");
@@ -118,4 +121,52 @@ test("a worker thread can be terminated with calls in flight", async (t) => {
   setTimeout(() => server.kill("SIGCONT"), 50);
   await ended;
   assert.equal((await new Limiter(url).limit("k", "50/h").take()).used, 21);
+});
+
+test("a worker thread can be terminated in a blocking wait, or with a lease held", async () => {
+  const code = `limiter.limit("job", "1 concurrent lease=40ms").hold(() => {
+      const limits = limiter.limit("k", "1/d");
+      limits.takeSync();
+      limits.take({ wait: "2d" });
+      parentPort.postMessage("waiting");
+      limits.takeSync({ wait: "3d" });
+    });`;
+  const worker = inWorker(code, newFile());
+  await once(worker, "message");
+  assert.equal(await worker.terminate(), 1);
+});
+
+test("paced jobs that outlast their lease never run over the limit", async () => {
+  let [running, most] = [0, 0];
+  const order = [];
+  const job = new Limiter(newFile()).limit("k", "2 concurrent lease=1s").paced(async (number) => {
+    order.push(number);
+    most = Math.max(most, ++running);
+    await sleep(number < 2 ? 1600 : 1);
+    running--;
+  });
+  await Promise.all([0, 1, 2, 3, 4, 5].map(job));
+  assert.deepEqual([most, order], [2, [0, 1, 2, 3, 4, 5]]);
+});
+
+test("waiters in the queue book next to nothing, and leave when told to", async () => {
+  const limiter = new Limiter(newFile());
+  const limits = limiter.limit("k", "1/h sliding");
+  limits.takeSync();
+  const leaving = Array.from({ length: 500 }, () => new AbortController());
+  const waits = leaving.map(({ signal }) => limits.take({ wait: Infinity, signal }).catch(String));
+  const last = assert.rejects(limits.take({ wait: Infinity }), CLOSED);
+  assert.ok(limits.peekSync().used <= 2);
+  for (const controller of leaving) controller.abort("gone");
+  assert.deepEqual(new Set(await Promise.all(waits)), new Set(["gone"]));
+  await Promise.all([limiter.close(), last]);
+  const again = new Limiter(limiter.name).limit("k", "1/h sliding");
+  assert.ok(again.peekSync().retryAfter <= 3600000);
+});
+
+test("a wait keeps the process alive, and an open limiter does not", () => {
+  const code = `const limits = new (require("ration").Limiter)("memory:").limit("k", "1/50ms");
+    limits.takeSync();
+    limits.take({ wait: "1m" }).then(({ accepted }) => console.log(String(accepted)));`;
+  assert.equal(String(execFileSync(process.execPath, ["--eval", code])), "true\n");
 });
