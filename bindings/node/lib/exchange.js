@@ -70,9 +70,10 @@ class Exchange {
     return this.#leaving.signal;
   }
 
-  /** No handler will see the request. */
+  /** No handler will see the request. Returns false, since it does not go on. */
   abandon() {
     this.#end();
+    return false;
   }
 
   #closeListeners() {

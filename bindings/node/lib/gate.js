@@ -119,20 +119,17 @@ class Gate {
       tier: tier && (await tier(request)),
     });
     const price = typeof cost === "function" ? await cost(request) : cost;
-    if (exchange.isGone) return false;
+    if (exchange.isGone) return exchange.abandon();
 
     const group = new Group(this.#store, source);
     const outcome = await this.#take(group, price ?? undefined, exchange, way);
-    if (outcome === undefined) return false;
+    if (outcome === undefined) return exchange.isGone && exchange.abandon();
     const { result, needsFinish, lease } = outcome;
     const hold = new Hold(group, outcome, this.#report);
     const earlier = exchange.met.filter((met) => met.hold && !met.group.isRunning);
     Object.assign(meeting, { group, hold, needsFinish });
     if (result.degraded) this.#report(result.error);
-    if (exchange.isGone) {
-      exchange.abandon();
-      return false;
-    }
+    if (exchange.isGone) return exchange.abandon();
     for (const name in exchange.fields) way.remove(name);
     exchange.fields = group.headers(earlier.map((met) => met.group));
     for (const name in exchange.fields) way.set(name, exchange.fields[name]);

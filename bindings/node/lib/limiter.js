@@ -135,28 +135,28 @@ class Limiter {
 
   async block(policy, key, duration) {
     const durationUs = microseconds(duration, "the duration");
-    return this.#store.start(core.block, this.#termsIfGiven(policy), checkKey(key), durationUs);
+    return this.#store.start(core.block, [this.#termsIfGiven(policy)], checkKey(key), durationUs);
   }
 
   async unblock(policy, key) {
-    return this.#store.start(core.unblock, this.#termsIfGiven(policy), checkKey(key));
+    return this.#store.start(core.unblock, [this.#termsIfGiven(policy)], checkKey(key));
   }
 
   async blocks(policy) {
-    return this.#store.start(core.list, this.#termsIfGiven(policy));
+    return this.#store.start(core.blocks, [this.#termsIfGiven(policy)]);
   }
 
   async overrideTier(policy, key, tier, duration) {
     const order = [checkKey(key), microseconds(duration, "the duration"), cString(tier, "tier")];
-    await this.#store.start(core.override, this.#termsOf(policy), ...order);
+    await this.#store.start(core.override, [this.#termsOf(policy)], ...order);
   }
 
   async endOverride(policy, key) {
-    return this.#store.start(core.override, this.#termsOf(policy), checkKey(key));
+    return this.#store.start(core.override, [this.#termsOf(policy)], checkKey(key));
   }
 
   async overrides(policy) {
-    return this.#store.start(core.list, this.#termsIfGiven(policy), "", 0, cString("any", "tier"));
+    return this.#store.start(core.overrides, [this.#termsIfGiven(policy)]);
   }
 
   async clear(key) {

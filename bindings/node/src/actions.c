@@ -1,7 +1,7 @@
-#include "actions.h"
-
+/* Running a group's operations: on this thread, through the queue, or as a batch. */
 #include <stdlib.h>
 
+#include "exports.h"
 #include "groups.h"
 #include "job.h"
 #include "queue.h"

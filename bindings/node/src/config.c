@@ -1,7 +1,7 @@
-#include "config.h"
-
+/* Policies, from a file or from code. */
 #include <stdlib.h>
 
+#include "exports.h"
 #include "terms.h"
 
 static void finalize(napi_env env, void *data, void *hint)

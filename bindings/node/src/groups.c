@@ -109,7 +109,7 @@ static napi_value outcome(napi_env env, napi_callback_info info)
     };
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         if (numbers[i].value > 0)
-            set_property(env, all, numbers[i].name, new_number(env, numbers[i].value));
+            set_number(env, all, numbers[i].name, numbers[i].value);
     const char *receipt = ration_group_receipt(group);
     if (receipt != NULL)
         set_property(env, all, "receipt", new_text(env, receipt));

@@ -1,7 +1,7 @@
-#include "http.h"
-
+/* From an HTTP request to its client and its group, and from results to header fields. */
 #include <stdlib.h>
 
+#include "exports.h"
 #include "groups.h"
 #include "store.h"
 #include "terms.h"

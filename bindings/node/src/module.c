@@ -1,12 +1,8 @@
 /* The addon. It has no global state, so every worker thread can load it. */
-#include "actions.h"
-#include "blocks.h"
-#include "config.h"
+#include "exports.h"
 #include "groups.h"
-#include "http.h"
 #include "store.h"
 #include "terms.h"
-#include "upkeep.h"
 
 /* statusName(status) */
 static napi_value status_name(napi_env env, napi_callback_info info)
@@ -23,12 +19,11 @@ NAPI_MODULE_INIT()
     set_property(env, exports, "version", new_text(env, ration_version()));
     export_function(env, exports, "statusName", status_name, NULL);
     actions_export(env, exports, figures);
-    blocks_export(env, exports);
+    chores_export(env, exports);
     config_export(env, exports);
     groups_export(env, exports, figures);
     http_export(env, exports, figures);
     store_export(env, exports);
     terms_export(env, exports);
-    upkeep_export(env, exports);
     return exports;
 }

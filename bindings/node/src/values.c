@@ -170,6 +170,11 @@ void set_property(napi_env env, napi_value object, const char *name, napi_value 
     napi_set_named_property(env, object, name, value);
 }
 
+void set_number(napi_env env, napi_value object, const char *name, double value)
+{
+    set_property(env, object, name, new_number(env, value));
+}
+
 napi_value new_error(napi_env env, const ration_error *error)
 {
     napi_value result = NULL;

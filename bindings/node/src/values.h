@@ -50,6 +50,7 @@ napi_value new_array(napi_env env);
 napi_value new_object(napi_env env);
 void append(napi_env env, napi_value array, napi_value value);
 void set_property(napi_env env, napi_value object, const char *name, napi_value value);
+void set_number(napi_env env, napi_value object, const char *name, double value);
 
 /* An Error whose code is the name of the status. */
 napi_value new_error(napi_env env, const ration_error *error);

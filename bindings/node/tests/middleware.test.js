@@ -220,6 +220,20 @@ for (const [name, { rateLimit, make }] of Object.entries(FRAMEWORKS)) {
       await until(() => used() === 0);
     });
 
+    test("a client that leaves while it waits at a later limit frees its lease", async (t) => {
+      const limiter = frozen({ a: { match: "/*", limits: "1 concurrent lease=1h" } });
+      const used = () => limiter.policy("a", "127.0.0.1").peekSync().used;
+      const policies = { b: { match: "/*", limits: "1/h bucket", wait: "1d" } };
+      const slow = new Limiter("memory:", { policies });
+      slow.policy("b", "127.0.0.1").takeSync();
+      const { port } = await start(t, [rateLimit(limiter), rateLimit(slow)]);
+      const hangUp = linger({ port });
+      await until(() => used() === 1);
+      hangUp();
+      await until(() => used() === 0);
+      assert.ok(slow.policy("b", "127.0.0.1").peekSync().retryAfter <= 3600000);
+    });
+
     test("requests that wait behind another on a lost connection free their leases", async (t) => {
       const limiter = frozen({ a: { match: "/*", limits: "20 concurrent lease=1h" } });
       const responses = [];
