@@ -167,10 +167,10 @@ print(app.test_client().get("/search").headers["RateLimit"].split(";")[1], ratio
     def assert_npm_installs(self, *what, **env):
         self.write("package.json", "{}")
         self.output_of("npm", "install", "--no-audit", "--no-fund", *what, **env)
-        self.write("first.mjs", first_example("docs/node.md", "js")
-                   + "console.log(String(limits.peekSync().used))")
+        self.write("first.mjs", """import { Limiter } from "ration";
+            console.log(String(new Limiter().limit("alice", "100/h").takeSync().used))""")
         self.assertEqual([self.output_of("node", "first.mjs") for _ in "12"], ["1\n", "2\n"])
-        required = "require('ration/express'); require('ration').version"
+        required = "require('ration/fastify'); require('ration').version"
         self.assertEqual(self.output_of("node", "--print", required), f"{VERSION}\n")
         [package] = self.scratch.glob("node_modules/[!.]*")
         modules = harness.SOURCE.glob("bindings/node/lib/*")
@@ -179,9 +179,12 @@ print(app.test_client().get("/search").headers["RateLimit"].split(";")[1], ratio
             *(str(path.relative_to(harness.SOURCE)) for path in modules)})
         self.assertNotIn("libration.so.1", needed_libraries(package / "bindings/node/ration.node"))
 
-    def test_the_npm_tarball_needs_no_script_and_runs_the_first_example(self):
+    def test_the_npm_tarball_names_its_platform_and_needs_no_script(self):
+        processor = self.output_of("node", "--print", "process.arch").strip()
+        libc = self.output_of("getconf", "GNU_LIBC_VERSION").strip().replace(" ", "")
         self.assert_npm_installs("--offline", "--ignore-scripts",
-                                 self.packages / f"ration-{VERSION}.tgz")
+                                 self.packages / f"ration-{VERSION}-linux-{processor}-{libc}.tgz")
+        self.assertIn('"glibc"', (self.scratch / "node_modules/ration/package.json").read_text())
 
     def test_npm_builds_it_from_a_git_url(self):
         repository = copy_source(self.scratch / "repository")
