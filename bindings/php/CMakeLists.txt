@@ -34,7 +34,7 @@ target_link_libraries(ration_php PRIVATE ration::static m)
 target_link_options(ration_php PRIVATE LINKER:--exclude-libs,ALL)
 
 if(RATION_DEVELOP)
-    foreach(test phpt valgrind fpm manual frameworks phpize)
+    foreach(test phpt cases valgrind fpm manual frameworks phpize)
         ration_python_test(php_${test} tests/test_${test}.py)
         set_property(TEST php_${test} APPEND PROPERTY
             ENVIRONMENT RATION_PHP_CONFIG=${RATION_PHP_CONFIG})

@@ -72,7 +72,7 @@ namespace Ration {
         /** The index of the limit that binds. */
         public readonly int $binding;
 
-        /** Under several limits, or after takeAll(), a LimiterResult for each; else empty. */
+        /** A LimiterResult for each of several rules, or of Limits that were joined; else empty. */
         public readonly array $limits;
 
         /** Until $used next falls; 0 if nothing is used. */
@@ -148,17 +148,20 @@ namespace Ration {
     final class Limiter implements RateLimiter
     {
         /**
-         * $store is a URL or a path; null means $RATION_STORE, else the user's file in /dev/shm.
+         * $store is a URL or a path; null means $RATION_STORE, else the user's default store.
          * A $persistent store stays open for the worker's later requests. Any other is this object's
          * own, so that a memory: store is shared with nobody.
          *
          * $clock is a PSR-20 clock, for tests; a wait calls its sleep(float $seconds). With a clock,
          * no store is persistent, and null means memory:.
+         *
+         * Limiters in different namespaces of one store share no counts and no blocks.
          */
         public function __construct(
             #[\SensitiveParameter] ?string $store = null,
             ?object $clock = null,
-            bool $persistent = true
+            bool $persistent = true,
+            ?string $namespace = null
         ) {}
 
         /** The file's store is used unless there is a $store or a $clock. */
@@ -166,7 +169,8 @@ namespace Ration {
             string $path,
             #[\SensitiveParameter] ?string $store = null,
             ?object $clock = null,
-            bool $persistent = true
+            bool $persistent = true,
+            ?string $namespace = null
         ): Limiter {}
 
         /**
@@ -213,11 +217,12 @@ namespace Ration {
 
         /**
          * Books each of the Limits by itself, pipelined on Redis, and returns results under the same
-         * array keys. If one fails this throws, and the others may have counted.
+         * array keys. An item may be a pair of Limits and their own cost, or costs. All are tried. The
+         * first failure is then thrown, unless $returnExceptions puts each in its result's place.
          *
-         * @phpstan-param array<Limits> $limits
+         * @phpstan-param array<Limits|array{Limits, int|array<string, int>}> $limits
          * @phpstan-param array<string, int> $costs
-         * @phpstan-return array<LimiterResult>
+         * @phpstan-return array<LimiterResult|\Exception>
          */
         public function takeBatch(
             array $limits,
@@ -226,7 +231,8 @@ namespace Ration {
             bool $receipt = false,
             array $costs = [],
             bool $force = false,
-            bool $headers = false
+            bool $headers = false,
+            bool $returnExceptions = false
         ): array {}
 
         /** A client's IPv4 address or IPv6 network. $forwardedFor counts only from trusted proxies. */
@@ -238,6 +244,8 @@ namespace Ration {
          *
          * @param string $target "/path?query", still percent-encoded
          * @param string $address of the connection's other end
+         * @param string|null $key the application's own, for each policy that sets none
+         * @param string|null $mount a prefix of the path, decoded; patterns fit with it and without it
          * @phpstan-param array<string, string|list<string>> $headers
          */
         public function match(
@@ -246,8 +254,53 @@ namespace Ration {
             string $address,
             #[\SensitiveParameter] array $headers = [],
             ?string $host = null,
-            ?string $policy = null
+            ?string $policy = null,
+            #[\SensitiveParameter] ?string $key = null,
+            ?string $tier = null,
+            ?string $mount = null
         ): RequestMatch {}
+
+        /**
+         * Takes for an HTTP request what match() would find. If the Hold's result is accepted, serve
+         * the request, and then finish() the Hold with the response's status.
+         *
+         * The code of an \InvalidArgumentException is 400 if the request cannot be read, and 413 if
+         * its cost can never fit.
+         *
+         * @phpstan-param array<string, string|list<string>> $headers
+         * @phpstan-param array<string, int> $costs
+         */
+        public function admit(
+            string $method,
+            string $target,
+            string $address,
+            #[\SensitiveParameter] array $headers = [],
+            ?string $host = null,
+            ?string $policy = null,
+            #[\SensitiveParameter] ?string $key = null,
+            ?string $tier = null,
+            ?string $mount = null,
+            int $cost = 1,
+            array $costs = []
+        ): Hold {}
+
+        /** A name for a policy of these rules: "100-min". Those that count apart differ in $place. */
+        public static function namePolicy(string $rules, ?string $place = null): string {}
+
+        /** Refuses an address or a network under every policy. Returns the seconds until that ends. */
+        public function block(string $network, float $seconds): int {}
+
+        /** Returns whether the address or network had such a block. */
+        public function unblock(string $network): bool {}
+
+        /**
+         * Puts a key or a network in a tier for a while, whatever the tiers file says. A null $tier
+         * ends that. Returns whether there was an override before.
+         */
+        public function overrideTier(string $policy, string $key, ?string $tier, float $seconds = 0.0): bool {}
+
+        /** @phpstan-return list<array{policy: string, key: string, endsIn: int, tier: string}> */
+        public function overrides(?string $policy = null): array {}
 
         /**
          * The blocks of one policy or of all, in no order. A key is null if there was no room for it.
@@ -273,9 +326,11 @@ namespace Ration {
         public function purgeExpired(): int {}
 
         /**
-         * Of a local store. Sizes are bytes, and a capacity of 0 grows as needed.
+         * Of a local store. Sizes are bytes, and maxSize is the ceiling to which it grows.
          *
-         * @phpstan-return array{capacity: int, liveKeys: int, logSpace: int, logSpaceUsed: int, size: int}
+         * @phpstan-return array{
+         *     capacity: int, liveKeys: int, logSpace: int, logSpaceUsed: int, size: int, maxSize: int
+         * }
          */
         public function stats(): array {}
 
@@ -299,8 +354,8 @@ namespace Ration {
         /** @implementation-alias Ration\LimiterResult::__construct */
         private function __construct() {}
 
-        /** These limits and more. A policy takes no more. */
-        public function and(string $key, string $rule, string ...$moreRules): Limits {}
+        /** These limits and more: other Limits on the same store, or a key and its rules. */
+        public function and(Limits|string $key, string $rule = UNKNOWN, string ...$moreRules): Limits {}
 
         /**
          * $wait is the most seconds to sleep for a turn; null means the policy's wait, else none.
@@ -321,17 +376,30 @@ namespace Ration {
         /**
          * A take that never sleeps: if it is accepted, act after the result's $delayMs. Only sliding
          * and bucket rules on one key can be booked ahead; others are refused until they can pass.
+         * Giving its receipt back cancels the booking.
          *
          * @phpstan-param array<string, int> $costs
          */
         public function book(
             int $cost = 1,
             ?float $wait = null,
-            bool $receipt = false,
+            bool $receipt = true,
             array $costs = [],
             bool $force = false,
             bool $headers = false
         ): LimiterResult {}
+
+        /**
+         * Takes, calls $work with a Hold, and returns what that returns. Leases are renewed until
+         * then. Without $work this returns the Hold, which lasts until it is finished or dropped.
+         *
+         * @phpstan-template T
+         * @phpstan-param ?callable(Hold): T $work
+         * @phpstan-param array<string, int> $costs
+         * @phpstan-return ($work is null ? Hold : T)
+         * @throws Exception\RefusedException
+         */
+        public function hold(?callable $work = null, int $cost = 1, ?float $wait = null, array $costs = []): mixed {}
 
         /**
          * What a take would answer. Changes nothing.
@@ -351,8 +419,8 @@ namespace Ration {
         public function giveBackReceipt(string $receipt): bool {}
 
         /**
-         * Replaces what one take paid by the real figures, once. A null $cost leaves the rules without
-         * a unit as they are. Returns false if the receipt was spent or has expired.
+         * Replaces what one take paid by the real figures, once. What is not named stays as it is.
+         * Returns false if the receipt was spent or has expired.
          *
          * @phpstan-param array<string, int> $costs
          */
@@ -367,13 +435,21 @@ namespace Ration {
         /** Forgets every key here, with any block. Returns whether one had live state. */
         public function clear(): bool {}
 
-        /** Refuses a policy's key for that long at least. Returns the seconds until the block ends. */
+        /** Refuses every key here for that long at least. Returns the seconds until the block ends. */
         public function block(float $seconds): int {}
 
         /** Ends the block and forgets the offences. Counts stay. Returns whether there was a block. */
         public function unblock(): bool {}
 
-        /** The policy's key, or that of the first limit. */
+        /**
+         * Reads someone else's response. If its Retry-After or its rate-limit fields ask for a pause,
+         * this blocks every key here for that long. Returns those seconds, or 0.
+         *
+         * @phpstan-param array<string, string|list<string>>|list<string> $headers by name, or whole lines
+         */
+        public function observe(int $status, array $headers): int {}
+
+        /** The first key, as it is stored: a credential is a digest. */
         public function key(): string {}
 
         /** The policy's name, if there is one. */
@@ -383,6 +459,59 @@ namespace Ration {
 
         /** @phpstan-return list<string> */
         public function rules(): array {}
+    }
+
+    /**
+     * One take, for as long as its work runs. A thread of the library renews its leases, unless the
+     * limiter has a clock. It is finished when it is dropped, also by exit or a fatal error, but only
+     * in the process that took it.
+     *
+     * @strict-properties
+     * @not-serializable
+     */
+    final class Hold
+    {
+        public readonly LimiterResult $result;
+
+        /** @implementation-alias Ration\LimiterResult::__construct */
+        private function __construct() {}
+
+        /** Whether a lease is known to have run out, so that other work may have it. Never waits. */
+        public function lost(): bool {}
+
+        /**
+         * Replaces the estimate by the real figures, once. What is not named stays as it is.
+         *
+         * @phpstan-param array<string, int> $costs
+         */
+        public function settle(?int $cost = null, array $costs = []): bool {}
+
+        /**
+         * Counts a cost as it arises, out of the estimate first. What is left of that is refunded at
+         * the finish. The result is a refusal once a limit is overdrawn.
+         *
+         * @phpstan-param array<string, int> $costs
+         */
+        public function charge(?int $cost = null, array $costs = []): LimiterResult {}
+
+        /** Makes the leases last anew. Returns false if any had been lost. */
+        public function extend(): bool {}
+
+        /** Refunds the take, as if it had not happened. Returns whether it did. */
+        public function giveBack(): bool {}
+
+        /**
+         * Frees the leases and drops the receipt. After admit(), $status is the response's, for the
+         * policies' refund and count. Returns false if a lease had been lost.
+         */
+        public function finish(int $status = 0): bool {}
+
+        /**
+         * One set of fields for a response that has met this Hold and others: those that bind.
+         *
+         * @phpstan-return array<string, string>
+         */
+        public function headers(Hold ...$others): array {}
     }
 
     /**
@@ -432,6 +561,13 @@ namespace Ration {
 }
 
 namespace Ration\Exception {
+    /** A refusal of Limits::hold(), which has no result to return. Middleware makes it a 429. */
+    final class RefusedException extends \RuntimeException
+    {
+        /** With its $headers. */
+        public readonly \Ration\LimiterResult $result;
+    }
+
     /** The store failed. getCode() is one of the constants; later releases may add more. */
     final class RateLimiterException extends \RuntimeException
     {

@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: 7f36a0903f7c381fa7245e15ae9bda63b0f25151 */
+ * Stub hash: f25a36383423546e3bdbb670657d3bd184932a46 */
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_RateLimiter_take, 0, 3, Ration\\RateLimitResult, 0)
 	ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
@@ -51,6 +51,7 @@ ZEND_BEGIN_ARG_INFO_EX(arginfo_class_Ration_Limiter___construct, 0, 0, 0)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, store, IS_STRING, 1, "null")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, clock, IS_OBJECT, 1, "null")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, persistent, _IS_BOOL, 0, "true")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, namespace, IS_STRING, 1, "null")
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_fromPolicyFile, 0, 1, Ration\\Limiter, 0)
@@ -58,6 +59,7 @@ ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_fromPolicyFi
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, store, IS_STRING, 1, "null")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, clock, IS_OBJECT, 1, "null")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, persistent, _IS_BOOL, 0, "true")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, namespace, IS_STRING, 1, "null")
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_withPolicies, 0, 1, Ration\\Limiter, 0)
@@ -110,6 +112,7 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_takeBatch, 
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, force, _IS_BOOL, 0, "false")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, _IS_BOOL, 0, "false")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, returnExceptions, _IS_BOOL, 0, "false")
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_clientKey, 0, 1, IS_STRING, 0)
@@ -125,11 +128,51 @@ ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_match, 0, 3,
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, IS_ARRAY, 0, "[]")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, host, IS_STRING, 1, "null")
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, policy, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, key, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, tier, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, mount, IS_STRING, 1, "null")
 ZEND_END_ARG_INFO()
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_blocks, 0, 0, IS_ARRAY, 0)
+ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limiter_admit, 0, 3, Ration\\Hold, 0)
+	ZEND_ARG_TYPE_INFO(0, method, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, target, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, address, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, IS_ARRAY, 0, "[]")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, host, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, policy, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, key, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, tier, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, mount, IS_STRING, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_namePolicy, 0, 1, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, rules, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, place, IS_STRING, 1, "null")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_block, 0, 2, IS_LONG, 0)
+	ZEND_ARG_TYPE_INFO(0, network, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, seconds, IS_DOUBLE, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_unblock, 0, 1, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, network, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_overrideTier, 0, 3, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, policy, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, tier, IS_STRING, 1)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, seconds, IS_DOUBLE, 0, "0.0")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_overrides, 0, 0, IS_ARRAY, 0)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, policy, IS_STRING, 1, "null")
 ZEND_END_ARG_INFO()
+
+#define arginfo_class_Ration_Limiter_blocks arginfo_class_Ration_Limiter_overrides
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limiter_clearPolicy, 0, 1, IS_LONG, 0)
 	ZEND_ARG_TYPE_INFO(0, name, IS_STRING, 0)
@@ -154,7 +197,11 @@ ZEND_END_ARG_INFO()
 
 #define arginfo_class_Ration_Limits___construct arginfo_class_Ration_LimiterResult___construct
 
-#define arginfo_class_Ration_Limits_and arginfo_class_Ration_Limiter_limit
+ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limits_and, 0, 1, Ration\\Limits, 0)
+	ZEND_ARG_OBJ_TYPE_MASK(0, key, Ration\\Limits, MAY_BE_STRING, NULL)
+	ZEND_ARG_TYPE_INFO(0, rule, IS_STRING, 0)
+	ZEND_ARG_VARIADIC_TYPE_INFO(0, moreRules, IS_STRING, 0)
+ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limits_take, 0, 0, Ration\\LimiterResult, 0)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
@@ -165,7 +212,21 @@ ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limits_take, 0, 0, R
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, _IS_BOOL, 0, "false")
 ZEND_END_ARG_INFO()
 
-#define arginfo_class_Ration_Limits_book arginfo_class_Ration_Limits_take
+ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limits_book, 0, 0, Ration\\LimiterResult, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, wait, IS_DOUBLE, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, receipt, _IS_BOOL, 0, "true")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, force, _IS_BOOL, 0, "false")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, headers, _IS_BOOL, 0, "false")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_hold, 0, 0, IS_MIXED, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, work, IS_CALLABLE, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, wait, IS_DOUBLE, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
+ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Limits_peek, 0, 0, Ration\\LimiterResult, 0)
 	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
@@ -200,6 +261,11 @@ ZEND_END_ARG_INFO()
 
 #define arginfo_class_Ration_Limits_unblock arginfo_class_Ration_Limits_clear
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_observe, 0, 2, IS_LONG, 0)
+	ZEND_ARG_TYPE_INFO(0, status, IS_LONG, 0)
+	ZEND_ARG_TYPE_INFO(0, headers, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Limits_key, 0, 0, IS_STRING, 0)
 ZEND_END_ARG_INFO()
 
@@ -209,6 +275,32 @@ ZEND_END_ARG_INFO()
 #define arginfo_class_Ration_Limits_tier arginfo_class_Ration_Limits_policy
 
 #define arginfo_class_Ration_Limits_rules arginfo_class_Ration_Limiter_countKeys
+
+#define arginfo_class_Ration_Hold___construct arginfo_class_Ration_LimiterResult___construct
+
+#define arginfo_class_Ration_Hold_lost arginfo_class_Ration_Limits_clear
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Hold_settle, 0, 0, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_Hold_charge, 0, 0, Ration\\LimiterResult, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 1, "null")
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, costs, IS_ARRAY, 0, "[]")
+ZEND_END_ARG_INFO()
+
+#define arginfo_class_Ration_Hold_extend arginfo_class_Ration_Limits_clear
+
+#define arginfo_class_Ration_Hold_giveBack arginfo_class_Ration_Limits_clear
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Hold_finish, 0, 0, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, status, IS_LONG, 0, "0")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Ration_Hold_headers, 0, 0, IS_ARRAY, 0)
+	ZEND_ARG_VARIADIC_OBJ_INFO(0, others, Ration\\Hold, 0)
+ZEND_END_ARG_INFO()
 
 #define arginfo_class_Ration_RequestMatch___construct arginfo_class_Ration_LimiterResult___construct
 
@@ -244,6 +336,12 @@ ZEND_METHOD(Ration_Limiter, takeAll);
 ZEND_METHOD(Ration_Limiter, takeBatch);
 ZEND_METHOD(Ration_Limiter, clientKey);
 ZEND_METHOD(Ration_Limiter, match);
+ZEND_METHOD(Ration_Limiter, admit);
+ZEND_METHOD(Ration_Limiter, namePolicy);
+ZEND_METHOD(Ration_Limiter, block);
+ZEND_METHOD(Ration_Limiter, unblock);
+ZEND_METHOD(Ration_Limiter, overrideTier);
+ZEND_METHOD(Ration_Limiter, overrides);
 ZEND_METHOD(Ration_Limiter, blocks);
 ZEND_METHOD(Ration_Limiter, clearPolicy);
 ZEND_METHOD(Ration_Limiter, countKeys);
@@ -254,6 +352,7 @@ ZEND_METHOD(Ration_Limiter, resize);
 ZEND_METHOD(Ration_Limits, and);
 ZEND_METHOD(Ration_Limits, take);
 ZEND_METHOD(Ration_Limits, book);
+ZEND_METHOD(Ration_Limits, hold);
 ZEND_METHOD(Ration_Limits, peek);
 ZEND_METHOD(Ration_Limits, giveBack);
 ZEND_METHOD(Ration_Limits, giveBackReceipt);
@@ -263,10 +362,18 @@ ZEND_METHOD(Ration_Limits, extend);
 ZEND_METHOD(Ration_Limits, clear);
 ZEND_METHOD(Ration_Limits, block);
 ZEND_METHOD(Ration_Limits, unblock);
+ZEND_METHOD(Ration_Limits, observe);
 ZEND_METHOD(Ration_Limits, key);
 ZEND_METHOD(Ration_Limits, policy);
 ZEND_METHOD(Ration_Limits, tier);
 ZEND_METHOD(Ration_Limits, rules);
+ZEND_METHOD(Ration_Hold, lost);
+ZEND_METHOD(Ration_Hold, settle);
+ZEND_METHOD(Ration_Hold, charge);
+ZEND_METHOD(Ration_Hold, extend);
+ZEND_METHOD(Ration_Hold, giveBack);
+ZEND_METHOD(Ration_Hold, finish);
+ZEND_METHOD(Ration_Hold, headers);
 ZEND_METHOD(Ration_Throttle, __construct);
 ZEND_METHOD(Ration_Throttle, allowRequest);
 ZEND_METHOD(Ration_Throttle, waitForRequest);
@@ -325,6 +432,12 @@ static const zend_function_entry class_Ration_Limiter_methods[] = {
 	ZEND_ME(Ration_Limiter, takeBatch, arginfo_class_Ration_Limiter_takeBatch, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, clientKey, arginfo_class_Ration_Limiter_clientKey, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, match, arginfo_class_Ration_Limiter_match, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, admit, arginfo_class_Ration_Limiter_admit, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, namePolicy, arginfo_class_Ration_Limiter_namePolicy, ZEND_ACC_PUBLIC|ZEND_ACC_STATIC)
+	ZEND_ME(Ration_Limiter, block, arginfo_class_Ration_Limiter_block, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, unblock, arginfo_class_Ration_Limiter_unblock, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, overrideTier, arginfo_class_Ration_Limiter_overrideTier, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limiter, overrides, arginfo_class_Ration_Limiter_overrides, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, blocks, arginfo_class_Ration_Limiter_blocks, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, clearPolicy, arginfo_class_Ration_Limiter_clearPolicy, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limiter, countKeys, arginfo_class_Ration_Limiter_countKeys, ZEND_ACC_PUBLIC)
@@ -342,6 +455,7 @@ static const zend_function_entry class_Ration_Limits_methods[] = {
 	ZEND_ME(Ration_Limits, and, arginfo_class_Ration_Limits_and, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, take, arginfo_class_Ration_Limits_take, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, book, arginfo_class_Ration_Limits_book, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, hold, arginfo_class_Ration_Limits_hold, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, peek, arginfo_class_Ration_Limits_peek, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, giveBack, arginfo_class_Ration_Limits_giveBack, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, giveBackReceipt, arginfo_class_Ration_Limits_giveBackReceipt, ZEND_ACC_PUBLIC)
@@ -351,10 +465,24 @@ static const zend_function_entry class_Ration_Limits_methods[] = {
 	ZEND_ME(Ration_Limits, clear, arginfo_class_Ration_Limits_clear, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, block, arginfo_class_Ration_Limits_block, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, unblock, arginfo_class_Ration_Limits_unblock, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Limits, observe, arginfo_class_Ration_Limits_observe, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, key, arginfo_class_Ration_Limits_key, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, policy, arginfo_class_Ration_Limits_policy, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, tier, arginfo_class_Ration_Limits_tier, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Limits, rules, arginfo_class_Ration_Limits_rules, ZEND_ACC_PUBLIC)
+	ZEND_FE_END
+};
+
+
+static const zend_function_entry class_Ration_Hold_methods[] = {
+	ZEND_MALIAS(Ration_LimiterResult, __construct, __construct, arginfo_class_Ration_Hold___construct, ZEND_ACC_PRIVATE)
+	ZEND_ME(Ration_Hold, lost, arginfo_class_Ration_Hold_lost, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Hold, settle, arginfo_class_Ration_Hold_settle, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Hold, charge, arginfo_class_Ration_Hold_charge, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Hold, extend, arginfo_class_Ration_Hold_extend, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Hold, giveBack, arginfo_class_Ration_Hold_giveBack, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Hold, finish, arginfo_class_Ration_Hold_finish, ZEND_ACC_PUBLIC)
+	ZEND_ME(Ration_Hold, headers, arginfo_class_Ration_Hold_headers, ZEND_ACC_PUBLIC)
 	ZEND_FE_END
 };
 
@@ -369,6 +497,11 @@ static const zend_function_entry class_Ration_Throttle_methods[] = {
 	ZEND_ME(Ration_Throttle, __construct, arginfo_class_Ration_Throttle___construct, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Throttle, allowRequest, arginfo_class_Ration_Throttle_allowRequest, ZEND_ACC_PUBLIC)
 	ZEND_ME(Ration_Throttle, waitForRequest, arginfo_class_Ration_Throttle_waitForRequest, ZEND_ACC_PUBLIC)
+	ZEND_FE_END
+};
+
+
+static const zend_function_entry class_Ration_Exception_RefusedException_methods[] = {
 	ZEND_FE_END
 };
 
@@ -575,6 +708,12 @@ static zend_class_entry *register_class_Ration_Limiter(zend_class_entry *class_e
 
 	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "match", sizeof("match") - 1), 3, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);
 
+	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "match", sizeof("match") - 1), 6, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);
+
+	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "admit", sizeof("admit") - 1), 3, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);
+
+	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "admit", sizeof("admit") - 1), 6, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);
+
 	return class_entry;
 }
 
@@ -585,6 +724,24 @@ static zend_class_entry *register_class_Ration_Limits(void)
 	INIT_NS_CLASS_ENTRY(ce, "Ration", "Limits", class_Ration_Limits_methods);
 	class_entry = zend_register_internal_class_ex(&ce, NULL);
 	class_entry->ce_flags |= ZEND_ACC_FINAL|ZEND_ACC_NO_DYNAMIC_PROPERTIES|ZEND_ACC_NOT_SERIALIZABLE;
+
+	return class_entry;
+}
+
+static zend_class_entry *register_class_Ration_Hold(void)
+{
+	zend_class_entry ce, *class_entry;
+
+	INIT_NS_CLASS_ENTRY(ce, "Ration", "Hold", class_Ration_Hold_methods);
+	class_entry = zend_register_internal_class_ex(&ce, NULL);
+	class_entry->ce_flags |= ZEND_ACC_FINAL|ZEND_ACC_NO_DYNAMIC_PROPERTIES|ZEND_ACC_NOT_SERIALIZABLE;
+
+	zend_string *property_result_class_Ration_LimiterResult = zend_string_init("Ration\\LimiterResult", sizeof("Ration\\LimiterResult")-1, 1);
+	zval property_result_default_value;
+	ZVAL_UNDEF(&property_result_default_value);
+	zend_string *property_result_name = zend_string_init("result", sizeof("result") - 1, 1);
+	zend_declare_typed_property(class_entry, property_result_name, &property_result_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_CLASS(property_result_class_Ration_LimiterResult, 0, 0));
+	zend_string_release(property_result_name);
 
 	return class_entry;
 }
@@ -628,6 +785,24 @@ static zend_class_entry *register_class_Ration_Throttle(void)
 
 
 	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "__construct", sizeof("__construct") - 1), 4, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);
+
+	return class_entry;
+}
+
+static zend_class_entry *register_class_Ration_Exception_RefusedException(zend_class_entry *class_entry_RuntimeException)
+{
+	zend_class_entry ce, *class_entry;
+
+	INIT_NS_CLASS_ENTRY(ce, "Ration\\Exception", "RefusedException", class_Ration_Exception_RefusedException_methods);
+	class_entry = zend_register_internal_class_ex(&ce, class_entry_RuntimeException);
+	class_entry->ce_flags |= ZEND_ACC_FINAL;
+
+	zend_string *property_result_class_Ration_LimiterResult = zend_string_init("Ration\\LimiterResult", sizeof("Ration\\LimiterResult")-1, 1);
+	zval property_result_default_value;
+	ZVAL_UNDEF(&property_result_default_value);
+	zend_string *property_result_name = zend_string_init("result", sizeof("result") - 1, 1);
+	zend_declare_typed_property(class_entry, property_result_name, &property_result_default_value, ZEND_ACC_PUBLIC|ZEND_ACC_READONLY, NULL, (zend_type) ZEND_TYPE_INIT_CLASS(property_result_class_Ration_LimiterResult, 0, 0));
+	zend_string_release(property_result_name);
 
 	return class_entry;
 }

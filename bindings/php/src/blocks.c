@@ -1,47 +1,59 @@
-/* Blocking a policy's key, and listing the blocks. */
+/* What an operator does through a Limiter: blocks of networks, overrides of tiers, and lists. */
 #include "clock.h"
 #include "errors.h"
-#include "limits_object.h"
 #include "policies.h"
 
-static bool check_has_policy(const struct limits *limits)
+ZEND_METHOD(Ration_Limiter, block)
 {
-    if (limits->request.policy == NULL)
-        throw_invalid("blocks belong to a policy; make one with Limiter::withPolicies()");
-    return limits->request.policy != NULL;
-}
-
-ZEND_METHOD(Ration_Limits, block)
-{
+    char *network;
+    size_t len;
     double seconds;
     int64_t duration_us;
-    const struct limits *limits = THIS_LIMITS;
-    if (zend_parse_parameters(ZEND_NUM_ARGS(), "d", &seconds) != SUCCESS ||
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "sd", &network, &len, &seconds) != SUCCESS ||
         !check_seconds("seconds", seconds, RATION_MILLISECOND, &duration_us) ||
-        !check_has_policy(limits) || !clock_read(limits->limiter))
+        !clock_read(THIS_HANDLE))
         RETURN_THROWS();
-    const ration_request *request = &limits->request;
     int64_t ends_in_us;
     ration_error error;
-    if (succeeded(ration_block(limits->limiter->store, request->policy, request->key,
-                               request->key_len, duration_us, &ends_in_us, &error),
-                  &error))
+    if (succeeded(
+            ration_block(THIS_HANDLE->store, NULL, network, len, duration_us, &ends_in_us, &error),
+            &error))
         RETURN_LONG(ration_seconds(ends_in_us));
 }
 
-ZEND_METHOD(Ration_Limits, unblock)
+ZEND_METHOD(Ration_Limiter, unblock)
 {
-    const struct limits *limits = THIS_LIMITS;
-    if (zend_parse_parameters_none() != SUCCESS || !check_has_policy(limits) ||
-        !clock_read(limits->limiter))
+    char *network;
+    size_t len;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "s", &network, &len) != SUCCESS ||
+        !clock_read(THIS_HANDLE))
         RETURN_THROWS();
-    const ration_request *request = &limits->request;
     bool was_blocked;
     ration_error error;
-    if (succeeded(ration_unblock(limits->limiter->store, request->policy, request->key,
-                                 request->key_len, &was_blocked, &error),
+    if (succeeded(ration_unblock(THIS_HANDLE->store, NULL, network, len, &was_blocked, &error),
                   &error))
         RETURN_BOOL(was_blocked);
+}
+
+ZEND_METHOD(Ration_Limiter, overrideTier)
+{
+    zend_string *name;
+    zend_string *key;
+    zend_string *tier;
+    double seconds = 0;
+    int64_t duration_us = 0;
+    const ration_policy *policy;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "SSS!|d", &name, &key, &tier, &seconds) != SUCCESS ||
+        !find_policy(THIS_HANDLE, name, &policy) || !check_no_nul("tier", tier) ||
+        (tier != NULL && !check_seconds("seconds", seconds, RATION_MILLISECOND, &duration_us)) ||
+        !clock_read(THIS_HANDLE))
+        RETURN_THROWS();
+    bool existed;
+    ration_error error;
+    if (succeeded(ration_override_tier(THIS_HANDLE->store, policy, ZSTR_VAL(key), ZSTR_LEN(key),
+                                       text_or_null(tier), duration_us, &existed, &error),
+                  &error))
+        RETURN_BOOL(existed);
 }
 
 static void add_text_or_null(zval *array, const char *name, const char *text, size_t len)
@@ -60,11 +72,16 @@ static bool add_block(void *blocks, const ration_block_entry *entry)
                      entry->policy != NULL ? strlen(entry->policy) : 0);
     add_text_or_null(&block, "key", entry->key, entry->key_len);
     add_assoc_long(&block, "endsIn", ration_seconds(entry->ends_in_us));
+    if (entry->tier != NULL)
+        add_assoc_string(&block, "tier", entry->tier);
     add_next_index_zval(blocks, &block);
     return true;
 }
 
-ZEND_METHOD(Ration_Limiter, blocks)
+typedef ration_status lister(ration_store *, const ration_policy *, ration_block_visitor *, void *,
+                             ration_error *);
+
+static void return_list(INTERNAL_FUNCTION_PARAMETERS, lister *list)
 {
     zend_string *name = NULL;
     const ration_policy *policy;
@@ -74,5 +91,15 @@ ZEND_METHOD(Ration_Limiter, blocks)
         RETURN_THROWS();
     array_init(return_value);
     ration_error error;
-    succeeded(ration_list_blocks(handle->store, policy, add_block, return_value, &error), &error);
+    succeeded(list(handle->store, policy, add_block, return_value, &error), &error);
+}
+
+ZEND_METHOD(Ration_Limiter, blocks)
+{
+    return_list(INTERNAL_FUNCTION_PARAM_PASSTHRU, ration_list_blocks);
+}
+
+ZEND_METHOD(Ration_Limiter, overrides)
+{
+    return_list(INTERNAL_FUNCTION_PARAM_PASSTHRU, ration_list_overrides);
 }

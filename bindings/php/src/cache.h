@@ -6,20 +6,25 @@
 #include <php.h>
 #include <ration.h>
 
-/* A store, a set of policies or a match, closed when the cache and the last object have both let go
- * of it.
- */
+/* A store or a set of policies, closed when the cache and the last object have let go of it. */
 struct opened {
     size_t holders;
     ration_store *store;
     ration_config *config;
-    ration_match *match;
+    char *place;      /* of those that are cached: a store's URL and namespace, or a file's path */
     struct stat file; /* of a store, as it was when it was opened */
     int64_t now_us;   /* of a store on the caller's clock: its last reading */
 };
 
+/* What ration_open() is told. Each may be NULL. */
+struct store_name {
+    const char *url;
+    const char *name_space;
+    const struct opened *policy_file;
+};
+
 struct cache {
-    HashTable stores;       /* by URL */
+    HashTable stores;       /* by URL, namespace and policy file */
     HashTable policy_files; /* by absolute path */
 };
 
@@ -34,19 +39,21 @@ struct cache *worker_cache(void);
 void cache_start(struct cache *cache);
 void cache_end(struct cache *cache);
 
-/* These return what the caller must release, or throw and return NULL. A NULL URL is the default
- * store. A store file that was removed or replaced is opened anew, and so is a policy file if it or
- * a file that it names has changed. */
-struct opened *cache_store(const char *url);
+/* These return what the caller must release, or throw and return NULL. A store file that was
+ * removed or replaced is opened anew, and so is a policy file if it or a file that it names has
+ * changed. */
+struct opened *cache_store(const struct store_name *name);
 struct opened *cache_policy_file(const char *path);
 
 /* The same for a store that no cache shares. If it is `clocked`, its time is `now_us`. */
-struct opened *open_own_store(const char *url, bool clocked);
+struct opened *open_own_store(const struct store_name *name, bool clocked);
 
 /* These take over what the caller has opened. */
 struct opened *opened_store(ration_store *store);
 struct opened *opened_config(ration_config *config);
-struct opened *opened_match(ration_match *match);
+
+/* Whether both reach the same counts. Either may be NULL. */
+bool is_same_store(const struct opened *a, const struct opened *b);
 
 /* Both pass over NULL. */
 struct opened *opened_hold(struct opened *opened);

@@ -6,10 +6,12 @@
 
 struct classes {
     zend_class_entry *exception;
+    zend_class_entry *refused;
     zend_class_entry *rate_limit_result;
     zend_class_entry *limiter_result;
     zend_class_entry *limiter;
     zend_class_entry *limits;
+    zend_class_entry *hold;
     zend_class_entry *request_match;
 };
 

@@ -5,7 +5,8 @@
 void throw_status(ration_status status, const char *message)
 {
     if (status == RATION_INVALID || status == RATION_NEVER_FITS)
-        throw_invalid("%s", message);
+        zend_throw_exception(spl_ce_InvalidArgumentException, message,
+                             status == RATION_NEVER_FITS ? HTTP_TOO_LARGE : 0);
     else
         zend_throw_exception(classes.exception, message, status);
 }

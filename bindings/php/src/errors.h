@@ -8,6 +8,12 @@
 #include <ration.h>
 #include <zend_exceptions.h>
 
+/* The codes of an InvalidArgumentException for which an HTTP request can be to blame. */
+#define HTTP_BAD_REQUEST 400
+#define HTTP_TOO_LARGE 413
+
+#define MAX_HTTP_STATUS 999
+
 /* The caller's mistake is an InvalidArgumentException, and the rest a RateLimiterException.
  * An exception that is already pending becomes its previous one. */
 ZEND_COLD void throw_status(ration_status status, const char *message);
@@ -34,6 +40,11 @@ bool check_seconds(const char *parameter, double seconds, int64_t least_us, int6
 
 /* The library would read such text only up to the NUL. NULL passes. */
 bool check_no_nul(const char *parameter, const zend_string *text);
+
+static inline const char *text_or_null(const zend_string *text)
+{
+    return text != NULL ? ZSTR_VAL(text) : NULL;
+}
 
 /* A constructor can be called again like any method, even while the library uses the object. */
 bool check_first_construction(const zend_object *object, bool constructed);

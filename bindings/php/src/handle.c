@@ -46,7 +46,7 @@ HashTable *describe_store(const ration_store *store)
     zval description;
     array_init(&description);
     if (store != NULL)
-        add_assoc_string(&description, "store", ration_store_name(store));
+        add_assoc_string(&description, "store", ration_store_describe(store)->name);
     return Z_ARR(description);
 }
 

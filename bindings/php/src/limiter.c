@@ -6,23 +6,22 @@ struct store_arguments {
     zend_string *url;
     zend_object *clock;
     bool persistent;
+    zend_string *name_space;
 };
-
-static const char *url_or(const struct store_arguments *arguments, const char *default_url)
-{
-    if (arguments->url != NULL)
-        return ZSTR_VAL(arguments->url);
-    /* A file remembers its latest time, so a test's clock must not reach the real store unasked. */
-    return arguments->clock != NULL ? "memory:" : default_url;
-}
 
 static void open_store(struct handle *handle, const struct store_arguments *arguments,
                        const char *default_url)
 {
-    const char *url = url_or(arguments, default_url);
     bool clocked = arguments->clock != NULL;
-    handle_attach(handle, arguments->persistent && !clocked ? cache_store(url)
-                                                            : open_own_store(url, clocked));
+    /* A file remembers its latest time, so a test's clock must not reach the real store unasked. */
+    struct store_name name = {clocked ? "memory:" : default_url,
+                              text_or_null(arguments->name_space), handle->policies};
+    if (arguments->url != NULL)
+        name.url = ZSTR_VAL(arguments->url);
+    if (!check_no_nul("namespace", arguments->name_space))
+        return;
+    handle_attach(handle, arguments->persistent && !clocked ? cache_store(&name)
+                                                            : open_own_store(&name, clocked));
     if (handle->store != NULL)
         clock_attach(handle, arguments->clock);
 }
@@ -30,11 +29,12 @@ static void open_store(struct handle *handle, const struct store_arguments *argu
 ZEND_METHOD(Ration_Limiter, __construct)
 {
     struct store_arguments arguments = {.persistent = true};
-    ZEND_PARSE_PARAMETERS_START(0, 3)
+    ZEND_PARSE_PARAMETERS_START(0, 4)
     Z_PARAM_OPTIONAL
     Z_PARAM_STR_OR_NULL(arguments.url)
     Z_PARAM_OBJ_OR_NULL(arguments.clock)
     Z_PARAM_BOOL(arguments.persistent)
+    Z_PARAM_STR_OR_NULL(arguments.name_space)
     ZEND_PARSE_PARAMETERS_END();
 
     struct handle *handle = THIS_HANDLE;
@@ -47,12 +47,13 @@ ZEND_METHOD(Ration_Limiter, fromPolicyFile)
 {
     zend_string *path;
     struct store_arguments arguments = {.persistent = true};
-    ZEND_PARSE_PARAMETERS_START(1, 4)
+    ZEND_PARSE_PARAMETERS_START(1, 5)
     Z_PARAM_STR(path)
     Z_PARAM_OPTIONAL
     Z_PARAM_STR_OR_NULL(arguments.url)
     Z_PARAM_OBJ_OR_NULL(arguments.clock)
     Z_PARAM_BOOL(arguments.persistent)
+    Z_PARAM_STR_OR_NULL(arguments.name_space)
     ZEND_PARSE_PARAMETERS_END();
 
     if (!check_no_nul("path", path) || !check_no_nul("store", arguments.url) ||
@@ -61,7 +62,7 @@ ZEND_METHOD(Ration_Limiter, fromPolicyFile)
     struct handle *handle = limiter_new(return_value);
     handle->policies = cache_policy_file(ZSTR_VAL(path));
     if (handle->policies != NULL)
-        open_store(handle, &arguments, ration_config_store_url(handle->policies->config));
+        open_store(handle, &arguments, NULL);
 }
 
 ZEND_METHOD(Ration_InMemoryRateLimiter, __construct)

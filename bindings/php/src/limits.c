@@ -1,4 +1,5 @@
 /* Making Limits, and asking what they are. */
+#include "classes.h"
 #include "errors.h"
 #include "limits_object.h"
 #include "policies.h"
@@ -61,17 +62,29 @@ ZEND_METHOD(Ration_Limiter, limit)
     add_arguments(execute_data, limits_new(return_value, THIS_HANDLE));
 }
 
+/* More rules go into the same request if they can, so that a result lists them side by side. */
 ZEND_METHOD(Ration_Limits, and)
 {
-    const struct limits *these = THIS_LIMITS;
-    if (these->request.policy != NULL) {
-        throw_invalid("a policy takes no more limits; pass both to Limiter::takeAll()");
-        RETURN_THROWS();
-    }
+    struct limits *these = THIS_LIMITS;
     struct limits *limits = limits_new(return_value, these->limiter);
-    for (size_t i = 0; i < these->request.limit_count; i++)
-        limits_add(limits, these->keys[i], &these->listed[i].rule);
-    add_arguments(execute_data, limits);
+    const zval *first = ZEND_CALL_ARG(execute_data, 1);
+    if (ZEND_NUM_ARGS() > 0 && Z_TYPE_P(first) == IS_OBJECT && Z_OBJCE_P(first) == classes.limits) {
+        if (zend_parse_parameters(ZEND_NUM_ARGS(), "z", &first) != SUCCESS)
+            RETURN_THROWS();
+        struct limits *more = limits_from(first, these->limiter);
+        if (more != NULL && limits_join(limits, these))
+            limits_join(limits, more);
+    } else if (these->request.limit_count == 0) {
+        zval more;
+        add_arguments(execute_data, limits_new(&more, these->limiter));
+        if (EG(exception) == NULL && limits_join(limits, these))
+            limits_join(limits, limits_of(Z_OBJ(more)));
+        zval_ptr_dtor(&more);
+    } else {
+        for (size_t i = 0; i < these->request.limit_count; i++)
+            limits_add(limits, these->keys[i], &these->listed[i].rule);
+        add_arguments(execute_data, limits);
+    }
 }
 
 ZEND_METHOD(Ration_Limiter, policy)
@@ -95,38 +108,60 @@ ZEND_METHOD(Ration_Limiter, policy)
     limits_set_policy(limits_new(return_value, THIS_HANDLE), policy, key);
 }
 
-ZEND_METHOD(Ration_Limits, key)
+/* The library knows a key's stored form and its tier. */
+static void describe(INTERNAL_FUNCTION_PARAMETERS, void write(zval *, const ration_group *))
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    const ration_request *request = &THIS_LIMITS->request;
-    if (request->policy != NULL)
-        RETURN_STRINGL(request->key, request->key_len);
-    RETURN_STR_COPY(THIS_LIMITS->keys[0]);
+    ration_group *group = limits_group(THIS_LIMITS);
+    if (group != NULL)
+        write(return_value, group);
+    ration_group_free(group);
+}
+
+static void write_key(zval *return_value, const ration_group *group)
+{
+    RETURN_STRINGL(group->members[0]->key, group->members[0]->key_len);
+}
+
+static void write_policy(zval *return_value, const ration_group *group)
+{
+    if (group->members[0]->policy != NULL)
+        RETURN_STRING(ration_policy_describe(group->members[0]->policy)->name);
+}
+
+static void write_tier(zval *return_value, const ration_group *group)
+{
+    if (group->members[0]->tier_source != RATION_TIER_NONE)
+        RETURN_STRING(ration_policy_describe(group->members[0]->policy)->tier);
+}
+
+static void write_rules(zval *return_value, const ration_group *group)
+{
+    char text[RATION_TEXT_SIZE];
+    array_init(return_value);
+    for (size_t m = 0; m < group->count; m++) {
+        for (size_t i = 0; i < group->members[m]->rule_count; i++)
+            add_next_index_string(return_value,
+                                  ration_rule_format(group->members[m]->rules[i], text));
+    }
+}
+
+ZEND_METHOD(Ration_Limits, key)
+{
+    describe(INTERNAL_FUNCTION_PARAM_PASSTHRU, write_key);
 }
 
 ZEND_METHOD(Ration_Limits, policy)
 {
-    ZEND_PARSE_PARAMETERS_NONE();
-    const ration_policy *policy = THIS_LIMITS->request.policy;
-    if (policy != NULL)
-        RETURN_STRING(ration_policy_name(policy));
+    describe(INTERNAL_FUNCTION_PARAM_PASSTHRU, write_policy);
 }
 
 ZEND_METHOD(Ration_Limits, tier)
 {
-    ZEND_PARSE_PARAMETERS_NONE();
-    const ration_policy *policy = THIS_LIMITS->request.policy;
-    const char *name = policy != NULL ? ration_policy_tier_name(policy) : NULL;
-    if (name != NULL)
-        RETURN_STRING(name);
+    describe(INTERNAL_FUNCTION_PARAM_PASSTHRU, write_tier);
 }
 
 ZEND_METHOD(Ration_Limits, rules)
 {
-    ZEND_PARSE_PARAMETERS_NONE();
-    array_init(return_value);
-    const ration_rule *rule;
-    char text[RATION_TEXT_SIZE];
-    for (size_t i = 0; (rule = ration_request_rule(&THIS_LIMITS->request, i)) != NULL; i++)
-        add_next_index_string(return_value, ration_rule_format(rule, text));
+    describe(INTERNAL_FUNCTION_PARAM_PASSTHRU, write_rules);
 }

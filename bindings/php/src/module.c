@@ -2,6 +2,7 @@
 #include "cache.h"
 #include "classes.h"
 #include "handle.h"
+#include "hold.h"
 #include "limits_object.h"
 #include "result.h"
 
@@ -36,6 +37,7 @@ static PHP_MINIT_FUNCTION(ration)
 {
     classes.exception =
         register_class_Ration_Exception_RateLimiterException(spl_ce_RuntimeException);
+    classes.refused = register_class_Ration_Exception_RefusedException(spl_ce_RuntimeException);
     register_results();
 
     zend_class_entry *interface = register_class_Ration_RateLimiter();
@@ -47,6 +49,8 @@ static PHP_MINIT_FUNCTION(ration)
     classes.limits = register_class_Ration_Limits();
     limits_serve_class(classes.limits);
     limits_serve_class(register_class_Ration_Throttle());
+    classes.hold = register_class_Ration_Hold();
+    hold_serve_class(classes.hold);
     classes.request_match = register_class_Ration_RequestMatch();
     return SUCCESS;
 }

@@ -58,7 +58,8 @@ static ration_reply answer_exception(const struct command *command)
 /* Consumes `value`. */
 static ration_reply answer_if_text(const struct command *command, ration_reply reply, zval *value)
 {
-    if (Z_TYPE_P(value) == IS_STRING && !zend_str_has_nul_byte(Z_STR_P(value)))
+    if (Z_TYPE_P(value) == IS_STRING && !zend_str_has_nul_byte(Z_STR_P(value)) &&
+        (reply == RATION_REPLY_ERROR || Z_STRLEN_P(value) < command->size))
         answer(command, reply, Z_STRVAL_P(value));
     else
         reply = answer(command, RATION_REPLY_FAILED, "phpredis gave an unexpected reply");

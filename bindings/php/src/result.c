@@ -2,6 +2,8 @@
 
 #include "classes.h"
 
+#include <zend_smart_str.h>
+
 /* The properties, in the order of the stub. They are written in place, since looking each up by
  * name would cost more than the take. */
 enum property {
@@ -112,30 +114,90 @@ zend_object *limiter_result_new(const ration_result *result, const ration_error 
     return object;
 }
 
-zend_object *request_result_new(const ration_request *request, const ration_result *result,
-                                const ration_error *error)
+zend_object *request_result_new(const ration_result *result, const ration_result *each,
+                                size_t count, const ration_error *error)
 {
     zend_object *object = limiter_result_new(result, error);
-    char text[RATION_TEXT_SIZE];
-    if (request->receipt != NULL)
-        ZVAL_STRING(counted(object, RECEIPT), ration_receipt_format(request->receipt, text));
-    size_t count = ration_request_rule_count(request);
     if (count > 1) {
         zval *limits = counted(object, LIMITS);
         array_init_size(limits, (uint32_t)count);
         for (size_t i = 0; i < count; i++)
-            add_next_index_object(limits, figures_new(&request->each[i]));
+            add_next_index_object(limits, figures_new(&each[i]));
     }
     return object;
 }
 
-zend_object *group_result_new(const ration_result *result, const ration_error *error,
-                              HashTable *member_results)
+/* A refusal has the receipt for nothing, so that it can be given back like any other. */
+static zend_string *receipt_of(ration_group *group, bool is_wanted)
 {
-    zend_object *object = limiter_result_new(result, error);
-    ZVAL_LONG(OBJ_PROP_NUM(object, BINDING), result->binding_request);
-    ZVAL_ARR(counted(object, LIMITS), member_results);
+    const char *text = ration_group_receipt(group);
+    if (text != NULL)
+        return zend_string_init(text, strlen(text), false);
+    if (!is_wanted)
+        return NULL;
+    smart_str empty = {0};
+    char one[RATION_TEXT_SIZE];
+    for (size_t i = 0; i < group->count; i++)
+        smart_str_append_printf(&empty, "%s%s", i > 0 ? "," : "",
+                                ration_receipt_format(&(ration_receipt){0}, one));
+    return smart_str_extract(&empty);
+}
+
+/* `receipts`, which may be NULL, has those of the members, with commas between them. */
+static void add_members(zend_object *object, const ration_group *group, const char *receipts)
+{
+    ZVAL_LONG(OBJ_PROP_NUM(object, BINDING), group->result.binding_request);
+    zval *limits = counted(object, LIMITS);
+    array_init_size(limits, (uint32_t)group->count);
+    for (size_t i = 0; i < group->count; i++) {
+        const ration_member *member = group->members[i];
+        zend_object *own =
+            request_result_new(&member->result, member->each, member->rule_count, &group->error);
+        add_next_index_object(limits, own);
+        if (receipts != NULL) {
+            size_t len = strcspn(receipts, ",");
+            ZVAL_STRINGL(counted(own, RECEIPT), receipts, len);
+            receipts += len + 1;
+        }
+    }
+}
+
+zend_object *group_result_new(ration_group *group, bool is_joined, bool wants_receipt)
+{
+    zend_object *object = is_joined
+                              ? limiter_result_new(&group->result, &group->error)
+                              : request_result_new(&group->result, group->members[0]->each,
+                                                   group->members[0]->rule_count, &group->error);
+    zend_string *receipt = receipt_of(group, wants_receipt);
+    if (receipt != NULL)
+        ZVAL_STR(counted(object, RECEIPT), receipt);
+    if (is_joined)
+        add_members(object, group, receipt != NULL ? ZSTR_VAL(receipt) : NULL);
     return object;
+}
+
+bool result_is_accepted(zend_object *object)
+{
+    return Z_TYPE_P(OBJ_PROP_NUM(object, ACCEPTED)) == IS_TRUE;
+}
+
+void result_name_members(zend_object *object, HashTable *names)
+{
+    HashTable *members = Z_ARR_P(OBJ_PROP_NUM(object, LIMITS));
+    if (zend_hash_num_elements(members) != zend_hash_num_elements(names))
+        return;
+    array_init(OBJ_PROP_NUM(object, LIMITS));
+    zend_ulong index;
+    zend_string *name;
+    zend_ulong i = 0;
+    ZEND_HASH_FOREACH_KEY(names, index, name)
+    {
+        zval *member = zend_hash_index_find(members, i++);
+        Z_ADDREF_P(member);
+        set_under_key(Z_ARR_P(OBJ_PROP_NUM(object, LIMITS)), name, index, member);
+    }
+    ZEND_HASH_FOREACH_END();
+    zend_array_destroy(members);
 }
 
 static void add_header(void *headers, const char *name, const char *value)
@@ -143,14 +205,18 @@ static void add_header(void *headers, const char *name, const char *value)
     add_assoc_string(headers, name, value);
 }
 
-void result_add_headers(zend_object *object, const ration_config *config,
-                        const ration_request *requests, size_t count, const ration_result *result)
+void write_headers(zval *headers, const ration_config *config, const ration_group *const *groups,
+                   size_t count)
 {
     ration_headers style =
-        config != NULL ? ration_config_server(config)->headers : RATION_HEADERS_IETF_11;
-    zval *headers = counted(object, HEADERS);
+        config != NULL ? ration_config_describe(config)->server.headers : RATION_HEADERS_IETF_11;
     array_init(headers);
-    ration_response_headers(style, requests, count, result, add_header, headers);
+    ration_group_headers(groups, count, style, add_header, headers);
+}
+
+void result_add_headers(zend_object *object, const ration_config *config, const ration_group *group)
+{
+    write_headers(counted(object, HEADERS), config, &group, 1);
 }
 
 ZEND_METHOD(Ration_RateLimitResult, __construct)

@@ -12,16 +12,31 @@ zend_object *rate_limit_result_new(const ration_result *result);
 /* The others make a LimiterResult. They read `error` only if the result is degraded. */
 zend_object *limiter_result_new(const ration_result *result, const ration_error *error);
 
-/* With the receipt and the result of each limit, which were written where `request` says. */
-zend_object *request_result_new(const ration_request *request, const ration_result *result,
-                                const ration_error *error);
+/* With the result of each of its `count` limits. */
+zend_object *request_result_new(const ration_result *result, const ration_result *each,
+                                size_t count, const ration_error *error);
 
-/* Of ration_take_all(). Takes over `member_results`. */
-zend_object *group_result_new(const ration_result *result, const ration_error *error,
-                              HashTable *member_results);
+/* Unless it `is_joined`, the group has one member, and the result lists that one's limits. */
+zend_object *group_result_new(ration_group *group, bool is_joined, bool wants_receipt);
 
-/* Fills in a new LimiterResult's $headers, in the style of `config`, which may be NULL. */
+bool result_is_accepted(zend_object *object);
+
+/* Lists a new joined result's members under the keys of `names`, if there are as many. */
+void result_name_members(zend_object *object, HashTable *names);
+
+/* These two write fields in the style of `config`, which may be NULL. */
+void write_headers(zval *headers, const ration_config *config, const ration_group *const *groups,
+                   size_t count);
 void result_add_headers(zend_object *object, const ration_config *config,
-                        const ration_request *requests, size_t count, const ration_result *result);
+                        const ration_group *group);
+
+/* `name` and `index` are a key of another array. Consumes `value`. */
+static inline void set_under_key(HashTable *array, zend_string *name, zend_ulong index, zval *value)
+{
+    if (name != NULL)
+        zend_hash_update(array, name, value);
+    else
+        zend_hash_index_update(array, index, value);
+}
 
 #endif

@@ -1,7 +1,7 @@
 /* Throttle: one sliding log, for pacing calls to something else. */
 #include "errors.h"
-#include "limits_object.h"
-#include "wait.h"
+#include "operations.h"
+#include "result.h"
 
 /* The keys are promised, since other programs share them. The two forms differ in the mark after
  * the word, so that no name can reach an unnamed budget. */
@@ -43,7 +43,7 @@ ZEND_METHOD(Ration_Throttle, __construct)
         !check_seconds("timeoutDuration", timeout_s, 0, &limits->request.wait_us) ||
         !check_name(name) || !check_no_nul("store", url))
         RETURN_THROWS();
-    struct opened *store = cache_store(url != NULL ? ZSTR_VAL(url) : NULL);
+    struct opened *store = cache_store(&(struct store_name){.url = text_or_null(url)});
     if (store == NULL)
         RETURN_THROWS();
     zval limiter;
@@ -55,28 +55,27 @@ ZEND_METHOD(Ration_Throttle, __construct)
     zend_string_release(key);
 }
 
-static void return_accepted(zval *return_value, const struct limits *limits, int64_t wait_us)
+static void return_accepted(zval *return_value, struct limits *limits, struct terms terms)
 {
     if (limits->limiter == NULL) {
         throw_invalid("this Ration\\Throttle has not been constructed");
         RETURN_THROWS();
     }
-    ration_request request = limits->request;
-    request.wait_us = wait_us;
-    ration_result result;
-    ration_error error;
-    if (take_one(limits->limiter, &request, &result, &error))
-        RETURN_BOOL(result.accepted);
+    zval result;
+    ZVAL_NULL(&result);
+    return_take(&result, limits, RATION_TAKE, &terms);
+    RETVAL_BOOL(Z_TYPE(result) == IS_OBJECT && result_is_accepted(Z_OBJ(result)));
+    zval_ptr_dtor(&result);
 }
 
 ZEND_METHOD(Ration_Throttle, allowRequest)
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    return_accepted(return_value, THIS_LIMITS, 0);
+    return_accepted(return_value, THIS_LIMITS, (struct terms){.cost = 1, .wait_s = 0});
 }
 
 ZEND_METHOD(Ration_Throttle, waitForRequest)
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    return_accepted(return_value, THIS_LIMITS, THIS_LIMITS->request.wait_us);
+    return_accepted(return_value, THIS_LIMITS, DEFAULT_TERMS);
 }

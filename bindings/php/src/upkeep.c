@@ -24,21 +24,16 @@ ZEND_METHOD(Ration_Limiter, countKeys)
     const ration_config *config = required_config(handle);
     if (config == NULL || !clock_read(handle))
         RETURN_THROWS();
-    size_t count = 0;
-    while (ration_config_policy_at(config, count) != NULL)
-        count++;
-    const ration_policy **policies = safe_emalloc(count, sizeof(const ration_policy *), 0);
+    const ration_policy *const *policies = ration_config_describe(config)->policies;
+    size_t count = ration_config_describe(config)->policy_count;
     uint64_t *live_keys = safe_emalloc(count, sizeof *live_keys, 0);
-    for (size_t i = 0; i < count; i++)
-        policies[i] = ration_config_policy_at(config, i);
-
     ration_error error;
     if (succeeded(ration_count_keys(handle->store, policies, count, live_keys, &error), &error)) {
         array_init(return_value);
         for (size_t i = 0; i < count; i++)
-            add_assoc_long(return_value, ration_policy_name(policies[i]), (zend_long)live_keys[i]);
+            add_assoc_long(return_value, ration_policy_describe(policies[i])->name,
+                           (zend_long)live_keys[i]);
     }
-    efree(policies);
     efree(live_keys);
 }
 
@@ -56,6 +51,7 @@ ZEND_METHOD(Ration_Limiter, stats)
     add_assoc_long(return_value, "logSpace", (zend_long)stats.log_space);
     add_assoc_long(return_value, "logSpaceUsed", (zend_long)stats.log_space_used);
     add_assoc_long(return_value, "size", (zend_long)stats.size);
+    add_assoc_long(return_value, "maxSize", (zend_long)stats.max_size);
 }
 
 ZEND_METHOD(Ration_Limiter, verify)

@@ -29,8 +29,16 @@ array_map(show_thrown(...), [
     fn() => $limiter->policy('login', 'k'),
     fn() => $limits->take(costs: [5]),
     fn() => $limits->take(costs: ['tokens' => '5']),
-    fn() => $limits->take(costs: array_flip(range('a', 'z'))),
-    fn() => $limits->block(60),
+    fn() => $limits->take(costs: array_flip(range('A', 'z'))),
+    fn() => $limits->block(0),
+    fn() => $limits->observe(0, []),
+    fn() => $limits->observe(429, ['Retry-After' => null]),
+    fn() => $limits->and('k'),
+    fn() => $limits->and($limits, '1/s'),
+    fn() => $limiter->takeAll(array_fill(0, 33, $limits)),
+    fn() => $limits->and((new Limiter(namespace: 'other'))->limit('k', '1/s')),
+    fn() => $limits->hold(fn() => print('it ran'), cost: 11),
+    fn() => new Limiter(namespace: 'a b'),
     fn() => $limiter->takeAll([$limits, 'k']),
     fn() => $limiter->takeAll([$limits, (new Limiter('memory:'))->limit('k', '1/s')]),
     fn() => $limiter->resize(keys: -1),
@@ -61,20 +69,28 @@ InvalidArgumentException: $rule must not hold a NUL byte
 TypeError: Ration\Limiter::limit(): Argument #3 must be of type string, array given
 ArgumentCountError: Ration\Limiter::limit() does not accept unknown named parameters
 InvalidArgumentException: too many limits at once; the most is 8
-InvalidArgumentException: the cost must be 1 to 2147483647, not 0
+InvalidArgumentException: the cost must be 1 to %d, not 0
 InvalidArgumentException: a cost of 11 can never fit %s
 InvalidArgumentException: $wait must be 0 to 2147483647 seconds, not -0.5
 InvalidArgumentException: $wait must be 0 to 2147483647 seconds, not NAN
 InvalidArgumentException: $wait must be 0 to 2147483647 seconds, not INF
-InvalidArgumentException: the cost must be 1 to 2147483647, not -1
+InvalidArgumentException: the cost must be 1 to %d, not -1
 InvalidArgumentException: receipt "r1" is malformed%s
 InvalidArgumentException: this limiter has no policies; use Limiter::fromPolicyFile() or withPolicies()
 InvalidArgumentException: $costs must give an int for each unit, as in ['tokens' => 1200]
 InvalidArgumentException: $costs must give an int for each unit, as in ['tokens' => 1200]
-InvalidArgumentException: too many units in $costs; the most is 8
-InvalidArgumentException: blocks belong to a policy; make one with Limiter::withPolicies()
+InvalidArgumentException: too many units in $costs; the most is 32
+InvalidArgumentException: $seconds must be 0.001 to 2147483647 seconds, not 0
+InvalidArgumentException: $status must be 1 to 999, not 0
+InvalidArgumentException: $headers must give a string or a list of strings for each name, not null
+ArgumentCountError: Ration\Limits::and() expects at least 2 arguments, 1 given
+ArgumentCountError: Ration\Limits::and() expects exactly 1 argument, 2 given
+InvalidArgumentException: too many Limits at once; the most is 32
+InvalidArgumentException: limits that go together must be on one store; make them with one limiter
+InvalidArgumentException: a cost of 11 can never fit %s
+InvalidArgumentException: %snamespace%s
 TypeError: Ration\Limiter::takeAll(): Argument #1 ($limits) must hold only Ration\Limits, not string
-InvalidArgumentException: $limits must all be on this limiter's store; make them with this limiter
+InvalidArgumentException: limits that go together must be on one store; make them with one limiter
 InvalidArgumentException: $keys must be 1 to 9223372036854775807, not -1
 InvalidArgumentException: every policy needs settings, as in ['api' => ['limits' => '100/min']]
 InvalidArgumentException: [policy api]: every setting needs a name, as in ['limits' => '100/min']

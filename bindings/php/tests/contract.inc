@@ -1,7 +1,8 @@
 <?php
 // What every RateLimiter does, whatever the time. Prints only what is wrong.
 
-function check_contract(Ration\RateLimiter $limiter): void
+/** $later is the period of later takes. A Limiter has a count for each period, and the others have one. */
+function check_contract(Ration\RateLimiter $limiter, int $later = 9 * 3600): void
 {
     $expect = function (string $what, Ration\RateLimitResult $result, bool $accepted, int $used) {
         if ($result->accepted !== $accepted || $result->used !== $used || $result->resetIn < 1) {
@@ -13,16 +14,16 @@ function check_contract(Ration\RateLimiter $limiter): void
 
     $resetIn = $expect('first', $limiter->take(key: 'a', limit: 2, windowSeconds: $hour), true, 1);
     $resetIn === $hour or print("a new window lasts $resetIn s\n");
-    $resetIn = $expect('second', $limiter->take('a', 2, 9 * $hour), true, 2);
+    $resetIn = $expect('second', $limiter->take('a', 2, $later), true, 2);
     $resetIn <= $hour or print("a fixed window moved\n");
-    $resetIn = $expect('third', $limiter->take('a', 2, 9 * $hour, renew: true), false, 2);
+    $resetIn = $expect('third', $limiter->take('a', 2, $later, renew: true), false, 2);
     $resetIn <= $hour or print("a refusal renewed the window\n");
     $expect('lower limit', $limiter->take('a', 1, $hour), false, 2);
     $expect('another key', $limiter->take("a\0b", 1, $hour), true, 1);
 
     $limiter->giveBack(key: 'a');
-    $resetIn = $expect('given back', $limiter->take('a', 2, 9 * $hour, renew: true), true, 2);
-    $resetIn === 9 * $hour or print("a renewed window lasts $resetIn s\n");
+    $resetIn = $expect('given back', $limiter->take('a', 2, $later, renew: true), true, 2);
+    $resetIn === $later or print("a renewed window lasts $resetIn s\n");
     $limiter->clear(key: 'a');
     $limiter->giveBack('a');
     $limiter->giveBack('a');

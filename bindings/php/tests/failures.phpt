@@ -25,7 +25,7 @@ file_put_contents('notes.txt', str_repeat("not a store\n", 1000));
 $e = show_thrown(fn() => new Limiter('notes.txt'));
 var_dump($e->getCode() === RateLimiterException::DAMAGED);
 
-$small = new Limiter('small?keys=100');
+$small = new Limiter('small?keys=100&max_size=0');
 $e = show_thrown(fn() => array_map(fn($i) => $small->take("k$i", 1, 3600), range(1, 10000)));
 var_dump($e->getCode() === RateLimiterException::FULL);
 

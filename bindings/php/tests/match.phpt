@@ -82,10 +82,10 @@ var_dump($limiter->checkPolicies(), count($limiter->withPolicies([], ['token' =>
 192.0.2.7, login 192.0.2.7, visitor 192.0.2.7
 192.0.2.7, login 192.0.2.7
 tiers
-192.0.2.7, api header:abc pro, visitor 192.0.2.7
-192.0.2.7, api header:abc, visitor 192.0.2.7
+192.0.2.7, api header..ba7816bf%x pro, visitor 192.0.2.7
+192.0.2.7, api header..ba7816bf%x, visitor 192.0.2.7
 a key that is sent twice, or too often
-192.0.2.7, api header:a, api header:b, visitor 192.0.2.7
+192.0.2.7, api header..ca978112%s, api header..3e23e816%s, visitor 192.0.2.7
 192.0.2.7, api %s deny, visitor 192.0.2.7
 refused denied=true
 header fields

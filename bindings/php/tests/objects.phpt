@@ -9,7 +9,7 @@ require __DIR__ . '/support.inc';
 use Ration\{InMemoryRateLimiter, Limiter, RateLimitResult, Throttle};
 
 $limits = (new Limiter())->limit('k' . random_int(1, 9), '5/h', '9/d');
-foreach ([new InMemoryRateLimiter(), new Limiter(), $limits, new Throttle(1, 1, 1)] as $object) {
+foreach ([new InMemoryRateLimiter(), new Limiter(), $limits, $limits->hold(), new Throttle(1, 1, 1)] as $object) {
     $class = $object::class;
     $attempts = [
         fn() => clone $object,
@@ -66,12 +66,15 @@ var_dump($weak->get());
 echo "a cycle through limits and policies\n";
 $clock = new class {
     public object $match;
+    public object $hold;
     public function now()
     {
+        return new DateTimeImmutable();
     }
 };
 $clock->match = (new Limiter(clock: $clock))->withPolicies(['api' => ['limits' => '5/h', 'match' => '/*']])
-    ->match('GET', '/', '192.0.2.7');
+    ->match('GET', '/', '192.0.2.7')->limits[0]->and('k', '1 concurrent');
+$clock->hold = $clock->match->hold();
 $weak = WeakReference::create($clock);
 unset($clock);
 gc_collect_cycles();
@@ -89,10 +92,17 @@ $clock = new class {
 $limiter = new Limiter(clock: $clock);
 $clock->member = $limiter->limit('k' . random_int(1, 9), '1/h');
 show($limiter->takeAll([&$clock->member]));
+
+echo "a hold that outlives its limiter at the script's end\n";
+$last = [];
+$last[0] = &$last;
+$last[1] = (new Limiter('memory:', persistent: false))->withPolicies(['job' => ['limits' => '1 concurrent']])
+    ->policy('job', 'k')->hold();
 --EXPECTF--
 Ration\InMemoryRateLimiter refuses 6
 Ration\Limiter refuses 6
 Ration\Limits refuses 6
+Ration\Hold refuses 6
 Ration\Throttle refuses 6
 results
 bool(true)
@@ -114,3 +124,4 @@ a cycle through limits and policies
 NULL
 a clock that replaces one of the limits in a call
 accepted used=1
+a hold that outlives its limiter at the script's end

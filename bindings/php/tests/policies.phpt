@@ -57,7 +57,6 @@ var_dump(kept_open('Policy files'));
 
 echo "mistakes\n";
 show_thrown(fn() => Limiter::fromPolicyFile('policies.ini')->policy('logon', 'alice'));
-show_thrown(fn() => $login->and('k', '1/s'));
 deploy('5/month');
 show_thrown(fn() => Limiter::fromPolicyFile('policies.ini'));
 show_thrown(fn() => Limiter::fromPolicyFile('missing.ini'));
@@ -89,7 +88,6 @@ accepted used=0
 int(1)
 mistakes
 InvalidArgumentException: %slogon%s
-InvalidArgumentException: a policy takes no more limits; pass both to Limiter::takeAll()
 InvalidArgumentException: %spolicies.ini:4: %s
 InvalidArgumentException: %smissing.ini%s
 InvalidArgumentException: $path is empty or too long

@@ -74,6 +74,9 @@ function sum_of_processes(int $count, callable $work): int
 {
     for ($i = 0; $i < $count; $i++) {
         if (pcntl_fork() === 0) {
+            while (ob_get_level() > 0) {
+                ob_end_clean();
+            }
             exit($work($i));
         }
     }
@@ -89,7 +92,8 @@ function sum_of_processes(int $count, callable $work): int
 /** Starts a server that ends with the test, even if that crashes, and returns the path of its socket. */
 function start_redis(string ...$options): string
 {
-    $socket = getcwd() . '/redis.sock';
+    static $started = 0;
+    $socket = getcwd() . '/redis' . ++$started . '.sock';
     $command = ['redis-server', '--port', '0', '--unixsocket', $socket, '--save', '', ...$options];
     $server = proc_open(['setpriv', '--pdeathsig', 'KILL', ...$command], [1 => ['file', 'redis.log', 'w']], $pipes);
     at_exit(fn() => [proc_terminate($server, SIGKILL), proc_close($server)]);

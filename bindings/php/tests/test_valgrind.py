@@ -6,7 +6,7 @@ from php_harness import TestCase
 
 class Memory(TestCase):
     def test_nothing_is_used_unset_or_after_it_is_freed(self):
-        names = ["arguments", "clock_faults", "match", "objects", "policies",
+        names = ["arguments", "clock_faults", "match", "objects", "policies", "together",
                  "unexpected_replies"]
         self.assert_phpt_passes([f"{name}.phpt" for name in names], "-m", "--show-mem")
 

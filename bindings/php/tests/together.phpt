@@ -33,6 +33,29 @@ on_each_store(function (Ration\Limiter $limiter) {
     $results = $limiter->takeBatch(array_map(fn($key) => $limiter->limit($key, '3/h'), $keys), cost: 2);
     echo json_encode(array_map(fn($each) => $each->accepted, $results)), "\n";
     echo json_encode($limiter->takeBatch([])), "\n";
+    $batch = [[$both['team'], ['tokens' => 7]], $limiter->limit('', '1/h'), [$limiter->limit('c', '3/h'), 3]];
+    $batch[] = [$batch[2][0], 4];
+    foreach ($limiter->takeBatch($batch, returnExceptions: true) as $result) {
+        echo $result instanceof Exception ? $result->getCode() : "used=$result->used", "\n";
+    }
+    show_thrown(fn() => $limiter->takeBatch($batch));
+    $many = array_fill(0, 150, $limiter->limit('many', '100/h'));
+    var_dump(array_sum(array_column($limiter->takeBatch($many), 'accepted')));
+
+    echo "joined\n";
+    $joined = $limiter->policy('user', 'bob')->and($both['team'])->and('bob', '1 concurrent lease=1h');
+    $taken = $joined->take(costs: ['tokens' => 1]);
+    $used($taken->limits);
+    $refused = $joined->take(costs: ['tokens' => 1]);
+    show($refused, 'binding');
+    var_dump($joined->giveBackReceipt($refused->receipt), $joined->giveBackReceipt($taken->receipt));
+    $used($joined->peek()->limits);
+
+    echo "a booking is cancelled by its receipt\n";
+    $paced = $limiter->limit('paced', '1/h bucket');
+    $paced->take();
+    $booking = $paced->book(wait: 7200);
+    var_dump($booking->delayMs > 0, $paced->giveBackReceipt($booking->receipt), $paced->peek()->retryAfter <= 3600);
 });
 --EXPECTF--
 {"team":30,"user":1}
@@ -41,9 +64,25 @@ refused binding=1
 bool(true)
 accepted used=35
 InvalidArgumentException: %stokens%s
-InvalidArgumentException: $costs names the unit "tokens", which no rule counts
-InvalidArgumentException: $costs names the unit "tokens", which no rule counts
+InvalidArgumentException: no rule counts the unit "tokens"%s
+InvalidArgumentException: no rule counts the unit "tokens"%s
 accepted limits=[]
 a batch
 {"7":true,"8":true,"last":false}
 []
+used=42
+0
+used=3
+413
+InvalidArgumentException: the key is empty
+int(100)
+joined
+[1,50,1]
+refused binding=2
+bool(false)
+bool(true)
+[0,49,0]
+a booking is cancelled by its receipt
+bool(true)
+bool(true)
+bool(true)

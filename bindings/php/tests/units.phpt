@@ -17,7 +17,6 @@ on_each_store(function (Ration\Limiter $limiter) {
     $receipt = $model->take(2, receipt: true, costs: ['tokens' => 600])->receipt;
     show_thrown(fn() => $model->settle($receipt));
     show_thrown(fn() => $model->settle($receipt, -1, ['tokens' => 100]));
-    show_thrown(fn() => $model->settle($receipt, 100));
     var_dump($model->settle($receipt, costs: ['tokens' => 100]), $model->settle($receipt, costs: ['tokens' => 0]));
     $used();
 
@@ -39,9 +38,8 @@ on_each_store(function (Ration\Limiter $limiter) {
 InvalidArgumentException: %stokens%s
 InvalidArgumentException: %s"bytes"%s
 down, once
-InvalidArgumentException: settle() needs the real cost%s
-InvalidArgumentException: settle() needs the real cost%s
-InvalidArgumentException: %stokens%s
+InvalidArgumentException: the real cost is missing%s
+InvalidArgumentException: the cost must be 0 to %d, not -1
 bool(true)
 bool(false)
 [2,100]

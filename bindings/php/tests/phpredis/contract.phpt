@@ -25,7 +25,7 @@ $plain->flushAll();
 $plain->set('site:app:k', '3', 1800);
 $result = $limiter->take('k', 9, 3600);
 var_dump($result == new Ration\RateLimitResult(true, 4, $result->resetIn), $result->resetIn <= 1800);
-show((new Ration\Limiter("redis+unix://$socket?prefix=site:app:"))->take('k', 9, 3600));
+show((new Ration\Limiter("redis+unix://$socket?prefix=site:app:"))->limit('k', '9/h counter')->take());
 echo json_encode([$plain->keys('*'), $plain->get('site:app:k')]), "\n";
 
 echo "scripts flushed\n";
