@@ -188,8 +188,8 @@ class OnFile(Behaviour.Cases):
         self.assert_error(server.get("/auth/login"), 400, "invalid", "X-Forwarded-Uri")
 
     def test_requests_that_the_log_never_shows_take_bounded_memory(self) -> None:
-        server = self.serve(self.settings + POLICIES +
-                            "[policy long]\nmatch = PUT /*\nkey = path\nlimits = 1/h\ncount = 404\n")
+        server = self.serve(self.settings + POLICIES + "[policy long]\nmatch = PUT /*\n"
+                            "key = path\nlimits = 1/h\ncount = 404\n")
         client = self.connect(server)
         headers = {"X-Forwarded-Method": "PUT", "X-Forwarded-Uri": "/" + "a" * 3999}
         self.assertEqual({client.ask("GET", "/auth", headers).status for _ in range(5000)}, {204})
