@@ -50,6 +50,12 @@ static void *carve(struct block *block, size_t size)
     return block->rest - padded(size);
 }
 
+/* A call to libc. gcc would write memset() as `rep stos`, which is slow for a few hundred bytes. */
+static void zero(void *bytes, size_t size)
+{
+    explicit_bzero(bytes, size);
+}
+
 static void *keep(struct block *block, const void *bytes, size_t size)
 {
     return memcpy(carve(block, size), bytes, size);
@@ -68,8 +74,8 @@ static ration_status block_open(struct block *block, ration_store *store, size_t
         return fail_no_memory(error);
     struct group *group = block->group = carve(block, sizeof *group);
     memset(group, 0, offsetof(struct group, view.error.message) + 1);
-    memset(&group->view.error + 1, 0,
-           offsetof(struct group, costs) - offsetof(struct group, view.error) - sizeof *error);
+    zero(&group->view.error + 1,
+         offsetof(struct group, costs) - offsetof(struct group, view.error) - sizeof *error);
     group->is_allocated = !fits;
     group->store = store;
     group->members = carve(block, count * sizeof *group->members);
@@ -90,7 +96,7 @@ static struct member *add_member(struct block *block, const void *key, size_t ke
     struct group *group = block->group;
     struct member *member = &group->members[group->count];
     group->view.count = ++group->count;
-    memset(member, 0, offsetof(struct member, limits));
+    zero(member, offsetof(struct member, limits));
     member->view.key = key;
     member->view.key_len = key_len;
     member->view.each = member->each = carve(block, RATION_MAX_LIMITS * sizeof *member->each);
