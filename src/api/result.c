@@ -10,21 +10,21 @@ static void describe(struct member *member)
     ration_result *result = &member->view.result;
     answer->blocked_us = most(answer->blocked_us, member->held_off_us);
     bool accepted = answer_accepts(call, answer);
-    if (call->count == 0)
-        *result = (ration_result){.accepted = true};
+    static const ration_result unlimited = {.accepted = true};
+    const ration_result *binding = &unlimited;
+    ration_result unwanted[RATION_MAX_LIMITS];
+    ration_result *each = member->each != NULL ? member->each : unwanted;
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
-        ration_result own;
-        result_of_limit(&answer->verdicts[i], limit->rule, limit->cost, accepted, &own);
-        own.binding = (uint8_t)i;
-        own.degraded = member->cause != RATION_OK;
-        own.cause = member->cause;
-        result_add_block(answer, &own);
-        if (i == 0 || result_binds_tighter(&own, result))
-            *result = own;
-        if (member->each != NULL)
-            member->each[i] = own;
+        ration_result *own = &each[i];
+        result_of_limit(&answer->verdicts[i], limit->rule, limit->cost, accepted, own);
+        own->binding = (uint8_t)i;
+        own->degraded = member->cause != RATION_OK;
+        own->cause = member->cause;
+        result_add_block(answer, own);
+        binding = i == 0 || result_binds_tighter(own, binding) ? own : binding;
     }
+    *result = *binding;
     result->degraded = member->cause != RATION_OK;
     result->cause = member->cause;
     result_add_block(answer, result);

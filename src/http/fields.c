@@ -80,8 +80,10 @@ static void add_quotas(const struct fields *fields)
         if (is_shadow(member) || member->rule_count == 0 || !speaks_for_its_name(fields, i))
             continue;
         size_t len_before = page.len;
-        if (page.len > 0)
-            page_put(&page, ", ");
+        if (page.len > 0) {
+            page_put_char(&page, ',');
+            page_put_char(&page, ' ');
+        }
         put_quotas(&page, member);
         if (i != fields->binding && page.len > LONG_LIST_LEN)
             page.len = len_before;
