@@ -5,8 +5,9 @@ const { cString, checkCount, checkOptions, invalid, microseconds } = require("./
 
 /** ration_operation, in its order. */
 const Operation = Object.fromEntries(
-  "TAKE BOOK PEEK GIVE_BACK SETTLE CHARGE RELEASE EXTEND FINISH CLEAR BLOCK UNBLOCK OBSERVE RESUME CANCEL"
-    .split(" ")
+  `TAKE BOOK PEEK GIVE_BACK SETTLE CHARGE RELEASE EXTEND FINISH
+   CLEAR BLOCK UNBLOCK OBSERVE RESUME CANCEL`
+    .split(/\s+/)
     .map((name, index) => [name, index]),
 );
 const Flag = { FORCE: 1, RECEIPT: 4, HOLD: 8, OWN_WAIT: 16, IN_STEPS: 32 };

@@ -78,7 +78,7 @@ function fieldBytes(text) {
   return Buffer.from(typeof text === "number" ? `${text}` : checkText(text, "a field"), "latin1");
 }
 
-/** [name, value, ...], from rawHeaders, from pairs such as those of a Headers, or from an object. */
+/** [name, value, ...], from rawHeaders, from pairs as in a Headers, or from an object. */
 function fieldsOf(headers) {
   if (typeof headers !== "object" || headers === null) {
     throw invalid(`headers must be an object, not ${kindOf(headers)}`);

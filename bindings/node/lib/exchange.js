@@ -10,7 +10,7 @@ const bySocket = new WeakMap(); // The responses that wait behind another get no
 const followed = new WeakSet();
 
 class Exchange {
-  /** Each middleware on the way: its `gate` and `place`, and any `group`, `hold` and `needsFinish`. */
+  /** Each middleware met: its `gate` and `place`, and any `group`, `hold` and `needsFinish`. */
   met = [];
   fields; // that they have set
   #request;

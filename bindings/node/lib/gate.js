@@ -23,7 +23,7 @@ function peerOf(socket) {
   );
 }
 
-/** What a router or a rewrite has cut from the front of the target, else the framework's `prefix`. */
+/** What a router or a rewrite has cut from the front of the target, or else `prefix`. */
 function mountOf(target, url, prefix = "") {
   const mount = (target.endsWith(url) && target.slice(0, -url.length)) || prefix;
   try {
@@ -95,7 +95,7 @@ class Gate {
 
   /**
    * Resolves to whether the request goes on. If not, it has been answered or its client has gone.
-   * `request` and `response` are the framework's, and so is `way`: the request's whole `target`, its
+   * `request` and `response` are the framework's, and so is `way`: the whole `target`, the
    * mount `prefix`, the gate's `place` in the application, and how to `send()` an answer, `set()`
    * and `remove()` a field, and `follow()` the handler.
    */

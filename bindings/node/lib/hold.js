@@ -32,7 +32,7 @@ class Hold {
   #isOver = false;
   #lost = false;
 
-  /** It frees `group`, whose take came to `outcome`. `report` is told what goes wrong at the end. */
+  /** It frees `group`, whose take came to `outcome`. `report` is told if the end fails. */
   constructor(group, outcome, report) {
     this.result = outcome.result;
     this.#group = group;

@@ -82,7 +82,7 @@ export interface Hold {
   readonly result: Result;
   /** Whether a lease has run out, so that other work may have it. */
   readonly lost: boolean;
-  /** Counts a cost as it arises, out of the estimate first. Not `accepted` once a limit is overdrawn. */
+  /** Counts a cost as it arises, out of the estimate first. Not `accepted` once overdrawn. */
   charge(spent: number | CostOptions): Promise<Result>;
   /** Replaces the estimate by the real cost, once. */
   settle(real: number | CostOptions): Promise<boolean>;

@@ -41,7 +41,7 @@ function ownKey(key) {
   throw invalid("key must be text, a number or an id with a toString(), or else undefined");
 }
 
-/** An HTTP request as src/http.c reads it. `only` is the terms of the one policy to apply, if any. */
+/** An HTTP request as src/http.c reads it. `only` is the one policy to apply, if any. */
 function describe(config, only, { method, target, peer, host, headers = [], key, tier, mount }) {
   return {
     config,

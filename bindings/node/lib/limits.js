@@ -37,7 +37,7 @@ class Limits {
   #parts;
   #source;
 
-  /** Only a Limiter makes one. Each part is {terms, key}. `request` is what they matched, if any. */
+  /** Only a Limiter makes one. Each part is {terms, key}. `request` is that of a match(). */
   constructor(store, parts, request) {
     this.#store = store;
     this.#parts = parts;

@@ -34,7 +34,7 @@ for (const name of ["express", "express4"]) {
     assert.deepEqual([other.status, other.headers.ratelimit], [200, undefined]);
   });
 
-  test(`${name}: one rule counts apart in each place, whatever path a client makes up`, async (t) => {
+  test(`${name}: one rule counts apart in each place, however a path is spelt`, async (t) => {
     const framework = require(name);
     const store = newFile();
     const one = (more) => rateLimit("1/h", { store, ...more });
@@ -164,14 +164,14 @@ test("express-rate-limit refuses past its limit, and can read, refund and reset"
 
 test("express-rate-limit's limiters count apart, and follow onFailure", async (t) => {
   const file = newFile();
-  const limit = (count, options) =>
-    theirs({ windowMs: 3600000, limit: count, store: new RationStore(options) });
+  const limit = (count, options, windowMs = 3600000) =>
+    theirs({ windowMs, limit: count, store: new RationStore(options) });
   const app = express()
     .use("/one", limit(1, { store: file }))
     .use("/twin", limit(1, { store: file }))
     .use("/joined", limit(1, { store: file, prefix: "both" }))
     .use("/too", limit(1, { store: file, prefix: "both" }))
-    .use("/fraction", theirs({ windowMs: 1e7 / 3, limit: 1, store: new RationStore({ store: file }) }))
+    .use("/fraction", limit(1, { store: file }, 1e7 / 3))
     .use("/two", limit(2, { store: file }))
     .use("/accept", limit(1, { store: deadStore(), onFailure: "accept" }))
     .use("/refuse", limit(1, { store: deadStore(), onFailure: "refuse" }));

@@ -9,7 +9,7 @@ const { setTimeout: sleep } = require("node:timers/promises");
 const { Worker } = require("node:worker_threads");
 
 const { Limiter } = require("ration");
-const { newFile, onManualClock, startRedis } = require("./support.js");
+const { newFile, onManualClock, startRedis, until } = require("./support.js");
 
 const CLOSED = { code: "unavailable", message: /closed/ };
 
@@ -169,4 +169,14 @@ test("a wait keeps the process alive, and an open limiter does not", () => {
     limits.takeSync();
     limits.take({ wait: "1m" }).then(({ accepted }) => console.log(String(accepted)));`;
   assert.equal(String(execFileSync(process.execPath, ["--eval", code])), "true\n");
+});
+
+test("a limiter that is dropped unclosed gives up its threads and descriptors", async () => {
+  const open = async () => (await fs.readdir("/proc/self/fd")).length;
+  const before = await open();
+  for (let i = 0; i < 50; i++) await new Limiter(newFile()).limit("k", "1/h").peek();
+  await until(async () => {
+    globalThis.gc();
+    return (await open()) < before + 10;
+  });
 });
