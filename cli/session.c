@@ -94,6 +94,11 @@ int session_open_store(struct session *session, enum if_missing if_missing)
     return open_store(session, if_missing | RATION_OPEN_OPERATOR);
 }
 
+int session_open_store_to_tidy(struct session *session)
+{
+    return open_store(session, TAKE_IT_FOR_EMPTY | RATION_OPEN_OPERATOR | RATION_OPEN_DIGEST_KEYS);
+}
+
 int session_open_own_store(struct session *session, enum if_missing if_missing)
 {
     return open_store(session, if_missing);

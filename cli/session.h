@@ -57,6 +57,8 @@ enum if_missing {
 
 /* For an operator's command: opens --store, else the store on which the policy file is enforced. */
 int session_open_store(struct session *session, enum if_missing if_missing);
+/* The same, and moves the secret keys that format 2 left in it to their digests. */
+int session_open_store_to_tidy(struct session *session);
 /* For a take and what follows from it, whose default store is always the caller's own. */
 int session_open_own_store(struct session *session, enum if_missing if_missing);
 

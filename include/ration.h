@@ -228,6 +228,9 @@ typedef enum ration_on_failure RATION_GROWS {
 /* For an operator's tool, with a `config` and no URL: opens the store on which that policy file is
  * enforced, which for root may be another user's default store, or fails and says why. */
 #define RATION_OPEN_OPERATOR UINT32_C(4)
+/* With a `config`: walks a Redis, and moves what release 0.2.0 stored under a secret key to that
+ * key's digest. A store file needs no flag for it. */
+#define RATION_OPEN_DIGEST_KEYS UINT32_C(8)
 
 /* For ration_open(), whose URL is one of:
  *

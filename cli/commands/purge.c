@@ -5,7 +5,7 @@
 
 static int purge(struct session *session)
 {
-    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
+    STOP_UNLESS_DONE(session_open_store_to_tidy(session));
     uint64_t released;
     STOP_UNLESS_DONE(
         session_status(session, ration_purge(session->store, &released, &session->error)));
@@ -16,7 +16,8 @@ static int purge(struct session *session)
 const struct command purge_command = {
     .name = "purge",
     .summary = "release expired keys now",
-    .help = "Never required: a file makes room as it goes, and Redis expires keys by itself.\n"
+    .help = "A file makes room as it goes, and Redis expires keys by itself. With --config, this\n"
+            "also turns the tokens that release 0.2.0 left in Redis keys' names into digests.\n"
             "\n"
             "  ration purge --store file:/dev/shm/shop.ration\n",
     .options = STORE_OPTIONS | ANSWER_OPTIONS,

@@ -122,10 +122,10 @@ static bool show(void *context, const ration_block_entry *stored)
         entry.policy = "";
     if (is_an_order(&listing->orders, &entry))
         return true;
-    size_t len =
-        *entry.policy != '\0' && (listing->policy == NULL || listing->policy->has_secret_key)
-            ? key_as_stored(listing->policy, entry.key, entry.key_len, key)
-            : 0;
+    /* A policy that does not set its key may be only a name. */
+    const ration_policy *policy =
+        listing->policy != NULL && listing->policy->sets_key ? listing->policy : NULL;
+    size_t len = *entry.policy != '\0' ? key_as_stored(policy, entry.key, entry.key_len, key) : 0;
     if (len != 0) {
         entry.key = key;
         entry.key_len = len;

@@ -4,6 +4,7 @@
 #include "api/line.h"
 #include "api/orders.h"
 #include "api/routes.h"
+#include "api/secrets.h"
 #include "http/http.h"
 
 static enum verb verb_of(const struct group *group)
@@ -49,49 +50,27 @@ static void ask_members(struct group *group)
     group->next = hear_members;
 }
 
-struct search {
-    struct group *group;
-    struct member *member;
-};
+static step next_round;
 
-static bool unblock_if_meant(void *context, const ration_block_entry *entry)
+/* What format 2 stored is listed by its key's digest, but lies under the key itself until a take
+ * brings that. Looking for it walks a Redis, which a program's clear of a plain key must not. */
+static void look_for_secrets(struct group *group)
 {
-    const struct search *search = context;
-    struct call call = search->member->call;
-    char stored[RATION_MAX_KEY_LEN];
-    if (entry->key == NULL ||
-        key_as_stored(search->member->view.policy, entry->key, entry->key_len, stored) !=
-            call.key_len ||
-        memcmp(stored, call.key, call.key_len) != 0)
-        return true;
-    call.count = 0;
-    call.former_key = entry->key;
-    call.former_key_len = entry->key_len;
-    struct group *group = search->group;
-    struct answer answer = {0};
-    struct job job = {VERB_UNBLOCK, &call, 1, 0, &answer, &group->view.error};
-    group->store->methods->run(group->store, &job, 1);
-    group->view.done = answer.done;
-    engine_fails(group, store_blame(group->store, answer.status, job.error));
-    return false;
-}
-
-/* A block from format 2 is listed by its key's digest, but is kept under the key itself until a
- * take brings that. */
-static void unblock_former_key(struct group *group)
-{
-    ration_store *store = group->store;
     for_each_member(member, group)
     {
         const ration_policy *policy = member->view.policy;
-        if (policy == NULL || !policy->has_secret_key || member->call.former_key != NULL ||
-            network_read(member->call.key, member->call.key_len, &(struct network){0}))
+        const struct call *call = &member->call;
+        if (policy == NULL || !policy->has_secret_key ||
+            (group->operation == RATION_CLEAR && call->former_key != NULL) ||
+            network_read(call->key, call->key_len, &(struct network){0}))
             continue;
         if (!engine_may_wait(group))
             return;
-        ration_error unused; /* A store that cannot list its blocks never showed that digest. */
-        (void)store->methods->list_blocks(store, member->call.scope, unblock_if_meant,
-                                          &(struct search){group, member}, &unused);
+        if (secrets_digest_key(group->store, policy, call->key, call->key_len)) {
+            group->has_looked = true;
+            group->round = 0;
+            group->next = next_round;
+        }
     }
 }
 
@@ -109,8 +88,8 @@ static void next_round(struct group *group)
     }
     for_each_member(member, group) if (engine_fails(group, member->cause)) return;
     line_nudge(group);
-    if (group->operation == RATION_UNBLOCK && !group->view.done)
-        group->next = unblock_former_key;
+    if (verb_of(group) != VERB_BLOCK && !group->view.done && !group->has_looked)
+        group->next = look_for_secrets;
 }
 
 /* The fallback has to let the key go too, but only the store's failure counts. */
@@ -159,6 +138,7 @@ void keys_change(struct group *group)
             return;
         group->view.done |= ends_in_us != 0;
     }
+    group->has_looked = false;
     group->round = 0;
     group->next = next_round;
 }

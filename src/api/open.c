@@ -3,6 +3,7 @@
 #include "api/crew.h"
 #include "api/orders.h"
 #include "api/routes.h"
+#include "api/secrets.h"
 #include "config/config.h"
 #include "rule/rule.h"
 #include "store/openers.h"
@@ -23,12 +24,11 @@ static ration_status begin(const ration_options *given, ration_options *options,
         return fail(error, RATION_INVALID, "the place for the store is NULL");
     *store = NULL;
     *options = given != NULL ? *given : (ration_options){0};
-    if ((options->flags & ~(RATION_OPEN_EXISTING | RATION_OPEN_NO_CREATE | RATION_OPEN_OPERATOR)) !=
-        0)
+    options->flags &= ~(RATION_OPEN_OPERATOR | RATION_OPEN_DIGEST_KEYS);
+    if ((options->flags & ~(RATION_OPEN_EXISTING | RATION_OPEN_NO_CREATE)) != 0)
         return fail(error, RATION_INVALID, "ration_options has an unknown flag");
     if (options->user_id >= UINT32_MAX)
         return fail(error, RATION_INVALID, "the user_id of ration_options is no user's");
-    options->flags &= ~RATION_OPEN_OPERATOR;
     return failure_policy_check(options->on_failure, error);
 }
 
@@ -46,6 +46,22 @@ static ration_status finish(ration_store **store, ration_error *error)
         store_close(*store);
         *store = NULL;
     }
+    return status;
+}
+
+/* Unasked, a failure is left for the first operation to meet, where a failure policy can answer. */
+static ration_status digest_keys(const ration_options *given, ration_store **store,
+                                 ration_error *error)
+{
+    bool is_asked = (given->flags & RATION_OPEN_DIGEST_KEYS) != 0;
+    if (!is_asked && !store_is_local(*store))
+        return RATION_OK;
+    ration_status status =
+        secrets_digest_all(*store, given->config, is_asked ? error : &(ration_error){0});
+    if (!is_asked || status == RATION_OK)
+        return RATION_OK;
+    ration_close(*store);
+    *store = NULL;
     return status;
 }
 
@@ -75,7 +91,9 @@ ration_status ration_open(const char *url, const ration_options *given, ration_s
         status = finish(store, error);
     if (status == RATION_INVALID)
         error_prepend(error, "%s: ", source);
-    return status;
+    return status == RATION_OK && given != NULL && given->config != NULL
+               ? digest_keys(given, store, error)
+               : status;
 }
 
 ration_status ration_open_redis(ration_redis_send *send, void *connection, const void *prefix,

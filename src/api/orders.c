@@ -24,8 +24,9 @@ struct orders {
     struct order_list list;
     _Atomic uint64_t version;
     _Atomic int64_t last_end_us;
-    _Atomic int64_t due_at_us; /* before which the store is not asked again */
-    int64_t confirmed_at_us;   /* when the store last answered; 0 once it has failed */
+    _Atomic int64_t due_at_us;   /* before which the store is not asked again */
+    _Atomic ration_status fault; /* why it cannot be read, unless that is an outage */
+    int64_t confirmed_at_us;     /* when the store last answered; 0 once it has failed */
 };
 
 static void make_locks(void *owner)
@@ -78,14 +79,16 @@ static void replace_list(struct orders *orders, struct order_list list, uint64_t
     order_list_free(&former);
 }
 
-/* A failure shows in the take that follows. The copy holds through an outage, unless it was old
+/* An outage shows in the take that follows. The copy holds through an outage, unless it was old
  * when that began: its blocks may have been lifted since. */
 static void reread(ration_store *store, struct orders *orders)
 {
     int64_t began_at_us = system_time_us(CLOCK_BOOTTIME);
     uint64_t version = orders->version;
     struct order_list list = {0};
-    bool answered = order_list_read(store, &version, &list, &(ration_error){0}) == RATION_OK;
+    ration_status status = order_list_read(store, &version, &list, &(ration_error){0});
+    bool answered = status == RATION_OK;
+    orders->fault = status == RATION_INVALID || status == RATION_DAMAGED ? status : RATION_OK;
     int64_t now_us = system_time_us(CLOCK_BOOTTIME);
     if (!answered && orders->confirmed_at_us != 0 && now_us - orders->confirmed_at_us > LATELY_US)
         version = 0;
@@ -117,6 +120,20 @@ static bool bring_up_to_date(struct group *group, struct orders *orders)
         reread(store, orders);
     pthread_mutex_unlock(&orders->reading);
     return true;
+}
+
+ration_status orders_fault(ration_store *store, ration_error *error)
+{
+    const struct orders *orders = atomic_load(&store->orders);
+    ration_status fault = orders != NULL ? orders->fault : RATION_OK;
+    if (fault == RATION_OK)
+        return RATION_OK;
+    bool is_damaged = fault == RATION_DAMAGED;
+    return store_blame(store,
+                       fail(error, is_damaged ? RATION_DAMAGED : RATION_UNAVAILABLE,
+                            "network blocks and tier overrides are not enforced, since %s",
+                            is_damaged ? "their list is damaged" : ORDERS_ARE_FORBIDDEN),
+                       error);
 }
 
 /* ---- Looking in it --------------------------------------------------------------------------- */

@@ -18,6 +18,9 @@ HOT bool orders_are_none(const ration_store *store)
  * false, the step returns and is repeated. */
 bool orders_consult(struct group *group);
 
+/* Fails if the store works, but its orders could not be read the last time. */
+ration_status orders_fault(ration_store *store, ration_error *error);
+
 /* Whether the key is a network that takes in more than one of the policy's keys. */
 bool orders_network_of(const ration_policy *policy, const void *key, size_t key_len,
                        struct network *network);

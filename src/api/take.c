@@ -4,6 +4,7 @@
 #include "api/take.h"
 
 #include "api/engine.h"
+#include "api/orders.h"
 #include "api/receipt.h"
 #include "api/routes.h"
 
@@ -89,6 +90,16 @@ static void apply_failure_policy(struct group *group, struct member *member)
         refuse(member);
 }
 
+/* A network's block is also the key's, if every request with that key comes from the network. */
+static int64_t block_of_key_us(const struct member *member)
+{
+    struct network own;
+    bool is_in_network = member->held_off_us != 0 &&
+                         network_read(member->call.key, member->call.key_len, &own) &&
+                         (!member->has_client || own.prefix == 128);
+    return most(member->answer.blocked_us, is_in_network ? member->held_off_us : 0);
+}
+
 /* False unless the answer stands. */
 static bool hear(struct group *group, struct member *member)
 {
@@ -98,7 +109,7 @@ static bool hear(struct group *group, struct member *member)
         return false;
     }
     if (member->route == ROUTE_OWN && !member->call.force)
-        fallback_note_block(group, member, answer->blocked_us);
+        fallback_note_block(group, member, block_of_key_us(member));
     bool is_unknown =
         answer->blocked_us == 0 && member->call.count != 0 && answer->verdicts->used == 0;
     if (is_unknown && may_be_counted_elsewhere(group, member) &&
@@ -110,6 +121,8 @@ static bool hear(struct group *group, struct member *member)
             fail(&group->view.error, RATION_FULL, "it has no room to count this key exactly");
         store_blame(group->store, RATION_FULL, &group->view.error);
     }
+    if (member->cause == RATION_OK && member->view.policy != NULL)
+        member->cause = orders_fault(group->store, &group->view.error);
     return true;
 }
 

@@ -188,6 +188,8 @@ struct fast_take {
 
 /* A method explains its failure in `error`, which is never NULL, and the caller adds the store's
  * name. What a method writes to has been zeroed, except for answers. */
+#define ORDERS_ARE_FORBIDDEN "the Redis user may not read their key; grant ~PREFIXorders~ration~*"
+
 struct store_methods {
     /* Up to STORE_BATCH independent jobs, pipelined where that helps. Those on one key keep their
      * order. After one job's timeout the others do not wait again. */
@@ -205,7 +207,8 @@ struct store_methods {
     ration_status (*write_order)(ration_store *store, const struct order *order, bool keep_longer,
                                  int64_t *ended_in_us, ration_error *error);
     /* Visits every live order and updates `*version`, unless that is the list's version already.
-     * A list that was never written has version 0, and no other version comes twice. */
+     * A list that was never written has version 0, and no other version comes twice.
+     * RATION_INVALID if the user may not read it. */
     ration_status (*read_orders)(ration_store *store, uint64_t *version, order_visitor *visit,
                                  void *context, ration_error *error);
     /* Called at most once, just after opening: from now on the handle shares no state, block or
@@ -218,6 +221,11 @@ struct store_methods {
     /* `scope` is NULL for every policy. */
     ration_status (*list_blocks)(ration_store *store, const struct scope *scope,
                                  ration_block_visitor *visit, void *context, ration_error *error);
+    /* The same for the keys of a named scope that may be from format 2, as far as their text is
+     * kept: on Redis all, and in a file those that are blocked. */
+    ration_status (*list_former_keys)(ration_store *store, const struct scope *scope,
+                                      ration_block_visitor *visit, void *context,
+                                      ration_error *error);
 
     /* Both are for named scopes, and count distinct keys that have any live state. */
     ration_status (*count_keys)(ration_store *store, const struct scope *const *scopes,

@@ -22,6 +22,48 @@ class OnRedis(test_keys.KeyCases, test_operator.OperatorCases, harness.TestCase)
         self.assert_fails("only memory: and file:", "stats")
 
 
+class TokensOfFormat2(harness.TestCase):
+    """A policy that counts by address stores any key as it comes, as format 2 did."""
+
+    def setUp(self):
+        super().setUp()
+        self.redis = self.enterContext(harness.Redis())
+        self.store = f"{self.redis.url}?timeout=30s"
+        old = self.write("old.ini", "[policy api]\nlimits = 9/h\n")
+        self.config = self.write("new.ini",
+                                 "[policy api]\nlimits = 9/h\nkey = header:Authorization\n")
+        self.policy = "--config", self.config, "--policy", "api"
+        for words in (("take", "header:Bearer secret-1", "--cost", "4"),
+                      ("block", "header:Bearer secret-2", "1h")):
+            self.ration_json(*words, "--config", old, "--policy", "api")
+
+    def is_blocked(self, key):
+        return '"blocked":true' in harness.run(harness.RATION, "peek", key, *self.policy, "--json",
+                                               "--store", self.store).stdout
+
+    def test_purge_moves_them_to_their_digests(self):
+        self.ration_json("purge", "--config", self.config)
+        self.assertNotIn("secret", self.redis.cli("KEYS", "*"))
+        self.assertEqual(self.ration_json("peek", "secret-1", *self.policy)["used"], 4)
+        self.assertTrue(self.is_blocked("secret-2"))
+
+    def test_purge_keeps_a_block_where_the_digest_has_a_count_already(self):
+        self.ration_json("take", "secret-2", *self.policy)
+        self.ration_json("purge", "--config", self.config)
+        self.assertNotIn("secret", self.redis.cli("KEYS", "*"))
+        self.assertTrue(self.is_blocked("secret-2"))
+
+    def test_a_list_by_the_policys_name_shows_a_digest_that_clear_accepts(self):
+        [block] = self.ration_json("blocks", "--policy", "api")["blocks"]
+        self.assertNotIn("secret", block["key"])
+        self.assertTrue(self.ration_json("clear", block["key"], *self.policy)["found"])
+        self.assertFalse(self.is_blocked("header:Bearer secret-2"))
+
+    def test_unblock_accepts_the_bare_token(self):
+        self.assertTrue(self.ration_json("unblock", "secret-2", *self.policy)["unblocked"])
+        self.assertFalse(self.is_blocked("header:Bearer secret-2"))
+
+
 class WhenRedisGoesDown(harness.TestCase):
     def test_a_command_under_a_lease_runs_on_and_ration_says_what_failed(self):
         redis = self.enterContext(harness.Redis())

@@ -7,6 +7,7 @@
  * From v2 on, `store` has been enlarged. v2's `upgraded-store` is v1's after an upgrade, and
  * conversion.c describes its `renamed-store`. v3's `converted-store` is v2's `store` after that. */
 #include "formats/kept.h"
+#include "groups/actions.h"
 
 #include <string.h>
 
@@ -65,6 +66,49 @@ static void a_file_that_was_upgraded_or_converted_opens_whole(void **unused)
     assert_whole(open_copy("v3/converted-store"), open_part("store-receipts.txt", "r"));
 }
 
+static bool file_holds(const char *path, const char *text)
+{
+    static char bytes[1 << 22];
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    size_t len = fread(bytes, 1, sizeof bytes, file);
+    assert_true(feof(file));
+    fclose(file);
+    return memmem(bytes, len, text, strlen(text)) != NULL;
+}
+
+static int64_t second_10(void *unused)
+{
+    (void)unused;
+    return RECORDED_AT_US + 10 * S;
+}
+
+/* A policy that counts by address stores any key as it comes, as format 2 did. */
+static void a_blocked_token_leaves_the_file_when_it_is_opened_with_its_policy(void **unused)
+{
+    (void)unused;
+    static const char key[] = "header:a-blocked-token";
+    use_version(1);
+    const char *path = copy_file(FORMATS_DIRECTORY "/v2/store", scratch_path());
+    ration_store *store = open_store(path);
+    ration_config *by_address = config_of("[policy api]\nlimits = 9/h\n");
+    assert_ok(ration_block(store, policy_in(by_address, "api"), key, strlen(key), RATION_HOUR, NULL,
+                           &test_error));
+    ration_close(store);
+    ration_config_free(by_address);
+    assert_true(file_holds(path, "blocked-token"));
+
+    assert_ok(ration_open(path, &(ration_options){.now_us = second_10, .config = config}, &store,
+                          &test_error));
+    assert_false(file_holds(path, "blocked-token"));
+    ration_request request = ration_policy_request(policy_in(config, "api"), "a-blocked-token", 15);
+    ration_result result;
+    assert_ok(ration_request_peek(store, &request, &result, &test_error));
+    assert_int_equal(result.retry_after_us, RATION_HOUR);
+    assert_ok(ration_verify(store, &test_error));
+    ration_close(store);
+}
+
 static const char *as_printed(const char *line)
 {
     if (strcmp(line, "token = example-token\n") == 0)
@@ -94,6 +138,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(store_files_of_every_version_open_whole_and_grow),
         cmocka_unit_test(a_file_that_was_upgraded_or_converted_opens_whole),
+        cmocka_unit_test(a_blocked_token_leaves_the_file_when_it_is_opened_with_its_policy),
         cmocka_unit_test(policy_files_of_every_version_mean_the_same),
     };
     int failed = 0;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define RECORDED_AT_US (INT64_C(1800000000) * S)
-
 const char *const versions[] = {"v1", "v2", "v3"};
 
 /* Each takes 2 at seconds 0, 1 and 2; those with `hits` of 1, only at 0. The one at second 1 has a

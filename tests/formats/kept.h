@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define S RATION_SECOND
+#define RECORDED_AT_US (INT64_C(1800000000) * S)
 #define TEXT_SIZE 65536
 
 #define VERSION_COUNT 3

@@ -118,6 +118,24 @@ static void clearing_the_policy_reaches_the_fallback(void **unused)
     assert_false(is_blocked_in_an_outage());
 }
 
+static void a_networks_block_is_held_for_the_machines_other_processes(void **unused)
+{
+    (void)unused;
+    ration_options options = {.now_us = read_clock, .fallback_url = scratch_path()};
+    ration_request request = ration_policy_request(policy, "192.0.2.7", 9);
+    assert_ok(ration_block(elsewhere, NULL, "192.0.2.0/24", 12, RATION_DAY, NULL, &test_error));
+    for (int is_down = 0; is_down <= 1; is_down++) {
+        if (is_down)
+            redis_server_kill(redis_rig_server(rig, 0));
+        ration_store *store;
+        ration_result result;
+        assert_ok(ration_open(redis_rig_url(rig), &options, &store, &test_error));
+        assert_ok(ration_request_take(store, &request, &result, &test_error));
+        assert_true(result.blocked && result.degraded == is_down);
+        ration_close(store);
+    }
+}
+
 int main(void)
 {
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -128,6 +146,7 @@ int main(void)
         CASE(a_block_that_was_not_seen_lately_does_not_come_back),
         CASE(unblocking_here_reaches_the_fallback),
         CASE(clearing_the_policy_reaches_the_fallback),
+        CASE(a_networks_block_is_held_for_the_machines_other_processes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,6 +88,22 @@ static void a_user_who_may_touch_only_some_keys_can_take_them_together(void **st
     assert_int_equal(cleared, 1);
 }
 
+static void a_user_who_may_not_read_the_orders_is_told_with_every_answer(void **state)
+{
+    (void)state;
+    redis_rig_command_all(rig,
+                          text_of("ACL SETUSER cy on >secret ~login:* %s", documented_commands()));
+    log_in_as("cy:secret", "?timeout=60s");
+    ration_request request = policy_request("login:c", "limits = 2/h");
+    for (int i = 0; i < 3; i++) {
+        ration_result result;
+        assert_ok(ration_request_take(store, &request, &result, &test_error));
+        assert_true(result.degraded && result.accepted == (i < 2));
+        assert_non_null(strstr(test_error.message, "grant ~PREFIXorders~ration~*"));
+    }
+    assert_false(take("login:c", "2/h").degraded);
+}
+
 static void a_password_alone_logs_in_the_default_user(void **state)
 {
     (void)state;
@@ -284,6 +300,7 @@ int main(void)
         test(a_database_keeps_its_own_counts),
         test(a_user_with_the_documented_commands_can_do_everything),
         test(a_user_who_may_touch_only_some_keys_can_take_them_together),
+        test(a_user_who_may_not_read_the_orders_is_told_with_every_answer),
         test(a_password_alone_logs_in_the_default_user),
         test(a_refused_password_is_never_quoted),
         test(lost_scripts_are_sent_again),

@@ -1,8 +1,9 @@
 /* Blocking, unblocking and listing blocks on the table. */
-#include "store/local/held_job.h"
+#include "store/local/former.h"
 #include "store/local/kinds/block.h"
 #include "store/local/methods.h"
 #include "store/local/table/shard.h"
+#include "store/local/table/time.h"
 
 #include <stdlib.h>
 
@@ -29,6 +30,7 @@ struct listed {
 
 struct listing {
     const struct scope *scope;
+    bool only_formers;
     struct listed *first;
 };
 
@@ -62,7 +64,8 @@ static ration_status copy_block(struct listing *listing, const struct place *pla
 static ration_status copy_blocks(struct place *place, void *context, ration_error *error)
 {
     struct listing *listing = context;
-    if (place->shard->blocked_until_us <= place->now_us)
+    if (place->shard->blocked_until_us <= place->now_us ||
+        (listing->only_formers && !may_have_formers(place)))
         return RATION_OK;
     for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
         if (slot_type(slot) == KIND_BLOCK && block_slot_left_us(place, slot) != 0 &&
@@ -71,10 +74,9 @@ static ration_status copy_blocks(struct place *place, void *context, ration_erro
     return RATION_OK;
 }
 
-ration_status table_list_blocks(ration_store *store, const struct scope *scope,
-                                ration_block_visitor *visit, void *context, ration_error *error)
+static ration_status list(ration_store *store, struct listing listing, ration_block_visitor *visit,
+                          void *context, ration_error *error)
 {
-    struct listing listing = {.scope = scope};
     uint64_t position = 0;
     bool wanted = true;
     ration_status status;
@@ -88,4 +90,21 @@ ration_status table_list_blocks(ration_store *store, const struct scope *scope,
         }
     } while (status == RATION_OK && wanted && position < POSITION_END);
     return status;
+}
+
+ration_status table_list_blocks(ration_store *store, const struct scope *scope,
+                                ration_block_visitor *visit, void *context, ration_error *error)
+{
+    return list(store, (struct listing){.scope = scope}, visit, context, error);
+}
+
+ration_status table_list_former_keys(ration_store *store, const struct scope *scope,
+                                     ration_block_visitor *visit, void *context,
+                                     ration_error *error)
+{
+    struct table *table = (struct table *)store;
+    int64_t until_us = table->header->former_until_us;
+    if (until_us == 0 || until_us <= table_now_us(table))
+        return RATION_OK;
+    return list(store, (struct listing){scope, .only_formers = true}, visit, context, error);
 }

@@ -15,6 +15,9 @@ ration_status table_read_orders(ration_store *store, uint64_t *version, order_vi
 ration_status table_enter_namespace(ration_store *store, const char *name, ration_error *error);
 ration_status table_list_blocks(ration_store *store, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error);
+ration_status table_list_former_keys(ration_store *store, const struct scope *scope,
+                                     ration_block_visitor *visit, void *context,
+                                     ration_error *error);
 ration_status table_purge(ration_store *store, uint64_t *released, ration_error *error);
 ration_status table_measure(ration_store *store, ration_stats *stats, ration_error *error);
 ration_status table_verify(ration_store *store, ration_error *error);
@@ -30,9 +33,9 @@ ration_status table_resize(ration_store *store, uint64_t keys, uint64_t log_spac
     .write_order = table_write_order, .read_orders = table_read_orders,                            \
     .enter_namespace = table_enter_namespace,                                                      \
                                                                                                    \
-    .list_blocks = table_list_blocks, .purge = table_purge, .measure = table_measure,              \
-    .verify = table_verify, .count_keys = table_count_keys, .clear_scope = table_clear_scope,      \
-    .resize = table_resize
+    .list_blocks = table_list_blocks, .list_former_keys = table_list_former_keys,                  \
+    .purge = table_purge, .measure = table_measure, .verify = table_verify,                        \
+    .count_keys = table_count_keys, .clear_scope = table_clear_scope, .resize = table_resize
 
 /* How long a caller waits for a lock whose holder is alive, unless the URL says otherwise. */
 #define DEFAULT_TIMEOUT_US RATION_SECOND

@@ -107,6 +107,12 @@ static bool read_piece(struct reading *reading, char *reply)
     return sound;
 }
 
+static bool is_key_forbidden(const ration_error *error)
+{
+    const char *refusal = error != NULL ? strstr(error->message, "\"NOPERM ") : NULL;
+    return refusal != NULL && strstr(refusal, " to access ") != NULL;
+}
+
 ration_status redis_read_orders(ration_store *base, uint64_t *version, order_visitor *visit,
                                 void *context, ration_error *error)
 {
@@ -120,6 +126,10 @@ ration_status redis_read_orders(ration_store *base, uint64_t *version, order_vis
         if (status == RATION_OK && !read_piece(&reading, eval->reply))
             status = fail_nonsense(error, eval->reply, strlen(eval->reply));
         eval_free(eval);
+        if (status != RATION_OK && is_key_forbidden(error))
+            return fail(
+                error, RATION_INVALID,
+                "cannot list network blocks and tier overrides, since " ORDERS_ARE_FORBIDDEN);
         TRY(status);
     }
     *version = (uint64_t)reading.version;

@@ -36,6 +36,7 @@ ration_status redis_store_create(const void *prefix, size_t prefix_len, struct r
         .enter_namespace = enter_namespace,
         .are_together = redis_are_together,
         .list_blocks = redis_list_blocks,
+        .list_former_keys = redis_list_keys,
         .count_keys = redis_count_keys,
         .clear_scope = redis_clear_scope,
         .close = close_store,

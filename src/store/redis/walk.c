@@ -206,6 +206,15 @@ ration_status redis_list_blocks(ration_store *base, const struct scope *scope,
     return walk_store(&walk, error);
 }
 
+ration_status redis_list_keys(ration_store *base, const struct scope *scope,
+                              ration_block_visitor *visit, void *context, ration_error *error)
+{
+    struct walk walk = {
+        .store = (struct redis_store *)base, .scope = scope, .visit = visit, .context = context};
+    /* Format 2 had no namespaces. */
+    return *walk.store->space == '\0' ? walk_store(&walk, error) : RATION_OK;
+}
+
 /* Where to count a policy's keys. They are sorted by name, which comes first. */
 struct tally {
     const char *policy;

@@ -6,6 +6,8 @@
 
 ration_status redis_list_blocks(ration_store *base, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error);
+ration_status redis_list_keys(ration_store *base, const struct scope *scope,
+                              ration_block_visitor *visit, void *context, ration_error *error);
 ration_status redis_count_keys(ration_store *base, const struct scope *const *scopes, size_t count,
                                uint64_t *live_keys, ration_error *error);
 ration_status redis_clear_scope(ration_store *base, const struct scope *scope, uint64_t *cleared,
