@@ -118,13 +118,17 @@ bool auth_read(struct exchange *exchange, struct reply *reply)
     struct visit visit;
     read_visit(exchange, &visit);
     ration_error error;
-    if (policy != NULL && (ration_policy_describe(policy)->needs & RATION_NEEDS_STATUS) != 0 &&
+    const ration_policy_info *named = policy != NULL ? ration_policy_describe(policy) : NULL;
+    if (named != NULL && (named->needs & RATION_NEEDS_STATUS) != 0 &&
         last_header(&visit, FORWARDED_URI) == NULL) {
         failure_describe(&error, RATION_INVALID,
-                         "policy %s has refund or count, so the gateway has to send " FORWARDED_URI
+                         "policy %s has %s, so the gateway has to send " FORWARDED_URI
                          ", by which the request is found in the access log",
-                         ration_policy_describe(policy)->name);
-        return complain(exchange, &error, reply);
+                         named->name, named->count != NULL ? "count" : "refund");
+        /* Without its refunds a policy is only stricter. Without its counts it would be off. */
+        if (named->count != NULL)
+            return complain(exchange, &error, reply);
+        log_line(LOG_TROUBLE, AUTH_PATH ": %s", error.message);
     }
     return ration_group_match(exchange->service->store, exchange->loaded->config, policy,
                               &visit.request, &exchange->group, &error) == RATION_OK ||

@@ -10,7 +10,8 @@ class Systemd(TestCase):
     def setUp(self):
         super().setUp()
         config = self.write("ration.ini", self.shipped(
-            "ration.ini", {"/var/lib/ration": self.scratch, "8429": 0}))
+            "ration.ini", {"/var/lib/ration": self.scratch, "8429": 0,
+                           "/var/log/nginx": self.scratch}))
         self.unit = self.write("ration.service", self.shipped(
             "ration.service", {"/usr/bin/ration": RATION, "/etc/ration/ration.ini": config}))
 

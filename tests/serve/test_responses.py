@@ -185,7 +185,9 @@ class OnFile(Behaviour.Cases):
 
     def test_a_named_policy_needs_the_target(self) -> None:
         server = self.serve(self.settings + POLICIES)
-        self.assert_error(server.get("/auth/login"), 400, "invalid", "X-Forwarded-Uri")
+        self.assertEqual([server.get("/auth/login").status for _ in range(4)], [204] * 3 + [429])
+        self.assertIn("X-Forwarded-Uri", server.output())
+        self.assert_error(server.get("/auth/probes"), 400, "invalid", "X-Forwarded-Uri")
 
     def test_requests_that_the_log_never_shows_take_bounded_memory(self) -> None:
         server = self.serve(self.settings + POLICIES + "[policy long]\nmatch = PUT /*\n"
