@@ -1,15 +1,9 @@
 """A site under nginx and PHP-FPM."""
 import collections
-import http.client
-import resource
 import signal
 import unittest
-from pathlib import Path
 
-import harness
-from php_harness import TestCase, php_config
-
-WORKERS = 8
+from fpm_site import WORKERS, Site
 
 PAGE = """<?php
 $result = (new Ration\\Limiter())->limit($_SERVER['QUERY_STRING'], '100/min')->take();
@@ -20,72 +14,13 @@ echo getmypid(), ' ', $result->used;
 Answer = collections.namedtuple("Answer", "status worker used")
 
 
-class Site(TestCase):
+class Counts(Site):
     def setUp(self):
         super().setUp()
-        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (4096, most_files))
-        self.start_nginx(self.start_fpm())
-
-    def start_fpm(self):
-        port = harness.free_port()
-        settings = self.write("fpm.conf", f"""
-[global]
-error_log = {self.scratch}/fpm.log
-[site]
-listen = 127.0.0.1:{port}
-listen.backlog = 2048
-pm = static
-pm.max_children = {WORKERS}
-env[RATION_STORE] = "{self.store}"
-""")
-        php = Path(php_config("--php-binary"))
-        fpm = php.parent.parent / "sbin" / php.name.replace("php", "php-fpm")
-        self.fpm = self.enterContext(harness.Process(
-            fpm, *self.php_options(), "--nodaemonize", "--allow-to-run-as-root", "-y", settings))
-        self.fpm.wait_until(lambda: self.times_ready() == 1, "it was ready")
-        return port
-
-    def times_ready(self):
-        log = self.scratch / "fpm.log"
-        return log.read_text().count("ready to handle connections") if log.exists() else 0
-
-    def start_nginx(self, fpm_port):
-        self.port = harness.free_port()
-        temporary = "".join(f"{kind}_temp_path {kind}; "
-                            for kind in ("client_body", "fastcgi", "proxy", "scgi", "uwsgi"))
-        settings = self.write("nginx.conf", f"""
-daemon off;
-pid nginx.pid;
-events {{ worker_connections 4000; }}
-http {{
-    access_log off;
-    {temporary}
-    server {{
-        listen 127.0.0.1:{self.port} backlog=2048;
-        location / {{
-            fastcgi_pass 127.0.0.1:{fpm_port};
-            fastcgi_param SCRIPT_FILENAME {self.write("index.php", PAGE)};
-            fastcgi_param REQUEST_METHOD $request_method;
-            fastcgi_param QUERY_STRING $query_string;
-        }}
-    }}
-}}
-""")
-        nginx = harness.Process(
-            "/usr/sbin/nginx", "-p", self.scratch, "-c", settings, "-e", "stderr")
-        self.enterContext(nginx).wait_for_port(self.port)
+        self.serve(self.write("index.php", PAGE))
 
     def request_at_once(self, count, key):
-        """Every connection is open, and every request sent, before the first answer is read."""
-        connections = [http.client.HTTPConnection("127.0.0.1", self.port, harness.DEADLINE_S)
-                       for _ in range(count)]
-        for connection in connections:
-            self.addCleanup(connection.close)
-            connection.connect()
-        for connection in connections:
-            connection.request("GET", f"/?{key}")
-        responses = [connection.getresponse() for connection in connections]
+        responses = self.send(*[f"/?{key}"] * count)
         return [Answer(each.status, *map(int, each.read().split())) for each in responses]
 
     def test_exactly_the_limit_passes_and_the_count_outlives_a_reload(self):
@@ -108,6 +43,26 @@ http {{
         (self.scratch / "store").unlink()
         statuses = collections.Counter(each.status for each in self.request_at_once(200, "alice"))
         self.assertEqual(statuses, {200: 100, 429: 100})
+
+
+HOLDING_PAGE = """<?php
+$job = (new Ration\\Limiter())->limit('job', '1 concurrent lease=1h');
+if ($_SERVER['QUERY_STRING'] === 'look') {
+    exit(http_response_code($job->peek()->accepted ? 200 : 429));
+}
+$job->hold(function () {
+    ini_set('memory_limit', '8M');
+    $_SERVER['QUERY_STRING'] === 'exit' ? exit(http_response_code(204)) : str_repeat('x', 1 << 24);
+});
+"""
+
+
+class Holds(Site):
+    def test_a_lease_is_freed_however_the_request_ends(self):
+        self.serve(self.write("index.php", HOLDING_PAGE))
+        for ending, status in [("exit", 204), ("crash", 500)] * 2:
+            self.assertEqual(self.statuses(f"/?{ending}"), [status])
+            self.fpm.wait_until(lambda: self.statuses("/?look") == [200], "the lease was freed")
 
 
 if __name__ == "__main__":

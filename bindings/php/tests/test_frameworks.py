@@ -1,4 +1,5 @@
 """The Composer package, installed as the manual says and run in the real frameworks."""
+import concurrent.futures
 import http.client
 import json
 import os
@@ -9,8 +10,9 @@ from pathlib import Path
 from unittest import mock
 
 import harness
+from fpm_site import Site
 from install.source import build, copy_source
-from php_harness import MANUAL, TESTS, TestCase, manual_code, php_config
+from php_harness import MANUAL, TESTS, manual_code, php_config
 
 FROM_PATH, FROM_GIT = re.findall(r"^```json\n(.*?)^```", MANUAL, re.M | re.S)
 
@@ -21,6 +23,16 @@ limits = 1/h, 5/day
 [policy visitor]
 match = /*
 limits = 2/h
+"""
+
+SITE_POLICIES = """
+[policy login]
+match = POST /login
+limits = 2/h
+refund = 2xx
+[policy visitor]
+match = /*
+limits = 1000/h
 """
 
 
@@ -37,7 +49,7 @@ def psr_extension():
     return next(directory.rglob("psr.so"))
 
 
-class Package(TestCase):
+class Package(Site):
     other_extensions = ["ctype", "iconv", "intl", "mbstring", "phar", "tokenizer"]
 
     def install(self, repository):
@@ -72,25 +84,59 @@ class FromPath(Package):
         self.other_extensions = [*self.other_extensions, psr_extension()]
 
     def test_laravel_and_symfony(self):
-        self.assert_phpt_passes(["frameworks/laravel.phpt", "frameworks/symfony.phpt"])
-
-    def test_the_gate(self):
-        self.assert_phpt_passes(["frameworks/gate.phpt"])
+        names = "laravel", "laravel_options", "throttle", "symfony"
+        self.assert_phpt_passes([f"frameworks/{name}.phpt" for name in names])
 
     def test_psr15_and_the_types(self):
         self.load_psr()
-        self.assert_phpt_passes(["frameworks/psr15.phpt", "frameworks/types.phpt"])
+        names = "psr15", "psr15_options", "places", "types"
+        self.assert_phpt_passes([f"frameworks/{name}.phpt" for name in names])
+
+    def assert_workers_agree(self, page):
+        """Both pages have the same routes, and take the user from X-User."""
+        self.write("site.ini", SITE_POLICIES)
+        with mock.patch.dict(os.environ, SITE=str(self.scratch)):
+            self.serve(TESTS / "frameworks" / page)
+        five_of_twenty = [200] * 5 + [429] * 15
+        for route in "/api/search", "/api/report":
+            moving = {"X-User": "alice", "X-Forwarded-For": "192.0.2.{}"}
+            self.assertEqual(self.statuses(*[route] * 20, headers=moving), five_of_twenty)
+        self.assertEqual(self.statuses("/api/search", headers={"X-User": "bob"}), [200])
+        self.assertEqual(self.statuses(*["/api/search"] * 20), five_of_twenty)
+        [refusal] = self.send("/api/search", headers={"Origin": "https://app.example"})
+        self.assertEqual(refusal.getheader("Access-Control-Allow-Origin"), "*")
+        self.assertEqual(len(refusal.headers.get_all("RateLimit")), 1)
+
+        for _ in range(4):
+            self.assertEqual(self.statuses("/api/login?200", method="POST"), [200])
+        self.assertEqual(self.statuses(*["/api/login?401"] * 8, method="POST"),
+                         [401] * 2 + [429] * 6)
+
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            job = pool.submit(self.statuses, "/api/job")
+            self.fpm.wait_until((self.scratch / "outlasted").exists, "the job outlasted its lease")
+            self.assertEqual(self.statuses("/api/job"), [429])
+            self.write("stop", "")
+            self.assertEqual(job.result(), [200])
+        self.assertEqual(self.statuses("/api/job"), [200])
+
+    def test_laravel_under_several_workers(self):
+        self.assert_workers_agree("laravel_site.php")
+
+    def test_psr15_under_several_workers(self):
+        self.load_psr()
+        self.assert_workers_agree("psr15_site.php")
 
     def test_the_laravel_example_limits_each_of_its_routes(self):
         before = f"""use Illuminate\\Support\\Facades\\Route;
             require '{self.autoload}'; require '{TESTS}/frameworks/laravel.inc';
             $app = laravel_application(); $controller = fn() => 'served';"""
         after = """
-            foreach (['GET /search', 'POST /login', 'GET /about'] as $line) {
+            foreach (['GET /search', 'POST /login', 'GET /about', 'GET /reports/1'] as $line) {
                 $status = fn() => laravel_send($app, ...explode(' ', $line))->getStatusCode();
                 echo count(array_keys(array_map($status, range(0, 100)), 200)), ' ';
             }"""
-        self.assertEqual(self.run_section("Laravel", before, after), "100 1 2 ")
+        self.assertEqual(self.run_section("Laravel", before, after), "100 1 2 10 ")
 
     def start_site(self, store):
         """The manual's PSR-15 example behind PHP's own web server."""

@@ -2,7 +2,8 @@
 import re
 import unittest
 
-from php_harness import MANUAL, TESTS, TestCase, manual_code
+import harness
+from php_harness import MANUAL, TESTS, TestCase, manual_code, php_config
 
 
 class Manual(TestCase):
@@ -12,9 +13,11 @@ class Manual(TestCase):
         self.assertEqual(set(run), set(manual_code("php")))
 
     def test_the_first_example_refuses_the_101st_request(self):
-        use_99 = "(new Ration\\Limiter())->limit('192.0.2.7', '100/min')->take(99);"
+        use_99 = "(new Ration\\Limiter())->limit('search:192.0.2.7', '100/min')->take(99);"
         self.assertEqual(self.run_section("PHP", use_99, "echo 'served';"), "served")
         self.assertEqual(self.run_section("PHP", "", "echo 'served';"), "Too many requests\n")
+        self.assertEqual(self.run_section("PHP", "$_SESSION['user'] = 7;", "echo 'served';"),
+                         "served")
 
     def test_the_limits_example_charges_both_keys(self):
         printed = self.run_section("Limits", "$user = 7;", "show($everyone->peek());")
@@ -52,15 +55,32 @@ class Manual(TestCase):
         attempts = [each for i in range(11) for each in [(f"victim{i}", "wrong"), ("me", "right")]]
         self.assertEqual(self.log_in(*attempts), [401, 200] * 10 + [429, 429])
 
-    def test_the_settle_recipe_charges_what_was_used_and_frees_its_lease(self):
+    def test_the_hold_example_charges_what_was_used_and_frees_its_lease(self):
         after = """
             $limiter = new Ration\\Limiter();
             $ask = fn(callable $model) => ask_model($limiter, 7, $model);
             show_thrown(fn() => $ask(fn() => throw new Exception('down')));
-            echo count(array_filter(range(1, 200), fn() => $ask(fn() => 1000)));
-            """
-        self.assertEqual(self.run_section("Pay only for work that was done", "", after),
-                         "Exception: down\n89")
+            try {
+                for ($calls = 0; true; $calls++) $ask(fn() => 1000);
+            } catch (Ration\\Exception\\RefusedException) {
+                echo $calls;
+            }"""
+        self.assertEqual(self.run_section("Holds", "", after), "Exception: down\n87")
+
+    def test_the_client_recipe_pauses_for_as_long_as_the_other_side_asks(self):
+        page = self.write("partner.php", """<?php
+            if (!file_exists(__DIR__ . '/refused') && touch(__DIR__ . '/refused')) {
+                header('Retry-After: 30', response_code: 429);
+            }
+            echo http_response_code();""")
+        port = harness.free_port()
+        partner = harness.Process(php_config("--php-binary"), "-n", "-S", f"127.0.0.1:{port}", page)
+        self.enterContext(partner).wait_for_port(port)
+        after = f"""echo call_api(new Ration\\Limiter(clock: $clock), 'http://127.0.0.1:{port}/');
+                    echo $clock->time->format(' i:s');"""
+        self.assertEqual(
+            self.run_section("Obey someone else's limit", "$clock = new Clock();", after),
+            "200 00:30")
 
     def test_the_migrated_code_counts_in_redis(self):
         printed = self.run_section(

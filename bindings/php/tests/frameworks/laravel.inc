@@ -1,5 +1,6 @@
 <?php
 
+use Illuminate\Auth\GenericUser;
 use Illuminate\Contracts\Debug\ExceptionHandler;
 use Illuminate\Foundation\Application;
 
@@ -20,6 +21,16 @@ function laravel_application(): Application
     $app->register(Illuminate\Filesystem\FilesystemServiceProvider::class);
     $app->register(Illuminate\View\ViewServiceProvider::class);
     $app['config']['view'] = ['paths' => [], 'compiled' => getcwd()];
+    $app->register(Illuminate\Auth\AuthServiceProvider::class);
+    $app['config']['auth'] = [
+        'defaults' => ['guard' => 'user'],
+        'guards' => ['user' => ['driver' => 'X-User'], 'token' => ['driver' => 'X-Token']],
+    ];
+    foreach (['X-User', 'X-Token'] as $header) {
+        $app['auth']->viaRequest($header, fn($request) =>
+            $request->hasHeader($header) ? new GenericUser(['id' => $request->header($header), 'quota' => 3]) : null);
+    }
+    $app['router']->aliasMiddleware('auth', Illuminate\Auth\Middleware\Authenticate::class);
     $app->bootstrapWith([]);
     $app->singleton(Illuminate\Contracts\Http\Kernel::class, Illuminate\Foundation\Http\Kernel::class);
     return $app;
@@ -29,5 +40,6 @@ function laravel_send(Application $app, string $method, string $uri, array $serv
 {
     $server += ['REMOTE_ADDR' => '192.0.2.7', 'HTTP_ACCEPT' => 'application/json'];
     $request = Illuminate\Http\Request::create($uri, $method, server: $server);
+    $app['auth']->forgetGuards()->shouldUse('user');
     return $app->make(Illuminate\Contracts\Http\Kernel::class)->handle($request);
 }

@@ -75,9 +75,9 @@ foreach (['nyholm' => [$nyholm, $nyholm], 'slim' => $slim] as $name => [$request
 }
 echo implode("but with Slim's\n", array_unique($transcripts));
 --EXPECTF--
-"2-h";r=1;t=T
+"2-h-%x";r=1;t=T
 one rule: 200 429 200
-text/plain; charset=utf-8 "2-h";r=0;t=T Too many requests
+text/plain; charset=utf-8 "2-h-%x";r=0;t=T Too many requests
 an unknown proxy: 200 429 429
 a trusted one: 200 200 429
 a Unix socket: 200 200 429

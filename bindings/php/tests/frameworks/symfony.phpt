@@ -35,6 +35,23 @@ show_thrown(fn() => $limiter->reserve(4));
 $limiter->reset();
 $describe((new CompoundLimiter([$limiter, new Limiter($ration->limit('all', '2/h'))]))->consume());
 
+echo "no tokens\n";
+$original = new Symfony\Component\RateLimiter\RateLimiterFactory(
+    ['id' => 'k', 'policy' => 'fixed_window', 'limit' => 2, 'interval' => '1 hour'],
+    new Symfony\Component\RateLimiter\Storage\InMemoryStorage(),
+);
+foreach ([$original->create(), new Limiter($ration->limit('none', '2/h'))] as $limiter) {
+    foreach ([0, 1, 1] as $tokens) {
+        $limiter->consume($tokens);
+        $reservation = $limiter->reserve(0, maxTime: 0);
+        foreach ([$limiter->consume(0), $reservation->getRateLimit()] as $limit) {
+            echo json_encode([$limit->isAccepted(), $limit->getRemainingTokens()]), ' ';
+        }
+        echo ceil($reservation->getWaitDuration()), ', ';
+    }
+    echo "end\n";
+}
+
 echo "a bucket books\n";
 $limiter = new Limiter($ration->limit('paced', '1/h bucket'));
 echo json_encode(array_map(fn() => $hours($limiter->reserve()->getWaitDuration()), [1, 2, 3])), "\n";
@@ -76,6 +93,9 @@ accepted, 0 of 3 left, retry in 24 h
 Symfony\Component\RateLimiter\Exception\RateLimitExceededException: %s
 InvalidArgumentException: a cost of 4 can never fit %s
 accepted, 1 of 2 left, retry in 0 h
+no tokens
+[true,2] [true,2] 0, [true,1] [true,1] 0, [true,0] [true,0] 0, end
+[true,2] [true,2] 0, [true,1] [true,1] 0, [true,0] [true,0] 0, end
 a bucket books
 [0,1,2]
 Symfony\Component\RateLimiter\Exception\MaxWaitDurationExceededException: the next turn is 10800 s away, which is too long to wait

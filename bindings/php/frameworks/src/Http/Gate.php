@@ -5,121 +5,76 @@ declare(strict_types=1);
 namespace Ration\Http;
 
 use Closure;
-use Ration\Exception\RateLimiterException;
+use Ration\Hold;
 use Ration\Limiter;
-use Ration\LimiterResult;
-use Ration\Limits;
 
-/** Decides on HTTP requests as the server does. It knows no framework; each middleware wraps one. */
+/** Which limits an HTTP request has to pass, and where they are counted. It knows no framework. */
 final class Gate
 {
-    private const MAX_NAME_LENGTH = 64;
-
     /**
      * @param Closure(): Limiter $limiter called for each request, so that an edited policy file is
      *                                    noticed, and a store that cannot be opened is a 503
-     * @param ?string $policy the one that applies; without it, all whose `match` fits
+     * @param string|(Closure(): string)|null $policy the one that applies, else all whose `match` fits
      */
-    public function __construct(private readonly Closure $limiter, private readonly ?string $policy = null)
-    {
+    public function __construct(
+        private readonly Closure $limiter,
+        private readonly string|Closure|null $policy = null,
+    ) {
     }
 
     /**
-     * One rule for each client. It is counted under the name $policy, by default nameOf($rule).
+     * One rule for each client. It counts apart from every other gate, unless they name one $policy.
      *
      * @param ?list<string> $trustedProxies addresses and networks; by default, loopback
+     * @param ?object $clock as for a Limiter
      */
     public static function forRule(
         string $rule,
         #[\SensitiveParameter] ?string $store = null,
         ?array $trustedProxies = null,
         ?string $policy = null,
+        ?string $namespace = null,
+        ?object $clock = null,
     ): self {
-        $policy ??= self::nameOf($rule);
-        $policies = [$policy => ['limits' => $rule]];
+        $caller = Place::callerWith($rule);
+        $name = static function () use (&$policy, $rule, $caller): string {
+            return $policy ??= Limiter::namePolicy($rule, Place::application() . ' ' . Place::inSource(...$caller));
+        };
+        $open = self::opener(fn(): Limiter => new Limiter($store, $clock, namespace: $namespace), $clock);
         $server = $trustedProxies === null ? [] : ['trusted_proxies' => $trustedProxies];
-        return new self(fn(): Limiter => (new Limiter($store))->withPolicies($policies, $server), $policy);
+        return new self(fn(): Limiter => $open()->withPolicies([$name() => ['limits' => $rule]], $server), $name);
     }
 
     public static function forPolicyFile(
         string $path,
         #[\SensitiveParameter] ?string $store = null,
         ?string $policy = null,
+        ?string $namespace = null,
+        ?object $clock = null,
     ): self {
-        return new self(fn(): Limiter => Limiter::fromPolicyFile($path, $store), $policy);
+        $open = fn(): Limiter => Limiter::fromPolicyFile($path, $store, $clock, namespace: $namespace);
+        return new self(self::opener($open, $clock), $policy);
     }
 
     /**
-     * "100-min" for "100/min", so that gates with different rules keep different counts. A hash stands
-     * for what a name cannot hold, such as the sign of tz=+05:30. Python and Node make the same names.
+     * @internal
+     * @param array<string, mixed> $arguments those of Limiter::admit(), by name
      */
-    public static function nameOf(string $rule): string
+    public function admit(#[\SensitiveParameter] array $arguments): Hold
     {
-        $name = trim((string) preg_replace('/[^a-z0-9.]+/', '-', strtolower($rule)), '-.');
-        if ($name !== '' && strlen($name) <= self::MAX_NAME_LENGTH && !str_contains($rule, '+')) {
-            return $name;
-        }
-        $suffix = '-' . substr(hash('sha256', $rule), 0, 8);
-        return (substr($name, 0, self::MAX_NAME_LENGTH - strlen($suffix)) ?: 'rule') . $suffix;
+        $policy = $this->policy instanceof Closure ? ($this->policy)() : $this->policy;
+        return ($this->limiter)()->admit(...$arguments, policy: $policy);
     }
 
     /**
-     * Takes for one request.
+     * A limiter with a clock has a store of its own, so it is opened once.
      *
-     * @param string $target "/path?query", as the application routes by it
-     * @param ?string $address of the connection's other end
-     * @param array<string, string|list<string>> $headers
-     * @param Closure(string): mixed $log is told of each failure of the store
+     * @param Closure(): Limiter $open
+     * @return Closure(): Limiter
      */
-    public function admit(
-        string $method,
-        string $target,
-        ?string $address,
-        #[\SensitiveParameter] array $headers,
-        ?string $host,
-        Closure $log,
-    ): Verdict {
-        try {
-            $limiter = ($this->limiter)();
-            $match = $limiter->match($method, $target, self::peer($address), $headers, $host, $this->policy);
-            $result = $limiter->takeAll($match->limits, headers: true);
-        } catch (RateLimiterException $failure) {
-            $log($failure->getMessage());
-            return Verdict::failed($failure);
-        }
-        if ($result->error !== null) {
-            $log($result->error);
-        }
-        if (!$result->accepted) {
-            return Verdict::refused($result);
-        }
-        $holdsLease = array_filter(array_column($result->limits, 'receipt')) !== [];
-        return Verdict::accepted($result, $holdsLease ? fn() => self::release($match->limits, $result, $log) : null);
-    }
-
-    /** A connection on a Unix socket has no address, and counts as 127.0.0.1, as in the server. */
-    private static function peer(?string $address): string
+    private static function opener(Closure $open, ?object $clock): Closure
     {
-        return $address === null || $address === '' || str_starts_with($address, 'unix:') ? '127.0.0.1' : $address;
-    }
-
-    /**
-     * The work is done by now, so a failure is only logged. The lease then runs out.
-     *
-     * @param list<Limits> $taken
-     * @param Closure(string): mixed $log
-     */
-    private static function release(array $taken, LimiterResult $result, Closure $log): void
-    {
-        foreach ($taken as $index => $limits) {
-            $receipt = $result->limits[$index]->receipt;
-            try {
-                if ($receipt !== null) {
-                    $limits->release($receipt);
-                }
-            } catch (RateLimiterException $failure) {
-                $log($failure->getMessage());
-            }
-        }
+        $kept = $clock === null ? null : $open();
+        return fn(): Limiter => $kept ?? $open();
     }
 }

@@ -5,55 +5,68 @@ declare(strict_types=1);
 namespace Ration\Http;
 
 use Closure;
+use InvalidArgumentException;
 use Ration\Exception\RateLimiterException;
+use Ration\Hold;
 use Ration\LimiterResult;
 
-/** What a Gate says of a request. Only a Gate makes one. */
+/**
+ * What one middleware says of a request.
+ *
+ * @internal
+ */
 final class Verdict
 {
-    /** @var ?array<int, self> those that hold a lease, by object id; null until the first */
-    private static ?array $holders = null;
+    private const FATAL = E_ERROR | E_CORE_ERROR | E_COMPILE_ERROR | E_PARSE | E_USER_ERROR;
 
-    /**
-     * @param ?int $status to answer with; null to serve the request, and then call release()
-     * @param array<string, string> $headers for the response, in either case
-     */
+    /** @var ?array<int, self> those that are not finished, by object id; null until the first */
+    private static ?array $open = null;
+
+    private int $process = 0;
+
+    /** @param ?int $status to answer with; null to serve the request, and then call finish() */
     private function __construct(
-        public readonly ?int $status,
-        public readonly array $headers,
+        public readonly ?int $status = null,
         public readonly string $body = '',
-        private readonly ?Closure $release = null,
+        public readonly string $contentType = 'text/plain; charset=utf-8',
+        public readonly ?LimiterResult $refusal = null,
+        public readonly ?Hold $hold = null,
+        private readonly ?Closure $log = null,
     ) {
     }
 
-    /**
-     * @internal
-     * @param ?Closure(): void $release frees the request's leases, if it has any
-     */
-    public static function accepted(LimiterResult $result, ?Closure $release): self
+    public static function free(): self
     {
-        $verdict = new self(null, $result->headers, release: $release);
-        if ($release !== null) {
-            if (self::$holders === null) {
-                register_shutdown_function(self::releaseAll(...));
-            }
-            self::$holders[spl_object_id($verdict)] = $verdict;
-        }
-        return $verdict;
+        return new self();
     }
 
-    /** @internal */
+    /** @param Closure(string): mixed $log */
+    public static function accepted(Hold $hold, Closure $log): self
+    {
+        if (self::$open === null) {
+            register_shutdown_function(self::finishAll(...));
+        }
+        $verdict = new self(hold: $hold, log: $log);
+        $verdict->process = (int) getmypid();
+        return self::$open[spl_object_id($verdict)] = $verdict;
+    }
+
     public static function refused(LimiterResult $result): self
     {
-        $headers = ['Content-Type' => 'text/plain; charset=utf-8', ...$result->headers];
-        return new self(429, $headers, "Too many requests\n");
+        return new self(429, "Too many requests\n", refusal: $result);
     }
 
-    /**
-     * The failure's message names the store, so it is not for the public.
-     *
-     * @internal
-     */
+    /** Throws the mistake again unless it is the client's. */
+    public static function rejected(InvalidArgumentException $mistake): self
+    {
+        return match ($mistake->getCode()) {
+            400 => new self(400, "The rate limiter cannot read this request\n"),
+            413 => new self(413, "The request costs more than its limit ever allows\n"),
+            default => throw $mistake,
+        };
+    }
+
+    /** The failure's message names the store, so it is not for the public. */
     public static function failed(RateLimiterException $failure): self
     {
         $cause = match ($failure->getCode()) {
@@ -64,23 +77,31 @@ final class Verdict
             default => 'unavailable',
         };
         $body = json_encode(['cause' => $cause, 'error' => 'the rate limiter cannot answer; its log says why']);
-        return new self(503, ['Content-Type' => 'application/json'], (string) $body);
+        return new self(503, (string) $body, 'application/json');
     }
 
-    /** Frees any lease that the request holds. */
-    public function release(): void
+    /** Frees any lease, and refunds or counts the response. The work is done, so a failure is only logged. */
+    public function finish(int $status): void
     {
-        if (isset(self::$holders[spl_object_id($this)])) {
-            unset(self::$holders[spl_object_id($this)]);
-            $this->release?->__invoke();
+        if (!isset(self::$open[spl_object_id($this)]) || $this->process !== getmypid()) {
+            return;
+        }
+        unset(self::$open[spl_object_id($this)]);
+        try {
+            if (!$this->hold->finish($status)) {
+                ($this->log)('a lease was lost while its request ran, so more may have run at once');
+            }
+        } catch (RateLimiterException $failure) {
+            ($this->log)($failure->getMessage());
         }
     }
 
     /** No `finally` runs after exit or a fatal error, such as that of max_execution_time. */
-    private static function releaseAll(): void
+    private static function finishAll(): void
     {
-        foreach (self::$holders ?? [] as $verdict) {
-            $verdict->release();
+        $hasCrashed = ((error_get_last()['type'] ?? 0) & self::FATAL) !== 0;
+        foreach (self::$open ?? [] as $verdict) {
+            $verdict->finish($hasCrashed ? 500 : (int) http_response_code());
         }
     }
 }

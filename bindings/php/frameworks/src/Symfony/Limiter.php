@@ -22,17 +22,19 @@ final class Limiter implements LimiterInterface
     {
     }
 
-    /** With 0 tokens it only looks. */
     public function consume(int $tokens = 1): RateLimit
     {
-        return self::rateLimit($tokens === 0 ? $this->limits->peek() : $this->limits->take($tokens, wait: 0));
+        return $tokens === 0 ? $this->look() : self::rateLimit($this->limits->take($tokens, wait: 0));
     }
 
     /** Sliding and bucket rules book the turn. Others cannot, so under them this sleeps until it has one. */
     public function reserve(int $tokens = 1, ?float $maxTime = null): Reservation
     {
+        if ($tokens === 0) {
+            return new Reservation(microtime(true), $this->look());
+        }
         $wait = min($maxTime ?? INF, self::LONGEST_WAIT_S);
-        $result = $this->limits->book($tokens, $wait);
+        $result = $this->limits->book($tokens, $wait, receipt: false);
         if (!$result->accepted && $result->retryAfterMs <= $wait * 1000) {
             $result = $this->limits->take($tokens, $wait);
         }
@@ -46,6 +48,13 @@ final class Limiter implements LimiterInterface
     public function reset(): void
     {
         $this->limits->clear();
+    }
+
+    /** No tokens are always to be had, even from a limit that is used up. */
+    private function look(): RateLimit
+    {
+        $next = self::rateLimit($this->limits->peek());
+        return new RateLimit($next->getRemainingTokens(), $next->getRetryAfter(), true, $next->getLimit());
     }
 
     /** To Symfony, "accepted" means now, and "retry after" is when a token is next to be had. */

@@ -1,0 +1,16 @@
+<?php
+// What the two pages for PHP-FPM share.
+
+chdir(getenv('SITE'));
+require getenv('RATION_AUTOLOAD');
+
+/** Outlasts a lease of one second, and goes on until the test lets it stop. */
+function work(): string
+{
+    file_exists('stop') or usleep(1_300_000);
+    touch('outlasted');
+    while (!file_exists('stop')) {
+        usleep(10_000);
+    }
+    return 'done';
+}
