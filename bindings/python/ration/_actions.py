@@ -58,4 +58,5 @@ def by_receipt(action: Action, receipt: str) -> Action:
 
 
 def fields_of(headers: Headers) -> Fields:
-    return tuple(headers.items() if hasattr(headers, "items") else headers)
+    pairs = headers.items() if hasattr(headers, "items") else headers
+    return tuple((name, value) for name, value in pairs)

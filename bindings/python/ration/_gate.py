@@ -33,6 +33,7 @@ Term = Union[T, Callable[[R], Union[T, Awaitable[T]]], None]
 Key = Union[str, bytes, int, UUID, None]
 Cost = Union[int, Costs, None]
 
+_TAKE = Action(_core.TAKE)
 _PLAIN_TEXT = "text/plain; charset=utf-8"
 
 # So that many routes need one set of connections.
@@ -105,7 +106,8 @@ class Gate(Generic[R]):
         if not _core.check_for_middleware(handle, policy, cost is not None):
             raise ValueError("no policy has a match, so nothing would be limited; add one, such as "
                              "match = /*, or name a policy")
-        self._terms: dict[str, Any] = {"skip": skip, "key": key, "tier": tier, "cost": cost}
+        terms: dict[str, Any] = {"skip": skip, "key": key, "tier": tier, "cost": cost}
+        self._terms = {name: term for name, term in terms.items() if term is not None}
         self._on_refused = on_refused
         self._places: dict[object, str] = {}
         self._quiet_until = 0.0
@@ -134,7 +136,7 @@ class Gate(Generic[R]):
             terms = {}
             for name, term in self._terms.items():
                 terms[name] = not_awaitable(term(request) if callable(term) else term, name)
-                if terms["skip"]:
+                if terms.get("skip"):
                     break
             with self._taking(visit, carrier, request, **terms) as hold:
                 hold.__enter__()
@@ -147,7 +149,7 @@ class Gate(Generic[R]):
                 terms[name] = known.get(name, term)
                 if callable(term) and name not in known:
                     terms[name] = await self._call_async(term, request)
-                if terms["skip"]:
+                if terms.get("skip"):
                     break
             with self._taking(visit, carrier, request, **terms) as hold:
                 await hold.__aenter__()
@@ -179,12 +181,12 @@ class Gate(Generic[R]):
         carrier.update({"ration.hold": hold, "ration.result": hold.result})
 
     def _hold(
-        self, visit: Visit, request: R, skip: object, key: Key = None, tier: str | None = None,
-        cost: Cost = None,
+        self, visit: Visit, request: R, skip: object = False, key: Key = None,
+        tier: str | None = None, cost: Cost = None,
     ) -> Hold:
         config, policy = self._policy_for(visit, request)
         if skip or cost == 0:
-            return Hold(self.limiter, self.limiter._nothing()._group(), Action(_core.TAKE))
+            return Hold(self.limiter, self.limiter._nothing()._group(), _TAKE)
         asked = self._spelled_out(self._arrival(request))
         text = _text_of(key)
         try:
@@ -193,6 +195,8 @@ class Gate(Generic[R]):
             self._report(error)
             status = HTTPStatus.BAD_REQUEST if tier is None else HTTPStatus.INTERNAL_SERVER_ERROR
             raise Rejection(status, "The rate limiter cannot read this request\n") from None
+        if cost is None and not group.may_lease:
+            return Hold(self.limiter, group, _TAKE)
         if isinstance(cost, Mapping):
             return Hold(self.limiter, group, costing(_core.TAKE, None, cost, None, _core.HOLD))
         flags = _core.HOLD if group.may_lease else 0
@@ -221,7 +225,7 @@ class Gate(Generic[R]):
         whole = mount + path
         target = quote(whole if whole.startswith(b"/") else b"/" + whole, safe="/;").encode()
         fields = tuple(headers)
-        host = next((value for name, value in fields if name.lower() == b"host"), None)
+        host = dict(reversed(fields)).get(b"host")
         target += b"?" + query if query else b""
         return method, host, target, mount or None, self._address(peer), fields
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Mapping
+from operator import index
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, Union, cast, overload
 from weakref import WeakKeyDictionary
 
@@ -141,14 +143,22 @@ class Limiter(Runner):
 
         All are tried. The first failure is then raised, unless `return_exceptions` is true.
         """
-        pairs = (item if isinstance(item, tuple) else (item, 1) for item in batch)
-        takes = [(_group_of(limits), cost) for limits, cost in pairs]
+        pairs = [item if isinstance(item, tuple) else (item, 1) for item in batch]
+        if not all(limits._store is self and 0 <= index(cost) < 2**63 for limits, cost in pairs):
+            raise ValueError("a batch takes Limits of this Limiter, and no negative or huge cost")
+        results: list[Result | Exception] = []
+        with contextlib.suppress(ValueError):  # The batch below reports it.
+            for limits, cost in pairs:
+                if (result := limits._take_at_once(cost)) is None:
+                    break
+                results.append(result)
+        takes = [(_group_of(limits), cost) for limits, cost in pairs[len(results):]]
         self._run_batch(tuple((group, cost) for group, cost in takes if isinstance(group, Group)))
-        results = [_outcome(group) if isinstance(group, Group) else group for group, _ in takes]
+        results += [_outcome(group) if isinstance(group, Group) else group for group, _ in takes]
         if not return_exceptions:
-            for result in results:
-                if isinstance(result, Exception):
-                    raise result
+            for outcome in results:
+                if isinstance(outcome, Exception):
+                    raise outcome
         return results
 
     def blocks(self, policy: str | None = None) -> list[Block]:

@@ -7,6 +7,7 @@ import contextlib
 import inspect
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from types import BuiltinFunctionType
 from weakref import WeakKeyDictionary
 
 from . import _core
@@ -25,7 +26,8 @@ class Runner(_core.Store):
 
     def _run(self, group: Group, action: Action) -> Group:
         # Under gevent, only its own time.sleep() lets the lease's holder go on.
-        if self._sleep is None and not self._has_clock and inspect.isbuiltin(time.sleep):
+        sleep: object = self._sleep or time.sleep
+        if sleep is time.sleep and type(sleep) is BuiltinFunctionType and not self._has_clock:
             return group.run(action)
         group.run(action._replace(flags=action.flags | _core.IN_STEPS))
         while group.sleep:

@@ -13,7 +13,8 @@ Carrier = MutableMapping[str, Any]  # a WSGI environ or an ASGI scope
 
 
 class Arrival(NamedTuple):
-    """`mount` and `path` are decoded, as the application routes by them, and make the whole."""
+    """`mount` and `path` are decoded, as the application routes by them, and make the whole.
+    Headers have names in lower case."""
 
     method: str
     mount: bytes

@@ -94,7 +94,7 @@ def arrival_of(scope: Scope) -> Arrival:
         path.encode(errors="replace"),
         scope.get("query_string", b""),
         (scope.get("client") or [""])[0] or "",
-        scope["headers"],
+        [(name.lower(), value) for name, value in scope["headers"]],
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -82,12 +83,15 @@ def arrival_of(environ: Mapping[str, Any]) -> Arrival:
         _raw(environ.get("PATH_INFO", "")),
         _raw(environ.get("QUERY_STRING", "")),
         environ.get("REMOTE_ADDR", ""),
-        [
-            (_raw(name.removeprefix("HTTP_").replace("_", "-")), _raw(value))
-            for name, value in environ.items()
-            if name.startswith("HTTP_") or (name in ("CONTENT_TYPE", "CONTENT_LENGTH") and value)
-        ],
+        [(field, _raw(value)) for name, value in environ.items() if (field := _field_of(name))],
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _field_of(variable: str) -> bytes | None:
+    if not variable.startswith(("HTTP_", "CONTENT_")):
+        return None
+    return _raw(variable.removeprefix("HTTP_").replace("_", "-").lower())
 
 
 def _raw(text: object) -> bytes:

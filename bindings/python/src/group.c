@@ -123,13 +123,11 @@ PyObject *group_run_batch(PyObject *self, PyObject *pairs)
         return PyErr_NoMemory();
     ration_cost *costs = (ration_cost *)(actions + count);
     ration_group **handles = (ration_group **)(costs + count);
-    for (size_t i = 0; i < count && !PyErr_Occurred(); i++) {
+    for (size_t i = 0; i < count; i++) {
         struct group *group;
         if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "O!O&", group_type, &group,
                               read_count, &costs[i].cost))
             break;
-        if (group->store != store)
-            PyErr_SetString(PyExc_ValueError, "a batch takes Limits of this Limiter");
         handles[i] = group->handle;
         actions[i] = (ration_action){.operation = RATION_BOOK, .costs = &costs[i], .cost_count = 1};
     }
@@ -151,6 +149,14 @@ static PyObject *get_result(PyObject *self, void *unused)
     if (result != NULL && receipt != NULL && (result->receipt = message_new(receipt)) == NULL)
         Py_CLEAR(result);
     return (PyObject *)result;
+}
+
+PyObject *group_take_at_once(struct group *group, int64_t cost)
+{
+    ration_action take = {RATION_TAKE, RATION_AT_ONCE, &(ration_cost){NULL, cost}, .cost_count = 1};
+    if (may_sleep(group->handle, &take) || ration_group_run(group->handle, &take) != RATION_OK)
+        Py_RETURN_NONE;
+    return get_result(&group->ob_base, NULL);
 }
 
 static PyObject *get_done(PyObject *self, void *unused)

@@ -27,6 +27,8 @@ bool group_add_to(PyObject *module);
 struct group *group_new(struct store *store, PyObject *config_capsule);
 /* Comes before each operation. `read->headers` is the caller's to free, even if this fails. */
 bool group_prepare(struct group *group, PyObject *action, struct action *read);
+/* Its Result, or None if it would have to wait, or fails. */
+PyObject *group_take_at_once(struct group *group, int64_t cost);
 
 /* A method of Store. */
 PyObject *group_run_batch(PyObject *self, PyObject *pairs);

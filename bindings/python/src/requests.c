@@ -242,28 +242,38 @@ static PyObject *make_group(PyObject *self, PyObject *unused)
     return (PyObject *)group;
 }
 
-/* The fast path: one request with no wait and no tier to find, which needs no group. None stands
- * for anything but an answer. Nothing has changed then, and a group will tell more. */
-static PyObject *take_at_once(PyObject *self, PyObject *cost)
+static PyObject *take_as_group(PyObject *self, int64_t cost)
+{
+    PyObject *group = make_group(self, NULL);
+    PyObject *result = group != NULL ? group_take_at_once((struct group *)group, cost) : NULL;
+    Py_XDECREF(group);
+    return result;
+}
+
+/* The fast path, on which one request with no wait and no tier to find needs no group. None stands
+ * for anything but an answer. Nothing has changed then, and the general way will tell more. */
+static PyObject *take_at_once(PyObject *self, PyObject *cost_or_null)
 {
     struct requests *requests = (struct requests *)self;
+    struct store *store = requests->store;
+    int64_t cost = 1;
+    if ((cost_or_null != NULL && !read_count(cost_or_null, &cost)) || !store_read_clock(store))
+        return NULL;
     if (count_of(requests) != 1)
-        Py_RETURN_NONE;
+        return take_as_group(self, cost);
     ration_limit limits[RATION_MAX_LIMITS];
     ration_request request;
     part_request(requests->parts, limits, &request);
     const ration_policy_info *policy =
         request.policy != NULL ? ration_policy_describe(request.policy) : NULL;
     if (policy != NULL && (policy->tier_count > 0 || request.wait_us > 0))
-        Py_RETURN_NONE;
+        return take_as_group(self, cost);
     size_t rule_count = policy != NULL ? policy->rule_count : request.limit_count;
     ration_result each[RATION_MAX_LIMITS];
     request.each = rule_count > 1 ? each : NULL;
     request.flags = RATION_AT_ONCE;
-    request.cost = 1;
-    struct store *store = requests->store;
-    if ((cost != NULL && !read_count(cost, &request.cost)) || !store_read_clock(store) ||
-        !store_use(store))
+    request.cost = cost;
+    if (!store_use(store))
         return NULL;
     ration_result figures;
     ration_error error;

@@ -9,6 +9,7 @@ import wsgiref.validate
 from unittest import mock
 from urllib.parse import unquote
 
+import harness
 from python_harness import TestCase, ration
 
 from ration import _places, asgi, wsgi
@@ -184,6 +185,15 @@ class Cases:
         self.assertRaises(ZeroDivisionError, self.status, "/export")
         self.assertEqual((held, leases.peek().used), ([1, 1], 0))
 
+    def test_a_requests_lease_is_renewed_and_so_its_loss_is_noticed(self):
+        self.wrap("1 concurrent lease=200ms", store=self.store, policy="one")
+        leases = ration.Limiter(self.store, policies={"one": {"limits": "1 concurrent"}})
+        self.during_request = lambda: (leases.clear_policy("one"),
+                                       harness.wait_until(lambda: self.held.lost))
+        with self.assertLogs("ration") as logged:
+            self.assertEqual(self.status(), 200)
+        self.assertIn("lease was lost", logged.output[0])
+
     def test_a_failing_store_is_a_503_that_only_the_log_explains(self):
         self.wrap(ration.Limiter(self.dead_store(), policies=SITE))
         with self.assertLogs("ration") as logged:
@@ -214,6 +224,7 @@ class Wsgi(Cases, TestCase):
 
     def app(self, environ, start_response):
         self.results.append(environ["ration.result"])
+        self.held = environ["ration.hold"]
         start_response("200 OK", [("Content-Type", "text/plain")])
         self.during_request()
         yield b"served"
@@ -253,6 +264,7 @@ class Asgi(Cases, TestCase):
         if scope["type"] != "http":
             return await send({"type": "served"})
         self.results.append(scope["ration.result"])
+        self.held = scope["ration.hold"]
         await send({"type": "http.response.start", "status": 200,
                     "headers": [(b"content-type", b"text/plain")]})
         self.during_request()
@@ -263,7 +275,7 @@ class Asgi(Cases, TestCase):
         await send({"type": "http.response.body", "body": b""})
 
     async def header(self, scope, name):
-        return dict(scope["headers"]).get(name.lower().encode(), b"").decode() or None
+        return dict(scope["headers"]).get(name.encode(), b"").decode() or None
 
     def test_a_mount_prefix_may_or_may_not_be_part_of_the_path(self):
         self.assertEqual([self.messages(type="http", method="POST", root_path="/api", path=path,
@@ -283,7 +295,7 @@ class Asgi(Cases, TestCase):
         start, body = self.messages(
             type="http", method=method, path=unquote(path), query_string=query.encode(),
             client=(peer, 1234) if peer else None,
-            headers=[(name.lower().encode(), value.encode()) for name, value in headers])
+            headers=[[name.encode(), value.encode()] for name, value in headers])
         fields = fields_of((name.decode(), value.decode()) for name, value in start["headers"])
         return start["status"], fields, body["body"]
 

@@ -4,6 +4,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import django
 import harness
 from python_harness import ration
 from servers import at_once, serving
@@ -166,7 +167,8 @@ class MountedDjango(OnGunicornAtApi, Django):
     pass
 
 
-class AsyncDjango(Cases, unittest.TestCase):
+# Before 5.0, Django never notices a hang-up under ASGI.
+class AsyncDjango(Streams if django.VERSION >= (5,) else Cases, unittest.TestCase):
     server, module = "uvicorn", "on_django"
 
 

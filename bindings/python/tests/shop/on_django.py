@@ -1,3 +1,4 @@
+import asyncio
 import os
 
 from django.conf import settings
@@ -23,12 +24,18 @@ def allow_any_origin(get_response):
     return middleware
 
 
+async def async_stream():
+    for part in shop.stream():
+        yield part
+        await asyncio.sleep(0)
+
+
 def view(request, route):
     wish = shop.work(route, request)
     if wish == "missing":
         raise Http404
     if wish == "stream":
-        return StreamingHttpResponse(shop.stream())
+        return StreamingHttpResponse(async_stream() if is_async else shop.stream())
     return HttpResponse("served", status=int(wish))
 
 
