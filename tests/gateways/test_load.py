@@ -75,6 +75,8 @@ class Load:
     def test_on_the_file_store(self):
         self.assert_each_limit_holds(f"file:{self.scratch}/store?keys=10000&log_space=1M")
 
+
+class OnEveryStore(Load):
     def test_on_redis(self):
         self.assert_each_limit_holds(self.redis_store("redis"))
 
@@ -82,11 +84,11 @@ class Load:
         self.assert_each_limit_holds(self.redis_store("cluster"))
 
 
-class Nginx(Load, gateways.Nginx):
+class Nginx(OnEveryStore, gateways.Nginx):
     pass
 
 
-class Caddy(Load, gateways.Caddy):
+class Caddy(OnEveryStore, gateways.Caddy):
     pass
 
 

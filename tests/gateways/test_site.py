@@ -80,6 +80,8 @@ class Story:
         self.assertEqual(self.at_once([(MONITOR, *guesses[0][1:])] * 12), {401: 12})
         self.assertEqual(self.server.used(STRANGER, "login"), 10)
 
+
+class Drill(Story):
     def follow(self, command: str) -> dict:
         """Runs the recipe's lines for that command, and returns the last one's JSON."""
         lines = re.findall(rf"(?m)^sudo ration ({command} .*)", RECIPE)
@@ -113,7 +115,7 @@ class Story:
         wait_until(lambda: self.ask(SCRAPER[0]) == 200, "the block to end")
 
 
-class Nginx(Story, gateways.Nginx):
+class Nginx(Drill, gateways.Nginx):
     pass
 
 
@@ -121,11 +123,11 @@ class Caddy(Story, gateways.Caddy):
     pass
 
 
-class TwoOfNginx(Nginx):
+class TwoOfNginx(Story, gateways.Nginx):
     machines = 2
 
 
-class TwoOfCaddy(Caddy):
+class TwoOfCaddy(Drill, gateways.Caddy):
     machines = 2
 
 

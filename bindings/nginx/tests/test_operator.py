@@ -118,7 +118,7 @@ class ActingOnFile(Acting, site_rig.Site):
         self.assertNotIn("secret", "".join(lines))
 
 
-class Story(test_site.Story, site_rig.Site):
+class Drill(test_site.Drill, site_rig.Site):
     pass
 
 

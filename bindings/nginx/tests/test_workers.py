@@ -20,7 +20,7 @@ THREADS = 8
 setUpModule = test_load.setUpModule
 
 
-class Load(test_load.Load, site_rig.Site):
+class Load(test_load.OnEveryStore, site_rig.Site):
     workers = 4
 
 
