@@ -34,6 +34,9 @@ foreach ([Illuminate\Routing\Middleware\ThrottleRequests::class, Ration\Laravel\
         }
         echo "\n";
     }
+    Route::get('token', fn() => 'served')->middleware(['throttle:uploads', 'auth:token']);
+    $withToken = fn() => laravel_send($app, 'GET', 'token', ['HTTP_X_TOKEN' => 'alice'])->getStatusCode();
+    show_statuses('behind a guard', ...array_map($withToken, [1, 2, 3]));
     $transcripts[] = ob_get_clean();
 }
 echo implode("but ration's\n", array_unique($transcripts));
@@ -46,3 +49,4 @@ quota: 200/2 200/1 200/0 429/0
 named: 200/ 200/ 200/ 200/ 200/1 200/1 200/0 429/0
 everyone: 200/3 200/2 200/1 200/0 429/0 429/0 429/0 429/0
 custom: 200/0 418/0 418/0 418/0 418/0 418/0 418/0 418/0
+behind a guard: 200 200 200

@@ -37,7 +37,7 @@ final class Checks
         private readonly Request $request,
         ?callable $key,
     ) {
-        $this->key = $key === null ? fn(): mixed => $this->user()?->getAuthIdentifier() : $key(...);
+        $this->key = $key === null ? fn(): mixed => $this->request->user()?->getAuthIdentifier() : $key(...);
         $source = $key === null ? null : new ReflectionFunction($this->key);
         $this->keyPlace = $source ? Place::inSource("{$source->getFileName()}", (int) $source->getStartLine()) : '';
     }
@@ -48,6 +48,7 @@ final class Checks
      */
     public function of(array $parameters): array|Response
     {
+        $this->chooseGuard();
         $name = $parameters[0] ?? null;
         if (strpbrk($name ?? '', '/ ') !== false) {
             return [$this->ofRules($parameters)];
@@ -80,8 +81,9 @@ final class Checks
     /** As in throttle:60,1, whose routes share a count unless their prefixes differ. */
     private function ofNumbers(string $most, string $minutes = '1', string $prefix = ''): Check
     {
-        $user = $this->user();
-        $name = $this->name('throttle', "$most $minutes $prefix " . ($user ? '' : $this->request->route()?->getDomain()));
+        $user = $this->request->user();
+        $domain = $user === null ? $this->request->route()?->getDomain() : '';
+        $name = $this->name('throttle', "$most $minutes $prefix $domain");
         $most = str_contains($most, '|') ? explode('|', $most, 2)[$user ? 1 : 0] : $most;
         $most = is_numeric($most) || $user === null ? $most : $user->$most;
         return $this->throttle($name, (int) $most, (float) $minutes * 60, $this->key);
@@ -120,8 +122,13 @@ final class Checks
     }
 
     /** @param array<string, string> $server */
-    private function check(string $name, string $rules, Closure $key, ?Closure $respond = null, array $server = []): Check
-    {
+    private function check(
+        string $name,
+        string $rules,
+        Closure $key,
+        ?Closure $respond = null,
+        array $server = [],
+    ): Check {
         $limiter = fn(): Limiter => $this->limiter()->withPolicies([$name => ['limits' => $rules]], $server);
         return new Check("$name $rules $this->keyPlace", new Gate($limiter, $name), $key, $respond);
     }
@@ -154,20 +161,23 @@ final class Checks
         return implode('|', $route->methods()) . " {$route->getDomain()}/{$route->uri()}";
     }
 
-    /** Laravel sorts throttle behind `auth:GUARD`. This may come before it, and so asks those guards itself. */
-    private function user(): ?object
+    /**
+     * Laravel sorts throttle behind `auth:GUARD`, but this may come before it. So it chooses the guard
+     * as that is about to, and $request->user() is the same here as there.
+     */
+    private function chooseGuard(): void
     {
         $route = $this->request->route();
         foreach ($route ? $this->container->make('router')->gatherRouteMiddleware($route) : [] as $middleware) {
             [$class, $guards] = explode(':', is_string($middleware) ? $middleware : '', 2) + [1 => null];
             $authenticates = $guards !== null && is_subclass_of($class, AuthenticatesRequests::class);
             foreach ($authenticates ? explode(',', $guards) : [] as $guard) {
-                if ($user = $this->request->user($guard)) {
-                    return $user;
+                if ($this->request->user($guard) !== null) {
+                    $this->container->make('auth')->shouldUse($guard);
+                    return;
                 }
             }
         }
-        return $this->request->user();
     }
 
     /** A store that cannot be opened is for the gate to report. */
