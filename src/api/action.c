@@ -53,11 +53,11 @@ static void want_receipts(struct group *group)
 {
     bool for_all =
         (group->flags & (RATION_RECEIPT | RATION_HOLD)) != 0 || group->view.lease_us != 0;
-    for_each_member(member, group) for_all |= member->view.policy != NULL &&
-                                              member->view.policy->tier_name != NULL &&
-                                              policy_has_lease(member->view.policy->base);
-    for_each_member(member, group) member->wants_receipt =
-        for_all || (member->sees_response && member->view.policy->refunds);
+    for_each_member (member, group)
+        for_all |= member->view.policy != NULL && member->view.policy->tier_name != NULL &&
+                   policy_has_lease(member->view.policy->base);
+    for_each_member (member, group)
+        member->wants_receipt = for_all || (member->sees_response && member->view.policy->refunds);
 }
 
 static ration_status member_lasts_check(const ration_store *store, const struct member *member,
@@ -76,8 +76,7 @@ static ration_status set_terms(struct group *group, ration_error *error)
     bool waits = false;
     if (is_take && !group->has_terms)
         want_receipts(group);
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         const ration_policy *policy = member->view.policy;
         struct call *call = &member->call;
         bool judges = group->operation <= RATION_PEEK && !call->force;
@@ -172,8 +171,7 @@ static ration_status read_receipts(struct group *group, const char *text, ration
     if (count != group->count && group->count != 0)
         return fail(error, RATION_INVALID, "the receipt is for %zu joined limits, and not %zu",
                     count, group->count);
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         char one[RATION_TEXT_SIZE] = {0};
         size_t len = strcspn(text, ",");
         memcpy(one, text, len < sizeof one ? len : sizeof one - 1);
@@ -210,8 +208,7 @@ static ration_status read_duration(struct group *group, const ration_action *act
 /* A group that has taken nothing stands for an HTTP request that passed earlier. */
 static void stand_in_for_request(struct group *group)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         const ration_policy *policy = member->view.policy;
         if (member->knows_route || policy == NULL || !(policy->refunds || policy->counts))
             continue;
@@ -238,8 +235,7 @@ static ration_status read_action(struct group *group, const ration_action *actio
     group->http_status = action->http_status;
     if (action->operation == RATION_FINISH && action->http_status != 0 && !group->is_http)
         stand_in_for_request(group);
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         member->call.force = is_take && (action->flags & RATION_FORCE) != 0;
         member->wait_us = action->flags & RATION_OWN_WAIT ? action->wait_us : member->view.wait_us;
     }

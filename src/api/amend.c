@@ -28,9 +28,10 @@ static step hear_members;
 
 static void ask_members(struct group *group)
 {
-    for_each_member(member, group) if (member->is_open)
-        engine_ask(group, member, member->verb, member->wanted, false)
-            ->receipt = goes_by_receipt(group) ? &member->receipt : NULL;
+    for_each_member (member, group)
+        if (member->is_open)
+            engine_ask(group, member, member->verb, member->wanted, false)->receipt =
+                goes_by_receipt(group) ? &member->receipt : NULL;
     group->next = group->job_count != 0 ? hear_members : group->then;
 }
 
@@ -51,8 +52,7 @@ static bool try_another_route(const struct group *group, struct member *member)
 
 static void hear_members(struct group *group)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         if (!member->is_open)
             continue;
         bool is_second_try = member->route == ROUTE_FALLBACK && !member->knows_route;
@@ -71,8 +71,7 @@ static void conclude(struct group *group)
     bool needs_all = group->operation == RATION_EXTEND || group->operation == RATION_FINISH;
     ration_status status = RATION_OK;
     group->view.done = needs_all;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         status = status != RATION_OK ? status : member->cause;
         if (!needs_all)
             group->view.done |= member->reply.done;
@@ -116,13 +115,13 @@ static limit_set costed(const struct member *member)
 static void conclude_freeing(struct group *group)
 {
     conclude(group);
-    for_each_member(member, group) member->is_freed |=
-        member->cause == RATION_OK && goes_by_receipt(group);
+    for_each_member (member, group)
+        member->is_freed |= member->cause == RATION_OK && goes_by_receipt(group);
 }
 
 void amend_give_back(struct group *group)
 {
-    for_each_member(member, group)
+    for_each_member (member, group)
         plan(group, member, VERB_GIVE_BACK,
              goes_by_receipt(group) ? all_limits(member) : costed(member));
     run(group, conclude_freeing);
@@ -136,8 +135,7 @@ void amend_leases(struct group *group)
     if (lacks_receipt(group, verb))
         return;
     bool may_have_lease = group->count == 0;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         plan(group, member, releases ? VERB_RELEASE : VERB_EXTEND, leases_of(member));
         may_have_lease |= member->wanted != 0 ||
                           (member->view.policy != NULL && member->view.policy->tier_name != NULL);
@@ -161,8 +159,7 @@ static int64_t excess(const struct member *member, size_t index, int64_t spent)
 static void conclude_settling(struct group *group)
 {
     conclude(group);
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         for (size_t i = 0; i < member->call.count; i++) {
             if (member->wanted >> i & 1 && member->cause == RATION_OK) {
                 member->paid[i] = 0;
@@ -176,8 +173,7 @@ void amend_settle(struct group *group)
 {
     if (lacks_receipt(group, "settle"))
         return;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         plan(group, member, VERB_SETTLE, costed(member));
         for (size_t i = 0; i < member->call.count; i++)
             if (member->wanted >> i & 1)
@@ -189,9 +185,9 @@ void amend_settle(struct group *group)
 
 static bool any_has_failed(struct group *group)
 {
-    for_each_member(member, group) if (member->has_failed &&
-                                       !is_shadow(member)) return engine_fails(group,
-                                                                               member->cause);
+    for_each_member (member, group)
+        if (member->has_failed && !is_shadow(member))
+            return engine_fails(group, member->cause);
     return false;
 }
 
@@ -199,7 +195,7 @@ static void conclude_charging(struct group *group)
 {
     if (any_has_failed(group))
         return;
-    for_each_member(member, group)
+    for_each_member (member, group)
         memcpy(member->spent, member->to_be_spent, member->call.count * sizeof *member->spent);
     result_build_charge(group);
     group->view.done = true;
@@ -207,8 +203,7 @@ static void conclude_charging(struct group *group)
 
 void amend_charge(struct group *group)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         limit_set named = costed(member);
         member->wanted = 0;
         for (size_t i = 0; i < member->call.count; i++) {
@@ -240,11 +235,11 @@ static void conclude_finishing(struct group *group)
 /* A shadow that would have refused the request would have seen no response. */
 static void count_response(struct group *group)
 {
-    for_each_member(member, group) member->reply.done |= member->is_freed;
+    for_each_member (member, group)
+        member->reply.done |= member->is_freed;
     conclude(group);
     group->view.done &= !group->is_lost;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         member->is_freed = true;
         member->is_open = member->sees_response && !member->view.result.shadow_refused &&
                           member->call.count != 0 &&
@@ -259,8 +254,7 @@ static void count_response(struct group *group)
 
 static void drop_receipts(struct group *group)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         bool refunds =
             member->sees_response && policy_refunds(member->view.policy, group->http_status);
         plan(group, member, refunds ? VERB_GIVE_BACK : VERB_FINISH,
@@ -272,8 +266,7 @@ static void drop_receipts(struct group *group)
 /* If this fails the estimates stay, and the failure shows when the receipts are dropped. */
 static void refund_unspent(struct group *group)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         limit_set unspent = 0;
         for (size_t i = 0; i < member->call.count; i++) {
             member->limits[i].cost = member->spent[i];

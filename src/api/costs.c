@@ -17,8 +17,7 @@ static bool counts(const struct group *group, const ration_rule *rule, const cha
 /* A policy's callers name the same costs whatever the tier, so every tier's rules count. */
 static bool is_counted(const struct group *group, const char *unit, size_t only)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         if (only != 0 && member != &group->members[only - 1])
             continue;
         for (size_t i = 0; i < member->call.count; i++)
@@ -101,8 +100,7 @@ ration_status cost_is_missing(const char *unit, ration_error *error)
 /* At a cost of 0, a peek would accept a key that has nothing left. */
 ration_status costs_spread(struct group *group, ration_error *error)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         for (struct limit *limit = member->limits; limit < member->limits + member->call.count;
              limit++) {
             const char *unit = limit->rule != NULL ? limit->rule->unit : "";
@@ -125,8 +123,7 @@ ration_status costs_spread(struct group *group, ration_error *error)
 ration_status costs_check(const struct group *group, ration_error *error)
 {
     bool must_fit = group->operation <= RATION_PEEK;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         for (size_t i = 0; i < member->call.count; i++) {
             const ration_rule *rule = member->limits[i].rule;
             int64_t cost = member->limits[i].cost;

@@ -30,9 +30,9 @@ ration_status ration_group_new(ration_store *store, const ration_request *reques
     *group = NULL;
     struct group *made;
     TRY(group_make(store, requests, count, NULL, &made, error));
-    for_each_member(member, made) if (member->view.policy != NULL &&
-                                      member->view.tier_source == RATION_TIER_NONE)
-        find_tier(member);
+    for_each_member (member, made)
+        if (member->view.policy != NULL && member->view.tier_source == RATION_TIER_NONE)
+            find_tier(member);
     group_note_leases(made);
     *group = &made->view;
     return RATION_OK;
@@ -101,8 +101,7 @@ const char *ration_group_receipt(ration_group *view)
     struct group *group = (struct group *)view;
     char *end = group->receipt_text;
     *end = '\0';
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         char one[RATION_TEXT_SIZE];
         ration_receipt sealed = receipt_seal(member->receipt);
         end = stpcpy(stpcpy(end, member != group->members ? "," : ""),

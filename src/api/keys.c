@@ -32,8 +32,7 @@ static step hear_members;
 static void ask_members(struct group *group)
 {
     enum verb verb = verb_of(group);
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         if (!member->is_open)
             continue;
         struct call *call =
@@ -56,8 +55,7 @@ static step next_round;
  * brings that. Looking for it walks a Redis, which a program's clear of a plain key must not. */
 static void look_for_secrets(struct group *group)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         const ration_policy *policy = member->view.policy;
         const struct call *call = &member->call;
         if (policy == NULL || !policy->has_secret_key ||
@@ -77,8 +75,7 @@ static void look_for_secrets(struct group *group)
 static void next_round(struct group *group)
 {
     for (; group->round < RATION_MAX_LIMITS; group->round++) {
-        for_each_member(member, group)
-        {
+        for_each_member (member, group) {
             member->route = ROUTE_OWN;
             member->is_open = has_key_in_round(group, member);
             group->next = member->is_open ? ask_members : group->next;
@@ -86,7 +83,9 @@ static void next_round(struct group *group)
         if (group->next != NULL)
             return;
     }
-    for_each_member(member, group) if (engine_fails(group, member->cause)) return;
+    for_each_member (member, group)
+        if (engine_fails(group, member->cause))
+            return;
     line_nudge(group);
     if (verb_of(group) != VERB_BLOCK && !group->view.done && !group->has_looked)
         group->next = look_for_secrets;
@@ -96,8 +95,7 @@ static void next_round(struct group *group)
 static void hear_members(struct group *group)
 {
     bool blocks = verb_of(group) == VERB_BLOCK;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         if (!member->is_open)
             continue;
         group->view.done |= member->reply.done || (blocks && member->reply.status == RATION_OK);
@@ -123,8 +121,7 @@ static void hear_members(struct group *group)
 void keys_change(struct group *group)
 {
     int64_t duration_us = verb_of(group) == VERB_BLOCK ? group->duration_us : 0;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         const ration_policy *policy = member->view.policy;
         struct network network;
         member->cause = RATION_OK;

@@ -113,8 +113,7 @@ struct member *line_join(struct group *group, int64_t *least_wait_us)
     if (lobby == NULL)
         return NULL;
     struct member *found = NULL;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         bool may_wait = member->call.patience_us != 0 && !is_shadow(member);
         for (size_t i = 0; may_wait && found == NULL && i < member->call.count; i++) {
             struct line *line = find(lobby, id_of(member, &member->limits[i]));
@@ -197,8 +196,7 @@ void line_nudge(const struct group *group)
     struct lobby *lobby = lock_if_any_line(group);
     if (lobby == NULL)
         return;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         for (size_t i = 0; i < member->view.rule_count; i++) {
             struct line *line = find(lobby, id_of(member, &member->limits[i]));
             if (line != NULL)

@@ -23,12 +23,11 @@ void member_set_policy(struct member *member, const ration_policy *policy)
 void group_note_leases(struct group *group)
 {
     int64_t lease_us = 0;
-    for_each_member(member,
-                    group) for (const struct limit *own = member->limits;
-                                own < member->limits + member->call.count;
-                                own++) if (is_lease(own) &&
-                                           (lease_us == 0 || own->rule->period_us < lease_us))
-        lease_us = own->rule->period_us;
+    for_each_member (member, group)
+        for (const struct limit *own = member->limits; own < member->limits + member->call.count;
+             own++)
+            if (is_lease(own) && (lease_us == 0 || own->rule->period_us < lease_us))
+                lease_us = own->rule->period_us;
     group->view.lease_us = lease_us;
 }
 
@@ -240,8 +239,7 @@ static ration_status assign_lane(const struct group *group, struct limit *own, r
     const ration_rule *on_key[RATION_MAX_LIMITS];
     size_t found = 0;
     size_t index = 0;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         for (size_t i = 0; member->view.policy == NULL && i < member->view.rule_count; i++) {
             if (!same_key(own, &member->limits[i]))
                 continue;
@@ -258,8 +256,7 @@ static ration_status assign_lane(const struct group *group, struct limit *own, r
 
 static ration_status tell_apart(struct group *group, ration_error *error)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         const struct call *call = &member->call;
         for (size_t i = 0; call->key == NULL && i < member->view.rule_count; i++)
             TRY(assign_lane(group, &member->limits[i], error));
@@ -344,16 +341,14 @@ ration_status group_make_matched(ration_store *store, const struct matched *matc
 ration_status group_copy_leases(const struct group *from, struct group **group, ration_error *error)
 {
     size_t bytes = 0;
-    for_each_member(member, from)
-    {
+    for_each_member (member, from) {
         bytes += sizeof(struct scope) + padded(POLICY_MAX_NAME_LEN + 1) + sizeof member->network;
         for (size_t i = 0; i < member->call.count; i++)
             bytes += padded(member->limits[i].key_len) + sizeof(ration_rule);
     }
     struct block block;
     TRY(block_open(&block, from->store, from->count, bytes, NULL, error));
-    for_each_member(member, from)
-    {
+    for_each_member (member, from) {
         if (leases_of(member) == 0 || member->receipt.nonce == 0)
             continue;
         struct member *copy = add_member(&block, NULL, 0);

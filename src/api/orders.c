@@ -185,8 +185,9 @@ static void apply_to_all(struct group *group, struct orders *orders)
         return;
     }
     pthread_rwlock_rdlock(&orders->lock);
-    for_each_member(member, group) if (member->view.policy != NULL)
-        apply(&orders->list, member, now_us);
+    for_each_member (member, group)
+        if (member->view.policy != NULL)
+            apply(&orders->list, member, now_us);
     pthread_rwlock_unlock(&orders->lock);
     group_note_leases(group);
 }
@@ -194,8 +195,7 @@ static void apply_to_all(struct group *group, struct orders *orders)
 bool orders_consult(struct group *group)
 {
     bool has_use = false;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         member->held_off_us = 0;
         has_use |= member->view.policy != NULL &&
                    (group->operation <= RATION_PEEK ||
@@ -209,7 +209,8 @@ bool orders_consult(struct group *group)
             return false;
         apply_to_all(group, orders);
     }
-    for_each_member(member, group) member->may_be_overridden &= !has_use;
+    for_each_member (member, group)
+        member->may_be_overridden &= !has_use;
     return true;
 }
 

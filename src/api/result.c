@@ -53,8 +53,7 @@ static void sum_up(struct group *group)
 {
     ration_result *result = &group->view.result;
     const struct member *binding = group->members;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         ration_result *own = &member->view.result;
         if (is_shadow(member)) {
             own->shadow_refused = !own->accepted;
@@ -66,8 +65,7 @@ static void sum_up(struct group *group)
     }
     *result = group->count > 0 ? binding->view.result : (ration_result){.accepted = true};
     result->binding_request = (uint8_t)(binding - group->members);
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         result->shadow_refused |= member->view.result.shadow_refused;
         if (member->cause != RATION_OK) {
             result->degraded = true;
@@ -78,15 +76,15 @@ static void sum_up(struct group *group)
 
 void result_build(struct group *group)
 {
-    for_each_member(member, group) describe(member);
+    for_each_member (member, group)
+        describe(member);
     sum_up(group);
     if (group->operation == RATION_PEEK)
         return;
     bool accepted = group->view.result.accepted;
     group->has_receipt = false;
     group->view.needs_finish = false;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         if (!accepted || member->view.result.shadow_refused || member->call.peek)
             member->receipt = (struct receipt){0};
         member->knows_route = true;
@@ -103,8 +101,7 @@ void result_build(struct group *group)
 /* A charge is never refused. Its result is, if it left a limit overdrawn. */
 void result_build_charge(struct group *group)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         if (member->wanted == 0)
             continue;
         for (size_t i = 0; i < member->call.count; i++) {
@@ -123,8 +120,7 @@ void result_void(struct group *group)
     bool is_take = group->operation <= RATION_BOOK;
     group->has_receipt &= !is_take;
     group->view.needs_finish &= !is_take;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         member->view.result = (ration_result){0};
         if (is_take)
             member->receipt = (struct receipt){0};

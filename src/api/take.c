@@ -26,8 +26,9 @@ static bool refuses(const struct member *member)
 
 static bool is_doomed(const struct group *group)
 {
-    for_each_member(member, group) if (!is_shadow(member) &&
-                                       (member->has_failed || refuses(member))) return true;
+    for_each_member (member, group)
+        if (!is_shadow(member) && (member->has_failed || refuses(member)))
+            return true;
     return false;
 }
 
@@ -153,8 +154,9 @@ static step hear_each;
 static void ask_each(struct group *group)
 {
     ration_status status = RATION_OK;
-    for_each_member(member, group) if (member->is_open && status == RATION_OK) status =
-        ask_for(group, member, false, false);
+    for_each_member (member, group)
+        if (member->is_open && status == RATION_OK)
+            status = ask_for(group, member, false, false);
     group->next = group->job_count != 0 ? hear_each : group->then;
     /* Beside others a shadow has no way to fail the take, which may have been charged already. */
     if (group->count == 1 && group->members->has_failed && group->operation <= RATION_PEEK)
@@ -164,8 +166,9 @@ static void ask_each(struct group *group)
 
 static void hear_each(struct group *group)
 {
-    for_each_member(member, group) if (member->is_open && hear(group, member)) member->is_open =
-        false;
+    for_each_member (member, group)
+        if (member->is_open && hear(group, member))
+            member->is_open = false;
     group->next = ask_each;
 }
 
@@ -181,8 +184,7 @@ static void begin(struct member *member)
 
 void take_by_force(struct group *group)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         begin(member);
         member->call.force = true;
         member->call.peek = false;
@@ -201,8 +203,7 @@ static ration_status failure_of(const struct group *group)
 {
     ration_status status = RATION_OK;
     bool is_refused = false;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         if (is_shadow(member))
             continue;
         if (member->has_failed && !is_store_failure(member->cause))
@@ -219,7 +220,8 @@ static void after_voters(struct group *group)
     if (engine_fails(group, failure_of(group)))
         return;
     group->is_looking = group->operation == RATION_PEEK || is_doomed(group);
-    for_each_member(member, group) member->is_open = is_shadow(member) && !is_denied(member);
+    for_each_member (member, group)
+        member->is_open = is_shadow(member) && !is_denied(member);
     group->next = ask_each;
 }
 
@@ -235,8 +237,7 @@ static bool lie_apart(const struct group *group)
 {
     size_t in_store = 0;
     size_t in_fallback = 0;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         if (is_asked_in(member, false))
             group->calls[in_store++] = member->call;
         in_fallback += is_asked_in(member, true);
@@ -254,15 +255,14 @@ static void ask_voters(struct group *group)
 {
     group->is_split = lie_apart(group);
     bool must_look = group->is_split;
-    for_each_member(member, group) must_look |=
-        member->is_open && may_be_counted_elsewhere(group, member);
+    for_each_member (member, group)
+        must_look |= member->is_open && may_be_counted_elsewhere(group, member);
     group->is_looking =
         group->operation == RATION_PEEK || is_doomed(group) || (must_look && !group->has_looked);
     ration_status status = RATION_OK;
     for (int in_fallback = 0; in_fallback <= 1; in_fallback++) {
         bool joins = false;
-        for_each_member(member, group)
-        {
+        for_each_member (member, group) {
             if (!is_asked_in(member, in_fallback) || status != RATION_OK)
                 continue;
             bool may_cancel = member->call.horizon_us != 0 && group->operation == RATION_TAKE;
@@ -278,11 +278,13 @@ static void ask_voters(struct group *group)
 static void undo_or_confirm(struct group *group)
 {
     bool is_over = !is_doomed(group);
-    for_each_member(member, group) is_over &= !member->is_open;
-    for_each_member(member, group) if (member->was_charged && member->receipt.nonce != 0 &&
-                                       !(is_over && member->wants_receipt))
-        engine_ask(group, member, is_over ? VERB_FINISH : VERB_GIVE_BACK, member->wanted, false)
-            ->receipt = &member->receipt;
+    for_each_member (member, group)
+        is_over &= !member->is_open;
+    for_each_member (member, group)
+        if (member->was_charged && member->receipt.nonce != 0 &&
+            !(is_over && member->wants_receipt))
+            engine_ask(group, member, is_over ? VERB_FINISH : VERB_GIVE_BACK, member->wanted, false)
+                ->receipt = &member->receipt;
     group->next = ask_voters;
 }
 
@@ -313,13 +315,11 @@ void take_attempt(struct group *group)
 {
     size_t voters = 0;
     bool any_denied = false;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         voters += !is_shadow(member);
         any_denied |= !is_shadow(member) && is_denied(member);
     }
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         struct call *call = &member->call;
         begin(member);
         member->wanted = all_limits(member);

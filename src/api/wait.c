@@ -55,8 +55,7 @@ static void finish(struct group *group)
     result->delay_us = 0;
     if (!result->accepted)
         result->retry_after_us = most(result->retry_after_us, group->least_wait_us);
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         member->view.result.waited_us = result->waited_us;
         member->view.result.delay_us = 0;
     }
@@ -114,8 +113,7 @@ static void wait_for_another_attempt(struct group *group)
     int64_t sleep_us = 0;
     int64_t patience_us = RATION_MAX_DURATION;
     size_t voters = 0;
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         voters += !is_shadow(member);
         if (member->view.result.accepted)
             continue;
@@ -153,7 +151,8 @@ static void after_attempt(struct group *group)
 static void set_patience(struct group *group)
 {
     int64_t so_far_us = waited_us(group);
-    for_each_member(member, group) member->call.patience_us = most(member->wait_us - so_far_us, 0);
+    for_each_member (member, group)
+        member->call.patience_us = most(member->wait_us - so_far_us, 0);
 }
 
 static void attempt(struct group *group)
@@ -169,8 +168,7 @@ static void attempt(struct group *group)
 /* What a take answers if it is cancelled before it has asked the store. */
 static void refuse_unasked(struct group *group, const struct member *waiting, int64_t wait_us)
 {
-    for_each_member(member, group)
-    {
+    for_each_member (member, group) {
         member->answer = (struct answer){0};
         member->cause = RATION_OK;
         member->call.horizon_us = 0;
@@ -201,7 +199,8 @@ void wait_begin(struct group *group)
         group->next = NULL;
     } else if (waiting != NULL) {
         group->least_wait_us = least_wait_us;
-        for_each_member(member, group) member->wait_us = 0;
+        for_each_member (member, group)
+            member->wait_us = 0;
     }
 }
 
@@ -275,7 +274,8 @@ static void conclude_cancelling(struct group *group)
     result->retry_after_us = result->delay_us;
     result->reset_in_us += result->delay_us;
     group->has_receipt = group->view.needs_finish = false;
-    for_each_member(member, group) member->receipt = (struct receipt){0};
+    for_each_member (member, group)
+        member->receipt = (struct receipt){0};
     finish(group);
     engine_fails(group, booked->reply.status);
 }
