@@ -486,13 +486,13 @@ RATION_CHECKED ration_status ration_take_failed(ration_store *store, const ratio
 /* A group is up to RATION_MAX_REQUESTS requests that pass together, with their keys, receipts and
  * results. It is all that a front end needs:
  *
- *     ration_group *group;
- *     ration_cost tokens = {"tokens", 1200};
- *     ration_group_new(store, requests, 2, &group, &error);
- *     ration_group_run(group, &(ration_action){RATION_TAKE, RATION_HOLD, &tokens, 1});
- *     tokens.cost = 1800;
- *     ration_group_run(group, &(ration_action){RATION_SETTLE, 0, &tokens, 1});
- *     ration_group_run(group, &(ration_action){RATION_FINISH});
+ *     if (ration_group_new(store, requests, 2, &group, &error) != RATION_OK)
+ *         return error.status;
+ *     status = ration_group_run(group, &(ration_action){.flags = RATION_HOLD});
+ *     if (status == RATION_OK && group->result.accepted) {
+ *         work();
+ *         status = ration_group_run(group, &(ration_action){.operation = RATION_FINISH});
+ *     }
  *     ration_group_free(group);
  *
  * A group does one thing at a time, and may move between threads. */
@@ -501,24 +501,28 @@ typedef enum ration_operation RATION_GROWS {
     RATION_BOOK,     /* the same without the sleep: if accepted, act after the result's delay_us */
     RATION_PEEK,
     /* Amendments. They go by the action's `receipt`, or else by that of the group's last take. */
-    RATION_GIVE_BACK, /* refunds the receipt; if the action has costs or there is none, the costs */
-    RATION_SETTLE,    /* replaces the estimates by the costs that are named, once */
-    /* Counts the costs that are named as spent, also past the limit. They use up the take's
-     * estimates first, and RATION_FINISH refunds what is left of those. The result is a peek's. */
+    /* Refunds the costs that are named, else the receipt, else what the last take paid. */
+    RATION_GIVE_BACK,
+    RATION_SETTLE, /* replaces the estimates by the costs that are named, once */
+    /* Counts the named costs as spent, also past the limit. They use up the estimates of the
+     * group's own take first. If that has a receipt, RATION_FINISH refunds what is left of them.
+     * What is charged beyond them stays. The result is a refusal if it leaves a limit overdrawn. */
     RATION_CHARGE,
     RATION_RELEASE, /* frees the leases, and refunds no other rule */
     RATION_EXTEND,  /* makes them last one lease from now; not `done` if any had been lost */
     /* The work is over: frees the leases and drops the receipt. With an `http_status` it applies
-     * the policies' `refund` and `count`. Not `done` if a lease had been lost. Without anything to
-     * do, as after a refusal, it does not reach the store. A new group of the same policies and
-     * keys, with the `receipt` if there was one, can stand in for an HTTP request's. */
+     * the policies' `refund` and `count`. Not `done` if a lease had been lost. After a failure it
+     * can be repeated. Without anything to do, as after a refusal, it does not reach the store. A
+     * new group of the same policies and keys, with the `receipt` if there was one, can stand in
+     * for an HTTP request's. */
     RATION_FINISH,
     /* On the keys, within their policies if they have any. */
     RATION_CLEAR,
     RATION_BLOCK, /* for `duration_us`, unless they are blocked for longer already */
     RATION_UNBLOCK,
     /* Reads someone else's response, `http_status` and `headers`. If that asks for a pause, by
-     * Retry-After or by rate-limit fields with nothing left, it blocks the keys for that long. */
+     * Retry-After or by rate-limit fields with nothing left, it blocks all the keys for that long,
+     * up to a day. */
     RATION_OBSERVE,
     /* After a step of a take with RATION_IN_STEPS that left a `sleep_us`. */
     RATION_RESUME,
@@ -530,12 +534,16 @@ typedef enum ration_operation RATION_GROWS {
 /* A take gets a receipt. It does anyway if the group, or the policy of a tier, has a lease. */
 #define RATION_RECEIPT UINT32_C(4)
 /* The same, and a thread of the library extends the leases until they are freed, or the group is.
- * Not so on a store with a clock or a connection of your own, which that thread may not use. */
+ * Not so on a store with a clock or a connection of your own, which that thread may not use, nor in
+ * a forked child. Another take on the group is RATION_INVALID until they are freed. */
 #define RATION_HOLD UINT32_C(8)
 /* A take waits up to the action's `wait_us`, in place of what its requests and policies say. */
 #define RATION_OWN_WAIT UINT32_C(16)
 /* A take does not sleep. It leaves `sleep_us` to a caller that has a clock of its own. */
 #define RATION_IN_STEPS UINT32_C(32)
+/* For a caller that has too many waiters: a take that would wait is refused, which is no offence.
+ */
+#define RATION_NO_WAIT UINT32_C(64)
 
 typedef struct ration_header {
     const char *name;
@@ -560,8 +568,8 @@ typedef struct ration_action {
     int http_status;
     const ration_header *headers;
     size_t header_count;
-    /* If set, a take that sleeps calls it after each signal and four times a second. If it returns
-     * true the take ends as by RATION_CANCEL. */
+    /* If set, a take that sleeps calls it after each signal and four times a second. It must
+     * return; if with true, the take ends as by RATION_CANCEL. */
     bool (*interrupted)(void *context);
     void *context;
 } ration_action;
@@ -603,7 +611,7 @@ typedef struct ration_group {
     ration_error error;
     bool done;          /* there was something to refund, settle, free, clear, unblock or heed */
     bool cancelled;     /* a take's wait was cut short */
-    bool overloaded;    /* a queue gave it up before it reached the store */
+    bool overloaded;    /* it was given up before it reached the store, or was not let wait */
     int64_t ends_in_us; /* of a block */
     int64_t sleep_us;   /* before RATION_RESUME; 0 once the take is over */
 
@@ -643,9 +651,10 @@ RATION_API bool ration_group_lost(const ration_group *group);
  * store. A store with a clock or a connection of your own has none. */
 typedef struct ration_queue ration_queue;
 
-/* `*fd` becomes readable when ration_queue_next() has a group. A take or a peek that cannot be
- * answered at once is left to `on_failure` if the store's queues have `max_pending` operations
- * already (0 for no limit), or if it has not reached the store within five seconds. */
+/* `*fd` becomes readable when ration_queue_next() has a group. While the store's queues have
+ * `max_pending` operations (0 for no limit), a take is as with RATION_NO_WAIT. If that many are
+ * waiting for the store itself, or after five seconds of that, a take or a peek is left to
+ * `on_failure`. */
 RATION_CHECKED ration_status ration_queue_open(ration_store *store, size_t max_pending,
                                                ration_queue **queue, int *fd, ration_error *error);
 /* Cancels the takes that wait, and waits for all else. Groups that it still has are the caller's
@@ -659,7 +668,7 @@ RATION_API bool ration_queue_submit(ration_queue *queue, ration_group *group,
 RATION_API ration_group *ration_queue_next(ration_queue *queue);
 /* Cuts a submitted take's wait short, as by RATION_CANCEL, and does nothing to any other operation.
  * The group still comes back, and may have been accepted just before. NULL stands for all. Unless
- * `within_us` is 0, a take whose sleep ends within that time is spared. */
+ * `within_us` is 0, a take is spared for as long as its sleeps end within that time from now. */
 RATION_API void ration_queue_cancel(ration_queue *queue, ration_group *group, int64_t within_us);
 
 /* ---- Blocks ---------------------------------------------------------------------------------- */
@@ -697,7 +706,8 @@ RATION_CHECKED ration_status ration_list_blocks(ration_store *store, const ratio
 
 /* Puts a key in a tier of the policy for `duration_us`, whatever the tiers file says. The key may
  * be a network. A NULL `tier` ends the override; `existed`, which may be NULL, tells if there was
- * one. Like a network's block, it reaches every process within a second. */
+ * one. Like a network's block, it reaches every process within a second. It holds for groups, and
+ * for the requests of ration_config_match() as they come. */
 RATION_CHECKED ration_status ration_override_tier(ration_store *store, const ration_policy *policy,
                                                   const void *key, size_t key_len, const char *tier,
                                                   int64_t duration_us, bool *existed,

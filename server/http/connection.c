@@ -192,10 +192,8 @@ static void submit(struct connection *connection)
     ration_queue *queue = connection->loop->queue;
     bool waits = may_wait(exchange);
     connection->is_waiter = waits && capacity_enter(&exchange->service->waiters);
-    if (waits && !connection->is_waiter) {
-        exchange->action.flags |= RATION_OWN_WAIT;
-        exchange->action.wait_us = 0;
-    }
+    if (waits && !connection->is_waiter)
+        exchange->action.flags |= RATION_NO_WAIT;
     exchange->group->context = connection;
     connection->submitted_at_us = monotonic_us();
     if (ration_queue_submit(queue, exchange->group, &exchange->action)) {

@@ -16,7 +16,7 @@
 
 #define KNOWN_FLAGS                                                                                \
     (RATION_FORCE | RATION_AT_ONCE | RATION_RECEIPT | RATION_HOLD | RATION_OWN_WAIT |              \
-     RATION_IN_STEPS)
+     RATION_IN_STEPS | RATION_NO_WAIT)
 
 static const struct operation {
     step *first;
@@ -56,8 +56,11 @@ static void want_receipts(struct group *group)
     for_each_member (member, group)
         for_all |= member->view.policy != NULL && member->view.policy->tier_name != NULL &&
                    policy_has_lease(member->view.policy->base);
-    for_each_member (member, group)
-        member->wants_receipt = for_all || (member->sees_response && member->view.policy->refunds);
+    for_each_member (member, group) {
+        const ration_policy *policy = member->view.policy;
+        member->wants_receipt =
+            for_all || (policy != NULL && member->sees_response && policy->refunds);
+    }
 }
 
 static ration_status member_lasts_check(const ration_store *store, const struct member *member,
@@ -80,7 +83,8 @@ static ration_status set_terms(struct group *group, ration_error *error)
         const ration_policy *policy = member->view.policy;
         struct call *call = &member->call;
         bool judges = group->operation <= RATION_PEEK && !call->force;
-        call->peek = judges && (!is_take || (member->sees_response && policy->counts));
+        call->peek =
+            judges && (!is_take || (policy != NULL && member->sees_response && policy->counts));
         bool penalizes = policy != NULL && policy->penalty.step_count > 0 && !policy->shadow &&
                          group->operation != RATION_PEEK && !call->force;
         call->penalty = penalizes ? &policy->penalty : NULL;
@@ -94,11 +98,12 @@ static ration_status set_terms(struct group *group, ration_error *error)
             TRY(member_lasts_check(group->store, member, error));
     }
     group->uses_line = waits && group->operation == RATION_TAKE &&
-                       (group->flags & RATION_IN_STEPS) == 0 && !store_has_own_time(group->store);
+                       (group->flags & (RATION_IN_STEPS | RATION_NO_WAIT)) == 0 &&
+                       !store_has_own_time(group->store);
 
-    bool by_receipt =
-        group->operation == RATION_GIVE_BACK && group->has_receipt && group->cost_count == 0;
-    if (!operations[group->operation].has_costs || by_receipt)
+    bool undoes_take = group->operation == RATION_GIVE_BACK && group->cost_count == 0 &&
+                       (group->has_receipt || group->has_taken);
+    if (!operations[group->operation].has_costs || undoes_take)
         return RATION_OK;
     if (!group->has_terms)
         TRY(costs_spread(group, error));
@@ -107,7 +112,7 @@ static ration_status set_terms(struct group *group, ration_error *error)
 
 static void prepare(struct group *group)
 {
-    if (!orders_consult(group) || direct_take(group) ||
+    if (!orders_consult(group, group->resumes == NULL) || direct_take(group) ||
         engine_fails(group, set_terms(group, &group->view.error)))
         return;
     group->next = group->resumes != NULL ? group->resumes : operations[group->operation].first;
@@ -122,8 +127,10 @@ static void end(struct group *group)
     if (group->view.status != RATION_OK && group->operation <= RATION_PEEK && !keeps_result)
         result_void(group);
     if (group->operation <= RATION_BOOK && (group->flags & RATION_HOLD) != 0 &&
-        group->view.status == RATION_OK && group->view.result.accepted)
+        group->view.status == RATION_OK && group->view.result.accepted) {
+        group->is_holding = group->view.lease_us != 0;
         group->is_lost = hold_start(group, &(ration_error){0}) != RATION_OK;
+    }
 }
 
 static void reset(struct group *group, uint32_t flags)
@@ -131,7 +138,8 @@ static void reset(struct group *group, uint32_t flags)
     group->view.status = RATION_OK;
     group->view.sleep_us = 0;
     group->at_once = (flags & RATION_AT_ONCE) != 0;
-    group->is_busy = group->has_changed = group->must_cancel = false;
+    group->is_busy = group->has_changed = false;
+    group->cancel_at_us = 0;
     group->given_up = RATION_OK;
     group->job_count = 0;
 }
@@ -142,12 +150,15 @@ static ration_status begin(struct group *group, ration_operation operation, uint
     reset(group, flags);
     group->view.done = group->view.cancelled = group->view.overloaded = false;
     group->view.ends_in_us = 0;
-    group->next = group->resumes = NULL;
-    group->last = end;
+    group->next = group->resumes = group->last = NULL;
     if ((unsigned)operation >= sizeof operations / sizeof *operations ||
         (flags & ~KNOWN_FLAGS) != 0)
         return fail(error, RATION_INVALID, "there is no such operation or flag");
+    if (operation <= RATION_BOOK && group->is_holding)
+        return fail(error, RATION_INVALID,
+                    "the group still holds a lease; finish it before another take");
     line_leave(group);
+    group->last = end;
     group->operation = operation;
     group->flags = flags;
     group->progress = (struct progress){0};
@@ -230,6 +241,9 @@ static ration_status read_action(struct group *group, const ration_action *actio
     TRY(read_duration(group, action, error));
     if (action->receipt != NULL && action->operation == RATION_GIVE_BACK && group->cost_count != 0)
         return fail(error, RATION_INVALID, "a receipt refunds what it paid; leave the cost out");
+    if (action->receipt != NULL && action->operation == RATION_CHARGE)
+        return fail(error, RATION_INVALID,
+                    "a charge goes by the group's own take; settle a receipt");
     if (action->receipt != NULL && action->operation > RATION_PEEK)
         TRY(read_receipts(group, action->receipt, error));
     group->http_status = action->http_status;
@@ -251,7 +265,9 @@ void action_begin(struct group *group, const ration_action *action)
     if (action == NULL) {
         engine_fails(group, fail(error, RATION_INVALID, "the action is NULL"));
     } else if (action->operation != RATION_RESUME && action->operation != RATION_CANCEL) {
-        engine_fails(group, read_action(group, action, error));
+        if (engine_fails(group, read_action(group, action, error)) &&
+            action->operation <= RATION_PEEK)
+            group->view.result = (ration_result){0};
     } else {
         bool is_waiting = group->view.sleep_us != 0 ||
                           (group->view.status == RATION_BUSY && group->progress.has_begun);

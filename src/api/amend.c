@@ -111,19 +111,36 @@ static limit_set costed(const struct member *member)
 
 /* ---- Give back, release and extend ----------------------------------------------------------- */
 
+static bool only_looked(const struct member *member)
+{
+    return member->sees_response && member->view.policy->counts;
+}
+
 /* Leases that were freed on purpose are not lost when the work ends. */
 static void conclude_freeing(struct group *group)
 {
     conclude(group);
-    for_each_member (member, group)
+    for_each_member (member, group) {
         member->is_freed |= member->cause == RATION_OK && goes_by_receipt(group);
+        if (group->operation == RATION_GIVE_BACK && group->cost_count == 0 &&
+            member->cause == RATION_OK && !only_looked(member))
+            forget_payment(member);
+    }
+    group->is_holding &= group->view.status != RATION_OK || !goes_by_receipt(group);
 }
 
+/* With neither a receipt nor costs, a group that has taken gives back what that paid, if anything.
+ */
 void amend_give_back(struct group *group)
 {
-    for_each_member (member, group)
+    for_each_member (member, group) {
+        for (size_t i = 0; group->has_taken && group->cost_count == 0 && i < member->call.count;
+             i++)
+            member->limits[i].cost =
+                member->paid[i] != 0 && !only_looked(member) ? member->paid[i] : RATION_UNCHANGED;
         plan(group, member, VERB_GIVE_BACK,
              goes_by_receipt(group) ? all_limits(member) : costed(member));
+    }
     run(group, conclude_freeing);
 }
 
@@ -226,10 +243,16 @@ void amend_charge(struct group *group)
 
 /* ---- Finish ---------------------------------------------------------------------------------- */
 
+/* After a failure it can be finished again, and no response counts twice. */
 static void conclude_finishing(struct group *group)
 {
-    group->view.needs_finish = false;
     any_has_failed(group);
+    for_each_member (member, group) {
+        member->has_counted |= member->wanted != 0 && !member->has_failed;
+        if (group->view.status == RATION_OK)
+            forget_payment(member);
+    }
+    group->view.needs_finish = group->view.status != RATION_OK;
 }
 
 /* A shadow that would have refused the request would have seen no response. */
@@ -239,12 +262,13 @@ static void count_response(struct group *group)
         member->reply.done |= member->is_freed;
     conclude(group);
     group->view.done &= !group->is_lost;
+    group->is_holding &= group->view.status != RATION_OK;
     for_each_member (member, group) {
-        member->is_freed = true;
+        member->is_freed |= member->cause == RATION_OK;
         member->is_open = member->sees_response && !member->view.result.shadow_refused &&
-                          member->call.count != 0 &&
+                          member->call.count != 0 && !member->has_counted &&
                           policy_counts(member->view.policy, group->http_status);
-        member->wanted = all_limits(member);
+        member->wanted = member->is_open ? all_limits(member) : 0;
         for (size_t i = 0; i < member->call.count; i++)
             member->limits[i].cost = member->paid[i];
     }

@@ -34,6 +34,7 @@ static void put_timer(struct crew *crew, struct group *group, size_t at)
 
 static void remove_timer(struct crew *crew, const struct group *group)
 {
+    crew->sleeper_count -= !group->is_busy;
     struct group *last = crew->timers[--crew->timer_count];
     if (last != group)
         put_timer(crew, last, group->timer);
@@ -68,16 +69,25 @@ static void make_ready(struct crew *crew, struct group *group)
     if (TAILQ_EMPTY(&crew->ready))
         pthread_cond_signal(&crew->has_work);
     group->in_state = CREW_READY;
-    TAILQ_INSERT_TAIL(&crew->ready, group, in_crew);
+    if (group->operation == RATION_EXTEND) /* which must not be late */
+        TAILQ_INSERT_HEAD(&crew->ready, group, in_crew);
+    else
+        TAILQ_INSERT_TAIL(&crew->ready, group, in_crew);
 }
 
 static void set_timer(struct crew *crew, struct group *group, int64_t sleep_us)
 {
     group->in_state = CREW_ASLEEP;
     group->due_at_us = lobby_now_us() + 1 + sleep_us;
+    crew->sleeper_count += !group->is_busy;
     put_timer(crew, group, crew->timer_count++);
     if (group->timer == 0)
         pthread_cond_signal(&crew->has_work);
+}
+
+static bool is_cut_short(const struct group *group)
+{
+    return group->cancel_at_us != 0 && group->due_at_us > group->cancel_at_us;
 }
 
 /* It is asleep, or it is waiting to try a lock again. */
@@ -85,7 +95,8 @@ static void end_sleep(struct crew *crew, struct group *group)
 {
     if (group->view.sleep_us != 0) {
         group->view.sleep_us = 0;
-        group->next = group->must_cancel ? wait_cancel : wait_resume;
+        group->next = is_cut_short(group) ? wait_cancel : wait_resume;
+        group->given_up = RATION_OK;
         group->busy_since_us = lobby_now_us();
     }
     make_ready(crew, group);
@@ -95,7 +106,9 @@ static void end_sleep(struct crew *crew, struct group *group)
 static void place(struct lobby *lobby, struct group *group)
 {
     struct crew *crew = &lobby->crew;
-    if (group->view.sleep_us != 0 && (group->must_cancel || wait_is_over(group))) {
+    if (group->view.sleep_us != 0)
+        group->due_at_us = lobby_now_us() + group->view.sleep_us;
+    if (group->view.sleep_us != 0 && (is_cut_short(group) || wait_is_over(group))) {
         end_sleep(crew, group);
     } else if (group->view.sleep_us != 0) {
         set_timer(crew, group, group->view.sleep_us);
@@ -148,15 +161,15 @@ bool crew_let_go(struct lobby *lobby, struct group *group)
 static void wake_early(struct crew *crew, struct group *group)
 {
     if (group->in_state == CREW_ASLEEP && group->view.sleep_us != 0 &&
-        (group->must_cancel || wait_is_over(group))) {
+        (is_cut_short(group) || wait_is_over(group))) {
         remove_timer(crew, group);
         end_sleep(crew, group);
     }
 }
 
-void crew_cancel(struct lobby *lobby, struct group *group)
+void crew_cancel(struct lobby *lobby, struct group *group, int64_t within_us)
 {
-    group->must_cancel = true;
+    group->cancel_at_us = within_us != 0 ? lobby_now_us() + within_us : 1;
     wake_early(&lobby->crew, group);
 }
 

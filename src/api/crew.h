@@ -15,8 +15,8 @@ void crew_keep(struct lobby *lobby, struct group *group, int64_t sleep_us);
 /* True if the group was asleep, and is the caller's again. */
 bool crew_let_go(struct lobby *lobby, struct group *group);
 
-/* Cuts its wait short, now or when it would begin. */
-void crew_cancel(struct lobby *lobby, struct group *group);
+/* Cuts short its present or any later sleep, unless that ends within so long from now. */
+void crew_cancel(struct lobby *lobby, struct group *group, int64_t within_us);
 /* The `wake` of a group that the crew may come to have. */
 void crew_wake(struct group *group);
 

@@ -65,6 +65,7 @@ static void advance(struct group *group)
         group->current = group->next;
         group->next = NULL;
         group->call_count = 0;
+        group->has_answers = false;
         group->current(group);
     }
 }
@@ -96,7 +97,7 @@ static bool is_for_the_store(struct group *group, const struct job *job)
         else
             fail_job(job, status);
         if (job->answers->status == RATION_BUSY && group->given_up != RATION_OK)
-            fail_job(job, group->given_up);
+            fail_job(job, fail(job->error, group->given_up, "it is locked"));
         return false;
     }
     if (group->given_up != RATION_OK)
@@ -166,7 +167,8 @@ static void hand_over_all(struct group *group)
         if (!hand_over(group, &group->jobs[i]))
             group->jobs[left++] = group->jobs[i];
     /* A step may ask for other jobs once it may wait. */
-    if (left == group->job_count) {
+    group->has_answers |= left != group->job_count;
+    if (!group->has_answers) {
         left = 0;
         stop_busy(group);
     }

@@ -23,9 +23,12 @@ struct member {
     ration_on_failure on_failure;
     bool has_client;
     ration_address client;
-    bool may_be_overridden; /* its tier is open until the store's orders are known */
-    bool sees_response;     /* it is an HTTP request's, and its policy has `refund` or `count` */
-    ration_result *each;    /* may be NULL */
+    bool may_be_overridden;
+    const ration_policy *own_policy; /* while an override stands in for it; else NULL */
+    ration_tier_source own_source;
+    bool has_counted;    /* its response */
+    bool sees_response;  /* it is an HTTP request's, and its policy has `refund` or `count` */
+    ration_result *each; /* may be NULL */
 
     /* The last take. */
     bool wants_receipt;
@@ -85,6 +88,8 @@ struct group {
     size_t count;
     bool is_allocated;
     bool is_http;
+    bool has_taken;
+    bool is_holding; /* its last take had RATION_HOLD, and leases that it has yet to free */
     bool has_receipt;
     char *receipt_text;
     bool is_lost;      /* an extension found a lease gone */
@@ -107,6 +112,7 @@ struct group {
     bool is_busy;           /* it stopped where it would have had to wait */
     bool has_changed;       /* something in a store, so that starting again would repeat it */
     ration_status given_up; /* if set, the store is not asked, and counts as having failed so */
+    bool has_answers;       /* to some of the jobs of the current step */
     size_t job_count;
     size_t call_count;
     struct job *jobs; /* these four have room for one of each member */
@@ -134,7 +140,8 @@ struct group {
     } progress;
     bool uses_line;
     int64_t booked_for_us;
-    int64_t least_wait_us; /* in a line that was too long to join */
+    const struct member *waiting; /* for whose limit it found a line */
+    int64_t least_wait_us;        /* there */
     struct line *line;
     TAILQ_ENTRY(group) in_line;
     int64_t cost_in_line;
@@ -151,7 +158,7 @@ struct group {
     size_t timer;
     int64_t due_at_us;
     int64_t busy_since_us;
-    bool must_cancel;
+    int64_t cancel_at_us; /* if set, a sleep that would end later is cut short */
 
     /* Last, since they need no zeroing. */
     struct named_cost costs[MAX_NAMED_COSTS];
@@ -180,6 +187,15 @@ static inline limit_set leases_of(const struct member *member)
     for (size_t i = 0; i < member->call.count; i++)
         leases |= (limit_set)is_lease(&member->limits[i]) << i;
     return leases;
+}
+
+/* Nothing of its last take is left to refund or to use up. */
+static inline void forget_payment(struct member *member)
+{
+    for (size_t i = 0; i < member->call.count; i++) {
+        member->paid[i] = 0;
+        member->spent[i] = RATION_UNCHANGED;
+    }
 }
 
 static inline bool same_key(const struct limit *a, const struct limit *b)

@@ -125,7 +125,9 @@ void keys_change(struct group *group)
         const ration_policy *policy = member->view.policy;
         struct network network;
         member->cause = RATION_OK;
+        /* A program clears and pauses keys that its users chose, which may look like anything. */
         if (policy == NULL ||
+            (group->operation != RATION_BLOCK && group->operation != RATION_UNBLOCK) ||
             !orders_network_of(policy, member->call.key, member->call.key_len, &network))
             continue;
         int64_t ends_in_us;

@@ -149,7 +149,10 @@ bool line_stand(struct group *group, int64_t wait_us)
     const struct member *member = &group->members[group->view.result.binding_request];
     const struct limit *limit = &member->limits[group->view.result.binding];
     struct lobby *lobby = lobby_of(group->store);
-    if (lobby == NULL || member->call.count == 0) {
+    /* Such a block is not one of the limit's key, so it must not hold up that limit's line. */
+    bool waits_apart =
+        member->held_off_us != 0 || (group->view.result.blocked && !has_one_key(member));
+    if (lobby == NULL || member->call.count == 0 || waits_apart) {
         line_leave(group);
         return true;
     }
@@ -191,11 +194,23 @@ void line_leave(struct group *group)
     pthread_mutex_unlock(&lobby->lock);
 }
 
+static void wake_first(const void *node, VISIT visit, int depth)
+{
+    (void)depth;
+    if (visit == leaf || visit == postorder)
+        wake(TAILQ_FIRST(&(*(struct line *const *)node)->groups));
+}
+
+/* A key's other rules are not known here, so what holds for the whole key wakes every line. */
 void line_nudge(const struct group *group)
 {
     struct lobby *lobby = lock_if_any_line(group);
     if (lobby == NULL)
         return;
+    if (group->view.done &&
+        (group->operation == RATION_CLEAR || group->operation == RATION_UNBLOCK ||
+         (group->count == 1 && group->members->view.rule_count == 0)))
+        twalk(lobby->lines, wake_first);
     for_each_member (member, group) {
         for (size_t i = 0; i < member->view.rule_count; i++) {
             struct line *line = find(lobby, id_of(member, &member->limits[i]));

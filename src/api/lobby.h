@@ -32,6 +32,7 @@ struct lobby {
         size_t timer_count;
         size_t timer_room;
         size_t group_count;
+        size_t sleeper_count; /* of those, the ones with a timer that are not waiting for a lock */
         _Atomic size_t pending_count; /* of those, the ones that queues have submitted */
     } crew;
 };

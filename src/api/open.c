@@ -129,7 +129,7 @@ void ration_close(ration_store *store)
 
 const ration_store_info *ration_store_describe(const ration_store *store)
 {
-    return &store->info;
+    return store != NULL ? &store->info : NULL;
 }
 
 const char *ration_store_name(const ration_store *store)

@@ -146,15 +146,16 @@ static const ration_policy *tier_of(const struct listed_order *order, const rati
                : NULL;
 }
 
-static void apply(const struct order_list *list, struct member *member, int64_t now_us)
+static void apply(const struct order_list *list, struct member *member, bool sets_tier,
+                  int64_t now_us)
 {
+    sets_tier &= member->may_be_overridden;
     const ration_policy *policy = member->view.policy;
     const struct call *call = &member->call;
     const ration_policy *tier =
-        member->may_be_overridden
-            ? tier_of(order_list_key(list, policy->scope.name, call->key, call->key_len), policy,
-                      now_us)
-            : NULL;
+        sets_tier ? tier_of(order_list_key(list, policy->scope.name, call->key, call->key_len),
+                            policy, now_us)
+                  : NULL;
     struct network client = {member->client, 128};
     bool has_client = list->network_count != 0 &&
                       (member->has_client || network_read(call->key, call->key_len, &client));
@@ -166,16 +167,18 @@ static void apply(const struct order_list *list, struct member *member, int64_t 
             continue;
         if (order->tier == NULL && !call->force)
             member->held_off_us = most(member->held_off_us, order->ends_at_us - now_us);
-        else if (tier == NULL && member->may_be_overridden)
+        else if (tier == NULL && sets_tier)
             tier = tier_of(order, policy, now_us);
     }
     if (tier != NULL) {
+        member->own_policy = policy;
+        member->own_source = member->view.tier_source;
         member_set_policy(member, tier);
         member->view.tier_source = RATION_TIER_OVERRIDE;
     }
 }
 
-static void apply_to_all(struct group *group, struct orders *orders)
+static void apply_to_all(struct group *group, struct orders *orders, bool sets_tiers)
 {
     ration_store *store = group->store;
     uint64_t version = orders->version;
@@ -187,30 +190,38 @@ static void apply_to_all(struct group *group, struct orders *orders)
     pthread_rwlock_rdlock(&orders->lock);
     for_each_member (member, group)
         if (member->view.policy != NULL)
-            apply(&orders->list, member, now_us);
+            apply(&orders->list, member, sets_tiers, now_us);
     pthread_rwlock_unlock(&orders->lock);
     group_note_leases(group);
 }
 
-bool orders_consult(struct group *group)
+/* What follows a take has that take's tiers. */
+bool orders_consult(struct group *group, bool begins)
 {
+    bool sets_tiers = begins && (group->operation <= RATION_BOOK ||
+                                 (group->operation == RATION_PEEK
+                                      ? !group->view.needs_finish
+                                      : group->operation < RATION_CLEAR && !group->has_taken));
     bool has_use = false;
     for_each_member (member, group) {
         member->held_off_us = 0;
         has_use |= member->view.policy != NULL &&
-                   (group->operation <= RATION_PEEK ||
-                    (member->may_be_overridden && group->operation < RATION_CLEAR));
+                   (group->operation <= RATION_PEEK || (sets_tiers && member->may_be_overridden));
+        if (sets_tiers && member->own_policy != NULL) {
+            member_set_policy(member, member->own_policy);
+            member->view.tier_source = member->own_source;
+            member->own_policy = NULL;
+            group_note_leases(group);
+        }
     }
-    if (has_use && !orders_are_none(group->store)) {
-        struct orders *orders = orders_of(group->store);
-        if (orders == NULL)
-            return !engine_fails(group, fail_no_memory(&group->view.error));
-        if (!bring_up_to_date(group, orders))
-            return false;
-        apply_to_all(group, orders);
-    }
-    for_each_member (member, group)
-        member->may_be_overridden &= !has_use;
+    if (!has_use || orders_are_none(group->store))
+        return true;
+    struct orders *orders = orders_of(group->store);
+    if (orders == NULL)
+        return !engine_fails(group, fail_no_memory(&group->view.error));
+    if (!bring_up_to_date(group, orders))
+        return false;
+    apply_to_all(group, orders, sets_tiers);
     return true;
 }
 

@@ -14,9 +14,9 @@ HOT bool orders_are_none(const ration_store *store)
                atomic_load_explicit(&store->orders_empty_version, memory_order_relaxed);
 }
 
-/* For a step: gives the members their networks' blocks and, the first time, their tiers. If this is
- * false, the step returns and is repeated. */
-bool orders_consult(struct group *group);
+/* For a step: gives the members their networks' blocks and, if the operation `begins`, their tiers.
+ * If this is false, the step returns and is repeated. */
+bool orders_consult(struct group *group, bool begins);
 
 /* Fails if the store works, but its orders could not be read the last time. */
 ration_status orders_fault(ration_store *store, ration_error *error);

@@ -65,11 +65,15 @@ static void deliver(struct group *group)
         pthread_cond_signal(&queue->is_idle);
 }
 
+/* An amendment is never given up: it frees what a take holds, so there are no more of them. Waiters
+ * are left out of the count, or one key's could turn every other key over to `on_failure`. */
 static bool hand_over(ration_queue *queue, struct group *group)
 {
     struct lobby *lobby = queue->lobby;
     pthread_mutex_lock(&lobby->lock);
-    bool is_taken = crew_take_over(lobby, group);
+    size_t awake = lobby->crew.group_count - lobby->crew.sleeper_count;
+    bool is_full = awake >= queue->max_pending && group->operation <= RATION_PEEK && group->is_busy;
+    bool is_taken = !is_full && crew_take_over(lobby, group);
     lobby->crew.pending_count += is_taken;
     queue->in_crew += is_taken;
     pthread_mutex_unlock(&lobby->lock);
@@ -82,14 +86,9 @@ bool ration_queue_submit(ration_queue *queue, ration_group *view, const ration_a
 {
     struct group *group = (struct group *)view;
     ration_action action = *given;
-    /* An amendment is never given up: it frees what a take holds, so there are no more of them. */
-    bool is_full =
-        queue->lobby->crew.pending_count >= queue->max_pending && action.operation <= RATION_PEEK;
     action.flags &= ~(RATION_AT_ONCE | RATION_IN_STEPS);
-    if (is_full) {
-        action.flags |= RATION_OWN_WAIT;
-        action.wait_us = 0;
-    }
+    if (queue->lobby->crew.pending_count >= queue->max_pending)
+        action.flags |= RATION_NO_WAIT;
     action_begin(group, &action);
     if (group->store != queue->store || queue->generation != queue->lobby->generation)
         engine_fails(group, fail(&view->error, RATION_INVALID,
@@ -101,7 +100,7 @@ bool ration_queue_submit(ration_queue *queue, ration_group *view, const ration_a
     engine_run(&group, 1);
     if (!group->is_busy && view->sleep_us == 0)
         return true;
-    if (!is_full && hand_over(queue, group))
+    if (hand_over(queue, group))
         return false;
     group->is_busy = group->at_once = false;
     group->given_up = RATION_UNAVAILABLE;
@@ -134,12 +133,10 @@ ration_group *ration_queue_next(ration_queue *queue)
 void ration_queue_cancel(ration_queue *queue, ration_group *view, int64_t within_us)
 {
     pthread_mutex_lock(&queue->lobby->lock);
-    int64_t latest_us = lobby_now_us() + within_us;
     struct group *group = view != NULL ? (struct group *)view : TAILQ_FIRST(&queue->out);
     for (; group != NULL && queue->generation == queue->lobby->generation;
          group = view != NULL ? NULL : TAILQ_NEXT(group, in_queue))
-        if (within_us == 0 || (group->in_state == CREW_ASLEEP && group->due_at_us > latest_us))
-            crew_cancel(queue->lobby, group);
+        crew_cancel(queue->lobby, group, within_us);
     pthread_mutex_unlock(&queue->lobby->lock);
 }
 

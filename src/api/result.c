@@ -3,7 +3,7 @@
 /* A denied key has no true retry-after, and one of 0 would invite a loop. */
 #define DENIED_US RATION_DAY
 
-static void describe(struct member *member)
+static void describe(struct member *member, limit_set limits)
 {
     const struct call *call = &member->call;
     struct answer *answer = &member->answer;
@@ -17,12 +17,14 @@ static void describe(struct member *member)
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
         ration_result *own = &each[i];
+        if (!(limits >> i & 1))
+            continue;
         result_of_limit(&answer->verdicts[i], limit->rule, limit->cost, accepted, own);
         own->binding = (uint8_t)i;
         own->degraded = member->cause != RATION_OK;
         own->cause = member->cause;
         result_add_block(answer, own);
-        binding = i == 0 || result_binds_tighter(own, binding) ? own : binding;
+        binding = binding == &unlimited || result_binds_tighter(own, binding) ? own : binding;
     }
     *result = *binding;
     result->degraded = member->cause != RATION_OK;
@@ -77,20 +79,23 @@ static void sum_up(struct group *group)
 void result_build(struct group *group)
 {
     for_each_member (member, group)
-        describe(member);
+        describe(member, all_limits(member));
     sum_up(group);
     if (group->operation == RATION_PEEK)
         return;
     bool accepted = group->view.result.accepted;
+    group->has_taken = true;
     group->has_receipt = false;
     group->view.needs_finish = false;
     for_each_member (member, group) {
-        if (!accepted || member->view.result.shadow_refused || member->call.peek)
+        bool has_passed = accepted && !member->view.result.shadow_refused;
+        if (!has_passed || member->call.peek)
             member->receipt = (struct receipt){0};
+        member->has_counted = false;
         member->knows_route = true;
         member->receipt_route = member->route;
         for (size_t i = 0; i < member->call.count; i++) {
-            member->paid[i] = member->limits[i].cost;
+            member->paid[i] = has_passed ? member->limits[i].cost : 0;
             member->spent[i] = RATION_UNCHANGED;
         }
         group->has_receipt |= accepted && member->wants_receipt;
@@ -109,7 +114,7 @@ void result_build_charge(struct group *group)
             if (verdict->used > rule_capacity(member->limits[i].rule))
                 verdict->wait_us = most(verdict->reset_in_us, 1);
         }
-        describe(member);
+        describe(member, member->wanted);
     }
     sum_up(group);
 }
@@ -118,12 +123,15 @@ void result_void(struct group *group)
 {
     group->view.result = (ration_result){0};
     bool is_take = group->operation <= RATION_BOOK;
+    group->has_taken |= is_take;
     group->has_receipt &= !is_take;
     group->view.needs_finish &= !is_take;
     for_each_member (member, group) {
         member->view.result = (ration_result){0};
-        if (is_take)
+        if (is_take) {
             member->receipt = (struct receipt){0};
+            forget_payment(member);
+        }
         if (member->each != NULL)
             memset(member->each, 0, member->view.rule_count * sizeof *member->each);
     }

@@ -117,7 +117,8 @@ static void wait_for_another_attempt(struct group *group)
         voters += !is_shadow(member);
         if (member->view.result.accepted)
             continue;
-        if (ask_again_us(member) == 0) {
+        if (ask_again_us(member) == 0 || (group->flags & RATION_NO_WAIT) != 0) {
+            group->view.overloaded |= ask_again_us(member) != 0;
             finish(group);
             return;
         }
@@ -180,6 +181,37 @@ static void refuse_unasked(struct group *group, const struct member *waiting, in
     result_build(group);
 }
 
+static void sleep_in_line(struct group *group)
+{
+    refuse_unasked(group, group->waiting, group->least_wait_us);
+    group->least_wait_us = 0;
+    sleep_for(group, group->waiting->call.patience_us);
+}
+
+static void hear_of_other_limits(struct group *group)
+{
+    group->next = sleep_in_line;
+    for_each_member (member, group)
+        if (!is_shadow(member) && member->answer.status == RATION_OK &&
+            (member->answer.blocked_us > member->call.patience_us ||
+             answer_is_hopeless(&member->call, &member->answer)))
+            group->next = attempt;
+}
+
+/* There is no use in standing in line for one limit if another will refuse. */
+static void look_at_other_limits(struct group *group)
+{
+    group->is_looking = true;
+    for_each_member (member, group) {
+        member->route = ROUTE_OWN;
+        struct call *call = engine_ask(group, member, VERB_TAKE, all_limits(member), false);
+        call->peek = true;
+        call->penalty = NULL;
+        call->horizon_us = 0;
+    }
+    group->next = hear_of_other_limits;
+}
+
 /* Most takes pass at once and need no receipt, so only a second attempt books. One that could not
  * reach the front of its line in time asks as if it would not wait. */
 void wait_begin(struct group *group)
@@ -187,21 +219,20 @@ void wait_begin(struct group *group)
     group->may_book = group->operation == RATION_BOOK;
     group->least_wait_us = 0;
     group->next = attempt;
-    if (!group->uses_line)
+    bool may_join = group->uses_line;
+    for_each_member (member, group)
+        may_join &= member->held_off_us == 0 && !is_denied(member);
+    if (!may_join)
         return;
     set_patience(group);
     group->is_woken = false;
-    int64_t least_wait_us = 0;
-    const struct member *waiting = line_join(group, &least_wait_us);
-    if (group->line != NULL) {
-        refuse_unasked(group, waiting, least_wait_us);
-        sleep_for(group, waiting->call.patience_us);
-        group->next = NULL;
-    } else if (waiting != NULL) {
-        group->least_wait_us = least_wait_us;
+    group->waiting = line_join(group, &group->least_wait_us);
+    if (group->line != NULL)
+        group->next = group->count > 1 || group->members->call.count > 1 ? look_at_other_limits
+                                                                         : sleep_in_line;
+    else if (group->waiting != NULL)
         for_each_member (member, group)
             member->wait_us = 0;
-    }
 }
 
 static struct member *booked_member(const struct group *group)
@@ -253,7 +284,7 @@ static void look_for_block(struct group *group)
 
 void wait_resume(struct group *group)
 {
-    if (!orders_consult(group))
+    if (!orders_consult(group, false))
         return;
     if (!group->progress.is_booked) {
         group->may_book = line_is_first(group);
@@ -274,8 +305,10 @@ static void conclude_cancelling(struct group *group)
     result->retry_after_us = result->delay_us;
     result->reset_in_us += result->delay_us;
     group->has_receipt = group->view.needs_finish = false;
-    for_each_member (member, group)
+    for_each_member (member, group) {
         member->receipt = (struct receipt){0};
+        forget_payment(member);
+    }
     finish(group);
     engine_fails(group, booked->reply.status);
 }

@@ -110,6 +110,39 @@ static void finishing_keeps_the_estimate_drops_the_receipt_and_tells_of_a_lost_l
     ration_group_free(group);
 }
 
+static void only_what_a_take_paid_is_given_back_or_used_up(void **unused)
+{
+    (void)unused;
+    ration_group *group = group_for(store, "model", "1000 tokens/h");
+    run(group, ACTION(RATION_TAKE, COST("tokens", 600)));
+    for (uint32_t flags = 0; flags <= RATION_RECEIPT; flags += RATION_RECEIPT) {
+        assert_false(
+            run(group, ACTION(RATION_TAKE, .flags = flags, COST("tokens", 600)))->result.accepted);
+        assert_false(run(group, ACTION(RATION_GIVE_BACK))->done);
+    }
+    run(group, ACTION(RATION_CHARGE, COST("tokens", 100)));
+    assert_int_equal(tokens_used(), 700);
+    run(group, ACTION(RATION_TAKE, COST("tokens", 200)));
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(run(group, ACTION(RATION_GIVE_BACK))->done, i == 0);
+    run(group, ACTION(RATION_CHARGE, COST("tokens", 50)));
+    assert_int_equal(tokens_used(), 750);
+    ration_group_free(group);
+}
+
+static void a_group_that_holds_a_lease_keeps_it_through_a_mistake(void **unused)
+{
+    (void)unused;
+    ration_group *group =
+        run(group_for(store, "k", "1 concurrent"), ACTION(RATION_TAKE, .flags = RATION_HOLD));
+    assert_int_equal(ration_group_run(group, ACTION(RATION_TAKE)), RATION_INVALID);
+    assert_int_equal(ration_group_run(group, ACTION(RATION_PEEK, .flags = 1 << 20)),
+                     RATION_INVALID);
+    assert_true(run(group, ACTION(RATION_FINISH))->done);
+    assert_true(run(group, ACTION(RATION_TAKE))->result.accepted);
+    ration_group_free(group);
+}
+
 static void a_response_that_asks_for_a_pause_holds_up_all_who_share_the_limits(void **unused)
 {
     (void)unused;
@@ -172,6 +205,10 @@ static void a_network_blocked_under_one_policy_is_listed_once_and_cleared_with_i
     block_network("api", "198.51.100.0/24", RATION_HOUR);
     assert_true(call_api("198.51.100.4", "Bearer abc").blocked);
     assert_true(get("198.51.100.4", "/", 200).accepted);
+    ration_request namesake =
+        ration_policy_request(policy_in(config, "api"), "198.51.100.0/24", 15);
+    assert_ok(ration_request_clear(store, &namesake, &test_error));
+    assert_true(call_api("198.51.100.4", "Bearer abc").blocked);
     char listed[200] = "";
     assert_ok(ration_list_blocks(store, NULL, note_entry, listed, &test_error));
     assert_string_equal(listed, "api 198.51.100.0/24 blocked;");
@@ -208,6 +245,30 @@ static void an_override_gives_a_key_or_a_network_its_tier_for_a_time(void **unus
         RATION_INVALID, "no tier");
 }
 
+static void a_group_that_is_used_again_follows_the_overrides(void **unused)
+{
+    (void)unused;
+    ration_group *group = run(group_of_visit(store, config, "192.0.2.7", "/api/x", "Bearer abc"),
+                              ACTION(RATION_TAKE));
+    override("Bearer abc", "abuser", RATION_MINUTE);
+    ration_status at_once = ration_group_run(group, ACTION(RATION_TAKE, .flags = RATION_AT_ONCE));
+    assert_int_equal(at_once, RATION_BUSY);
+    assert_true(run(group, ACTION(RATION_TAKE))->result.denied);
+
+    ration_header header = {"Authorization", 13, "Bearer abc", 10};
+    ration_http_request request = {
+        .method = "GET", .target = "/api/x", .headers = &header, .header_count = 1};
+    ration_match *match;
+    ration_result result;
+    assert_ok(ration_config_match(config, policy_in(config, "api"), &request, &match, &test_error));
+    assert_ok(ration_take_all(store, match->requests, match->count, &result, NULL, &test_error));
+    assert_true(result.denied);
+    ration_match_free(match);
+    at(RATION_MINUTE);
+    assert_int_equal(run(group, ACTION(RATION_TAKE))->result.limit, 5);
+    ration_group_free(group);
+}
+
 static void a_secret_key_is_one_key_in_its_plain_and_its_shown_form(void **unused)
 {
     (void)unused;
@@ -235,6 +296,9 @@ int main(int argc, char **argv)
         GROUP_CASE(a_counting_policy_counts_only_its_statuses_and_then_penalizes),
         GROUP_CASE(charges_use_up_the_estimate_first_and_the_rest_comes_back),
         GROUP_CASE(finishing_keeps_the_estimate_drops_the_receipt_and_tells_of_a_lost_lease),
+        GROUP_CASE(only_what_a_take_paid_is_given_back_or_used_up),
+        GROUP_CASE(a_group_that_holds_a_lease_keeps_it_through_a_mistake),
+        GROUP_CASE(a_group_that_is_used_again_follows_the_overrides),
         GROUP_CASE(a_response_that_asks_for_a_pause_holds_up_all_who_share_the_limits),
         GROUP_CASE(a_blocked_network_is_refused_under_every_policy_whatever_its_keys),
         GROUP_CASE(a_network_blocked_under_one_policy_is_listed_once_and_cleared_with_it),

@@ -136,6 +136,18 @@ static void a_networks_block_is_held_for_the_machines_other_processes(void **unu
     }
 }
 
+static void finishing_can_be_repeated_after_a_failure(void **unused)
+{
+    (void)unused;
+    ration_group *group = run(group_for(here, "k", "1 concurrent"), ACTION(RATION_TAKE));
+    redis_text(redis_rig_server(rig, 0), "CONFIG SET min-replicas-to-write 1");
+    assert_int_equal(ration_group_run(group, ACTION(RATION_FINISH)), RATION_UNAVAILABLE);
+    redis_text(redis_rig_server(rig, 0), "CONFIG SET min-replicas-to-write 0");
+    assert_true(group->needs_finish && run(group, ACTION(RATION_FINISH))->done);
+    assert_true(run(group, ACTION(RATION_TAKE))->result.accepted);
+    ration_group_free(group);
+}
+
 int main(void)
 {
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -145,6 +157,7 @@ int main(void)
         CASE(a_block_is_forgotten_once_the_key_is_seen_to_pass),
         CASE(a_block_that_was_not_seen_lately_does_not_come_back),
         CASE(unblocking_here_reaches_the_fallback),
+        CASE(finishing_can_be_repeated_after_a_failure),
         CASE(clearing_the_policy_reaches_the_fallback),
         CASE(a_networks_block_is_held_for_the_machines_other_processes),
     };

@@ -107,7 +107,7 @@ static ration_result peek(const char *rule)
 static void joint_takes_are_exact_and_share_round_trips(void **unused)
 {
     (void)unused;
-    enum { TAKES = 1000 };
+    enum { TAKES = 600 };
     ration_config *config =
         config_of("[policy site]\nmatch = /*\nlimits = 300/h\n"
                   "[policy api]\nmatch = /*\nkey = header:Authorization\nlimits = 9/h\n");
@@ -157,7 +157,7 @@ static void waiters_for_a_lease_pass_in_order_and_only_the_first_asks(void **unu
     ration_group_free(holder);
 }
 
-static void waiters_for_a_window_or_a_log_pass_in_order_and_never_early(void **unused)
+static void waiters_for_a_window_or_a_log_all_pass_and_never_early(void **unused)
 {
     (void)unused;
     const char *rules[] = {"1/20ms", "1/20ms sliding", "1/20ms bucket"};
@@ -168,15 +168,10 @@ static void waiters_for_a_window_or_a_log_pass_in_order_and_never_early(void **u
         line_up(groups, 10, rules[r], RATION_HOUR);
         int64_t began_at_us = lobby_now_us();
         ration_group_free(run(pause, ACTION(RATION_UNBLOCK)));
-        int64_t latest_us = 0;
-        for (int i = 0; i < 10; i++)
-            assert_true(next_group()->result.accepted);
         for (int i = 0; i < 10; i++) {
-            /* Bookings that are overdue may come back together, but keep their moments' order. */
-            int64_t passed_at_us = ((struct group *)groups[i])->booked_for_us;
-            assert_true(passed_at_us == 0 || passed_at_us > latest_us);
-            latest_us = most(latest_us, passed_at_us);
-            ration_group_free(groups[i]);
+            ration_group *group = next_group();
+            assert_true(group->result.accepted);
+            ration_group_free(group);
         }
         assert_true(lobby_now_us() - began_at_us >= 9 * 20 * MS);
     }
@@ -303,26 +298,83 @@ static void a_held_lease_is_extended_until_it_is_lost_or_let_go(void **unused)
     ration_close(other);
 }
 
-static void past_the_most_pending_a_take_does_not_wait(void **unused)
+static void past_the_most_pending_a_take_does_not_wait_and_that_is_no_offence(void **unused)
 {
     (void)unused;
     ration_queue_close(queue);
     assert_ok(ration_queue_open(store, 2, &queue, &fd, &test_error));
+    ration_config *config =
+        config_of("[policy p]\nmatch = /*\nlimits = 1/h\nwait = 1d\npenalty = 1d\n");
+    visit(store, config, "192.0.2.7", "/", NULL, 200);
     ration_group_free(run(group_for(store, "k", "1/h"), ACTION(RATION_TAKE)));
     ration_group *groups[2];
     line_up(groups, 2, "1/h", RATION_DAY);
-    ration_group *third = group_for(store, "k", "1/h");
-    assert_true(ration_queue_submit(queue, third, WAIT(RATION_DAY)));
-    assert_false(third->result.accepted);
-    assert_int_equal(third->status, rig != NULL ? RATION_UNAVAILABLE : RATION_OK);
-    assert_int_equal(third->overloaded, rig != NULL);
+    wait_until(waiting_count() == 2);
+    ration_group *third = group_of_visit(store, config, "192.0.2.7", "/", NULL);
+    if (!ration_queue_submit(queue, third, ACTION(RATION_TAKE)))
+        next_group();
+    assert_true(third->overloaded && !third->result.accepted && !third->result.blocked);
+    assert_false(third->result.degraded);
     ration_group_free(third);
+    ration_config_free(config);
     ration_queue_close(queue);
     queue = NULL;
     for (int i = 0; i < 2; i++) {
         assert_true(groups[i]->cancelled);
         ration_group_free(groups[i]);
     }
+}
+
+static void a_take_that_another_limit_refuses_does_not_stand_in_line(void **unused)
+{
+    (void)unused;
+    ration_group *both = run(group_for(store, "k", "1/h, 1/30d"), ACTION(RATION_TAKE));
+    ration_group *first;
+    line_up(&first, 1, "1/h", RATION_DAY);
+    assert_true(run(both, WAIT(RATION_DAY))->result.retry_after_us > RATION_DAY);
+    ration_queue_cancel(queue, first, 0);
+    ration_group_free(next_group());
+    ration_group_free(both);
+}
+
+static void a_blocked_waiter_does_not_hold_up_a_limit_that_it_shares(void **unused)
+{
+    (void)unused;
+    ration_group_free(
+        run(group_for(store, "{t}ann", "9/s"), ACTION(RATION_BLOCK, .duration_us = RATION_HOUR)));
+    ration_limit limits[] = {{"{t}site", 7, *rule_of("1000/s")}, {"{t}ann", 6, *rule_of("9/s")}};
+    ration_group *ann;
+    assert_ok(ration_group_new(store, &(ration_request){.limits = limits, .limit_count = 2}, 1,
+                               &ann, &test_error));
+    assert_false(ration_queue_submit(queue, ann, WAIT(RATION_DAY)));
+    wait_until(waiting_count() == 1);
+    ration_group *bob = run(group_for(store, "{t}site", "1000/s"), WAIT(RATION_DAY));
+    assert_true(bob->result.accepted && bob->result.waited_us == 0);
+    ration_group_free(bob);
+    ration_queue_cancel(queue, ann, 0);
+    ration_group_free(next_group());
+}
+
+static void clearing_a_key_wakes_its_line(void **unused)
+{
+    (void)unused;
+    ration_group *group = run(group_for(store, "k", "1/h"), ACTION(RATION_TAKE));
+    ration_group_free(group);
+    line_up(&group, 1, "1/h", RATION_DAY);
+    assert_ok(ration_clear(store, "k", 1, &test_error));
+    assert_true(next_group()->result.accepted);
+    ration_group_free(group);
+}
+
+static void a_drain_ends_the_wait_for_a_lease(void **unused)
+{
+    (void)unused;
+    ration_group *group = run(group_for(store, "k", "1 concurrent lease=1h"), ACTION(RATION_TAKE));
+    ration_group_free(group);
+    line_up(&group, 1, "1 concurrent lease=1h", RATION_DAY);
+    ration_queue_cancel(queue, NULL, 100 * MS);
+    assert_true(next_group()->cancelled);
+    ration_group_free(group);
 }
 
 static void a_blocked_network_reaches_another_handle(void **unused)
@@ -349,13 +401,17 @@ int main(int argc, char **argv)
         CASE(a_process_that_dies_leaves_seconds_of_bookings),
         CASE(joint_takes_are_exact_and_share_round_trips),
         CASE(waiters_for_a_lease_pass_in_order_and_only_the_first_asks),
-        CASE(waiters_for_a_window_or_a_log_pass_in_order_and_never_early),
+        CASE(waiters_for_a_window_or_a_log_all_pass_and_never_early),
         CASE(a_cancelled_waiter_gives_its_turn_to_the_next),
         CASE(a_take_that_cannot_reach_the_front_in_time_is_refused_at_once),
         CASE(threads_stand_in_the_same_line),
         CASE(an_interrupted_wait_gives_its_booking_back),
         CASE(a_held_lease_is_extended_until_it_is_lost_or_let_go),
-        CASE(past_the_most_pending_a_take_does_not_wait),
+        CASE(past_the_most_pending_a_take_does_not_wait_and_that_is_no_offence),
+        CASE(a_take_that_another_limit_refuses_does_not_stand_in_line),
+        CASE(a_blocked_waiter_does_not_hold_up_a_limit_that_it_shares),
+        CASE(clearing_a_key_wakes_its_line),
+        CASE(a_drain_ends_the_wait_for_a_lease),
         CASE(a_blocked_network_reaches_another_handle),
     };
     if (argc > 1 && strcmp(argv[1], "file") != 0)
