@@ -7,16 +7,18 @@
 #include "api/receipt.h"
 #include "api/result.h"
 
+/* A tier that the caller names holds, unless it only repeats the tiers file. */
 static void find_tier(struct member *member)
 {
     const struct call *call = &member->call;
     bool has_plain_key = call->former_key != NULL;
     const ration_policy *tier =
-        tier_of_key(member->view.policy, has_plain_key ? call->former_key : call->key,
+        tier_of_key(member->view.policy->base, has_plain_key ? call->former_key : call->key,
                     has_plain_key ? call->former_key_len : call->key_len,
                     member->has_client ? &member->client : NULL);
-    member->may_be_overridden = true;
-    if (tier != NULL) {
+    member->may_be_overridden =
+        member->view.tier_source == RATION_TIER_NONE || tier == member->view.policy;
+    if (tier != NULL && member->may_be_overridden) {
         member_set_policy(member, tier);
         member->view.tier_source = RATION_TIER_FILE;
     }
@@ -31,7 +33,7 @@ ration_status ration_group_new(ration_store *store, const ration_request *reques
     struct group *made;
     TRY(group_make(store, requests, count, NULL, &made, error));
     for_each_member (member, made)
-        if (member->view.policy != NULL && member->view.tier_source == RATION_TIER_NONE)
+        if (member->view.policy != NULL)
             find_tier(member);
     group_note_leases(made);
     *group = &made->view;

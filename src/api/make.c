@@ -228,6 +228,11 @@ static ration_status add_request(struct block *block, const ration_request *requ
     if (request->policy != NULL && request->policy->tier_name != NULL)
         member->view.tier_source = RATION_TIER_NAMED;
     member->has_client = request->client != NULL;
+    /* Another tier has other rules, for which the caller's arrays and receipt would not do. */
+    member->may_be_overridden = member->has_client && request->policy != NULL &&
+                                request->policy != request->policy->base->denial &&
+                                request->each == NULL && request->costs == NULL &&
+                                request->receipt == NULL;
     if (member->has_client)
         member->client = *request->client;
     return RATION_OK;

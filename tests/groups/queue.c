@@ -6,6 +6,8 @@
 #include "support/redis_rig.h"
 #include "support/redis_server.h"
 
+#include "api/action.h"
+#include "api/engine.h"
 #include "api/lobby.h"
 
 #include <poll.h>
@@ -377,6 +379,43 @@ static void a_drain_ends_the_wait_for_a_lease(void **unused)
     ration_group_free(group);
 }
 
+static void run_with_b_locked(ration_store *locked, const struct job *jobs, size_t count)
+{
+    for (const struct job *job = jobs; job < jobs + count; job++) {
+        struct call call = *job->calls;
+        struct job own = *job;
+        own.calls = &call;
+        call.at_once = false;
+        if (job->calls->at_once && *(const char *)call.limits->key == 'b')
+            job->answers->status = RATION_BUSY;
+        else
+            own_methods->run(locked, &own, 1);
+    }
+}
+
+static void a_job_that_is_done_is_not_repeated_with_one_that_meets_a_lock(void **unused)
+{
+    (void)unused;
+    ration_limit limits[] = {{"k", 1, *rule_of("900 tokens/h")},
+                             {"b", 1, *rule_of("900 tokens/h")}};
+    ration_request requests[] = {{.limits = limits, .limit_count = 1},
+                                 {.limits = limits + 1, .limit_count = 1}};
+    ration_group *view;
+    assert_ok(ration_group_new(store, requests, 2, &view, &test_error));
+    struct group *group = (struct group *)view;
+    counting.run = run_with_b_locked;
+    action_begin(group, ACTION(RATION_CHARGE, COST("tokens", 100)));
+    for (int tries = 0; tries <= 3; tries++) {
+        group->is_busy = false;
+        group->at_once = tries < 3;
+        engine_run(&group, 1);
+        assert_int_equal(group->is_busy, tries < 3);
+    }
+    assert_int_equal(peek("900 tokens/h").used, 100);
+    assert_int_equal(view->members[1]->result.used, 100);
+    ration_group_free(view);
+}
+
 static void a_blocked_network_reaches_another_handle(void **unused)
 {
     (void)unused;
@@ -412,6 +451,7 @@ int main(int argc, char **argv)
         CASE(a_blocked_waiter_does_not_hold_up_a_limit_that_it_shares),
         CASE(clearing_a_key_wakes_its_line),
         CASE(a_drain_ends_the_wait_for_a_lease),
+        CASE(a_job_that_is_done_is_not_repeated_with_one_that_meets_a_lock),
         CASE(a_blocked_network_reaches_another_handle),
     };
     if (argc > 1 && strcmp(argv[1], "file") != 0)
