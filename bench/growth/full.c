@@ -1,7 +1,7 @@
 /* usage: full PATH KEYS
  *
- * Prints the nanoseconds per take in a new store of KEYS keys: on a new key while it fills, on a
- * live key when it is half full, and the same two once a flood has filled it. */
+ * Prints the nanoseconds per take in a store of KEYS keys that may not grow: on a new key while it
+ * fills, on a live key when it is half full, and the same two once a flood has filled it. */
 #include "measure.h"
 
 #define TAKES 1000000
@@ -29,7 +29,7 @@ int main(int argc, char **argv)
         return 2;
     uint64_t keys = strtoull(argv[2], NULL, 10);
     char url[4096];
-    snprintf(url, sizeof url, "file:%s?keys=%s", argv[1], argv[2]);
+    snprintf(url, sizeof url, "file:%s?keys=%s&max_size=0", argv[1], argv[2]);
     ration_store *store;
     need(ration_open(url, NULL, &store, &error) == RATION_OK);
 

@@ -1,6 +1,7 @@
-"""A store file that grows, that is full, and what it takes up.
+"""A store file that grows by itself, one that is full, and what it takes up.
 
-Every store is a new file in /dev/shm, which needs 450 MB free. Times are medians of three runs.
+Every store is a new file, on the disk of the build or in /dev/shm; each needs 600 MB free. Figures
+are medians of three runs.
 """
 
 import statistics
@@ -15,6 +16,7 @@ DEFAULT_KEYS = 250_000
 LONGEST_PAUSE_MS = 20
 FULL_RATIO = 3
 BYTES_PER_KEY = 48
+BYTES_PER_KEY_GROWN = 64
 ROUNDS = 3
 
 
@@ -23,11 +25,11 @@ def output(*command: object) -> str:
     return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def figures(program: str, *arguments: int) -> list[float]:
+def figures(program: str, *arguments: int, place: Path = Path("/dev/shm")) -> list[float]:
     """The median of each number that the program prints."""
     runs = []
     for _ in range(ROUNDS):
-        with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        with tempfile.TemporaryDirectory(dir=place) as directory:
             line = output(BUILD / "bench/growth" / program, Path(directory) / "store", *arguments)
         runs.append([float(word) for word in line.split()])
     return [statistics.median(column) for column in zip(*runs)]
@@ -38,14 +40,18 @@ def verdict(value: float, most: float, unit: str) -> str:
 
 
 def growth() -> Table:
-    before, during, took, after = (ns / 1e6 for ns in figures("bench_pause", MILLION, 10 * MILLION))
-    rows = [
-        ["Longest take in the second before", figure(before), ""],
-        ["Longest take during the resize", figure(during), verdict(during, LONGEST_PAUSE_MS, "ms")],
-        ["Longest take while it fills", figure(after), verdict(after, LONGEST_PAUSE_MS, "ms")],
-        ["The resize itself", figure(took), ""],
-    ]
-    return Table("A store file that grows from 1 to 10 million keys", ["", "ms", "Target"], rows)
+    rows = []
+    for name, place in (("disk", BUILD), ("tmpfs", Path("/dev/shm"))):
+        longest_ns, mean_ns, each = figures("bench_growth", 10 * MILLION, place=place)
+        longest_ms = longest_ns / 1e6
+        rows += [
+            [f"Longest take, {name}", f"{figure(longest_ms)} ms",
+             verdict(longest_ms, LONGEST_PAUSE_MS, "ms")],
+            [f"Average take, {name}", f"{figure(mean_ns)} ns", ""],
+            [f"Most bytes a key past a million, {name}", figure(each),
+             verdict(each, BYTES_PER_KEY_GROWN, "bytes")],
+        ]
+    return Table("A default store that is given 10 million keys", ["", "", "Target"], rows)
 
 
 def full() -> Table:
@@ -67,7 +73,7 @@ def size() -> Table:
     rows = []
     with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
         store = Path(directory) / "store"
-        for name, keys in (("Made for", MILLION), ("Grown to", 10 * MILLION)):
+        for name, keys in (("Made for", MILLION), ("Resized to", 10 * MILLION)):
             output(BUILD / "ration", "take", "k", "9/s", "--store", f"file:{store}?keys={keys}")
             each = store.stat().st_blocks * 512 / keys
             rows.append([f"{name} {keys:,}", figure(each), verdict(each, BYTES_PER_KEY, "bytes")])

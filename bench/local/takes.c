@@ -79,7 +79,7 @@ static void use_policy(const char *limits, const char *setting)
     int len = snprintf(text, sizeof text, "[policy p]\nlimits = %s\n%s\n", limits, setting);
     ration_config *config;
     need(ration_config_parse(text, (size_t)len, "policy", &config, &error));
-    request = ration_policy_request(ration_config_policy_at(config, 0), NULL, KEY_LEN);
+    request = ration_policy_request(ration_config_describe(config)->policies[0], NULL, KEY_LEN);
     if (strstr(limits, "tokens") != NULL)
         need(ration_request_set_costs(&request, &(ration_cost){"tokens", 100}, 1, costs, &error));
     if (strstr(limits, "concurrent") != NULL)

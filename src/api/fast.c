@@ -1,32 +1,13 @@
-#include "api/fast.h"
-
+/* The fast path: a take that needs no group goes straight to a store that has `take_fast`. One that
+ * is invalid, or needs a wait, a penalty, a receipt, an order or a failure policy, is left with
+ * nothing changed, and goes the general way of requests.h. */
 #include "api/orders.h"
 #include "api/requests.h"
 #include "http/http.h"
 #include "rule/rule.h"
 
-HOT bool cost_fits(const ration_rule *rule, int64_t cost)
-{
-    return (uint64_t)cost - 1 < (uint64_t)rule_capacity(rule);
-}
-
-/* Without a longest time, the first is the largest number that there is. */
-HOT bool store_keeps(const ration_store *store, int64_t duration_us)
-{
-    return (uint64_t)store->longest_us - 1 >= (uint64_t)duration_us - 1;
-}
-
-HOT bool is_plain_counter(const ration_rule *rule)
-{
-    ration_rule plain = *rule;
-    plain.flags ^= RATION_COUNTER;
-    return rule_is_basic(&plain) && rule_is_counter(rule);
-}
-
-/* These three are false unless the take can go this way. */
-
-HOT bool describe_limit(const ration_store *store, const void *key, size_t key_len,
-                        const ration_rule *rule, int64_t cost, struct fast_take *take)
+HOT void describe_limit(const void *key, size_t key_len, const ration_rule *rule, int64_t cost,
+                        struct fast_take *take)
 {
     take->key = key;
     take->key_len = key_len;
@@ -34,41 +15,25 @@ HOT bool describe_limit(const ration_store *store, const void *key, size_t key_l
     take->rules = rule;
     take->cost = cost;
     take->each = NULL;
-    return key_check(key, key_len, NULL) == RATION_OK &&
-           (LIKELY(rule_is_basic(rule)) || is_plain_counter(rule)) &&
-           basic_rule_check(rule, RATION_MAX_COUNT, NULL) == RATION_OK && cost_fits(rule, cost) &&
-           store_keeps(store, rule->period_us);
 }
+
+/* These two are false unless the take can go this way. */
 
 HOT bool describe_policy(const ration_store *store, const ration_request *request,
                          struct fast_take *take)
 {
     const ration_policy *policy = request->policy;
-    *take = (struct fast_take){.key = request->key,
-                               .key_len = request->key_len,
-                               .scope = &policy->scope,
-                               .rules = policy->rules,
-                               .cost = request->cost,
-                               .each = request->each,
-                               .lanes = policy->lanes,
-                               .costs = request->costs,
-                               .count = policy->rule_count,
-                               .waits = request->wait_us != 0,
-                               .penalizes = policy->penalty.step_count != 0};
-    if (UNLIKELY(((uintptr_t)request->limits | request->limit_count | policy->shadow) != 0 ||
-                 take->count == 0 || key_check(take->key, take->key_len, NULL) != RATION_OK ||
-                 key_may_be_secret(policy, take->key, take->key_len) || !orders_are_none(store)))
-        return false;
-    for (size_t i = 0; i < take->count; i++) {
-        const ration_rule *rule = &policy->rules[i];
-        if (UNLIKELY(take->costs != NULL ? !cost_fits(rule, take->costs[i])
-                                         : !cost_fits(rule, take->cost) || rule_has_unit(rule)))
-            return false;
-    }
-    for (size_t i = 0; UNLIKELY(store->longest_us != 0) && i < take->count; i++)
-        if (take->penalizes || !store_keeps(store, policy->rules[i].period_us))
-            return false;
-    return true;
+    describe_limit(request->key, request->key_len, policy->rules, request->cost, take);
+    take->scope = &policy->scope;
+    take->each = request->each;
+    take->lanes = policy->lanes;
+    take->costs = request->costs;
+    take->count = policy->rule_count;
+    take->waits = request->wait_us != 0;
+    take->penalizes = policy->penalty.step_count != 0;
+    return ((uintptr_t)request->limits | request->limit_count | policy->shadow) == 0 &&
+           take->count != 0 && key_check(take->key, take->key_len, NULL) == RATION_OK &&
+           !key_may_be_secret(policy, take->key, take->key_len) && orders_are_none(store);
 }
 
 HOT bool describe(const ration_store *store, const ration_request *request, struct fast_take *take)
@@ -81,12 +46,12 @@ HOT bool describe(const ration_store *store, const ration_request *request, stru
         return describe_policy(store, request, take);
     const ration_limit *limit = request->limits;
     if (UNLIKELY(request->limit_count != 1 || limit == NULL || request->key != NULL ||
-                 request->wait_us != 0 ||
-                 !describe_limit(store, limit->key, limit->key_len, &limit->rule,
-                                 request->costs != NULL ? request->costs[0] : request->cost, take)))
+                 request->wait_us != 0))
         return false;
+    describe_limit(limit->key, limit->key_len, &limit->rule,
+                   UNLIKELY(request->costs != NULL) ? request->costs[0] : request->cost, take);
     take->each = request->each;
-    return true;
+    return key_check(take->key, take->key_len, NULL) == RATION_OK;
 }
 
 HOT bool has_fast_path(const ration_store *store)
@@ -94,23 +59,30 @@ HOT bool has_fast_path(const ration_store *store)
     return store != NULL && store->methods->take_fast != NULL;
 }
 
+/* Apart, so that the caller keeps little across the store's method. */
+static __attribute__((noinline, cold)) ration_status take_left(ration_store *store,
+                                                               const struct fast_take *take,
+                                                               ration_result *result,
+                                                               ration_error *error)
+{
+    return take_key_generally(store, take->key, take->key_len, take->rules, take->cost, result,
+                              error);
+}
+
 ration_status ration_take(ration_store *store, const void *key, size_t key_len,
                           const ration_rule *rule, int64_t cost, ration_result *result,
                           ration_error *error)
 {
     struct fast_take take;
-    if (LIKELY(has_fast_path(store) && rule != NULL && result != NULL &&
-               describe_limit(store, key, key_len, rule, cost, &take))) {
-        if (LIKELY(store->methods->take_fast(store, &take, result)))
-            return RATION_OK;
-        return take_key_generally(store, take.key, take.key_len, take.rules, take.cost, result,
-                                  error);
-    }
-    return take_key_generally(store, key, key_len, rule, cost, result, error);
+    describe_limit(key, key_len, rule, cost, &take);
+    if (LIKELY(has_fast_path(store) && rule != NULL && key_check(key, key_len, NULL) == RATION_OK &&
+               result != NULL && store->methods->take_fast(store, &take, result)))
+        return RATION_OK;
+    return take_left(store, &take, result, error);
 }
 
-ration_status ration_request_book(ration_store *store, const ration_request *request,
-                                  ration_result *result, ration_error *error)
+HOT ration_status book(ration_store *store, const ration_request *request, ration_result *result,
+                       ration_error *error)
 {
     struct fast_take take;
     if (LIKELY(has_fast_path(store) && request != NULL && result != NULL &&
@@ -119,8 +91,23 @@ ration_status ration_request_book(ration_store *store, const ration_request *req
     return take_generally(store, request, result, error);
 }
 
-size_t fast_take_batch(ration_store *store, const ration_request *requests, size_t count,
-                       ration_result *results)
+ration_status ration_request_book(ration_store *store, const ration_request *request,
+                                  ration_result *result, ration_error *error)
+{
+    return book(store, request, result, error);
+}
+
+ration_status ration_request_take(ration_store *store, const ration_request *request,
+                                  ration_result *result, ration_error *error)
+{
+    if (request == NULL || request->wait_us == 0)
+        return book(store, request, result, error);
+    return ration_take_all(store, request, 1, result, NULL, error);
+}
+
+/* Does up to STORE_BATCH requests, as far as they can go this way, and returns how many. */
+static size_t fast_take_batch(ration_store *store, const ration_request *requests, size_t count,
+                              ration_result *results)
 {
     if (!has_fast_path(store))
         return 0;
@@ -130,4 +117,29 @@ size_t fast_take_batch(ration_store *store, const ration_request *requests, size
            describe(store, &requests[described], &takes[described]))
         described++;
     return store->methods->take_fast_batch(store, takes, described, results);
+}
+
+ration_status ration_take_batch(ration_store *store, const ration_request *requests, size_t count,
+                                ration_result *results, ration_status *statuses,
+                                ration_error *error)
+{
+    ERROR_OR_SCRATCH(error);
+    if (count > 0 && (requests == NULL || results == NULL))
+        return fail(error, RATION_INVALID, "the requests or the results are NULL");
+    ration_status failure = error_mark(error, RATION_OK);
+    for (size_t done = 0; done < count;) {
+        size_t fast = fast_take_batch(store, requests + done, count - done, results + done);
+        for (size_t i = 0; statuses != NULL && i < fast; i++)
+            statuses[done + i] = RATION_OK;
+        done += fast;
+        size_t some = fast == STORE_BATCH          ? 0
+                      : count - done < STORE_BATCH ? count - done
+                                                   : STORE_BATCH;
+        if (some > 0)
+            failure =
+                take_batch_generally(store, requests + done, some, results + done,
+                                     statuses != NULL ? statuses + done : NULL, failure, error);
+        done += some;
+    }
+    return failure;
 }

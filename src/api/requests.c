@@ -5,7 +5,6 @@
 #include "api/action.h"
 #include "api/costs.h"
 #include "api/engine.h"
-#include "api/fast.h"
 #include "api/make.h"
 #include "api/receipt.h"
 #include "api/wait.h"
@@ -176,14 +175,6 @@ ration_status ration_take_all(ration_store *store, const ration_request *request
                error);
 }
 
-ration_status ration_request_take(ration_store *store, const ration_request *request,
-                                  ration_result *result, ration_error *error)
-{
-    if (request == NULL || request->wait_us == 0)
-        return ration_request_book(store, request, result, error);
-    return ration_take_all(store, request, 1, result, NULL, error);
-}
-
 ration_status ration_request_peek(ration_store *store, const ration_request *request,
                                   ration_result *result, ration_error *error)
 {
@@ -272,10 +263,9 @@ ration_status ration_request_set_costs(ration_request *request, const ration_cos
 
 /* ---- Batches --------------------------------------------------------------------------------- */
 
-/* `error` has the first failure so far, or else the cause of the first degraded result. */
-static ration_status take_some(ration_store *store, const ration_request *requests, size_t count,
-                               ration_result *results, ration_status *statuses,
-                               ration_status failure, ration_error *error)
+ration_status take_batch_generally(ration_store *store, const ration_request *requests,
+                                   size_t count, ration_result *results, ration_status *statuses,
+                                   ration_status failure, ration_error *error)
 {
     struct group *groups[STORE_BATCH];
     struct group *valid[STORE_BATCH] = {NULL};
@@ -302,30 +292,6 @@ static ration_status take_some(ration_store *store, const ration_request *reques
         if (failure == RATION_OK && (status != RATION_OK || error->status == RATION_OK))
             *error = own;
         failure = failure != RATION_OK ? failure : status;
-    }
-    return failure;
-}
-
-ration_status ration_take_batch(ration_store *store, const ration_request *requests, size_t count,
-                                ration_result *results, ration_status *statuses,
-                                ration_error *error)
-{
-    ERROR_OR_SCRATCH(error);
-    if (count > 0 && (requests == NULL || results == NULL))
-        return fail(error, RATION_INVALID, "the requests or the results are NULL");
-    ration_status failure = error_mark(error, RATION_OK);
-    for (size_t done = 0; done < count;) {
-        size_t fast = fast_take_batch(store, requests + done, count - done, results + done);
-        for (size_t i = 0; statuses != NULL && i < fast; i++)
-            statuses[done + i] = RATION_OK;
-        done += fast;
-        size_t some = fast == STORE_BATCH          ? 0
-                      : count - done < STORE_BATCH ? count - done
-                                                   : STORE_BATCH;
-        if (some > 0)
-            failure = take_some(store, requests + done, some, results + done,
-                                statuses != NULL ? statuses + done : NULL, failure, error);
-        done += some;
     }
     return failure;
 }

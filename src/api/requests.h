@@ -11,4 +11,10 @@ ration_status take_key_generally(ration_store *store, const void *key, size_t ke
                                  const ration_rule *rule, int64_t cost, ration_result *result,
                                  ration_error *error);
 
+/* Up to STORE_BATCH of a batch. `failure` is its first so far, and `error` has that, or else the
+ * cause of its first degraded result. */
+ration_status take_batch_generally(ration_store *store, const ration_request *requests,
+                                   size_t count, ration_result *results, ration_status *statuses,
+                                   ration_status failure, ration_error *error);
+
 #endif

@@ -171,11 +171,12 @@ typedef void order_visitor(void *context, const struct order *order);
 /* The most jobs that a store is given at once. */
 #define STORE_BATCH 64
 
-/* A take of one key with no receipt, which may need no more than its slots. */
+/* A take of one key with no receipt, which may need no more than its slots. Its key is valid. The
+ * store checks its plain rule and its costs, and leaves it to the general path if they are not. */
 struct fast_take {
     const void *key;
     size_t key_len;
-    const struct scope *scope; /* NULL for a lone plain rule, which is basic or a counter */
+    const struct scope *scope; /* NULL for a lone plain rule */
     const ration_rule *rules;
     int64_t cost;
     ration_result *each; /* may be NULL */

@@ -36,7 +36,8 @@ static int finish(void **unused)
 
 static ration_request request_for(size_t policy, const char *key)
 {
-    return ration_policy_request(ration_config_policy_at(config, policy), key, strlen(key));
+    return ration_policy_request(ration_config_describe(config)->policies[policy], key,
+                                 strlen(key));
 }
 
 static ration_result book(ration_request request)
@@ -206,7 +207,7 @@ static void a_block_is_kept_in_a_full_store_without_its_text(void **unused)
 {
     (void)unused;
     start("keys=1000&log_space=0", "[policy p]\nlimits = 5/h\n");
-    const ration_policy *policy = ration_config_policy_at(config, 0);
+    const ration_policy *policy = ration_config_describe(config)->policies[0];
     flood(0);
     assert_ok(ration_block(store, policy, "k", 1, RATION_MINUTE, NULL, &test_error));
     assert_true(book(request_for(0, "k")).blocked);
@@ -254,7 +255,9 @@ static void take_beside_the_first(size_t policy, const char *key)
     ration_request requests[] = {request_for(0, key), request_for(policy, key)};
     ration_receipt receipt;
     requests[1].on_failure = RATION_ON_FAILURE_REFUSE;
-    requests[1].receipt = ration_request_lease_us(&requests[1]) != 0 ? &receipt : NULL;
+    requests[1].receipt =
+        ration_policy_describe(requests[1].policy)->rules->algorithm == RATION_CONCURRENT ? &receipt
+                                                                                          : NULL;
     ration_result result;
     assert_ok(ration_take_all(store, requests, 2, &result, NULL, &test_error));
     assert_true(!result.accepted && result.degraded);
@@ -269,7 +272,7 @@ static void a_flood_that_is_turned_away_leaves_no_keys_under_other_policies(void
     flood(1);
     for (int i = 0; i < 400; i++)
         take_beside_the_first(1 + (size_t)i % 2, text_of("%d", i));
-    const ration_policy *site = ration_config_policy_at(config, 0);
+    const ration_policy *site = ration_config_describe(config)->policies[0];
     uint64_t live_keys;
     assert_ok(ration_count_keys(store, &site, 1, &live_keys, &test_error));
     assert_int_equal(live_keys, 0);
@@ -338,7 +341,7 @@ static void a_penalty_without_room_says_so_and_an_operator_can_still_block(void 
         degraded += result.degraded;
     }
     assert_in_range(degraded, 1, 999);
-    const ration_policy *policy = ration_config_policy_at(config, 0);
+    const ration_policy *policy = ration_config_describe(config)->policies[0];
     assert_ok(ration_block(store, policy, "k", 1, RATION_MINUTE, NULL, &test_error));
     assert_true(book(request_for(0, "k")).blocked);
 }
@@ -350,7 +353,7 @@ static void a_block_reclaims_log_space_for_its_text(void **unused)
     for (int i = 0; i < 100; i++, now_us++)
         book(request_for(0, text_of("%d", i / 2)));
     now_us += RATION_HOUR;
-    const ration_policy *policy = ration_config_policy_at(config, 0);
+    const ration_policy *policy = ration_config_describe(config)->policies[0];
     assert_ok(ration_block(store, policy, "key", 3, RATION_MINUTE, NULL, &test_error));
     ration_block_entry seen = {0};
     assert_ok(ration_list_blocks(store, policy, note_block, &seen, &test_error));

@@ -295,7 +295,7 @@ int main(void)
 {
     ration_config *own;
     assert_ok(ration_config_parse(POLICY, strlen(POLICY), "test", &own, &test_error));
-    api = ration_config_policy_at(own, 0);
+    api = ration_config_describe(own)->policies[0];
 #define ON_ONE_STORE(test) cmocka_unit_test_teardown(test, close_sound)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kill_at_each_step_of_a_conversion_loses_nothing),

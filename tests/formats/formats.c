@@ -129,7 +129,7 @@ static void policy_files_of_every_version_mean_the_same(void **unused)
             if (strstr(understood, as_printed(line)) == NULL)
                 fail_test("this is not how it was understood: %s", line);
         fclose(file);
-        assert_string_equal(ration_config_server(config)->token, "example-token");
+        assert_string_equal(ration_config_describe(config)->server.token, "example-token");
     }
 }
 

@@ -160,8 +160,7 @@ void fill(ration_store *store, FILE *receipts)
             ration_receipt receipt;
             ration_result result;
             ration_request request = request_for(state, limits);
-            request.receipt =
-                second == 1 || ration_request_lease_us(&request) != 0 ? &receipt : NULL;
+            request.receipt = second == 1 || strcmp(state->key, "leases") == 0 ? &receipt : NULL;
             if (second >= state->hits)
                 continue;
             assert_ok(ration_request_take(store, &request, &result, &test_error));

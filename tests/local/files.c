@@ -254,7 +254,7 @@ static void a_missing_file_reads_as_empty_if_it_is_not_to_be_created(void **unus
     ration_store *store;
     ration_options options = {.flags = RATION_OPEN_NO_CREATE};
     assert_ok(ration_open(new_url("keys=10"), &options, &store, &test_error));
-    assert_string_equal(ration_store_name(store), text_of("file:%s", path));
+    assert_string_equal(ration_store_describe(store)->name, text_of("file:%s", path));
     assert_int_equal(used(store, "k", "5/h"), 0);
     ration_close(store);
     assert_int_not_equal(access(path, F_OK), 0);

@@ -285,6 +285,14 @@ static void memory_has_the_same_ceiling(void **unused)
         assert_ok(try_policy(store, other, text_of("%d", i), &(ration_result){0}));
     assert_sound_and_leakless(store);
     ration_close(store);
+
+    /* A small chunk costs the heap three times its size. */
+    store = open_store("memory:?max_size=2M");
+    for (int i = 0; i < 2 * 20000; i++, *test_clock() += 1)
+        (void)!ration_take(store, &(int){i / 2}, sizeof i, rule_of("5/h sliding"), 1,
+                           &(ration_result){0}, NULL);
+    assert_in_range(stats_of(store).log_space_used, (2 << 20) / 10, (2 << 20) / 3);
+    ration_close(store);
 }
 
 static uint64_t ceiling_of(const char *url)

@@ -1,17 +1,15 @@
 /* The usual take on the table: its shard is free, and no room has to be found first.
  *
- * It calls the same functions of the same kinds as take.c does, and is compiled once for each kind
- * of a lone rule, so that each is straight code. Whatever else a take needs makes it leave the take
- * as it is, for take.c. */
+ * It calls the same functions of the same kinds as take.c does, but by name, so that a take that
+ * simply passes is straight code. Whatever else a take needs makes it leave the take as it
+ * is, for take.c. */
+#include "rule/rule.h"
 #include "store/local/former.h"
 #include "store/local/kinds/kinds.h"
 #include "store/local/methods.h"
 #include "store/local/space/room.h"
 #include "store/local/table/shard.h"
 #include "store/results.h"
-
-/* In place of a lone rule's kind: several that all fit a slot. */
-#define SEVERAL ((enum kind)0)
 
 /* In a full table, nine searches in ten end within this many cache lines. */
 #define SEARCH_LINES 4
@@ -22,55 +20,115 @@
 
 /* What the compiler is told of a take. */
 struct shape {
-    enum kind kind;
+    size_t count;   /* of its rules */
+    enum kind kind; /* of a lone rule; or 0 for any that fit a slot */
     bool is_plain;
 };
 
-HOT size_t count_of(const struct fast_take *take, struct shape shape)
-{
-    return shape.kind == SEVERAL ? take->count : 1;
-}
-
 HOT int64_t cost_of(const struct fast_take *take, struct shape shape, size_t index)
 {
-    return !shape.is_plain && take->costs != NULL ? take->costs[index] : take->cost;
+    return !shape.is_plain && UNLIKELY(take->costs != NULL) ? take->costs[index] : take->cost;
+}
+
+HOT bool cost_fits(const ration_rule *rule, int64_t cost)
+{
+    return (uint64_t)cost - 1 < (uint64_t)rule_capacity(rule);
+}
+
+/* Without a longest time, the first is the largest number that there is. */
+HOT bool store_keeps(const ration_store *store, int64_t duration_us)
+{
+    return (uint64_t)store->longest_us - 1 >= (uint64_t)duration_us - 1;
+}
+
+HOT bool is_plain_counter(const ration_rule *rule)
+{
+    return rule->flags == RATION_COUNTER && (unsigned)rule->algorithm <= RATION_RENEW &&
+           !rule_has_unit(rule) && calendar_bits(&rule->calendar) == 0;
+}
+
+/* The rest of the general path's checks. Here they cost nothing, while the slot is being fetched.
+ */
+HOT bool is_valid(const ration_store *store, const struct fast_take *take, struct shape shape)
+{
+    const ration_rule *rule = take->rules;
+    if (shape.is_plain)
+        return (LIKELY(rule_is_basic(rule)) || is_plain_counter(rule)) &&
+               LIKELY(basic_rule_check(rule, RATION_MAX_COUNT, NULL) == RATION_OK) &&
+               LIKELY(cost_fits(rule, take->cost)) && LIKELY(store_keeps(store, rule->period_us));
+    /* Few stores have a longest time, and a policy has its penalty to check against it too. */
+    if (UNLIKELY(store->longest_us != 0))
+        return false;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < shape.count; i++, rule++)
+        if (UNLIKELY(!cost_fits(rule, cost_of(take, shape, i)) ||
+                     (rule_has_unit(rule) && take->costs == NULL) ||
+                     (shape.kind == 0 && !kind_fits_a_slot(rule_kind(rule)))))
+            return false;
+    return true;
 }
 
 HOT struct state state_of(struct place *place, struct key_hash hash, const struct fast_take *take,
                           struct shape shape, size_t index)
 {
     const ration_rule *rule = &take->rules[index];
-    uint64_t lane = !shape.is_plain                                 ? take->lanes[index]
-                    : shape.kind == KIND_WINDOW && rule->flags != 0 ? COUNTER_LANE
-                                                                    : basic_lane(rule);
+    uint64_t lane = !shape.is_plain                                           ? take->lanes[index]
+                    : shape.kind != KIND_BUCKET && UNLIKELY(rule->flags != 0) ? COUNTER_LANE
+                                                                              : basic_lane(rule);
     if (shape.is_plain && lane >= EXTENDED_LANES)
         __builtin_unreachable();
-    struct state_id id = id_of(hash, lane, shape.kind == SEVERAL ? rule_kind(rule) : shape.kind);
+    struct state_id id = id_of(hash, lane, shape.kind != 0 ? shape.kind : rule_kind(rule));
     return (struct state){place, id, slot_find(place, id), rule};
 }
 
 #define SHAPE_CALL(shape, state, method, ...)                                                      \
-    ((shape).kind != SEVERAL                                                                       \
-         ? kinds[(shape).kind].method(state, __VA_ARGS__)                                          \
-         : SLOT_KIND_CALL(rule_kind((state)->rule), method, state, __VA_ARGS__))
+    ((shape).kind != 0 ? kinds[(shape).kind].method(state, __VA_ARGS__)                            \
+                       : SLOT_KIND_CALL(rule_kind((state)->rule), method, state, __VA_ARGS__))
+
+/* It can only fail for a lone log. */
+HOT bool charge(const struct fast_take *take, struct shape shape, struct state *states,
+                struct verdict *verdicts)
+{
+#pragma GCC unroll 2
+    for (size_t i = 0; i < shape.count; i++) {
+        struct charge own = {.cost = cost_of(take, shape, i), .at_us = states[i].place->now_us};
+        if (UNLIKELY(SHAPE_CALL(shape, &states[i], charge, own, &verdicts[i], NULL) != RATION_OK))
+            return false;
+    }
+    return true;
+}
+
+HOT void describe(const struct fast_take *take, struct shape shape, const struct answer *answer,
+                  bool accepted, ration_result *each, ration_result *result)
+{
+    result_of_limit(answer->verdicts, take->rules, cost_of(take, shape, 0), accepted, result);
+    if (!accepted)
+        result_add_block(answer, result);
+    if (each != NULL)
+        each[0] = *result;
+#pragma GCC unroll 2
+    for (size_t i = 1; i < shape.count; i++) {
+        ration_result own;
+        result_of_limit(&answer->verdicts[i], &take->rules[i], cost_of(take, shape, i), accepted,
+                        &own);
+        if (!accepted)
+            result_add_block(answer, &own);
+        own.binding = (uint8_t)i;
+        if (result_binds_tighter(&own, result))
+            *result = own;
+        if (each != NULL)
+            each[i] = own;
+    }
+}
 
 HOT bool needs_more(const struct place *place, struct key_hash hash)
 {
     return may_have_formers(place) && key_has_formers(place_copy(place), hash.word[0]);
 }
 
-enum outcome { LEFT, REFUSED, ACCEPTED };
+/* ---- A new key, or a refusal ----------------------------------------------------------------- */
 
-HOT enum outcome refuse(const struct fast_take *take, struct shape shape,
-                        const struct state *states, struct answer *answer)
-{
-    bool stands = shape.is_plain || (!take->waits && (!take->penalizes || answer->blocked_us != 0));
-    stands = stands && (shape.kind != KIND_LOG || !log_slot_is_folded(states));
-    for (size_t i = 0; stands && i < count_of(take, shape); i++)
-        stands = SHAPE_CALL(shape, &states[i], judge, cost_of(take, shape, i), true,
-                            &answer->verdicts[i], NULL) == RATION_OK;
-    return stands ? REFUSED : LEFT;
-}
+enum outcome { LEFT, REFUSED, ACCEPTED };
 
 HOT enum outcome decide(struct place *place, struct key_hash hash, const struct fast_take *take,
                         struct shape shape, struct answer *answer)
@@ -82,65 +140,81 @@ HOT enum outcome decide(struct place *place, struct key_hash hash, const struct 
     bool is_refused = answer->blocked_us != 0;
     struct state states[RATION_MAX_LIMITS];
     uint64_t missing = 0;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count_of(take, shape); i++) {
-        int64_t cost = cost_of(take, shape, i);
+    for (size_t i = 0; i < shape.count; i++) {
         states[i] = state_of(place, hash, take, shape, i);
-        if (shape.kind == KIND_LOG && !is_refused &&
-            log_slot_append(states, cost, answer->verdicts))
-            return ACCEPTED;
         missing += states[i].slot == NULL;
-        if (UNLIKELY(SHAPE_CALL(shape, &states[i], judge, cost, false, &answer->verdicts[i],
-                                NULL) != RATION_OK))
+        if (SHAPE_CALL(shape, &states[i], judge, cost_of(take, shape, i), true,
+                       &answer->verdicts[i], NULL) != RATION_OK)
             return LEFT;
         is_refused |= answer->verdicts[i].wait_us != 0;
     }
-    if (UNLIKELY(is_refused))
-        return refuse(take, shape, states, answer);
-    if (missing != 0 && UNLIKELY(!slots_have_room(place, missing)))
+    if (is_refused) {
+        bool stands =
+            shape.is_plain || (!take->waits && (!take->penalizes || answer->blocked_us != 0));
+        return stands && (shape.kind != KIND_LOG || !log_slot_is_folded(states)) ? REFUSED : LEFT;
+    }
+    if ((missing != 0 && !slots_have_room(place, missing)) ||
+        !charge(take, shape, states, answer->verdicts))
         return LEFT;
-        /* Only a lone log's charge can fail. */
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count_of(take, shape); i++) {
-        struct charge charge = {.cost = cost_of(take, shape, i), .at_us = place->now_us};
-        if (UNLIKELY(SHAPE_CALL(shape, &states[i], charge, charge, &answer->verdicts[i], NULL) !=
-                     RATION_OK))
-            return LEFT;
-    }
-    if (missing != 0 && slots_may_have_expired(place)) {
-        struct place copy = place_copy(place);
-        (void)slots_tidy(&copy, NULL);
-    }
+    if (missing != 0 && slots_may_have_expired(place))
+        (void)slots_tidy(place, NULL);
     return ACCEPTED;
 }
 
-HOT void describe(const struct fast_take *take, struct shape shape, const struct answer *answer,
-                  bool accepted, ration_result *result)
+/* Goes on with a take whose shard has been entered, and leaves that. It works out the rest again,
+ * so that its callers need keep little. */
+static __attribute__((noinline)) bool take_entered(struct table *table, struct shard *shard,
+                                                   uint64_t first_word, uint64_t second_word,
+                                                   const struct fast_take *take,
+                                                   ration_result *result)
 {
-    result_of_limit(answer->verdicts, take->rules, cost_of(take, shape, 0), accepted, result);
-    if (!accepted)
-        result_add_block(answer, result);
-    if (UNLIKELY(take->each != NULL))
-        take->each[0] = *result;
-#pragma GCC unroll 2
-    for (size_t i = 1; i < count_of(take, shape); i++) {
-        ration_result own;
-        result_of_limit(&answer->verdicts[i], &take->rules[i], cost_of(take, shape, i), accepted,
-                        &own);
-        if (!accepted)
-            result_add_block(answer, &own);
-        own.binding = (uint8_t)i;
-        if (result_binds_tighter(&own, result))
-            *result = own;
-        if (UNLIKELY(take->each != NULL))
-            take->each[i] = own;
+    struct key_hash hash = {{first_word, second_word},
+                            take->scope != NULL ? scope_tag(table, take->scope)
+                                                : table->namespace_tag};
+    struct place place = place_near(table, position_of(first_word));
+    if (place.shard != shard) {
+        lock_release(&shard->lock);
+        return false;
     }
+    place.now_us = shard->now_us;
+    struct shape shape = {take->scope != NULL ? take->count : 1, 0, take->scope == NULL};
+    struct answer answer;
+    enum outcome outcome =
+        rule_kind(take->rules) == KIND_LOG
+            ? decide(&place, hash, take, (struct shape){1, KIND_LOG, shape.is_plain}, &answer)
+            : decide(&place, hash, take, shape, &answer);
+    shard_leave(&place);
+    if (outcome != LEFT)
+        describe(take, shape, &answer, outcome == ACCEPTED, take->each, result);
+    return outcome != LEFT;
 }
 
-HOT struct key_hash hash_of(const struct table *table, const struct fast_take *take, bool is_plain)
+/* ---- A key that passes, and moves no slot ---------------------------------------------------- */
+
+HOT bool is_easy_to_add(const struct place *place)
 {
-    return is_plain ? table_hash_plain(table, take->key, take->key_len)
-                    : table_hash(table, take->scope, take->key, take->key_len);
+    return slots_have_room(place, 1) && !slots_may_have_expired(place);
+}
+
+HOT bool take_usual_key(struct place *place, struct key_hash hash, const struct fast_take *take,
+                        struct shape shape, struct verdict *verdicts)
+{
+    if (may_have_formers(place) || UNLIKELY(block_left_us(place, hash) != 0))
+        return false;
+    struct state states[RATION_MAX_LIMITS];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < shape.count; i++) {
+        int64_t cost = cost_of(take, shape, i);
+        states[i] = state_of(place, hash, take, shape, i);
+        if (shape.kind == KIND_LOG)
+            return log_slot_append(states, cost, verdicts);
+        if (UNLIKELY((states[i].slot == NULL && !(shape.kind != 0 && is_easy_to_add(place))) ||
+                     SHAPE_CALL(shape, &states[i], judge, cost, false, &verdicts[i], NULL) !=
+                         RATION_OK ||
+                     verdicts[i].wait_us != 0))
+            return false;
+    }
+    return charge(take, shape, states, verdicts);
 }
 
 /* `place` is from table_prefetch(). What it cannot get within microseconds, it leaves. */
@@ -150,51 +224,67 @@ HOT bool take_at(struct place place, struct key_hash hash, int64_t now_us,
     if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
         return false;
     struct answer answer;
-    enum outcome outcome = decide(&place, hash, take, shape, &answer);
+    /* A copy need not be read again after each write to the store, and has no unit or calendar. */
+    const ration_rule *rule = take->rules;
+    ration_rule basic = {.limit = rule->limit,
+                         .period_us = rule->period_us,
+                         .algorithm = shape.kind == KIND_WINDOW ? rule->algorithm == RATION_RENEW
+                                                                : rule->algorithm,
+                         .flags = rule->flags,
+                         .burst = shape.kind == KIND_BUCKET ? rule->burst : 0};
+    struct fast_take plain = {.rules = &basic, .cost = take->cost};
+    const struct fast_take *own = shape.is_plain ? &plain : take;
+    if (UNLIKELY(take->each != NULL || !take_usual_key(&place, hash, own, shape, answer.verdicts)))
+        return take_entered(place.table, place.shard, hash.word[0], hash.word[1], take, result);
     shard_leave(&place);
-    if (LIKELY(outcome == ACCEPTED))
-        describe(take, shape, &answer, true, result);
-    else if (outcome == REFUSED)
-        describe(take, shape, &answer, false, result);
-    return outcome != LEFT;
+    describe(own, shape, &answer, true, NULL, result);
+    return true;
 }
 
-/* Each has the processor's registers to itself. */
-#define TAKE_OF_SHAPE(name, kind, is_plain)                                                        \
+HOT struct key_hash hash_of(const struct table *table, const struct fast_take *take, bool is_plain)
+{
+    return is_plain ? table_hash_plain(table, take->key, take->key_len)
+                    : table_hash(table, take->scope, take->key, take->key_len);
+}
+
+/* Each has the processor's registers to itself. In this order, reading the clock overlaps the hash.
+ */
+#define TAKE_OF_SHAPE(name, count, kind, is_plain)                                                 \
     static __attribute__((noinline)) bool name(struct table *table, const struct fast_take *take,  \
                                                ration_result *result)                              \
     {                                                                                              \
+        if (UNLIKELY(owner_number(&table->owner) == 0))                                            \
+            return false;                                                                          \
+        struct shape shape = {count, kind, is_plain};                                              \
         struct key_hash hash = hash_of(table, take, is_plain);                                     \
         struct place place = table_prefetch(table, hash);                                          \
-        return take_at(place, hash, table_now_us(table), take, (struct shape){kind, is_plain},     \
-                       result);                                                                    \
+        int64_t now_us = table_now_us(table);                                                      \
+        return LIKELY(is_valid(&table->store, take, shape)) &&                                     \
+               take_at(place, hash, now_us, take, shape, result);                                  \
     }
-TAKE_OF_SHAPE(take_plain_window, KIND_WINDOW, true)
-TAKE_OF_SHAPE(take_plain_bucket, KIND_BUCKET, true)
-TAKE_OF_SHAPE(take_plain_log, KIND_LOG, true)
-TAKE_OF_SHAPE(take_window, KIND_WINDOW, false)
-TAKE_OF_SHAPE(take_bucket, KIND_BUCKET, false)
-TAKE_OF_SHAPE(take_log, KIND_LOG, false)
-TAKE_OF_SHAPE(take_several, SEVERAL, false)
+TAKE_OF_SHAPE(take_plain_window, 1, KIND_WINDOW, true)
+TAKE_OF_SHAPE(take_plain_bucket, 1, KIND_BUCKET, true)
+TAKE_OF_SHAPE(take_plain_log, 1, KIND_LOG, true)
+TAKE_OF_SHAPE(take_window, 1, KIND_WINDOW, false)
+TAKE_OF_SHAPE(take_bucket, 1, KIND_BUCKET, false)
+TAKE_OF_SHAPE(take_log, 1, KIND_LOG, false)
+TAKE_OF_SHAPE(take_pair, 2, 0, false)
+TAKE_OF_SHAPE(take_several, take->count, 0, false)
 
 bool table_take_fast(ration_store *store, const struct fast_take *take, ration_result *result)
 {
     struct table *table = (struct table *)store;
-    enum kind kind = rule_kind(take->rules);
-    if (UNLIKELY(owner_number(&table->owner) == 0))
-        return false;
+    ration_algorithm algorithm = take->rules->algorithm;
     if (take->scope == NULL)
-        return kind == KIND_WINDOW   ? take_plain_window(table, take, result)
-               : kind == KIND_BUCKET ? take_plain_bucket(table, take, result)
-                                     : take_plain_log(table, take, result);
+        return algorithm == RATION_BUCKET    ? take_plain_bucket(table, take, result)
+               : algorithm == RATION_SLIDING ? take_plain_log(table, take, result)
+                                             : take_plain_window(table, take, result);
     if (take->count == 1)
-        return kind == KIND_WINDOW   ? take_window(table, take, result)
-               : kind == KIND_BUCKET ? take_bucket(table, take, result)
-                                     : kind == KIND_LOG && take_log(table, take, result);
-    for (size_t i = 0; i < take->count; i++)
-        if (!kind_fits_a_slot(rule_kind(&take->rules[i])))
-            return false;
-    return take_several(table, take, result);
+        return algorithm == RATION_BUCKET ? take_bucket(table, take, result)
+               : algorithm == RATION_SLIDING
+                   ? take_log(table, take, result)
+                   : algorithm != RATION_CONCURRENT && take_window(table, take, result);
+    return take->count == 2 ? take_pair(table, take, result) : take_several(table, take, result);
 }
 
 /* ---- Batches --------------------------------------------------------------------------------- */
@@ -240,14 +330,17 @@ size_t table_take_fast_batch(ration_store *store, const struct fast_take *takes,
     int64_t now_us = table_now_us(table);
     for (size_t i = 0; i < count; i++) {
         const struct fast_take *take = &takes[i];
-        enum kind kind = take->scope == NULL ? rule_kind(take->rules) : SEVERAL;
+        enum kind kind = take->scope == NULL && is_valid(store, take, (struct shape){1, 0, true})
+                             ? rule_kind(take->rules)
+                             : 0;
         struct place place = table_prefetch(table, hashes[i]);
         /* Any other is hashed a second time, but still finds its slots fetched. */
-        bool done = kind == KIND_WINDOW   ? take_at(place, hashes[i], now_us, take,
-                                                    (struct shape){KIND_WINDOW, true}, &results[i])
-                    : kind == KIND_BUCKET ? take_at(place, hashes[i], now_us, take,
-                                                    (struct shape){KIND_BUCKET, true}, &results[i])
-                                          : table_take_fast(store, take, &results[i]);
+        bool done = kind == KIND_WINDOW ? take_at(place, hashes[i], now_us, take,
+                                                  (struct shape){1, KIND_WINDOW, true}, &results[i])
+                    : kind == KIND_BUCKET
+                        ? take_at(place, hashes[i], now_us, take,
+                                  (struct shape){1, KIND_BUCKET, true}, &results[i])
+                        : table_take_fast(store, take, &results[i]);
         if (UNLIKELY(!done))
             return i;
     }
@@ -292,7 +385,8 @@ HOT bool passes(struct place *place, struct key_hash hash, const struct call *ca
     return true;
 }
 
-/* No lock is waited for, so they can be taken in any order. Returns how many calls it has entered.
+/* No lock is waited for beyond a spin, so they can be taken in any order. Returns how many calls it
+ * has entered.
  */
 static size_t enter_all(struct place *places, const struct key_hash *hashes, size_t count,
                         int64_t now_us, bool *is_own)
@@ -335,8 +429,8 @@ bool table_run_fast(struct table *table, const struct job *job)
     for (size_t i = 0; done && i < job->count; i++) {
         const struct call *call = &job->calls[i];
         for (size_t j = 0; !call->peek && j < call->count; j++, state++) {
-            struct charge charge = {.cost = call->limits[j].cost, .at_us = places[i].now_us};
-            (void)SLOT_KIND_CALL(rule_kind(state->rule), charge, state, charge,
+            struct charge own = {.cost = call->limits[j].cost, .at_us = places[i].now_us};
+            (void)SLOT_KIND_CALL(rule_kind(state->rule), charge, state, own,
                                  &job->answers[i].verdicts[j], NULL);
         }
     }

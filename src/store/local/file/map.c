@@ -11,16 +11,16 @@
  * largest that there is, and a process open some 2,000 stores. */
 #define ROOM_TO_GROW (UINT64_C(64) << 30)
 
-/* Where addresses are limited, a store takes no more than one part in this many for growth, so that
- * a process with dozens of stores still has some left. */
-#define LIMITED_PART 64
+/* Where addresses are limited, the first file gets a quarter of them, since another process may
+ * make it grow. Each further one gets less, so that dozens together take under half. */
+static _Atomic uint64_t files_mapped;
 
 static uint64_t room_to_grow(void)
 {
     struct rlimit limit;
-    bool limited =
-        getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / LIMITED_PART < ROOM_TO_GROW;
-    return limited ? limit.rlim_cur / LIMITED_PART : ROOM_TO_GROW;
+    uint64_t nth = files_mapped + 1;
+    uint64_t part = getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur / 4 / nth / nth : UINT64_MAX;
+    return part < ROOM_TO_GROW ? part : ROOM_TO_GROW;
 }
 
 ration_status file_map(struct table *table, const struct file_header *header, ration_error *error)
@@ -32,6 +32,7 @@ ration_status file_map(struct table *table, const struct file_header *header, ra
         else if (room == 0)
             return fail(error, RATION_UNAVAILABLE, "cannot map it: %s", SHOWN_ERRNO(errno));
     }
+    files_mapped++;
     table->shape = header->shape;
     table->header = table_at(table, 0);
     table->space = table_at(table, table->shape.start);
@@ -43,8 +44,10 @@ ration_status file_map(struct table *table, const struct file_header *header, ra
 
 void file_unmap(struct table *table)
 {
-    if (table->region.size != 0)
+    if (table->region.size != 0) {
         munmap(table_at(table, 0), table->region.size);
+        files_mapped--;
+    }
     table->region.size = 0;
     directory_close(table);
 }

@@ -31,7 +31,7 @@ HOT int64_t block_slot_left_us(const struct place *place, const struct slot *slo
 /* Most shards have no block at all, and then there is no search. */
 HOT int64_t block_left_us(const struct place *place, struct key_hash hash)
 {
-    if (place->shard->blocked_until_us <= place->now_us)
+    if (LIKELY(place->shard->blocked_until_us <= place->now_us))
         return 0;
     return block_slot_left_us(place, slot_find(place, id_of(hash, 0, KIND_BLOCK)));
 }

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* What malloc() spends on a small chunk besides, most of it on aligning it. */
+#define HEAP_OVERHEAD 128
+
 bool chunk_is_fair(struct table *table, enum room room, uint32_t tag, unsigned order)
 {
     struct space *space = table->space;
@@ -25,7 +28,10 @@ void chunk_count(const struct table *table, uint64_t chunk, int sign)
     uint64_t *row = ledger_row(&space->ledger, tag);
     int64_t bytes = sign * (int64_t)chunk_size(chunk);
     word_store(&space->turnover, space->turnover + 1);
-    space_write(table, row, row_after(*row, tag, bytes / (int64_t)CHUNK_MIN_SIZE));
+    int64_t overhead = table->is_file ? 0 : sign * HEAP_OVERHEAD;
+    if (overhead != 0)
+        space_write(table, &space->claimed, space->claimed + (uint64_t)overhead);
+    space_write(table, row, row_after(*row, tag, (bytes + overhead) / (int64_t)CHUNK_MIN_SIZE));
     space_write(table, &space->log_space_used, space->log_space_used + (uint64_t)bytes);
 }
 

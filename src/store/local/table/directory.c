@@ -14,10 +14,8 @@ static uint64_t cell_of(uint64_t offset, uint64_t slot_count)
 static struct directory *directory_new(uint64_t cell_count, struct directory *older)
 {
     struct directory *directory = malloc(sizeof *directory + cell_count * sizeof(uint64_t));
-    if (directory != NULL) {
-        directory->cell_count = cell_count;
-        directory->older = older;
-    }
+    if (directory != NULL)
+        *directory = (struct directory){.cell_count = cell_count, .older = older};
     return directory;
 }
 
@@ -29,6 +27,9 @@ ration_status directory_open(struct table *table, uint64_t offset, uint64_t slot
         return fail_no_memory(error);
     for (uint64_t i = 0; i < directory->cell_count; i++)
         atomic_init(&directory->cells[i], cell_of(offset + i * shard_size(slot_count), slot_count));
+    directory->first_shard = table->is_file ? table_at(table, offset) : NULL;
+    directory->slot_count = slot_count;
+    directory->shard_size = shard_size(slot_count);
     table->directory = directory;
     return RATION_OK;
 }

@@ -1,4 +1,4 @@
-/* The store file, format 3. docs/internals/file-format.md describes it.
+/* The store file, format 3. docs/internals/file-store.md describes it.
  *
  *     header | space | the first shards | the first arena | shards and arenas that were added
  *
@@ -98,7 +98,7 @@ struct ledger {
 struct space {
     alignas(CACHE_LINE) lock_word lock; /* taken after any shard's */
     struct journal journal;
-    uint64_t claimed; /* where the next shard or arena goes. On the heap, the bytes in slots */
+    uint64_t claimed; /* where the next shard or arena goes. On the heap, all bytes but chunks */
     uint64_t shard_count;
     uint64_t log_space, log_space_used; /* bytes */
     uint64_t turnover;                  /* rises whenever a chunk is allocated, freed or moved */

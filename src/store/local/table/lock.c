@@ -27,13 +27,7 @@ static void pause_processor(void)
 #endif
 }
 
-void lock_give_way(void)
-{
-    for (int i = 0; i < FIRST_PAUSES; i++)
-        pause_processor();
-}
-
-static bool spin(lock_word *lock, uint64_t number)
+bool lock_spin(lock_word *lock, uint64_t number)
 {
     for (int pauses = FIRST_PAUSES; pauses <= LAST_PAUSES; pauses *= 2) {
         for (int i = 0; i < pauses; i++)
@@ -62,7 +56,7 @@ ration_status lock_wait(lock_word *lock, const void *progress, struct owner *own
 {
     *inherited = false;
     uint64_t number = owner_number(owner);
-    if (lock_try(lock, number) || spin(lock, number))
+    if (lock_try(lock, number) || lock_spin(lock, number))
         return RATION_OK;
     if (timeout_us == LOCK_AT_ONCE)
         return fail(error, RATION_BUSY, "another caller holds a lock");
@@ -79,7 +73,7 @@ ration_status lock_wait(lock_word *lock, const void *progress, struct owner *own
         nap(nap_us);
         /* Time first: a waiter that was itself stopped gets one more try. */
         int64_t now_us = system_time_us(CLOCK_MONOTONIC);
-        if (lock_try(lock, number) || spin(lock, number))
+        if (lock_try(lock, number) || lock_spin(lock, number))
             return RATION_OK;
         uint64_t latest = activity(lock, progress);
         if (latest != seen) {

@@ -18,9 +18,8 @@ static inline void lock_release(lock_word *lock)
     atomic_store_explicit(lock, 0, memory_order_release);
 }
 
-/* Comes between a lock_try() that failed and the next. Two callers that tried again at once would
- * pass the lock's cache line to and fro, and each be slower than one alone. */
-__attribute__((cold)) void lock_give_way(void);
+/* Follows a lock_try() that failed: tries again a few times within some microseconds. */
+__attribute__((cold)) bool lock_spin(lock_word *lock, uint64_t number);
 
 /* In place of a timeout: RATION_BUSY unless the lock comes free within a short spin. */
 #define LOCK_AT_ONCE 0

@@ -28,7 +28,7 @@ HOT void shard_advance(struct place *place, int64_t now_us)
 
 HOT bool shard_is_usable(const struct shard *shard)
 {
-    return (uint64_t)shard->now_us <= CLOCK_END_US && shard->journal.count == 0;
+    return LIKELY((uint64_t)shard->now_us <= CLOCK_END_US) && LIKELY(shard->journal.count == 0);
 }
 
 /* Locks a position's shard, for work that needs no time. The process is attached. */
@@ -41,13 +41,13 @@ ration_status shard_enter(struct place *place, struct table *table, uint64_t pos
                           int64_t now_us, struct room_request *request, ration_error *error);
 
 /* Enters the place that table_prefetch() gave. False if that is not the key's, if anything is out
- * of the ordinary or, after a pause, if the lock is held. */
+ * of the ordinary or if the lock stays held. */
 HOT bool shard_try_enter(struct place *place, struct key_hash hash, int64_t now_us)
 {
-    if (UNLIKELY(!lock_try(&place->shard->lock, owner_number(&place->table->owner)))) {
-        lock_give_way();
+    lock_word *lock = &place->shard->lock;
+    if (UNLIKELY(!lock_try(lock, owner_number(&place->table->owner))) &&
+        !lock_spin(lock, owner_number(&place->table->owner)))
         return false;
-    }
     if (UNLIKELY(!shard_is_usable(place->shard) ||
                  position_of(hash.word[0]) >= place->shard->end)) {
         shard_leave(place);

@@ -15,6 +15,10 @@
 #define CELL_SHIFT 22
 struct directory {
     uint64_t cell_count;
+    /* Until a file has grown, the cells are its first shards, which saves every take reading one.
+     */
+    struct shard *first_shard; /* else NULL */
+    uint64_t slot_count, shard_size;
     struct directory *older; /* which other threads may still be reading */
     _Atomic uint64_t cells[];
 };
@@ -187,9 +191,16 @@ HOT struct place place_in_cell(struct table *table, uint64_t cell)
 HOT struct place place_near(struct table *table, uint64_t position)
 {
     struct directory *directory = atomic_load_explicit(&table->directory, memory_order_acquire);
-    return place_in_cell(
-        table, atomic_load_explicit(&directory->cells[position * directory->cell_count >> 32],
-                                    memory_order_acquire));
+    uint64_t index = position * directory->cell_count >> 32;
+    if (UNLIKELY(directory->first_shard == NULL))
+        return place_in_cell(table,
+                             atomic_load_explicit(&directory->cells[index], memory_order_acquire));
+    struct shard *shard =
+        (struct shard *)((char *)directory->first_shard + index * directory->shard_size);
+    return (struct place){.table = table,
+                          .shard = shard,
+                          .slots = (struct slot *)(shard + 1),
+                          .slot_count = directory->slot_count};
 }
 
 HOT bool place_covers(const struct place *place, uint64_t hash)

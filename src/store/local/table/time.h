@@ -12,7 +12,7 @@ static inline int64_t host_time_us(const struct table *table)
 }
 
 /* Reads the caller's clock or the system's, and now and then calls table_note_skew(). */
-int64_t table_read_clock(struct table *table);
+__attribute__((cold)) int64_t table_read_clock(struct table *table);
 
 /* With the caller's clock, the cycle clock is never read and so never runs. */
 HOT int64_t table_now_us(struct table *table)
