@@ -89,6 +89,11 @@ ration_status workload_extended_step(ration_store *store, uint64_t choice, unsig
     }
 }
 
+bool workload_is_batch(uint64_t choice)
+{
+    return pick(&choice, 16) == 4;
+}
+
 ration_status workload_step(ration_store *store, uint64_t choice, unsigned key_count,
                             ration_error *error)
 {

@@ -8,6 +8,7 @@
  */
 ration_status workload_step(ration_store *store, uint64_t choice, unsigned key_count,
                             ration_error *error);
+bool workload_is_batch(uint64_t choice);
 
 /* The same, and now and then a lease, a block, a penalty, a calendar
  * window, a settlement or the clearing of a policy. */
