@@ -268,10 +268,6 @@ struct ration_options {
     uint64_t user_id;
 };
 
-/* The store's URL without credentials or options, safe to print. It lives as long as the store.
- * For NULL it is "". */
-RATION_API const char *ration_store_name(const ration_store *store);
-
 /* Only the library makes one, so it can grow. It lives as long as the store. */
 typedef struct ration_store_info {
     const char *name; /* the URL without credentials or options, safe to print */
@@ -343,12 +339,6 @@ typedef struct ration_request {
     ration_on_failure on_failure; /* if set, in place of the policy's and the store's */
 } ration_request;
 
-/* The request's rules, whether it has limits or a policy; NULL past the last. */
-RATION_API size_t ration_request_rule_count(const ration_request *request);
-RATION_API const ration_rule *ration_request_rule(const ration_request *request, size_t index);
-/* The shortest lease among them. Unless this is 0, a take needs a `receipt`. */
-RATION_API int64_t ration_request_lease_us(const ration_request *request);
-
 typedef struct ration_cost {
     const char *unit;
     int64_t cost;
@@ -416,9 +406,6 @@ RATION_CHECKED ration_status ration_request_settle(ration_store *store,
                                                    const ration_request *request, bool *settled,
                                                    ration_error *error);
 
-RATION_CHECKED ration_status ration_request_forget(ration_store *store,
-                                                   const ration_request *request, bool *found,
-                                                   ration_error *error);
 /* Forgets the request's keys and their blocks: within its policy, if it has one, and then with
  * their offences. `key` may stand by itself. */
 RATION_CHECKED ration_status ration_request_clear(ration_store *store,
@@ -474,12 +461,6 @@ RATION_CHECKED ration_status ration_turn_step(ration_store *store, const ration_
 RATION_CHECKED ration_status ration_turn_cancel(ration_store *store, const ration_request *requests,
                                                 size_t count, ration_turn *turn,
                                                 ration_result *result, ration_error *error);
-
-/* For a caller that cannot afford to ask the store, such as an overloaded server: answers as
- * ration_take_all() would have, had the store failed as `error` says on entry. It never waits. */
-RATION_CHECKED ration_status ration_take_failed(ration_store *store, const ration_request *requests,
-                                                size_t count, ration_result *result,
-                                                ration_result *results, ration_error *error);
 
 /* ---- Groups: several limits as one thing ----------------------------------------------------- */
 
@@ -800,16 +781,10 @@ RATION_CHECKED ration_status ration_config_check(const ration_config *config, ra
  * at most `size` bytes, and returns the length of the whole. */
 RATION_API size_t ration_config_format(const ration_config *config, char *text, size_t size);
 
-/* The [store] section's URL, for ration_open(); NULL if it has none. Its on_failure setting
- * travels with each policy, whichever store that is used on. */
-RATION_API const char *ration_config_store_url(const ration_config *config);
-
 /* Finds a policy by name, in any letter case. An unknown one is RATION_INVALID. */
 RATION_CHECKED ration_status ration_config_policy(const ration_config *config, const char *name,
                                                   const ration_policy **policy,
                                                   ration_error *error);
-/* Policies in the order of the file; NULL past the last. */
-RATION_API const ration_policy *ration_config_policy_at(const ration_config *config, size_t index);
 
 /* A request for `key` under the policy, with a cost of 1 and the policy's wait. Policies never
  * share counts, with each other or with plain rules. */
@@ -875,26 +850,13 @@ RATION_API bool ration_policy_refunds(const ration_policy *policy, int http_stat
 RATION_API char *ration_name_policy(const char *rules, const char *place,
                                     char name[RATION_TEXT_SIZE]);
 
-RATION_API const char *ration_policy_name(const ration_policy *policy); /* in lower case */
-RATION_API size_t ration_policy_index(const ration_policy *policy);     /* its place in the file */
-
 /* The policy with the limits of one of its tiers, and the same name, counts and blocks. An unknown
  * tier is RATION_INVALID. One that is `unlimited` or `deny` has no rules, and a limit of 0. */
 RATION_CHECKED ration_status ration_policy_tier(const ration_policy *policy, const char *name,
                                                 const ration_policy **tier, ration_error *error);
-RATION_API bool ration_policy_denies(const ration_policy *policy); /* it is such a `deny` */
-/* NULL unless the policy is a tier. */
-RATION_API const char *ration_policy_tier_name(const ration_policy *policy);
 
 /* `count` may be NULL. */
 RATION_API const ration_rule *ration_policy_rules(const ration_policy *policy, size_t *count);
-RATION_API bool ration_policy_is_shadow(const ration_policy *policy);
-/* The `key` setting, spelled as ration_config_format() does: "ip", "header:X-Api-Key+path". */
-RATION_API const char *ration_policy_key(const ration_policy *policy);
-/* NAME, if that has a part header:NAME; else NULL. */
-RATION_API const char *ration_policy_key_header(const ration_policy *policy);
-RATION_API int ration_policy_ipv6_prefix(const ration_policy *policy);
-RATION_API bool ration_policy_has_match(const ration_policy *policy);
 
 typedef enum ration_headers RATION_GROWS {
     RATION_HEADERS_IETF_11 = 0, /* RateLimit: "api";r=50;t=30 */
@@ -934,8 +896,6 @@ RATION_CHECKED ration_status ration_config_check_needs(const ration_config *conf
                                                        const ration_policy *policy, uint32_t met,
                                                        ration_error *error);
 
-RATION_API const ration_server_settings *ration_config_server(const ration_config *config);
-
 /* ---- From a client's address to a key -------------------------------------------------------- */
 
 /* Reads IPv4 or IPv6 text. Brackets, a port and a zone are dropped. */
@@ -954,9 +914,6 @@ RATION_API size_t ration_address_key(const ration_address *address, int ipv6_pre
 RATION_API ration_address ration_address_client(const ration_config *config,
                                                 const ration_address *peer,
                                                 const char *forwarded_for, size_t len);
-
-/* Whether the address lies in one of the policy's `exempt` networks. */
-RATION_API bool ration_policy_exempts(const ration_policy *policy, const ration_address *address);
 
 /* ---- From an HTTP request to its policies, and from a result to header fields ---------------- */
 

@@ -95,7 +95,7 @@ static void read_policy(const char *setting)
     ration_error error;
     snprintf(text, sizeof text, "[policy bench]\n%s\n", setting);
     require(!ration_config_parse(text, strlen(text), "bench", &config, &error), error.message);
-    policy = ration_config_policy_at(config, 0);
+    policy = ration_config_describe(config)->policies[0];
 }
 
 int main(int argc, char **argv)

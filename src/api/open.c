@@ -131,8 +131,3 @@ const ration_store_info *ration_store_describe(const ration_store *store)
 {
     return store != NULL ? &store->info : NULL;
 }
-
-const char *ration_store_name(const ration_store *store)
-{
-    return store != NULL ? store->name : "";
-}

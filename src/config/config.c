@@ -48,21 +48,6 @@ ration_status ration_config_policy(const ration_config *config, const char *name
     return RATION_OK;
 }
 
-const ration_policy *ration_config_policy_at(const ration_config *config, size_t index)
-{
-    return index < config->policy_count ? config->policies[index] : NULL;
-}
-
-const char *ration_config_store_url(const ration_config *config)
-{
-    return config->store_url;
-}
-
-const ration_server_settings *ration_config_server(const ration_config *config)
-{
-    return &config->server;
-}
-
 bool ration_config_is_stale(const ration_config *config)
 {
     return files_have_changed(&config->files);

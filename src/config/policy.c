@@ -19,16 +19,6 @@ ration_request ration_policy_request(const ration_policy *policy, const void *ke
                             .wait_us = policy != NULL ? policy->wait_us : 0};
 }
 
-const char *ration_policy_name(const ration_policy *policy)
-{
-    return policy->scope.name;
-}
-
-size_t ration_policy_index(const ration_policy *policy)
-{
-    return policy->index;
-}
-
 ration_policy *policy_find_tier(const ration_policy *policy, const char *name)
 {
     ration_policy *tier = policy->tiers;
@@ -53,47 +43,9 @@ ration_status ration_policy_tier(const ration_policy *policy, const char *name,
     return RATION_OK;
 }
 
-const char *ration_policy_tier_name(const ration_policy *policy)
-{
-    return policy->tier_name;
-}
-
-bool ration_policy_denies(const ration_policy *policy)
-{
-    return policy->denies;
-}
-
 const ration_rule *ration_policy_rules(const ration_policy *policy, size_t *count)
 {
     if (count != NULL)
         *count = policy->rule_count;
     return policy->rules;
-}
-
-bool ration_policy_is_shadow(const ration_policy *policy)
-{
-    return policy->shadow;
-}
-
-const char *ration_policy_key(const ration_policy *policy)
-{
-    return policy->key->text;
-}
-
-const char *ration_policy_key_header(const ration_policy *policy)
-{
-    for (size_t i = 0; i < policy->key->part_count; i++)
-        if (policy->key->parts[i].source == RATION_KEY_HEADER)
-            return policy->key->parts[i].name;
-    return NULL;
-}
-
-int ration_policy_ipv6_prefix(const ration_policy *policy)
-{
-    return policy->ipv6_prefix;
-}
-
-bool ration_policy_has_match(const ration_policy *policy)
-{
-    return policy->match_count > 0;
 }

@@ -89,7 +89,7 @@ static bool contain_client(struct networks networks, const ration_address *addre
            (memcmp(&inner, address, sizeof inner) != 0 && networks_contain(networks, &inner));
 }
 
-bool ration_policy_exempts(const ration_policy *policy, const ration_address *address)
+bool policy_exempts(const ration_policy *policy, const ration_address *address)
 {
     return contain_client(policy->exempt, address) ||
            contain_client(policy->config->exempt, address);

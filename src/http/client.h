@@ -19,6 +19,9 @@ bool trail_is_trusted(const ration_config *config, const struct trail *trail);
  * trusted proxy. Returns whether it came to the line's start. */
 bool trail_follow(const ration_config *config, struct span line, struct trail *trail);
 
+/* Whether the address lies in one of the `exempt` networks of the policy or its file. */
+bool policy_exempts(const ration_policy *policy, const ration_address *address);
+
 /* The bits of an address, out of 128, that make one client under the policy. */
 int client_prefix(const ration_policy *policy, const ration_address *client);
 size_t client_key(const ration_address *client, int prefix, char key[RATION_TEXT_SIZE]);

@@ -51,7 +51,7 @@ static ration_status add_policies(const struct policy_set *set, struct visit *vi
             return visit_fail_for_client(visit, policy->config, error);
         size_t room = RATION_MAX_REQUESTS - out->count - (set->count - i - 1);
         if (policy->exempt.count + policy->config->exempt.count > 0 &&
-            ration_policy_exempts(policy, &visit->client))
+            policy_exempts(policy, &visit->client))
             out->exempt[out->exempt_count++] = policy;
         else
             TRY(keys_add(out, set->found[i], visit, room, false, error));
@@ -76,7 +76,7 @@ static ration_status add_denials(const ration_config *config, const struct polic
     size_t count = out->count;
     for (size_t i = 0; i < set.count && out->count == count && count < RATION_MAX_REQUESTS; i++) {
         const ration_policy *policy = set.found[i].policy;
-        if (!has_policy(applied, policy) && !ration_policy_exempts(policy, &visit->client) &&
+        if (!has_policy(applied, policy) && !policy_exempts(policy, &visit->client) &&
             is_wanted(visit->request, policy))
             TRY(keys_add(out, set.found[i], visit, 1, true, error));
     }

@@ -1,3 +1,4 @@
+#include "http/client.h"
 #include "support/check.h"
 
 #include <string.h>
@@ -131,8 +132,8 @@ static void a_network_exempts_exactly_its_addresses(void **state)
             config_of(text_of("[policy p]\nlimits = 1/s\nexempt = %s\n", cases[i].network));
         ration_address inside = address_of(cases[i].inside);
         ration_address outside = address_of(cases[i].outside);
-        assert_true(ration_policy_exempts(ration_config_describe(config)->policies[0], &inside));
-        assert_false(ration_policy_exempts(ration_config_describe(config)->policies[0], &outside));
+        assert_true(policy_exempts(ration_config_describe(config)->policies[0], &inside));
+        assert_false(policy_exempts(ration_config_describe(config)->policies[0], &outside));
         ration_config_free(config);
     }
 }

@@ -1,4 +1,5 @@
 #include "fixture.h"
+#include "http/client.h"
 
 #include "config/policy.h"
 
@@ -338,7 +339,7 @@ static void long_lines_and_names_are_read_whole(void **state)
     assert_ok(try_parse(list));
     ration_address last;
     assert_ok(ration_address_parse("192.0.2.7", 9, &last, &test_error));
-    assert_true(ration_policy_exempts(policy_named("api"), &last));
+    assert_true(policy_exempts(policy_named("api"), &last));
     free(list);
 
     char *comment = repeated(API "# ", "wait = 1s ", 500, "\nwait = x\n");

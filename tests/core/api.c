@@ -141,7 +141,8 @@ static void a_bad_argument_changes_nothing_and_never_reads_as_accepted(void **un
 /* A store whose one place is taken, so that every other key fails. */
 static ration_store *open_full(const char *options)
 {
-    ration_store *store = open_url(text_of("%s?max_size=0&keys=1&log_space=0&%s", scratch_path(), options));
+    ration_store *store =
+        open_url(text_of("%s?max_size=0&keys=1&log_space=0&%s", scratch_path(), options));
     ration_result result;
     assert_ok(ration_take(store, "first", 5, rule_of("1/h"), 1, &result, &test_error));
     assert_false(result.degraded);
@@ -154,7 +155,7 @@ static bool passes_degraded(ration_store *store)
     test_error = (ration_error){0};
     assert_ok(ration_take(store, "k", 1, rule_of("2/h"), 1, &result, &test_error));
     assert_true(result.degraded && result.cause == RATION_FULL);
-    assert_error(test_error.status, RATION_FULL, ration_store_name(store));
+    assert_error(test_error.status, RATION_FULL, ration_store_describe(store)->name);
     assert_int_equal(result.retry_after_us > 0, !result.accepted);
     return result.accepted;
 }
@@ -197,7 +198,8 @@ static void the_options_name_a_fallback_and_each_limit_says_that_it_is_degraded(
     (void)unused;
     ration_store *store;
     ration_options options = {.on_failure = RATION_ON_FAILURE_LOCAL, .fallback_url = "memory:"};
-    assert_ok(ration_open(text_of("%s?max_size=0&keys=1", scratch_path()), &options, &store, &test_error));
+    assert_ok(ration_open(text_of("%s?max_size=0&keys=1", scratch_path()), &options, &store,
+                          &test_error));
     ration_limit limits[] = {{.key = "a", .key_len = 1, .rule = *rule_of("1/h")},
                              {.key = "b", .key_len = 1, .rule = *rule_of("1/h")}};
     ration_result each[2];

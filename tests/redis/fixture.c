@@ -136,7 +136,7 @@ ration_request policy_request(const char *key, const char *settings)
     ration_config_free(*config);
     const char *text = text_of("[policy p]\n%s\n", settings);
     assert_ok(ration_config_parse(text, strlen(text), "test", config, &test_error));
-    return ration_policy_request(ration_config_policy_at(*config, 0), key, strlen(key));
+    return ration_policy_request(ration_config_describe(*config)->policies[0], key, strlen(key));
 }
 
 ration_result take_request(ration_request request)

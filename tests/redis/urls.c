@@ -29,7 +29,7 @@ static void a_store_is_named_without_credentials_or_options(void **state)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         assert_ok(open_url(cases[i][0]));
-        assert_string_equal(ration_store_name(store), cases[i][1]);
+        assert_string_equal(ration_store_describe(store)->name, cases[i][1]);
     }
 }
 
