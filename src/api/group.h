@@ -10,7 +10,7 @@
 
 /* Where a member is counted: under its own key, under one of its ever wider networks if a full
  * store has no room for that, or in the fallback store. */
-#define NETWORK_ROUTES 3
+#define NETWORK_ROUTES 4
 enum member_route { ROUTE_OWN = 0, ROUTE_FALLBACK = NETWORK_ROUTES + 1 };
 
 /* A set of a member's limits, with a bit for each. */

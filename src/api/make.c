@@ -330,6 +330,8 @@ ration_status group_make_matched(ration_store *store, const struct matched *matc
         member->client = matched->client;
         member->may_be_overridden = policy != policy->base->denial;
         member->sees_response = policy->refunds || policy->counts;
+        /* Better counted under its network than penalized for successes that were not refunded. */
+        member->call.needs_receipt = policy->refunds && policy->counts_by_address;
         if (policy->shadow)
             member->on_failure = RATION_ON_FAILURE_ACCEPT;
     }

@@ -4,6 +4,13 @@
 #include "base/siphash.h"
 #include "store/open.h"
 
+#include <stdio.h>
+
+/* On this route the networks of each family are dealt into so many pools by a hash. However many
+ * there are, they then need few keys, and a flood still uses up only the pools that it is in. */
+#define POOLED_ROUTE 3
+#define POOLS 256
+
 ration_status fallback_open(ration_store *store, ration_store **fallback, ration_error *error)
 {
     *fallback = atomic_load(&store->fallback);
@@ -39,12 +46,17 @@ struct scope fallback_scope(const ration_store *store, const struct scope *scope
 static size_t write_network(struct member *member, enum member_route route)
 {
     static const int prefixes[NETWORK_ROUTES][2] = {
-        {48, IPV4_PREFIX + 24}, {32, IPV4_PREFIX + 16}, {0, IPV4_PREFIX}};
+        {48, IPV4_PREFIX + 24}, {32, IPV4_PREFIX + 16}, {32, IPV4_PREFIX + 16}, {0, IPV4_PREFIX}};
     struct network own;
     if (!network_read(member->call.key, member->call.key_len, &own))
         return 0;
-    int prefix = prefixes[route - 1][address_is_ipv4(&own.first)];
+    bool is_ipv4 = address_is_ipv4(&own.first);
+    int prefix = prefixes[route - 1][is_ipv4];
     struct network wider = network_of(&own.first, prefix < own.prefix ? prefix : own.prefix);
+    if (route == POOLED_ROUTE)
+        return (size_t)snprintf(member->network, sizeof member->network, "IPv%d pool %d",
+                                is_ipv4 ? 4 : 6,
+                                (int)(digest_of(&wider.first, sizeof wider.first).word[0] % POOLS));
     size_t len = network_format(&wider, member->network);
     memcpy(member->network + len, " new", sizeof " new");
     return len + strlen(" new");
@@ -62,6 +74,7 @@ bool route_to_network(const ration_store *store, struct member *member)
 
 void route_call(const ration_store *store, struct member *member, struct call *call)
 {
+    call->needs_receipt &= member->route == ROUTE_OWN;
     if (member->route == ROUTE_FALLBACK) {
         member->fallback_scope = fallback_scope(store, call->scope);
         call->scope = &member->fallback_scope;

@@ -64,7 +64,8 @@ static void apply_failure_policy(struct group *group, struct member *member)
     ration_on_failure policy = member->on_failure;
     if (member->cause == RATION_OK || !is_store_failure(answer->status))
         member->cause = answer->status;
-    if (answer->status == RATION_FULL && !answer->must_refuse &&
+    /* Also a live key that lacks room for more. Its own limits have let it pass. */
+    if (answer->status == RATION_FULL && (!answer->must_refuse || answer->roomless != 0) &&
         route_to_network(group->store, member)) {
         note_crowding(group->store, member);
         return;

@@ -63,9 +63,10 @@ struct call {
     bool peek;    /* it has its say, and is not charged. It changes nothing without a penalty */
     bool force;   /* charge now, whatever the limits and the block say; every wait is then 0 */
     bool at_once; /* RATION_BUSY, with nothing changed, rather than wait for a lock or a server */
-    /* 1 to 3 if the key stands in for the newcomers of an ever wider network. Some room is kept for
+    /* 1 to 4 if the key stands in for the newcomers of an ever wider network. Some room is kept for
      * each of those from the one before. */
     uint8_t sharing;
+    bool needs_receipt; /* it lacks room rather than go without one */
     /* NULL without a receipt. A take sets its time, or zeroes it if no state had room to keep it.
      * The other operations read it. */
     struct receipt *receipt;

@@ -10,7 +10,7 @@ static int64_t stand_still(void *unused)
     return RATION_SECOND;
 }
 
-static void start(const char *on_failure)
+static void start_with(const char *on_failure, int keys)
 {
     config = config_of(
         text_of("[store]\non_failure = %s\n"
@@ -18,8 +18,13 @@ static void start(const char *on_failure)
                 "[policy probes]\nmatch = /files/*\nlimits = 5/h\ncount = 404\n"
                 "[policy visitor]\nmatch = /*\nlimits = 100/h\n",
                 on_failure));
-    assert_ok(ration_open(text_of("%s?keys=2000&max_size=0", scratch_path()),
+    assert_ok(ration_open(text_of("%s?keys=%d&max_size=0", scratch_path(), keys),
                           &(ration_options){.now_us = stand_still}, &store, &test_error));
+}
+
+static void start(const char *on_failure)
+{
+    start_with(on_failure, 2000);
 }
 
 static int finish(void **unused)
@@ -58,6 +63,33 @@ static void a_flood_uses_up_its_own_networks_and_other_visitors_pass(void **unus
     assert_int_equal(passes_of("198.51.100.8", "/", 200), 99);
 }
 
+static void visitors_pass_when_a_flood_has_taken_the_room_for_networks(void **unused)
+{
+    (void)unused;
+    start_with("error", 40000);
+    for (int i = 0; i < 50000; i++)
+        visit(store, config, text_of("2001:db8:%x::1", i), "/", NULL, 200);
+    int passed = 0;
+    for (int i = 0; i < 2000; i++)
+        passed += visit(store, config, text_of("%d.%d.0.7", 11 + i / 256, i % 256), "/", NULL, 200)
+                      .accepted;
+    assert_int_equal(passed, 2000);
+    assert_in_range(passes_of("198.51.100.7", "/", 200), 50, 100);
+}
+
+static void successes_of_a_known_client_earn_it_no_penalty_in_a_flood(void **unused)
+{
+    (void)unused;
+    start("error");
+    visit(store, config, "198.51.100.7", "/login", NULL, 401);
+    flood("/login", 401, 20000);
+    for (int i = 0; i < 50; i++) {
+        ration_result result = visit(store, config, "198.51.100.7", "/login", NULL, 200);
+        assert_true((result.accepted || (result.degraded && i >= 10)) && !result.blocked);
+    }
+    assert_in_range(passes_of("198.51.100.7", "/login", 401), 0, 20);
+}
+
 static void no_address_is_unlimited_however_many_networks_flood(void **unused)
 {
     (void)unused;
@@ -92,6 +124,8 @@ int main(void)
 #define CASE(test) cmocka_unit_test_teardown(test, finish)
     const struct CMUnitTest tests[] = {
         CASE(a_flood_uses_up_its_own_networks_and_other_visitors_pass),
+        CASE(visitors_pass_when_a_flood_has_taken_the_room_for_networks),
+        CASE(successes_of_a_known_client_earn_it_no_penalty_in_a_flood),
         CASE(no_address_is_unlimited_however_many_networks_flood),
         CASE(a_networks_refusal_is_no_offence_and_its_successes_are_refunded),
         CASE(responses_that_are_counted_under_a_network_limit_it),

@@ -51,6 +51,7 @@ static bool drop_receipt(const struct held_job *job, struct item *item, ration_s
 {
     const struct room_request *request = &job->request;
     bool drops = status == RATION_FULL && item->lists_receipt && !rule_has_unit(item->state.rule) &&
+                 !item->held->call->needs_receipt &&
                  (request->is_final || !(request->lack.of_slots || request->lack.of_log_space));
     item->lists_receipt &= !drops;
     return drops;
@@ -95,7 +96,7 @@ static ration_status grant_slots(struct held_job *job, const struct item *items,
     if (item->slots_due == 0 || slots_have_room(place, count))
         return RATION_OK;
     const struct call *call = item->held->call;
-    job->request.room = key_is_global(place, key_of(item)->hash)          ? ROOM_FOR_WIDE_NETWORK
+    job->request.room = key_is_global(place, key_of(item)->hash)          ? ROOM_FOR_POOL
                         : call->sharing != 0 || is_live_key(key_of(item)) ? room_for_live_key(call)
                                                                           : ROOM_FOR_NEW_KEY;
     return slots_make_room(place, key_of(item)->hash, count, held_job_error(job));

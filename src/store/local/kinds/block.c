@@ -18,7 +18,7 @@ ration_status block_keep_text(struct place *place, struct key_hash hash, const s
     struct state_id id = id_of(hash, 0, SLOT_BLOCK_TEXT);
     struct ring_header header = {
         .position = len, .base = place->table->namespace_tag, .mark = !by_operator || is_long};
-    request->room = by_operator ? ROOM_FOR_WIDE_NETWORK : ROOM_FOR_TEXT;
+    request->room = by_operator ? ROOM_FOR_POOL : ROOM_FOR_TEXT;
     ration_status status = slots_make_room(place, hash, slot_find(place, id) == NULL, error);
     if (status == RATION_OK)
         status = ring_write(place, id, header, text, len, place->now_us + left_us, error);

@@ -30,6 +30,15 @@ static uint64_t memory_limit(struct table *table)
 }
 
 /* By default a store leaves the rest of the machine as much as it takes. */
+uint64_t ceiling_of_new_file(const char *directory)
+{
+    uint64_t room = host_memory_limit(false);
+    struct statvfs disk;
+    if (statvfs(directory, &disk) == 0 && disk.f_blocks != 0)
+        room = smaller(room, disk.f_bavail * disk.f_frsize);
+    return room / 2;
+}
+
 uint64_t table_ceiling(struct table *table)
 {
     uint64_t size = table_size(table);
@@ -77,11 +86,9 @@ bool request_may_grow(struct table *table, const struct room_request *request, b
 
 bool is_fair(enum room room, uint64_t held, uint64_t vacant)
 {
-    static const unsigned times[] = {[ROOM_FOR_TEXT] = 8,
-                                     [ROOM_FOR_NEW_KEY] = 8,
-                                     [ROOM_FOR_LIVE_KEY] = 12,
-                                     [ROOM_FOR_NETWORK] = 16,
-                                     [ROOM_FOR_WIDE_NETWORK] = 18};
+    static const unsigned times[] = {
+        [ROOM_FOR_TEXT] = 8,     [ROOM_FOR_NEW_KEY] = 8,       [ROOM_FOR_LIVE_KEY] = 12,
+        [ROOM_FOR_NETWORK] = 14, [ROOM_FOR_WIDE_NETWORK] = 15, [ROOM_FOR_POOL] = 18};
     return room == ROOM_FOR_OPERATOR || held <= (wide)vacant * times[room];
 }
 

@@ -121,8 +121,9 @@ enum room {
     ROOM_FOR_TEXT, /* of a penalty, which nothing gives way to */
     ROOM_FOR_NEW_KEY,
     ROOM_FOR_LIVE_KEY, /* or for its penalty */
-    ROOM_FOR_NETWORK,  /* the three levels of a call's `sharing` */
+    ROOM_FOR_NETWORK,  /* the four levels of a call's `sharing` */
     ROOM_FOR_WIDE_NETWORK,
+    ROOM_FOR_POOL,
     ROOM_FOR_OPERATOR /* which may have whatever is left */
 };
 
