@@ -77,6 +77,11 @@ static void either_size_grows_alone_and_neither_shrinks(void **unused)
     assert_keys_kept(store, 30);
     ration_close(store);
 
+    store = open_new("keys=30&max_size=1G");
+    add_keys(store, 0, 300);
+    assert_ok(ration_resize(store, 100, 0, &test_error));
+    ration_close(store);
+
     store = open_store("memory:");
     assert_ok(ration_resize(store, 1000, 0, &test_error));
     ration_close(store);
@@ -319,6 +324,8 @@ static int meet_each_limit(void *unused)
     assert_int_equal(ceiling_of("memory:"), 128 << 20);
     assert_int_equal(mount(NULL, path, NULL, MS_REMOUNT, "size=64M"), 0);
     assert_in_range(ceiling_of(url), 31 << 20, 32 << 20);
+    assert_int_equal(mount(NULL, path, NULL, MS_REMOUNT, "size=8M"), 0);
+    assert_in_range(ceiling_of(text_of("%s/usual", path)), 3 << 20, 4 << 20);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, RLIM_INFINITY});
     assert_int_equal(ceiling_of(url), 1 << 20);
     return flood(open_store(url)) < 10000;

@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -68,17 +69,20 @@ static ration_status read_options(struct url *url, struct file_options *options,
     return url_finish(url, "keys, log_space, max_size, mode, timeout", error);
 }
 
-/* The sizes that are not given start below a ceiling that is. */
+/* The sizes that are not given start below the ceiling. */
 static struct file_header first_header(const struct file_options *options, const uint64_t secret[2])
 {
     uint64_t max_size =
         options->max_size != NOT_GIVEN ? (uint64_t)options->max_size : DEFAULT_MAX_SIZE;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", options->path);
+    uint64_t ceiling = max_size == DEFAULT_MAX_SIZE ? ceiling_of_new_file(dirname(path)) : max_size;
     for (unsigned halvings = 0;; halvings++) {
         int64_t keys = options->keys != NOT_GIVEN ? options->keys : DEFAULT_KEYS >> halvings;
         int64_t log_space =
             options->log_space != NOT_GIVEN ? options->log_space : DEFAULT_LOG_SPACE >> halvings;
         struct file_shape shape = shape_for((uint64_t)keys, (uint64_t)log_space, secret);
-        if (max_size == 0 || shape_parts(&shape).end <= max_size || halvings == MOST_HALVINGS)
+        if (max_size == 0 || shape_parts(&shape).end <= ceiling || halvings == MOST_HALVINGS)
             return shape_header(&shape, max_size);
     }
 }

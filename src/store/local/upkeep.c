@@ -60,8 +60,8 @@ ration_status table_resize(ration_store *store, uint64_t keys, uint64_t log_spac
                     (long long)MAX_LOG_SPACE >> 30);
     if (!table->is_file)
         return RATION_OK;
-    uint64_t capacity;
-    TRY(file_capacity(table, &capacity, error));
+    /* Less than it has grown to by itself is no mistake. */
+    uint64_t capacity = word_load(&table->header->capacity);
     uint64_t has_log_space = word_load(&table->space->log_space);
     if ((keys != 0 && keys < capacity) ||
         (log_space != 0 && shape_log_space(log_space) < has_log_space))

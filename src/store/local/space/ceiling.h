@@ -13,6 +13,9 @@ uint64_t table_size(const struct table *table);
  * the store's size. For a file it makes system calls. */
 uint64_t table_ceiling(struct table *table);
 
+/* What the machine can bear of a file that is yet to be made there. */
+uint64_t ceiling_of_new_file(const char *directory);
+
 /* Whether slots, or log space, may grow by `step` bytes. They share what is under the ceiling as
  * scopes share each of them, so that a flood of the one leaves the other room to grow. */
 bool ceiling_allows(struct table *table, bool for_slots, uint64_t step);
