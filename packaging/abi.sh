@@ -8,7 +8,7 @@ usage() {
 usage: $0 check|record LIBRARY [BASELINE]
 
   check    compare the library with the baseline (default: libration.abi, beside this script)
-  record   make it the baseline, after adding a function or using a reserved field
+  record   make it the baseline, after adding a function or an enumerator
 END
     exit 2
 }
