@@ -211,6 +211,7 @@ class OnAFile(KeyCases, harness.TestCase):
         stats = self.ration_json("stats")
         self.assertGreater(stats.pop("log_space_used"), 0)
         self.assertGreater(stats.pop("max_size"), stats["size"])
+        self.assertEqual(stats.pop("unattributed_keys"), 0)
         self.assertEqual(stats, {
             "store": f"file:{self.scratch}/store", "capacity": 1000, "live_keys": 2, "format": 3,
             "log_space": 1 << 20, "size": (self.scratch / "store").stat().st_size})

@@ -277,16 +277,16 @@ static void the_tiers_files_of_every_format_mean_the_same(void **state)
 {
     (void)state;
     static const struct {
-        const char *version, *key, *tier;
-    } rows[] = {{"v2", "header:key-of-acme", "pro"},
-                {"v2", "192.0.2.1", "partner"},
-                {"v2", "203.0.113.9", "abuser"},
-                {"v3", "header:key-of-acme", "pro"},
-                {"v3", "sk_live_0123456789abcdefwxyz", "pro"},
-                {"v3", "trial-7", "abuser"},
-                {"v3", "192.0.2.1", "partner"}};
+        const char *file, *key, *tier;
+    } rows[] = {{"v2/policies.ini", "header:key-of-acme", "pro"},
+                {"v2/policies.ini", "192.0.2.1", "partner"},
+                {"v2/policies.ini", "203.0.113.9", "abuser"},
+                {"v3/site.ini", "header:key-of-acme", "pro"},
+                {"v3/site.ini", "sk_live_0123456789abcdefwxyz", "pro"},
+                {"v3/site.ini", "trial-7", "abuser"},
+                {"v3/site.ini", "192.0.2.1", "partner"}};
     for (size_t i = 0; i < COUNT(rows); i++) {
-        assert_ok(try_load(text_of(FORMATS_DIRECTORY "/%s/policies.ini", rows[i].version)));
+        assert_ok(try_load(text_of(FORMATS_DIRECTORY "/%s", rows[i].file)));
         assert_string_equal(tier_of_given(rows[i].key), rows[i].tier);
     }
 }
