@@ -59,26 +59,23 @@ HOT bool has_fast_path(const ration_store *store)
     return store != NULL && store->methods->take_fast != NULL;
 }
 
-/* Apart, so that the caller keeps little across the store's method. */
-static __attribute__((noinline, cold)) ration_status take_left(ration_store *store,
-                                                               const struct fast_take *take,
-                                                               ration_result *result,
-                                                               ration_error *error)
-{
-    return take_key_generally(store, take->key, take->key_len, take->rules, take->cost, result,
-                              error);
-}
-
 ration_status ration_take(ration_store *store, const void *key, size_t key_len,
                           const ration_rule *rule, int64_t cost, ration_result *result,
                           ration_error *error)
 {
-    struct fast_take take;
-    describe_limit(key, key_len, rule, cost, &take);
-    if (LIKELY(has_fast_path(store) && rule != NULL && key_check(key, key_len, NULL) == RATION_OK &&
-               result != NULL && store->methods->take_fast(store, &take, result)))
+    /* On the stack, so that no register has to be saved and restored for the rare second call. */
+    ration_store *volatile kept_store = store;
+    const void *volatile kept_key = key;
+    volatile size_t kept_key_len = key_len;
+    const ration_rule *volatile kept_rule = rule;
+    volatile int64_t kept_cost = cost;
+    ration_result *volatile kept_result = result;
+    if (LIKELY(store != NULL && store->methods->take_key != NULL && rule != NULL &&
+               result != NULL && key_check(key, key_len, NULL) == RATION_OK &&
+               store->methods->take_key(store, key, key_len, rule, cost, result)))
         return RATION_OK;
-    return take_left(store, &take, result, error);
+    return take_key_generally(kept_store, kept_key, kept_key_len, kept_rule, kept_cost, kept_result,
+                              error);
 }
 
 HOT ration_status book(ration_store *store, const ration_request *request, ration_result *result,

@@ -197,9 +197,12 @@ struct store_methods {
      * order. After one job's timeout the others do not wait again. */
     void (*run)(ration_store *store, const struct job *jobs, size_t count);
 
-    /* Both NULL unless the store is local. The first is false, with nothing changed, if the take
-     * needs `run`. The second does up to STORE_BATCH until one does, and returns how many it did.
-     */
+    /* The fast path; all three NULL unless the store is local. The first two are false, with
+     * nothing changed, if the take needs `run`. The first is the second for a plain rule, with its
+     * take in registers. The third does up to STORE_BATCH until one needs `run`, and returns how
+     * many. */
+    bool (*take_key)(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
+                     int64_t cost, ration_result *result);
     bool (*take_fast)(ration_store *store, const struct fast_take *take, ration_result *result);
     size_t (*take_fast_batch)(ration_store *store, const struct fast_take *takes, size_t count,
                               ration_result *results);

@@ -142,6 +142,7 @@ static void assert_both_agree(ration_store *one, ration_store *other)
     struct store_methods without_fast_paths = *general->methods;
     counting.run = count_runs;
     without_fast_paths.run = run_generally;
+    without_fast_paths.take_key = NULL;
     without_fast_paths.take_fast = NULL;
     fast->methods = &counting;
     general->methods = &without_fast_paths;

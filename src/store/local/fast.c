@@ -47,15 +47,19 @@ HOT bool is_plain_counter(const ration_rule *rule)
            !rule_has_unit(rule) && calendar_bits(&rule->calendar) == 0;
 }
 
-/* The rest of the general path's checks. Here they cost nothing, while the slot is being fetched.
- */
-HOT bool is_valid(const ration_store *store, const struct fast_take *take, struct shape shape)
+/* The rest of the general path's checks, which are made while the slot is being fetched. */
+
+HOT bool key_take_is_valid(const ration_store *store, const ration_rule *rule, int64_t cost)
+{
+    return (LIKELY(rule_is_basic(rule)) || is_plain_counter(rule)) &&
+           LIKELY(basic_rule_check(rule, RATION_MAX_COUNT, NULL) == RATION_OK) &&
+           LIKELY(cost_fits(rule, cost)) && LIKELY(store_keeps(store, rule->period_us));
+}
+
+HOT bool policy_take_is_valid(const ration_store *store, const struct fast_take *take,
+                              struct shape shape)
 {
     const ration_rule *rule = take->rules;
-    if (shape.is_plain)
-        return (LIKELY(rule_is_basic(rule)) || is_plain_counter(rule)) &&
-               LIKELY(basic_rule_check(rule, RATION_MAX_COUNT, NULL) == RATION_OK) &&
-               LIKELY(cost_fits(rule, take->cost)) && LIKELY(store_keeps(store, rule->period_us));
     /* Few stores have a longest time, and a policy has its penalty to check against it too. */
     if (UNLIKELY(store->longest_us != 0))
         return false;
@@ -72,9 +76,9 @@ HOT struct state state_of(struct place *place, struct key_hash hash, const struc
                           struct shape shape, size_t index)
 {
     const ration_rule *rule = &take->rules[index];
-    uint64_t lane = !shape.is_plain                                           ? take->lanes[index]
-                    : shape.kind != KIND_BUCKET && UNLIKELY(rule->flags != 0) ? COUNTER_LANE
-                                                                              : basic_lane(rule);
+    uint64_t lane = !shape.is_plain              ? take->lanes[index]
+                    : UNLIKELY(rule->flags != 0) ? COUNTER_LANE
+                                                 : basic_lane(rule);
     if (shape.is_plain && lane >= EXTENDED_LANES)
         __builtin_unreachable();
     struct state_id id = id_of(hash, lane, shape.kind != 0 ? shape.kind : rule_kind(rule));
@@ -224,67 +228,107 @@ HOT bool take_at(struct place place, struct key_hash hash, int64_t now_us,
     if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
         return false;
     struct answer answer;
-    /* A copy need not be read again after each write to the store, and has no unit or calendar. */
-    const ration_rule *rule = take->rules;
-    ration_rule basic = {.limit = rule->limit,
-                         .period_us = rule->period_us,
-                         .algorithm = shape.kind == KIND_WINDOW ? rule->algorithm == RATION_RENEW
-                                                                : rule->algorithm,
-                         .flags = rule->flags,
-                         .burst = shape.kind == KIND_BUCKET ? rule->burst : 0};
-    struct fast_take plain = {.rules = &basic, .cost = take->cost};
-    const struct fast_take *own = shape.is_plain ? &plain : take;
-    if (UNLIKELY(take->each != NULL || !take_usual_key(&place, hash, own, shape, answer.verdicts)))
+    if (UNLIKELY(take->each != NULL || !take_usual_key(&place, hash, take, shape, answer.verdicts)))
         return take_entered(place.table, place.shard, hash.word[0], hash.word[1], take, result);
     shard_leave(&place);
-    describe(own, shape, &answer, true, NULL, result);
+    describe(take, shape, &answer, true, NULL, result);
     return true;
 }
 
-HOT struct key_hash hash_of(const struct table *table, const struct fast_take *take, bool is_plain)
+/* The same for a valid plain rule. A copy of a basic one need not be read again after each write to
+ * the store, and lets the compiler leave out what it lacks. */
+HOT bool take_key_at(struct place place, struct key_hash hash, int64_t now_us,
+                     const ration_rule *rule, enum kind kind, int64_t cost, ration_result *result)
 {
-    return is_plain ? table_hash_plain(table, take->key, take->key_len)
-                    : table_hash(table, take->scope, take->key, take->key_len);
+    if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
+        return false;
+    ration_rule basic = {.limit = rule->limit,
+                         .period_us = rule->period_us,
+                         .algorithm = kind == KIND_WINDOW ? rule->algorithm == RATION_RENEW
+                                                          : rule->algorithm,
+                         .burst = kind == KIND_BUCKET ? rule->burst : 0};
+    struct fast_take take = {.rules = &basic, .cost = cost};
+    struct shape shape = {1, kind, true};
+    struct answer answer;
+    if (UNLIKELY(rule->flags != 0 || !take_usual_key(&place, hash, &take, shape, answer.verdicts)))
+        return take_entered(place.table, place.shard, hash.word[0], hash.word[1],
+                            &(struct fast_take){.rules = rule, .cost = cost}, result);
+    shard_leave(&place);
+    describe(&take, shape, &answer, true, NULL, result);
+    return true;
 }
 
-/* Each has the processor's registers to itself. In this order, reading the clock overlaps the hash.
- */
-#define TAKE_OF_SHAPE(name, count, kind, is_plain)                                                 \
+/* Each of these has the processor's registers to itself. In this order, reading the clock overlaps
+ * the hash. */
+#define TAKE_OF_KEY(name, kind, its_cost)                                                          \
+    static __attribute__((noinline)) bool name(struct table *table, const void *key,               \
+                                               size_t key_len, const ration_rule *rule,            \
+                                               int64_t cost, ration_result *result)                \
+    {                                                                                              \
+        (void)cost;                                                                                \
+        struct key_hash hash = table_hash_plain(table, key, key_len);                              \
+        struct place place = table_prefetch(table, hash);                                          \
+        int64_t now_us = table_now_us(table);                                                      \
+        return LIKELY(key_take_is_valid(&table->store, rule, its_cost)) &&                         \
+               take_key_at(place, hash, now_us, rule, kind, its_cost, result);                     \
+    }
+TAKE_OF_KEY(take_one_of_window, KIND_WINDOW, 1)
+TAKE_OF_KEY(take_one_of_bucket, KIND_BUCKET, 1)
+TAKE_OF_KEY(take_of_window, KIND_WINDOW, cost)
+TAKE_OF_KEY(take_of_bucket, KIND_BUCKET, cost)
+TAKE_OF_KEY(take_of_log, KIND_LOG, cost)
+
+bool table_take_key(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
+                    int64_t cost, ration_result *result)
+{
+    struct table *table = (struct table *)store;
+    if (UNLIKELY(owner_number(&table->owner) == 0))
+        return false;
+    if (LIKELY(cost == 1 && rule->algorithm <= RATION_RENEW))
+        return take_one_of_window(table, key, key_len, rule, cost, result);
+    return (rule->algorithm == RATION_BUCKET ? cost == 1 ? take_one_of_bucket : take_of_bucket
+            : rule->algorithm == RATION_SLIDING
+                ? take_of_log
+                : take_of_window)(table, key, key_len, rule, cost, result);
+}
+
+#define TAKE_OF_POLICY(name, count, kind)                                                          \
     static __attribute__((noinline)) bool name(struct table *table, const struct fast_take *take,  \
                                                ration_result *result)                              \
     {                                                                                              \
-        if (UNLIKELY(owner_number(&table->owner) == 0))                                            \
-            return false;                                                                          \
-        struct shape shape = {count, kind, is_plain};                                              \
-        struct key_hash hash = hash_of(table, take, is_plain);                                     \
+        struct shape shape = {count, kind, false};                                                 \
+        struct key_hash hash = table_hash(table, take->scope, take->key, take->key_len);           \
         struct place place = table_prefetch(table, hash);                                          \
         int64_t now_us = table_now_us(table);                                                      \
-        return LIKELY(is_valid(&table->store, take, shape)) &&                                     \
+        return LIKELY(policy_take_is_valid(&table->store, take, shape)) &&                         \
                take_at(place, hash, now_us, take, shape, result);                                  \
     }
-TAKE_OF_SHAPE(take_plain_window, 1, KIND_WINDOW, true)
-TAKE_OF_SHAPE(take_plain_bucket, 1, KIND_BUCKET, true)
-TAKE_OF_SHAPE(take_plain_log, 1, KIND_LOG, true)
-TAKE_OF_SHAPE(take_window, 1, KIND_WINDOW, false)
-TAKE_OF_SHAPE(take_bucket, 1, KIND_BUCKET, false)
-TAKE_OF_SHAPE(take_log, 1, KIND_LOG, false)
-TAKE_OF_SHAPE(take_pair, 2, 0, false)
-TAKE_OF_SHAPE(take_several, take->count, 0, false)
+TAKE_OF_POLICY(take_window, 1, KIND_WINDOW)
+TAKE_OF_POLICY(take_bucket, 1, KIND_BUCKET)
+TAKE_OF_POLICY(take_log, 1, KIND_LOG)
+TAKE_OF_POLICY(take_pair, 2, 0)
+TAKE_OF_POLICY(take_several, take->count, 0)
 
 bool table_take_fast(ration_store *store, const struct fast_take *take, ration_result *result)
 {
     struct table *table = (struct table *)store;
+    if (UNLIKELY(take->scope == NULL)) {
+        bool done =
+            table_take_key(store, take->key, take->key_len, take->rules, take->cost, result);
+        if (done && take->each != NULL)
+            *take->each = *result;
+        return done;
+    }
+    if (UNLIKELY(owner_number(&table->owner) == 0))
+        return false;
+    if (take->count != 1)
+        return (take->count == 2 ? take_pair : take_several)(table, take, result);
     ration_algorithm algorithm = take->rules->algorithm;
-    if (take->scope == NULL)
-        return algorithm == RATION_BUCKET    ? take_plain_bucket(table, take, result)
-               : algorithm == RATION_SLIDING ? take_plain_log(table, take, result)
-                                             : take_plain_window(table, take, result);
-    if (take->count == 1)
-        return algorithm == RATION_BUCKET ? take_bucket(table, take, result)
-               : algorithm == RATION_SLIDING
-                   ? take_log(table, take, result)
-                   : algorithm != RATION_CONCURRENT && take_window(table, take, result);
-    return take->count == 2 ? take_pair(table, take, result) : take_several(table, take, result);
+    return LIKELY(algorithm <= RATION_RENEW || algorithm == RATION_CALENDAR)
+               ? take_window(table, take, result)
+           : algorithm == RATION_BUCKET
+               ? take_bucket(table, take, result)
+               : algorithm == RATION_SLIDING && take_log(table, take, result);
 }
 
 /* ---- Batches --------------------------------------------------------------------------------- */
@@ -300,11 +344,17 @@ HOT void fetch(const struct slot *home, size_t lines)
 /* All the slots are sent for first, so the waits for memory overlap. */
 static __attribute__((noinline)) void hash_and_fetch(struct table *table,
                                                      const struct fast_take *takes, size_t count,
-                                                     struct key_hash *hashes)
+                                                     struct key_hash *hashes, enum kind *lone_kinds)
 {
     const struct slot *homes[STORE_BATCH];
     for (size_t done = 0; done < count;) {
-        hashes[done] = hash_of(table, &takes[done], takes[done].scope == NULL);
+        const struct fast_take *take = &takes[done];
+        bool is_lone = take->scope == NULL && take->each == NULL &&
+                       key_take_is_valid(&table->store, take->rules, take->cost);
+        lone_kinds[done] = is_lone ? rule_kind(take->rules) : 0;
+        hashes[done] = take->scope == NULL
+                           ? table_hash_plain(table, take->key, take->key_len)
+                           : table_hash(table, take->scope, take->key, take->key_len);
         struct place place = place_near(table, position_of(hashes[done].word[0]));
         homes[done] = home_slot(&place, hashes[done].word[0]);
         if (done >= TRANSLATED_TOGETHER)
@@ -326,21 +376,19 @@ size_t table_take_fast_batch(ration_store *store, const struct fast_take *takes,
     if (count == 0 || owner_number(&table->owner) == 0)
         return 0;
     struct key_hash hashes[STORE_BATCH];
-    hash_and_fetch(table, takes, count, hashes);
+    enum kind lone_kinds[STORE_BATCH]; /* of the valid plain rules; else 0 */
+    hash_and_fetch(table, takes, count, hashes, lone_kinds);
     int64_t now_us = table_now_us(table);
     for (size_t i = 0; i < count; i++) {
         const struct fast_take *take = &takes[i];
-        enum kind kind = take->scope == NULL && is_valid(store, take, (struct shape){1, 0, true})
-                             ? rule_kind(take->rules)
-                             : 0;
         struct place place = table_prefetch(table, hashes[i]);
         /* Any other is hashed a second time, but still finds its slots fetched. */
-        bool done = kind == KIND_WINDOW ? take_at(place, hashes[i], now_us, take,
-                                                  (struct shape){1, KIND_WINDOW, true}, &results[i])
-                    : kind == KIND_BUCKET
-                        ? take_at(place, hashes[i], now_us, take,
-                                  (struct shape){1, KIND_BUCKET, true}, &results[i])
-                        : table_take_fast(store, take, &results[i]);
+        bool done =
+            lone_kinds[i] == KIND_WINDOW   ? take_key_at(place, hashes[i], now_us, take->rules,
+                                                         KIND_WINDOW, take->cost, &results[i])
+            : lone_kinds[i] == KIND_BUCKET ? take_key_at(place, hashes[i], now_us, take->rules,
+                                                         KIND_BUCKET, take->cost, &results[i])
+                                           : table_take_fast(store, take, &results[i]);
         if (UNLIKELY(!done))
             return i;
     }

@@ -5,6 +5,8 @@
 #include "store/store.h"
 
 void table_run(ration_store *store, const struct job *jobs, size_t count);
+bool table_take_key(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
+                    int64_t cost, ration_result *result);
 bool table_take_fast(ration_store *store, const struct fast_take *take, ration_result *result);
 size_t table_take_fast_batch(ration_store *store, const struct fast_take *takes, size_t count,
                              ration_result *results);
@@ -29,9 +31,9 @@ ration_status table_resize(ration_store *store, uint64_t keys, uint64_t log_spac
                            ration_error *error);
 
 #define TABLE_METHODS                                                                              \
-    .run = table_run, .take_fast = table_take_fast, .take_fast_batch = table_take_fast_batch,      \
-    .write_order = table_write_order, .read_orders = table_read_orders,                            \
-    .enter_namespace = table_enter_namespace,                                                      \
+    .run = table_run, .take_key = table_take_key, .take_fast = table_take_fast,                    \
+    .take_fast_batch = table_take_fast_batch, .write_order = table_write_order,                    \
+    .read_orders = table_read_orders, .enter_namespace = table_enter_namespace,                    \
                                                                                                    \
     .list_blocks = table_list_blocks, .list_former_keys = table_list_former_keys,                  \
     .purge = table_purge, .measure = table_measure, .verify = table_verify,                        \
