@@ -210,6 +210,8 @@ static void a_store_grows_by_itself_from_any_size(void **unused)
         ration_stats stats = stats_of(idle);
         assert_in_range(stats.capacity, 50000, 120000);
         assert_in_range(stats.log_space, 20000 * 64, 20000 * 96);
+        /* What it has grown to by itself is no reason to fail a script that asks for less. */
+        assert_ok(ration_resize(idle, 30000, 128 << 10, &test_error));
         assert_int_equal(stats.size, size_of(path));
         assert_in_range(stats.size - stats.log_space, 60000 * 32, 60000 * 80);
         assert_sound_and_leakless(idle);

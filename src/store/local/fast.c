@@ -23,6 +23,7 @@ struct shape {
     size_t count;   /* of its rules */
     enum kind kind; /* of a lone rule; or 0 for any that fit a slot */
     bool is_plain;
+    bool costs_one;
 };
 
 HOT int64_t cost_of(const struct fast_take *take, struct shape shape, size_t index)
@@ -63,6 +64,8 @@ HOT bool policy_take_is_valid(const ration_store *store, const struct fast_take 
     /* Few stores have a longest time, and a policy has its penalty to check against it too. */
     if (UNLIKELY(store->longest_us != 0))
         return false;
+    if (shape.costs_one)
+        return !rule_has_unit(rule);
 #pragma GCC unroll 2
     for (size_t i = 0; i < shape.count; i++, rule++)
         if (UNLIKELY(!cost_fits(rule, cost_of(take, shape, i)) ||
@@ -181,12 +184,12 @@ static __attribute__((noinline)) bool take_entered(struct table *table, struct s
         return false;
     }
     place.now_us = shard->now_us;
-    struct shape shape = {take->scope != NULL ? take->count : 1, 0, take->scope == NULL};
+    struct shape shape = {take->scope != NULL ? take->count : 1, 0, take->scope == NULL, false};
     struct answer answer;
-    enum outcome outcome =
-        rule_kind(take->rules) == KIND_LOG
-            ? decide(&place, hash, take, (struct shape){1, KIND_LOG, shape.is_plain}, &answer)
-            : decide(&place, hash, take, shape, &answer);
+    enum outcome outcome = rule_kind(take->rules) == KIND_LOG
+                               ? decide(&place, hash, take,
+                                        (struct shape){1, KIND_LOG, shape.is_plain, false}, &answer)
+                               : decide(&place, hash, take, shape, &answer);
     shard_leave(&place);
     if (outcome != LEFT)
         describe(take, shape, &answer, outcome == ACCEPTED, take->each, result);
@@ -228,10 +231,12 @@ HOT bool take_at(struct place place, struct key_hash hash, int64_t now_us,
     if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
         return false;
     struct answer answer;
-    if (UNLIKELY(take->each != NULL || !take_usual_key(&place, hash, take, shape, answer.verdicts)))
+    struct fast_take of_one = {.rules = take->rules, .lanes = take->lanes, .cost = 1};
+    const struct fast_take *own = shape.costs_one ? &of_one : take;
+    if (UNLIKELY(take->each != NULL || !take_usual_key(&place, hash, own, shape, answer.verdicts)))
         return take_entered(place.table, place.shard, hash.word[0], hash.word[1], take, result);
     shard_leave(&place);
-    describe(take, shape, &answer, true, NULL, result);
+    describe(own, shape, &answer, true, NULL, result);
     return true;
 }
 
@@ -248,7 +253,7 @@ HOT bool take_key_at(struct place place, struct key_hash hash, int64_t now_us,
                                                           : rule->algorithm,
                          .burst = kind == KIND_BUCKET ? rule->burst : 0};
     struct fast_take take = {.rules = &basic, .cost = cost};
-    struct shape shape = {1, kind, true};
+    struct shape shape = {1, kind, true, false};
     struct answer answer;
     if (UNLIKELY(rule->flags != 0 || !take_usual_key(&place, hash, &take, shape, answer.verdicts)))
         return take_entered(place.table, place.shard, hash.word[0], hash.word[1],
@@ -292,22 +297,23 @@ bool table_take_key(ration_store *store, const void *key, size_t key_len, const 
                 : take_of_window)(table, key, key_len, rule, cost, result);
 }
 
-#define TAKE_OF_POLICY(name, count, kind)                                                          \
+#define TAKE_OF_POLICY(name, count, kind, costs_one)                                               \
     static __attribute__((noinline)) bool name(struct table *table, const struct fast_take *take,  \
                                                ration_result *result)                              \
     {                                                                                              \
-        struct shape shape = {count, kind, false};                                                 \
+        struct shape shape = {count, kind, false, costs_one};                                      \
         struct key_hash hash = table_hash(table, take->scope, take->key, take->key_len);           \
         struct place place = table_prefetch(table, hash);                                          \
         int64_t now_us = table_now_us(table);                                                      \
         return LIKELY(policy_take_is_valid(&table->store, take, shape)) &&                         \
                take_at(place, hash, now_us, take, shape, result);                                  \
     }
-TAKE_OF_POLICY(take_window, 1, KIND_WINDOW)
-TAKE_OF_POLICY(take_bucket, 1, KIND_BUCKET)
-TAKE_OF_POLICY(take_log, 1, KIND_LOG)
-TAKE_OF_POLICY(take_pair, 2, 0)
-TAKE_OF_POLICY(take_several, take->count, 0)
+TAKE_OF_POLICY(take_one, 1, KIND_WINDOW, true)
+TAKE_OF_POLICY(take_window, 1, KIND_WINDOW, false)
+TAKE_OF_POLICY(take_bucket, 1, KIND_BUCKET, false)
+TAKE_OF_POLICY(take_log, 1, KIND_LOG, false)
+TAKE_OF_POLICY(take_pair, 2, 0, false)
+TAKE_OF_POLICY(take_several, take->count, 0, false)
 
 bool table_take_fast(ration_store *store, const struct fast_take *take, ration_result *result)
 {
@@ -324,8 +330,9 @@ bool table_take_fast(ration_store *store, const struct fast_take *take, ration_r
     if (take->count != 1)
         return (take->count == 2 ? take_pair : take_several)(table, take, result);
     ration_algorithm algorithm = take->rules->algorithm;
-    return LIKELY(algorithm <= RATION_RENEW || algorithm == RATION_CALENDAR)
-               ? take_window(table, take, result)
+    if (LIKELY(algorithm <= RATION_RENEW && take->cost == 1 && take->costs == NULL))
+        return take_one(table, take, result);
+    return rule_kind(take->rules) == KIND_WINDOW ? take_window(table, take, result)
            : algorithm == RATION_BUCKET
                ? take_bucket(table, take, result)
                : algorithm == RATION_SLIDING && take_log(table, take, result);

@@ -62,9 +62,11 @@ ration_status table_resize(ration_store *store, uint64_t keys, uint64_t log_spac
         return RATION_OK;
     /* Less than it has grown to by itself is no mistake. */
     uint64_t capacity = word_load(&table->header->capacity);
+    uint64_t asked_log_space = (uint64_t)most((int64_t)table->shape.log_space,
+                                              (int64_t)word_load(&table->header->asked_log_space));
     uint64_t has_log_space = word_load(&table->space->log_space);
     if ((keys != 0 && keys < capacity) ||
-        (log_space != 0 && shape_log_space(log_space) < has_log_space))
+        (log_space != 0 && shape_log_space(log_space) < asked_log_space))
         return fail(error, RATION_INVALID,
                     "%s has keys=%llu&log_space=%llu, and cannot shrink; for less, name a new file",
                     store->name, (unsigned long long)capacity, (unsigned long long)has_log_space);

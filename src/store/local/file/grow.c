@@ -303,5 +303,8 @@ ration_status file_enlarge(struct table *table, uint64_t keys, uint64_t log_spac
         return fail_to_enlarge(size, cause, error);
     if (keys > capacity)
         TRY(enlarge_slots(table, keys, error));
-    return enlarge_log_space(table, log_space, error);
+    TRY(enlarge_log_space(table, log_space, error));
+    word_store(&table->header->asked_log_space,
+               larger(log_space, word_load(&table->header->asked_log_space)));
+    return RATION_OK;
 }

@@ -74,6 +74,7 @@ struct file_header {
     alignas(CACHE_LINE) _Atomic uint64_t orders_added; /* no fewer than are live */
     uint64_t capacity;                                 /* the keys that were last asked for */
     uint64_t shards_at_capacity;                       /* how many shards that took */
+    uint64_t asked_log_space; /* 0 until more is asked for than the first arena has */
 
     /* The tags of the scopes that were cleared while some slots had none. 0 ends the list. */
     _Atomic uint32_t cleared_tags[MAX_CLEARED_SCOPES];
