@@ -31,9 +31,11 @@ HOT bool describe_policy(const ration_store *store, const ration_request *reques
     take->count = policy->rule_count;
     take->waits = request->wait_us != 0;
     take->penalizes = policy->penalty.step_count != 0;
-    return ((uintptr_t)request->limits | request->limit_count | policy->shadow) == 0 &&
-           take->count != 0 && key_check(take->key, take->key_len, NULL) == RATION_OK &&
-           !key_may_be_secret(policy, take->key, take->key_len) && orders_are_none(store);
+    return LIKELY(((uintptr_t)request->limits | request->limit_count | policy->shadow) == 0) &&
+           LIKELY(take->count != 0) &&
+           LIKELY(key_check(take->key, take->key_len, NULL) == RATION_OK) &&
+           LIKELY(!key_may_be_secret(policy, take->key, take->key_len)) &&
+           LIKELY(orders_are_none(store));
 }
 
 HOT bool describe(const ration_store *store, const ration_request *request, struct fast_take *take)
@@ -42,7 +44,7 @@ HOT bool describe(const ration_store *store, const ration_request *request, stru
                  (unsigned)request->on_failure > RATION_ON_FAILURE_LOCAL ||
                  (uint64_t)request->wait_us > RATION_MAX_DURATION))
         return false;
-    if (request->policy != NULL)
+    if (LIKELY(request->policy != NULL))
         return describe_policy(store, request, take);
     const ration_limit *limit = request->limits;
     if (UNLIKELY(request->limit_count != 1 || limit == NULL || request->key != NULL ||

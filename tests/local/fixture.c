@@ -121,10 +121,10 @@ uint64_t size_of(const char *path)
     return (uint64_t)status.st_size;
 }
 
-static ration_status count_filled(struct place *place, void *filled, ration_error *error)
+static ration_status count_filled(struct locked_shard *locked, void *filled, ration_error *error)
 {
     (void)error;
-    *(uint64_t *)filled += place->shard->filled;
+    *(uint64_t *)filled += locked->shard->filled;
     return RATION_OK;
 }
 
@@ -143,14 +143,14 @@ void assert_sound_and_leakless(ration_store *store)
 
 static void (*while_held)(void);
 
-static ration_status meddle(struct place *place, void *unused, ration_error *error)
+static ration_status meddle(struct locked_shard *locked, void *unused, ration_error *error)
 {
     (void)unused, (void)error;
-    uint64_t filled = place->shard->filled;
-    place_write(place, &place->shard->filled, filled + 1);
+    uint64_t filled = locked->shard->filled;
+    shard_write(locked, &locked->shard->filled, filled + 1);
     while_held();
-    place_write(place, &place->shard->filled, filled);
-    place_commit(place);
+    shard_write(locked, &locked->shard->filled, filled);
+    shard_commit(locked);
     return RATION_OK;
 }
 

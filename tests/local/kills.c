@@ -128,10 +128,10 @@ static int flood(void *unused)
 static bool is_half_grown(void)
 {
     struct table *table = (struct table *)store;
-    struct place place;
-    for (uint64_t position = 0; position < POSITION_END; position = place.shard->end) {
-        assert_ok(directory_find(table, position, &place, &test_error));
-        if (place.shard->heir != 0)
+    struct locked_shard locked;
+    for (uint64_t position = 0; position < POSITION_END; position = locked.shard->end) {
+        assert_ok(directory_find(table, position, &locked, &test_error));
+        if (locked.shard->heir != 0)
             return true;
     }
     return false;

@@ -151,7 +151,7 @@ static int sweeps_since(ration_store *store)
     struct table *table = (struct table *)store;
     int swept = 0;
     for (uint64_t i = 0; i < table->shape.shard_count; i++) {
-        struct shard *shard = directory_first_place(table, i).shard;
+        struct shard *shard = directory_first_shard(table, i).shard;
         swept += shard->next_expiry_us != 0;
         shard->next_expiry_us = 0;
     }

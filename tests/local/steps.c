@@ -334,7 +334,7 @@ static void crowd(void)
 
 static void take_a_new_key(void)
 {
-    struct shard *shard = directory_first_place((struct table *)store, 0).shard;
+    struct shard *shard = directory_first_shard((struct table *)store, 0).shard;
     take(store, "new", rules[0], 2);
     assert_int_not_equal(shard->next, 0);
 }
@@ -351,7 +351,7 @@ static void crowd_and_leave_an_heir(void)
 {
     crowd();
     struct table *table = (struct table *)store;
-    struct shard *shard = directory_first_place(table, 0).shard;
+    struct shard *shard = directory_first_shard(table, 0).shard;
     shard->heir = table->header->end;
     table->space->claimed = table->header->end += shard_size(shard->slot_count);
     assert_int_equal(truncate(path, (off_t)table->header->end), 0);

@@ -23,12 +23,12 @@ static ration_status refund_without_rule(const struct held_key *key, int64_t cos
 {
     static const ration_rule window = {.algorithm = RATION_FIXED};
     static const ration_rule log = {.algorithm = RATION_SLIDING};
-    struct place *place = key->place;
+    struct locked_shard *locked = key->locked;
     bool has_bucket = false;
     for (uint64_t last = 0;;) {
         /* In the order of their ids, since a log that is emptied is removed, which moves slots. */
         struct slot *next = NULL;
-        for (struct slot *slot = NULL; (slot = slot_of_key(place, key->hash, slot)) != NULL;)
+        for (struct slot *slot = NULL; (slot = slot_of_key(locked, key->hash, slot)) != NULL;)
             if (slot->id[1] > last && (next == NULL || slot->id[1] < next->id[1]))
                 next = slot;
         if (next == NULL)
@@ -37,8 +37,8 @@ static ration_status refund_without_rule(const struct held_key *key, int64_t cos
         if (last & ID_EXTENDED || (last & ID_FORMER && !is_former_lone_state(next, key->hash)))
             continue;
         unsigned type = slot_type(next);
-        has_bucket |= type == KIND_BUCKET && slot_is_live(place, next);
-        struct state state = {place, slot_id(next), next, type == KIND_LOG ? &log : &window};
+        has_bucket |= type == KIND_BUCKET && slot_is_live(locked, next);
+        struct state state = {locked, slot_id(next), next, type == KIND_LOG ? &log : &window};
         if (type == KIND_WINDOW || type == KIND_LOG)
             TRY(refund_cost(state, cost, refunded, error));
     }
@@ -65,13 +65,13 @@ static ration_status spend(const struct held_call *held, size_t index, bool sett
     if (found.paid.until_us == 0)
         return RATION_OK;
     int64_t excess = found.paid.cost - (settling ? held->call->limits[index].cost : 0);
-    if (excess <= 0 || !receipt_is_good(state.place, &found.paid) || !state_is_live(&state)) {
+    if (excess <= 0 || !receipt_is_good(state.locked, &found.paid) || !state_is_live(&state)) {
         receipt_list_spend(&found, 0);
         return RATION_OK;
     }
     const struct kind_methods *kind = kind_of(state.rule);
     if (kind_fits_a_slot(rule_kind(state.rule)))
-        TRY(kind->verify(state.place, state.slot, error));
+        TRY(kind->verify(state.locked, state.slot, error));
     found.settling = settling;
     return kind->refund_receipt(&state, &found, excess, refunded, error);
 }
@@ -83,7 +83,7 @@ ration_status table_give_back(struct held_job *job)
     const struct call *call = held->call;
     bool *done = &held->answer->done;
     if (job->job->verb == VERB_GIVE_BACK && call->count > 0)
-        (void)slots_tidy(held->keys->place, NULL);
+        (void)slots_tidy(held->keys->locked, NULL);
     for (size_t i = 0; i < call->count; i++) {
         const struct limit *limit = &call->limits[i];
         TRY(limit->rule == NULL

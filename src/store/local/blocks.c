@@ -10,15 +10,15 @@
 ration_status table_block(struct held_job *job)
 {
     const struct held_call *held = job->calls;
-    return block_impose(held->keys->place, held->keys->hash, held->call, job->job->duration_us,
+    return block_impose(held->keys->locked, held->keys->hash, held->call, job->job->duration_us,
                         &held->answer->blocked_us, job->error);
 }
 
 ration_status table_unblock(struct held_job *job)
 {
     const struct held_key *key = job->calls->keys;
-    job->calls->answer->done = block_left_us(key->place, key->hash) != 0;
-    return block_lift(key->place, key->hash, job->error);
+    job->calls->answer->done = block_left_us(key->locked, key->hash) != 0;
+    return block_lift(key->locked, key->hash, job->error);
 }
 
 /* A copy of a block, so that the caller's function can run with no lock held. */
@@ -34,21 +34,21 @@ struct listing {
     struct listed *first;
 };
 
-static ration_status copy_block(struct listing *listing, const struct place *place,
+static ration_status copy_block(struct listing *listing, const struct locked_shard *locked,
                                 const struct slot *slot, ration_error *error)
 {
     struct ring ring;
-    const char *text = block_text(place, slot, &ring) ? (const char *)ring.entries : NULL;
+    const char *text = block_text(locked, slot, &ring) ? (const char *)ring.entries : NULL;
     size_t len = text != NULL ? ring.count : 0;
     /* Without its text, a block does not tell its namespace. */
     if (listing->scope == NULL &&
-        (text != NULL ? ring.header->base : 0) != place->table->namespace_tag)
+        (text != NULL ? ring.header->base : 0) != locked->table->namespace_tag)
         return RATION_OK;
     struct listed *listed = malloc(sizeof *listed + len);
     if (listed == NULL)
         return fail_no_memory(error);
     listed->entry = (ration_block_entry){.policy = listing->scope ? listing->scope->name : NULL,
-                                         .ends_in_us = block_slot_left_us(place, slot)};
+                                         .ends_in_us = block_slot_left_us(locked, slot)};
     if (text != NULL) {
         size_t name_size = strlen(text) + 1;
         memcpy(listed->text, text, len);
@@ -61,16 +61,16 @@ static ration_status copy_block(struct listing *listing, const struct place *pla
     return RATION_OK;
 }
 
-static ration_status copy_blocks(struct place *place, void *context, ration_error *error)
+static ration_status copy_blocks(struct locked_shard *locked, void *context, ration_error *error)
 {
     struct listing *listing = context;
-    if (place->shard->blocked_until_us <= place->now_us ||
-        (listing->only_formers && !may_have_formers(place)))
+    if (locked->shard->blocked_until_us <= locked->now_us ||
+        (listing->only_formers && !may_have_formers(locked)))
         return RATION_OK;
-    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
-        if (slot_type(slot) == KIND_BLOCK && block_slot_left_us(place, slot) != 0 &&
-            (listing->scope == NULL || slot_tag(slot) == scope_tag(place->table, listing->scope)))
-            TRY(copy_block(listing, place, slot, error));
+    for (const struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count; slot++)
+        if (slot_type(slot) == KIND_BLOCK && block_slot_left_us(locked, slot) != 0 &&
+            (listing->scope == NULL || slot_tag(slot) == scope_tag(locked->table, listing->scope)))
+            TRY(copy_block(listing, locked, slot, error));
     return RATION_OK;
 }
 

@@ -11,7 +11,7 @@ static const struct held_key *key_of(const struct item *item)
 /* Whatever makes room or takes it may have moved the slot. */
 static struct state *find_again(struct item *item)
 {
-    item->state.slot = slot_find(item->state.place, item->state.id);
+    item->state.slot = slot_find(item->state.locked, item->state.id);
     return &item->state;
 }
 
@@ -20,7 +20,7 @@ HOT struct charge charge_of(const struct held_job *job, const struct item *item)
     const struct call *call = item->held->call;
     int64_t wait_us = call->horizon_us != 0 ? answer_wait_us(call, item->held->answer) : 0;
     return (struct charge){.cost = call->limits[item->index].cost,
-                           .at_us = item->state.place->now_us + wait_us,
+                           .at_us = item->state.locked->now_us + wait_us,
                            .nonce = call->receipt != NULL ? call->receipt->nonce : 0,
                            .forced = call->force,
                            .no_log_space = job->request.is_final};
@@ -30,8 +30,9 @@ HOT struct charge charge_of(const struct held_job *job, const struct item *item)
 
 static bool is_live_key(const struct held_key *key)
 {
-    for (const struct slot *slot = NULL; (slot = slot_of_key(key->place, key->hash, slot)) != NULL;)
-        if (slot_is_live(key->place, slot))
+    for (const struct slot *slot = NULL;
+         (slot = slot_of_key(key->locked, key->hash, slot)) != NULL;)
+        if (slot_is_live(key->locked, slot))
             return true;
     return false;
 }
@@ -66,7 +67,7 @@ static void note_company(const struct held_job *job, const struct item *item)
     uint64_t company = 0;
     for (size_t i = 0; i < job->locks.key_count; i++)
         company += job->locks.keys[i].hash.word[0];
-    key_note_company(item->state.place, key_of(item)->hash, company);
+    key_note_company(item->state.locked, key_of(item)->hash, company);
 }
 
 /* ---- Slots ----------------------------------------------------------------------------------- */
@@ -77,10 +78,10 @@ static uint8_t slots_lacking(struct item *item, bool or_expired)
     const struct state *state = find_again(item);
     const struct slot *slots[] = {
         state->slot,
-        item->lists_receipt ? slot_find(state->place, receipt_list_id(state->id)) : NULL};
+        item->lists_receipt ? slot_find(state->locked, receipt_list_id(state->id)) : NULL};
     uint8_t lacking = 0;
     for (size_t i = 0; i <= item->lists_receipt; i++)
-        if (slots[i] == NULL || (or_expired && !slot_is_live(state->place, slots[i])))
+        if (slots[i] == NULL || (or_expired && !slot_is_live(state->locked, slots[i])))
             lacking++;
     return lacking;
 }
@@ -88,18 +89,18 @@ static uint8_t slots_lacking(struct item *item, bool or_expired)
 /* No slot is filled until all are granted, so each request includes those before it. */
 static ration_status grant_slots(struct held_job *job, const struct item *items, struct item *item)
 {
-    struct place *place = item->state.place;
+    struct locked_shard *locked = item->state.locked;
     item->slots_due = slots_lacking(item, true);
     uint64_t count = 0;
     for (const struct item *each = items; each <= item; each++)
-        count += each->state.place == place ? each->slots_due : 0;
-    if (item->slots_due == 0 || slots_have_room(place, count))
+        count += each->state.locked == locked ? each->slots_due : 0;
+    if (item->slots_due == 0 || slots_have_room(locked, count))
         return RATION_OK;
     const struct call *call = item->held->call;
-    job->request.room = key_is_global(place, key_of(item)->hash)          ? ROOM_FOR_POOL
+    job->request.room = key_is_global(locked, key_of(item)->hash)         ? ROOM_FOR_POOL
                         : call->sharing != 0 || is_live_key(key_of(item)) ? room_for_live_key(call)
                                                                           : ROOM_FOR_NEW_KEY;
-    return slots_make_room(place, key_of(item)->hash, count, held_job_error(job));
+    return slots_make_room(locked, key_of(item)->hash, count, held_job_error(job));
 }
 
 /* An expired slot is used again as it is, so only a missing one calls for room. */
@@ -110,7 +111,7 @@ static ration_status find_slots(struct held_job *job, struct item *items, size_t
         if (slots_lacking(item, false) == 0)
             continue;
         any_missing = true;
-        TRY(slots_tidy(item->state.place, job->error));
+        TRY(slots_tidy(item->state.locked, job->error));
     }
     for (struct item *item = items; any_missing && item < items + count; item++) {
         note_company(job, item);
@@ -161,7 +162,7 @@ static ration_status count_item(const struct held_job *job, struct item *item)
     TRY(KIND_CALL(kind, charge, state, charge, verdict, job->error));
     if (!item->lists_receipt)
         return RATION_OK;
-    struct kept_receipt receipt = {.issued_at_us = state->place->now_us,
+    struct kept_receipt receipt = {.issued_at_us = state->locked->now_us,
                                    .nonce = charge.nonce,
                                    .moment_us = charge.at_us,
                                    .until_us = charge.at_us + verdict->reset_in_us,
@@ -176,7 +177,7 @@ static void issue_receipt(const struct held_call *held, const struct item *items
     for (const struct item *item = items; item < items + count; item++) {
         if (item->held == held &&
             (item->lists_receipt || kind_of(item->state.rule)->is_receipt_list)) {
-            held->call->receipt->issued_at_us = item->state.place->now_us;
+            held->call->receipt->issued_at_us = item->state.locked->now_us;
             return;
         }
     }

@@ -6,11 +6,11 @@
 static ration_status remove_slots(const struct held_key *key, unsigned least_type, bool *found,
                                   ration_error *error)
 {
-    for (struct slot *slot = NULL; (slot = slot_of_key(key->place, key->hash, slot)) != NULL;) {
+    for (struct slot *slot = NULL; (slot = slot_of_key(key->locked, key->hash, slot)) != NULL;) {
         if (slot_type(slot) < least_type)
             continue;
-        *found |= slot_type(slot) < SLOT_RECEIPTS && slot_is_live(key->place, slot);
-        TRY(slot_remove(key->place, slot, error));
+        *found |= slot_type(slot) < SLOT_RECEIPTS && slot_is_live(key->locked, slot);
+        TRY(slot_remove(key->locked, slot, error));
         slot = NULL;
     }
     return RATION_OK;

@@ -75,8 +75,8 @@ HOT bool policy_take_is_valid(const ration_store *store, const struct fast_take 
     return true;
 }
 
-HOT struct state state_of(struct place *place, struct key_hash hash, const struct fast_take *take,
-                          struct shape shape, size_t index)
+HOT struct state state_of(struct locked_shard *locked, struct key_hash hash,
+                          const struct fast_take *take, struct shape shape, size_t index)
 {
     const ration_rule *rule = &take->rules[index];
     uint64_t lane = !shape.is_plain              ? take->lanes[index]
@@ -85,7 +85,7 @@ HOT struct state state_of(struct place *place, struct key_hash hash, const struc
     if (shape.is_plain && lane >= EXTENDED_LANES)
         __builtin_unreachable();
     struct state_id id = id_of(hash, lane, shape.kind != 0 ? shape.kind : rule_kind(rule));
-    return (struct state){place, id, slot_find(place, id), rule};
+    return (struct state){locked, id, slot_find(locked, id), rule};
 }
 
 #define SHAPE_CALL(shape, state, method, ...)                                                      \
@@ -98,7 +98,7 @@ HOT bool charge(const struct fast_take *take, struct shape shape, struct state *
 {
 #pragma GCC unroll 2
     for (size_t i = 0; i < shape.count; i++) {
-        struct charge own = {.cost = cost_of(take, shape, i), .at_us = states[i].place->now_us};
+        struct charge own = {.cost = cost_of(take, shape, i), .at_us = states[i].locked->now_us};
         if (UNLIKELY(SHAPE_CALL(shape, &states[i], charge, own, &verdicts[i], NULL) != RATION_OK))
             return false;
     }
@@ -128,27 +128,27 @@ HOT void describe(const struct fast_take *take, struct shape shape, const struct
     }
 }
 
-HOT bool needs_more(const struct place *place, struct key_hash hash)
+HOT bool needs_more(const struct locked_shard *locked, struct key_hash hash)
 {
-    return may_have_formers(place) && key_has_formers(place_copy(place), hash.word[0]);
+    return may_have_formers(locked) && key_has_formers(locked_copy(locked), hash.word[0]);
 }
 
 /* ---- A new key, or a refusal ----------------------------------------------------------------- */
 
 enum outcome { LEFT, REFUSED, ACCEPTED };
 
-HOT enum outcome decide(struct place *place, struct key_hash hash, const struct fast_take *take,
-                        struct shape shape, struct answer *answer)
+HOT enum outcome decide(struct locked_shard *locked, struct key_hash hash,
+                        const struct fast_take *take, struct shape shape, struct answer *answer)
 {
-    if (needs_more(place, hash))
+    if (needs_more(locked, hash))
         return LEFT;
     answer->penalized = false;
-    answer->blocked_us = block_left_us(place, hash);
+    answer->blocked_us = block_left_us(locked, hash);
     bool is_refused = answer->blocked_us != 0;
     struct state states[RATION_MAX_LIMITS];
     uint64_t missing = 0;
     for (size_t i = 0; i < shape.count; i++) {
-        states[i] = state_of(place, hash, take, shape, i);
+        states[i] = state_of(locked, hash, take, shape, i);
         missing += states[i].slot == NULL;
         if (SHAPE_CALL(shape, &states[i], judge, cost_of(take, shape, i), true,
                        &answer->verdicts[i], NULL) != RATION_OK)
@@ -160,11 +160,11 @@ HOT enum outcome decide(struct place *place, struct key_hash hash, const struct 
             shape.is_plain || (!take->waits && (!take->penalizes || answer->blocked_us != 0));
         return stands && (shape.kind != KIND_LOG || !log_slot_is_folded(states)) ? REFUSED : LEFT;
     }
-    if ((missing != 0 && !slots_have_room(place, missing)) ||
+    if ((missing != 0 && !slots_have_room(locked, missing)) ||
         !charge(take, shape, states, answer->verdicts))
         return LEFT;
-    if (missing != 0 && slots_may_have_expired(place))
-        (void)slots_tidy(place, NULL);
+    if (missing != 0 && slots_may_have_expired(locked))
+        (void)slots_tidy(locked, NULL);
     return ACCEPTED;
 }
 
@@ -178,19 +178,19 @@ static __attribute__((noinline)) bool take_entered(struct table *table, struct s
     struct key_hash hash = {{first_word, second_word},
                             take->scope != NULL ? scope_tag(table, take->scope)
                                                 : table->namespace_tag};
-    struct place place = place_near(table, position_of(first_word));
-    if (place.shard != shard) {
+    struct locked_shard locked = shard_near(table, position_of(first_word));
+    if (locked.shard != shard) {
         lock_release(&shard->lock);
         return false;
     }
-    place.now_us = shard->now_us;
+    locked.now_us = shard->now_us;
     struct shape shape = {take->scope != NULL ? take->count : 1, 0, take->scope == NULL, false};
     struct answer answer;
     enum outcome outcome = rule_kind(take->rules) == KIND_LOG
-                               ? decide(&place, hash, take,
+                               ? decide(&locked, hash, take,
                                         (struct shape){1, KIND_LOG, shape.is_plain, false}, &answer)
-                               : decide(&place, hash, take, shape, &answer);
-    shard_leave(&place);
+                               : decide(&locked, hash, take, shape, &answer);
+    shard_leave(&locked);
     if (outcome != LEFT)
         describe(take, shape, &answer, outcome == ACCEPTED, take->each, result);
     return outcome != LEFT;
@@ -198,24 +198,24 @@ static __attribute__((noinline)) bool take_entered(struct table *table, struct s
 
 /* ---- A key that passes, and moves no slot ---------------------------------------------------- */
 
-HOT bool is_easy_to_add(const struct place *place)
+HOT bool is_easy_to_add(const struct locked_shard *locked)
 {
-    return slots_have_room(place, 1) && !slots_may_have_expired(place);
+    return slots_have_room(locked, 1) && !slots_may_have_expired(locked);
 }
 
-HOT bool take_usual_key(struct place *place, struct key_hash hash, const struct fast_take *take,
-                        struct shape shape, struct verdict *verdicts)
+HOT bool take_usual_key(struct locked_shard *locked, struct key_hash hash,
+                        const struct fast_take *take, struct shape shape, struct verdict *verdicts)
 {
-    if (may_have_formers(place) || UNLIKELY(block_left_us(place, hash) != 0))
+    if (may_have_formers(locked) || UNLIKELY(block_left_us(locked, hash) != 0))
         return false;
     struct state states[RATION_MAX_LIMITS];
 #pragma GCC unroll 2
     for (size_t i = 0; i < shape.count; i++) {
         int64_t cost = cost_of(take, shape, i);
-        states[i] = state_of(place, hash, take, shape, i);
+        states[i] = state_of(locked, hash, take, shape, i);
         if (shape.kind == KIND_LOG)
             return log_slot_append(states, cost, verdicts);
-        if (UNLIKELY((states[i].slot == NULL && !(shape.kind != 0 && is_easy_to_add(place))) ||
+        if (UNLIKELY((states[i].slot == NULL && !(shape.kind != 0 && is_easy_to_add(locked))) ||
                      SHAPE_CALL(shape, &states[i], judge, cost, false, &verdicts[i], NULL) !=
                          RATION_OK ||
                      verdicts[i].wait_us != 0))
@@ -224,28 +224,28 @@ HOT bool take_usual_key(struct place *place, struct key_hash hash, const struct 
     return charge(take, shape, states, verdicts);
 }
 
-/* `place` is from table_prefetch(). What it cannot get within microseconds, it leaves. */
-HOT bool take_at(struct place place, struct key_hash hash, int64_t now_us,
+/* `locked` is from table_prefetch(). What it cannot get within microseconds, it leaves. */
+HOT bool take_at(struct locked_shard locked, struct key_hash hash, int64_t now_us,
                  const struct fast_take *take, struct shape shape, ration_result *result)
 {
-    if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
+    if (UNLIKELY(!shard_try_enter(&locked, hash, now_us)))
         return false;
     struct answer answer;
     struct fast_take of_one = {.rules = take->rules, .lanes = take->lanes, .cost = 1};
     const struct fast_take *own = shape.costs_one ? &of_one : take;
-    if (UNLIKELY(take->each != NULL || !take_usual_key(&place, hash, own, shape, answer.verdicts)))
-        return take_entered(place.table, place.shard, hash.word[0], hash.word[1], take, result);
-    shard_leave(&place);
+    if (UNLIKELY(take->each != NULL || !take_usual_key(&locked, hash, own, shape, answer.verdicts)))
+        return take_entered(locked.table, locked.shard, hash.word[0], hash.word[1], take, result);
+    shard_leave(&locked);
     describe(own, shape, &answer, true, NULL, result);
     return true;
 }
 
 /* The same for a valid plain rule. A copy of a basic one need not be read again after each write to
  * the store, and lets the compiler leave out what it lacks. */
-HOT bool take_key_at(struct place place, struct key_hash hash, int64_t now_us,
+HOT bool take_key_at(struct locked_shard locked, struct key_hash hash, int64_t now_us,
                      const ration_rule *rule, enum kind kind, int64_t cost, ration_result *result)
 {
-    if (UNLIKELY(!shard_try_enter(&place, hash, now_us)))
+    if (UNLIKELY(!shard_try_enter(&locked, hash, now_us)))
         return false;
     ration_rule basic = {.limit = rule->limit,
                          .period_us = rule->period_us,
@@ -255,10 +255,10 @@ HOT bool take_key_at(struct place place, struct key_hash hash, int64_t now_us,
     struct fast_take take = {.rules = &basic, .cost = cost};
     struct shape shape = {1, kind, true, false};
     struct answer answer;
-    if (UNLIKELY(rule->flags != 0 || !take_usual_key(&place, hash, &take, shape, answer.verdicts)))
-        return take_entered(place.table, place.shard, hash.word[0], hash.word[1],
+    if (UNLIKELY(rule->flags != 0 || !take_usual_key(&locked, hash, &take, shape, answer.verdicts)))
+        return take_entered(locked.table, locked.shard, hash.word[0], hash.word[1],
                             &(struct fast_take){.rules = rule, .cost = cost}, result);
-    shard_leave(&place);
+    shard_leave(&locked);
     describe(&take, shape, &answer, true, NULL, result);
     return true;
 }
@@ -272,10 +272,10 @@ HOT bool take_key_at(struct place place, struct key_hash hash, int64_t now_us,
     {                                                                                              \
         (void)cost;                                                                                \
         struct key_hash hash = table_hash_plain(table, key, key_len);                              \
-        struct place place = table_prefetch(table, hash);                                          \
+        struct locked_shard locked = table_prefetch(table, hash);                                  \
         int64_t now_us = table_now_us(table);                                                      \
         return LIKELY(key_take_is_valid(&table->store, rule, its_cost)) &&                         \
-               take_key_at(place, hash, now_us, rule, kind, its_cost, result);                     \
+               take_key_at(locked, hash, now_us, rule, kind, its_cost, result);                    \
     }
 TAKE_OF_KEY(take_one_of_window, KIND_WINDOW, 1)
 TAKE_OF_KEY(take_one_of_bucket, KIND_BUCKET, 1)
@@ -303,10 +303,10 @@ bool table_take_key(ration_store *store, const void *key, size_t key_len, const 
     {                                                                                              \
         struct shape shape = {count, kind, false, costs_one};                                      \
         struct key_hash hash = table_hash(table, take->scope, take->key, take->key_len);           \
-        struct place place = table_prefetch(table, hash);                                          \
+        struct locked_shard locked = table_prefetch(table, hash);                                  \
         int64_t now_us = table_now_us(table);                                                      \
         return LIKELY(policy_take_is_valid(&table->store, take, shape)) &&                         \
-               take_at(place, hash, now_us, take, shape, result);                                  \
+               take_at(locked, hash, now_us, take, shape, result);                                 \
     }
 TAKE_OF_POLICY(take_one, 1, KIND_WINDOW, true)
 TAKE_OF_POLICY(take_window, 1, KIND_WINDOW, false)
@@ -362,8 +362,8 @@ static __attribute__((noinline)) void hash_and_fetch(struct table *table,
         hashes[done] = take->scope == NULL
                            ? table_hash_plain(table, take->key, take->key_len)
                            : table_hash(table, take->scope, take->key, take->key_len);
-        struct place place = place_near(table, position_of(hashes[done].word[0]));
-        homes[done] = home_slot(&place, hashes[done].word[0]);
+        struct locked_shard locked = shard_near(table, position_of(hashes[done].word[0]));
+        homes[done] = home_slot(&locked, hashes[done].word[0]);
         if (done >= TRANSLATED_TOGETHER)
             fetch(homes[done - TRANSLATED_TOGETHER], SEARCH_LINES);
         if (++done % TRANSLATED_TOGETHER != 0)
@@ -388,12 +388,12 @@ size_t table_take_fast_batch(ration_store *store, const struct fast_take *takes,
     int64_t now_us = table_now_us(table);
     for (size_t i = 0; i < count; i++) {
         const struct fast_take *take = &takes[i];
-        struct place place = table_prefetch(table, hashes[i]);
+        struct locked_shard locked = table_prefetch(table, hashes[i]);
         /* Any other is hashed a second time, but still finds its slots fetched. */
         bool done =
-            lone_kinds[i] == KIND_WINDOW   ? take_key_at(place, hashes[i], now_us, take->rules,
+            lone_kinds[i] == KIND_WINDOW   ? take_key_at(locked, hashes[i], now_us, take->rules,
                                                          KIND_WINDOW, take->cost, &results[i])
-            : lone_kinds[i] == KIND_BUCKET ? take_key_at(place, hashes[i], now_us, take->rules,
+            : lone_kinds[i] == KIND_BUCKET ? take_key_at(locked, hashes[i], now_us, take->rules,
                                                          KIND_BUCKET, take->cost, &results[i])
                                            : table_take_fast(store, take, &results[i]);
         if (UNLIKELY(!done))
@@ -422,14 +422,14 @@ static bool is_simple(const struct job *job)
 }
 
 /* Writes the states that are to be charged at `*end`, and moves that on. */
-HOT bool passes(struct place *place, struct key_hash hash, const struct call *call,
+HOT bool passes(struct locked_shard *locked, struct key_hash hash, const struct call *call,
                 struct answer *answer, struct state **end)
 {
-    if (block_left_us(place, hash) != 0)
+    if (block_left_us(locked, hash) != 0)
         return false;
     struct state *state = *end;
     for (size_t i = 0; i < call->count; i++, state++) {
-        *state = state_find(place, hash, &call->limits[i]);
+        *state = state_find(locked, hash, &call->limits[i]);
         if ((state->slot == NULL && !call->peek) ||
             SLOT_KIND_CALL(rule_kind(state->rule), judge, state, call->limits[i].cost, call->peek,
                            &answer->verdicts[i], NULL) != RATION_OK ||
@@ -443,17 +443,17 @@ HOT bool passes(struct place *place, struct key_hash hash, const struct call *ca
 /* No lock is waited for beyond a spin, so they can be taken in any order. Returns how many calls it
  * has entered.
  */
-static size_t enter_all(struct place *places, const struct key_hash *hashes, size_t count,
-                        int64_t now_us, bool *is_own)
+static size_t enter_all(struct locked_shard *all_locked, const struct key_hash *hashes,
+                        size_t count, int64_t now_us, bool *is_own)
 {
     for (size_t i = 0; i < count; i++) {
         size_t earlier = 0;
-        while (places[earlier].shard != places[i].shard)
+        while (all_locked[earlier].shard != all_locked[i].shard)
             earlier++;
         is_own[i] = earlier == i;
-        places[i] = places[earlier];
-        if (is_own[i] ? !shard_try_enter(&places[i], hashes[i], now_us)
-                      : position_of(hashes[i].word[0]) >= places[i].shard->end)
+        all_locked[i] = all_locked[earlier];
+        if (is_own[i] ? !shard_try_enter(&all_locked[i], hashes[i], now_us)
+                      : position_of(hashes[i].word[0]) >= all_locked[i].shard->end)
             return i;
     }
     return count;
@@ -464,33 +464,33 @@ bool table_run_fast(struct table *table, const struct job *job)
     if (!is_simple(job) || owner_number(&table->owner) == 0)
         return false;
     struct key_hash hashes[MOST_CALLS];
-    struct place places[MOST_CALLS];
+    struct locked_shard all_locked[MOST_CALLS];
     bool is_own[MOST_CALLS];
     for (size_t i = 0; i < job->count; i++) {
         const struct call *call = &job->calls[i];
         hashes[i] = table_hash(table, call->scope, call->key, call->key_len);
-        places[i] = table_prefetch(table, hashes[i]);
+        all_locked[i] = table_prefetch(table, hashes[i]);
     }
     int64_t now_us = table_now_us(table);
-    size_t entered = enter_all(places, hashes, job->count, now_us, is_own);
+    size_t entered = enter_all(all_locked, hashes, job->count, now_us, is_own);
     struct state states[MOST_STATES];
     struct state *end = states;
     bool done = entered == job->count;
     for (size_t i = 0; done && i < job->count; i++)
-        done = !needs_more(&places[i], hashes[i]) &&
+        done = !needs_more(&all_locked[i], hashes[i]) &&
                (job->calls[i].former_key == NULL || table->header->former_until_us <= now_us) &&
-               passes(&places[i], hashes[i], &job->calls[i], &job->answers[i], &end);
+               passes(&all_locked[i], hashes[i], &job->calls[i], &job->answers[i], &end);
     struct state *state = states;
     for (size_t i = 0; done && i < job->count; i++) {
         const struct call *call = &job->calls[i];
         for (size_t j = 0; !call->peek && j < call->count; j++, state++) {
-            struct charge own = {.cost = call->limits[j].cost, .at_us = places[i].now_us};
+            struct charge own = {.cost = call->limits[j].cost, .at_us = all_locked[i].now_us};
             (void)SLOT_KIND_CALL(rule_kind(state->rule), charge, state, own,
                                  &job->answers[i].verdicts[j], NULL);
         }
     }
     for (size_t i = 0; i < entered; i++)
         if (is_own[i])
-            shard_leave(&places[i]);
+            shard_leave(&all_locked[i]);
     return done;
 }

@@ -3,11 +3,11 @@
 #include "store/local/kinds/kinds.h"
 #include "store/local/space/room.h"
 
-bool key_has_formers(struct place place, uint64_t hash)
+bool key_has_formers(struct locked_shard locked, uint64_t hash)
 {
     for (const struct slot *slot = NULL;
-         (slot = slot_of_key(&place, (struct key_hash){{hash, 0}, 0}, slot)) != NULL;)
-        if (slot->id[1] & ID_FORMER && slot_is_live(&place, slot))
+         (slot = slot_of_key(&locked, (struct key_hash){{hash, 0}, 0}, slot)) != NULL;)
+        if (slot->id[1] & ID_FORMER && slot_is_live(&locked, slot))
             return true;
     return false;
 }
@@ -23,10 +23,11 @@ bool is_former_lone_state(const struct slot *slot, struct key_hash hash)
     return slot_has_id(slot, former_id(id_of(hash, 0, slot_type(slot))));
 }
 
-static ration_status remove_any(const struct place *place, struct state_id id, ration_error *error)
+static ration_status remove_any(const struct locked_shard *locked, struct state_id id,
+                                ration_error *error)
 {
-    struct slot *slot = slot_find(place, id);
-    return slot != NULL ? slot_remove(place, slot, error) : RATION_OK;
+    struct slot *slot = slot_find(locked, id);
+    return slot != NULL ? slot_remove(locked, slot, error) : RATION_OK;
 }
 
 /* ---- Its policy ------------------------------------------------------------------------------ */
@@ -55,15 +56,15 @@ static bool was_cleared(const struct table *table, uint32_t tag)
 
 static void give_tag(const struct held_key *key)
 {
-    const struct place *place = key->place;
-    for (struct slot *slot = NULL; (slot = slot_of_key(place, key->hash, slot)) != NULL;) {
+    const struct locked_shard *locked = key->locked;
+    for (struct slot *slot = NULL; (slot = slot_of_key(locked, key->hash, slot)) != NULL;) {
         if (slot_tag(slot) != TAG_UNKNOWN || !(slot->id[1] & ID_FORMER))
             continue;
-        if (was_cleared(place->table, key->hash.tag))
-            slot_update(place, slot, 0, slot->value);
+        if (was_cleared(locked->table, key->hash.tag))
+            slot_update(locked, slot, 0, slot->value);
         word_store(&slot->id[1], ID_FORMER | (uint64_t)key->hash.tag << 32 | (uint32_t)slot->id[1]);
-        ledger_add(&place->shard->ledger, TAG_UNKNOWN, -1);
-        ledger_add(&place->shard->ledger, key->hash.tag, 1);
+        ledger_add(&locked->shard->ledger, TAG_UNKNOWN, -1);
+        ledger_add(&locked->shard->ledger, key->hash.tag, 1);
     }
 }
 
@@ -73,29 +74,29 @@ static void give_tag(const struct held_key *key)
 static ration_status copy_to_digest(const struct held_call *held, struct slot slot,
                                     ration_error *error)
 {
-    struct place *place = held->keys->place;
+    struct locked_shard *locked = held->keys->locked;
     struct key_hash hash = held->keys->hash;
     uint32_t change = id_fold(hash.word[1] ^ held->former_key->hash.word[1]) & ~15U;
-    struct state state = {.place = place, .id = {{hash.word[0], slot.id[1] ^ change}}};
-    struct shard *shard = place->shard;
-    const struct slot *copy = slot_find(place, state.id);
+    struct state state = {.locked = locked, .id = {{hash.word[0], slot.id[1] ^ change}}};
+    struct shard *shard = locked->shard;
+    const struct slot *copy = slot_find(locked, state.id);
     if (slot_type(&slot) == KIND_BLOCK) {
-        int64_t left_us = block_slot_left_us(place, &slot);
-        if (slot_is_live(place, copy) && block_slot_left_us(place, copy) >= left_us)
+        int64_t left_us = block_slot_left_us(locked, &slot);
+        if (slot_is_live(locked, copy) && block_slot_left_us(locked, copy) >= left_us)
             return RATION_OK;
-        shard->blocked_until_us = most(shard->blocked_until_us, place->now_us + left_us);
-        TRY(block_keep_text(place, hash, held->call, true, left_us, error));
-    } else if (slot_is_live(place, copy)) {
+        shard->blocked_until_us = most(shard->blocked_until_us, locked->now_us + left_us);
+        TRY(block_keep_text(locked, hash, held->call, true, left_us, error));
+    } else if (slot_is_live(locked, copy)) {
         return RATION_OK;
     }
-    place->request->room = ROOM_FOR_OPERATOR;
-    TRY(slots_make_room(place, hash, slot_find(place, state.id) == NULL, error));
+    locked->request->room = ROOM_FOR_OPERATOR;
+    TRY(slots_make_room(locked, hash, slot_find(locked, state.id) == NULL, error));
     word_store(&shard->former_until_us, (uint64_t)most(shard->former_until_us, slot.expires_at_us));
-    state.slot = slot_find(place, state.id);
+    state.slot = slot_find(locked, state.id);
     if (slot_chunk(&slot) == 0)
         return state_store(&state, slot.expires_at_us, slot.value, error);
-    const struct ring_header *ring = chunk_address(place->table, slot.value);
-    return ring_write(place, state.id, *ring, ring + 1, chunk_size(slot.value) - sizeof *ring,
+    const struct ring_header *ring = chunk_address(locked->table, slot.value);
+    return ring_write(locked, state.id, *ring, ring + 1, chunk_size(slot.value) - sizeof *ring,
                       slot.expires_at_us, error);
 }
 
@@ -104,15 +105,16 @@ static ration_status move_to_digest(const struct held_call *held, ration_error *
 {
     const struct held_key *plain = held->former_key;
     give_tag(plain);
-    for (struct slot *slot = NULL; (slot = slot_of_key(plain->place, plain->hash, slot)) != NULL;) {
+    for (struct slot *slot = NULL;
+         (slot = slot_of_key(plain->locked, plain->hash, slot)) != NULL;) {
         struct state_id id = slot_id(slot);
         if (!(id.word[1] & ID_FORMER) && slot_type(slot) % SLOT_RECEIPTS != KIND_BLOCK)
             continue;
-        if (slot_is_live(plain->place, slot) && slot_type(slot) != SLOT_BLOCK_TEXT) {
-            TRY(slot_verify(plain->place, slot, error));
+        if (slot_is_live(plain->locked, slot) && slot_type(slot) != SLOT_BLOCK_TEXT) {
+            TRY(slot_verify(plain->locked, slot, error));
             TRY(copy_to_digest(held, *slot, error));
         }
-        TRY(remove_any(plain->place, id, error));
+        TRY(remove_any(plain->locked, id, error));
         slot = NULL;
     }
     return RATION_OK;
@@ -122,7 +124,7 @@ static ration_status move_to_digest(const struct held_call *held, ration_error *
 
 static struct state in_former_slot(struct state state, struct state_id id)
 {
-    return (struct state){state.place, id, slot_find(state.place, id), state.rule};
+    return (struct state){state.locked, id, slot_find(state.locked, id), state.rule};
 }
 
 /* A bucket with a burst takes longer than its period to fill, and a day may have 25 hours. */
@@ -135,7 +137,7 @@ static bool could_be_its_own(const struct state *former)
     /* A bucket's time is rounded up. */
     longest_us += rule->burst > rule->limit;
     return !state_is_live(former) || rule_is_counter(rule) ||
-           (uint64_t)(former->slot->expires_at_us - former->place->now_us) <= longest_us;
+           (uint64_t)(former->slot->expires_at_us - former->locked->now_us) <= longest_us;
 }
 
 /* False unless the limit's key may have a state without a period that is for its rule. */
@@ -157,7 +159,7 @@ static ration_status merge(struct state *survivor, const struct state *other, ra
     struct verdict verdict;
     TRY(kind->judge(survivor, 0, true, &verdict, error));
     TRY(kind->judge(other, 0, true, &verdict, error));
-    int64_t now_us = other->place->now_us;
+    int64_t now_us = other->locked->now_us;
     int64_t at_us = rule_kind(other->rule) == KIND_BUCKET
                         ? now_us
                         : least(now_us, survivor->slot->expires_at_us - other->rule->period_us);
@@ -170,15 +172,15 @@ static ration_status merge(struct state *survivor, const struct state *other, ra
 
 static ration_status remove_state(const struct state *state, ration_error *error)
 {
-    TRY(remove_any(state->place, receipt_list_id(state->id), error));
-    return remove_any(state->place, state->id, error);
+    TRY(remove_any(state->locked, receipt_list_id(state->id), error));
+    return remove_any(state->locked, state->id, error);
 }
 
 /* Leases cannot be merged, and stay apart in the rare case that a key has both. */
 static ration_status adopt(struct state own, struct state former, ration_error *error)
 {
-    const struct place *place = own.place;
-    if (!state_is_live(&former) && slot_find_live(place, receipt_list_id(former.id)) == NULL)
+    const struct locked_shard *locked = own.locked;
+    if (!state_is_live(&former) && slot_find_live(locked, receipt_list_id(former.id)) == NULL)
         return RATION_OK;
     if (state_is_live(&own)) {
         if (!state_is_live(&former) || kind_of(own.rule)->is_receipt_list)
@@ -189,25 +191,25 @@ static ration_status adopt(struct state own, struct state former, ration_error *
             return remove_state(&former, error);
     }
     TRY(remove_state(&own, error));
-    struct slot *slot = slot_find(place, former.id);
-    struct slot *receipts = slot_find(place, receipt_list_id(former.id));
+    struct slot *slot = slot_find(locked, former.id);
+    struct slot *receipts = slot_find(locked, receipt_list_id(former.id));
     if (slot != NULL)
-        place_write(place, &slot->id[1], own.id.word[1]);
+        shard_write(locked, &slot->id[1], own.id.word[1]);
     if (receipts != NULL)
-        place_write(place, &receipts->id[1], receipt_list_id(own.id).word[1]);
-    place_commit(place);
+        shard_write(locked, &receipts->id[1], receipt_list_id(own.id).word[1]);
+    shard_commit(locked);
     return RATION_OK;
 }
 
 ration_status formers_adopt(const struct held_call *held, ration_error *error)
 {
-    if (held->former_key != NULL && may_have_formers(held->former_key->place))
+    if (held->former_key != NULL && may_have_formers(held->former_key->locked))
         TRY(move_to_digest(held, error));
     for (const struct held_key *key = held->keys; key < held->keys + held->key_count; key++)
-        if (may_have_formers(key->place))
+        if (may_have_formers(key->locked))
             give_tag(key);
     for (size_t i = 0; i < held->call->count; i++) {
-        if (held->call->limits[i].rule == NULL || !may_have_formers(held_key_of(held, i)->place))
+        if (held->call->limits[i].rule == NULL || !may_have_formers(held_key_of(held, i)->locked))
             continue;
         struct state own = held_state(held, i);
         struct state former = in_former_slot(own, former_id(own.id));

@@ -6,12 +6,12 @@
 
 #include "store/local/held_job.h"
 
-HOT bool may_have_formers(const struct place *place)
+HOT bool may_have_formers(const struct locked_shard *locked)
 {
-    return UNLIKELY(place->shard->former_until_us > place->now_us);
+    return UNLIKELY(locked->shard->former_until_us > locked->now_us);
 }
 
-bool key_has_formers(struct place place, uint64_t hash);
+bool key_has_formers(struct locked_shard locked, uint64_t hash);
 
 /* Comes before the verb. A peek leaves a state without a period to the rule that will take from it.
  */

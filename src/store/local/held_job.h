@@ -33,7 +33,7 @@ static inline const struct held_key *held_key_of(const struct held_call *held, s
 HOT struct state held_state(const struct held_call *held, size_t index)
 {
     const struct held_key *key = held_key_of(held, index);
-    return state_find(key->place, key->hash, &held->call->limits[index]);
+    return state_find(key->locked, key->hash, &held->call->limits[index]);
 }
 
 /* Where to explain a failure that may not be the job's first. */

@@ -27,13 +27,13 @@ static void free_shard(struct table *table, uint64_t index)
     journal_roll_back(table->region, &shard->journal);
     if (shard->heap_slots == 0)
         return;
-    struct place place = directory_first_place(table, index);
+    struct locked_shard locked = directory_first_shard(table, index);
     if (shard->loose != 0)
         free(chunk_address(table, shard->loose));
-    for (uint64_t i = 0; i < place.slot_count; i++)
-        if (slot_chunk(&place.slots[i]) != 0)
-            free(chunk_address(table, place.slots[i].value));
-    heap_free_slots(&place);
+    for (uint64_t i = 0; i < locked.slot_count; i++)
+        if (slot_chunk(&locked.slots[i]) != 0)
+            free(chunk_address(table, locked.slots[i].value));
+    heap_free_slots(&locked);
 }
 
 static void memory_close(ration_store *store)
@@ -72,7 +72,7 @@ static ration_status build(struct table *table, ration_error *error)
     table->store.orders_version = &parts->header.orders_version;
     TRY(directory_open(table, table_offset(table, parts->shards), 0, error));
     for (uint64_t i = 0; i < SHARD_COUNT; i++) {
-        struct place empty = {.table = table, .shard = &parts->shards[i]};
+        struct locked_shard empty = {.table = table, .shard = &parts->shards[i]};
         empty.shard->next_expiry_us = INT64_MAX;
         empty.shard->first = part_start(i, SHARD_COUNT);
         empty.shard->end = part_start(i + 1, SHARD_COUNT);

@@ -24,17 +24,18 @@ struct reading {
     struct copied *first;
 };
 
-static ration_status read_shard(struct place *place, void *context, ration_error *error)
+static ration_status read_shard(struct locked_shard *locked, void *context, ration_error *error)
 {
     struct reading *reading = context;
-    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
-        if (slot_type(slot) != SLOT_ORDER || !slot_is_live(place, slot))
+    for (const struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count;
+         slot++) {
+        if (slot_type(slot) != SLOT_ORDER || !slot_is_live(locked, slot))
             continue;
         reading->live++;
-        if (!reading->copies || slot_tag(slot) != scope_tag(place->table, &orders_scope))
+        if (!reading->copies || slot_tag(slot) != scope_tag(locked->table, &orders_scope))
             continue;
         struct ring ring;
-        TRY(ring_open(place, slot, 1, &ring, error));
+        TRY(ring_open(locked, slot, 1, &ring, error));
         size_t name_len = ring.entries[0];
         if (ring.count <= name_len || ring.count - 1 - name_len > ORDER_MAX_VALUE)
             return fail_damaged(error, "an order is not valid");
@@ -44,7 +45,7 @@ static ration_status read_shard(struct place *place, void *context, ration_error
         memcpy(copy->text, ring.entries + 1, ring.count - 1);
         copy->order =
             (struct order){copy->text, name_len, copy->text + name_len, ring.count - 1 - name_len,
-                           slot->expires_at_us - place->now_us};
+                           slot->expires_at_us - locked->now_us};
         copy->next = reading->first;
         reading->first = copy;
     }
@@ -60,10 +61,10 @@ static ration_status read_all(struct table *table, order_visitor *visit, void *c
     int64_t now_us = table_now_us(table);
     ration_status status = RATION_OK;
     for (uint64_t position = 0; status == RATION_OK && position < POSITION_END;) {
-        struct place place;
-        TRY(directory_find(table, position, &place, error));
-        uint64_t end = __atomic_load_n(&place.shard->end, __ATOMIC_ACQUIRE);
-        if ((int64_t)word_load(&place.shard->orders_until_us) > now_us)
+        struct locked_shard locked;
+        TRY(directory_find(table, position, &locked, error));
+        uint64_t end = __atomic_load_n(&locked.shard->end, __ATOMIC_ACQUIRE);
+        if ((int64_t)word_load(&locked.shard->orders_until_us) > now_us)
             status = shard_visit(table, &position, read_shard, &reading, error);
         else
             position = end > position ? end : position;
@@ -97,15 +98,15 @@ struct writing {
 
 /* The version rises first. Whoever sees that then waits for this shard, so not even a kill can
  * leave a change that no reader learns of. */
-static ration_status write_locked(struct place *place, const struct writing *writing,
+static ration_status write_locked(struct locked_shard *locked, const struct writing *writing,
                                   ration_error *error)
 {
     const struct order *order = writing->order;
-    struct file_header *header = place->table->header;
+    struct file_header *header = locked->table->header;
     struct state_id id = id_of(writing->hash, 0, SLOT_ORDER);
-    struct slot *slot = slot_find_live(place, id);
+    struct slot *slot = slot_find_live(locked, id);
     int64_t left_us = *writing->ended_in_us =
-        slot != NULL ? slot->expires_at_us - place->now_us : 0;
+        slot != NULL ? slot->expires_at_us - locked->now_us : 0;
     if ((order->ends_in_us == 0 && slot == NULL) ||
         (writing->keep_longer && left_us > order->ends_in_us))
         return RATION_OK;
@@ -113,21 +114,21 @@ static ration_status write_locked(struct place *place, const struct writing *wri
         return fail(error, RATION_INVALID,
                     "the store has %d blocked networks and overridden tiers, which is the most",
                     MAX_ORDERS);
-    int64_t ends_at_us = place->now_us + order->ends_in_us;
-    word_store(&place->shard->orders_until_us,
-               (uint64_t)most(place->shard->orders_until_us, ends_at_us));
+    int64_t ends_at_us = locked->now_us + order->ends_in_us;
+    word_store(&locked->shard->orders_until_us,
+               (uint64_t)most(locked->shard->orders_until_us, ends_at_us));
     header->orders_version++;
     if (order->ends_in_us == 0)
-        return slot_remove(place, slot, error);
+        return slot_remove(locked, slot, error);
 
     uint8_t text[1 + ORDER_MAX_NAME + ORDER_MAX_VALUE] = {(uint8_t)order->name_len};
     size_t len = 1 + order->name_len + order->value_len;
     memcpy(text + 1, order->name, order->name_len);
     if (order->value_len > 0)
         memcpy(text + 1 + order->name_len, order->value, order->value_len);
-    TRY(slots_make_room(place, writing->hash, slot_find(place, id) == NULL, error));
+    TRY(slots_make_room(locked, writing->hash, slot_find(locked, id) == NULL, error));
     header->orders_added += left_us == 0;
-    return ring_write(place, id, (struct ring_header){.position = len}, text, len, ends_at_us,
+    return ring_write(locked, id, (struct ring_header){.position = len}, text, len, ends_at_us,
                       error);
 }
 
@@ -146,11 +147,11 @@ ration_status table_write_order(ration_store *store, const struct order *order, 
     struct room_request request = {.room = ROOM_FOR_OPERATOR, .past_ceiling = true};
     ration_status status;
     do {
-        struct place place;
-        TRY(shard_enter(&place, table, position_of(writing.hash.word[0]), table_now_us(table),
+        struct locked_shard locked;
+        TRY(shard_enter(&locked, table, position_of(writing.hash.word[0]), table_now_us(table),
                         &request, error));
-        status = write_locked(&place, &writing, error);
-        shard_leave(&place);
+        status = write_locked(&locked, &writing, error);
+        shard_leave(&locked);
     } while (status == RATION_FULL && more_room(table, &request) == ROOM_TRY_AGAIN);
     return status;
 }

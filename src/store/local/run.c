@@ -78,13 +78,13 @@ static ration_status run_with_room(struct table *table, struct held_job *held)
 void table_run_generally(struct table *table, const struct job *job, bool *timed_out)
 {
     struct held_key keys[MAX_KEYS_HELD];
-    struct place places[MAX_KEYS_HELD];
+    struct locked_shard all_locked[MAX_KEYS_HELD];
     /* A failure that a later round overcomes must not replace the caller's message. */
     ration_error cause;
     struct held_job held;
     held.job = job;
     held.count = job->count;
-    held.locks = (struct lock_set){.keys = keys, .places = places};
+    held.locks = (struct lock_set){.keys = keys, .all_locked = all_locked};
     held.request = (struct room_request){.at_once = job->calls->at_once || *timed_out};
     held.has_failed_call = false;
     held.error = &cause;

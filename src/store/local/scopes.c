@@ -31,28 +31,30 @@ static struct tally *tally_of(const struct tallies *tallies, uint32_t tag)
                    compare_tags);
 }
 
-static bool is_live_state(const struct place *place, const struct slot *slot)
+static bool is_live_state(const struct locked_shard *locked, const struct slot *slot)
 {
-    return slot_is_live(place, slot) && slot_type(slot) < SLOT_RECEIPTS;
+    return slot_is_live(locked, slot) && slot_type(slot) < SLOT_RECEIPTS;
 }
 
 /* True for exactly one of a key's live states: the first from its home on. */
-static bool stands_for_key(const struct place *place, const struct slot *slot)
+static bool stands_for_key(const struct locked_shard *locked, const struct slot *slot)
 {
     struct key_hash hash = {{slot->id[0], slot->id[1]}, slot_tag(slot)};
-    const struct slot *first = slot_of_key(place, hash, NULL);
-    while (first != NULL && !is_live_state(place, first))
-        first = slot_of_key(place, hash, first);
+    const struct slot *first = slot_of_key(locked, hash, NULL);
+    while (first != NULL && !is_live_state(locked, first))
+        first = slot_of_key(locked, hash, first);
     return first == slot;
 }
 
-static ration_status count_in_shard(struct place *place, void *tallies, ration_error *error)
+static ration_status count_in_shard(struct locked_shard *locked, void *tallies, ration_error *error)
 {
     (void)error;
-    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
-        struct tally *tally = is_live_state(place, slot) ? tally_of(tallies, slot_tag(slot)) : NULL;
+    for (const struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count;
+         slot++) {
+        struct tally *tally =
+            is_live_state(locked, slot) ? tally_of(tallies, slot_tag(slot)) : NULL;
         if (tally != NULL)
-            tally->keys += stands_for_key(place, slot);
+            tally->keys += stands_for_key(locked, slot);
     }
     return RATION_OK;
 }
@@ -73,25 +75,25 @@ ration_status table_count_keys(ration_store *store, const struct scope *const *s
     return status;
 }
 
-static void expire(const struct place *place, uint32_t tag, unsigned least_type)
+static void expire(const struct locked_shard *locked, uint32_t tag, unsigned least_type)
 {
-    for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
+    for (struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count; slot++)
         if (slot_is_taken(slot) && slot_type(slot) >= least_type && slot_tag(slot) == tag)
             word_store(&slot->expires_at_us, 0);
 }
 
-static ration_status clear_in_shard(struct place *place, void *context, ration_error *error)
+static ration_status clear_in_shard(struct locked_shard *locked, void *context, ration_error *error)
 {
     struct tally *tally = context;
-    if (may_have_formers(place) && place->table->long_hash)
-        TRY(formers_note_cleared(place->table, tally->tag, error));
-    TRY(count_in_shard(place, &(struct tallies){tally, 1}, error));
-    shard_expect_expiry(place, 0);
+    if (may_have_formers(locked) && locked->table->long_hash)
+        TRY(formers_note_cleared(locked->table, tally->tag, error));
+    TRY(count_in_shard(locked, &(struct tallies){tally, 1}, error));
+    shard_expect_expiry(locked, 0);
     /* Receipts first: a kill must not leave them to refund the key's next user. */
-    expire(place, tally->tag, SLOT_RECEIPTS);
-    expire(place, tally->tag, KIND_WINDOW);
+    expire(locked, tally->tag, SLOT_RECEIPTS);
+    expire(locked, tally->tag, KIND_WINDOW);
     uint64_t released = 0;
-    return slots_sweep(place, &released, error);
+    return slots_sweep(locked, &released, error);
 }
 
 ration_status table_clear_scope(ration_store *store, const struct scope *scope, uint64_t *cleared,

@@ -10,7 +10,7 @@ static ration_status judge(const struct held_call *held, struct item *items, rat
     answer->blocked_us = 0;
     for (size_t i = 0; i < held->key_count && !call->force; i++)
         answer->blocked_us =
-            most(answer->blocked_us, block_left_us(held->keys[i].place, held->keys[i].hash));
+            most(answer->blocked_us, block_left_us(held->keys[i].locked, held->keys[i].hash));
     for (size_t i = 0; i < call->count; i++) {
         items[i] = item_of(held, i);
         struct verdict *verdict = &answer->verdicts[i];
@@ -20,7 +20,7 @@ static ration_status judge(const struct held_call *held, struct item *items, rat
             verdict->wait_us = 0;
     }
     if (UNLIKELY(call->peek) && call->count > 0 &&
-        held->keys->place->table->header->former_until_us)
+        held->keys->locked->table->header->former_until_us)
         return formers_peek(held, error);
     return RATION_OK;
 }
@@ -54,7 +54,7 @@ static void penalize(struct held_job *job, const struct held_call *held)
 {
     const struct call *call = held->call;
     struct answer *answer = held->answer;
-    ration_status status = block_penalize(held->keys->place, held->keys->hash, call,
+    ration_status status = block_penalize(held->keys->locked, held->keys->hash, call,
                                           &answer->blocked_us, held_job_error(job));
     answer->penalized = status == RATION_OK;
     answer->must_refuse = is_store_failure(status);

@@ -8,10 +8,10 @@
 #include "store/local/space/sweep.h"
 #include "store/local/table/shard.h"
 
-static ration_status purge_shard(struct place *place, void *released, ration_error *error)
+static ration_status purge_shard(struct locked_shard *locked, void *released, ration_error *error)
 {
-    TRY(chunk_free_loose(place, error));
-    return slots_sweep(place, released, error);
+    TRY(chunk_free_loose(locked, error));
+    return slots_sweep(locked, released, error);
 }
 
 ration_status table_purge(ration_store *store, uint64_t *released, ration_error *error)
@@ -22,12 +22,13 @@ ration_status table_purge(ration_store *store, uint64_t *released, ration_error 
     return status;
 }
 
-static ration_status measure_shard(struct place *place, void *context, ration_error *error)
+static ration_status measure_shard(struct locked_shard *locked, void *context, ration_error *error)
 {
     (void)error;
     ration_stats *stats = context;
-    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
-        bool live = slot_is_live(place, slot) && slot_type(slot) != SLOT_ORDER;
+    for (const struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count;
+         slot++) {
+        bool live = slot_is_live(locked, slot) && slot_type(slot) != SLOT_ORDER;
         stats->live_keys += live;
         stats->unattributed_keys += live && slot_tag(slot) == TAG_UNKNOWN;
     }

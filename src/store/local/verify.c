@@ -4,60 +4,61 @@
 #include "store/local/space/chunk.h"
 #include "store/local/table/shard.h"
 
-static ration_status verify_slot(const struct place *place, const struct slot *slot,
+static ration_status verify_slot(const struct locked_shard *locked, const struct slot *slot,
                                  ration_error *error)
 {
     if (slot_type(slot) == SLOT_EMPTY || slot_type(slot) == SLOT_TOMB) {
         bool blank = slot->id[0] == 0 && slot->expires_at_us == 0 && slot->value == 0;
         return blank ? RATION_OK : fail_damaged(error, "an empty slot is not blank");
     }
-    if (!place_covers(place, slot->id[0]) || slot_find(place, slot_id(slot)) != slot)
+    if (!shard_covers(locked, slot->id[0]) || slot_find(locked, slot_id(slot)) != slot)
         return fail_damaged(error, "a key is not where a search for it ends");
-    if (slot->expires_at_us < place->shard->next_expiry_us)
+    if (slot->expires_at_us < locked->shard->next_expiry_us)
         return fail_damaged(error, "a key expires sooner than its shard expects");
-    if (!slot_is_live(place, slot))
+    if (!slot_is_live(locked, slot))
         return RATION_OK;
-    return slot_verify(place, slot, error);
+    return slot_verify(locked, slot, error);
 }
 
 /* Adds their bytes to `*held`. The space's lock is held. */
-static bool chunks_are_allocated(const struct place *place, uint64_t *held)
+static bool chunks_are_allocated(const struct locked_shard *locked, uint64_t *held)
 {
-    for (uint64_t i = 0; i < place->slot_count; i++) {
-        uint64_t chunk = slot_chunk(&place->slots[i]);
+    for (uint64_t i = 0; i < locked->slot_count; i++) {
+        uint64_t chunk = slot_chunk(&locked->slots[i]);
         struct arena arena;
         if (chunk == 0)
             continue;
         *held += chunk_size(chunk);
-        if (place->table->is_file &&
-            !(arena_of(place->table, chunk, &arena) && arena_is_allocated(&arena, chunk)))
+        if (locked->table->is_file &&
+            !(arena_of(locked->table, chunk, &arena) && arena_is_allocated(&arena, chunk)))
             return false;
     }
     return true;
 }
 
-static bool has_sound_links(const struct place *place)
+static bool has_sound_links(const struct locked_shard *locked)
 {
-    const struct shard *shard = place->shard;
-    struct place other;
-    return shard->end <= POSITION_END && shard->share <= slots_most_filled(place->slot_count) &&
-           (shard->heir == 0 || place_at(place->table, shard->heir, &other)) &&
+    const struct shard *shard = locked->shard;
+    struct locked_shard other;
+    return shard->end <= POSITION_END && shard->share <= slots_most_filled(locked->slot_count) &&
+           (shard->heir == 0 || shard_at(locked->table, shard->heir, &other)) &&
            (shard->next == 0 ||
-            (place_at(place->table, shard->next, &other) && other.shard->first == shard->end));
+            (shard_at(locked->table, shard->next, &other) && other.shard->first == shard->end));
 }
 
-static ration_status verify_shard(struct place *place, void *held, ration_error *error)
+static ration_status verify_shard(struct locked_shard *locked, void *held, ration_error *error)
 {
-    TRY(chunk_free_loose(place, error));
-    if (place->table->store.clock.now_us == NULL &&
-        place->now_us > table_now_us(place->table) + RATION_MINUTE)
+    TRY(chunk_free_loose(locked, error));
+    if (locked->table->store.clock.now_us == NULL &&
+        locked->now_us > table_now_us(locked->table) + RATION_MINUTE)
         return fail_damaged(error, "a shard's time is in the future");
-    if (!has_sound_links(place))
+    if (!has_sound_links(locked))
         return fail_damaged(error, "a shard's header is not valid");
     uint64_t filled = 0;
-    struct ledger rest = place->shard->ledger;
-    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
-        TRY(verify_slot(place, slot, error));
+    struct ledger rest = locked->shard->ledger;
+    for (const struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count;
+         slot++) {
+        TRY(verify_slot(locked, slot, error));
         filled += slot_type(slot) != SLOT_EMPTY;
         if (slot_is_taken(slot))
             ledger_add(&rest, slot_tag(slot), -1);
@@ -65,11 +66,11 @@ static ration_status verify_shard(struct place *place, void *held, ration_error 
     bool counts_too_many = false;
     for (size_t i = 0; i < (size_t)LEDGER_SETS * LEDGER_WAYS; i++)
         counts_too_many |= row_amount(rest.rows[i / LEDGER_WAYS][i % LEDGER_WAYS]) != 0;
-    if (filled != place->shard->filled || counts_too_many)
+    if (filled != locked->shard->filled || counts_too_many)
         return fail_damaged(error, "a shard's totals are not those of its slots");
-    TRY(space_enter(place->table, false, error));
-    bool allocated = chunks_are_allocated(place, held);
-    space_leave(place->table);
+    TRY(space_enter(locked->table, false, error));
+    bool allocated = chunks_are_allocated(locked, held);
+    space_leave(locked->table);
     return allocated ? RATION_OK : fail_damaged(error, "a key's log lies in free space");
 }
 

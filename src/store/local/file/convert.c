@@ -204,10 +204,10 @@ static void copy_slot(struct old_file *old, struct slot slot)
         copy_chunk(old, &slot);
     if (slot_type(&slot) % SLOT_RECEIPTS != KIND_BLOCK)
         slot.id[1] |= ID_FORMER;
-    struct place place = place_near(old->table, position_of(slot.id[0]));
-    old->has_overflowed |= !slot_copy(&place, &slot);
-    place.shard->now_us = old->now_us;
-    place.shard->former_until_us = most(place.shard->former_until_us, slot.expires_at_us);
+    struct locked_shard locked = shard_near(old->table, position_of(slot.id[0]));
+    old->has_overflowed |= !slot_copy(&locked, &slot);
+    locked.shard->now_us = old->now_us;
+    locked.shard->former_until_us = most(locked.shard->former_until_us, slot.expires_at_us);
     old->table->header->former_until_us =
         most(old->table->header->former_until_us, slot.expires_at_us);
 }

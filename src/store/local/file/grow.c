@@ -64,10 +64,10 @@ struct split {
     uint64_t share, span;
 };
 
-static ration_status claim_heir(const struct place *place, uint64_t share, bool past_ceiling,
-                                ration_error *error)
+static ration_status claim_heir(const struct locked_shard *locked, uint64_t share,
+                                bool past_ceiling, ration_error *error)
 {
-    struct table *table = place->table;
+    struct table *table = locked->table;
     uint64_t slot_count = slots_for_share(share);
     uint64_t offset;
     TRY(space_enter(table, false, error));
@@ -77,17 +77,17 @@ static ration_status claim_heir(const struct place *place, uint64_t share, bool 
     if (status == RATION_OK) {
         *(struct shard *)table_at(table, offset) =
             (struct shard){.share = share, .slot_count = slot_count};
-        space_write(table, &place->shard->heir, offset);
+        space_write(table, &locked->shard->heir, offset);
         space_write(table, &table->space->shard_count, table->space->shard_count + 1);
     }
     space_leave(table);
     return status;
 }
 
-static ration_status fill_heir(const struct place *place, const struct place *heir, uint64_t first,
-                               ration_error *error)
+static ration_status fill_heir(const struct locked_shard *locked, const struct locked_shard *heir,
+                               uint64_t first, ration_error *error)
 {
-    const struct shard *shard = place->shard;
+    const struct shard *shard = locked->shard;
     /* Field by field, so that its sizes outlast a kill. */
     heir->shard->now_us = shard->now_us;
     heir->shard->next_expiry_us = shard->next_expiry_us;
@@ -98,37 +98,37 @@ static ration_status fill_heir(const struct place *place, const struct place *he
     heir->shard->end = shard->end;
     heir->shard->next = shard->next;
     memset(heir->slots, 0, heir->slot_count * sizeof(struct slot));
-    for (const struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++)
+    for (const struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count; slot++)
         if (slot_is_taken(slot) && position_of(slot->id[0]) >= first && !slot_copy(heir, slot))
             return fail_damaged(error, "a key is not in its own shard");
     slots_recount(heir);
     return RATION_OK;
 }
 
-static ration_status split_shard(const struct place *place, struct split split, bool past_ceiling,
-                                 ration_error *error)
+static ration_status split_shard(const struct locked_shard *locked, struct split split,
+                                 bool past_ceiling, ration_error *error)
 {
-    struct shard *shard = place->shard;
-    TRY(chunk_free_loose(place, error));
+    struct shard *shard = locked->shard;
+    TRY(chunk_free_loose(locked, error));
     if (shard->heir == 0)
-        TRY(claim_heir(place, split.share, past_ceiling, error));
-    struct place heir;
-    if (!place_at(place->table, shard->heir, &heir))
-        return fail_beyond(place->table, error, "a shard's heir is nowhere");
+        TRY(claim_heir(locked, split.share, past_ceiling, error));
+    struct locked_shard heir;
+    if (!shard_at(locked->table, shard->heir, &heir))
+        return fail_beyond(locked->table, error, "a shard's heir is nowhere");
     /* A process that was killed may have claimed it for less. */
     if (heir.shard->share < split.share)
         split.span = larger(split.span * heir.shard->share / split.share, 1);
-    TRY(fill_heir(place, &heir, shard->end - split.span, error));
+    TRY(fill_heir(locked, &heir, shard->end - split.span, error));
     __atomic_store_n(&shard->next, shard->heir, __ATOMIC_RELEASE);
-    shard_finish_split(place);
+    shard_finish_split(locked);
     return RATION_OK;
 }
 
-static bool is_splittable(const struct place *place)
+static bool is_splittable(const struct locked_shard *locked)
 {
-    const struct shard *shard = place->shard;
+    const struct shard *shard = locked->shard;
     return shard->first + 4 <= shard->end && shard->end <= POSITION_END &&
-           shard->share <= place->slot_count && shard->filled <= place->slot_count;
+           shard->share <= locked->slot_count && shard->filled <= locked->slot_count;
 }
 
 /* Shards that were all halved would all fill at once, and then all be half empty. So each gives up
@@ -145,15 +145,15 @@ static struct split split_when_full(const struct shard *shard)
 
 ration_status file_grow_slots(struct table *table, const struct lack *lack, bool past_ceiling)
 {
-    struct place place;
-    TRY(shard_lock(&place, table, lack->position, &(struct room_request){0}, NULL));
+    struct locked_shard locked;
+    TRY(shard_lock(&locked, table, lack->position, &(struct room_request){0}, NULL));
     /* Its last position is another's if some process has split it meanwhile. */
     ration_status status =
-        place.shard != lack->shard ? RATION_OK
-        : is_splittable(&place)
-            ? split_shard(&place, split_when_full(place.shard), past_ceiling, NULL)
+        locked.shard != lack->shard ? RATION_OK
+        : is_splittable(&locked)
+            ? split_shard(&locked, split_when_full(locked.shard), past_ceiling, NULL)
             : RATION_DAMAGED;
-    shard_leave(&place);
+    shard_leave(&locked);
     return status;
 }
 
@@ -176,17 +176,18 @@ static ration_status enlarge_slots(struct table *table, uint64_t keys, ration_er
 {
     uint64_t old_end = word_load(&table->header->end);
     for (uint64_t position = 0; position < POSITION_END;) {
-        struct place place;
-        TRY(shard_lock(&place, table, position, &(struct room_request){0}, error));
-        ration_status status = is_splittable(&place)
+        struct locked_shard locked;
+        TRY(shard_lock(&locked, table, position, &(struct room_request){0}, error));
+        ration_status status = is_splittable(&locked)
                                    ? RATION_OK
                                    : fail_damaged(error, "a shard's header is not valid");
-        struct split split = status == RATION_OK ? split_for(place.shard, keys) : (struct split){0};
+        struct split split =
+            status == RATION_OK ? split_for(locked.shard, keys) : (struct split){0};
         if (split.span != 0)
-            status = split_shard(&place, split, true, error);
+            status = split_shard(&locked, split, true, error);
         else
-            position = place.shard->end;
-        shard_leave(&place);
+            position = locked.shard->end;
+        shard_leave(&locked);
         TRY(status);
     }
     disk_use_huge_pages(table->owner.fd, old_end, word_load(&table->header->end));
@@ -203,11 +204,11 @@ ration_status file_capacity(struct table *table, uint64_t *keys, ration_error *e
         return RATION_OK;
     uint64_t fewest = MAX_KEYS;
     for (uint64_t position = 0; position < POSITION_END;) {
-        struct place place;
-        TRY(directory_find(table, position, &place, error));
-        position = larger(word_load(&place.shard->end), position + 1);
-        uint64_t span = larger(position - place.shard->first, 1);
-        uint64_t share = smaller(place.shard->share, place.slot_count);
+        struct locked_shard locked;
+        TRY(directory_find(table, position, &locked, error));
+        position = larger(word_load(&locked.shard->end), position + 1);
+        uint64_t span = larger(position - locked.shard->first, 1);
+        uint64_t share = smaller(locked.shard->share, locked.slot_count);
         fewest =
             smaller(fewest, span == POSITION_END ? share : (without_spread(share) << 32) / span);
     }
@@ -234,7 +235,9 @@ static ration_status add_arena(struct table *table, uint64_t size, ration_error 
     arena_reset(&(struct arena){.tree = table_at(table, offset), .size = size});
     word_store(&space->arenas[space->arena_count],
                chunk_name(offset + arena_tree_size(size), order_of_size(size)));
-    space_write(table, &space->arena_count, space->arena_count + 1);
+    /* Others look for room without the lock, and must find the tree blank. */
+    space_write(table, &space->arena_count, space->arena_count);
+    __atomic_store_n(&space->arena_count, space->arena_count + 1, __ATOMIC_RELEASE);
     space_write(table, &space->log_space, space->log_space + size);
     return RATION_OK;
 }

@@ -7,60 +7,60 @@
 
 /* A slot may have been copied while it was being written, or be one that a split had yet to drop.
  * What a chunk holds is looked at later, and may be salvaged. */
-static void recover_contents(const struct place *place, struct slot *slot)
+static void recover_contents(const struct locked_shard *locked, struct slot *slot)
 {
-    struct shard *shard = place->shard;
+    struct shard *shard = locked->shard;
     if (slot_type(slot) == KIND_BLOCK)
         shard->blocked_until_us = most(shard->blocked_until_us, slot->expires_at_us);
     if (slot_type(slot) == SLOT_ORDER)
         shard->orders_until_us = most(shard->orders_until_us, slot->expires_at_us);
-    if (slot->id[0] == 0 || !place_covers(place, slot->id[0]) ||
-        (slot_chunk(slot) == 0 && slot_verify(place, slot, NULL) != RATION_OK))
-        slot_bury(place, slot);
+    if (slot->id[0] == 0 || !shard_covers(locked, slot->id[0]) ||
+        (slot_chunk(slot) == 0 && slot_verify(locked, slot, NULL) != RATION_OK))
+        slot_bury(locked, slot);
 }
 
 /* A slot that was moving may be there twice, or behind a gap that ends the search for it. */
-static void recover_position(const struct place *place, struct slot *slot)
+static void recover_position(const struct locked_shard *locked, struct slot *slot)
 {
-    for (struct slot *before = home_slot(place, slot->id[0]); before != slot;
-         before = next_slot(place, before)) {
+    for (struct slot *before = home_slot(locked, slot->id[0]); before != slot;
+         before = next_slot(locked, before)) {
         if (slot_type(before) == SLOT_EMPTY) {
-            slot_bury(place, before);
+            slot_bury(locked, before);
         } else if (memcmp(before->id, slot->id, sizeof slot->id) == 0) {
-            slot_bury(place, before->expires_at_us < slot->expires_at_us ? before : slot);
+            slot_bury(locked, before->expires_at_us < slot->expires_at_us ? before : slot);
             if (slot_type(slot) == SLOT_TOMB)
                 return;
         }
     }
 }
 
-static void recover_chunk(const struct place *place, struct slot *slot)
+static void recover_chunk(const struct locked_shard *locked, struct slot *slot)
 {
-    struct table *table = place->table;
+    struct table *table = locked->table;
     uint64_t chunk = slot_chunk(slot);
     struct arena arena;
     if (chunk == 0)
         return;
     if (slot->expires_at_us > 0 && arena_of(table, chunk, &arena) &&
-        slot_verify(place, slot, NULL) == RATION_OK && arena_claim(table, &arena, chunk))
+        slot_verify(locked, slot, NULL) == RATION_OK && arena_claim(table, &arena, chunk))
         chunk_count(table, chunk, 1);
     else
-        slot_salvage(place, slot);
+        slot_salvage(locked, slot);
     journal_commit(&table->space->journal);
 }
 
-static void recover_slots(const struct place *place)
+static void recover_slots(const struct locked_shard *locked)
 {
-    const struct slot *end = place->slots + place->slot_count;
-    for (struct slot *slot = place->slots; slot < end; slot++)
+    const struct slot *end = locked->slots + locked->slot_count;
+    for (struct slot *slot = locked->slots; slot < end; slot++)
         if (slot_is_taken(slot))
-            recover_contents(place, slot);
-    for (struct slot *slot = place->slots; slot < end; slot++)
+            recover_contents(locked, slot);
+    for (struct slot *slot = locked->slots; slot < end; slot++)
         if (slot_is_taken(slot))
-            recover_position(place, slot);
-    for (struct slot *slot = place->slots; slot < end; slot++)
-        recover_chunk(place, slot);
-    slots_recount(place);
+            recover_position(locked, slot);
+    for (struct slot *slot = locked->slots; slot < end; slot++)
+        recover_chunk(locked, slot);
+    slots_recount(locked);
 }
 
 /* A journal can be torn from its own entries. What a torn one would have undone is put right with
@@ -94,20 +94,21 @@ static void recover_space(struct table *table)
 }
 
 /* A link to a shard that has not reached the disk is cut, and its keys come back to this one. */
-static bool recover_link(const struct place *place, uint64_t last_end, struct place *next)
+static bool recover_link(const struct locked_shard *locked, uint64_t last_end,
+                         struct locked_shard *next)
 {
-    struct table *table = place->table;
-    struct shard *shard = place->shard;
+    struct table *table = locked->table;
+    struct shard *shard = locked->shard;
     bool is_linked = table->space->shard_count < table_region(table).size / sizeof *shard &&
                      shard->next >= shape_parts(&table->shape).end &&
-                     place_at(table, shard->next, next) && next->shard->first >= shard->first &&
+                     shard_at(table, shard->next, next) && next->shard->first >= shard->first &&
                      next->shard->first < last_end && next->shard->share < next->slot_count;
     shard->next = is_linked ? shard->next : 0;
     shard->end = is_linked ? next->shard->first : last_end;
     /* An heir that is not linked to yet is kept for the next split, if it is there. */
-    struct place heir;
+    struct locked_shard heir;
     if (shard->heir == shard->next || shard->heir < shape_parts(&table->shape).end ||
-        !place_at(table, shard->heir, &heir))
+        !shard_at(table, shard->heir, &heir))
         shard->heir = 0;
     else
         note_claimed(table->space, shard->heir + shard_size(heir.slot_count));
@@ -122,21 +123,21 @@ int64_t recover_table(struct table *table, uint64_t size)
     recover_space(table);
     int64_t latest_us = 0;
     for (uint64_t index = 0; index < table->shape.shard_count; index++) {
-        struct place next = directory_first_place(table, index);
+        struct locked_shard next = directory_first_shard(table, index);
         next.shard->first = part_start(index, table->shape.shard_count);
         for (bool is_linked = true; is_linked;) {
-            struct place place = next;
-            struct shard *shard = place.shard;
+            struct locked_shard locked = next;
+            struct shard *shard = locked.shard;
             roll_back(table, &shard->journal);
             is_linked =
-                recover_link(&place, part_start(index + 1, table->shape.shard_count), &next);
+                recover_link(&locked, part_start(index + 1, table->shape.shard_count), &next);
             if (shard->end > shard->first)
-                recover_slots(&place);
+                recover_slots(&locked);
             shard->lock = shard->loose = 0;
             shard->next_expiry_us = 0;
             latest_us = most(latest_us, is_store_time(shard->now_us) ? shard->now_us : 0);
             table->space->shard_count++;
-            note_claimed(table->space, table_offset(table, shard) + shard_size(place.slot_count));
+            note_claimed(table->space, table_offset(table, shard) + shard_size(locked.slot_count));
         }
     }
     return latest_us;

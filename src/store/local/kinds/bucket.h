@@ -21,10 +21,10 @@ HOT uint64_t bucket_value(struct bucket bucket)
     return (uint64_t)bucket.rate << 32 | bucket.spare;
 }
 
-HOT ration_status bucket_slot_verify(const struct place *place, const struct slot *slot,
+HOT ration_status bucket_slot_verify(const struct locked_shard *locked, const struct slot *slot,
                                      ration_error *error)
 {
-    (void)place;
+    (void)locked;
     struct bucket bucket = bucket_in(slot);
     if (UNLIKELY(bucket.spare >= bucket.rate || !is_plausible_time(bucket.full_at_us)))
         return fail_bad_count(error);
@@ -35,12 +35,12 @@ HOT ration_status bucket_slot_judge(const struct state *state, int64_t cost, boo
                                     struct verdict *verdict, ration_error *error)
 {
     if (state_is_live(state))
-        TRY(bucket_slot_verify(state->place, state->slot, error));
+        TRY(bucket_slot_verify(state->locked, state->slot, error));
     struct bucket bucket = bucket_of(state);
     if (figures)
-        *verdict = bucket_judge(bucket, state->rule, cost, state->place->now_us);
+        *verdict = bucket_judge(bucket, state->rule, cost, state->locked->now_us);
     else
-        verdict->wait_us = bucket_wait_us(bucket, state->rule, cost, state->place->now_us);
+        verdict->wait_us = bucket_wait_us(bucket, state->rule, cost, state->locked->now_us);
     return RATION_OK;
 }
 
@@ -64,7 +64,7 @@ HOT ration_status bucket_slot_charge(struct state *state, struct charge charge,
 static inline void bucket_slot_note(const struct state *state, int64_t expired_at_us,
                                     struct kept_receipt *receipt)
 {
-    int64_t now_us = state->place->now_us;
+    int64_t now_us = state->locked->now_us;
     if (receipt->moment_us > now_us && expired_at_us <= receipt->moment_us && receipt->cost != 0) {
         receipt->moment_us = most(expired_at_us, now_us);
         receipt->nonce &= ~RECEIPT_NO_GAP;
@@ -73,9 +73,9 @@ static inline void bucket_slot_note(const struct state *state, int64_t expired_a
 
 static inline void bucket_slot_lower(const struct state *state, debt amount, bool *refunded)
 {
-    struct bucket bucket = bucket_refund(bucket_in(state->slot), amount, state->place->now_us);
+    struct bucket bucket = bucket_refund(bucket_in(state->slot), amount, state->locked->now_us);
     *refunded |= amount > 0;
-    slot_update(state->place, state->slot, bucket.full_at_us, bucket_value(bucket));
+    slot_update(state->locked, state->slot, bucket.full_at_us, bucket_value(bucket));
 }
 
 static inline ration_status bucket_slot_refund(struct state *state, int64_t cost, bool *refunded,
@@ -90,19 +90,19 @@ static inline bool bucket_slot_is_queued_behind(const struct state *state,
                                                 const struct found_receipt *found)
 {
     return bucket_is_queued_behind(bucket_in(state->slot), state->rule, found->paid.until_us,
-                                   state->place->now_us);
+                                   state->locked->now_us);
 }
 
 static inline void bucket_slot_repay(const struct state *state, struct found_receipt *found,
                                      int64_t cost, bool *refunded)
 {
     struct bucket bucket = bucket_in(state->slot);
-    debt worth =
-        bucket_receipt_worth(bucket, state->rule, cost, found->paid.until_us, state->place->now_us);
+    debt worth = bucket_receipt_worth(bucket, state->rule, cost, found->paid.until_us,
+                                      state->locked->now_us);
     /* The last booking takes with it the idle time that it left before its own moment. */
     if (receipt_follows_a_gap(&found->paid) && !found->settling &&
         bucket.full_at_us == found->paid.until_us) {
-        int64_t now_us = state->place->now_us;
+        int64_t now_us = state->locked->now_us;
         debt owed = bucket_debt(bucket, now_us);
         debt before = product(most(found->paid.moment_us - now_us, 0), bucket.rate);
         worth = owed > before + worth ? owed - before : worth;

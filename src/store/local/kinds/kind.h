@@ -40,7 +40,7 @@ struct kind_methods {
                                     bool *refunded, ration_error *error);
 
     /* Checks all that the functions above take for granted of a slot. */
-    ration_status (*verify)(const struct place *place, const struct slot *slot,
+    ration_status (*verify)(const struct locked_shard *locked, const struct slot *slot,
                             ration_error *error);
     /* Makes a slot whose chunk is lost count as used up. NULL if it can only be dropped. */
     void (*salvage)(struct slot *slot);
@@ -58,7 +58,7 @@ HOT bool is_plausible_time(int64_t time_us)
 HOT void before_expiry_moves(const struct state *state, int64_t expires_at_us)
 {
     if (UNLIKELY(state->slot != NULL && expires_at_us < state->slot->expires_at_us))
-        receipt_list_void(place_copy(state->place), state->id);
+        receipt_list_void(locked_copy(state->locked), state->id);
 }
 
 /* Writes a charged state that fits a slot, and adds the slot if it has none. */
@@ -67,13 +67,13 @@ HOT ration_status state_store(struct state *state, int64_t expires_at_us, uint64
 {
     before_expiry_moves(state, expires_at_us);
     if (UNLIKELY(state->slot == NULL))
-        return slot_insert(state->place, state->id, expires_at_us, value, &state->slot, error);
+        return slot_insert(state->locked, state->id, expires_at_us, value, &state->slot, error);
     if (expires_at_us > state->slot->expires_at_us && LIKELY(value == state->slot->value)) {
         /* So it is for a client that has been idle, and one word needs no journal. */
         word_store(&state->slot->expires_at_us, (uint64_t)expires_at_us);
         return RATION_OK;
     }
-    slot_update(state->place, state->slot, expires_at_us, value);
+    slot_update(state->locked, state->slot, expires_at_us, value);
     return RATION_OK;
 }
 

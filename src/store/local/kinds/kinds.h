@@ -68,9 +68,10 @@ static inline struct state_id receipts_of(const struct state *state)
 }
 
 /* Checks a taken slot of any type, whether or not it is live. An unknown type is an error here. */
-ration_status slot_verify(const struct place *place, const struct slot *slot, ration_error *error);
+ration_status slot_verify(const struct locked_shard *locked, const struct slot *slot,
+                          ration_error *error);
 
 /* Deals with a slot whose chunk is lost, so that its key is never over a limit. It commits. */
-void slot_salvage(const struct place *place, struct slot *slot);
+void slot_salvage(const struct locked_shard *locked, struct slot *slot);
 
 #endif

@@ -46,8 +46,8 @@ ration_status lease_slot_judge(const struct state *state, int64_t cost, bool fig
     if (!state_is_live(state))
         return RATION_OK;
     struct ring ring;
-    TRY(receipt_list_open(state->place, state->slot, &ring, error));
-    int64_t now_us = state->place->now_us;
+    TRY(receipt_list_open(state->locked, state->slot, &ring, error));
+    int64_t now_us = state->locked->now_us;
     int64_t bearable = state->rule->limit - cost;
     struct holders holders = holders_at(&ring, now_us);
     *verdict = (struct verdict){
@@ -90,19 +90,19 @@ ration_status lease_slot_release(struct state *state, struct found_receipt *foun
     receipt_list_spend(found, 0);
     *released = true;
     if (found->paid.until_us == state->slot->expires_at_us) {
-        slot_set_expiry(state->place, state->slot,
-                        holders_at(&found->ring, state->place->now_us).last_end_us);
-        place_commit(state->place);
+        slot_set_expiry(state->locked, state->slot,
+                        holders_at(&found->ring, state->locked->now_us).last_end_us);
+        shard_commit(state->locked);
     }
     return RATION_OK;
 }
 
 void lease_slot_extend(const struct found_receipt *found)
 {
-    const struct place *place = found->state->place;
+    const struct locked_shard *locked = found->state->locked;
     struct kept_receipt *lease = ring_entry(&found->ring, found->index);
-    int64_t until_us = most(lease->until_us, place->now_us + found->state->rule->period_us);
-    place_write(place, &lease->until_us, (uint64_t)until_us);
-    slot_set_expiry(place, found->slot, most(found->slot->expires_at_us, until_us));
-    place_commit(place);
+    int64_t until_us = most(lease->until_us, locked->now_us + found->state->rule->period_us);
+    shard_write(locked, &lease->until_us, (uint64_t)until_us);
+    slot_set_expiry(locked, found->slot, most(found->slot->expires_at_us, until_us));
+    shard_commit(locked);
 }

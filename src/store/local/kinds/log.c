@@ -38,13 +38,13 @@ struct hits {
     struct hit single;
 };
 
-HOT ration_status hits_open(const struct place *place, const struct slot *slot,
+HOT ration_status hits_open(const struct locked_shard *locked, const struct slot *slot,
                             const ration_rule *rule, struct hits *hits, ration_error *error)
 {
     if (!is_plausible_time(slot->expires_at_us))
         return fail_bad_count(error);
     if (slot->value % 2 == 0)
-        return ring_open(place, slot, sizeof(struct hit), &hits->ring, error);
+        return ring_open(locked, slot, sizeof(struct hit), &hits->ring, error);
     hits->single = single_hit(slot, rule);
     hits->ring = (struct ring){.entries = (uint8_t *)&hits->single,
                                .width = sizeof(struct hit),
@@ -72,7 +72,7 @@ static ration_status judge_at(const struct state *state, int64_t cost, int64_t t
     if (!state_is_live(state))
         return RATION_OK;
     struct hits hits;
-    TRY(hits_open(state->place, state->slot, state->rule, &hits, error));
+    TRY(hits_open(state->locked, state->slot, state->rule, &hits, error));
     struct hit_log log = as_log(&hits.ring, state->slot);
     *verdict = log_judge(&log, state->rule, cost, time_us);
     return RATION_OK;
@@ -82,7 +82,7 @@ ration_status log_slot_judge(const struct state *state, int64_t cost, bool figur
                              struct verdict *verdict, ration_error *error)
 {
     (void)figures;
-    return judge_at(state, cost, state->place->now_us, verdict, error);
+    return judge_at(state, cost, state->locked->now_us, verdict, error);
 }
 
 static bool is_folded_single(const struct slot *slot)
@@ -94,19 +94,19 @@ bool log_slot_is_folded(const struct state *state)
 {
     struct hits hits;
     if (!state_is_live(state) ||
-        hits_open(state->place, state->slot, state->rule, &hits, NULL) != RATION_OK)
+        hits_open(state->locked, state->slot, state->rule, &hits, NULL) != RATION_OK)
         return false;
     if (hits.ring.header == NULL)
         return is_folded_single(state->slot);
     int64_t folded_at_us = (int64_t)hits.ring.header->mark;
-    return folded_at_us != 0 && folded_at_us > state->place->now_us - state->rule->period_us;
+    return folded_at_us != 0 && folded_at_us > state->locked->now_us - state->rule->period_us;
 }
 
-ration_status log_slot_verify(const struct place *place, const struct slot *slot,
+ration_status log_slot_verify(const struct locked_shard *locked, const struct slot *slot,
                               ration_error *error)
 {
     struct hits hits;
-    TRY(hits_open(place, slot, NULL, &hits, error));
+    TRY(hits_open(locked, slot, NULL, &hits, error));
     struct hit_log log = as_log(&hits.ring, slot);
     int64_t previous_us = 0;
     for (size_t i = 0; i < log.count; i++) {
@@ -134,15 +134,15 @@ static ration_status open_with_room(struct state *state, struct charge charge, s
     struct ring *ring = &hits->ring;
     *lapsed = 0;
     if (!state_is_live(state))
-        return ring_start(state->place, state->id, &state->slot, sizeof(struct hit), 1, ring,
+        return ring_start(state->locked, state->id, &state->slot, sizeof(struct hit), 1, ring,
                           error);
-    TRY(hits_open(state->place, state->slot, state->rule, hits, error));
+    TRY(hits_open(state->locked, state->slot, state->rule, hits, error));
     struct hit_log log = as_log(ring, state->slot);
-    *lapsed = log_count_until(&log, state->place->now_us - state->rule->period_us);
+    *lapsed = log_count_until(&log, state->locked->now_us - state->rule->period_us);
     if (charge.no_log_space)
         return RATION_OK;
     bool was_folded = is_folded_single(state->slot);
-    TRY(ring_fit(state->place, state->slot, ring, ring->count - *lapsed + 1, error));
+    TRY(ring_fit(state->locked, state->slot, ring, ring->count - *lapsed + 1, error));
     if (was_folded)
         ring->header->mark = (uint64_t)hits->single.at_us;
     return RATION_OK;
@@ -154,7 +154,7 @@ ration_status log_slot_reserve(struct state *state, struct charge charge, ration
         return RATION_OK;
     if (starts_single(state, charge.cost))
         return state->slot != NULL && slot_chunk(state->slot) != 0
-                   ? slot_remove(state->place, state->slot, error)
+                   ? slot_remove(state->locked, state->slot, error)
                    : RATION_OK;
     struct hits hits;
     size_t lapsed;
@@ -169,7 +169,7 @@ ration_status log_slot_reserve(struct state *state, struct charge charge, ration
 static ration_status add_hit(struct state *state, struct charge charge, struct hits *hits,
                              ration_error *error)
 {
-    const struct place *place = state->place;
+    const struct locked_shard *locked = state->locked;
     struct ring *ring = &hits->ring;
     size_t lapsed;
     TRY(open_with_room(state, charge, hits, &lapsed, error));
@@ -193,20 +193,20 @@ static ration_status add_hit(struct state *state, struct charge charge, struct h
     before_expiry_moves(state, expires_at_us);
     if (joins && last_us != at_us)
         word_store(&ring->header->mark, (uint64_t)at_us);
-    place_write(place, &ring->header->base, log_total_before(&log, lapsed));
-    ring_keep(place, ring, lapsed, log.count + !joins);
+    shard_write(locked, &ring->header->base, log_total_before(&log, lapsed));
+    ring_keep(locked, ring, lapsed, log.count + !joins);
     struct hit *last = ring_entry(ring, ring->count - 1);
-    place_write(place, &last->at_us, (uint64_t)at_us);
-    place_write(place, &last->total, total);
-    slot_set_expiry(place, state->slot, expires_at_us);
-    place_commit(place);
+    shard_write(locked, &last->at_us, (uint64_t)at_us);
+    shard_write(locked, &last->total, total);
+    slot_set_expiry(locked, state->slot, expires_at_us);
+    shard_commit(locked);
     return RATION_OK;
 }
 
 static ration_status add_single(struct state *state, struct charge charge, ration_error *error)
 {
     TRY(log_slot_reserve(state, charge, error));
-    state->slot = slot_find(state->place, state->id);
+    state->slot = slot_find(state->locked, state->id);
     int64_t period_us = state->rule->period_us;
     return state_store(state, charge.at_us + period_us, single_value(period_us, charge.cost),
                        error);
@@ -246,8 +246,8 @@ void log_slot_note(const struct state *state, int64_t expired_at_us, struct kept
  * This can touch more words than a journal holds, so it is made of steps that each leave a sound
  * log: the amount is handed on from hit to hit, which only makes it count for longer, until it
  * falls off the end. */
-static void take_off(const struct place *place, struct slot *slot, struct ring *ring, size_t index,
-                     int64_t amount, int64_t period_us)
+static void take_off(const struct locked_shard *locked, struct slot *slot, struct ring *ring,
+                     size_t index, int64_t amount, int64_t period_us)
 {
     struct hit_log log = as_log(ring, slot);
     bool whole = log_cost(&log, index, index + 1) == amount;
@@ -263,10 +263,10 @@ static void take_off(const struct place *place, struct slot *slot, struct ring *
         word_store(&own->total, own->total - (uint64_t)amount);
         return;
     }
-    ring_keep(place, ring, 0, ring->count - 1);
-    slot_set_expiry(place, slot,
+    ring_keep(locked, ring, 0, ring->count - 1);
+    slot_set_expiry(locked, slot,
                     ring->count > 0 ? log_hit(&log, ring->count - 1).at_us + period_us : 0);
-    place_commit(place);
+    shard_commit(locked);
 }
 
 /* Takes up to `cost` off the newest hits that are later than `after_us`, and no later than
@@ -274,37 +274,37 @@ static void take_off(const struct place *place, struct slot *slot, struct ring *
 static ration_status refund_between(const struct state *state, int64_t after_us, int64_t until_us,
                                     int64_t cost, bool *refunded, ration_error *error)
 {
-    const struct place *place = state->place;
+    const struct locked_shard *locked = state->locked;
     struct slot *slot = state->slot;
     struct hits hits;
-    TRY(hits_open(place, slot, state->rule, &hits, error));
+    TRY(hits_open(locked, slot, state->rule, &hits, error));
     if (hits.ring.count == 0)
         return RATION_OK;
     struct hit_log log = as_log(&hits.ring, slot);
     int64_t period_us =
         least(slot->expires_at_us - log_hit(&log, log.count - 1).at_us, RATION_MAX_DURATION);
-    size_t first = log_count_until(&log, most(after_us, place->now_us - period_us));
+    size_t first = log_count_until(&log, most(after_us, locked->now_us - period_us));
     for (size_t end = log_count_until(&log, until_us); end > first && cost > 0; end--) {
         int64_t paid = log_cost(&log, end - 1, end);
         int64_t amount = least(paid, cost);
         if (hits.ring.header != NULL)
-            take_off(place, slot, &hits.ring, end - 1, amount, period_us);
+            take_off(locked, slot, &hits.ring, end - 1, amount, period_us);
         else if (paid <= SINGLE_MAX_COST)
-            slot_update(place, slot, amount < paid ? slot->expires_at_us : 0,
+            slot_update(locked, slot, amount < paid ? slot->expires_at_us : 0,
                         single_value(is_folded_single(slot) ? 0 : period_us, paid - amount));
         else
             break;
         cost -= amount;
         *refunded |= amount > 0;
     }
-    return slot_is_live(place, slot) ? RATION_OK : slot_remove(place, slot, error);
+    return slot_is_live(locked, slot) ? RATION_OK : slot_remove(locked, slot, error);
 }
 
 /* Not the hits after now: they are the bookings of waiters who are still going to pass. */
 ration_status log_slot_refund(struct state *state, int64_t cost, bool *refunded,
                               ration_error *error)
 {
-    return refund_between(state, -1, state->place->now_us, cost, refunded, error);
+    return refund_between(state, -1, state->locked->now_us, cost, refunded, error);
 }
 
 ration_status log_slot_refund_receipt(struct state *state, struct found_receipt *found,

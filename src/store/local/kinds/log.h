@@ -19,13 +19,13 @@ void log_slot_note(const struct state *state, int64_t expired_at_us, struct kept
  * and its hit is one more in a ring that suits it. */
 HOT bool log_slot_append(const struct state *state, int64_t cost, struct verdict *after)
 {
-    const struct place *place = state->place;
+    const struct locked_shard *locked = state->locked;
     struct slot *slot = state->slot;
-    int64_t now_us = place->now_us;
+    int64_t now_us = locked->now_us;
     int64_t period_us = state->rule->period_us;
     struct ring ring;
     if (!state_is_live(state) || slot->value % 2 != 0 || slot->expires_at_us > now_us + period_us ||
-        ring_open(place, slot, sizeof(struct hit), &ring, NULL) != RATION_OK || ring.count == 0)
+        ring_open(locked, slot, sizeof(struct hit), &ring, NULL) != RATION_OK || ring.count == 0)
         return false;
     const struct hit *last = ring_entry(&ring, ring.count - 1);
     const struct hit *first = ring_entry(&ring, 0);
@@ -46,10 +46,10 @@ HOT bool log_slot_append(const struct state *state, int64_t cost, struct verdict
     /* No one looks at the entry after the last. */
     *(struct hit *)ring_entry(&ring, ring.count) =
         (struct hit){now_us, last->total + (uint64_t)cost};
-    place_write(place, &ring.header->base, base);
-    ring_keep(place, &ring, lapsed, ring.count + 1);
-    place_write(place, &slot->expires_at_us, (uint64_t)(now_us + period_us));
-    place_commit(place);
+    shard_write(locked, &ring.header->base, base);
+    ring_keep(locked, &ring, lapsed, ring.count + 1);
+    shard_write(locked, &slot->expires_at_us, (uint64_t)(now_us + period_us));
+    shard_commit(locked);
     *after = (struct verdict){.used = (int64_t)used + cost,
                               .reset_in_us = period_us,
                               .more_in_us = first->at_us + period_us - now_us};
@@ -65,7 +65,7 @@ ration_status log_slot_refund(struct state *state, int64_t cost, bool *refunded,
 ration_status log_slot_refund_receipt(struct state *state, struct found_receipt *found,
                                       int64_t cost, bool *refunded, ration_error *error);
 
-ration_status log_slot_verify(const struct place *place, const struct slot *slot,
+ration_status log_slot_verify(const struct locked_shard *locked, const struct slot *slot,
                               ration_error *error);
 void log_slot_salvage(struct slot *slot);
 

@@ -17,33 +17,33 @@ static int64_t kept_until_us(const struct state *state, const struct kept_receip
 
 static bool is_kept(const void *state, const void *receipt)
 {
-    return kept_until_us(state, receipt) > ((const struct state *)state)->place->now_us;
+    return kept_until_us(state, receipt) > ((const struct state *)state)->locked->now_us;
 }
 
-ration_status receipt_list_open(const struct place *place, const struct slot *slot,
+ration_status receipt_list_open(const struct locked_shard *locked, const struct slot *slot,
                                 struct ring *ring, ration_error *error)
 {
-    return ring_open(place, slot, WIDTH, ring, error);
+    return ring_open(locked, slot, WIDTH, ring, error);
 }
 
 static ration_status open_with_room(const struct state *state, struct state_id id,
                                     struct slot **slot, struct ring *ring, ration_error *error)
 {
-    struct place *place = state->place;
-    *slot = slot_find(place, id);
-    if (!slot_is_live(place, *slot))
-        return ring_start(place, id, slot, WIDTH, 1, ring, error);
-    TRY(receipt_list_open(place, *slot, ring, error));
+    struct locked_shard *locked = state->locked;
+    *slot = slot_find(locked, id);
+    if (!slot_is_live(locked, *slot))
+        return ring_start(locked, id, slot, WIDTH, 1, ring, error);
+    TRY(receipt_list_open(locked, *slot, ring, error));
     size_t first = 0;
     while (first < ring->count && !is_kept(state, entry_at(ring, first)))
         first++;
     if (first > 0) {
-        ring_keep(place, ring, first, ring->count);
-        place_commit(place);
+        ring_keep(locked, ring, first, ring->count);
+        shard_commit(locked);
     }
     /* Receipts that were spent behind one that is still good go when they would make it grow. */
-    return ring->count < ring->capacity ? ring_fit(place, *slot, ring, ring->count + 1, error)
-                                        : ring_sift(place, *slot, ring, is_kept, state, error);
+    return ring->count < ring->capacity ? ring_fit(locked, *slot, ring, ring->count + 1, error)
+                                        : ring_sift(locked, *slot, ring, is_kept, state, error);
 }
 
 ration_status receipt_list_reserve(const struct state *state, struct state_id id,
@@ -57,26 +57,26 @@ ration_status receipt_list_reserve(const struct state *state, struct state_id id
 ration_status receipt_list_add(const struct state *state, struct state_id id,
                                struct kept_receipt receipt, ration_error *error)
 {
-    const struct place *place = state->place;
+    const struct locked_shard *locked = state->locked;
     struct slot *slot;
     struct ring ring;
     TRY(open_with_room(state, id, &slot, &ring, error));
     receipt.until_us = most(receipt.until_us, 1);
     *entry_at(&ring, ring.count) = receipt;
-    ring_keep(place, &ring, 0, ring.count + 1);
-    slot_set_expiry(place, slot, most(slot->expires_at_us, kept_until_us(state, &receipt)));
-    place_commit(place);
+    ring_keep(locked, &ring, 0, ring.count + 1);
+    slot_set_expiry(locked, slot, most(slot->expires_at_us, kept_until_us(state, &receipt)));
+    shard_commit(locked);
     return RATION_OK;
 }
 
-void receipt_list_void(struct place place, struct state_id state_id)
+void receipt_list_void(struct locked_shard locked, struct state_id state_id)
 {
-    const struct slot *slot = slot_find_live(&place, receipt_list_id(state_id));
+    const struct slot *slot = slot_find_live(&locked, receipt_list_id(state_id));
     struct ring ring;
     /* A damaged list refunds nothing as it is. */
-    if (slot != NULL && receipt_list_open(&place, slot, &ring, NULL) == RATION_OK) {
-        ring_keep(&place, &ring, 0, 0);
-        place_commit(&place);
+    if (slot != NULL && receipt_list_open(&locked, slot, &ring, NULL) == RATION_OK) {
+        ring_keep(&locked, &ring, 0, 0);
+        shard_commit(&locked);
     }
 }
 
@@ -104,11 +104,11 @@ ration_status receipt_list_find(const struct state *state, struct state_id id,
                                 struct receipt receipt, struct found_receipt *found,
                                 ration_error *error)
 {
-    *found = (struct found_receipt){.state = state, .slot = slot_find_live(state->place, id)};
+    *found = (struct found_receipt){.state = state, .slot = slot_find_live(state->locked, id)};
     if (found->slot == NULL)
         return RATION_OK;
     const struct ring *ring = &found->ring;
-    TRY(receipt_list_open(state->place, found->slot, &found->ring, error));
+    TRY(receipt_list_open(state->locked, found->slot, &found->ring, error));
     for (size_t i = first_issued_at(ring, receipt.issued_at_us); i < ring->count; i++) {
         struct kept_receipt entry = *entry_at(ring, i);
         if (entry.issued_at_us != receipt.issued_at_us)
@@ -137,11 +137,11 @@ void receipt_list_spend(struct found_receipt *found, int64_t sooner_us)
     size_t end = ring->count;
     while (end > 0 && !is_kept(found->state, entry_at(ring, end - 1)))
         end--;
-    const struct place *place = found->state->place;
-    ring_keep(place, ring, 0, end);
+    const struct locked_shard *locked = found->state->locked;
+    ring_keep(locked, ring, 0, end);
     if (end == 0)
-        slot_set_expiry(place, found->slot, place->now_us);
-    place_commit(place);
+        slot_set_expiry(locked, found->slot, locked->now_us);
+    shard_commit(locked);
 }
 
 void receipt_list_cancel(const struct found_receipt *found)
@@ -153,17 +153,17 @@ bool receipt_list_find_last_cancelled(struct found_receipt *found)
 {
     for (found->index = found->ring.count; found->index-- > 0;) {
         found->paid = *entry_at(&found->ring, found->index);
-        if (receipt_is_good(found->state->place, &found->paid))
+        if (receipt_is_good(found->state->locked, &found->paid))
             return receipt_is_cancelled(&found->paid) && is_valid(&found->paid);
     }
     return false;
 }
 
-ration_status receipt_list_verify(const struct place *place, const struct slot *slot,
+ration_status receipt_list_verify(const struct locked_shard *locked, const struct slot *slot,
                                   ration_error *error)
 {
     struct ring ring;
-    TRY(receipt_list_open(place, slot, &ring, error));
+    TRY(receipt_list_open(locked, slot, &ring, error));
     int64_t previous_us = 0;
     for (size_t i = 0; i < ring.count; i++) {
         const struct kept_receipt *entry = entry_at(&ring, i);

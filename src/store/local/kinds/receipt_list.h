@@ -23,12 +23,13 @@ static inline bool receipt_is_cancelled(const struct kept_receipt *receipt)
     return receipt->nonce <= RECEIPT_NO_GAP;
 }
 
-static inline bool receipt_is_good(const struct place *place, const struct kept_receipt *receipt)
+static inline bool receipt_is_good(const struct locked_shard *locked,
+                                   const struct kept_receipt *receipt)
 {
-    return receipt->until_us > place->now_us;
+    return receipt->until_us > locked->now_us;
 }
 
-ration_status receipt_list_open(const struct place *place, const struct slot *slot,
+ration_status receipt_list_open(const struct locked_shard *locked, const struct slot *slot,
                                 struct ring *ring, ration_error *error);
 
 /* Makes room for one more receipt, so that receipt_list_add() needs no more. Either may move slots,
@@ -39,7 +40,7 @@ ration_status receipt_list_add(const struct state *state, struct state_id id,
                                struct kept_receipt receipt, ration_error *error);
 
 /* Spends all the receipts of the state with this id. No slot moves. */
-void receipt_list_void(struct place place, struct state_id state_id);
+void receipt_list_void(struct locked_shard locked, struct state_id state_id);
 
 /* One receipt of a list. It is good for as long as no slot moves. */
 struct found_receipt {
@@ -64,7 +65,7 @@ void receipt_list_cancel(const struct found_receipt *found);
 /* Moves `found` to the last good receipt of its list, and tells whether that was cancelled. */
 bool receipt_list_find_last_cancelled(struct found_receipt *found);
 
-ration_status receipt_list_verify(const struct place *place, const struct slot *slot,
+ration_status receipt_list_verify(const struct locked_shard *locked, const struct slot *slot,
                                   ration_error *error);
 
 #endif

@@ -25,7 +25,7 @@ HOT ration_status window_slot_judge(const struct state *state, int64_t cost, boo
                  (uint64_t)window.count <= (uint64_t)rule_max_count(state->rule);
     if (UNLIKELY(!valid || !is_plausible_time(window.closes_at_us)) && state_is_live(state))
         return fail_bad_count(error);
-    struct verdict own = window_judge(window, state->rule, cost, state->place->now_us);
+    struct verdict own = window_judge(window, state->rule, cost, state->locked->now_us);
     if (figures)
         *verdict = own;
     verdict->wait_us = own.wait_us;
@@ -53,7 +53,7 @@ HOT ration_status window_slot_charge(struct state *state, struct charge charge,
     const ration_rule *rule = state->rule;
     struct window window = window_of(state);
     if (UNLIKELY(window.closes_at_us <= charge.at_us && rule->algorithm == RATION_CALENDAR))
-        window = (struct window){calendar_close_us(state->place->table, *rule, charge.at_us), 0};
+        window = (struct window){calendar_close_us(state->locked->table, *rule, charge.at_us), 0};
     window = window_charge(window, rule, charge.cost, charge.at_us);
     if (charge.forced)
         window.count = least(window.count, rule_max_count(rule));
@@ -67,7 +67,7 @@ static inline ration_status window_slot_refund(struct state *state, int64_t cost
     (void)error;
     struct window window = window_in(state->slot);
     *refunded |= window.count > 0 && cost > 0;
-    slot_update(state->place, state->slot, window.closes_at_us,
+    slot_update(state->locked, state->slot, window.closes_at_us,
                 (uint64_t)window_refund(window, cost).count);
     return RATION_OK;
 }
@@ -82,10 +82,10 @@ static inline ration_status window_slot_refund_receipt(struct state *state,
     return window_slot_refund(state, cost, refunded, error);
 }
 
-static inline ration_status window_slot_verify(const struct place *place, const struct slot *slot,
-                                               ration_error *error)
+static inline ration_status window_slot_verify(const struct locked_shard *locked,
+                                               const struct slot *slot, ration_error *error)
 {
-    (void)place;
+    (void)locked;
     bool may_be_quota = (slot->id[1] & (ID_EXTENDED | ID_FORMER)) != 0;
     return slot->value <= (uint64_t)(may_be_quota ? RATION_MAX_QUOTA : RATION_MAX_COUNT)
                ? RATION_OK

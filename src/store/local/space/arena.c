@@ -26,7 +26,8 @@ static uint8_t summary(const struct arena *arena, uint64_t node, int order)
 
 bool arena_at(const struct table *table, uint64_t index, struct arena *arena)
 {
-    if (index >= MAX_ARENAS || index >= word_load(&table->space->arena_count))
+    if (index >= MAX_ARENAS ||
+        index >= __atomic_load_n(&table->space->arena_count, __ATOMIC_ACQUIRE))
         return false;
     uint64_t whole = word_load(&table->space->arenas[index]);
     uint64_t tree_size = arena_tree_size(chunk_size(whole));

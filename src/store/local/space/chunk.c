@@ -35,17 +35,17 @@ void chunk_count(const struct table *table, uint64_t chunk, int sign)
     space_write(table, &space->log_space_used, space->log_space_used + (uint64_t)bytes);
 }
 
-static void hand_over(const struct place *place, uint64_t loose)
+static void hand_over(const struct locked_shard *locked, uint64_t loose)
 {
-    space_write(place->table, &place->shard->loose, loose);
-    journal_commit(&place->table->space->journal);
+    space_write(locked->table, &locked->shard->loose, loose);
+    journal_commit(&locked->table->space->journal);
 }
 
 /* A name that no arena knows is dropped: verify reports it. */
-static void return_loose(const struct place *place)
+static void return_loose(const struct locked_shard *locked)
 {
-    struct table *table = place->table;
-    uint64_t chunk = place->shard->loose;
+    struct table *table = locked->table;
+    uint64_t chunk = locked->shard->loose;
     if (chunk == 0)
         return;
     struct ring_header *header = chunk_address(table, chunk);
@@ -56,7 +56,7 @@ static void return_loose(const struct place *place)
             memset(header + 1, 0, chunk_size(chunk) - sizeof *header);
         chunk_count(table, chunk, -1);
     }
-    hand_over(place, 0);
+    hand_over(locked, 0);
     if (!table->is_file)
         free(header);
 }
@@ -79,13 +79,13 @@ static uint64_t claim_in_arenas(struct table *table, unsigned order, enum fit fi
     return 0;
 }
 
-static void make_loose(const struct place *place, uint64_t chunk, uint64_t owner)
+static void make_loose(const struct locked_shard *locked, uint64_t chunk, uint64_t owner)
 {
     if (chunk == 0)
         return;
-    chunk_address(place->table, chunk)->owner = owner;
-    chunk_count(place->table, chunk, 1);
-    hand_over(place, chunk);
+    chunk_address(locked->table, chunk)->owner = owner;
+    chunk_count(locked->table, chunk, 1);
+    hand_over(locked, chunk);
 }
 
 static uint64_t claim(struct table *table, unsigned order)
@@ -96,21 +96,21 @@ static uint64_t claim(struct table *table, unsigned order)
     return memory != NULL ? chunk_name((uintptr_t)memory, order) : 0;
 }
 
-ration_status chunk_allocate(const struct place *place, const struct slot *slot, unsigned order,
-                             ration_error *error)
+ration_status chunk_allocate(const struct locked_shard *locked, const struct slot *slot,
+                             unsigned order, ration_error *error)
 {
-    struct table *table = place->table;
-    struct room_request *request = place->request;
+    struct table *table = locked->table;
+    struct room_request *request = locked->request;
     enum room room = request != NULL ? request->room : ROOM_FOR_NEW_KEY;
     if (order > CHUNK_MAX_ORDER)
         return fail(error, RATION_FULL, "one key's log is full: it would be larger than 16 GiB");
-    TRY(space_enter(table, place_is_at_once(place), error));
-    return_loose(place);
+    TRY(space_enter(table, is_at_once(locked), error));
+    return_loose(locked);
     bool is_allowed = chunk_is_fair(table, room, slot_tag(slot), order);
     if (is_allowed)
-        make_loose(place, claim(table, order), ring_owner(slot));
+        make_loose(locked, claim(table, order), ring_owner(slot));
     space_leave(table);
-    if (place->shard->loose != 0)
+    if (locked->shard->loose != 0)
         return RATION_OK;
     if (is_allowed && !table->is_file)
         return fail_no_memory(error);
@@ -123,33 +123,34 @@ ration_status chunk_allocate(const struct place *place, const struct slot *slot,
     return fail_full(table, false, error);
 }
 
-ration_status chunk_free_loose(const struct place *place, ration_error *error)
+ration_status chunk_free_loose(const struct locked_shard *locked, ration_error *error)
 {
-    if (place->shard->loose == 0)
+    if (locked->shard->loose == 0)
         return RATION_OK;
-    TRY(space_enter(place->table, place_is_at_once(place), error));
-    return_loose(place);
-    space_leave(place->table);
+    TRY(space_enter(locked->table, is_at_once(locked), error));
+    return_loose(locked);
+    space_leave(locked->table);
     return RATION_OK;
 }
 
-ration_status chunk_move_down(const struct place *place, struct slot *slot, ration_error *error)
+ration_status chunk_move_down(const struct locked_shard *locked, struct slot *slot,
+                              ration_error *error)
 {
-    struct table *table = place->table;
+    struct table *table = locked->table;
     uint64_t chunk = slot_chunk(slot);
     const struct ring_header *from = chunk_address(table, chunk);
     if (from == NULL)
         return RATION_OK;
-    TRY(space_enter(table, place_is_at_once(place), error));
-    return_loose(place);
-    make_loose(place, claim_in_arenas(table, chunk_order(chunk), FIT_FIRST, chunk), from->owner);
+    TRY(space_enter(table, is_at_once(locked), error));
+    return_loose(locked);
+    make_loose(locked, claim_in_arenas(table, chunk_order(chunk), FIT_FIRST, chunk), from->owner);
     space_leave(table);
-    uint64_t lower = place->shard->loose;
+    uint64_t lower = locked->shard->loose;
     if (lower == 0)
         return RATION_OK;
     memmove(chunk_address(table, lower), from, chunk_size(chunk));
-    place_write(place, &place->shard->loose, chunk);
-    place_write(place, &slot->value, lower);
-    place_commit(place);
-    return chunk_free_loose(place, error);
+    shard_write(locked, &locked->shard->loose, chunk);
+    shard_write(locked, &slot->value, lower);
+    shard_commit(locked);
+    return chunk_free_loose(locked, error);
 }

@@ -32,65 +32,66 @@ static struct slot *allocate(uint64_t slot_count)
     return slots != MAP_FAILED ? slots : NULL;
 }
 
-void heap_free_slots(const struct place *place)
+void heap_free_slots(const struct locked_shard *locked)
 {
-    if (place->slot_count < MAPPED_SLOTS)
-        free(place->slots);
+    if (locked->slot_count < MAPPED_SLOTS)
+        free(locked->slots);
     else
-        munmap(place->slots, place->slot_count * sizeof(struct slot));
+        munmap(locked->slots, locked->slot_count * sizeof(struct slot));
 }
 
 /* A shard's first slots are there whatever the ceiling. */
-static ration_status count_bytes(const struct place *place, int64_t bytes, ration_error *error)
+static ration_status count_bytes(const struct locked_shard *locked, int64_t bytes,
+                                 ration_error *error)
 {
-    struct table *table = place->table;
-    TRY(space_enter(table, place_is_at_once(place), error));
+    struct table *table = locked->table;
+    TRY(space_enter(table, is_at_once(locked), error));
     bool allowed =
-        bytes < 0 || place->slots == NULL || ceiling_allows(table, true, (uint64_t)bytes);
+        bytes < 0 || locked->slots == NULL || ceiling_allows(table, true, (uint64_t)bytes);
     word_store(&table->space->claimed, table->space->claimed + (allowed ? (uint64_t)bytes : 0));
     space_leave(table);
     return allowed ? RATION_OK : RATION_FULL;
 }
 
-ration_status heap_fit(struct place *place, uint64_t extra, ration_error *error)
+ration_status heap_fit(struct locked_shard *locked, uint64_t extra, ration_error *error)
 {
     unsigned order = FIRST_ORDER;
-    while (order < LAST_ORDER && UINT64_C(1) << order < 2 * (place->shard->filled + extra))
+    while (order < LAST_ORDER && UINT64_C(1) << order < 2 * (locked->shard->filled + extra))
         order++;
-    struct place fitted = *place;
+    struct locked_shard fitted = *locked;
     fitted.slot_count = UINT64_C(1) << order;
-    if (fitted.slot_count == place->slot_count)
+    if (fitted.slot_count == locked->slot_count)
         return RATION_OK;
-    int64_t bytes = (int64_t)((fitted.slot_count - place->slot_count) * sizeof(struct slot));
-    if (bytes > 0 && place->slots != NULL && !ceiling_allows(place->table, true, (uint64_t)bytes))
+    int64_t bytes = (int64_t)((fitted.slot_count - locked->slot_count) * sizeof(struct slot));
+    if (bytes > 0 && locked->slots != NULL && !ceiling_allows(locked->table, true, (uint64_t)bytes))
         return RATION_FULL;
-    if (place->slot_count > AT_ONCE_SLOTS && place_is_at_once(place))
+    if (locked->slot_count > AT_ONCE_SLOTS && is_at_once(locked))
         return fail(error, RATION_BUSY, "the store has to grow first");
     fitted.slots = allocate(fitted.slot_count);
     ration_status status =
-        fitted.slots != NULL ? count_bytes(place, bytes, error) : fail_no_memory(error);
+        fitted.slots != NULL ? count_bytes(locked, bytes, error) : fail_no_memory(error);
     if (status != RATION_OK) {
         if (fitted.slots != NULL)
             heap_free_slots(&fitted);
         return status;
     }
     uint64_t filled = 0;
-    for (uint64_t i = 0; i < place->slot_count; i++)
-        filled += slot_is_taken(&place->slots[i]) && slot_copy(&fitted, &place->slots[i]);
-    place_write(place, &place->shard->heap_slots, (uintptr_t)fitted.slots + order);
-    place_write(place, &place->shard->share, fitted.slot_count / 4 * 3 - 1);
-    place_commit(place);
-    place->shard->filled = filled;
-    heap_free_slots(place);
-    *place = fitted;
+    for (uint64_t i = 0; i < locked->slot_count; i++)
+        filled += slot_is_taken(&locked->slots[i]) && slot_copy(&fitted, &locked->slots[i]);
+    shard_write(locked, &locked->shard->heap_slots, (uintptr_t)fitted.slots + order);
+    shard_write(locked, &locked->shard->share, fitted.slot_count / 4 * 3 - 1);
+    shard_commit(locked);
+    locked->shard->filled = filled;
+    heap_free_slots(locked);
+    *locked = fitted;
     return RATION_OK;
 }
 
-void heap_shrink(struct place *place)
+void heap_shrink(struct locked_shard *locked)
 {
-    if (!place->table->is_file && place->slot_count >= MAPPED_SLOTS &&
-        place->shard->filled < place->slot_count / SHRINK_RATIO)
-        (void)heap_fit(place, place->shard->filled, NULL);
+    if (!locked->table->is_file && locked->slot_count >= MAPPED_SLOTS &&
+        locked->shard->filled < locked->slot_count / SHRINK_RATIO)
+        (void)heap_fit(locked, locked->shard->filled, NULL);
 }
 
 void heap_trim(const struct table *table)

@@ -36,50 +36,50 @@ static bool is_fragmented(struct table *table, const struct lack *lack)
                size - size / 8;
 }
 
-static ration_status compact(const struct place *place, const struct search *search, bool *moved,
-                             ration_error *error)
+static ration_status compact(const struct locked_shard *locked, const struct search *search,
+                             bool *moved, ration_error *error)
 {
-    for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
+    for (struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count; slot++) {
         uint64_t chunk = slot_chunk(slot);
         if (chunk == 0)
             continue;
-        TRY(chunk_move_down(place, slot, error));
+        TRY(chunk_move_down(locked, slot, error));
         *moved |= slot->value != chunk;
-        if (log_space_has(place->table, search->lack))
+        if (log_space_has(locked->table, search->lack))
             break;
     }
     return RATION_OK;
 }
 
-static void expire_text(const struct place *place)
+static void expire_text(const struct locked_shard *locked)
 {
-    for (struct slot *slot = place->slots; slot < place->slots + place->slot_count; slot++) {
+    for (struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count; slot++) {
         const struct ring_header *text =
-            slot_type(slot) == SLOT_BLOCK_TEXT ? chunk_address(place->table, slot->value) : NULL;
+            slot_type(slot) == SLOT_BLOCK_TEXT ? chunk_address(locked->table, slot->value) : NULL;
         if (text != NULL && text->mark != 0) {
-            shard_expect_expiry(place, 0);
+            shard_expect_expiry(locked, 0);
             word_store(&slot->expires_at_us, 0);
         }
     }
 }
 
-static ration_status search_shard(struct place *place, void *context, ration_error *error)
+static ration_status search_shard(struct locked_shard *locked, void *context, ration_error *error)
 {
     struct search *search = context;
-    const uint64_t *used = &place->table->space->log_space_used;
+    const uint64_t *used = &locked->table->space->log_space_used;
     uint64_t used_before = word_load(used);
-    bool drops_text = search->drops_text && place->shard->blocked_until_us > place->now_us;
+    bool drops_text = search->drops_text && locked->shard->blocked_until_us > locked->now_us;
     search->cost_us = LOOKING_US;
-    if (!drops_text && !search->compacts && !slots_may_have_expired(place))
+    if (!drops_text && !search->compacts && !slots_may_have_expired(locked))
         return RATION_OK;
     search->readings_left--;
     if (drops_text)
-        expire_text(place);
-    TRY(chunk_free_loose(place, error));
-    TRY(slots_sweep(place, &(uint64_t){0}, error));
+        expire_text(locked);
+    TRY(chunk_free_loose(locked, error));
+    TRY(slots_sweep(locked, &(uint64_t){0}, error));
     bool gained = word_load(used) < used_before;
-    if (search->compacts && !log_space_has(place->table, search->lack))
-        TRY(compact(place, search, &gained, error));
+    if (search->compacts && !log_space_has(locked->table, search->lack))
+        TRY(compact(locked, search, &gained, error));
     search->cost_us = gained ? 0 : READING_US;
     return RATION_OK;
 }

@@ -21,14 +21,14 @@ HOT size_t ring_capacity(unsigned order, size_t width)
 }
 
 /* Inline, so that the width is a constant to divide by. */
-HOT ration_status ring_open(const struct place *place, const struct slot *slot, size_t width,
-                            struct ring *ring, ration_error *error)
+HOT ration_status ring_open(const struct locked_shard *locked, const struct slot *slot,
+                            size_t width, struct ring *ring, ration_error *error)
 {
     uint64_t chunk = word_load(&slot->value);
-    struct ring_header *header = chunk_address(place->table, chunk);
+    struct ring_header *header = chunk_address(locked->table, chunk);
     if (header == NULL || !slot_owns_ring(slot, header)) {
         *ring = (struct ring){0};
-        return fail_beyond(place->table, error,
+        return fail_beyond(locked->table, error,
                            "a key's log is not where its slot says; clear the key");
     }
     uint64_t position = word_load(&header->position);
@@ -45,14 +45,14 @@ HOT ration_status ring_open(const struct place *place, const struct slot *slot, 
 
 /* Gives a state an empty ring for `wanted` entries, with its head at 0, that lives for this
  * microsecond. `*slot` is what slot_find() gave, and becomes the ring's slot. Slots may move. */
-ration_status ring_start(struct place *place, struct state_id id, struct slot **slot, size_t width,
-                         size_t wanted, struct ring *ring, ration_error *error);
+ration_status ring_start(struct locked_shard *locked, struct state_id id, struct slot **slot,
+                         size_t width, size_t wanted, struct ring *ring, ration_error *error);
 
 /* Gives the id's slot, in one step, a chunk that starts with this header and these bytes. A missing
  * slot has been granted room. After a failure it is as it was. */
-ration_status ring_write(const struct place *place, struct state_id id, struct ring_header header,
-                         const void *bytes, size_t size, int64_t expires_at_us,
-                         ration_error *error);
+ration_status ring_write(const struct locked_shard *locked, struct state_id id,
+                         struct ring_header header, const void *bytes, size_t size,
+                         int64_t expires_at_us, ration_error *error);
 
 /* `index` counts from the head, and is at most the capacity. */
 static inline size_t ring_index(const struct ring *ring, size_t index)
@@ -68,21 +68,21 @@ static inline void *ring_entry(const struct ring *ring, size_t index)
 
 /* Keeps the entries from `first` up to `end`, which may be past the last. It writes into the
  * journal, and leaves the commit to the caller. */
-HOT void ring_keep(const struct place *place, struct ring *ring, size_t first, size_t end)
+HOT void ring_keep(const struct locked_shard *locked, struct ring *ring, size_t first, size_t end)
 {
     ring->head = ring_index(ring, first);
     ring->count = end - first;
-    place_write(place, &ring->header->position, (uint64_t)ring->head << 32 | ring->count);
+    shard_write(locked, &ring->header->position, (uint64_t)ring->head << 32 | ring->count);
 }
 
 /* Gives the ring a chunk for `wanted` entries, if its own is too small or far too large. What it
  * holds stays the same, so a failure or a kill after this has changed nothing. */
-ration_status ring_fit(const struct place *place, struct slot *slot, struct ring *ring,
+ration_status ring_fit(const struct locked_shard *locked, struct slot *slot, struct ring *ring,
                        size_t wanted, ration_error *error);
 
 /* Moves the entries for which `keeps` is true to a chunk with room for more. */
 typedef bool ring_filter(const void *context, const void *entry);
-ration_status ring_sift(const struct place *place, struct slot *slot, struct ring *ring,
+ration_status ring_sift(const struct locked_shard *locked, struct slot *slot, struct ring *ring,
                         ring_filter *keeps, const void *context, ration_error *error);
 
 #endif

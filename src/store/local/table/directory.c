@@ -45,15 +45,15 @@ void directory_close(struct table *table)
 }
 
 /* The oldest directory learns nothing. */
-struct place directory_first_place(struct table *table, uint64_t index)
+struct locked_shard directory_first_shard(struct table *table, uint64_t index)
 {
     const struct directory *oldest = table->directory;
     while (oldest->older != NULL)
         oldest = oldest->older;
-    return place_in_cell(table, oldest->cells[index]);
+    return shard_in_cell(table, oldest->cells[index]);
 }
 
-bool place_at(struct table *table, uint64_t offset, struct place *place)
+bool shard_at(struct table *table, uint64_t offset, struct locked_shard *locked)
 {
     const struct shard *shard = table_span(table, offset, sizeof *shard);
     if (!table->is_file || shard == NULL || offset % CACHE_LINE != 0)
@@ -62,7 +62,7 @@ bool place_at(struct table *table, uint64_t offset, struct place *place)
     if (slot_count < 2 || slot_count > MAX_SHARD_SLOTS ||
         table_span(table, offset, shard_size(slot_count)) == NULL)
         return false;
-    *place = place_in_cell(table, cell_of(offset, slot_count));
+    *locked = shard_in_cell(table, cell_of(offset, slot_count));
     return true;
 }
 
@@ -86,12 +86,12 @@ static struct directory *fine_directory(struct table *table)
 }
 
 /* Any shard that starts no later than a cell is right for it, so threads may race here. */
-static void learn(const struct place *place, uint64_t first, uint64_t end)
+static void learn(const struct locked_shard *locked, uint64_t first, uint64_t end)
 {
-    struct directory *directory = fine_directory(place->table);
+    struct directory *directory = fine_directory(locked->table);
     if (directory == NULL)
         return;
-    uint64_t cell = cell_of(table_offset(place->table, place->shard), place->slot_count);
+    uint64_t cell = cell_of(table_offset(locked->table, locked->shard), locked->slot_count);
     for (uint64_t i = first * directory->cell_count >> 32; i < directory->cell_count; i++) {
         uint64_t start = part_start(i, directory->cell_count);
         if (start >= end)
@@ -101,18 +101,18 @@ static void learn(const struct place *place, uint64_t first, uint64_t end)
     }
 }
 
-ration_status directory_find(struct table *table, uint64_t position, struct place *place,
+ration_status directory_find(struct table *table, uint64_t position, struct locked_shard *locked,
                              ration_error *error)
 {
-    *place = place_near(table, position);
-    uint64_t end = __atomic_load_n(&place->shard->end, __ATOMIC_ACQUIRE);
+    *locked = shard_near(table, position);
+    uint64_t end = __atomic_load_n(&locked->shard->end, __ATOMIC_ACQUIRE);
     for (uint64_t steps = 1; position >= end; steps++) {
-        if (!place_at(table, __atomic_load_n(&place->shard->next, __ATOMIC_ACQUIRE), place) ||
+        if (!shard_at(table, __atomic_load_n(&locked->shard->next, __ATOMIC_ACQUIRE), locked) ||
             steps > table_region(table).size / sizeof(struct shard) ||
-            place->shard->first > position)
+            locked->shard->first > position)
             return fail_beyond(table, error, "a shard has moved to nowhere");
-        end = __atomic_load_n(&place->shard->end, __ATOMIC_ACQUIRE);
-        learn(place, place->shard->first, end);
+        end = __atomic_load_n(&locked->shard->end, __ATOMIC_ACQUIRE);
+        learn(locked, locked->shard->first, end);
     }
     return RATION_OK;
 }

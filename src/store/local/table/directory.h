@@ -27,14 +27,14 @@ ration_status directory_open(struct table *table, uint64_t offset, uint64_t slot
                              ration_error *error);
 void directory_close(struct table *table);
 
-/* The place of one of the first shards. */
-struct place directory_first_place(struct table *table, uint64_t index);
+/* One of the first shards. */
+struct locked_shard directory_first_shard(struct table *table, uint64_t index);
 
 /* False unless a shard of a file, with its slots, could be at that offset. */
-bool place_at(struct table *table, uint64_t offset, struct place *place);
+bool shard_at(struct table *table, uint64_t offset, struct locked_shard *locked);
 
 /* The position's shard, as far as can be told without a lock. */
-ration_status directory_find(struct table *table, uint64_t position, struct place *place,
+ration_status directory_find(struct table *table, uint64_t position, struct locked_shard *locked,
                              ration_error *error);
 
 #endif

@@ -6,15 +6,15 @@
 
 struct held_key {
     struct key_hash hash;
-    struct place *place; /* set on entering; keys of one shard share it */
+    struct locked_shard *locked; /* set on entering; keys of one shard share it */
 };
 
-/* The caller sets the first three, with room in `places` for one for each key. */
+/* The caller sets the first three, with room in `all_locked` for one for each key. */
 struct lock_set {
     struct held_key *keys; /* in any order, and the same one may come twice */
     size_t key_count;
-    struct place *places; /* all at the same time */
-    size_t place_count;
+    struct locked_shard *all_locked; /* all at the same time */
+    size_t locked_count;
 };
 
 /* Attaches, reads the clock, and enters every key's shard. They are taken in the order of their

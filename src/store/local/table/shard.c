@@ -44,100 +44,100 @@ void space_tidy(struct table *table)
     }
 }
 
-void shard_finish_split(const struct place *place)
+void shard_finish_split(const struct locked_shard *locked)
 {
-    struct shard *shard = place->shard;
-    struct place heir;
-    if (shard->heir != shard->next || !place_at(place->table, shard->heir, &heir))
+    struct shard *shard = locked->shard;
+    struct locked_shard heir;
+    if (shard->heir != shard->next || !shard_at(locked->table, shard->heir, &heir))
         return;
     __atomic_store_n(&shard->end, heir.shard->first, __ATOMIC_RELEASE);
     /* No one looks again at the slots of a shard that has given up all. */
     if (shard->end > shard->first)
-        slots_drop_strangers(place);
+        slots_drop_strangers(locked);
     word_store(&shard->heir, 0);
 }
 
 /* Cleans up after a dead holder. A chunk that it left loose is freed when the next one comes, and
  * an heir that it had not linked to yet serves the next split. */
-static ration_status take_over(struct place *place, ration_error *error)
+static ration_status take_over(struct locked_shard *locked, ration_error *error)
 {
-    struct table *table = place->table;
+    struct table *table = locked->table;
     /* First, because undoing its work there may change this shard's `loose` or `heir`. */
     TRY(space_enter(table, false, error));
     space_leave(table);
-    if (!journal_roll_back(table_region(table), &place->shard->journal))
+    if (!journal_roll_back(table_region(table), &locked->shard->journal))
         return fail_beyond(table, error, "a shard's journal is not valid");
     if (!table->is_file)
-        place_on_heap(place);
-    shard_finish_split(place);
-    slots_recount(place);
+        find_heap_slots(locked);
+    shard_finish_split(locked);
+    slots_recount(locked);
     /* A removal that was cut short leaves a tomb, which the next sweep has to look for. */
-    word_store(&place->shard->next_expiry_us, 0);
+    word_store(&locked->shard->next_expiry_us, 0);
     return RATION_OK;
 }
 
-static ration_status wait_for(struct place *place, bool at_once, ration_error *error)
+static ration_status wait_for(struct locked_shard *locked, bool at_once, ration_error *error)
 {
-    struct shard *shard = place->shard;
+    struct shard *shard = locked->shard;
     bool inherited;
-    TRY(lock_wait(&shard->lock, &shard->now_us, &place->table->owner,
-                  patience_us(place->table, at_once), &inherited, error));
-    ration_status status = inherited ? take_over(place, error) : RATION_OK;
+    TRY(lock_wait(&shard->lock, &shard->now_us, &locked->table->owner,
+                  patience_us(locked->table, at_once), &inherited, error));
+    ration_status status = inherited ? take_over(locked, error) : RATION_OK;
     if (status != RATION_OK)
         lock_abandon(&shard->lock);
     return status;
 }
 
-HOT ration_status lock_shard(struct place *place, struct table *table, uint64_t position,
+HOT ration_status lock_shard(struct locked_shard *locked, struct table *table, uint64_t position,
                              struct room_request *request, bool *waited, ration_error *error)
 {
-    for (;; shard_leave(place)) {
-        *place = place_near(table, position);
-        if (UNLIKELY(position >= word_load(&place->shard->end)))
-            TRY(directory_find(table, position, place, error));
-        place->request = request;
-        if (UNLIKELY(!lock_try(&place->shard->lock, owner_number(&table->owner)))) {
-            TRY(wait_for(place, place_is_at_once(place), error));
+    for (;; shard_leave(locked)) {
+        *locked = shard_near(table, position);
+        if (UNLIKELY(position >= word_load(&locked->shard->end)))
+            TRY(directory_find(table, position, locked, error));
+        locked->request = request;
+        if (UNLIKELY(!lock_try(&locked->shard->lock, owner_number(&table->owner)))) {
+            TRY(wait_for(locked, is_at_once(locked), error));
             *waited = true;
         }
         /* It may have been split meanwhile. */
-        if (LIKELY(position < place->shard->end))
+        if (LIKELY(position < locked->shard->end))
             break;
     }
-    if (UNLIKELY(!shard_is_usable(place->shard))) {
-        shard_leave(place);
+    if (UNLIKELY(!shard_is_usable(locked->shard))) {
+        shard_leave(locked);
         return fail_damaged(error, "a shard's header is not valid");
     }
     if (!table->is_file)
-        place_on_heap(place);
+        find_heap_slots(locked);
     return RATION_OK;
 }
 
-ration_status shard_lock(struct place *place, struct table *table, uint64_t position,
+ration_status shard_lock(struct locked_shard *locked, struct table *table, uint64_t position,
                          struct room_request *request, ration_error *error)
 {
-    return lock_shard(place, table, position, request, &(bool){false}, error);
+    return lock_shard(locked, table, position, request, &(bool){false}, error);
 }
 
-ration_status shard_enter(struct place *place, struct table *table, uint64_t position,
+ration_status shard_enter(struct locked_shard *locked, struct table *table, uint64_t position,
                           int64_t now_us, struct room_request *request, ration_error *error)
 {
     bool waited = false;
-    TRY(lock_shard(place, table, position, request, &waited, error));
-    shard_advance(place, waited ? table_now_us(table) : now_us);
+    TRY(lock_shard(locked, table, position, request, &waited, error));
+    shard_advance(locked, waited ? table_now_us(table) : now_us);
     return RATION_OK;
 }
 
 ration_status shard_visit(struct table *table, uint64_t *position, shard_visitor *visit,
                           void *context, ration_error *error)
 {
-    struct place place;
+    struct locked_shard locked;
     struct room_request request = {.room = ROOM_FOR_OPERATOR};
     TRY(table_attach(table, error));
-    TRY(shard_enter(&place, table, *position, table_now_us(table), &request, error));
-    *position = place.shard->end < POSITION_END ? place.shard->end : POSITION_END;
-    ration_status status = visit(&place, context, error);
-    shard_leave(&place);
+    TRY(shard_enter(&locked, table, *position, table_now_us(table), &request, error));
+    *position = locked.shard->end < POSITION_END ? locked.shard->end : POSITION_END;
+    ration_status status = visit(&locked, context, error);
+    shard_leave(&locked);
     return status;
 }
 

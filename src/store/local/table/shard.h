@@ -15,15 +15,15 @@ static inline ration_status table_attach(struct table *table, ration_error *erro
     return owner_number(&table->owner) != 0 ? RATION_OK : owner_attach(&table->owner, error);
 }
 
-HOT void shard_leave(const struct place *place)
+HOT void shard_leave(const struct locked_shard *locked)
 {
-    lock_release(&place->shard->lock);
+    lock_release(&locked->shard->lock);
 }
 
-HOT void shard_advance(struct place *place, int64_t now_us)
+HOT void shard_advance(struct locked_shard *locked, int64_t now_us)
 {
-    place->now_us = most(now_us, place->shard->now_us);
-    word_store(&place->shard->now_us, (uint64_t)place->now_us);
+    locked->now_us = most(now_us, locked->shard->now_us);
+    word_store(&locked->shard->now_us, (uint64_t)locked->now_us);
 }
 
 HOT bool shard_is_usable(const struct shard *shard)
@@ -32,38 +32,39 @@ HOT bool shard_is_usable(const struct shard *shard)
 }
 
 /* Locks a position's shard, for work that needs no time. The process is attached. */
-ration_status shard_lock(struct place *place, struct table *table, uint64_t position,
+ration_status shard_lock(struct locked_shard *locked, struct table *table, uint64_t position,
                          struct room_request *request, ration_error *error);
 
 /* The same, after `now_us` was read: outside the lock, so that holders are brief. That time is
  * stale only if another caller got in between, and then the shard's own time is used. */
-ration_status shard_enter(struct place *place, struct table *table, uint64_t position,
+ration_status shard_enter(struct locked_shard *locked, struct table *table, uint64_t position,
                           int64_t now_us, struct room_request *request, ration_error *error);
 
-/* Enters the place that table_prefetch() gave. False if that is not the key's, if anything is out
+/* Enters the shard that table_prefetch() gave. False if that is not the key's, if anything is out
  * of the ordinary or if the lock stays held. */
-HOT bool shard_try_enter(struct place *place, struct key_hash hash, int64_t now_us)
+HOT bool shard_try_enter(struct locked_shard *locked, struct key_hash hash, int64_t now_us)
 {
-    lock_word *lock = &place->shard->lock;
-    if (UNLIKELY(!lock_try(lock, owner_number(&place->table->owner))) &&
-        !lock_spin(lock, owner_number(&place->table->owner)))
+    lock_word *lock = &locked->shard->lock;
+    if (UNLIKELY(!lock_try(lock, owner_number(&locked->table->owner))) &&
+        !lock_spin(lock, owner_number(&locked->table->owner)))
         return false;
-    if (UNLIKELY(!shard_is_usable(place->shard) ||
-                 position_of(hash.word[0]) >= place->shard->end)) {
-        shard_leave(place);
+    if (UNLIKELY(!shard_is_usable(locked->shard) ||
+                 position_of(hash.word[0]) >= locked->shard->end)) {
+        shard_leave(locked);
         return false;
     }
-    if (UNLIKELY(!place->table->is_file))
-        place_on_heap(place);
-    shard_advance(place, now_us);
+    if (UNLIKELY(!locked->table->is_file))
+        find_heap_slots(locked);
+    shard_advance(locked, now_us);
     return true;
 }
 
 /* What follows the one write that commits a split, which is that of `next`: the shard gives up the
  * keys that its heir has. It may be interrupted and repeated. */
-void shard_finish_split(const struct place *place);
+void shard_finish_split(const struct locked_shard *locked);
 
-typedef ration_status shard_visitor(struct place *place, void *context, ration_error *error);
+typedef ration_status shard_visitor(struct locked_shard *locked, void *context,
+                                    ration_error *error);
 
 /* Runs `visit` in the shard of `*position`, and moves that on to the next shard's: POSITION_END
  * after the last. */

@@ -144,8 +144,9 @@ struct room_request {
     } lack;
 };
 
-/* A shard and its slots. The functions that take one need its lock held, unless they say not. */
-struct place {
+/* A shard, its slots and the time. The functions that take one need its lock held, unless they say
+ * not. */
+struct locked_shard {
     struct table *table;
     struct shard *shard;
     struct slot *slots;
@@ -156,82 +157,82 @@ struct place {
 
 /* For a seldom call out of inline code. Made field by field, it lets the original stay in
  * registers. */
-HOT struct place place_copy(const struct place *place)
+HOT struct locked_shard locked_copy(const struct locked_shard *locked)
 {
-    return (struct place){place->table,      place->shard,  place->slots,
-                          place->slot_count, place->now_us, place->request};
+    return (struct locked_shard){locked->table,      locked->shard,  locked->slots,
+                                 locked->slot_count, locked->now_us, locked->request};
 }
 
-HOT bool place_is_at_once(const struct place *place)
+HOT bool is_at_once(const struct locked_shard *locked)
 {
-    return place->request == NULL || place->request->at_once;
+    return locked->request == NULL || locked->request->at_once;
 }
 
-HOT void place_on_heap(struct place *place)
+HOT void find_heap_slots(struct locked_shard *locked)
 {
-    uint64_t packed = word_load(&place->shard->heap_slots);
-    place->slot_count = UINT64_C(1) << packed % CACHE_LINE;
+    uint64_t packed = word_load(&locked->shard->heap_slots);
+    locked->slot_count = UINT64_C(1) << packed % CACHE_LINE;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): one word, so that it changes at once. */
-    place->slots = (struct slot *)(packed - packed % CACHE_LINE);
+    locked->slots = (struct slot *)(packed - packed % CACHE_LINE);
 }
 
 /* Needs no lock, but on the heap the slots may move until it is held. */
-HOT struct place place_in_cell(struct table *table, uint64_t cell)
+HOT struct locked_shard shard_in_cell(struct table *table, uint64_t cell)
 {
     struct shard *shard = table_at(table, (cell >> CELL_SHIFT) * CACHE_LINE);
-    struct place place = {.table = table,
-                          .shard = shard,
-                          .slots = (struct slot *)(shard + 1),
-                          .slot_count = cell % (1U << CELL_SHIFT)};
+    struct locked_shard locked = {.table = table,
+                                  .shard = shard,
+                                  .slots = (struct slot *)(shard + 1),
+                                  .slot_count = cell % (1U << CELL_SHIFT)};
     if (UNLIKELY(!table->is_file))
-        place_on_heap(&place);
-    return place;
+        find_heap_slots(&locked);
+    return locked;
 }
 
 /* Where the search for a position's shard starts. Needs no lock. */
-HOT struct place place_near(struct table *table, uint64_t position)
+HOT struct locked_shard shard_near(struct table *table, uint64_t position)
 {
     struct directory *directory = atomic_load_explicit(&table->directory, memory_order_acquire);
     uint64_t index = position * directory->cell_count >> 32;
     if (UNLIKELY(directory->first_shard == NULL))
-        return place_in_cell(table,
+        return shard_in_cell(table,
                              atomic_load_explicit(&directory->cells[index], memory_order_acquire));
     struct shard *shard =
         (struct shard *)((char *)directory->first_shard + index * directory->shard_size);
-    return (struct place){.table = table,
-                          .shard = shard,
-                          .slots = (struct slot *)(shard + 1),
-                          .slot_count = directory->slot_count};
+    return (struct locked_shard){.table = table,
+                                 .shard = shard,
+                                 .slots = (struct slot *)(shard + 1),
+                                 .slot_count = directory->slot_count};
 }
 
-HOT bool place_covers(const struct place *place, uint64_t hash)
+HOT bool shard_covers(const struct locked_shard *locked, uint64_t hash)
 {
-    return position_of(hash) >= place->shard->first && position_of(hash) < place->shard->end;
+    return position_of(hash) >= locked->shard->first && position_of(hash) < locked->shard->end;
 }
 
-HOT struct slot *home_slot(const struct place *place, uint64_t hash)
+HOT struct slot *home_slot(const struct locked_shard *locked, uint64_t hash)
 {
-    return &place->slots[(hash & UINT32_MAX) * place->slot_count >> 32];
+    return &locked->slots[(hash & UINT32_MAX) * locked->slot_count >> 32];
 }
 
-/* place_near(), which also starts to fetch the slots that an operation will need. */
-HOT struct place table_prefetch(struct table *table, struct key_hash hash)
+/* shard_near(), which also starts to fetch the slots that an operation will need. */
+HOT struct locked_shard table_prefetch(struct table *table, struct key_hash hash)
 {
-    struct place place = place_near(table, position_of(hash.word[0]));
-    const char *home = (const char *)home_slot(&place, hash.word[0]);
+    struct locked_shard locked = shard_near(table, position_of(hash.word[0]));
+    const char *home = (const char *)home_slot(&locked, hash.word[0]);
     __builtin_prefetch(home, 1);
     __builtin_prefetch(home + CACHE_LINE, 1);
-    return place;
+    return locked;
 }
 
-HOT void place_write(const struct place *place, void *word, uint64_t value)
+HOT void shard_write(const struct locked_shard *locked, void *word, uint64_t value)
 {
-    journal_write(place->table->region, &place->shard->journal, word, value);
+    journal_write(locked->table->region, &locked->shard->journal, word, value);
 }
 
-HOT void place_commit(const struct place *place)
+HOT void shard_commit(const struct locked_shard *locked)
 {
-    journal_commit(&place->shard->journal);
+    journal_commit(&locked->shard->journal);
 }
 
 /* The space's lock is held, and releasing it commits. */
