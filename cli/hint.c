@@ -2,6 +2,8 @@
 
 #include "request.h"
 
+#include <stdlib.h>
+
 /* Whether text that is no address has the form of the policy's keys: "global", "path:/a",
  * "192.0.2.7+path:/a". A policy by address is also the one that programs use for names, and under a
  * header or a cookie any value is a key. */
@@ -65,7 +67,46 @@ bool hint_at_key(const struct session *session)
 void hint_at_block(const struct session *session)
 {
     const ration_policy *policy = session->request.policy;
+    if (session->config == NULL && session_option(session, OPTION_STORE) == NULL &&
+        getenv("RATION_STORE") == NULL)
+        report_note("this holds only for your own user's programs; for a site, add --config FILE");
     if (policy != NULL && !hint_at_key(session) && ration_policy_describe(policy)->shadow)
         report_note("policy %s is a shadow, so it reports the block and refuses nobody",
                     ration_policy_describe(policy)->name);
+}
+
+static bool hint_if_refused(const struct session *session, const ration_policy *policy)
+{
+    const ration_request *given = &session->request;
+    ration_request request = ration_policy_request(policy, given->key, given->key_len);
+    ration_address address;
+    if (ration_address_parse(given->key, given->key_len, &address, NULL) == RATION_OK)
+        request = (ration_request){.policy = policy, .client = &address, .cost = 1};
+    ration_group *group;
+    if (ration_group_new(session->store, &request, 1, &group, NULL) != RATION_OK)
+        return false;
+    const ration_result *result = &group->result;
+    bool is_refused =
+        ration_group_run(group, &(ration_action){.operation = RATION_PEEK}) == RATION_OK &&
+        !result->accepted && !result->degraded && !result->denied;
+    if (is_refused)
+        report_note(
+            "policy %s still refuses %s: %s", ration_policy_describe(policy)->name,
+            ESCAPED_BYTES((*group->members)->key, (*group->members)->key_len),
+            result->blocked
+                ? "another block covers it, which ration blocks shows"
+                : "its limit is used up; ration clear with that --policy forgets the count");
+    ration_group_free(group);
+    return is_refused;
+}
+
+void hint_at_refusal(const struct session *session)
+{
+    if (session->config == NULL)
+        return;
+    const ration_config_info *file = ration_config_describe(session->config);
+    for (size_t i = 0; i < file->policy_count; i++)
+        if ((session->policy == NULL || session->policy == file->policies[i]) &&
+            hint_if_refused(session, file->policies[i]))
+            return;
 }

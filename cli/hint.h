@@ -11,4 +11,7 @@ bool hint_at_key(const struct session *session);
 /* The same, and why a block of that key may let requests through. */
 void hint_at_block(const struct session *session);
 
+/* Names a policy that still refuses the key after an unblock, and the way out. */
+void hint_at_refusal(const struct session *session);
+
 #endif

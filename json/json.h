@@ -46,6 +46,12 @@ ration_status json_ask_status(ration_store *store, const ration_config *config,
                               const ration_policy *policy, const ration_http_request *request,
                               json_t **json, ration_error *error);
 
+/* json_of_unblock(), after ending the key's block under `policy`. If that is NULL the key is an
+ * address or a network, and loses its block under all policies and under each of `config`'s. */
+ration_status json_ask_unblock(ration_store *store, const ration_config *config,
+                               const ration_policy *policy, const void *key, size_t key_len,
+                               json_t **json, ration_error *error);
+
 /* {"store"}, the figures of ration_measure() unless the store is Redis, and with a `config`
  * "policies": [{"policy", "live_keys"}]. Redis without a config is RATION_INVALID. */
 ration_status json_ask_stats(ration_store *store, const ration_config *config, json_t **json,

@@ -60,6 +60,22 @@ ration_status json_ask_overrides(ration_store *store, const ration_policy *polic
     return hand_over(json_of_listing("overrides", &listing), status, json, error);
 }
 
+ration_status json_ask_unblock(ration_store *store, const ration_config *config,
+                               const ration_policy *policy, const void *key, size_t key_len,
+                               json_t **json, ration_error *error)
+{
+    bool any = false;
+    ration_status status = ration_unblock(store, policy, key, key_len, &any, error);
+    const ration_config_info *file =
+        policy == NULL && config != NULL ? ration_config_describe(config) : NULL;
+    for (size_t i = 0; file != NULL && i < file->policy_count && status == RATION_OK; i++) {
+        bool was_blocked = false;
+        status = ration_unblock(store, file->policies[i], key, key_len, &was_blocked, error);
+        any |= was_blocked;
+    }
+    return hand_over(json_of_unblock(any), status, json, error);
+}
+
 /* ---- The store's fill ------------------------------------------------------------------------ */
 
 static ration_status add_figures(ration_store *store, json_t **json, ration_error *error)

@@ -23,13 +23,15 @@ static int clear_policy(struct session *session)
 
 static int clear_key(struct session *session)
 {
+    /* Middleware that is given a rule counts under a policy that is in no file. */
+    STOP_UNLESS_DONE(session_name_policy(session));
     STOP_UNLESS_DONE(request_read(session, RATION_CLEAR, session->options.operand_count, false));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
     STOP_UNLESS_DONE(request_run(session));
     if (!session->group->done)
         hint_at_key(session);
     return answer_done(session, "cleared",
-                       session->policy == NULL
+                       session_option(session, OPTION_CONFIG) == NULL
                            ? "nothing to clear; for a policy's count, add --config and --policy"
                            : "nothing to clear");
 }
@@ -49,6 +51,7 @@ const struct command clear_command = {
             "  ration clear alice\n"
             "  ration clear alice@example.com --config shop.ini --policy login\n"
             "  ration clear --client 2001:db8:9::5 --config shop.ini --policy site\n"
+            "  ration clear app:42 --policy search\n"
             "  ration clear --all --config shop.ini --policy api\n",
     .options = KEY_OPTIONS | ANSWER_OPTIONS | OPTION_BIT(OPTION_ALL),
     .run = clear,

@@ -23,7 +23,9 @@ static bool is(const json_t *row, const char *name)
 static void print_row(const json_t *row)
 {
     printf("policy %s%s\n", text_of(row, "policy"),
-           is(row, "exempt") ? " exempts this client" : "");
+           is(row, "exempt")                                ? " exempts this client"
+           : json_object_get(row, "shadow_refused") != NULL ? " (a shadow, which refuses nobody)"
+                                                            : "");
     if (text_of(row, "key") == NULL)
         return;
     printf("  key     %s\n", SHOWN_KEY(text_of(row, "key"), strlen(text_of(row, "key"))));

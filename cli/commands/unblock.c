@@ -11,24 +11,26 @@ static int unblock(struct session *session)
         return report_bad_input("unblock needs one key, or --client ADDRESS");
     STOP_UNLESS_DONE(request_read_blocked(session));
     STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
-    bool was_blocked;
-    STOP_UNLESS_DONE(
-        session_status(session, ration_unblock(session->store, request->policy, request->key,
-                                               request->key_len, &was_blocked, &session->error)));
+    json_t *json;
+    STOP_UNLESS_DONE(session_status(
+        session, json_ask_unblock(session->store, session->config, request->policy, request->key,
+                                  request->key_len, &json, &session->error)));
+    bool was_blocked = json_is_true(json_object_get(json, "unblocked"));
     if (!was_blocked)
         hint_at_key(session);
-    return answer(session, json_of_unblock(was_blocked), "%s",
+    hint_at_refusal(session);
+    return answer(session, json, "%s",
                   was_blocked
                       ? "unblocked"
-                      : "not blocked; give the key and the policy as ration blocks shows them");
+                      : "no such block; give the key and the policy as ration blocks shows them");
 }
 
 const struct command unblock_command = {
     .name = "unblock",
     .operands = "KEY",
     .summary = "end a key's block, and forget its offences",
-    .help = "Name it as ration block did, or as ration blocks shows it. The key's counts stay:\n"
-            "ration clear drops those too.\n"
+    .help = "Name it as ration blocks shows it. Without --policy, an address or a network is\n"
+            "unblocked under every policy. The key's counts stay: ration clear drops those too.\n"
             "\n"
             "  ration unblock 203.0.113.0/24 --config shop.ini\n"
             "  ration unblock mallory --config shop.ini --policy login\n"

@@ -65,10 +65,10 @@ struct reply admin_block_network(struct exchange *exchange)
     ration_store *store = exchange->service->store;
     ration_error error;
     if (exchange->action.operation == RATION_UNBLOCK) {
-        bool was_blocked = false;
-        ration_status status =
-            ration_unblock(store, NULL, network, strlen(network), &was_blocked, &error);
-        return reply_after(status, json_of_unblock(was_blocked), &error);
+        json_t *json;
+        ration_status status = json_ask_unblock(store, exchange->loaded->config, NULL, network,
+                                                strlen(network), &json, &error);
+        return reply_after(status, json, &error);
     }
     int64_t ends_in_us = 0;
     ration_status status = ration_block(store, NULL, network, strlen(network),

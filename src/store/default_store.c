@@ -188,7 +188,8 @@ static ration_status open_nothing(const struct choice *choice, ration_store **st
                                   ration_error *error)
 {
     if (choice->opening == OPEN_EXISTING)
-        return fail(error, RATION_UNAVAILABLE, "user %u has no default store yet", choice->user);
+        return fail(error, RATION_UNAVAILABLE,
+                    "user %u has no default store yet; the first take makes one", choice->user);
     TRY(memory_create(store, error));
     snprintf((*store)->name, sizeof(*store)->name, "file:");
     return RATION_OK;

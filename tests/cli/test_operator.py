@@ -116,9 +116,34 @@ class OperatorCases(Shop):
                                for row in self.ration_json("blocks")["blocks"]],
                               [("*", network), ("api", network)])
         self.assertTrue(self.ration_json("unblock", network, "--config=shop.ini")["unblocked"])
+        self.assertEqual(blocked(), [])
+        self.under("api", "block", network, "1h")
         self.assertTrue(self.under("api", "unblock", network)["unblocked"])
         self.assertEqual(blocked(), [])
         self.assert_fails("needs a policy", "block", "mallory", "1h", "--config=shop.ini")
+
+    def test_unblock_ends_an_addresss_penalty_and_says_what_still_refuses_it(self):
+        for client in "--client=192.0.2.7", "--client=2001:db8:9::5":
+            self.under("login", "take", client)
+            self.assertTrue(self.under("login", "take", client, status=1)["blocked"])
+            done = self.ration("unblock", client, "--config=shop.ini")
+            self.assertEqual(done.stdout, "unblocked\n")
+            self.assertRegex(done.stderr, "policy login still refuses .* ration clear")
+            self.assertFalse(self.status(client)["login"]["blocked"])
+            self.under("login", "clear", client)
+            self.assertEqual(self.ration("unblock", client, "--config=shop.ini").stderr, "")
+
+    def test_unblock_points_to_the_network_whose_block_covers_an_address(self):
+        self.ration("block", "203.0.113.0/24", "1h", "--config=shop.ini")
+        self.assertIn("another block covers it",
+                      self.ration("unblock", "203.0.113.9", "--config=shop.ini").stderr)
+
+    def test_a_policys_name_is_enough_to_clear_an_applications_user(self):
+        for key in "app:42", "app:somebody@example.com":
+            self.under("login", "take", key)
+            self.assertTrue(self.ration_json("clear", key, "--policy=login")["found"])
+            self.assertEqual(self.under("login", "peek", key)["used"], 0)
+        self.assertIn("add --config", self.ration("clear", "abc", "--policy=api").stdout)
 
     def test_a_tier_is_overridden_listed_and_ended(self):
         def standing():
@@ -175,6 +200,12 @@ class OnAFile(OperatorCases, harness.TestCase):
                          "accepted: its tier is unlimited\n")
         self.assertFalse(self.under("api", "give-back", "k", "--tier", "partner")["refunded"])
         self.assertIn('"gold"', self.said("api", "take", "k", "--tier", "gold", status=2))
+
+    def test_status_marks_a_shadow(self):
+        self.write("shop.ini", SHOP + UNUSUAL)
+        said = self.ration("status", "--config=shop.ini", "--client=192.0.2.7").stdout
+        self.assertEqual([line for line in said.splitlines() if "shadow" in line],
+                         ["policy trial (a shadow, which refuses nobody)"])
 
     def test_only_an_unlimited_tier_is_marked_so(self):
         for command in "take", "peek":

@@ -38,6 +38,20 @@ class Recipes(pages.PageCase):
     def test_trying_limits_on_a_log(self):
         self.assertRegex(self.follow("Limit an API"), r"\A(refused +0 .*\n){3}\Z")
 
+    def test_a_suggested_file_refuses_nobody(self):
+        self.assertRegex(self.follow("Protect a site"), r"\nrefused +0 (?s:.*) site \(shadow\)")
+
+    def test_a_customer_who_was_blocked_can_log_in_again(self):
+        take = "ration take --client 192.0.2.7 --config door.ini --policy login"
+        self.shell(PAGE, f"{take} --cost 10; ! {take}")
+        self.assertRegex(self.follow("Let a customer back in"), r"blocked for .*\ncleared\n\Z")
+        self.assertIn("9 of 10 left", self.shell(PAGE, take))
+
+    def test_unlocking_an_applications_user(self):
+        self.write("app.ini", "[policy search]\nlimits = 1/h\n")
+        self.ration("take", "app:42", "--config=app.ini", "--policy=search")
+        self.assertEqual(self.follow("Unlock an application's user"), "cleared\n")
+
     def test_unlocking_an_account(self):
         self.ration("take", "login:alice@example.com", "1/h")
         self.assertEqual(self.follow("Lock a login form"), "cleared\n")

@@ -36,6 +36,9 @@ class Operator(machine.TestCase):
         self.assertEqual(self.used("www-data", *self.words("peek", VISITOR)), 0)
         self.assertFalse(in_home("root").exists())
 
+    def test_a_block_without_a_policy_file_says_whom_it_reaches(self):
+        self.assertIn("add --config", self.ration("root", "block", "192.0.2.0/24", "1h").stderr)
+
     def test_a_file_that_was_saved_anew_or_is_named_by_a_link_is_the_same(self):
         server = self.serve("alice", SMALL)
         text = self.site.read_text()

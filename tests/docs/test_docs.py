@@ -45,9 +45,9 @@ class Docs(pages.PageCase):
             self.assertEqual(self.output_of(PROGRAM % example), re.search("// (.*\n)", example)[1])
 
     def test_the_commands_print_what_is_shown(self):
-        for page in map(pages.read, ["README.md", "docs/file-store.md"]):
+        for page in map(pages.read, ["README.md", "docs/file-store.md", "docs/guarantees.md"]):
             session = "".join(pages.blocks(page, "console"))
-            self.assertIn("$ ration", session)
+            self.assertIn("ration ", session)
             commands = "".join(re.findall(r"(?m)^\$ (.*\n)", session))
             self.assertEqual(self.shell(page, commands), re.sub(r"(?m)^\$ .*\n", "", session))
 

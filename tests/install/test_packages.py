@@ -120,6 +120,7 @@ class Packages(TestCase):
                 "--force-not-root,script-chrootless,depends,bad-path")
         build(*dpkg, "--install", package)
         self.assert_default_stores_have_a_directory(root)
+        self.assertTrue((root / "etc/ration").is_dir())
 
         self.scratch.chmod(0o755)
         (root / "usr/share/nginx/modules").symlink_to("../../lib/nginx/modules")  # nginx's own

@@ -136,6 +136,8 @@ class OperationTests:
         wait_for(204)
         server.call("block", key="203.0.113.0/24", duration="1h")
         wait_for(429)
+        self.assertTrue(server.send_json("unblock", key="203.0.113.0/24").json["unblocked"])
+        wait_for(204)
         for members in {"key": "alice"}, {}, {"policy": None, "key": "10.0.0.0/8"}:
             self.assertEqual(server.send_json("block", duration="1h", **members).status, 400)
 
