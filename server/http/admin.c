@@ -64,6 +64,13 @@ struct reply admin_block_network(struct exchange *exchange)
                            "\"client\"");
     ration_store *store = exchange->service->store;
     ration_error error;
+    char client_key[RATION_TEXT_SIZE];
+    ration_address address;
+    if (client != NULL &&
+        ration_address_parse(network, strlen(network), &address, NULL) == RATION_OK) {
+        ration_address_key(&address, 0, client_key);
+        network = client_key;
+    }
     if (exchange->action.operation == RATION_UNBLOCK) {
         json_t *json;
         ration_status status = json_ask_unblock(store, exchange->loaded->config, NULL, network,

@@ -70,7 +70,7 @@ class Recipes(pages.PageCase):
         started = time.monotonic()
         self.assertRegex(self.follow("Ban those who keep trying"),
                          r"\A(accepted.*\n){3}refused: blocked, retry in 10m\n.*\n"
-                         r".* login +mallory\nunblocked\nblocked for 1s\nsent after the pause\n\Z")
+                         r".* login +mallory\ncleared\nblocked for 1s\nsent after the pause\n\Z")
         self.assertGreaterEqual(time.monotonic() - started, 1)
 
     def test_three_exports_at_a_time(self):

@@ -138,6 +138,8 @@ class OperationTests:
         wait_for(429)
         self.assertTrue(server.send_json("unblock", key="203.0.113.0/24").json["unblocked"])
         wait_for(204)
+        server.send_json("block", client="2001:db8:9::5", duration="1h")
+        wait_for(429, "2001:db8:9::6")
         for members in {"key": "alice"}, {}, {"policy": None, "key": "10.0.0.0/8"}:
             self.assertEqual(server.send_json("block", duration="1h", **members).status, 400)
 
