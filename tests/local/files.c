@@ -166,7 +166,8 @@ static int fill_the_disk(void *unused)
 {
     (void)unused;
     mount_private(path, "1M");
-    assert_does_not_open(text_of("%s/large", path), RATION_UNAVAILABLE, "No space left");
+    assert_does_not_open(text_of("%s/large?keys=250000", path), RATION_UNAVAILABLE,
+                         "No space left");
     assert_int_equal(entries_in(path), 0);
     ration_store *store = open_store(text_of("%s/small?keys=4000&log_space=512K", path));
     FILE *filler = fopen(text_of("%s/filler", path), "w");

@@ -10,9 +10,10 @@ MODEL = Path(__file__).with_name("split.pml").resolve()
 
 
 def check(*defines: str) -> str:
+    level = "-O0" if defines else "-O1"
     with tempfile.TemporaryDirectory() as directory:
         for command in (["spin", *defines, "-a", str(MODEL)],
-                        ["cc", "-w", "-O0" if defines else "-O1", "-DSAFETY", "-o", "pan", "pan.c"]):
+                        ["cc", "-w", level, "-DSAFETY", "-o", "pan", "pan.c"]):
             subprocess.run(command, cwd=directory, check=True, stdout=subprocess.DEVNULL)
         return subprocess.run(["./pan", "-w22"], cwd=directory, check=True, stdout=subprocess.PIPE,
                               text=True).stdout

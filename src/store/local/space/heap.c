@@ -47,7 +47,7 @@ static ration_status count_bytes(const struct locked_shard *locked, int64_t byte
     struct table *table = locked->table;
     TRY(space_enter(table, is_at_once(locked), error));
     bool allowed =
-        bytes < 0 || locked->slots == NULL || ceiling_allows(table, true, (uint64_t)bytes);
+        bytes < 0 || locked->slot_count == 0 || ceiling_allows(table, true, (uint64_t)bytes);
     word_store(&table->space->claimed, table->space->claimed + (allowed ? (uint64_t)bytes : 0));
     space_leave(table);
     return allowed ? RATION_OK : RATION_FULL;
@@ -63,7 +63,8 @@ ration_status heap_fit(struct locked_shard *locked, uint64_t extra, ration_error
     if (fitted.slot_count == locked->slot_count)
         return RATION_OK;
     int64_t bytes = (int64_t)((fitted.slot_count - locked->slot_count) * sizeof(struct slot));
-    if (bytes > 0 && locked->slots != NULL && !ceiling_allows(locked->table, true, (uint64_t)bytes))
+    if (bytes > 0 && locked->slot_count != 0 &&
+        !ceiling_allows(locked->table, true, (uint64_t)bytes))
         return RATION_FULL;
     if (locked->slot_count > AT_ONCE_SLOTS && is_at_once(locked))
         return fail(error, RATION_BUSY, "the store has to grow first");
