@@ -736,8 +736,8 @@ RATION_CHECKED ration_status ration_clear_policy(ration_store *store, const rati
                                                  uint64_t *cleared, ration_error *error);
 
 /* A store grows by itself. This enlarges a file ahead of time, or past its ceiling, while every
- * process goes on using it. 0 leaves that size as it is, as do fewer keys than it has grown to by
- * itself. Any other size below the present one is RATION_INVALID, as Redis is. */
+ * process goes on using it. 0 leaves that size as it is, as does less than it has grown to by
+ * itself. Less than was asked for before is RATION_INVALID, as Redis is. */
 RATION_CHECKED ration_status ration_resize(ration_store *store, uint64_t keys, uint64_t log_space,
                                            ration_error *error);
 
