@@ -79,7 +79,8 @@ class Hold {
     return this.#inTurn(() => {
       if (!this.#isOver) return this.#group.run(action);
       const { receipt } = this.result;
-      const late = receipt === undefined ? action : byReceipt(action, receipt);
+      const goesAlone = receipt === undefined || action.operation === Operation.CHARGE;
+      const late = goesAlone ? action : byReceipt(action, receipt);
       return withGroup(this.#group.store, this.#group.source, (group) => group.run(late));
     });
   }
