@@ -2,6 +2,8 @@
 
 from html import escape
 
+from report import figure
+
 WIDTH, LABELS, ROW = 720, 220, 22
 
 
@@ -21,7 +23,7 @@ def bar_chart(title: str, groups: dict[str, dict[str, float]]) -> str:
                 f'<text x="{LABELS - 8}" y="{y}" text-anchor="end">{escape(label)}</text>',
                 f'<rect x="{LABELS}" y="{y - 13}" width="{value * scale:.0f}" height="16" '
                 f'fill="{colour}"/>',
-                f'<text x="{LABELS + value * scale + 6:.0f}" y="{y}">{value:,.0f}</text>',
+                f'<text x="{LABELS + value * scale + 6:.0f}" y="{y}">{figure(value)}</text>',
             ]
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + 16}" '

@@ -136,7 +136,7 @@ def speed_table(server: Server) -> Table:
         f"Redis {server.info('redis_version')}: time per take",
         [
             beside_incr("Window", "take", None),
-            beside_incr("Its three commands, in a script with no logic", "script", None),
+            beside_incr("Its commands, in a script with no logic", "script", None),
             faster("Window", "take", "rate-limiter-flexible", "flexible", 1),
             faster("Policy, one window", "policy", "rate-limiter-flexible", "flexible", None),
             faster("Refusal", "refusal", "rate-limiter-flexible", "flexible refusal", None),
@@ -189,7 +189,7 @@ def sizing_row(server: Server, name: str, rule: str) -> list[str]:
         name,
         f"{figure(single)} / {figure(batched)} µs",
         f"{math.ceil(single / UTILISATION)} / {math.ceil(batched / UTILISATION)}",
-        f"{figure(round(1e6 / hot_single, -3))} / {figure(round(1e6 / hot_batched, -3))}",
+        f"{figure(1e6 / hot_single)} / {figure(1e6 / hot_batched)}",
     ]
 
 
