@@ -23,19 +23,19 @@ static const struct operation {
     bool has_costs;
     bool frees_leases;
 } operations[] = {
-    [RATION_TAKE] = {wait_begin, .has_costs = true, .frees_leases = true},
-    [RATION_BOOK] = {wait_begin, .has_costs = true, .frees_leases = true},
-    [RATION_PEEK] = {wait_begin, .has_costs = true},
-    [RATION_GIVE_BACK] = {amend_give_back, .has_costs = true, .frees_leases = true},
-    [RATION_SETTLE] = {amend_settle, .has_costs = true},
-    [RATION_CHARGE] = {amend_charge, .has_costs = true},
-    [RATION_RELEASE] = {amend_leases, .frees_leases = true},
-    [RATION_EXTEND] = {amend_leases},
-    [RATION_FINISH] = {amend_finish, .frees_leases = true},
-    [RATION_CLEAR] = {keys_change},
-    [RATION_BLOCK] = {keys_change},
-    [RATION_UNBLOCK] = {keys_change},
-    [RATION_OBSERVE] = {keys_change},
+    [RATION_TAKE] = {.first = wait_begin, .has_costs = true, .frees_leases = true},
+    [RATION_BOOK] = {.first = wait_begin, .has_costs = true, .frees_leases = true},
+    [RATION_PEEK] = {.first = wait_begin, .has_costs = true},
+    [RATION_GIVE_BACK] = {.first = amend_give_back, .has_costs = true, .frees_leases = true},
+    [RATION_SETTLE] = {.first = amend_settle, .has_costs = true},
+    [RATION_CHARGE] = {.first = amend_charge, .has_costs = true},
+    [RATION_RELEASE] = {.first = amend_leases, .frees_leases = true},
+    [RATION_EXTEND] = {.first = amend_leases},
+    [RATION_FINISH] = {.first = amend_finish, .frees_leases = true},
+    [RATION_CLEAR] = {.first = keys_change},
+    [RATION_BLOCK] = {.first = keys_change},
+    [RATION_UNBLOCK] = {.first = keys_change},
+    [RATION_OBSERVE] = {.first = keys_change},
 };
 
 /* ---- The first step of every operation ------------------------------------------------------- */

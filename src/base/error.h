@@ -23,7 +23,7 @@ static inline ration_status error_mark(ration_error *error, ration_status status
     return status;
 }
 
-static inline bool error_is_wanted(const ration_error *error)
+static inline bool error_is_wanted(ration_error *error)
 {
     return error != NULL;
 }

@@ -14,7 +14,8 @@ mkdir -p "$root"
 
 # Debian has no builds of the dependencies for musl, but musl's loader runs those for glibc.
 prepare_musl() {
-    mkdir -p "$root/include"
+    mkdir -p "$root/include/sys"
+    ln -sf /usr/include/x86_64-linux-gnu/sys/queue.h "$root/include/sys"
     ln -sf /usr/include/{uriparser,nettle,hiredis,cmocka.h} "$root/include"
     musl-gcc -shared -fPIC -o "$root/fortify.so" "$source/tests/install/fortify.c"
     ln -sf fortify.so "$root/ld-linux-x86-64.so.2" # cmocka asks for glibc's loader by name
