@@ -5,8 +5,8 @@
 #include "api/group.h"
 
 /* Checks the costs, and keeps them in the group. */
-ration_status costs_keep(struct group *group, const ration_cost *costs, const size_t *members, size_t count,
-                         ration_error *error);
+ration_status costs_keep(struct group *group, const ration_cost *costs, const size_t *members,
+                         size_t count, ration_error *error);
 
 /* Gives each limit its cost for the group's operation, once the members have their tiers. */
 ration_status costs_spread(struct group *group, ration_error *error);

@@ -233,7 +233,8 @@ class OnAFile(OperatorCases, harness.TestCase):
         for command, *rest in ["peek"], ["clear"], ["unblock"]:
             for key in "2001:db8:9::5", "2001:DB8:9::5/64", "2001:db8:9::5/128":
                 self.assertIn('the key "2001:db8:9::/64"', self.said("site", command, key, *rest))
-        self.assertIn('the key "2001:db8:9::/64"', self.said("site", "block", "2001:db8:9::5", "1h"))
+        said = self.said("site", "block", "2001:db8:9::5", "1h")
+        self.assertIn('the key "2001:db8:9::/64"', said)
         for policy, key in ("site", "192.0.2.7"), ("api", "header:x"), ("api", "2001:db8::/64"):
             self.assertEqual(self.said(policy, "clear", key), "nothing to clear\n")
         self.assertIn("add --config and --policy", self.ration("clear", "192.0.2.7").stdout)

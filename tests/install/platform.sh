@@ -16,7 +16,8 @@ mkdir -p "$root"
 prepare_musl() {
     mkdir -p "$root/include/sys"
     ln -sf /usr/include/x86_64-linux-gnu/sys/queue.h "$root/include/sys"
-    ln -sf /usr/include/{uriparser,nettle,hiredis,cmocka.h} "$root/include"
+    ln -sf /usr/include/{uriparser,nettle,hiredis,cmocka.h,linux,asm-generic,x86_64-linux-gnu/asm} \
+        "$root/include"
     musl-gcc -shared -fPIC -o "$root/fortify.so" "$source/tests/install/fortify.c"
     ln -sf fortify.so "$root/ld-linux-x86-64.so.2" # cmocka asks for glibc's loader by name
     options=(-DCMAKE_C_COMPILER=musl-gcc "-DCMAKE_C_STANDARD_INCLUDE_DIRECTORIES=$root/include"
