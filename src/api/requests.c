@@ -88,7 +88,7 @@ static ration_status errand_begin(ration_store *store, const struct errand *erra
     TRY(group_make(store, errand->requests, errand->count, room, made, error));
     struct group *group = *made;
     action_begin_with_terms(group, errand->operation, errand->turn != NULL ? RATION_IN_STEPS : 0);
-    for (size_t i = 0; i < group->count; i++)
+    for (size_t i = 0; i < errand->count; i++)
         TRY(give_terms(group, &group->members[i], &errand->requests[i], error));
     group->at_once &= !errand->cancels;
     return errand->turn != NULL ? take_up_turn(group, errand, error) : RATION_OK;

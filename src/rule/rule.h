@@ -27,14 +27,6 @@ HOT ration_status key_check(const void *key, size_t key_len, ration_error *error
     return RATION_OK;
 }
 
-HOT ration_status reserved_check(const char *type, uint64_t bits, ration_error *error)
-{
-    if (UNLIKELY(bits != 0))
-        return fail(error, RATION_INVALID,
-                    "a %s has reserved fields set; zero it, or use a newer library", type);
-    return RATION_OK;
-}
-
 HOT ration_status burst_check(const ration_rule *rule, ration_error *error)
 {
     if (rule->algorithm != RATION_BUCKET)

@@ -90,7 +90,7 @@ static void a_key_of_an_unknown_policy_is_digested_by_its_labels(void **state)
     assert_string_equal(stored_under(NULL, "::/64+query:abc+path:/a"),
                         "::/64+query" ABC "+path:/a");
     assert_null(strstr(stored_under(NULL, "header:a+hunter2"), "hunter2"));
-    static const char *const kept[] = {"alice", "a+b", "192.0.2.7+path:/a", "header" ABC};
+    static const char *const kept[] = {"alice", "a+b", "192.0.2.7+path:/a", ("header" ABC)};
     for (size_t i = 0; i < COUNT(kept); i++)
         assert_string_equal(stored_under(NULL, kept[i]), kept[i]);
 }

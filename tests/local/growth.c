@@ -162,31 +162,25 @@ static int open_larger(void *keys)
     return 0;
 }
 
-static void no_count_is_lost_while_processes_and_threads_take(void **unused)
+static ration_store *open_for_takers(void)
 {
-    (void)unused;
     ration_store *store = open_new("keys=20000&log_space=64K");
     shared = shared_memory(sizeof *shared);
     add_keys(store, 0, 9000);
-    pid_t takers[] = {child_start(take_until_stopped, store),
-                      child_start(take_until_stopped, store)};
-    for (int keys = 30000; keys < 200000; keys = keys * 3 / 2) {
-        pid_t racers[] = {child_start(open_larger, &keys), child_start(open_larger, &keys)};
-        assert_ok(ration_verify(store, &test_error));
-        assert_int_equal(child_wait(racers[0]) + child_wait(racers[1]), 0);
-    }
-    pthread_t threads[2];
-    for (int i = 0; i < 2; i++)
-        pthread_create(&threads[i], NULL, take_in_thread, store);
+    return store;
+}
+
+static void outgrow_and_stop_takers(ration_store *store)
+{
     add_keys(store, 9000, 12000);
     for (int64_t key = 0; key < 200000; key++)
         assert_ok(ration_take(store, &key, sizeof key, rule_of(rules[0]), 1, &(ration_result){0},
                               &test_error));
     shared->stop = 1;
-    for (int i = 0; i < 2; i++) {
-        pthread_join(threads[i], NULL);
-        assert_int_equal(child_wait(takers[i]), 0);
-    }
+}
+
+static void assert_no_count_lost(ration_store *store)
+{
     for (int i = 0; i < 4 * RULE_COUNT; i++) {
         assert_true(shared->takes[i / 4] > 0);
         assert_int_equal(used(store, text_of("%c", 'a' + i), tally_rules[i / 4]),
@@ -196,6 +190,37 @@ static void no_count_is_lost_while_processes_and_threads_take(void **unused)
     *test_clock() += 24000 * RATION_DAY;
     assert_sound_and_leakless(store);
     ration_close(store);
+}
+
+static void no_count_is_lost_while_processes_take(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_for_takers();
+    pid_t takers[] = {child_start(take_until_stopped, store),
+                      child_start(take_until_stopped, store)};
+    for (int keys = 30000; keys < 200000; keys = keys * 3 / 2) {
+        pid_t racers[] = {child_start(open_larger, &keys), child_start(open_larger, &keys)};
+        assert_ok(ration_verify(store, &test_error));
+        assert_int_equal(child_wait(racers[0]) + child_wait(racers[1]), 0);
+    }
+    outgrow_and_stop_takers(store);
+    assert_int_equal(child_wait(takers[0]) + child_wait(takers[1]), 0);
+    assert_no_count_lost(store);
+}
+
+/* Without other processes, whose locking ThreadSanitizer would not see. */
+static void no_count_is_lost_while_threads_take(void **unused)
+{
+    (void)unused;
+    ration_store *store = open_for_takers();
+    pthread_t takers[2];
+    for (int i = 0; i < 2; i++)
+        pthread_create(&takers[i], NULL, take_in_thread, store);
+    assert_ok(ration_resize(store, 60000, 0, &test_error));
+    outgrow_and_stop_takers(store);
+    for (int i = 0; i < 2; i++)
+        pthread_join(takers[i], NULL);
+    assert_no_count_lost(store);
 }
 
 static void a_store_grows_by_itself_from_any_size(void **unused)
@@ -479,7 +504,8 @@ int main(void)
         cmocka_unit_test(either_size_grows_alone_and_neither_shrinks),
         cmocka_unit_test(opening_with_larger_sizes_enlarges_and_leaves_time_alone),
         cmocka_unit_test(a_store_that_is_full_to_the_brim_grows_by_any_step),
-        cmocka_unit_test(no_count_is_lost_while_processes_and_threads_take),
+        cmocka_unit_test(no_count_is_lost_while_processes_take),
+        cmocka_unit_test(no_count_is_lost_while_threads_take),
         cmocka_unit_test(a_store_grows_by_itself_from_any_size),
         cmocka_unit_test(keys_that_come_and_go_do_not_make_it_grow),
         cmocka_unit_test(the_ceiling_is_kept_in_the_file_and_only_a_hand_goes_past_it),
@@ -491,5 +517,8 @@ int main(void)
         cmocka_unit_test(a_power_cut_during_growth_leaves_a_store_that_opens),
         cmocka_unit_test(a_copy_of_an_enlarged_file_opens_whole),
     };
+#ifdef __SANITIZE_THREAD__
+    cmocka_set_test_filter("*threads*"); /* The others have none. */
+#endif
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
