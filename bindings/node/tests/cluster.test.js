@@ -55,6 +55,22 @@ for (const [FRAMEWORK, kind] of [
       for (const { headers } of responses) served.add(headers.worker);
     }
     assert.ok(served.size > 1);
+    assert.equal((await ask("/search", { ...alice, "X-Forwarded-For": "192.0.2.9" })).status, 429);
+
+    assert.equal((await passed("/plan", { ...alice, tier: "pro", cost: 3 })).length, 3);
+    assert.equal((await passed("/plan", { ...alice, free: "" })).length, 12);
+    const { status, body, headers } = await ask("/plan", alice);
+    assert.deepEqual([status, body, headers["access-control-allow-origin"]], [429, "no", "*"]);
+
+    const stacked = await passed("/stacked");
+    assert.deepEqual(
+      stacked.map((response) => response.headers.ratelimit.split(";t=")[0]).sort(),
+      [0, 1, 2, 3, 4].map((left) => `"tight";r=${left}`),
+    );
+
+    assert.equal((await passed("/upstream")).length, 12);
+    await ask("/upstream", { pause: 3600 });
+    assert.equal((await passed("/upstream")).length, 0);
 
     const begun = Promise.race(workers.map((worker) => once(worker, "message")));
     const hangUp = linger({ port, path: "/api/job", headers: { slow: "yes" } });

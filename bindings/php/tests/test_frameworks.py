@@ -33,6 +33,9 @@ refund = 2xx
 [policy visitor]
 match = /*
 limits = 1000/h
+[policy plan]
+limits = 2/h
+tier.pro = 15/h
 """
 
 
@@ -106,6 +109,12 @@ class FromPath(Package):
         [refusal] = self.send("/api/search", headers={"Origin": "https://app.example"})
         self.assertEqual(refusal.getheader("Access-Control-Allow-Origin"), "*")
         self.assertEqual(len(refusal.headers.get_all("RateLimit")), 1)
+
+        pro = {"X-Team": "7", "X-Tier": "pro", "X-Cost": "3"}
+        self.assertEqual(self.statuses(*["/api/plan"] * 20, headers=pro), five_of_twenty)
+        self.assertEqual(self.statuses("/api/plan", headers={**pro, "X-Free": "1"}), [200])
+        self.assertEqual(self.statuses("/api/upstream", headers={"X-Pause": "3600"}), [200])
+        self.assertEqual(self.statuses(*["/api/upstream"] * 8), [429] * 8)
 
         for _ in range(4):
             self.assertEqual(self.statuses("/api/login?200", method="POST"), [200])

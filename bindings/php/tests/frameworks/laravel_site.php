@@ -16,6 +16,15 @@ $kernel = $app->make(Kernel::class)->pushMiddleware('cors')->pushMiddleware(Rate
 Route::aliasMiddleware('ration', RateLimit::class);
 Route::get('/search', fn() => 'served')->middleware('ration:5/h');
 Route::get('/report', fn() => 'served')->middleware('ration:5/h');
+$app->bind('plan', fn($app) => new RateLimit(
+    $app,
+    key: fn($request) => $request->header('X-Team'),
+    tier: fn($request) => $request->header('X-Tier'),
+    cost: fn($request) => (int) $request->header('X-Cost', '1'),
+    skip: fn($request) => $request->hasHeader('X-Free'),
+));
+Route::get('/plan', fn() => 'served')->middleware('plan:plan');
+Route::get('/upstream', fn() => call_upstream());
 Route::post('/login', fn() => response('', (int) $_SERVER['QUERY_STRING']));
 Route::get('/job', fn() => response()->stream(fn() => print(work())))->middleware('ration:1 concurrent lease=1s');
 

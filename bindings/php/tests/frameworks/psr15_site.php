@@ -13,7 +13,17 @@ $limit = fn(string $rule) => new RateLimit(
     key: fn($request) => $request->getHeader('X-User')[0] ?? null,
     onRefused: fn($request, $result, $usual) => $usual->withHeader('Access-Control-Allow-Origin', '*'),
 );
+$plan = new RateLimit(
+    Gate::forPolicyFile('site.ini', policy: 'plan'),
+    $responses,
+    key: fn($request) => $request->getHeader('X-Team')[0] ?? null,
+    tier: fn($request) => $request->getHeader('X-Tier')[0] ?? null,
+    cost: fn($request) => (int) ($request->getHeader('X-Cost')[0] ?? 1),
+    skip: fn($request) => $request->hasHeader('X-Free'),
+);
 $routes = [
+    '/api/plan' => [[$plan, $plan], fn() => $responses->createResponse()],
+    '/api/upstream' => [[], fn() => $responses->createResponse(200, call_upstream())],
     '/api/search' => [[$limit('5/h')], fn() => $responses->createResponse()],
     '/api/report' => [[$limit('5/h')], fn() => $responses->createResponse()],
     '/api/login' => [[], fn() => $responses->createResponse((int) $_SERVER['QUERY_STRING'])],

@@ -14,3 +14,14 @@ function work(): string
     }
     return 'done';
 }
+
+/** Calls someone else's service, which asks for a pause if the request has X-Pause. */
+function call_upstream(): string
+{
+    $upstream = (new Ration\Limiter())->limit('upstream', '100/h');
+    $upstream->hold();
+    if (isset($_SERVER['HTTP_X_PAUSE'])) {
+        $upstream->observe(429, ['Retry-After' => $_SERVER['HTTP_X_PAUSE']]);
+    }
+    return 'served';
+}
