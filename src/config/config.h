@@ -40,6 +40,7 @@ struct ration_config {
     struct pattern_index patterns;
     struct tiers_file *tiers_files; /* the first of a list */
     bool reads_host;                /* for a pattern or a key */
+    bool reads_path;                /* the same; not so if every `match` is for all paths */
     bool has_match_header;
     bool denies_values_by_host; /* a policy `denies_values`, and has a match for a host */
 

@@ -63,6 +63,14 @@ static bool have_a_host(const struct pattern *patterns, size_t count)
     return false;
 }
 
+static bool have_a_path(const struct pattern *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!span_is(patterns[i].path, "/*"))
+            return true;
+    return false;
+}
+
 /* Last, since [store] and [server] may come after the policies. */
 static ration_status complete_policy(ration_policy *policy, ration_config *config,
                                      ration_error *error)
@@ -81,6 +89,8 @@ static ration_status complete_policy(ration_policy *policy, ration_config *confi
     config->denies_values_by_host |= matches_a_host && policy->denies_values;
     config->reads_host |= matches_a_host || have_a_host(policy->skip, policy->skip_count) ||
                           policy->key->sources & SOURCE(HOST);
+    config->reads_path |= have_a_path(policy->match, policy->match_count) ||
+                          policy->skip_count > 0 || policy->key->sources & SOURCE(PATH);
     config->has_match_header |= policy->match_header_count > 0;
     TRY(policy_describe(policy, &config->owned, error));
 

@@ -12,10 +12,9 @@ void visit_begin(struct visit *visit, const ration_config *config,
     visit->trail = (struct trail){.client = request->peer};
     visit->address_prefixes = 0;
     buffer_init(&visit->scratch);
-    struct span name = span_of(config->server.address_header);
     /* Several lines of one header are one list, which is read from its end. */
     for (size_t i = request->flags & RATION_PEER_IS_CLIENT ? 0 : request->header_count; i-- > 0;)
-        if (spans_are_alike(header_name(&request->headers[i]), name) &&
+        if (span_is(header_name(&request->headers[i]), config->server.address_header) &&
             !trail_follow(config, header_value(&request->headers[i]), &visit->trail))
             break;
     visit->client = visit->trail.client;
@@ -115,7 +114,7 @@ static ration_status read_target(struct visit *visit, const ration_config *confi
         read_host(visit, host, authority);
     visit->path = span_cut(&target, '?');
     visit->query = target;
-    if (is_known && span_is_empty(visit->path))
+    if (is_known && (span_is_empty(visit->path) || !config->reads_path))
         visit->path = span_of("/");
     if (span_len(visit->path) > MAX_PATH_WORK)
         return fail(error, RATION_INVALID, "the path is %zu bytes long, and the most is %zu",
