@@ -112,8 +112,8 @@ static ration_status set_terms(struct group *group, ration_error *error)
 
 static void prepare(struct group *group)
 {
-    if (!orders_consult(group, group->resumes == NULL) || direct_take(group) ||
-        engine_fails(group, set_terms(group, &group->view.error)))
+    if (!orders_consult(group, group->resumes == NULL) ||
+        engine_fails(group, set_terms(group, &group->view.error)) || direct_take(group))
         return;
     group->next = group->resumes != NULL ? group->resumes : operations[group->operation].first;
 }

@@ -4,8 +4,8 @@
 
 #include "api/group.h"
 
-/* For the first step, once the orders are known. False if the others have to run, with nothing
- * charged. */
+/* For the first step, once the members have their terms. False if the others have to run, with
+ * nothing charged. */
 bool direct_take(struct group *group);
 
 #endif

@@ -46,6 +46,7 @@ struct member {
     ration_status cause; /* the first failure, whether or not a failure policy answered it */
     bool has_failed;     /* and none did */
     bool was_charged;    /* apart from the others, so it may have to be undone */
+    bool was_penalized;  /* by a direct take that did not stand, which the store says only once */
     int64_t held_off_us; /* by a block that its key does not have: a network's, or a recalled one */
     struct {
         ration_status status;

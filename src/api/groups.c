@@ -101,6 +101,8 @@ void ration_group_run_batch(ration_group *const *views, const ration_action *act
 const char *ration_group_receipt(ration_group *view)
 {
     struct group *group = (struct group *)view;
+    if (!group->has_receipt)
+        return NULL;
     char *end = group->receipt_text;
     *end = '\0';
     for_each_member (member, group) {
@@ -109,7 +111,7 @@ const char *ration_group_receipt(ration_group *view)
         end = stpcpy(stpcpy(end, member != group->members ? "," : ""),
                      ration_receipt_format(&sealed, one));
     }
-    return group->has_receipt ? group->receipt_text : NULL;
+    return group->receipt_text;
 }
 
 bool ration_group_lost(const ration_group *view)

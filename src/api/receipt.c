@@ -12,11 +12,16 @@
 
 #define DIGITS 40
 
-ration_status receipt_draw(struct receipt *receipt, ration_error *error)
+ration_status receipt_renew(struct receipt *receipt, bool is_wanted, struct call *call,
+                            ration_error *error)
 {
+    *receipt = (struct receipt){0};
+    if (!is_wanted)
+        return RATION_OK;
     uint64_t words[2];
     TRY(random_draw(words, error));
-    *receipt = (struct receipt){.nonce = words[0] | 1};
+    receipt->nonce = words[0] | 1;
+    call->receipt = receipt;
     return RATION_OK;
 }
 

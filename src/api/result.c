@@ -3,12 +3,13 @@
 /* A denied key has no true retry-after, and one of 0 would invite a loop. */
 #define DENIED_US RATION_DAY
 
-static void describe(struct member *member, limit_set limits)
+static void describe(struct member *member, struct answer *answer, limit_set limits)
 {
     const struct call *call = &member->call;
-    struct answer *answer = &member->answer;
     ration_result *result = &member->view.result;
     answer->blocked_us = most(answer->blocked_us, member->held_off_us);
+    answer->penalized |= member->was_penalized;
+    member->was_penalized = false;
     bool accepted = answer_accepts(call, answer);
     static const ration_result unlimited = {.accepted = true};
     const ration_result *binding = &unlimited;
@@ -76,10 +77,10 @@ static void sum_up(struct group *group)
     }
 }
 
-void result_build(struct group *group)
+void result_build(struct group *group, struct answer *answers)
 {
     for_each_member (member, group)
-        describe(member, all_limits(member));
+        describe(member, answers != NULL ? answers++ : &member->answer, all_limits(member));
     sum_up(group);
     if (group->operation == RATION_PEEK)
         return;
@@ -114,7 +115,7 @@ void result_build_charge(struct group *group)
             if (verdict->used > rule_capacity(member->limits[i].rule))
                 verdict->wait_us = most(verdict->reset_in_us, 1);
         }
-        describe(member, member->wanted);
+        describe(member, &member->answer, member->wanted);
     }
     sum_up(group);
 }

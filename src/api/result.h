@@ -5,8 +5,9 @@
 #include "api/group.h"
 #include "store/results.h"
 
-/* From the members' answers to their results and the group's, and the receipts that are left. */
-void result_build(struct group *group);
+/* From the members' answers to their results and the group's, and the receipts that are left.
+ * `answers`, unless it is NULL, has one for each member in place of its own. */
+void result_build(struct group *group, struct answer *answers);
 
 /* The same for what a member's `wanted` limits said to a charge. */
 void result_build_charge(struct group *group);

@@ -137,11 +137,8 @@ static ration_status ask_for(struct group *group, struct member *member, bool ne
     call->peek |= group->is_looking;
     if (call->peek || group->operation > RATION_BOOK)
         return RATION_OK;
-    member->receipt = (struct receipt){0};
-    if (!member->wants_receipt && !needs_receipt)
-        return RATION_OK;
-    call->receipt = &member->receipt;
-    return receipt_draw(&member->receipt, &group->view.error);
+    return receipt_renew(&member->receipt, member->wants_receipt || needs_receipt, call,
+                         &group->view.error);
 }
 
 static void give_up_asking(struct group *group, ration_status status)
@@ -236,18 +233,20 @@ static bool is_asked_in(const struct member *member, bool in_fallback)
 /* Whether the open voters need several jobs. */
 static bool lie_apart(const struct group *group)
 {
+    const struct store_methods *methods = group->store->methods;
+    bool may_split = methods->are_together != NULL && group->given_up == RATION_OK;
     size_t in_store = 0;
     size_t in_fallback = 0;
     for_each_member (member, group) {
-        if (is_asked_in(member, false))
-            group->calls[in_store++] = member->call;
+        if (may_split && is_asked_in(member, false)) {
+            group->calls[in_store] = member->call;
+            group->calls[in_store].at_once = group->at_once;
+        }
+        in_store += is_asked_in(member, false);
         in_fallback += is_asked_in(member, true);
     }
-    for (size_t i = 0; i < in_store; i++)
-        group->calls[i].at_once = group->at_once;
-    const struct store_methods *methods = group->store->methods;
     return (in_store != 0 && in_fallback != 0) ||
-           (in_store > 1 && methods->are_together != NULL && group->given_up == RATION_OK &&
+           (in_store > 1 && may_split &&
             !methods->are_together(group->store, group->calls, in_store));
 }
 

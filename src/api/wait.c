@@ -139,7 +139,7 @@ static void wait_for_another_attempt(struct group *group)
 
 static void after_attempt(struct group *group)
 {
-    result_build(group);
+    result_build(group, NULL);
     const ration_result *result = &group->view.result;
     if (group->operation != RATION_TAKE || (result->accepted && result->delay_us == 0))
         finish(group);
@@ -178,7 +178,7 @@ static void refuse_unasked(struct group *group, const struct member *waiting, in
             member->answer.verdicts[i].wait_us = most(wait_us, RATION_SECOND);
         }
     }
-    result_build(group);
+    result_build(group, NULL);
 }
 
 static void sleep_in_line(struct group *group)

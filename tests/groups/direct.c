@@ -1,5 +1,5 @@
-/* The direct take against the steps: seeded visits to two stores, which have to answer alike. A
- * cost that is named, though it is the usual one, sends a take through the steps. */
+/* The direct take against the steps: seeded visits to two stores, which have to answer alike. One
+ * is made to look as if it had no fast path. */
 #include "api/group.h"
 #include "groups/actions.h"
 
@@ -14,13 +14,16 @@ static const char policies[] =
     "[policy login]\nmatch = /login\nlimits = 2/s\nrefund = 2xx\n"
     "[policy queue]\nmatch = /queue\nlimits = 2/s bucket\nwait = 1s\n"
     "[policy log]\nmatch = /log\nlimits = 2/s sliding\n"
+    "[policy export]\nmatch = /export\nlimits = 1 concurrent lease=1s\n"
     "[policy trial]\nmatch = /trial\nlimits = 2/s\nshadow = true\n";
 static const char *const clients[] = {"192.0.2.7", "192.0.2.8", "2001:db8::1"};
-static const char *const paths[] = {"/",      "/",      "/api/a", "/api/a",
-                                    "/login", "/queue", "/log",   "/trial"};
+static const char *const paths[] = {"/",      "/",    "/api/a", "/api/a", "/login",
+                                    "/queue", "/log", "/trial", "/export"};
 static const char *const tokens[] = {"Bearer a", "Bearer b", NULL};
 static const char *const tiers[] = {"pro", "free", "abuser"};
 static const int statuses[] = {200, 200, 401, 404};
+static const ration_operation operations[] = {RATION_TAKE, RATION_TAKE, RATION_BOOK, RATION_PEEK};
+static const uint32_t flags[] = {0, 0, 0, 0, 0, RATION_RECEIPT, RATION_RECEIPT, RATION_FORCE};
 
 static uint64_t seed;
 static int64_t now_us;
@@ -74,6 +77,9 @@ static void the_direct_take_answers_as_the_steps_do(void **unused)
         assert_ok(
             ration_open("memory:", &(ration_options){.now_us = tell_time, .sleep_us = sleep_not},
                         &stores[i], &test_error));
+    struct store_methods methods = *stores[1]->methods;
+    methods.take_fast = NULL;
+    stores[1]->methods = &methods;
     int direct_takes = 0;
     int refusals = 0;
     for (int n = 0; n < VISITS; n++) {
@@ -86,8 +92,9 @@ static void the_direct_take_answers_as_the_steps_do(void **unused)
         ration_group *groups[2];
         for (int i = 0; i < 2; i++)
             groups[i] = group_of_visit(stores[i], config, client, path, token);
-        direct_takes += was_direct(run(groups[0], ACTION(RATION_TAKE)));
-        assert_false(was_direct(run(groups[1], ACTION(RATION_TAKE, COST(NULL, 1)))));
+        ration_action action = {.operation = DRAW(operations), .flags = DRAW(flags)};
+        direct_takes += was_direct(run(groups[0], &action));
+        assert_false(was_direct(run(groups[1], &action)));
         assert_alike(groups[0], groups[1]);
         refusals += !groups[0]->result.accepted;
 

@@ -408,89 +408,98 @@ size_t table_take_fast_batch(ration_store *store, const struct fast_take *takes,
 #define MOST_CALLS 8
 #define MOST_STATES 16
 
-static bool is_simple(const struct job *job)
+struct fast_call {
+    struct key_hash hash;
+    struct locked_shard locked;
+    bool has_the_lock; /* and not an earlier call, whose key lies in the same shard */
+};
+
+HOT bool is_simple(const struct call *call)
 {
-    size_t state_count = 0;
-    bool simple = job->verb == VERB_TAKE && job->count <= MOST_CALLS;
-    for (const struct call *call = job->calls; simple && call < job->calls + job->count; call++) {
-        simple = call->key != NULL && !call->force && (call->receipt == NULL || call->peek);
-        for (size_t i = 0; i < call->count; i++)
-            simple &= kind_fits_a_slot(rule_kind(call->limits[i].rule));
-        state_count += call->count;
-    }
-    return simple && state_count <= MOST_STATES;
+    for (size_t i = 0; i < call->count; i++)
+        if (UNLIKELY(!kind_fits_a_slot(rule_kind(call->limits[i].rule))))
+            return false;
+    return call->key != NULL && !call->force && (call->receipt == NULL || call->peek);
 }
 
-/* Writes the states that are to be charged at `*end`, and moves that on. */
-HOT bool passes(struct locked_shard *locked, struct key_hash hash, const struct call *call,
-                struct answer *answer, struct state **end)
+/* No lock is waited for beyond a spin, so they can be taken in any order. */
+HOT bool enter(const struct fast_call *first, struct fast_call *own, int64_t now_us)
 {
-    if (block_left_us(locked, hash) != 0)
+    for (const struct fast_call *earlier = first; earlier < own; earlier++) {
+        if (UNLIKELY(earlier->locked.shard == own->locked.shard)) {
+            own->locked = earlier->locked;
+            return position_of(own->hash.word[0]) < own->locked.shard->end;
+        }
+    }
+    own->has_the_lock = shard_try_enter(&own->locked, own->hash, now_us);
+    return own->has_the_lock;
+}
+
+/* Writes the call's states too. */
+HOT bool passes(struct fast_call *own, const struct call *call, struct answer *answer,
+                struct state *states)
+{
+    struct locked_shard *locked = &own->locked;
+    if (UNLIKELY(
+            needs_more(locked, own->hash) || block_left_us(locked, own->hash) != 0 ||
+            (call->former_key != NULL && locked->table->header->former_until_us > locked->now_us)))
         return false;
-    struct state *state = *end;
-    for (size_t i = 0; i < call->count; i++, state++) {
-        *state = state_find(locked, hash, &call->limits[i]);
-        if ((state->slot == NULL && !call->peek) ||
-            SLOT_KIND_CALL(rule_kind(state->rule), judge, state, call->limits[i].cost, call->peek,
-                           &answer->verdicts[i], NULL) != RATION_OK ||
-            answer->verdicts[i].wait_us != 0)
+    for (size_t i = 0; i < call->count; i++) {
+        states[i] = state_find(locked, own->hash, &call->limits[i]);
+        if (UNLIKELY((states[i].slot == NULL && !call->peek) ||
+                     SLOT_KIND_CALL(rule_kind(states[i].rule), judge, &states[i],
+                                    call->limits[i].cost, call->peek, &answer->verdicts[i],
+                                    NULL) != RATION_OK ||
+                     answer->verdicts[i].wait_us != 0))
             return false;
     }
-    *end = call->peek ? *end : state;
     return true;
 }
 
-/* No lock is waited for beyond a spin, so they can be taken in any order. Returns how many calls it
- * has entered.
- */
-static size_t enter_all(struct locked_shard *all_locked, const struct key_hash *hashes,
-                        size_t count, int64_t now_us, bool *is_own)
+HOT bool take_all(const struct job *job, size_t count, struct fast_call *all, int64_t now_us)
 {
-    for (size_t i = 0; i < count; i++) {
-        size_t earlier = 0;
-        while (all_locked[earlier].shard != all_locked[i].shard)
-            earlier++;
-        is_own[i] = earlier == i;
-        all_locked[i] = all_locked[earlier];
-        if (is_own[i] ? !shard_try_enter(&all_locked[i], hashes[i], now_us)
-                      : position_of(hashes[i].word[0]) >= all_locked[i].shard->end)
-            return i;
+    struct state states[MOST_STATES];
+    struct state *state = states;
+    for (size_t i = 0; i < count; state += job->calls[i++].count)
+        if (UNLIKELY(!enter(all, &all[i], now_us) ||
+                     !passes(&all[i], &job->calls[i], &job->answers[i], state)))
+            return false;
+    state = states;
+    for (size_t i = 0; i < count; state += job->calls[i++].count) {
+        const struct call *call = &job->calls[i];
+        for (size_t j = 0; !call->peek && j < call->count; j++) {
+            struct charge own = {.cost = call->limits[j].cost, .at_us = all[i].locked.now_us};
+            (void)SLOT_KIND_CALL(rule_kind(state[j].rule), charge, &state[j], own,
+                                 &job->answers[i].verdicts[j], NULL);
+        }
     }
-    return count;
+    return true;
+}
+
+HOT bool run_calls(struct table *table, const struct job *job, size_t count)
+{
+    struct fast_call all[MOST_CALLS];
+    size_t state_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct call *call = &job->calls[i];
+        state_count += call->count;
+        if (UNLIKELY(!is_simple(call) || state_count > MOST_STATES))
+            return false;
+        all[i].hash = table_hash(table, call->scope, call->key, call->key_len);
+        all[i].locked = table_prefetch(table, all[i].hash);
+        all[i].has_the_lock = false;
+    }
+    bool done = take_all(job, count, all, table_now_us(table));
+    for (size_t i = 0; i < count; i++)
+        if (LIKELY(all[i].has_the_lock))
+            shard_leave(&all[i].locked);
+    return done;
 }
 
 bool table_run_fast(struct table *table, const struct job *job)
 {
-    if (!is_simple(job) || owner_number(&table->owner) == 0)
+    if (UNLIKELY(job->verb != VERB_TAKE || job->count > MOST_CALLS ||
+                 owner_number(&table->owner) == 0))
         return false;
-    struct key_hash hashes[MOST_CALLS];
-    struct locked_shard all_locked[MOST_CALLS];
-    bool is_own[MOST_CALLS];
-    for (size_t i = 0; i < job->count; i++) {
-        const struct call *call = &job->calls[i];
-        hashes[i] = table_hash(table, call->scope, call->key, call->key_len);
-        all_locked[i] = table_prefetch(table, hashes[i]);
-    }
-    int64_t now_us = table_now_us(table);
-    size_t entered = enter_all(all_locked, hashes, job->count, now_us, is_own);
-    struct state states[MOST_STATES];
-    struct state *end = states;
-    bool done = entered == job->count;
-    for (size_t i = 0; done && i < job->count; i++)
-        done = !needs_more(&all_locked[i], hashes[i]) &&
-               (job->calls[i].former_key == NULL || table->header->former_until_us <= now_us) &&
-               passes(&all_locked[i], hashes[i], &job->calls[i], &job->answers[i], &end);
-    struct state *state = states;
-    for (size_t i = 0; done && i < job->count; i++) {
-        const struct call *call = &job->calls[i];
-        for (size_t j = 0; !call->peek && j < call->count; j++, state++) {
-            struct charge own = {.cost = call->limits[j].cost, .at_us = all_locked[i].now_us};
-            (void)SLOT_KIND_CALL(rule_kind(state->rule), charge, state, own,
-                                 &job->answers[i].verdicts[j], NULL);
-        }
-    }
-    for (size_t i = 0; i < entered; i++)
-        if (is_own[i])
-            shard_leave(&all_locked[i]);
-    return done;
+    return job->count == 1 ? run_calls(table, job, 1) : run_calls(table, job, job->count);
 }
