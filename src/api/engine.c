@@ -202,15 +202,24 @@ void engine_round(struct group *const *groups, size_t count)
     }
 }
 
-void engine_run(struct group *const *groups, size_t count)
+static void run_side_by_side(struct group *const *groups, size_t count)
 {
     for (;; engine_round(groups, count)) {
         bool is_running = false;
-        for (size_t i = 0; i < count; i++) {
-            advance(groups[i]);
+        for (size_t i = 0; i < count; i++)
             is_running |= engine_is_running(groups[i]);
-        }
         if (!is_running)
             return;
     }
+}
+
+void engine_run(struct group *const *groups, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        advance(groups[i]);
+        /* One by one, or a direct take would overtake those that need the steps. */
+        if (engine_is_running(groups[i]) && store_is_local(groups[i]->store))
+            run_side_by_side(&groups[i], 1);
+    }
+    run_side_by_side(groups, count);
 }

@@ -81,10 +81,7 @@ void ration_group_run_batch(ration_group *const *views, const ration_action *act
 {
     struct group *groups[STORE_BATCH];
     for (size_t first = 0, some; first < count; first += some) {
-        /* On a local store a direct take would overtake those that need the steps. */
-        const ration_store *store = ((struct group *)views[first])->store;
-        size_t room = store != NULL && store_is_local(store) ? 1 : STORE_BATCH;
-        for (some = 0; some < room && first + some < count; some++) {
+        for (some = 0; some < STORE_BATCH && first + some < count; some++) {
             ration_action action = actions[first + some];
             action.operation = action.operation == RATION_TAKE ? RATION_BOOK : action.operation;
             groups[some] = (struct group *)views[first + some];
