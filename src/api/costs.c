@@ -24,11 +24,12 @@ static bool is_counted(const struct group *group, const char *unit, size_t only)
             if (counts(group, member->limits[i].rule, unit))
                 return true;
         const ration_policy *base = member->view.policy != NULL ? member->view.policy->base : NULL;
-        for (const ration_policy *tier = base; tier != NULL;
-             tier = tier == base ? base->tiers : tier->next_tier)
+        for (size_t t = 0; base != NULL && t <= base->tier_count; t++) {
+            const ration_policy *tier = t < base->tier_count ? base->tiers[t] : base;
             for (size_t i = 0; i < tier->rule_count; i++)
                 if (counts(group, &tier->rules[i], unit))
                     return true;
+        }
     }
     return false;
 }

@@ -33,6 +33,9 @@ static inline bool error_is_wanted(ration_error *error)
 #define fail(error, status, ...)                                                                   \
     (error_is_wanted(error) ? error_write(error, __VA_ARGS__) : (void)0, error_mark(error, status))
 #define fail_no_memory(error) fail(error, RATION_NO_MEMORY, "out of memory")
+/* Passes the variable `status` on. If it is a failure, more words go in front of its message. */
+#define fail_within(error, status, ...)                                                            \
+    ((status) != RATION_OK ? error_prepend(error, __VA_ARGS__) : (void)0, status)
 
 /* In a public function: stores are always given somewhere to write. */
 #define ERROR_OR_SCRATCH(error)                                                                    \

@@ -1,5 +1,8 @@
 #include "base/page.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 void page_put_number(struct page *page, int64_t number)
 {
     char digits[20];
@@ -27,6 +30,23 @@ void page_put_encoded(struct page *page, struct span text, const char *marks)
             page_put_hex(page, (uint8_t)*c);
         }
     }
+}
+
+void page_put_item(struct page *page, size_t index, const char *text)
+{
+    page_put(page, index > 0 ? ", " : "");
+    page_put(page, text);
+}
+
+char *page_printf(struct page *page, const char *format, ...)
+{
+    size_t room = page->len < page->size ? page->size - page->len : 0;
+    va_list arguments;
+    va_start(arguments, format);
+    page->len +=
+        (size_t)vsnprintf(room > 0 ? page->text + page->len : NULL, room, format, arguments);
+    va_end(arguments);
+    return page->text;
 }
 
 char *page_end(struct page *page)

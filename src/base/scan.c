@@ -55,3 +55,11 @@ bool is_number_within(const char *text, int64_t min, int64_t max, int64_t *numbe
 {
     return scan_number(&text, number) && *text == '\0' && *number >= min && *number <= max;
 }
+
+int index_of_word(const char *text, const char *const *words)
+{
+    for (int i = 0; words[i] != NULL; i++)
+        if (is_one_of(text, words[i]))
+            return i;
+    return -1;
+}

@@ -5,6 +5,8 @@
 
 #include "ration.h"
 
+#define DECIMAL_DIGITS "0123456789"
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -20,6 +22,11 @@ static inline bool is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+static inline bool is_quote(char c)
+{
+    return c == '"' || c == '\'';
+}
+
 /* The next character, which is not consumed. A no-break space counts as a space. */
 char scan_peek(const char **text);
 bool scan_mark(const char **text, char mark);
@@ -31,5 +38,7 @@ bool scan_number(const char **text, int64_t *number);
 /* The same two for all of `text`, with nothing after the word or the number. */
 bool is_one_of(const char *text, const char *words);
 bool is_number_within(const char *text, int64_t min, int64_t max, int64_t *number);
+/* The first of the `words`, which end in NULL, that all of `text` is one of. Else -1. */
+int index_of_word(const char *text, const char *const *words);
 
 #endif

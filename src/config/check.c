@@ -1,10 +1,9 @@
 /* What a policy file may say and still be wrong: ration_config_check(). */
 #include "base/glob.h"
-#include "config/key_recipe.h"
-#include "config/listen.h"
 #include "config/tiers_file.h"
 #include "store/open.h"
 
+#include <netdb.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -34,14 +33,14 @@ warn_of(const struct checker *checker, const ration_policy *policy, const char *
 /* ---- Warnings about a policy ----------------------------------------------------------------- */
 
 static void review_patterns(const struct checker *checker, const ration_policy *policy,
-                            const struct pattern *patterns, size_t count)
+                            struct patterns patterns)
 {
     static const char methods[] = "get head post put patch delete options connect trace query "
                                   "purge propfind proppatch mkcol copy move lock unlock report "
                                   "search";
-    for (size_t i = 0; i < count; i++) {
-        struct span method = patterns[i].method;
-        struct span host = patterns[i].host;
+    for (size_t i = 0; i < patterns.count; i++) {
+        struct span method = patterns.list[i].method;
+        struct span host = patterns.list[i].host;
         if (!span_is_empty(method) && !is_one_of(method.from, methods))
             warn_of(checker, policy, "names the method %s, which is not one of HTTP's",
                     SHOWN(method.from));
@@ -50,7 +49,7 @@ static void review_patterns(const struct checker *checker, const ration_policy *
             warn_of(checker, policy,
                     "has a pattern for the host %s; if that is part of the path, put / before it",
                     SHOWN_BYTES(host.from, span_len(host)));
-        if (patterns[i].looks_like_a_regex)
+        if (patterns.list[i].looks_like_a_regex)
             warn_of(checker, policy,
                     "has a pattern that looks like a regular expression, and is taken literally; * "
                     "is the only wildcard, so write /* for every path, *.example.com for "
@@ -62,8 +61,8 @@ static void review_patterns(const struct checker *checker, const ration_policy *
 static bool is_skipped_whole(const ration_policy *policy, const struct pattern *match)
 {
     struct span with_slash = {match->path.from, match->path.to + 1};
-    for (size_t i = 0; i < policy->skip_count; i++) {
-        const struct pattern *skip = &policy->skip[i];
+    for (size_t i = 0; i < policy->skip.count; i++) {
+        const struct pattern *skip = &policy->skip.list[i];
         if ((span_is_empty(skip->method) || spans_are_equal(skip->method, match->method)) &&
             (span_is_empty(skip->host) || glob_fits(skip->host, match->host)) &&
             (glob_fits(skip->path, match->path) || glob_fits(skip->path, with_slash)) &&
@@ -75,16 +74,15 @@ static bool is_skipped_whole(const ration_policy *policy, const struct pattern *
 
 static void review_matching(const struct checker *checker, const ration_policy *policy)
 {
-    if (policy->skip_count > 0 && policy->match_count == 0)
+    if (policy->skip.count > 0 && policy->match.count == 0)
         warn_of(checker, policy,
-                "has a skip but no match, so /auth never applies it; add "
-                "match = /*");
-    review_patterns(checker, policy, policy->match, policy->match_count);
-    review_patterns(checker, policy, policy->skip, policy->skip_count);
+                "has a skip but no match, so /auth never applies it; add match = /*");
+    review_patterns(checker, policy, policy->match);
+    review_patterns(checker, policy, policy->skip);
     size_t skipped = 0;
-    while (skipped < policy->match_count && is_skipped_whole(policy, &policy->match[skipped]))
+    while (skipped < policy->match.count && is_skipped_whole(policy, &policy->match.list[skipped]))
         skipped++;
-    if (skipped > 0 && skipped == policy->match_count)
+    if (skipped > 0 && skipped == policy->match.count)
         warn_of(checker, policy, "skips all that it matches");
     if (policy->tiers_file != NULL && tiers_file_is_empty(policy->tiers_file))
         warn_of(checker, policy, "has a tiers file that lists nobody");
@@ -92,10 +90,7 @@ static void review_matching(const struct checker *checker, const ration_policy *
 
 static void review_limits(const struct checker *checker, const ration_policy *policy)
 {
-    bool has_rule_in_comment = policy->has_rule_in_comment;
-    for (const ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier)
-        has_rule_in_comment |= tier->has_rule_in_comment;
-    if (has_rule_in_comment)
+    if (policy->has_rule_in_comment)
         warn_of(checker, policy,
                 "has a rule after \" ;\", which starts a comment; write , to go on with the list, "
                 "or # for a comment");
@@ -109,11 +104,12 @@ static void review_limits(const struct checker *checker, const ration_policy *po
 
 static bool matches_everything(const ration_policy *policy)
 {
-    for (size_t i = 0; i < policy->match_count; i++)
-        if (span_is_empty(policy->match[i].method) && span_is_empty(policy->match[i].host) &&
-            span_is(policy->match[i].path, "/*") && policy->match[i].parameter_count == 0 &&
-            policy->match_header_count == 0)
-            return true;
+    for (size_t i = 0; i < policy->match.count; i++) {
+        const struct pattern *match = &policy->match.list[i];
+        if (span_is_empty(match->method) && span_is_empty(match->host) &&
+            span_is(match->path, "/*") && match->parameter_count == 0)
+            return policy->match_header_count == 0;
+    }
     return false;
 }
 
@@ -150,26 +146,46 @@ static void review(const struct checker *checker)
 
 /* ---- Faults ---------------------------------------------------------------------------------- */
 
-static ration_status check_store(const ration_config *config, ration_error *error)
+/* A host's name is looked up, as the server will. */
+static ration_status check_listen(const ration_server_settings *server, ration_error *error)
 {
-    return config->store_url != NULL ? store_url_check(config->store_url, error) : RATION_OK;
+    struct span name = span_of(server->listen);
+    if (span_skip(&name, UNIX_PREFIX "/"))
+        return RATION_OK;
+    bool has_brackets = span_skip(&name, "[");
+    int len = (int)(strrchr(name.from, ':') - name.from) - has_brackets;
+    char host[NI_MAXHOST];
+    snprintf(host, sizeof host, "%.*s", len, name.from);
+    struct addrinfo *found;
+    int failure = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    if (failure == 0) {
+        failure = getnameinfo(found->ai_addr, found->ai_addrlen, host, sizeof host, NULL, 0,
+                              NI_NUMERICHOST);
+        freeaddrinfo(found);
+    }
+    if (failure != 0)
+        return fail(error, RATION_INVALID, "cannot listen on \"%s\": %s", SHOWN(server->listen),
+                    gai_strerror(failure));
+    ration_address address;
+    if (server->token != NULL || (address_read(host, strlen(host), &address) &&
+                                  networks_contain(loopback_networks, &address)))
+        return RATION_OK;
+    return fail(error, RATION_INVALID,
+                "listen: %s is beyond loopback, where anyone could unlock keys through /v1; set "
+                "token in [server]",
+                server->listen);
 }
 
-static ration_status check_server(const ration_config *config, ration_error *error)
+static ration_status find_fault(const ration_config *config, ration_error *error)
 {
+    if (config->store_url != NULL)
+        TRY(store_url_check(config->store_url, error));
     if (config->token_is_withheld)
         return fail(error, RATION_INVALID,
                     "token_file: this user may not read %s; run as the server's user, or change "
                     "the file's permissions",
                     SHOWN(config->token_file));
-    bool local;
-    TRY(listen_is_local(config->server.listen, &local, error));
-    if (!local && config->server.token == NULL)
-        return fail(error, RATION_INVALID,
-                    "listen: %s is beyond loopback, where anyone could unlock keys through /v1; "
-                    "set token in [server]",
-                    config->server.listen);
-    return RATION_OK;
+    return check_listen(&config->server, error);
 }
 
 ration_status ration_config_check(const ration_config *config, ration_warning *warn, void *context,
@@ -180,10 +196,6 @@ ration_status ration_config_check(const ration_config *config, ration_warning *w
         return fail(error, RATION_INVALID, "the policy file is NULL");
     if (warn != NULL)
         review(&(struct checker){config, warn, context});
-    ration_status status = check_store(config, error);
-    if (status == RATION_OK)
-        status = check_server(config, error);
-    if (status != RATION_OK)
-        error_prepend(error, "%s: ", SHOWN(config->name));
-    return status;
+    ration_status status = find_fault(config, error);
+    return fail_within(error, status, "%s: ", SHOWN(config->name));
 }

@@ -1,18 +1,16 @@
 /* A policy file in memory.
  *
- * It is read by load.c: lines.c finds its headings and settings, sections.c decides where each
- * belongs, and the rows of settings.c read their values. src/http then applies it to HTTP requests.
- */
+ * It is read by load.c: lines.c finds its headings and settings, the rows of settings.c read their
+ * values, and complete.c works out the rest. src/http then applies it to HTTP requests. */
 #ifndef RATION_CONFIG_CONFIG_H
 #define RATION_CONFIG_CONFIG_H
 
-#include "base/network.h"
-#include "config/files.h"
 #include "config/lookup.h"
 #include "config/pattern_index.h"
 #include "config/policy.h"
 
 #define MASK "***"
+#define UNIX_PREFIX "unix:"
 
 /* How the address header names a client. */
 enum address_form {
@@ -22,15 +20,14 @@ enum address_form {
 };
 
 struct ration_config {
-    struct owned owned;    /* the file's text, and all that the fields below point to */
-    const char *name;      /* for messages */
-    const char *path;      /* with links followed; NULL if the text came from no file */
-    const char *directory; /* where relative paths start; NULL if the text came from no file */
-    struct file_stamps files;
+    struct owned owned;             /* the file's text, and all that the fields below point to */
+    const char *name;               /* for messages */
+    const char *path;               /* with links followed; NULL if the text came from no file */
+    const struct file_stamp *files; /* the first of a list */
 
     /* [store] */
-    char *store_url;
-    char *masked_store_url;
+    const char *store_url;
+    const char *masked_store_url;
     ration_on_failure on_failure;
 
     /* [policy NAME] */
@@ -38,9 +35,8 @@ struct ration_config {
     size_t policy_count;
     struct lookup policies_by_name;
     struct pattern_index patterns;
-    struct tiers_file *tiers_files; /* the first of a list */
-    bool reads_host;                /* for a pattern or a key */
-    bool reads_path;                /* the same; not so if every `match` is for all paths */
+    bool reads_host; /* for a pattern or a key */
+    bool reads_path; /* the same; not so if every `match` is for all paths */
     bool has_match_header;
     bool denies_values_by_host; /* a policy `denies_values`, and has a match for a host */
 
@@ -57,9 +53,5 @@ struct ration_config {
 
     ration_config_info info;
 };
-
-/* Adds a policy with nothing set, and keeps `name`. The name of an earlier one is an error. */
-ration_status config_add_policy(ration_config *config, const char *name, int line,
-                                ration_policy **policy, ration_error *error);
 
 #endif

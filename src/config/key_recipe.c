@@ -43,6 +43,8 @@ static ration_status parse_part(const char *text, ration_key_part *part, ration_
 
 static ration_status add_part(struct key_recipe *recipe, const char *text, ration_error *error)
 {
+    if (recipe->part_count == KEY_MAX_PARTS)
+        return fail(error, RATION_INVALID, "a key has at most %d parts", KEY_MAX_PARTS);
     ration_key_part *part = &recipe->parts[recipe->part_count++];
     TRY(parse_part(text, part, error));
     for (const ration_key_part *earlier = recipe->parts; earlier < part; earlier++)
@@ -54,33 +56,21 @@ static ration_status add_part(struct key_recipe *recipe, const char *text, ratio
     return RATION_OK;
 }
 
-static void write_recipe(struct page *page, const struct key_recipe *recipe)
-{
-    for (size_t i = 0; i < recipe->part_count; i++) {
-        const ration_key_part *part = &recipe->parts[i];
-        page_put(page, i > 0 ? "+" : "");
-        page_put(page, key_label(part));
-        page_put(page, part->name != NULL ? ":" : "");
-        page_put(page, part->name);
-    }
-}
-
 ration_status key_recipe_parse(char *text, struct owned *owned, const struct key_recipe **recipe,
                                ration_error *error)
 {
-    size_t count = 1;
-    for (const char *c = text; *c != '\0'; c++)
-        count += *c == '+';
-    if (count > KEY_MAX_PARTS)
-        return fail(error, RATION_INVALID, "a key has at most %d parts", KEY_MAX_PARTS);
     struct page page = {.size = strlen(text) + 1};
     page.text = owned_zeroes(owned, page.size, 1);
     struct key_recipe *made = owned_zeroes(owned, 1, sizeof *made);
     if (page.text == NULL || made == NULL)
         return fail_no_memory(error);
-    while (text != NULL)
+    for (const ration_key_part *part = made->parts; text != NULL; part++) {
         TRY(add_part(made, trim(strsep(&text, "+")), error));
-    write_recipe(&page, made);
+        page_put(&page, key_label(part));
+        page_put(&page, part->name != NULL ? ":" : "");
+        page_put(&page, part->name);
+        page_put(&page, text != NULL ? "+" : "");
+    }
     made->text = page_end(&page);
     *recipe = made;
     return RATION_OK;

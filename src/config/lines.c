@@ -55,11 +55,6 @@ char *cut_last_word(char *text)
     return text + start;
 }
 
-static bool is_quote(char c)
-{
-    return c == '"' || c == '\'';
-}
-
 char *unquote(char *text)
 {
     char *closing = is_quote(*text) ? strchr(text + 1, *text) : NULL;
@@ -77,7 +72,7 @@ char *find_comment(char *text, const char *marks)
     return mark;
 }
 
-static ration_status split_value(char *text, struct value *value, ration_error *error)
+static ration_status split_value(char *text, struct line *line, ration_error *error)
 {
     const char *first = text;
     scan_peek(&first);
@@ -91,9 +86,9 @@ static ration_status split_value(char *text, struct value *value, ration_error *
     if (*comment != '\0')
         *(comment - last_space_len(text, (size_t)(comment - text))) = '\0';
     char *whole = trim(text);
-    value->text = unquote(whole);
-    value->quoted = value->text != whole;
-    value->comment = comment;
+    line->value = unquote(whole);
+    line->quoted = line->value != whole;
+    line->comment = comment;
     return RATION_OK;
 }
 
@@ -126,7 +121,7 @@ ration_status line_split(char *text, struct line *line, ration_error *error)
     char *sign = strpbrk(text, "=:");
     if (sign == NULL)
         return fail(error, RATION_INVALID, NOT_A_SETTING);
-    TRY(split_value(sign + 1, &line->value, error));
+    TRY(split_value(sign + 1, line, error));
     while (sign > text && strchr(" \t\v\f", sign[-1]) != NULL)
         sign--;
     *sign = '\0';
@@ -134,7 +129,7 @@ ration_status line_split(char *text, struct line *line, ration_error *error)
     return RATION_OK;
 }
 
-char *next_row(char **rest)
+char *next_line(char **rest)
 {
     char *line = *rest;
     if (*line == '\0')
@@ -144,10 +139,4 @@ char *next_row(char **rest)
     *end = '\0';
     /* Files that were joined end to end have a mark each. */
     return line + (starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-}
-
-char *next_line(char **rest)
-{
-    char *line = next_row(rest);
-    return line != NULL ? trim(line) : NULL;
 }

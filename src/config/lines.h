@@ -8,24 +8,18 @@
 #define NOT_A_SETTING                                                                              \
     "this is not NAME = VALUE, a [section] or a # comment; a value stays on one line"
 
-struct value {
-    char *text;          /* trimmed, and without the quotes that enclosed it */
-    const char *comment; /* from its ";" or "#"; "" if there is none */
-    bool quoted;
-    bool is_default; /* the file did not give it */
-};
-
 /* With neither a heading nor a name, the line is blank or a comment. */
 struct line {
     char *heading; /* what stood between the brackets */
     char *name;
-    struct value value;
+    char *value;         /* trimmed, and without the quotes that enclosed it */
+    const char *comment; /* from its ";" or "#"; "" if there is none */
+    bool quoted;
 };
 
-/* Cuts the first line off `*rest` and returns it trimmed, or NULL at the end of the text. */
+/* Cuts the first line off `*rest` and returns it, or NULL at the end of the text. */
 char *next_line(char **rest);
-/* The same untrimmed, since a tab may stand for an empty cell. */
-char *next_row(char **rest);
+/* `text` is trimmed. */
 ration_status line_split(char *text, struct line *line, ration_error *error);
 
 /* The first of the `marks` that follows a space, or the end of the text. */

@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "os/random.h"
 
-#include <stdlib.h>
-
 #define FIRST_CAPACITY 16
 
 static struct digest hash(const struct lookup *lookup, uint64_t kind, struct span key)
@@ -31,39 +29,34 @@ const struct lookup_entry *lookup_find(const struct lookup *lookup, uint64_t kin
     return entry->line != 0 ? entry : NULL;
 }
 
-static ration_status grow(struct lookup *lookup, ration_error *error)
+static ration_status grow(struct lookup *lookup, struct owned *owned, ration_error *error)
 {
     if (lookup->capacity == 0)
         TRY(random_draw(lookup->secret, error));
     struct lookup larger = *lookup;
     larger.capacity = lookup->capacity > 0 ? 2 * lookup->capacity : FIRST_CAPACITY;
-    larger.entries = calloc(larger.capacity, sizeof *larger.entries);
+    larger.entries = owned_zeroes(owned, larger.capacity, sizeof *larger.entries);
     if (larger.entries == NULL)
         return fail_no_memory(error);
     for (size_t i = 0; i < lookup->capacity; i++)
         if (lookup->entries[i].line != 0)
             *place_of(&larger, lookup->entries[i].key) = lookup->entries[i];
-    free(lookup->entries);
+    owned_drop(lookup->entries);
     *lookup = larger;
     return RATION_OK;
 }
 
-ration_status lookup_add(struct lookup *lookup, uint64_t kind, struct span key, uint32_t value,
-                         int line, const struct lookup_entry **entry, ration_error *error)
+ration_status lookup_add(struct lookup *lookup, struct owned *owned, uint64_t kind, struct span key,
+                         struct lookup_entry *entry, ration_error *error)
 {
     if (lookup->count >= lookup->capacity / 4 * 3)
-        TRY(grow(lookup, error));
-    struct digest digest = hash(lookup, kind, key);
-    struct lookup_entry *place = place_of(lookup, digest);
+        TRY(grow(lookup, owned, error));
+    entry->key = hash(lookup, kind, key);
+    struct lookup_entry *place = place_of(lookup, entry->key);
     if (place->line == 0) {
-        *place = (struct lookup_entry){digest, value, line};
+        *place = *entry;
         lookup->count++;
     }
-    *entry = place;
+    *entry = *place;
     return RATION_OK;
-}
-
-void lookup_free(struct lookup *lookup)
-{
-    free(lookup->entries);
 }

@@ -5,7 +5,7 @@
 #define RATION_CONFIG_LOOKUP_H
 
 #include "base/siphash.h"
-#include "base/span.h"
+#include "config/owned.h"
 
 struct lookup_entry {
     struct digest key;
@@ -24,11 +24,8 @@ struct lookup {
 /* Keys of different `kind`s are different keys. NULL if it is not there. */
 const struct lookup_entry *lookup_find(const struct lookup *lookup, uint64_t kind, struct span key);
 
-/* Adds the key unless it is there. `*entry` gets the one that the table then has, for the key's
- * first line, and is good until the next addition. */
-ration_status lookup_add(struct lookup *lookup, uint64_t kind, struct span key, uint32_t value,
-                         int line, const struct lookup_entry **entry, ration_error *error);
-
-void lookup_free(struct lookup *lookup);
+/* Adds the key with the value and the line of `*entry`. If it is there, `*entry` gets those. */
+ration_status lookup_add(struct lookup *lookup, struct owned *owned, uint64_t kind, struct span key,
+                         struct lookup_entry *entry, ration_error *error);
 
 #endif

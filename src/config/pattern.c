@@ -30,8 +30,6 @@ struct span path_plain(struct span path, char *out)
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
-#define EXAMPLES "as in POST /login or api.example.com/v1/*"
-
 static ration_status parse_method(char *text, struct pattern *pattern, ration_error *error)
 {
     if (strcmp(text, "*") == 0)
@@ -155,7 +153,8 @@ static ration_status parse(char *text, struct owned *owned, struct pattern *patt
     }
     if (slash == NULL)
         return fail(error, RATION_INVALID,
-                    "it has no path; write [METHOD] [HOST]/PATH, " EXAMPLES ", with /* for any");
+                    "it has no path; write [METHOD] [HOST]/PATH, as in POST /login or "
+                    "api.example.com/v1/*, with /* for any");
     TRY(parse_host(place, slash, pattern, error));
     return parse_path(slash, owned, pattern, error);
 }
@@ -166,9 +165,7 @@ ration_status pattern_parse(char *text, struct owned *owned, struct pattern *pat
     const char *shown = SHOWN(text);
     ration_status status = parse(text, owned, pattern, error);
     pattern->plain_len = (size_t)(span_find(pattern->path, '*') - pattern->path.from);
-    if (status != RATION_OK)
-        error_prepend(error, "pattern \"%s\": ", shown);
-    return status;
+    return fail_within(error, status, "pattern \"%s\": ", shown);
 }
 
 ration_status header_pattern_parse(char *text, const struct named_glob *before,
@@ -188,7 +185,7 @@ ration_status header_pattern_parse(char *text, const struct named_glob *before,
     value = unquote(trim(value));
     header->value = span_lower(span_of(value), value);
     for (const char *c = value; *c != '\0'; c++)
-        if (*c < ' ' || *c > '~' || *c == '"' || *c == '\'')
+        if (*c < ' ' || *c > '~' || is_quote(*c))
             return fail(error, RATION_INVALID,
                         "\"%s\": write * for a comma, a quote, or anything but visible ASCII",
                         SHOWN(value));

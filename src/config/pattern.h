@@ -22,6 +22,11 @@ struct pattern {
     bool looks_like_a_regex;
 };
 
+struct patterns {
+    struct pattern *list;
+    size_t count;
+};
+
 /* Both cut `text` up, and point into it. A header without a name has that of `before`. */
 ration_status pattern_parse(char *text, struct owned *owned, struct pattern *pattern,
                             ration_error *error);

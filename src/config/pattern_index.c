@@ -2,8 +2,6 @@
 
 #include "config/policy.h"
 
-#include <stdlib.h>
-
 /* As next_word(), for a word of `glob` that no star touches. */
 static bool next_whole_word(struct span glob, struct span *rest, struct word *word)
 {
@@ -55,29 +53,28 @@ ration_status pattern_index_build(struct pattern_index *index, ration_policy *co
 {
     size_t pattern_count = 0;
     for (size_t i = 0; i < count; i++)
-        pattern_count += policies[i]->match_count;
+        pattern_count += policies[i]->match.count;
     index->shelf_bits = 6;
     while ((size_t)1 << index->shelf_bits < 4 * pattern_count)
         index->shelf_bits++;
     size_t shelf_count = (size_t)1 << index->shelf_bits;
     index->shelves = owned_zeroes(owned, shelf_count, sizeof(struct filed_pattern *));
-    struct filed_pattern *all = owned_zeroes(owned, pattern_count + 1, sizeof *all);
-    uint32_t *uses = calloc(shelf_count, sizeof *uses);
-    if (index->shelves == NULL || all == NULL || uses == NULL) {
-        free(uses);
+    struct filed_pattern *all = owned_zeroes(owned, pattern_count, sizeof *all);
+    uint32_t *uses = owned_zeroes(owned, shelf_count, sizeof *uses);
+    if (index->shelves == NULL || all == NULL || uses == NULL)
         return fail_no_memory(error);
-    }
 
     struct filed_pattern *end = all;
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < policies[i]->match_count; j++, end++) {
-            *end = (struct filed_pattern){.pattern = &policies[i]->match[j], .policy = policies[i]};
+        for (size_t j = 0; j < policies[i]->match.count; j++, end++) {
+            *end = (struct filed_pattern){.pattern = &policies[i]->match.list[j],
+                                          .policy = policies[i]};
             count_words(index, end->pattern->host, uses);
             count_words(index, end->pattern->path, uses);
         }
     }
     for (struct filed_pattern *filed = all; filed < end; filed++)
         file(index, filed, uses);
-    free(uses);
+    owned_drop(uses);
     return RATION_OK;
 }

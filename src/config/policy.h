@@ -3,7 +3,8 @@
 #define RATION_POLICY_H
 
 #include "base/network.h"
-#include "base/span.h"
+#include "config/key_recipe.h"
+#include "config/pattern.h"
 #include "store/store.h"
 
 #define POLICY_MAX_NAME_LEN 64
@@ -15,24 +16,13 @@
 #define FIRST_STATUS 100
 #define LAST_STATUS 599
 
-/* A set of HTTP statuses. */
-struct statuses {
-    uint64_t bits[LAST_STATUS / 64 + 1];
-};
-
-static inline bool statuses_have(const struct statuses *set, int status)
-{
-    return status >= FIRST_STATUS && status <= LAST_STATUS &&
-           (set->bits[status / 64] >> status % 64 & 1) != 0;
-}
-
 /* A tier is a copy of its policy with other rules, so the two have the same counts and blocks. */
 struct ration_policy {
     /* What a take needs. */
     struct scope scope; /* from scope_named() */
     ration_rule rules[RATION_MAX_LIMITS];
     size_t rule_count;
-    uint64_t lanes[RATION_MAX_LIMITS]; /* from lanes_of_policy(), once the rules are read */
+    uint64_t lanes[RATION_MAX_LIMITS]; /* from lane_of() */
     struct penalty penalty;            /* without steps if there is none */
     int64_t wait_us;
     ration_on_failure on_failure; /* its own, else that of [store], else unset */
@@ -46,22 +36,20 @@ struct ration_policy {
     const struct ration_policy *base; /* itself, or a tier's policy */
 
     /* Which HTTP requests it applies to, and how each becomes a key. */
-    struct pattern *match;
-    size_t match_count;
-    struct pattern *skip;
-    size_t skip_count;
+    struct patterns match;
+    struct patterns skip;
     struct named_glob *match_header;
     size_t match_header_count;
     const struct key_recipe *key;
     int ipv4_prefix;
     int ipv6_prefix;
     struct networks exempt;
-    struct statuses statuses; /* of its `refund` or its `count` */
+    uint64_t statuses[LAST_STATUS / 64 + 1]; /* a bit for each of its `refund` or its `count` */
 
-    const char *tier_name;           /* NULL unless this is a tier */
-    struct ration_policy *tiers;     /* the first, in the order of the file */
-    struct ration_policy *next_tier; /* of a tier */
-    struct ration_policy *denial;    /* a `deny` tier, for a request with too many keys */
+    const char *tier_name;        /* NULL unless this is a tier */
+    struct ration_policy **tiers; /* in the order of the file */
+    size_t tier_count;
+    struct ration_policy *denial; /* a `deny` tier, for a request with too many keys */
     const char *tiers_path;
     const struct tiers_file *tiers_file;
     bool denies_values; /* that file puts a secret in a tier that is `deny` */
@@ -74,14 +62,20 @@ struct ration_policy {
     struct span quotas; /* its rules, as RateLimit-Policy lists them */
 };
 
+static inline bool policy_has_status(const ration_policy *policy, int status)
+{
+    return status >= FIRST_STATUS && status <= LAST_STATUS &&
+           (policy->statuses[status / 64] >> status % 64 & 1) != 0;
+}
+
 static inline bool policy_refunds(const ration_policy *policy, int status)
 {
-    return policy->refunds && statuses_have(&policy->statuses, status);
+    return policy->refunds && policy_has_status(policy, status);
 }
 
 static inline bool policy_counts(const ration_policy *policy, int status)
 {
-    return policy->counts && statuses_have(&policy->statuses, status);
+    return policy->counts && policy_has_status(policy, status);
 }
 
 /* As ration_config_check_needs(). */

@@ -1,74 +1,54 @@
 #include "config/store_url.h"
 
-#include "base/error.h"
-#include "base/scan.h"
+#include "config/files.h"
 #include "store/open.h"
-#include "store/schemes.h"
-#include "store/url_options.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 /* Encodes only what could be misread, so that the URL still looks like the one in the file. */
-static void write_part(FILE *out, const char *text, const char *marks)
-{
-    for (const uint8_t *c = (const uint8_t *)text; *c != '\0'; c++) {
-        if (*c <= ' ' || *c > '~' || strchr("%@\"'$", *c) != NULL || strchr(marks, *c) != NULL)
-            fprintf(out, "%%%02X", *c);
-        else
-            fputc(*c, out);
-    }
-}
+#define MARKS "%@\"'$"
+#define AUTHORITY_MARKS MARKS ":/?#[]<>\\^`{|}"
 
-static void write_authority(FILE *out, const struct url *url, bool masked)
+static void put_authority(struct page *page, const struct url *url, bool masked)
 {
-    static const char marks[] = ":/?#[]<>\\^`{|}";
-    fputs("//", out);
+    page_put(page, "//");
     /* A name alone is often a password whose colon was forgotten. */
-    if (url->user != NULL)
-        write_part(out, masked && url->password == NULL ? MASK : url->user, marks);
+    bool hides_user = masked && url->user != NULL && url->password == NULL;
+    page_put_encoded(page, span_of(hides_user ? MASK : url->user), AUTHORITY_MARKS);
     if (url->password != NULL) {
-        fputc(':', out);
-        write_part(out, masked ? MASK : url->password, marks);
+        page_put(page, ":");
+        page_put_encoded(page, span_of(masked ? MASK : url->password), AUTHORITY_MARKS);
     }
     if (url->user != NULL || url->password != NULL)
-        fputc('@', out);
-    ration_address address;
-    if (url->host != NULL && strchr(url->host, ':') != NULL &&
-        address_read(url->host, strlen(url->host), &address))
-        fprintf(out, "[%s]", url->host);
-    else if (url->host != NULL)
-        write_part(out, url->host, marks);
+        page_put(page, "@");
+    struct span host = span_of(url->host);
+    if (span_has(host, ':') && address_read(host.from, span_len(host), &(ration_address){0}))
+        page_printf(page, "[%s]", host.from);
+    else
+        page_put_encoded(page, host, AUTHORITY_MARKS);
     if (url->port != NULL)
-        fprintf(out, ":%s", url->port);
+        page_printf(page, ":%s", url->port);
 }
 
-static ration_status write_url(const struct url *url, bool masked, struct owned *owned, char **text,
-                               ration_error *error)
+static ration_status write_url(const struct url *url, bool masked, struct owned *owned,
+                               const char **text, ration_error *error)
 {
-    size_t len;
-    FILE *out = open_memstream(text, &len);
-    if (out == NULL)
-        return fail_no_memory(error);
-    fprintf(out, "%s:", url->scheme);
-    if (!scheme_is_local(url->scheme) || url->host != NULL || url->port != NULL ||
+    struct page page = PAGE_OF_SIZE(URL_MAX_LEN + (URL_MAX_OPTIONS + 1) * sizeof MASK);
+    page_printf(&page, "%s:", url->scheme);
+    if (!(url->traits & SCHEME_LOCAL) || url->host != NULL || url->port != NULL ||
         url->user != NULL || url->password != NULL || strncmp(url->path, "//", 2) == 0)
-        write_authority(out, url, masked);
-    write_part(out, url->path, "?");
+        put_authority(&page, url, masked);
+    page_put_encoded(&page, span_of(url->path), MARKS "?");
     for (size_t i = 0; i < url->option_count; i++) {
         const struct url_option *option = &url->options[i];
-        fputc(i == 0 ? '?' : '&', out);
-        write_part(out, option->name, "&=");
-        fputc('=', out);
-        write_part(out, masked && strcasestr(option->name, "pass") ? MASK : option->value, "&");
+        bool is_hidden = masked && strcasestr(option->name, "pass") != NULL;
+        page_put(&page, i == 0 ? "?" : "&");
+        page_put_encoded(&page, span_of(option->name), MARKS "&=");
+        page_put(&page, "=");
+        page_put_encoded(&page, span_of(is_hidden ? MASK : option->value), MARKS "&");
     }
-    bool failed = ferror(out);
-    failed |= fclose(out) != 0;
-    if (owned_adopt(owned, *text) == NULL || failed)
-        return fail_no_memory(error);
-    if (!masked && len > URL_MAX_LEN)
+    if (!masked && page.len > URL_MAX_LEN)
         return fail(error, RATION_INVALID, "it is longer than %d bytes", URL_MAX_LEN);
-    return RATION_OK;
+    *text = owned_copy(owned, span_of(page_end(&page)));
+    return *text != NULL ? RATION_OK : fail_no_memory(error);
 }
 
 static ration_status anchor(const char **path, ration_config *config, ration_error *error)
@@ -79,57 +59,43 @@ static ration_status anchor(const char **path, ration_config *config, ration_err
         return fail(error, RATION_INVALID,
                     "it reads as a file's name; put redis:// before a server, or give the "
                     "file's absolute path");
-    return path_anchor(path, config->directory, &config->owned, error);
+    return path_anchor(config, path, error);
 }
 
 /* Takes the URL apart, and anchors its path. */
-static ration_status parse(const char *text, ration_config *config, struct url **parsed,
+static ration_status parse(const char *text, ration_config *config, struct url *url,
                            ration_error *error)
 {
-    struct url *url = *parsed = owned_zeroes(&config->owned, 1, sizeof *url);
-    if (url == NULL)
-        return fail_no_memory(error);
-    TRY(url_parse(text, url, error));
-    TRY(scheme_check(url->scheme, error));
-    if (scheme_has_file_path(url->scheme))
+    TRY(store_url_parse(text, url, error));
+    if (url->traits & SCHEME_FILE_PATH)
         TRY(anchor(&url->path, config, error));
     else if (*url->path != '/' && *url->path != '\0')
         return fail(error, RATION_INVALID, "write memory: with nothing after it, or redis://HOST");
-    int unused;
-    return url_choice(url, "on_failure", failure_policy_words, &unused, error);
+    return url_choice(url, "on_failure", failure_policy_words, &(int){0}, error);
 }
 
 static ration_status anchor_fallback(const char **text, ration_config *config, ration_error *error)
 {
-    struct url *fallback;
-    TRY(parse(*text, config, &fallback, error));
-    if (!scheme_is_local(fallback->scheme))
-        return fail(error, RATION_INVALID, "it must be memory: or file:PATH");
-    char *anchored;
-    TRY(write_url(fallback, false, &config->owned, &anchored, error));
-    *text = anchored;
-    return RATION_OK;
-}
-
-static ration_status anchor_option(struct url_option *option, ration_config *config,
-                                   ration_error *error)
-{
-    if (is_one_of(option->name, "tls_ca tls_cert tls_key"))
-        return anchor(&option->value, config, error);
-    if (strcmp(option->name, "fallback") != 0)
-        return RATION_OK;
-    ration_status status = anchor_fallback(&option->value, config, error);
-    if (status != RATION_OK)
-        error_prepend(error, "fallback: ");
-    return status;
+    struct url fallback;
+    ration_status status = parse(*text, config, &fallback, error);
+    if (status == RATION_OK)
+        status = fallback.traits & SCHEME_LOCAL
+                     ? write_url(&fallback, false, &config->owned, text, error)
+                     : fail(error, RATION_INVALID, "it must be memory: or file:PATH");
+    return fail_within(error, status, "fallback: ");
 }
 
 ration_status store_url_read(const char *text, ration_config *config, ration_error *error)
 {
-    struct url *url;
+    struct url url;
     TRY(parse(text, config, &url, error));
-    for (size_t i = 0; i < url->option_count; i++)
-        TRY(anchor_option(&url->options[i], config, error));
-    TRY(write_url(url, false, &config->owned, &config->store_url, error));
-    return write_url(url, true, &config->owned, &config->masked_store_url, error);
+    for (size_t i = 0; i < url.option_count; i++) {
+        struct url_option *option = &url.options[i];
+        if (is_one_of(option->name, "tls_ca tls_cert tls_key"))
+            TRY(anchor(&option->value, config, error));
+        else if (strcmp(option->name, "fallback") == 0)
+            TRY(anchor_fallback(&option->value, config, error));
+    }
+    TRY(write_url(&url, false, &config->owned, &config->store_url, error));
+    return write_url(&url, true, &config->owned, &config->masked_store_url, error);
 }

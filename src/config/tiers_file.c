@@ -1,6 +1,7 @@
 #include "config/tiers_file.h"
 
 #include "base/glob.h"
+#include "config/files.h"
 #include "config/key_text.h"
 #include "config/tiers_rows.h"
 
@@ -26,7 +27,7 @@ struct glob_row {
 
 /* A file as one kind of key part reads it, since each kind has its own spelling of a value. */
 struct tiers_file {
-    const char *path;
+    struct owned *owned;
     const ration_key_part *part; /* NULL if only its addresses are wanted */
     struct lookup members;       /* a secret is known by its digest */
     struct glob_row *globs;
@@ -35,7 +36,6 @@ struct tiers_file {
     uint32_t tier_count;
     bool has_prefix[129];
     int first_unused_line; /* with a value that this part cannot have; 0 if there is none */
-    struct tiers_file *next;
 };
 
 /* ---- Finding --------------------------------------------------------------------------------- */
@@ -116,35 +116,15 @@ const ration_policy *tier_listed(const ration_policy *policy, struct listed_valu
 
 /* ---- Reading one file ------------------------------------------------------------------------ */
 
-struct reader {
-    struct tiers_file *file;
-    struct owned *owned;
-    struct tiers_rows rows;
-    struct buffer scratch;
-};
-
-static uint32_t index_of_tier(const struct reader *reader, const ration_policy *tier)
-{
-    struct tiers_file *file = reader->file;
-    uint32_t index = 0;
-    while (index < file->tier_count && file->tiers[index].name != tier->tier_name)
-        index++;
-    if (index == file->tier_count)
-        file->tiers[file->tier_count++] =
-            (struct named_tier){.name = tier->tier_name, .line = reader->rows.line};
-    return index;
-}
-
 /* "Bearer abc" and "abc" are one key. If the two have different tiers, the first row holds. */
-static ration_status add_member(const struct reader *reader, uint64_t kind, struct span key,
-                                uint32_t value, ration_error *error)
+static ration_status add_member(struct tiers_file *file, uint64_t kind, struct span key,
+                                struct lookup_entry member, ration_error *error)
 {
-    struct tiers_file *file = reader->file;
-    const struct lookup_entry *first;
-    TRY(lookup_add(&file->members, kind, key, value, reader->rows.line, &first, error));
-    if (first->value != value && first->value >> TIER_BITS == value >> TIER_BITS)
+    struct lookup_entry first = member;
+    TRY(lookup_add(&file->members, file->owned, kind, key, &first, error));
+    if (first.value != member.value && first.value >> TIER_BITS == member.value >> TIER_BITS)
         return fail(error, RATION_INVALID, "line %d puts the same key in the tier %s; keep one",
-                    first->line, file->tiers[first->value & TIER_MASK].name);
+                    first.line, file->tiers[first.value & TIER_MASK].name);
     return RATION_OK;
 }
 
@@ -160,27 +140,15 @@ static bool looks_like_a_network(const char *key)
     size_t len = strspn(key, "0123456789abcdefABCDEF:.");
     if (memchr(key, ':', len) == NULL || strchr("/,; \t", key[len]) == NULL)
         return false;
-    ration_address address;
-    return memmem(key, len, "::", 2) != NULL || address_read(key, len, &address);
+    return memmem(key, len, "::", 2) != NULL || address_read(key, len, &(ration_address){0});
 }
 
-static ration_status add_network(const struct reader *reader, const char *key, uint32_t tier,
-                                 ration_error *error)
-{
-    struct network network;
-    TRY(network_parse(key, &network, error));
-    reader->file->has_prefix[network.prefix] = true;
-    return add_member(reader, (uint64_t)network.prefix, bytes_of(&network), tier, error);
-}
-
-static ration_status add_glob(const struct reader *reader, struct span glob, uint32_t tier,
+static ration_status add_glob(struct tiers_file *file, struct span glob, uint32_t tier,
                               ration_error *error)
 {
-    struct tiers_file *file = reader->file;
-    char *lower = owned_zeroes(reader->owned, span_len(glob) + 1, 1);
-    struct glob_row *globs = array_grow(file->globs, file->glob_count, sizeof *globs);
-    file->globs = globs != NULL ? globs : file->globs;
-    if (lower == NULL || globs == NULL)
+    char *lower = owned_copy(file->owned, glob);
+    file->globs = owned_grow(file->owned, file->globs, file->glob_count, sizeof *file->globs);
+    if (lower == NULL || file->globs == NULL)
         return fail_no_memory(error);
     glob = span_lower(glob, lower);
     /* The dots of .*bot.* are a regular expression's. */
@@ -189,74 +157,72 @@ static ration_status add_glob(const struct reader *reader, struct span glob, uin
         if (span_len(glob) > 2 && strcmp(glob.to - 2, ".*") == 0)
             lower[--glob.to - lower - 1] = '*';
     }
-    globs[file->glob_count++] = (struct glob_row){glob, tier};
+    file->globs[file->glob_count++] = (struct glob_row){glob, tier};
     return RATION_OK;
 }
 
-static ration_status add_value(struct reader *reader, struct span key, uint32_t tier,
+static ration_status add_value(struct tiers_file *file, char *text, struct lookup_entry member,
                                ration_error *error)
 {
-    struct tiers_file *file = reader->file;
     const ration_key_part *part = file->part;
-    file->tiers[tier].has_values = true;
+    struct span key = span_of(text);
+    file->tiers[member.value].has_values = true;
     if (part != NULL && key_is_digest(part, key))
-        return add_member(reader, KIND_VALUE, key, tier, error);
+        return add_member(file, KIND_VALUE, key, member, error);
     if (part == NULL || (!key_cut_label(part, &key) && part == app_key_recipe.parts)) {
         if (file->first_unused_line == 0)
-            file->first_unused_line = reader->rows.line;
+            file->first_unused_line = member.line;
         return RATION_OK;
     }
-    char *room = buffer_room(&reader->scratch, SPELLING_ROOM(span_len(key)));
-    if (room == NULL)
-        return fail_no_memory(error);
     key = span_trim(key);
-    struct span value = key_spell(part, key, room);
-    /* A path's spelling would put a slash before its star. */
-    if (span_has(key, '*'))
-        TRY(add_glob(reader, *key.from == '*' ? key : value, tier, error));
-    char text[KEY_DIGEST_SIZE];
-    struct span digest = key_digest(part, value, text);
+    /* A path's spelling would put a slash before a star at its start. */
+    if (*key.from == '*')
+        TRY(add_glob(file, key, member.value, error));
+    bool has_later_star = *key.from != '*' && span_has(key, '*');
+    struct span value = key_spell(part, key, text + (key.from - text));
+    if (has_later_star)
+        TRY(add_glob(file, value, member.value, error));
     size_t scheme_len = (size_t)(key_token(part, value).from - value.from);
-    uint32_t scheme = scheme_len > 0 ? (uint32_t)digest_of(value.from, scheme_len).word[0] : 0;
-    return add_member(reader, KIND_VALUE, span_is_empty(digest) ? value : digest,
-                      scheme << TIER_BITS | tier, error);
+    if (scheme_len > 0)
+        member.value |= (uint32_t)digest_of(value.from, scheme_len).word[0] << TIER_BITS;
+    char room[KEY_DIGEST_SIZE];
+    struct span digest = key_digest(part, value, room);
+    return add_member(file, KIND_VALUE, span_is_empty(digest) ? value : digest, member, error);
 }
 
-static ration_status read_rows(struct reader *reader, ration_error *error)
+static ration_status add_row(void *context, char *key, const ration_policy *tier, int line,
+                             ration_error *error)
 {
-    for (;;) {
-        const char *key;
-        const ration_policy *tier;
-        TRY(tiers_rows_next(&reader->rows, &key, &tier, error));
-        if (key == NULL)
-            return RATION_OK;
-        uint32_t index = index_of_tier(reader, tier);
-        TRY(looks_like_a_network(key) ? add_network(reader, key, index, error)
-                                      : add_value(reader, span_of(key), index, error));
-    }
+    struct tiers_file *file = context;
+    struct lookup_entry member = {.line = line};
+    while (member.value < file->tier_count && file->tiers[member.value].name != tier->tier_name)
+        member.value++;
+    if (member.value == file->tier_count)
+        file->tiers[file->tier_count++] = (struct named_tier){tier->tier_name, .line = line};
+    if (!looks_like_a_network(key))
+        return add_value(file, key, member, error);
+    struct network network;
+    TRY(network_parse(key, &network, error));
+    file->has_prefix[network.prefix] = true;
+    return add_member(file, (uint64_t)network.prefix, bytes_of(&network), member, error);
 }
 
-static ration_status read_file(struct tiers_file *file, const ration_policy *policy,
+static ration_status read_file(ration_policy *policy, const ration_key_part *part,
                                ration_config *config, ration_error *error)
 {
+    const char *path = policy->tiers_path;
+    struct tiers_file *file = owned_zeroes(&config->owned, 1, sizeof *file);
+    if (file == NULL)
+        return fail_no_memory(error);
+    *file = (struct tiers_file){.owned = &config->owned, .part = part};
+    policy->tiers_file = file;
     char *text;
-    ration_status status =
-        file_read("tiers file", file->path, MAX_FILE_MIB, &config->files, &text, error);
-    if (status != RATION_OK) {
-        error_prepend(error, "%s: ", SHOWN(file->path));
-        return status;
-    }
-    struct reader reader = {
-        .file = file, .owned = &config->owned, .rows = {.rest = text, .policy = policy}};
-    buffer_init(&reader.scratch);
-    buffer_init(&reader.rows.cells);
-    status = read_rows(&reader, error);
-    if (status != RATION_OK)
-        error_prepend(error, "%s:%d: ", SHOWN(file->path), reader.rows.line);
-    buffer_free(&reader.rows.cells);
-    buffer_free(&reader.scratch);
-    free(text);
-    return status;
+    ration_status status = file_read(config, "tiers file", path, MAX_FILE_MIB, &text, error);
+    TRY(fail_within(error, status, "%s: ", SHOWN(path)));
+    int line = 0;
+    status = tiers_rows_read(text, policy, add_row, file, &line, error);
+    owned_drop(text);
+    return fail_within(error, status, "%s:%d: ", SHOWN(path), line);
 }
 
 /* ---- The files of all policies --------------------------------------------------------------- */
@@ -264,75 +230,51 @@ static ration_status read_file(struct tiers_file *file, const ration_policy *pol
 static ration_status check_tiers(ration_policy *policy, ration_error *error)
 {
     const struct tiers_file *file = policy->tiers_file;
-    for (uint32_t i = 0; i < file->tier_count; i++) {
-        const ration_policy *tier = policy_find_tier(policy, file->tiers[i].name);
+    for (const struct named_tier *own = file->tiers; own < file->tiers + file->tier_count; own++) {
+        const ration_policy *tier = policy_find_tier(policy, own->name);
         if (tier == NULL) {
-            fail_no_such_tier(policy, file->tiers[i].name, error);
-            error_prepend(error, "%s:%d: ", SHOWN(file->path), file->tiers[i].line);
-            return RATION_INVALID;
+            ration_status status = fail_no_such_tier(policy, own->name, error);
+            return fail_within(error, status, "%s:%d: ", SHOWN(policy->tiers_path), own->line);
         }
         policy->denies_values |=
-            tier->denies && file->tiers[i].has_values && policy->key->sources & SECRET_SOURCES;
+            tier->denies && own->has_values && policy->key->sources & SECRET_SOURCES;
     }
     return RATION_OK;
 }
 
-/* `readers` has the first policy for each path and spelling. */
+/* `readers` has the first policy for each path and spelling, and under KIND_VALUE each path whose
+ * values some policy uses. */
 static ration_status load_for(ration_policy *policy, ration_config *config, struct lookup *readers,
                               ration_error *error)
 {
     const ration_key_part *part = policy->sets_key ? policy->key->listed : app_key_recipe.listed;
-    const struct lookup_entry *first;
-    TRY(lookup_add(readers, part != NULL ? key_spelling_of(part) : 0, span_of(policy->tiers_path),
-                   (uint32_t)policy->index, policy->line, &first, error));
-    if (first->value != policy->index) {
-        policy->tiers_file = config->policies[first->value]->tiers_file;
-        return check_tiers(policy, error);
-    }
-    struct tiers_file *file = owned_zeroes(&config->owned, 1, sizeof *file);
-    if (file == NULL)
-        return fail_no_memory(error);
-    *file =
-        (struct tiers_file){.path = policy->tiers_path, .part = part, .next = config->tiers_files};
-    policy->tiers_file = config->tiers_files = file;
-    TRY(read_file(file, policy, config, error));
+    struct span path = span_of(policy->tiers_path);
+    struct lookup_entry first = {.value = (uint32_t)policy->index, .line = policy->line};
+    TRY(lookup_add(readers, &config->owned, part != NULL ? key_spelling_of(part) : 0, path, &first,
+                   error));
+    if (first.value == policy->index)
+        TRY(read_file(policy, part, config, error));
+    policy->tiers_file = config->policies[first.value]->tiers_file;
+    if (policy->tiers_file->first_unused_line == 0)
+        TRY(lookup_add(readers, &config->owned, KIND_VALUE, path, &first, error));
     return check_tiers(policy, error);
-}
-
-/* A value is a mistake in a file that only policies keyed by address read. */
-static ration_status check_values_are_used(const ration_config *config,
-                                           const struct tiers_file *file, ration_error *error)
-{
-    if (file->first_unused_line == 0)
-        return RATION_OK;
-    for (const struct tiers_file *other = config->tiers_files; other != NULL; other = other->next)
-        if (other->first_unused_line == 0 && strcmp(other->path, file->path) == 0)
-            return RATION_OK;
-    return fail(error, RATION_INVALID,
-                "%s:%d: the key is not an address or a network, and the policy counts by nothing "
-                "else; correct it, set key = header:NAME, or write an application's own key as "
-                "app:KEY",
-                SHOWN(file->path), file->first_unused_line);
 }
 
 ration_status tiers_files_load(ration_config *config, ration_error *error)
 {
     struct lookup readers = {0};
-    ration_status status = RATION_OK;
-    for (size_t i = 0; i < config->policy_count && status == RATION_OK; i++)
+    for (size_t i = 0; i < config->policy_count; i++)
         if (config->policies[i]->tiers_path != NULL)
-            status = load_for(config->policies[i], config, &readers, error);
-    for (const struct tiers_file *file = config->tiers_files; file != NULL && status == RATION_OK;
-         file = file->next)
-        status = check_values_are_used(config, file, error);
-    lookup_free(&readers);
-    return status;
-}
-
-void tiers_files_free(ration_config *config)
-{
-    for (struct tiers_file *file = config->tiers_files; file != NULL; file = file->next) {
-        lookup_free(&file->members);
-        free(file->globs);
+            TRY(load_for(config->policies[i], config, &readers, error));
+    /* A value is a mistake in a file that only policies keyed by address read. */
+    for (size_t i = 0; i < config->policy_count; i++) {
+        const char *path = config->policies[i]->tiers_path;
+        if (path != NULL && lookup_find(&readers, KIND_VALUE, span_of(path)) == NULL)
+            return fail(error, RATION_INVALID,
+                        "%s:%d: the key is not an address or a network, and the policy counts by "
+                        "nothing else; correct it, set key = header:NAME, or write an "
+                        "application's own key as app:KEY",
+                        SHOWN(path), config->policies[i]->tiers_file->first_unused_line);
     }
+    return RATION_OK;
 }

@@ -10,7 +10,6 @@
 /* Reads the file of each policy that names one. Policies that name the same file share it. A fault
  * is reported with its file and line. */
 ration_status tiers_files_load(ration_config *config, ration_error *error);
-void tiers_files_free(ration_config *config);
 
 bool tiers_file_is_empty(const struct tiers_file *file);
 

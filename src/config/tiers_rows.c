@@ -1,5 +1,6 @@
 #include "config/tiers_rows.h"
 
+#include "base/buffer.h"
 #include "config/config.h"
 #include "config/lines.h"
 
@@ -7,6 +8,18 @@
 #define MAX_COLUMNS 64
 #define MAX_TITLE_LINES 5
 #define SEPARATORS ",;\t"
+
+struct tiers_rows {
+    char *rest;
+    const ration_policy *policy;
+    int line;         /* of the last row */
+    int joined_lines; /* that it had after its first */
+    bool has_begun;   /* with a header or a row */
+    char separator;   /* that the header has; else NUL */
+    size_t key_column;
+    size_t tier_column;
+    struct buffer room; /* for a row's cells */
+};
 
 struct cells {
     char *texts[MAX_COLUMNS];
@@ -16,20 +29,18 @@ struct cells {
 };
 
 struct row {
-    const char *key; /* NULL for a line that lists nobody */
+    char *key; /* NULL for a line that lists nobody */
     const ration_policy *tier;
 };
 
 ration_status fail_no_such_tier(const ration_policy *policy, const char *name, ration_error *error)
 {
-    struct page known = {.text = (char[SHOWN_SIZE]){0}, .size = SHOWN_SIZE};
-    for (const ration_policy *tier = policy->tiers; tier != NULL; tier = tier->next_tier) {
-        page_put(&known, known.len > 0 ? ", " : "");
-        page_put(&known, tier->tier_name);
-    }
+    struct page known = PAGE_OF_SIZE(SHOWN_SIZE);
+    for (size_t i = 0; i < policy->tier_count; i++)
+        page_put_item(&known, i, policy->tiers[i]->tier_name);
     /* On a line that lacks its tier, the last word is part of a secret. */
     bool could_be_secret = strlen(name) > LONGEST_SHOWN_NAME || !span_is_name(span_of(name)) ||
-                           strpbrk(name, "0123456789") != NULL;
+                           strpbrk(name, DECIMAL_DIGITS) != NULL;
     return fail(error, RATION_INVALID,
                 "[policy %s] has no tier \"%s\"; end the line with one of its tiers (%s), or add "
                 "tier.NAME there; a header row names its columns key and tier",
@@ -110,7 +121,7 @@ static bool find_columns(const struct cells *cells, char separator, size_t *key,
         return false;
     if (cells->filled_count == 2 && separator != ' ') {
         *key = cells->filled[*tier == cells->filled[0]];
-        return strpbrk(cells->texts[*key], "0123456789") == NULL;
+        return strpbrk(cells->texts[*key], DECIMAL_DIGITS) == NULL;
     }
     size_t key_count = 0;
     for (size_t i = 0; i < sizeof key_words / sizeof *key_words && key_count == 0; i++)
@@ -216,18 +227,21 @@ static ration_status read_words(const struct tiers_rows *rows, const char *line,
 static ration_status read_line(struct tiers_rows *rows, const char *line, struct row *row,
                                ration_error *error)
 {
-    char *room = buffer_room(&rows->cells, strlen(line) + 1);
+    char *room = buffer_room(&rows->room, strlen(line) + 3);
     if (room == NULL)
         return fail_no_memory(error);
     bool has_columns = rows->separator != '\0' && strchr(line, rows->separator) != NULL;
     ration_status status = has_columns ? read_columns(rows, line, room, row, error)
                                        : read_words(rows, line, room, row, error);
-    if (status == RATION_OK || (!has_columns && read_cells(rows, line, room, row)))
-        return RATION_OK;
-    row->key = NULL;
-    /* Files that were joined end to end have a header each. */
-    bool may_be_header = !rows->has_begun || rows->key_column != rows->tier_column;
-    return may_be_header && read_header(rows, line, room) ? RATION_OK : status;
+    if (status != RATION_OK && (has_columns || !read_cells(rows, line, room, row))) {
+        row->key = NULL;
+        /* Files that were joined end to end have a header each. */
+        bool may_be_header = !rows->has_begun || rows->key_column != rows->tier_column;
+        if (!may_be_header || !read_header(rows, line, room))
+            return status;
+    }
+    rows->has_begun = true;
+    return RATION_OK;
 }
 
 /* Under a header, a cell in quotes may have line ends. They become spaces. */
@@ -248,43 +262,48 @@ static char *next_whole_row(struct tiers_rows *rows)
         }
         c += strcspn(c, ends);
     }
-    return next_row(&rows->rest);
+    return next_line(&rows->rest);
 }
 
-static bool lists_nobody(const char *line)
+/* The next that is not blank or a comment. */
+static char *next_row(struct tiers_rows *rows)
 {
-    const char *first = line + strspn(line, " \t");
-    return *first == '#' || line[strspn(line, SEPARATORS " \"")] == '\0';
-}
-
-ration_status tiers_rows_next(struct tiers_rows *rows, const char **key, const ration_policy **tier,
-                              ration_error *error)
-{
-    /* A line that cannot be read is a fault, unless it turns out to be a title above the header. */
-    int faulty_line = 0;
-    ration_status status = RATION_OK;
-    struct row row = {0};
-    for (char *line; row.key == NULL && (line = next_whole_row(rows)) != NULL;) {
+    for (char *line; (line = next_whole_row(rows)) != NULL;) {
         use_plain_spaces(line);
-        if (lists_nobody(line))
-            continue;
-        ration_status own = read_line(rows, line, &row, faulty_line == 0 ? error : NULL);
-        if (own != RATION_OK && faulty_line == 0) {
-            faulty_line = rows->line;
-            status = own;
-        }
-        if (own != RATION_OK && (rows->has_begun || rows->line > MAX_TITLE_LINES))
-            break;
-        if (own == RATION_OK && row.key == NULL) {
-            faulty_line = 0;
-            status = RATION_OK;
-        }
-        rows->has_begun |= own == RATION_OK;
+        if (line[strspn(line, " \t")] != '#' && line[strspn(line, SEPARATORS " \"")] != '\0')
+            return line;
     }
-    rows->line = faulty_line != 0 ? faulty_line : rows->line;
-    *key = row.key;
-    *tier = row.tier;
-    if (status == RATION_OK && row.key != NULL && *row.key == '\0')
-        return fail(error, RATION_INVALID, "the key is empty");
+    return NULL;
+}
+
+/* A line that cannot be read is a fault, unless it turns out to be a title above the header. */
+static bool skip_to_header(struct tiers_rows *rows)
+{
+    if (rows->has_begun)
+        return false;
+    struct row row = {0};
+    for (char *line; rows->line <= MAX_TITLE_LINES && (line = next_row(rows)) != NULL;)
+        if (read_line(rows, line, &row, NULL) == RATION_OK)
+            return row.key == NULL;
+    return false;
+}
+
+ration_status tiers_rows_read(char *text, const ration_policy *policy, row_visitor *visit,
+                              void *context, int *line, ration_error *error)
+{
+    struct tiers_rows rows = {.rest = text, .policy = policy};
+    buffer_init(&rows.room);
+    ration_status status = RATION_OK;
+    while (status == RATION_OK && (text = next_row(&rows)) != NULL) {
+        *line = rows.line;
+        struct row row = {0};
+        status = read_line(&rows, text, &row, error);
+        if (status != RATION_OK)
+            status = skip_to_header(&rows) ? RATION_OK : status;
+        else if (row.key != NULL)
+            status = *row.key != '\0' ? visit(context, row.key, row.tier, *line, error)
+                                      : fail(error, RATION_INVALID, "the key is empty");
+    }
+    buffer_free(&rows.room);
     return status;
 }

@@ -2,25 +2,15 @@
 #ifndef RATION_CONFIG_TIERS_ROWS_H
 #define RATION_CONFIG_TIERS_ROWS_H
 
-#include "base/buffer.h"
 #include "config/policy.h"
 
-/* Zero it but for the first two, and have buffer_init() and buffer_free() see to `cells`. */
-struct tiers_rows {
-    char *rest;                  /* the text, which is cut up */
-    const ration_policy *policy; /* whose tiers it names */
-    int line;                    /* of the last row, or of a fault */
-    int joined_lines;            /* that the last row had after its first */
-    bool has_begun;              /* with a header or a row */
-    char separator;              /* that the header has; else NUL */
-    size_t key_column;
-    size_t tier_column;
-    struct buffer cells;
-};
+/* `key` may be changed in place, and has room to grow by two bytes. */
+typedef ration_status row_visitor(void *context, char *key, const ration_policy *tier, int line,
+                                  ration_error *error);
 
-/* `*key` lives until the next call. It is NULL at the end of the text. */
-ration_status tiers_rows_next(struct tiers_rows *rows, const char **key, const ration_policy **tier,
-                              ration_error *error);
+/* Cuts `text` up. It names tiers of `policy`. After a fault, `*line` is its line. */
+ration_status tiers_rows_read(char *text, const ration_policy *policy, row_visitor *visit,
+                              void *context, int *line, ration_error *error);
 
 ration_status fail_no_such_tier(const ration_policy *policy, const char *name, ration_error *error);
 

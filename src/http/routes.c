@@ -91,8 +91,8 @@ static bool surely_fits(const struct pattern *pattern, const struct search *sear
 
 static bool applies(const ration_policy *policy, const struct search *search)
 {
-    for (size_t i = 0; i < policy->skip_count; i++)
-        if (surely_fits(&policy->skip[i], search))
+    for (size_t i = 0; i < policy->skip.count; i++)
+        if (surely_fits(&policy->skip.list[i], search))
             return false;
     for (size_t i = 0; i < policy->match_header_count; i++)
         if (headers_have(search->visit->request, &policy->match_header[i], search->room))

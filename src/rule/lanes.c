@@ -61,12 +61,3 @@ uint64_t lane_of(const ration_rule *const *rules, size_t count, size_t index)
         return EXTENDED_LANES + rank;
     return with_extras(own, (rule_is_counter(own) ? COUNTER_LANE : basic_lane(own)) + rank);
 }
-
-void lanes_of_policy(const ration_rule *rules, size_t count, uint64_t *lanes)
-{
-    const ration_rule *each[RATION_MAX_LIMITS];
-    for (size_t i = 0; i < count; i++)
-        each[i] = &rules[i];
-    for (size_t i = 0; i < count; i++)
-        lanes[i] = lane_of(each, count, i);
-}

@@ -33,6 +33,4 @@ HOT uint64_t basic_lane(const ration_rule *rule)
  * is at least the time that it has left; a counter takes it whatever is left. Not for a lease. */
 uint64_t former_lane(const ration_rule *rule);
 
-void lanes_of_policy(const ration_rule *rules, size_t count, uint64_t *lanes);
-
 #endif

@@ -10,7 +10,6 @@
 
 #include <stdio.h>
 
-#define DIGITS "0123456789"
 #define REQUEST_WORDS                                                                              \
     "r req reqs request requests hit hits call calls query queries try tries attempt attempts "    \
     "times"
@@ -126,7 +125,7 @@ static int64_t common_divisor(int64_t a, int64_t b)
 static ration_status explain_fraction_of_unit(const char *number, int64_t parts, int64_t scale,
                                               const char *unit, ration_error *error)
 {
-    int len = (int)least((int64_t)strspn(number, DIGITS ".,"), 30);
+    int len = (int)least((int64_t)strspn(number, DECIMAL_DIGITS ".,"), 30);
     if (scale <= 100 && is_one_of(unit, MONEY_WORDS))
         return fail(error, RATION_INVALID,
                     "the limit must be a whole number, so count cents: write %" PRId64
@@ -146,7 +145,7 @@ static ration_status explain_fraction(const char *number, ration_error *error)
     scan_number(&text, &parts);
     scan_peek(&text);
     const char *digit = text + 1;
-    text = digit + strspn(digit, DIGITS);
+    text = digit + strspn(digit, DECIMAL_DIGITS);
     int64_t scale = 1;
     for (; digit + strspn(digit, "0") < text && parts < RATION_MAX_QUOTA && scale < 1000000000;
          digit++) {
@@ -177,8 +176,8 @@ static ration_status explain_fraction(const char *number, ration_error *error)
 /* `text` is at the comma of Laravel's "60,1", which means 60 in one minute. */
 static bool is_count_of_minutes(const char *text, int64_t *minutes)
 {
-    return scan_mark(&text, ',') && strspn(text, DIGITS) != 3 && scan_number(&text, minutes) &&
-           scan_peek(&text) == '\0';
+    return scan_mark(&text, ',') && strspn(text, DECIMAL_DIGITS) != 3 &&
+           scan_number(&text, minutes) && scan_peek(&text) == '\0';
 }
 
 static ration_status scan_count(const char **text, const char *what, int64_t *count,
@@ -189,7 +188,7 @@ static ration_status scan_count(const char **text, const char *what, int64_t *co
     const char *number = *text;
     bool read = scan_number(text, count);
     char next = scan_peek(text);
-    size_t more_digits = next != '\0' ? strspn(*text + 1, DIGITS) : 0;
+    size_t more_digits = next != '\0' ? strspn(*text + 1, DECIMAL_DIGITS) : 0;
     int64_t minutes = 0;
     bool has_minutes = is_count_of_minutes(*text, &minutes);
     /* Either mark may part thousands as well, as in 1.000 and 1,00,000. */

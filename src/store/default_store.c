@@ -1,11 +1,11 @@
 #include "store/default_store.h"
 
+#include "base/siphash.h"
+#include "base/span.h"
 #include "os/host.h"
-#include "os/presence.h"
 #include "os/user.h"
 #include "store/default_move.h"
 #include "store/default_place.h"
-#include "store/fingerprint.h"
 #include "store/local/memory_store.h"
 
 #include <errno.h>
@@ -163,6 +163,17 @@ static ration_status choose(struct choice *choice, ration_error *error)
         return choose_afresh(choice, error);
     choice->path = existing;
     return RATION_OK;
+}
+
+uint64_t store_fingerprint(const ration_store *store)
+{
+    struct span name = span_of(store->name);
+    uint64_t salt[2] = {store->identity, span_is(name, "memory:") ? (uint64_t)getpid() : 0};
+    struct stat file;
+    if (!span_skip(&name, "file:") || stat(name.from, &file) != 0)
+        return siphash(salt, store->name, strlen(store->name)).word[0];
+    uint64_t where[2] = {file.st_dev, file.st_ino};
+    return siphash(salt, where, sizeof where).word[0];
 }
 
 /* One path can lead to two files: after one was removed, or a disk was mounted over it. */

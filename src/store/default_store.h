@@ -17,4 +17,8 @@
 ration_status default_open(struct url *url, enum opening opening, uid_t user, ration_store **store,
                            ration_error *error);
 
+/* The same number for handles that share their counts, in any process, however a file's path is
+ * written. Take it just after opening. */
+uint64_t store_fingerprint(const ration_store *store);
+
 #endif

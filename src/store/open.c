@@ -1,10 +1,9 @@
 #include "store/open.h"
 
-#include "base/scan.h"
 #include "base/siphash.h"
+#include "base/span.h"
 #include "os/user.h"
 #include "store/default_store.h"
-#include "store/schemes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,37 +12,79 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define NAMESPACE_SIZE 65
-
 const char *const failure_policy_words[] = {"error", "accept", "refuse", "local", NULL};
 
-/* It is written like a policy's name, and so gives `lower` the same in lower case. */
-static ration_status read_namespace(const char *name, char lower[NAMESPACE_SIZE],
-                                    ration_error *error)
+/* ---- URLs ------------------------------------------------------------------------------------ */
+
+#ifndef RATION_REDIS
+static ration_status redis_open(struct url *url, enum opening opening, ration_store **store,
+                                ration_error *error)
 {
-    size_t len = 0;
-    for (; len < NAMESPACE_SIZE - 1 && name[len] != '\0'; len++) {
-        if (!is_letter(name[len]) && !is_digit(name[len]) &&
-            (len == 0 || strchr("-_.", name[len]) == NULL))
-            break;
-        lower[len] = ascii_lower(name[len]);
-    }
-    lower[len] = '\0';
-    if (len == 0 || name[len] != '\0')
+    (void)url, (void)opening, (void)store;
+    return fail(error, RATION_INVALID, "this library was built without Redis (RATION_REDIS=OFF)");
+}
+#endif
+
+static const struct scheme {
+    const char *name;
+    ration_status (*open)(struct url *url, enum opening opening, ration_store **store,
+                          ration_error *error);
+    unsigned traits;
+} schemes[] = {
+    {"memory", memory_open, SCHEME_LOCAL},
+    {"file", file_open, SCHEME_LOCAL | SCHEME_FILE_PATH},
+    {"redis", redis_open, 0},
+    {"rediss", redis_open, SCHEME_TLS},
+    {"redis+unix", redis_open, SCHEME_FILE_PATH},
+    {"redis+sentinel", redis_open, SCHEME_SENTINEL},
+    {"rediss+sentinel", redis_open, SCHEME_SENTINEL | SCHEME_TLS},
+    {"redis+cluster", redis_open, SCHEME_CLUSTER},
+    {"rediss+cluster", redis_open, SCHEME_CLUSTER | SCHEME_TLS},
+    {"valkey", redis_open, 0},
+    {"valkeys", redis_open, SCHEME_TLS},
+    {"valkey+unix", redis_open, SCHEME_FILE_PATH},
+    {"valkey+sentinel", redis_open, SCHEME_SENTINEL},
+    {"valkeys+sentinel", redis_open, SCHEME_SENTINEL | SCHEME_TLS},
+    {"valkey+cluster", redis_open, SCHEME_CLUSTER},
+    {"valkeys+cluster", redis_open, SCHEME_CLUSTER | SCHEME_TLS},
+    {"unix", redis_open, SCHEME_FILE_PATH},
+};
+
+/* NULL if no store has it. */
+static const struct scheme *scheme_of(const struct url *url)
+{
+    for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++)
+        if (strcmp(schemes[i].name, url->scheme) == 0)
+            return &schemes[i];
+    return NULL;
+}
+
+ration_status store_url_parse(const char *text, struct url *url, ration_error *error)
+{
+    TRY(url_parse(text, url, error));
+    if (scheme_of(url) == NULL)
         return fail(error, RATION_INVALID,
-                    "\"%s\" cannot name a namespace; write 1 to %d ASCII letters and digits, and "
-                    "- _ or . after the first",
-                    SHOWN(name), NAMESPACE_SIZE - 1);
+                    "there is no store \"%s:\"; use memory:, file:PATH or redis://HOST (also "
+                    "rediss, redis+unix, redis+sentinel, redis+cluster, and valkey for redis)",
+                    SHOWN(url->scheme));
+    url->traits = scheme_of(url)->traits;
     return RATION_OK;
 }
 
-static ration_status enter_namespace(ration_store *store, const char *name, ration_error *error)
+bool is_scope_name(const char *name)
 {
-    char lower[NAMESPACE_SIZE];
-    TRY(read_namespace(name, lower, error));
-    /* Which keeps namespaces apart in the fallback too. */
-    store->identity = siphash((const uint64_t[2]){store->identity}, lower, strlen(lower)).word[0];
-    return store_blame(store, store->methods->enter_namespace(store, lower, error), error);
+    return (is_letter(*name) || is_digit(*name)) && strlen(name) <= MAX_NAME_LEN &&
+           span_is_name(span_of(name));
+}
+
+static ration_status namespace_check(const char *name, ration_error *error)
+{
+    if (name != NULL && !is_scope_name(name))
+        return fail(error, RATION_INVALID,
+                    "\"%s\" cannot name a namespace; write 1 to %d ASCII letters and digits, and "
+                    "- _ or . after the first",
+                    SHOWN(name), MAX_NAME_LEN);
+    return RATION_OK;
 }
 
 /* Takes the URL apart, and moves its common options into those of `options` that are not set. */
@@ -52,7 +93,7 @@ static ration_status read_url(const char *text, struct url *url, ration_options 
 {
     if (*text == '\0')
         return fail(error, RATION_INVALID, "it is empty; write file: for the default store");
-    TRY(url_parse(text, url, error));
+    TRY(store_url_parse(text, url, error));
     int on_failure = -1;
     TRY(url_choice(url, "on_failure", failure_policy_words, &on_failure, error));
     if (options->on_failure == RATION_ON_FAILURE_UNSET)
@@ -63,9 +104,7 @@ static ration_status read_url(const char *text, struct url *url, ration_options 
     const char *name_space = url_text(url, "namespace");
     if (options->name_space == NULL)
         options->name_space = name_space;
-    return options->name_space != NULL
-               ? read_namespace(options->name_space, (char[NAMESPACE_SIZE]){0}, error)
-               : RATION_OK;
+    return namespace_check(options->name_space, error);
 }
 
 static bool is_default(const struct url *url)
@@ -79,36 +118,33 @@ bool store_url_is_default(const char *text)
     return url_parse(text, &url, NULL) == RATION_OK && is_default(&url);
 }
 
-uid_t options_user(const ration_options *options)
-{
-    return options->user_id != 0 ? (uid_t)options->user_id : geteuid();
-}
-
 static ration_status fallback_check(const char *text, ration_error *error)
 {
     if (text == NULL)
         return RATION_OK;
     struct url url;
-    ration_store *unopened;
     ration_status status = read_url(text, &url, &(ration_options){0}, error);
-    if (status == RATION_OK && !scheme_is_local(url.scheme))
+    if (status == RATION_OK && !(url.traits & SCHEME_LOCAL))
         return fail(error, RATION_INVALID, "the fallback must be memory: or file:PATH");
     if (status == RATION_OK)
-        status = scheme_open(&url, CHECK_ONLY, &unopened, error);
-    if (status != RATION_OK)
-        error_prepend(error, "fallback: ");
-    return status;
+        status = scheme_of(&url)->open(&url, CHECK_ONLY, &(ration_store *){0}, error);
+    return fail_within(error, status, "fallback: ");
 }
 
 ration_status store_url_check(const char *text, ration_error *error)
 {
-    ERROR_OR_SCRATCH(error);
     struct url url;
     ration_options options = {0};
-    ration_store *unopened;
     TRY(read_url(text, &url, &options, error));
     TRY(fallback_check(options.fallback_url, error));
-    return scheme_open(&url, CHECK_ONLY, &unopened, error);
+    return scheme_of(&url)->open(&url, CHECK_ONLY, &(ration_store *){0}, error);
+}
+
+/* ---- Opening and closing --------------------------------------------------------------------- */
+
+uid_t options_user(const ration_options *options)
+{
+    return options->user_id != 0 ? (uid_t)options->user_id : geteuid();
 }
 
 /* Root makes the file as the user. Where only root may, it hands the file over afterwards, which is
@@ -121,12 +157,12 @@ static ration_status create_for(uid_t user, struct url *url, ration_store **stor
     snprintf(directory, sizeof directory, "%s", url->path);
     struct file_rights own;
     TRY(user_assume(user, &own, error));
-    ration_status status = scheme_open(&unread, OPEN_OR_CREATE, store, error);
+    ration_status status = file_open(&unread, OPEN_OR_CREATE, store, error);
     bool may_write = faccessat(AT_FDCWD, dirname(directory), W_OK, AT_EACCESS) == 0;
     user_resume(own);
     if (status == RATION_OK || may_write)
         return status;
-    TRY(scheme_open(url, OPEN_OR_CREATE, store, error));
+    TRY(file_open(url, OPEN_OR_CREATE, store, error));
     if (lchown(url->path, user, (gid_t)-1) == 0)
         return RATION_OK;
     status = fail(error, RATION_UNAVAILABLE, "%s: cannot give it to user %s: %s", (*store)->name,
@@ -143,7 +179,7 @@ static ration_status open_for(uid_t user, struct url *url, enum opening opening,
     if (opening == OPEN_OR_CREATE && user != geteuid() && strcmp(url->scheme, "file") == 0 &&
         access(url->path, F_OK) != 0)
         return create_for(user, url, store, error);
-    return scheme_open(url, opening, store, error);
+    return scheme_of(url)->open(url, opening, store, error);
 }
 
 ration_status store_open(const char *text, const ration_options *given, ration_store **store,
@@ -164,6 +200,16 @@ ration_status store_open(const char *text, const ration_options *given, ration_s
                                                                    : OPEN_OR_CREATE;
     TRY(open_for(options_user(&options), &url, opening, &opened, error));
     return store_adopt(opened, &options, store, error);
+}
+
+static ration_status enter_namespace(ration_store *store, const char *name, ration_error *error)
+{
+    TRY(namespace_check(name, error));
+    char lower[MAX_NAME_LEN + 1] = "";
+    span_lower(span_of(name), lower);
+    /* Which keeps namespaces apart in the fallback too. */
+    store->identity = siphash((const uint64_t[2]){store->identity}, lower, strlen(lower)).word[0];
+    return store_blame(store, store->methods->enter_namespace(store, lower, error), error);
 }
 
 ration_status store_adopt(ration_store *opened, const ration_options *options, ration_store **store,

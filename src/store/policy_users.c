@@ -4,7 +4,6 @@
 #include "os/host.h"
 #include "os/user.h"
 #include "store/default_store.h"
-#include "store/fingerprint.h"
 #include "store/open.h"
 
 #include <dirent.h>
