@@ -219,17 +219,17 @@ static struct link real_link;
 static int trips_left;
 static bool secret_was_sent;
 
-static void run_until_killed(struct link *link, struct eval *const *evals, size_t count,
-                             int64_t deadline_us)
+static void run_until_killed(struct link *link, struct eval *evals, int64_t deadline_us)
 {
-    for (size_t i = 0; i < count; i++) {
-        (void)fail(&evals[i]->error, RATION_UNAVAILABLE, "killed");
-        for (size_t j = 0; j < evals[i]->argc; j++)
+    for (struct eval *eval = evals; eval != NULL; eval = eval->next) {
+        (void)fail(&eval->error, RATION_UNAVAILABLE, "killed");
+        eval_seal(eval);
+        for (size_t i = 0; i < eval->argc; i++)
             secret_was_sent |=
-                memmem(evals[i]->argv[j], evals[i]->argv_len[j], SECRET, strlen(SECRET)) != NULL;
+                memmem(eval->argv[i], eval->argv_len[i], SECRET, strlen(SECRET)) != NULL;
     }
     if (trips_left-- > 0)
-        real_link.run(link, evals, count, deadline_us);
+        real_link.run(link, evals, deadline_us);
 }
 
 static void open_store_that_dies_after(int trips)

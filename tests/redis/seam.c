@@ -62,11 +62,10 @@ const struct answer *run_job(struct test_job *job)
 int round_trips;
 static struct link counted;
 
-static void run_and_count(struct link *link, struct eval *const *evals, size_t count,
-                          int64_t deadline_us)
+static void run_and_count(struct link *link, struct eval *evals, int64_t deadline_us)
 {
     round_trips++;
-    counted.run(link, evals, count, deadline_us);
+    counted.run(link, evals, deadline_us);
 }
 
 void count_round_trips(void)

@@ -1,6 +1,6 @@
 /* Counting, listing and clearing a policy's keys, among whatever else the database holds. */
 #include "redis/fixture.h"
-#include "store/redis/script/scripts.h"
+#include "store/redis/link/eval.h"
 
 static uint64_t count_keys(const ration_policy *policy)
 {

@@ -1,7 +1,8 @@
-#include "store/redis/formers.h"
-
+/* What formats 1 and 2 kept under names that a task does not declare: a hash under a secret key's
+ * plain text, or a count under a bare name. These may lie on other servers, so they are fetched by
+ * evals of their own, and only when a script asks for them. */
 #include "base/scan.h"
-#include "store/redis/placement.h"
+#include "store/redis/handle.h"
 
 #include <stdlib.h>
 
@@ -22,10 +23,8 @@ static uint64_t digest_of_key(const struct call *call)
 static bool is_without_former(const struct redis_store *store, const struct call *call)
 {
     _Atomic uint64_t *digests = store->without_former;
-    if (digests == NULL)
-        return false;
     uint64_t digest = digest_of_key(call);
-    return digests[digest / 2 % WITHOUT_FORMER_PLACES] == digest;
+    return digests != NULL && digests[digest / 2 % WITHOUT_FORMER_PLACES] == digest;
 }
 
 static void note_without_former(struct redis_store *store, const struct call *call)
@@ -33,197 +32,152 @@ static void note_without_former(struct redis_store *store, const struct call *ca
     _Atomic uint64_t *digests = store->without_former;
     if (digests == NULL) {
         _Atomic uint64_t *made = calloc(WITHOUT_FORMER_PLACES, sizeof *made);
-        if (atomic_compare_exchange_strong(&store->without_former, &digests, made))
-            digests = made;
-        else
+        if (!atomic_compare_exchange_strong(&store->without_former, &digests, made))
             free(made);
+        digests = store->without_former;
     }
     uint64_t digest = digest_of_key(call);
     if (digests != NULL)
         digests[digest / 2 % WITHOUT_FORMER_PLACES] = digest;
 }
 
-void formers_prepare(struct redis_store *store, struct step *step)
+void formers_prepare(const struct redis_store *store, struct task *task)
 {
     bool may_be_sharded = store->servers == SERVERS_SEVERAL ||
-                          (!store->base.is_borrowed && !placement_keeps_names_together(store));
-    for (size_t i = 0; i < step->count && *store->space == '\0'; i++) {
-        const struct call *call = &step->calls[i];
+                          (store->servers == SERVERS_UNKNOWN && !store->base.is_borrowed);
+    for (size_t i = 0; i < task->job.count && *store->prefix.space == '\0'; i++) {
+        const struct call *call = &task->job.calls[i];
         if (call->former_key != NULL && !is_without_former(store, call))
-            step->asking_calls |= UINT32_C(1) << i;
-        for (const struct limit *limit = call->limits; limit < call->limits + call->count; limit++)
-            step->asks_for_counts |=
-                may_be_sharded && may_have_former_count(store->prefix, call, limit) &&
-                (limit->rule == NULL || limit->rule->period_us > SHORT_WINDOW_US);
+            task->asking_calls |= UINT32_C(1) << i;
+        for (size_t j = 0; j < call->count && may_be_sharded; j++) {
+            const ration_rule *rule = call->limits[j].rule;
+            task->asks_for_counts |= (rule == NULL || rule->period_us > SHORT_WINDOW_US) &&
+                                     may_have_former_count(&store->prefix, call, j);
+        }
     }
 }
 
-static bool has_second_name(const struct redis_store *store, const struct call *call,
-                            const struct limit *limit)
+static bool has_second_name(const struct redis_store *store, const struct call *call, size_t index)
 {
-    return is_counter(call, limit) || may_have_former_count(store->prefix, call, limit);
+    return is_counter(call, index) || may_have_former_count(&store->prefix, call, index);
 }
 
-bool formers_has_second_names(const struct redis_store *store, const struct step *step)
+bool formers_has_second_names(const struct redis_store *store, const struct task *task)
 {
     bool has = false;
-    for (const struct call *call = step->calls; call < step->calls + step->count; call++)
-        for (size_t i = 0; i < call->count; i++)
-            has |= has_second_name(store, call, &call->limits[i]);
-    return has && step->second_names == NULL;
+    for (size_t i = 0; i < task->job.count; i++)
+        for (size_t j = 0; j < task->job.calls[i].count; j++)
+            has |= has_second_name(store, &task->job.calls[i], j);
+    return has && task->second_names == NULL;
 }
 
-/* One name to look under. A hash is read, then written under its present name, and only then
- * deleted, so that nothing is lost wherever that stops. Until it is finished, the next call asks
- * again. */
+/* One command of scripts/move.lua. A hash is exported, then imported under its present name, and
+ * only then deleted, so that nothing is lost wherever that stops. Until it is finished, the next
+ * call asks again. */
+enum command { COUNT, EXISTS, EXPORT, IMPORT, DELETE };
+
 struct errand {
+    struct eval eval; /* first, so that a list of errands is one of evals */
+    enum command command;
     struct task *task;
     const struct call *call;
-    struct second_name *second_name; /* NULL for a hash */
-    struct eval *eval;               /* NULL once it is over */
+    size_t index; /* of the limit, for COUNT and EXISTS */
 };
 
-struct errands {
-    struct redis_store *store;
-    int64_t deadline_us;
-    struct errand each[LINK_BATCH];
-    size_t count;
-};
-
-static void give(const struct errands *errands, struct errand *errand, struct home home,
-                 const char *command, const char *text)
+/* Puts a copy of the errand at the front of the list. `text` is for IMPORT. */
+static void add_errand(const struct redis_store *store, struct eval **list, struct errand model,
+                       const char *text)
 {
-    struct eval *eval = request_move(errands->store->prefix, home, command, text);
-    eval_free(errand->eval);
-    errand->eval = eval;
-    if (eval != NULL)
-        eval->slot = placement_slot(errands->store, home.key);
-    else
-        task_fail_no_memory(errand->task);
-}
-
-static void end(struct errand *errand)
-{
-    eval_free(errand->eval);
-    errand->eval = NULL;
-}
-
-static void send_errands(struct errands *errands)
-{
-    struct eval *evals[LINK_BATCH];
-    size_t count = 0;
-    for (size_t i = 0; i < errands->count; i++)
-        if (errands->each[i].eval != NULL)
-            evals[count++] = errands->each[i].eval;
-    if (count > 0)
-        errands->store->link->run(errands->store->link, evals, count, errands->deadline_us);
-    for (struct errand *errand = errands->each; errand < errands->each + errands->count; errand++) {
-        if (errand->eval != NULL && errand->eval->error.status != RATION_OK) {
-            task_fail(errand->task, &errand->eval->error);
-            end(errand);
-        }
-    }
-}
-
-static struct home former_home(const struct call *call)
-{
-    return (struct home){call->scope, {call->former_key, call->former_key_len}};
-}
-
-static struct home present_home(const struct call *call)
-{
-    return (struct home){call->scope, key_of_call(call)};
-}
-
-static void use_what_was_read(const struct errands *errands, struct errand *errand)
-{
-    const char *text = errand->eval->reply;
-    struct second_name *name = errand->second_name;
-    if (name == NULL && *text != '\0') {
-        give(errands, errand, present_home(errand->call), "import", text);
+    static const char *const words[] = {"count", "exists", "export", "import", "delete"};
+    const struct call *call = model.call;
+    struct home home = {model.command != COUNT ? call->scope : NULL, key_at(call, model.index)};
+    if (model.command == EXPORT || model.command == DELETE)
+        home.key = (struct key){call->former_key, call->former_key_len};
+    struct errand *errand = malloc(sizeof *errand);
+    if (errand == NULL) {
+        task_fail(model.task, &NO_MEMORY);
         return;
     }
+    *errand = model;
+    errand->eval = (struct eval){*list, &move_script, .is_query = model.command == EXPORT};
+    *list = &errand->eval;
+    name_add(*list, &store->prefix, home);
+    eval_add_word(*list, words[model.command]);
+    eval_add_word(*list, text);
+}
+
+static void read_second_name(const struct errand *errand)
+{
+    struct task *task = errand->task;
+    struct second_name *name = &task->second_names[errand->call - task->job.calls][errand->index];
+    const char *text = errand->eval.reply;
     ration_error error;
-    if (name == NULL) {
-        note_without_former(errands->store, errand->call);
-    } else if (!scan_number(&text, &name->count) || !scan_number(&text, &name->closes_at_us)) {
-        fail_nonsense(&error, text, strlen(text));
-        task_fail(errand->task, &error);
+    if (!scan_number(&text, &name->count) || !scan_number(&text, &name->closes_at_us)) {
+        fail_nonsense(&error, text);
+        task_fail(task, &error);
     }
-    end(errand);
 }
 
-static void run_errands(struct errands *errands)
+/* Uses the reply, and adds the errand that follows, if there is one. */
+static void follow_up(struct redis_store *store, struct eval **list, struct errand errand)
 {
-    struct errand *last = errands->each + errands->count;
-    send_errands(errands);
-    for (struct errand *errand = errands->each; errand < last; errand++)
-        if (errand->eval != NULL)
-            use_what_was_read(errands, errand);
-    send_errands(errands);
-    for (struct errand *errand = errands->each; errand < last; errand++)
-        if (errand->eval != NULL)
-            give(errands, errand, former_home(errand->call), "delete", NULL);
-    send_errands(errands);
-    for (struct errand *errand = errands->each; errand < last; errand++)
-        end(errand);
-    errands->count = 0;
+    if (errand.eval.error.status != RATION_OK) {
+        task_fail(errand.task, &errand.eval.error);
+    } else if (errand.command == COUNT || errand.command == EXISTS) {
+        read_second_name(&errand);
+    } else if (errand.command == EXPORT && *errand.eval.reply == '\0') {
+        note_without_former(store, errand.call);
+    } else if (errand.command != DELETE) {
+        errand.command++;
+        add_errand(store, list, errand, errand.eval.reply);
+    }
 }
 
-static void add_errand(struct errands *errands, struct errand errand, struct home home,
-                       const char *command)
+static void add_errands_of(const struct redis_store *store, struct eval **list, struct task *task)
 {
-    give(errands, &errand, home, command, NULL);
-    errands->each[errands->count++] = errand;
-    if (errands->count == LINK_BATCH)
-        run_errands(errands);
-}
-
-static void add_second_names(struct errands *errands, struct task *task)
-{
-    struct step *step = &task->step;
-    step->second_names = task->second_names =
-        calloc(step->count * RATION_MAX_LIMITS, sizeof *task->second_names);
-    if (task->second_names == NULL) {
-        task_fail_no_memory(task);
+    bool needs_names = formers_has_second_names(store, task);
+    if (needs_names)
+        task->second_names = calloc(task->job.count, sizeof *task->second_names);
+    if (needs_names && task->second_names == NULL) {
+        task_fail(task, &NO_MEMORY);
         return;
     }
-    for (size_t i = 0; i < step->count; i++) {
-        const struct call *call = &step->calls[i];
-        for (size_t j = 0; j < call->count; j++) {
-            bool counter = is_counter(call, &call->limits[j]);
-            if (has_second_name(errands->store, call, &call->limits[j]))
-                add_errand(errands,
-                           (struct errand){task, call,
-                                           &task->second_names[i * RATION_MAX_LIMITS + j], NULL},
-                           (struct home){counter ? call->scope : NULL, key_of(&call->limits[j])},
-                           counter ? "exists" : "count");
+    for (size_t i = 0; i < task->job.count; i++) {
+        struct errand errand = {.command = EXPORT, .task = task, .call = &task->job.calls[i]};
+        if (task->asking_calls >> i & 1)
+            add_errand(store, list, errand, "");
+        for (; needs_names && errand.index < errand.call->count; errand.index++) {
+            errand.command = is_counter(errand.call, errand.index) ? EXISTS : COUNT;
+            if (has_second_name(store, errand.call, errand.index))
+                add_errand(store, list, errand, "");
         }
     }
 }
 
-void formers_answer(struct redis_store *store, struct task *tasks, size_t count,
-                    int64_t deadline_us)
+void formers_answer(struct redis_store *store, struct task *tasks, int64_t deadline_us)
 {
-    struct errands errands = {.store = store, .deadline_us = deadline_us};
+    struct eval *list = NULL;
     bool needs_survey = false;
-    for (struct task *task = tasks; task < tasks + count; task++) {
+    for (struct task *task = tasks; task != NULL; task = task->next) {
         if (task->progress != TASK_ASKING)
             continue;
-        struct step *step = &task->step;
         task->progress = TASK_WAITING;
-        for (size_t i = 0; i < step->count; i++)
-            if (step->asking_calls >> i & 1)
-                add_errand(&errands, (struct errand){task, &step->calls[i], NULL, NULL},
-                           former_home(&step->calls[i]), "export");
-        if (formers_has_second_names(store, step))
-            add_second_names(&errands, task);
-        needs_survey |= step->asks_for_counts && ++store->former_counts_read >= READS_BEFORE_SURVEY;
-        step->asking_calls = 0;
-        step->asks_for_counts = false;
+        add_errands_of(store, &list, task);
+        needs_survey |= task->asks_for_counts && ++store->former_counts_read >= READS_BEFORE_SURVEY;
+        task->asking_calls = 0;
+        task->asks_for_counts = false;
     }
-    run_errands(&errands);
-    enum servers unused;
+    while (list != NULL) {
+        store->link->run(store->link, list, deadline_us);
+        struct eval *sent = list;
+        for (list = NULL; sent != NULL;) {
+            struct errand *errand = (struct errand *)sent;
+            sent = sent->next;
+            follow_up(store, &list, *errand);
+            eval_end(&errand->eval);
+            free(errand);
+        }
+    }
     if (needs_survey)
-        (void)placement_survey(store, deadline_us, &unused, &(ration_error){0});
+        (void)placement_survey(store, deadline_us, &(ration_error){0});
 }

@@ -1,12 +1,8 @@
 /* Jobs become tasks, and those travel in rounds. All of a round's tasks on one slot go into one run
  * of the script. That spreads the cost of starting it, and keeps the tasks on a key in order
  * however often the eval is redirected. A task goes round again only if it has changed nothing. */
-#include "store/redis/jobs.h"
-
 #include "base/scan.h"
-#include "store/redis/formers.h"
-#include "store/redis/placement.h"
-#include "store/redis/script/record.h"
+#include "store/redis/handle.h"
 
 #include <stdlib.h>
 
@@ -14,12 +10,9 @@
 
 struct batch {
     struct redis_store *store;
-    struct task *tasks;
-    size_t count;
-    const struct step **steps; /* room for those of one eval */
+    struct task *tasks, **last;
     int64_t deadline_us;
-    /* The server's last words on having no memory, and on taking no writes. */
-    ration_error full, read_only;
+    int64_t asked_at_us; /* by the store's clock, if it has a refusal cache */
 };
 
 static int64_t own_unix_us(struct redis_store *store)
@@ -30,28 +23,41 @@ static int64_t own_unix_us(struct redis_store *store)
 
 /* ---- From jobs to tasks ---- */
 
+/* NULL if the job has failed. */
 static struct task *add_task(struct batch *batch, const struct job *job)
 {
-    struct task *task = &batch->tasks[batch->count++];
-    *task = (struct task){.job = job,
-                          .step = {.verb = job->verb,
-                                   .calls = job->calls,
-                                   .count = job->count,
-                                   .duration_us = job->duration_us}};
+    struct task *task = *batch->last = calloc(1, sizeof *task);
+    if (task == NULL) {
+        job_fail(job, &NO_MEMORY);
+        return NULL;
+    }
+    task->job = *job;
+    batch->last = &task->next;
     return task;
 }
 
-/* A task for one key of a job, with a limit unless `limit` is NULL. */
-static struct task *add_part(struct batch *batch, const struct job *job, const struct limit *limit)
+/* A task for one key of a job, with at most one limit. */
+static void add_part(struct batch *batch, const struct job *job, struct call call,
+                     bool by_bare_name)
 {
     struct task *task = add_task(batch, job);
-    task->call = *job->calls;
+    if (task == NULL)
+        return;
+    if (call.count > 0)
+        task->limit = *call.limits;
+    task->call = call;
     task->call.limits = &task->limit;
-    task->call.count = limit != NULL;
-    if (limit != NULL)
-        task->limit = *limit;
-    task->step.calls = &task->call;
-    return task;
+    task->job.calls = &task->call;
+    task->by_bare_name = by_bare_name;
+}
+
+/* Behind a sharding proxy a counter is on another server than its key's hash, and takes of it find
+ * their block and receipts in a second hash of that name there. So this is done on both. */
+static void add_twin_parts(struct batch *batch, const struct job *job, struct call call)
+{
+    add_part(batch, job, call, false);
+    if (call.scope->name == NULL && batch->store->servers != SERVERS_ONE)
+        add_part(batch, job, call, true);
 }
 
 static struct limit as_counter(const struct limit *limit)
@@ -63,60 +69,49 @@ static struct limit as_counter(const struct limit *limit)
 /* Without a prefix or a namespace, a bare name may be an application's. */
 static bool owns_bare_names(const struct redis_store *store)
 {
-    return store->prefix.len > 0 || *store->space != '\0';
+    return store->prefix.len > 0 || *store->prefix.space != '\0';
 }
 
-/* Behind a sharding proxy a counter is on another server than its key's hash, and takes of it find
- * their block and receipts in a second hash of that name there. So this is done on both. */
-static void add_twin(struct batch *batch, const struct task *task)
+/* Clears the plain key of one limit, unless an earlier limit has it too. */
+static void add_clear(struct batch *batch, const struct job *job, size_t index)
 {
-    if (task->call.scope->name != NULL || placement_keeps_names_together(batch->store))
-        return;
-    struct task *twin = add_part(batch, task->job, task->call.count > 0 ? &task->limit : NULL);
-    twin->call.key = task->call.key;
-    twin->call.key_len = task->call.key_len;
-    twin->step.by_bare_name = true;
-}
-
-static void add_clear(struct batch *batch, const struct job *job, const struct limit *limit)
-{
-    const struct call *call = job->calls;
-    bool deletes_counter = owns_bare_names(batch->store);
-    for (const struct limit *other = call->limits; other < call->limits + call->count; other++) {
-        if (!key_equal(key_of(other), key_of(limit)))
+    struct call call = *job->calls;
+    struct key key = key_at(&call, index);
+    struct limit limit = {.key = key.bytes, .key_len = key.len};
+    for (size_t other = 0; other < call.count; other++) {
+        const ration_rule *rule = call.limits[other].rule;
+        if (!key_equal(key_at(&call, other), key))
             continue;
-        if (other < limit)
+        if (other < index)
             return;
-        deletes_counter |=
-            other->rule != NULL && rule_is_counter(other->rule) && !rule_has_unit(other->rule);
+        if (owns_bare_names(batch->store) ||
+            (rule != NULL && rule_is_counter(rule) && !rule_has_unit(rule)))
+            limit = as_counter(&limit);
     }
-    struct limit part = deletes_counter
-                            ? as_counter(limit)
-                            : (struct limit){.key = limit->key, .key_len = limit->key_len};
-    struct task *task = add_part(batch, job, &part);
-    task->call.key = limit->key;
-    task->call.key_len = limit->key_len;
-    add_twin(batch, task);
-}
-
-static size_t most_tasks_of(const struct job *job)
-{
-    return job->verb == VERB_TAKE ? 1 : job->verb == VERB_CLEAR ? 1 + 2 * job->calls->count : 2;
+    call.key = key.bytes;
+    call.key_len = key.len;
+    call.limits = &limit;
+    call.count = 1;
+    add_twin_parts(batch, job, call);
 }
 
 static void add_change(struct batch *batch, const struct job *job)
 {
-    const struct call *call = job->calls;
-    if (job->verb == VERB_CLEAR && call->scope->name == NULL) {
-        for (size_t i = 0; i < call->count; i++)
-            add_clear(batch, job, &call->limits[i]);
-    } else if (job->verb == VERB_CLEAR || call->count == 0) {
-        add_twin(batch, add_part(batch, job, NULL));
+    struct call call = *job->calls;
+    refusals_forget(batch->store->refusals, &call);
+    if (job->verb == VERB_CLEAR && call.scope->name == NULL) {
+        for (size_t i = 0; i < call.count; i++)
+            add_clear(batch, job, i);
+    } else if (job->verb == VERB_CLEAR || call.count == 0) {
+        call.count = 0;
+        add_twin_parts(batch, job, call);
     } else {
-        struct limit counter = as_counter(call->limits);
-        if (call->limits->rule == NULL && call->scope->name == NULL &&
-            owns_bare_names(batch->store))
-            add_part(batch, job, &counter);
+        struct limit counter = as_counter(call.limits);
+        bool has_rule = call.limits->rule != NULL;
+        call.limits = &counter;
+        call.count = 1;
+        if (!has_rule && call.scope->name == NULL && owns_bare_names(batch->store))
+            add_part(batch, job, call, false);
         add_task(batch, job);
     }
 }
@@ -124,31 +119,33 @@ static void add_change(struct batch *batch, const struct job *job)
 static void add_job(struct batch *batch, const struct job *job)
 {
     struct redis_store *store = batch->store;
-    struct inquiry inquiry = {0};
-    if (store->refusals != NULL && job->verb != VERB_TAKE)
-        refusals_forget(store->refusals, job->calls);
-    else if (store->refusals != NULL &&
-             refusals_find(store->refusals, job, clock_now_us(&store->base.clock), &inquiry,
-                           job->answers))
+    struct digest refusal_id = {{0}};
+    if (store->refusals != NULL && job->verb == VERB_TAKE &&
+        refusals_find(store->refusals, job, batch->asked_at_us, &refusal_id))
         return;
+    if (batch->deadline_us == 0)
+        batch->deadline_us = redis_deadline_us(store);
     ration_error error;
     ration_status status = RATION_OK;
     if (job->calls->at_once)
         status = fail(&error, RATION_BUSY, "the answer has to come from the server");
     else if (job->count == 1 && job->verb != VERB_CLEAR) /* Several have passed are_together(). */
         status = placement_check(store, job->calls, 1, batch->deadline_us, &error);
-    if (status != RATION_OK)
-        task_fail(&(struct task){.job = job}, &error);
-    else if (job->verb == VERB_TAKE)
-        add_task(batch, job)->inquiry = inquiry;
-    else
+    if (status != RATION_OK) {
+        job_fail(job, &error);
+    } else if (job->verb != VERB_TAKE) {
         add_change(batch, job);
+    } else {
+        struct task *task = add_task(batch, job);
+        if (task != NULL)
+            task->refusal_id = refusal_id;
+    }
 }
 
 /* ---- Reading records ---- */
 
 /* Damage is of some keys only, so each call is asked about by itself. */
-static void tell_damaged_calls_apart(struct batch *batch, const struct job *job)
+static void tell_damaged_calls_apart(ration_store *store, const struct job *job)
 {
     struct call calls[RATION_MAX_REQUESTS];
     struct job peeks[RATION_MAX_REQUESTS];
@@ -158,13 +155,9 @@ static void tell_damaged_calls_apart(struct batch *batch, const struct job *job)
         calls[i] = job->calls[i];
         calls[i].peek = true;
         calls[i].penalty = NULL;
-        peeks[i] = (struct job){.verb = VERB_TAKE,
-                                .calls = &calls[i],
-                                .count = 1,
-                                .answers = &answers[i],
-                                .error = &unused};
+        peeks[i] = (struct job){VERB_TAKE, &calls[i], 1, .answers = &answers[i], .error = &unused};
     }
-    batch->store->base.methods->run(&batch->store->base, peeks, job->count);
+    store->methods->run(store, peeks, job->count);
     bool found = false;
     for (size_t i = 0; i < job->count; i++)
         found |= answers[i].status == RATION_DAMAGED;
@@ -173,262 +166,187 @@ static void tell_damaged_calls_apart(struct batch *batch, const struct job *job)
             job->answers[i] = answers[i];
 }
 
-/* A server that takes no writes still knows who is over a limit. */
-static bool peek_is_the_answer(const struct job *job)
+static void conclude_take(const struct batch *batch, struct task *task)
 {
-    bool all_peek = true;
+    const struct job *job = &task->job;
+    bool accepted = true;
+    bool only_peeks = true;
     for (size_t i = 0; i < job->count; i++) {
-        if (!answer_accepts(&job->calls[i], &job->answers[i]))
-            return true;
-        all_peek &= job->calls[i].peek;
-    }
-    return all_peek;
-}
-
-static void conclude_take(struct batch *batch, struct task *task)
-{
-    const struct job *job = task->job;
-    if (task->step.as_peek && !peek_is_the_answer(job)) {
-        task_fail(task, &batch->read_only);
-        return;
-    }
-    for (size_t i = 0; i < job->count; i++)
+        accepted &= answer_accepts(&job->calls[i], &job->answers[i]);
+        only_peeks &= job->calls[i].peek;
         if (job->answers[i].status == RATION_FULL)
-            *job->error = batch->full;
-    if (batch->store->refusals != NULL)
-        refusals_note(batch->store->refusals, job, &task->inquiry, job->answers,
-                      clock_now_us(&batch->store->base.clock));
+            *job->error = task->setback;
+        /* The key's wait has grown past what any cached refusal says. */
+        if (job->calls[i].force)
+            refusals_forget(batch->store->refusals, &job->calls[i]);
+    }
+    /* A server that takes no writes still knows who is over a limit, but can accept no take. */
+    if (!accepted)
+        refusals_note(batch->store, task, batch->asked_at_us);
+    else if (task->as_peek && !only_peeks)
+        task_fail(task, &task->setback);
 }
 
 /* Whether the record is one of those with which modules/job.lua asks to be sent the job again. */
-static bool is_sent_again(struct batch *batch, struct task *task, const char *record, bool is_first)
+static bool is_sent_again(struct redis_store *store, struct task *task, const char *record)
 {
-    struct step *step = &task->step;
-    int64_t unix_us;
     if (is_digit(*record))
         return false;
-    if (strcmp(record, "again") == 0 && !is_first) {
+    if (strcmp(record, "again") == 0 && task->eval != &task->own_eval) {
         task->progress = TASK_WAITING;
-    } else if (strcmp(record, "ask") == 0 && (step->asking_calls != 0 || step->asks_for_counts)) {
+    } else if (strcmp(record, "ask") == 0 && (task->asking_calls != 0 || task->asks_for_counts)) {
         task->progress = TASK_ASKING;
-    } else if (scan_word(&record, "time") && is_number_within(record, 0, CLOCK_END_US, &unix_us) &&
+    } else if (scan_word(&record, "time") &&
+               is_number_within(record, 0, CLOCK_END_US, &task->unix_us) &&
                task->calendar_misses++ < MOST_CALENDAR_MISSES) {
-        batch->store->skew_us = unix_us - own_unix_us(batch->store);
-        step->unix_us = unix_us;
+        store->skew_us = task->unix_us - own_unix_us(store);
         task->progress = TASK_WAITING;
     }
     return task->progress != TASK_SENT;
 }
 
-static void read_record(struct batch *batch, struct task *task, const char *record, bool is_first)
+static void read_record(const struct batch *batch, struct task *task)
 {
-    if (is_sent_again(batch, task, record, is_first))
+    const char *record = eval_cut_record(task->eval);
+    if (is_sent_again(batch->store, task, record))
         return;
-    const struct job *job = task->job;
     ration_error error;
-    ration_status status = record_read(record, &task->step, job->answers, &error);
+    ration_status status = record_read(record, task, &error);
     task->progress = TASK_DONE;
     /* A bucket needs its rule only if nothing else was lowered. */
-    if (status != RATION_OK && !(status == RATION_INVALID && job->answers->done))
+    if (status != RATION_OK && !(status == RATION_INVALID && task->job.answers->done))
         task_fail(task, &error);
-    if (status == RATION_DAMAGED && job->count > 1)
-        tell_damaged_calls_apart(batch, job);
-    if (status == RATION_OK && job->verb == VERB_TAKE)
+    if (status == RATION_DAMAGED && task->job.count > 1)
+        tell_damaged_calls_apart(&batch->store->base, &task->job);
+    if (status == RATION_OK && task->job.verb == VERB_TAKE)
         conclude_take(batch, task);
 }
 
 /* The eval has changed nothing if it is to be divided, or if the server refused its first write. */
-static void read_failure(struct batch *batch, struct task *task, const struct eval *eval)
+static void read_failure(struct task *task)
 {
-    struct step *step = &task->step;
-    task->progress = TASK_WAITING;
+    const struct eval *eval = task->eval;
+    task->progress = eval->divide && task->is_alone ? TASK_ASKING : TASK_WAITING;
     if (eval->divide) {
-        if (task->is_alone)
-            task->progress = TASK_ASKING;
         task->is_alone = true;
-    } else if (eval->error.status == RATION_FULL && !step->is_full) {
-        batch->full = eval->error;
-        step->is_full = true;
-    } else if (eval->read_only && step->verb == VERB_TAKE && !step->as_peek) {
-        batch->read_only = eval->error;
-        step->as_peek = true;
-    } else {
-        task_fail(task, &eval->error);
+        return;
     }
+    task->setback = eval->error;
+    if (eval->error.status == RATION_FULL && !task->is_full)
+        task->is_full = true;
+    else if (eval->read_only && task->job.verb == VERB_TAKE && !task->as_peek)
+        task->as_peek = true;
+    else
+        task_fail(task, &eval->error);
 }
 
 /* ---- Rounds ---- */
 
-static bool has_key(const struct step *step, struct key key)
+static bool has_key(const struct job *job, struct key key)
 {
-    for (const struct call *call = step->calls; call < step->calls + step->count; call++) {
-        if (key_equal(key_of_call(call), key))
-            return true;
-        for (size_t i = 1; i < call->count && call->key == NULL; i++)
-            if (key_equal(key_of(&call->limits[i]), key))
+    for (const struct call *call = job->calls; call < job->calls + job->count; call++)
+        for (size_t i = 0; i < key_count(call); i++)
+            if (key_equal(key_at(call, i), key))
                 return true;
-    }
     return false;
 }
 
-static bool share_a_key(const struct step *a, const struct step *b)
+static bool share_a_key(const struct job *a, const struct job *b)
 {
-    for (const struct call *call = a->calls; call < a->calls + a->count; call++) {
-        if (has_key(b, key_of_call(call)))
-            return true;
-        for (size_t i = 1; i < call->count && call->key == NULL; i++)
-            if (has_key(b, key_of(&call->limits[i])))
+    for (const struct call *call = a->calls; call < a->calls + a->count; call++)
+        for (size_t i = 0; i < key_count(call); i++)
+            if (has_key(b, key_at(call, i)))
                 return true;
-    }
     return false;
 }
 
-/* Whether an earlier job on one of its keys could otherwise run after it. */
-static bool has_to_wait(const struct batch *batch, const struct task *task)
+/* NULL if the task has to wait: an earlier job on one of its keys could run after it. */
+static struct eval *choose_eval(const struct batch *batch, struct task *task)
 {
-    for (const struct task *earlier = batch->tasks; earlier < task; earlier++) {
-        bool same_eval = earlier->progress == TASK_SENT && !earlier->is_alone && !task->is_alone;
-        if (earlier->progress != TASK_DONE && !same_eval && earlier->job != task->job &&
-            share_a_key(&earlier->step, &task->step))
-            return true;
-    }
-    return false;
-}
-
-/* Gives the tasks that can go now their evals, and writes the first task of each eval. */
-static size_t choose_evals(struct batch *batch, struct task *firsts[LINK_BATCH])
-{
-    size_t count = 0;
-    for (struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
-        if (task->progress != TASK_WAITING || has_to_wait(batch, task))
+    struct eval *eval = &task->own_eval;
+    for (const struct task *earlier = batch->tasks; earlier != task; earlier = earlier->next) {
+        if (earlier->progress == TASK_DONE || earlier->slot != task->slot)
             continue;
-        size_t eval = task->is_alone ? count : 0;
-        while (eval < count && (firsts[eval]->is_alone || firsts[eval]->slot != task->slot))
-            eval++;
-        if (eval == LINK_BATCH)
-            continue;
-        if (eval == count)
-            firsts[count++] = task;
-        task->eval = eval;
-        task->progress = TASK_SENT;
-    }
-    return count;
-}
-
-static bool is_in(const struct task *task, size_t eval)
-{
-    return task->progress == TASK_SENT && task->eval == eval;
-}
-
-static struct eval *write_eval(struct batch *batch, struct task *first)
-{
-    size_t count = 0;
-    for (const struct task *task = first; task < batch->tasks + batch->count; task++)
-        if (is_in(task, first->eval))
-            batch->steps[count++] = &task->step;
-    struct eval *eval = request_steps(batch->store->prefix, batch->steps, count);
-    if (eval != NULL) {
-        eval->slot = first->slot;
-        eval->divisible = count > 1 || formers_has_second_names(batch->store, &first->step);
+        if (earlier->progress == TASK_SENT && !earlier->is_alone && !task->is_alone)
+            eval = earlier->eval;
+        else if (earlier->job.answers != task->job.answers &&
+                 share_a_key(&earlier->job, &task->job))
+            return NULL;
     }
     return eval;
 }
 
-/* `eval` is NULL if there was no memory for it. */
-static void read_eval(struct batch *batch, struct task *first, const struct eval *eval)
+/* The list of the evals for the tasks that can go now. */
+static struct eval *write_evals(const struct batch *batch)
 {
-    char *records = eval != NULL ? eval->reply : NULL;
-    size_t index = first->eval;
-    for (struct task *task = first; task < batch->tasks + batch->count; task++) {
-        if (!is_in(task, index))
+    struct eval *evals = NULL;
+    struct eval **last = &evals;
+    for (struct task *task = batch->tasks; task != NULL; task = task->next) {
+        task->eval = task->progress == TASK_WAITING ? choose_eval(batch, task) : NULL;
+        if (task->eval == NULL)
             continue;
-        if (eval == NULL)
-            task_fail_no_memory(task);
-        else if (eval->error.status != RATION_OK)
-            read_failure(batch, task, eval);
-        else
-            read_record(batch, task, records != NULL ? strsep(&records, ";") : "", task == first);
-    }
-}
-
-/* False if there was nothing left to send. */
-static bool run_round(struct batch *batch)
-{
-    struct task *firsts[LINK_BATCH];
-    struct eval *evals[LINK_BATCH];
-    size_t count = choose_evals(batch, firsts);
-    bool written = true;
-    for (size_t i = 0; i < count; i++)
-        written &= (evals[i] = write_eval(batch, firsts[i])) != NULL;
-    if (written && count > 0)
-        batch->store->link->run(batch->store->link, evals, count, batch->deadline_us);
-    for (size_t i = 0; i < count; i++) {
-        read_eval(batch, firsts[i], written ? evals[i] : NULL);
-        eval_free(evals[i]);
-    }
-    for (size_t i = 0; i < batch->count; i++) {
-        if (batch->tasks[i].progress == TASK_ASKING) {
-            formers_answer(batch->store, batch->tasks, batch->count, batch->deadline_us);
-            break;
+        bool is_first = task->eval == &task->own_eval;
+        if (is_first) {
+            task->own_eval = (struct eval){.script = &jobs_script};
+            *last = task->eval;
+            last = &task->eval->next;
         }
+        task->eval->divisible = !is_first || formers_has_second_names(batch->store, task);
+        task->progress = TASK_SENT;
+        request_write(&batch->store->prefix, task);
     }
-    return count > 0;
+    return evals;
 }
 
-static void run_tasks(struct batch *batch)
+static void run_tasks(const struct batch *batch)
 {
     struct redis_store *store = batch->store;
-    struct task *end = batch->tasks + batch->count;
+    const struct task *second = batch->tasks->next;
+    while (second != NULL && second->job.answers == batch->tasks->job.answers)
+        second = second->next;
+    /* Several jobs share an eval only where no proxy would send it to the first one's server. */
+    bool may_share = second != NULL && !store->base.is_borrowed;
     ration_error error;
-    ration_status status = RATION_OK;
-    enum servers servers = SERVERS_UNKNOWN;
-    if (batch->tasks->job != end[-1].job && !store->base.is_borrowed)
-        status = placement_survey(store, batch->deadline_us, &servers, &error);
-    int64_t unix_us = own_unix_us(store) + store->skew_us;
-    for (struct task *task = batch->tasks; task < end; task++) {
-        task->slot = placement_slot(store, key_of_call(task->step.calls));
-        task->is_alone = servers != SERVERS_ONE;
-        task->step.unix_us = least(most(unix_us, 0), CLOCK_END_US);
-        formers_prepare(store, &task->step);
-        if (status != RATION_OK)
+    bool failed = may_share && placement_survey(store, batch->deadline_us, &error) != RATION_OK;
+    bool is_cluster = store->link->topology == TOPOLOGY_CLUSTER;
+    int64_t unix_us = least(most(own_unix_us(store) + store->skew_us, 0), CLOCK_END_US);
+    for (struct task *task = batch->tasks; task != NULL; task = task->next) {
+        task->slot = is_cluster ? name_slot(&store->prefix, key_at(task->job.calls, 0)) : 0;
+        task->is_alone = !may_share || store->servers != SERVERS_ONE;
+        task->unix_us = unix_us;
+        formers_prepare(store, task);
+        if (failed)
             task_fail(task, &error);
     }
-    while (run_round(batch))
-        continue;
-    for (struct task *task = batch->tasks; task < end; task++) {
-        free(task->second_names);
-        if (store->refusals != NULL && task->step.verb != VERB_TAKE)
-            refusals_forget(store->refusals, task->step.calls);
+    for (struct eval *evals; (evals = write_evals(batch)) != NULL;) {
+        store->link->run(store->link, evals, batch->deadline_us);
+        for (struct task *task = batch->tasks; task != NULL; task = task->next) {
+            if (task->eval != NULL && task->eval->error.status == RATION_OK)
+                read_record(batch, task);
+            else if (task->eval != NULL)
+                read_failure(task);
+        }
+        for (; evals != NULL; evals = evals->next)
+            eval_end(evals);
+        formers_answer(store, batch->tasks, batch->deadline_us);
     }
 }
 
 void redis_run(ration_store *base, const struct job *jobs, size_t count)
 {
-    size_t room = 1;
+    struct batch batch = {.store = (struct redis_store *)base, .last = &batch.tasks};
+    if (batch.store->refusals != NULL)
+        batch.asked_at_us = clock_now_us(&base->clock);
     for (size_t i = 0; i < count; i++)
-        room += most_tasks_of(&jobs[i]);
-    struct batch batch = {.store = (struct redis_store *)base,
-                          .tasks = malloc(room * sizeof(struct task)),
-                          .steps = malloc(room * sizeof(struct step *))};
-    batch.deadline_us = redis_deadline_us(batch.store);
-    for (size_t i = 0; i < count; i++) {
-        if (batch.tasks != NULL && batch.steps != NULL)
-            add_job(&batch, &jobs[i]);
-        else
-            task_fail_no_memory(&(struct task){.job = &jobs[i]});
-    }
-    if (batch.count > 0)
+        add_job(&batch, &jobs[i]);
+    if (batch.tasks != NULL)
         run_tasks(&batch);
-    free(batch.tasks);
-    free(batch.steps);
-}
-
-bool redis_are_together(ration_store *base, const struct call *calls, size_t count)
-{
-    struct redis_store *store = (struct redis_store *)base;
-    /* Finding out may need the server. Such a take goes no further than the refusal cache. */
-    if (calls->at_once && store->link->topology == TOPOLOGY_SINGLE)
-        return true;
-    ration_error unused; /* Taken in turn, each call meets the failure for itself. */
-    return placement_check(store, calls, count, redis_deadline_us(store), &unused) == RATION_OK;
+    while (batch.tasks != NULL) {
+        struct task *task = batch.tasks;
+        batch.tasks = task->next;
+        if (task->job.verb != VERB_TAKE)
+            refusals_forget(batch.store->refusals, task->job.calls);
+        free(task->second_names);
+        free(task);
+    }
 }

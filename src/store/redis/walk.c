@@ -1,144 +1,107 @@
-#include "store/redis/walk.h"
+/* What reads a whole Redis store: a page of SCAN at a time, and then a job for each name. */
+#include "store/redis/handle.h"
 
-#include "base/scan.h"
-#include "base/siphash.h"
-#include "store/redis/jobs.h"
-#include "store/redis/placement.h"
-#include "store/redis/refusals.h"
-
-#include <stdio.h>
+#include <search.h>
 #include <stdlib.h>
 
-/* Digests of the names met so far, since SCAN may return one twice. 0 is a free place. */
-struct seen {
-    uint64_t *digests;
-    size_t count, capacity;
-};
+#define CURSOR_SIZE sizeof "18446744073709551615"
 
 struct walk {
     struct redis_store *store;
     const struct scope *scope; /* NULL for every policy */
-    bool wants_blocks;         /* rather than every key that is live */
-    /* Called once for each key, until it returns false. NULL for a clear. */
+    enum verb verb;
+    bool wants_blocks; /* rather than every key that was live */
+    /* Called once for each key, until it returns false. */
     ration_block_visitor *visit;
     void *context;
     bool stopped;
     bool scans_in_script;
-    uint64_t cleared;
-    struct seen seen;
+    void *seen; /* a tree of the digests of the names met so far, since SCAN may return one twice */
 };
 
-/* Keys that SCAN has found, each with the job that inspects or clears it. */
-struct found {
-    struct job jobs[STORE_BATCH];
-    struct {
-        struct scope scope;
-        struct call call;
-        struct answer answer;
-    } keys[STORE_BATCH];
-    size_t count;
-    ration_error error;
-};
-
-/* False if it was there already. */
-static bool seen_add(struct seen *seen, uint64_t digest)
+static int compare_digests(const void *a, const void *b)
 {
-    size_t at = digest % seen->capacity;
-    for (; seen->digests[at] != 0; at = (at + 1) % seen->capacity)
-        if (seen->digests[at] == digest)
-            return false;
-    seen->digests[at] = digest;
-    seen->count++;
-    return true;
+    return memcmp(a, b, sizeof(struct digest));
 }
 
-static ration_status seen_make_room(struct seen *seen, ration_error *error)
-{
-    if (2 * seen->count < seen->capacity)
-        return RATION_OK;
-    struct seen larger = {.capacity = 2 * seen->capacity + 1023};
-    larger.digests = calloc(larger.capacity, sizeof *larger.digests);
-    if (larger.digests == NULL)
-        return fail_no_memory(error);
-    for (size_t i = 0; i < seen->capacity; i++)
-        if (seen->digests[i] != 0)
-            seen_add(&larger, seen->digests[i]);
-    free(seen->digests);
-    *seen = larger;
-    return RATION_OK;
-}
-
-static ration_status add_name(struct walk *walk, struct found *found, char *name,
-                              ration_error *error)
-{
-    size_t len = eval_unescape(name);
-    if (walk->visit != NULL) {
-        TRY(seen_make_room(&walk->seen, error));
-        if (!seen_add(&walk->seen, digest_of(name, len).word[0] | 1))
-            return RATION_OK;
-    }
-    struct key key;
-    struct scope *scope = &found->keys[found->count].scope;
-    struct call *call = &found->keys[found->count].call;
-    struct answer *answer = &found->keys[found->count].answer;
-    if (!name_read(walk->store->prefix, name, len, &key, &scope->name))
-        return RATION_OK;
-    *call = (struct call){.scope = scope, .key = key.bytes, .key_len = key.len};
-    *answer = (struct answer){0};
-    found->jobs[found->count++] =
-        (struct job){.verb = walk->visit != NULL ? VERB_INSPECT : VERB_CLEAR,
-                     .calls = call,
-                     .count = 1,
-                     .answers = answer,
-                     .error = &found->error};
-    return RATION_OK;
-}
-
-static ration_status handle_found(struct walk *walk, struct found *found, ration_error *error)
-{
-    redis_run(&walk->store->base, found->jobs, found->count);
-    for (struct job *job = found->jobs; job < found->jobs + found->count && !walk->stopped; job++) {
-        if (job->answers->status != RATION_OK) {
-            *error = found->error;
-            return error->status;
-        }
-        ration_block_entry entry = {.policy = job->calls->scope->name,
-                                    .key = job->calls->key,
-                                    .key_len = job->calls->key_len,
-                                    .ends_in_us = job->answers->blocked_us};
-        if (walk->visit == NULL)
-            walk->cleared += job->answers->done;
-        else if (walk->wants_blocks ? entry.ends_in_us > 0 : job->answers->done)
-            walk->stopped = !walk->visit(walk->context, &entry);
-    }
-    found->count = 0;
-    return RATION_OK;
-}
-
-static ration_status read_page(struct walk *walk, char *reply, char cursor[CURSOR_SIZE],
+static ration_status note_name(struct walk *walk, const char *name, size_t len, bool *is_new,
                                ration_error *error)
 {
-    const char *next = strsep(&reply, ";");
+    struct digest *digest = malloc(sizeof *digest);
+    if (digest == NULL)
+        return fail_no_memory(error);
+    *digest = digest_of(name, len);
+    void **found = tsearch(digest, &walk->seen, compare_digests);
+    *is_new = found != NULL && *found == digest;
+    if (!*is_new)
+        free(digest);
+    return found != NULL ? RATION_OK : fail_no_memory(error);
+}
+
+/* Inspects or clears the next STORE_BATCH keys of a page. */
+static ration_status visit_some(struct walk *walk, struct eval *page, ration_error *error)
+{
+    struct job jobs[STORE_BATCH];
+    struct scope scopes[STORE_BATCH] = {0};
+    struct call calls[STORE_BATCH];
+    struct answer answers[STORE_BATCH] = {0};
+    size_t count = 0;
+    while (page->unread != NULL && count < STORE_BATCH) {
+        char *name = eval_cut_record(page);
+        size_t len = eval_unescape(name);
+        bool is_new = true;
+        if (walk->verb != VERB_CLEAR)
+            TRY(note_name(walk, name, len, &is_new, error));
+        struct key key;
+        if (!is_new || !name_read(&walk->store->prefix, name, len, &key, &scopes[count].name))
+            continue;
+        calls[count] = (struct call){&scopes[count], .key = key.bytes, .key_len = key.len};
+        jobs[count] =
+            (struct job){walk->verb, &calls[count], 1, .answers = &answers[count], .error = error};
+        count++;
+    }
+    redis_run(&walk->store->base, jobs, count);
+    for (size_t i = 0; i < count && !walk->stopped; i++) {
+        if (answers[i].status != RATION_OK)
+            return error->status;
+        ration_block_entry entry = {.policy = scopes[i].name,
+                                    .key = calls[i].key,
+                                    .key_len = calls[i].key_len,
+                                    .ends_in_us = answers[i].blocked_us};
+        if (walk->wants_blocks ? entry.ends_in_us > 0 : answers[i].done)
+            walk->stopped = !walk->visit(walk->context, &entry);
+    }
+    return RATION_OK;
+}
+
+static ration_status read_page(struct walk *walk, struct eval *page, char cursor[CURSOR_SIZE],
+                               ration_error *error)
+{
+    const char *next = eval_cut_record(page);
     size_t len = strlen(next);
     if (len == 0 || len >= CURSOR_SIZE || strspn(next, "0123456789") != len)
-        return fail_nonsense(error, next, len);
+        return fail_nonsense(error, next);
     memcpy(cursor, next, len + 1);
-    struct found found = {.count = 0};
-    while (reply != NULL && !walk->stopped) {
-        TRY(add_name(walk, &found, strsep(&reply, ";"), error));
-        if (found.count == STORE_BATCH || reply == NULL)
-            TRY(handle_found(walk, &found, error));
-    }
+    while (page->unread != NULL && !walk->stopped)
+        TRY(visit_some(walk, page, error));
     return RATION_OK;
 }
 
 static ration_status scan(const struct walk *walk, unsigned slot, const char *cursor,
-                          struct eval **eval, ration_error *error)
+                          struct eval *page, ration_error *error)
 {
-    *eval = request_scan(walk->store->prefix, walk->scope, cursor, walk->scans_in_script);
-    if (*eval != NULL)
-        (*eval)->slot = slot;
-    return redis_send(walk->store, eval, 1, redis_deadline_us(walk->store), error);
+    *page = (struct eval){
+        .script = walk->scans_in_script ? &scan_script : NULL, .slot = slot, .is_query = true};
+    if (walk->scans_in_script)
+        name_add_probe(page, &walk->store->prefix, 0);
+    else
+        eval_add_word(page, "SCAN");
+    eval_add_word(page, cursor);
+    eval_add_word(page, "MATCH");
+    name_add_pattern(page, &walk->store->prefix, walk->scope);
+    eval_add_word(page, "COUNT");
+    eval_add_word(page, "256");
+    return redis_send(walk->store, page, redis_deadline_us(walk->store), error);
 }
 
 static ration_status walk_server(struct walk *walk, unsigned slot, ration_error *error)
@@ -146,135 +109,90 @@ static ration_status walk_server(struct walk *walk, unsigned slot, ration_error 
     char cursor[CURSOR_SIZE] = "0";
     ration_status status;
     do {
-        struct eval *eval;
-        status = scan(walk, slot, cursor, &eval, error);
+        struct eval page;
+        status = scan(walk, slot, cursor, &page, error);
         /* A proxy such as nutcracker passes scripts on, and hangs up on a SCAN. */
         if (status == RATION_UNAVAILABLE && !walk->scans_in_script &&
             walk->store->link->topology == TOPOLOGY_SINGLE) {
-            eval_free(eval);
+            eval_end(&page);
             walk->scans_in_script = true;
-            if (scan(walk, slot, cursor, &eval, &(ration_error){0}) == RATION_OK)
+            if (scan(walk, slot, cursor, &page, &(ration_error){0}) == RATION_OK)
                 status = RATION_OK;
         }
         if (status == RATION_OK)
-            status = read_page(walk, eval->reply, cursor, error);
-        eval_free(eval);
+            status = read_page(walk, &page, cursor, error);
+        eval_end(&page);
     } while (status == RATION_OK && strcmp(cursor, "0") != 0 && !walk->stopped);
     return status;
 }
 
-static ration_status walk_cluster(struct walk *walk, ration_error *error)
+static ration_status walk_store(ration_store *base, struct walk walk, ration_error *error)
 {
-    struct link *link = walk->store->link;
-    uint16_t *slots = malloc(CLUSTER_SLOTS * sizeof *slots);
-    if (slots == NULL)
-        return fail_no_memory(error);
-    size_t count = 0;
-    ration_status status =
-        link->list_primaries(link, slots, &count, redis_deadline_us(walk->store), error);
-    for (size_t i = 0; i < count && status == RATION_OK; i++)
-        status = walk_server(walk, slots[i], error);
-    free(slots);
-    return status;
-}
-
-static ration_status walk_store(struct walk *walk, ration_error *error)
-{
-    struct redis_store *store = walk->store;
-    enum servers servers;
-    TRY(placement_survey(store, redis_deadline_us(store), &servers, error));
-    if (servers == SERVERS_SEVERAL)
+    struct redis_store *store = walk.store = (struct redis_store *)base;
+    TRY(placement_survey(store, redis_deadline_us(store), error));
+    if (store->servers == SERVERS_SEVERAL)
         return fail(
             error, RATION_INVALID,
             "the keys are spread over several servers by a sharding proxy or client, and "
             "cannot all be found through it; ask each server itself, or use redis+cluster://");
-    walk->scans_in_script = store->base.is_borrowed;
-    ration_status status = store->link->topology == TOPOLOGY_CLUSTER ? walk_cluster(walk, error)
-                                                                     : walk_server(walk, 0, error);
-    free(walk->seen.digests);
+    bool leads_to_a_server[CLUSTER_SLOTS] = {true};
+    if (store->link->topology == TOPOLOGY_CLUSTER)
+        TRY(network_mark_primaries(store->link, leads_to_a_server, redis_deadline_us(store),
+                                   error));
+    walk.scans_in_script = base->is_borrowed;
+    ration_status status = RATION_OK;
+    for (unsigned slot = 0; slot < CLUSTER_SLOTS && status == RATION_OK; slot++)
+        if (leads_to_a_server[slot])
+            status = walk_server(&walk, slot, error);
+    tdestroy(walk.seen, free);
     return status;
 }
 
 ration_status redis_list_blocks(ration_store *base, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error)
 {
-    struct walk walk = {.store = (struct redis_store *)base,
-                        .scope = scope,
-                        .wants_blocks = true,
-                        .visit = visit,
-                        .context = context};
-    return walk_store(&walk, error);
+    struct walk walk = {.scope = scope, VERB_INSPECT, .wants_blocks = true, visit, context};
+    return walk_store(base, walk, error);
 }
 
 ration_status redis_list_keys(ration_store *base, const struct scope *scope,
                               ration_block_visitor *visit, void *context, ration_error *error)
 {
-    struct walk walk = {
-        .store = (struct redis_store *)base, .scope = scope, .visit = visit, .context = context};
+    struct walk walk = {.scope = scope, VERB_INSPECT, .visit = visit, context};
     /* Format 2 had no namespaces. */
-    return *walk.store->space == '\0' ? walk_store(&walk, error) : RATION_OK;
+    return *((struct redis_store *)base)->prefix.space == '\0' ? walk_store(base, walk, error)
+                                                               : RATION_OK;
 }
 
-/* Where to count a policy's keys. They are sorted by name, which comes first. */
 struct tally {
-    const char *policy;
-    uint64_t *live_keys;
-};
-
-struct tallies {
-    struct tally *first;
+    const struct scope *const *scopes;
     size_t count;
+    uint64_t *keys;
 };
 
-static int compare_tallies(const void *a, const void *b)
+static bool count_key(void *context, const ration_block_entry *entry)
 {
-    return strcmp(((const struct tally *)a)->policy, ((const struct tally *)b)->policy);
-}
-
-static struct tally *tally_of(const struct tallies *tallies, const char *policy)
-{
-    return bsearch(&(struct tally){.policy = policy}, tallies->first, tallies->count,
-                   sizeof(struct tally), compare_tallies);
-}
-
-static bool count_key(void *tallies, const ration_block_entry *entry)
-{
-    const struct tally *tally = tally_of(tallies, entry->policy);
-    if (tally != NULL)
-        ++*tally->live_keys;
+    const struct tally *tally = context;
+    for (size_t i = 0; i < tally->count; i++)
+        tally->keys[i] += strcmp(tally->scopes[i]->name, entry->policy) == 0;
     return true;
 }
 
 ration_status redis_count_keys(ration_store *base, const struct scope *const *scopes, size_t count,
                                uint64_t *live_keys, ration_error *error)
 {
-    if (count == 0)
-        return RATION_OK;
-    struct tallies tallies = {malloc(count * sizeof(struct tally)), count};
-    if (tallies.first == NULL)
-        return fail_no_memory(error);
-    for (size_t i = 0; i < count; i++)
-        tallies.first[i] = (struct tally){scopes[i]->name, &live_keys[i]};
-    qsort(tallies.first, count, sizeof(struct tally), compare_tallies);
-    struct walk walk = {.store = (struct redis_store *)base,
-                        .scope = count == 1 ? scopes[0] : NULL,
-                        .visit = count_key,
-                        .context = &tallies};
-    ration_status status = walk_store(&walk, error);
-    /* Of a policy that is given twice, one tally has had all the keys. */
-    for (size_t i = 0; i < count; i++)
-        live_keys[i] = *tally_of(&tallies, scopes[i]->name)->live_keys;
-    free(tallies.first);
-    return status;
+    struct tally tally = {scopes, count, live_keys};
+    struct walk walk = {
+        .scope = count == 1 ? *scopes : NULL, VERB_INSPECT, .visit = count_key, &tally};
+    return count > 0 ? walk_store(base, walk, error) : RATION_OK;
 }
 
 ration_status redis_clear_scope(ration_store *base, const struct scope *scope, uint64_t *cleared,
                                 ration_error *error)
 {
-    struct walk walk = {.store = (struct redis_store *)base, .scope = scope};
-    ration_status status = walk_store(&walk, error);
-    if (walk.store->refusals != NULL)
-        refusals_forget_all(walk.store->refusals);
-    *cleared = walk.cleared;
+    struct tally tally = {&scope, 1, cleared};
+    struct walk walk = {.scope = scope, VERB_CLEAR, .visit = count_key, &tally};
+    ration_status status = walk_store(base, walk, error);
+    refusals_forget_all(((struct redis_store *)base)->refusals);
     return status;
 }

@@ -1,11 +1,7 @@
 #include "store/redis/link/connection.h"
 
-#include "base/error.h"
-#include "base/numbers.h"
-#include "store/redis/link/eval.h"
 #include "store/redis/link/tls.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,8 +11,8 @@
 void connection_close(struct connection *connection)
 {
     socket_close(&connection->socket);
-    tls_free(connection->tls);
-    connection->tls = NULL;
+    if (RATION_TLS)
+        tls_end(&connection->socket);
     if (connection->reader != NULL)
         redisReaderFree(connection->reader);
     connection->reader = NULL;
@@ -33,85 +29,91 @@ bool connection_is_fresh(const struct connection *connection, const struct setti
            socket_is_quiet(&connection->socket);
 }
 
-ration_status connection_queue(struct connection *connection, size_t argc, const char **argv,
-                               const size_t *argv_len, ration_error *error)
+void connection_queue(struct connection *connection, size_t argc, const char **argv,
+                      const size_t *argv_len)
 {
-    char *command;
+    char *command = NULL;
     long long len = redisFormatCommandArgv(&command, (int)argc, argv, argv_len);
-    if (len < 0)
-        return fail_no_memory(error);
-    char *queued = realloc(connection->queued, connection->queued_len + (size_t)len);
+    char *queued =
+        len > 0 ? realloc(connection->queued, connection->queued_len + (size_t)len) : NULL;
     if (queued != NULL) {
         memcpy(queued + connection->queued_len, command, (size_t)len);
         connection->queued = queued;
         connection->queued_len += (size_t)len;
+    } else {
+        (void)fail_no_memory(&connection->socket.error);
     }
     redisFreeCommand(command);
-    return queued != NULL ? RATION_OK : fail_no_memory(error);
 }
 
-ration_status connection_send(struct connection *connection, int64_t deadline_us,
-                              ration_error *error)
+void connection_send(struct connection *connection)
 {
-    const struct socket *socket = &connection->socket;
-    size_t len = connection->queued_len;
-    connection->queued_len = 0;
+    struct socket *socket = &connection->socket;
+    if (socket->error.status != RATION_OK)
+        return;
     connection->used_at_us = real_time_us();
-    return connection->tls != NULL
-               ? tls_send(connection->tls, socket, connection->queued, len, deadline_us, error)
-               : socket_send(socket, connection->queued, len, deadline_us, error);
+    if (RATION_TLS && socket->tls != NULL)
+        tls_send(socket, connection->queued, connection->queued_len);
+    else
+        socket_send(socket, connection->queued, connection->queued_len);
+    connection->queued_len = 0;
 }
 
-ration_status connection_receive(struct connection *connection, int64_t deadline_us,
-                                 redisReply **reply, ration_error *error)
+/* Gives the reader more bytes, and adds their number to `*total`. */
+static ration_status feed(struct connection *connection, size_t *total)
 {
-    const struct socket *socket = &connection->socket;
-    redisReader *reader = connection->reader;
-    for (size_t total = 0; total < MAX_REPLY_SIZE;) {
-        void *parsed = NULL;
-        if (redisReaderGetReply(reader, &parsed) != REDIS_OK)
-            return fail_nonsense(error, reader->errstr, strlen(reader->errstr));
-        *reply = parsed;
-        if (parsed != NULL)
-            return RATION_OK;
-        char bytes[4096];
-        size_t len;
-        TRY(connection->tls != NULL
-                ? tls_receive(connection->tls, socket, bytes, sizeof bytes, &len, deadline_us,
-                              error)
-                : socket_receive(socket, bytes, sizeof bytes, &len, deadline_us, error));
-        if (redisReaderFeed(reader, bytes, len) != REDIS_OK)
-            return fail_no_memory(error);
-        total += len;
-    }
-    return fail(error, RATION_UNAVAILABLE, "the reply does not end; is this Redis?");
+    struct socket *socket = &connection->socket;
+    if (*total >= MAX_REPLY_SIZE)
+        return fail(&socket->error, RATION_UNAVAILABLE, "the reply does not end; is this Redis?");
+    char bytes[4096];
+    size_t len;
+    TRY(RATION_TLS && socket->tls != NULL ? tls_receive(socket, bytes, sizeof bytes, &len)
+                                          : socket_receive(socket, bytes, sizeof bytes, &len));
+    *total += len;
+    return redisReaderFeed(connection->reader, bytes, len) == REDIS_OK
+               ? RATION_OK
+               : fail_no_memory(&socket->error);
 }
 
-/* NULL after a failure. */
-static redisReply *round_trip(struct connection *connection, const char **words,
-                              int64_t deadline_us, ration_error *error)
+redisReply *connection_receive(struct connection *connection)
+{
+    void *reply = NULL;
+    for (size_t total = 0; reply == NULL && connection->socket.error.status == RATION_OK;) {
+        if (redisReaderGetReply(connection->reader, &reply) != REDIS_OK)
+            fail_nonsense(&connection->socket.error, connection->reader->errstr);
+        else if (reply == NULL)
+            feed(connection, &total);
+    }
+    return reply;
+}
+
+/* The server's own words are left out: one that does not know AUTH quotes its arguments. */
+static const char *login_failure(const char *text)
+{
+    if (error_code_is(text, "WRONGPASS"))
+        return "WRONGPASS; check the user and the password";
+    return strstr(text, "max number of clients") != NULL ? "it has too many clients"
+                                                         : "it may have no password set";
+}
+
+redisReply *connection_ask(struct connection *connection, const char **words)
 {
     size_t count = 0;
     while (words[count] != NULL)
         count++;
-    redisReply *reply = NULL;
-    bool answered = connection_queue(connection, count, words, NULL, error) == RATION_OK &&
-                    connection_send(connection, deadline_us, error) == RATION_OK &&
-                    connection_receive(connection, deadline_us, &reply, error) == RATION_OK;
-    return answered ? reply : NULL;
-}
-
-ration_status connection_ask(struct connection *connection, const char **words, int64_t deadline_us,
-                             redisReply **reply, ration_error *error)
-{
-    *reply = round_trip(connection, words, deadline_us, error);
-    if (*reply == NULL)
-        return error->status;
-    if ((*reply)->type != REDIS_REPLY_ERROR)
-        return RATION_OK;
-    fail_as_server_says(error, (*reply)->str);
-    freeReplyObject(*reply);
-    return error_mark(error, RATION_UNAVAILABLE);
+    connection_queue(connection, count, words, NULL);
+    connection_send(connection);
+    redisReply *reply = connection_receive(connection);
+    if (reply == NULL || reply->type != REDIS_REPLY_ERROR)
+        return reply;
+    ration_error *error = &connection->socket.error;
+    if (strcmp(words[0], "AUTH") == 0)
+        error_write(error, "the server refused the login: %s", login_failure(reply->str));
+    else
+        fail_as_server_says(error, reply->str);
+    error->status = RATION_UNAVAILABLE;
+    freeReplyObject(reply);
+    return NULL;
 }
 
 const redisReply *reply_element(const redisReply *array, size_t index, int type)
@@ -121,75 +123,40 @@ const redisReply *reply_element(const redisReply *array, size_t index, int type)
     return found ? array->element[index] : NULL;
 }
 
-static ration_status log_in(struct connection *connection, struct credentials credentials,
-                            int64_t deadline_us, ration_error *error)
+static void confirm_primary(struct connection *connection)
 {
-    const char *with_user[] = {"AUTH", credentials.user, credentials.password, NULL};
-    const char *without[] = {"AUTH", credentials.password, NULL};
-    redisReply *reply =
-        round_trip(connection, credentials.user != NULL ? with_user : without, deadline_us, error);
-    if (reply == NULL)
-        return error->status;
-    /* The server's own words are left out: one that does not know AUTH quotes its arguments. */
-    ration_status status = RATION_OK;
-    if (reply->type == REDIS_REPLY_ERROR)
-        status = fail(
-            error, RATION_UNAVAILABLE, "the server refused the login: %s",
-            error_code_is(reply->str, "WRONGPASS") ? "WRONGPASS; check the user and the password"
-            : strstr(reply->str, "max number of clients") != NULL ? "it has too many clients"
-                                                                  : "it may have no password set");
-    freeReplyObject(reply);
-    return status;
-}
-
-static ration_status select_database(struct connection *connection, int64_t database,
-                                     int64_t deadline_us, ration_error *error)
-{
-    char number[sizeof "-9223372036854775808"];
-    snprintf(number, sizeof number, "%" PRId64, database);
-    redisReply *reply;
-    TRY(connection_ask(connection, (const char *[]){"SELECT", number, NULL}, deadline_us, &reply,
-                       error));
-    freeReplyObject(reply);
-    return RATION_OK;
-}
-
-static ration_status confirm_primary(struct connection *connection, int64_t deadline_us,
-                                     ration_error *error)
-{
-    redisReply *reply;
-    TRY(connection_ask(connection, (const char *[]){"ROLE", NULL}, deadline_us, &reply, error));
+    redisReply *reply = connection_ask(connection, (const char *[]){"ROLE", NULL});
     const redisReply *role = reply_element(reply, 0, REDIS_REPLY_STRING);
-    bool primary = role != NULL && strcmp(role->str, "master") == 0;
+    if (reply != NULL && (role == NULL || strcmp(role->str, "master") != 0))
+        (void)fail(&connection->socket.error, RATION_UNAVAILABLE,
+                   "it is not a primary, though a Sentinel says so; a failover may be on");
     freeReplyObject(reply);
-    return primary ? RATION_OK
-                   : fail(error, RATION_UNAVAILABLE,
-                          "it is not a primary, though a Sentinel says so; a failover may be on");
 }
 
 ration_status connection_open(struct connection *connection, const struct settings *settings,
-                              const struct endpoint *endpoint, bool to_sentinel,
-                              int64_t deadline_us, ration_error *error)
+                              const struct endpoint *endpoint, bool to_sentinel)
 {
+    struct socket *socket = &connection->socket;
     connection->used_at_us = real_time_us();
-    deadline_us = least(deadline_us, connection->used_at_us + settings->connect_timeout_us);
     connection->reader = redisReaderCreate();
     if (connection->reader == NULL)
-        return fail_no_memory(error);
-    TRY(socket_connect(&connection->socket, endpoint, settings->timeout_us, deadline_us, error));
-    if (settings->tls != NULL)
-        TRY(tls_start(settings->tls,
-                      settings->tls_name != NULL ? settings->tls_name : endpoint->host,
-                      &connection->socket, deadline_us, &connection->tls, error));
+        return fail_no_memory(&socket->error);
+    socket->patience_us = settings->timeout_us / 2;
+    TRY(socket_connect(socket, endpoint));
+    if (RATION_TLS && settings->tls != NULL)
+        TRY(tls_start(socket, settings->tls,
+                      settings->tls_name != NULL ? settings->tls_name : endpoint->host));
 
-    struct credentials credentials =
-        to_sentinel ? settings->sentinel_credentials : settings->credentials;
-    if (credentials.password != NULL)
-        TRY(log_in(connection, credentials, deadline_us, error));
-    if (to_sentinel)
-        return RATION_OK;
-    if (settings->database != 0)
-        TRY(select_database(connection, settings->database, deadline_us, error));
-    return settings->topology == TOPOLOGY_SENTINEL ? confirm_primary(connection, deadline_us, error)
-                                                   : RATION_OK;
+    struct credentials own = to_sentinel ? settings->sentinel_credentials : settings->credentials;
+    const char *with_user[] = {"AUTH", own.user, own.password, NULL};
+    const char *without[] = {"AUTH", own.password, NULL};
+    if (own.password != NULL)
+        freeReplyObject(connection_ask(connection, own.user != NULL ? with_user : without));
+    char database[sizeof "-2147483648"];
+    sprintf(database, "%d", (int)settings->database);
+    if (!to_sentinel && settings->database != 0)
+        freeReplyObject(connection_ask(connection, (const char *[]){"SELECT", database, NULL}));
+    if (!to_sentinel && settings->topology == TOPOLOGY_SENTINEL)
+        confirm_primary(connection);
+    return socket->error.status;
 }

@@ -2,13 +2,10 @@
 #ifndef RATION_LINK_H
 #define RATION_LINK_H
 
+#include "store/openers.h"
 #include "store/redis/link/eval.h"
 
-#define CLUSTER_SLOTS 16384
 #define DEFAULT_TIMEOUT_US RATION_SECOND
-
-/* The most evals that a link is given at once. */
-#define LINK_BATCH 64
 
 enum topology {
     TOPOLOGY_SINGLE, /* one address, which may be a proxy's; or whatever the caller's client has */
@@ -18,13 +15,22 @@ enum topology {
 
 /* The first member of each link's own struct. */
 struct link {
-    /* Gives each eval a reply or an error, in any order. None runs twice on a server. */
-    void (*run)(struct link *link, struct eval *const *evals, size_t count, int64_t deadline_us);
-    /* Only in a Cluster: writes one slot of each primary. */
-    ration_status (*list_primaries)(struct link *link, uint16_t slots[CLUSTER_SLOTS], size_t *count,
-                                    int64_t deadline_us, ration_error *error);
+    /* Gives each eval of the list a reply or an error, in any order. None runs twice on a server.
+     */
+    void (*run)(struct link *link, struct eval *evals, int64_t deadline_us);
     void (*close)(struct link *link);
     enum topology topology;
 };
+
+/* Both give the store its name and its timeout. `*link` is to be closed even after a failure,
+ * unless it is NULL. Nothing connects until the first eval. */
+ration_status network_open(struct url *url, ration_store *store, struct link **link,
+                           ration_error *error);
+ration_status borrowed_open(ration_redis_send *send, void *connection, ration_store *store,
+                            struct link **link, ration_error *error);
+
+/* For the link to a Cluster: marks one slot of each primary, by a fresh map. */
+ration_status network_mark_primaries(struct link *link, bool slots[CLUSTER_SLOTS],
+                                     int64_t deadline_us, ration_error *error);
 
 #endif

@@ -1,95 +1,73 @@
-#include "store/redis/link/pool.h"
+/* A bounded pool of channels. Threads that find none free wait in the order they came. */
+#include "store/redis/link/servers.h"
 
-#include "base/error.h"
-
-#include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-struct pool_entry {
-    struct channel channel;
-    bool taken;
-};
-
-/* On the stack of the thread that waits. An entry is handed straight to it, still taken: if it were
- * set free, a thread in a tight loop would have it back before the waiter woke. */
+/* On the stack of the thread that waits. A channel is handed straight to it, still taken: if it
+ * were set free, a thread in a tight loop would have it back before the waiter woke. */
 struct waiter {
     pthread_cond_t handed;
-    struct pool_entry *entry;
+    struct channel *channel;
     struct waiter *next;
 };
 
-static struct pool_entry empty_entry(struct pool *pool)
-{
-    return (struct pool_entry){.channel = {.settings = pool->settings,
-                                           .breaker = &pool->breaker,
-                                           .contacts = &pool->contacts}};
-}
-
 static void start_afresh_in_child(void *owner)
 {
-    struct pool *pool = owner;
-    for (struct pool_entry *entry = pool->entries;
-         entry < pool->entries + pool->settings->pool_size; entry++) {
-        channel_disown(&entry->channel);
-        /* Its thread did not come along, and may have left it in any state: its memory is lost. */
-        if (entry->taken)
-            *entry = empty_entry(pool);
-    }
-    pool->waiters = NULL;
-    pthread_mutex_init(&pool->mutex, NULL);
-    breaker_start(&pool->breaker, pool->breaker.clock, pool->settings->timeout_us);
-}
-
-ration_status pool_start(struct pool *pool, const struct settings *settings,
-                         struct clock_source *clock, ration_error *error)
-{
-    pool->settings = settings;
-    pool->entries = calloc((size_t)settings->pool_size, sizeof *pool->entries);
-    if (pool->entries == NULL)
-        return fail_no_memory(error);
-    for (int64_t i = 0; i < settings->pool_size; i++)
-        pool->entries[i] = empty_entry(pool);
-    pthread_mutex_init(&pool->mutex, NULL);
-    breaker_start(&pool->breaker, clock, settings->timeout_us);
-    if (fork_watch_start(&pool->watch, start_afresh_in_child, pool))
-        return RATION_OK;
-    free(pool->entries);
-    return fail_no_memory(error);
-}
-
-void pool_end(struct pool *pool)
-{
-    fork_watch_stop(&pool->watch);
-    for (int64_t i = 0; i < pool->settings->pool_size; i++)
-        channel_end(&pool->entries[i].channel);
-    free(pool->entries);
-    pthread_mutex_destroy(&pool->mutex);
-    pthread_mutex_destroy(&pool->breaker.mutex);
-}
-
-/* The first one, so that a quiet process keeps to few connections. */
-static struct pool_entry *take_free_entry(struct pool *pool)
-{
-    for (struct pool_entry *entry = pool->entries;
-         entry < pool->entries + pool->settings->pool_size; entry++) {
-        if (!entry->taken) {
-            entry->taken = true;
-            return entry;
+    struct network *network = owner;
+    for (int64_t i = 0; i < network->settings.pool_size; i++) {
+        struct channel *channel = &network->channels[i];
+        for (struct node *node = channel->nodes; node != NULL; node = node->next) {
+            if (node->connection.socket.fd >= 0)
+                close(node->connection.socket.fd);
+            node->connection.socket.fd = -1;
         }
+        /* Its thread did not come along, and may have left it in any state: its memory is lost. */
+        if (channel->taken)
+            *channel = (struct channel){0};
     }
-    return NULL;
+    network->waiters = NULL;
+    network->outage_count = 0;
+    pthread_mutex_init(&network->mutex, NULL);
 }
 
-static struct waiter **place_of(struct pool *pool, const struct waiter *waiter)
+ration_status pool_start(struct network *network, ration_error *error)
 {
-    struct waiter **place = &pool->waiters;
+    pthread_mutex_init(&network->mutex, NULL);
+    network->channels = calloc((size_t)network->settings.pool_size, sizeof *network->channels);
+    bool started = network->channels != NULL &&
+                   fork_watch_start(&network->watch, start_afresh_in_child, network);
+    return started ? RATION_OK : fail_no_memory(error);
+}
+
+void pool_end(struct network *network)
+{
+    fork_watch_stop(&network->watch);
+    for (int64_t i = 0; network->channels != NULL && i < network->settings.pool_size; i++) {
+        while (network->channels[i].nodes != NULL)
+            channel_prune(&network->channels[i]);
+        free(network->channels[i].owners);
+    }
+    free(network->channels);
+}
+
+static struct waiter **place_of(struct network *network, const struct waiter *waiter)
+{
+    struct waiter **place = &network->waiters;
     while (*place != waiter)
         place = &(*place)->next;
     return place;
 }
 
-static struct pool_entry *wait_for_entry(struct pool *pool, int64_t deadline_us)
+/* The first that is free, so that a quiet process keeps to few connections. */
+static struct channel *take_channel(struct network *network, int64_t deadline_us)
 {
+    for (int64_t i = 0; i < network->settings.pool_size; i++) {
+        if (!network->channels[i].taken) {
+            network->channels[i].taken = true;
+            return &network->channels[i];
+        }
+    }
     struct waiter waiter = {0};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -97,44 +75,51 @@ static struct pool_entry *wait_for_entry(struct pool *pool, int64_t deadline_us)
     pthread_cond_init(&waiter.handed, &attributes);
     pthread_condattr_destroy(&attributes);
 
-    *place_of(pool, NULL) = &waiter;
+    *place_of(network, NULL) = &waiter;
     struct timespec until = timespec_of(deadline_us);
-    while (waiter.entry == NULL &&
-           pthread_cond_timedwait(&waiter.handed, &pool->mutex, &until) == 0)
+    while (waiter.channel == NULL &&
+           pthread_cond_timedwait(&waiter.handed, &network->mutex, &until) == 0)
         continue;
-    if (waiter.entry == NULL)
-        *place_of(pool, &waiter) = waiter.next;
+    *place_of(network, &waiter) = waiter.next;
     pthread_cond_destroy(&waiter.handed);
-    return waiter.entry;
+    return waiter.channel;
 }
 
-ration_status pool_acquire(struct pool *pool, int64_t deadline_us, struct channel **channel,
-                           ration_error *error)
+struct channel *pool_acquire(struct network *network, int64_t deadline_us, ration_error *error)
 {
-    pthread_mutex_lock(&pool->mutex);
-    struct pool_entry *entry = take_free_entry(pool);
-    if (entry == NULL)
-        entry = wait_for_entry(pool, deadline_us);
-    pthread_mutex_unlock(&pool->mutex);
-    if (entry == NULL)
-        return fail(error, RATION_TIMEOUT,
-                    "all %" PRId64 " connections stayed busy until the timeout; the server is "
-                    "slow, or pool= is too small",
-                    pool->settings->pool_size);
-    *channel = &entry->channel;
-    return RATION_OK;
+    /* A thread that was cancelled in a read would keep its channel for ever. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&network->mutex);
+    struct channel *channel = take_channel(network, deadline_us);
+    pthread_mutex_unlock(&network->mutex);
+    if (channel == NULL) {
+        pthread_setcancelstate(cancel_state, NULL);
+        (void)fail(error, RATION_TIMEOUT,
+                   "all %d connections stayed busy until the timeout; the server is slow, or "
+                   "pool= is too small",
+                   (int)network->settings.pool_size);
+        return NULL;
+    }
+    channel->network = network;
+    channel->cancel_state = cancel_state;
+    channel->deadline_us = deadline_us;
+    return channel;
 }
 
-void pool_put_back(struct pool *pool, struct channel *channel)
+void pool_put_back(struct channel *channel)
 {
-    struct pool_entry *entry = (struct pool_entry *)channel;
-    pthread_mutex_lock(&pool->mutex);
-    struct waiter *waiter = pool->waiters;
-    entry->taken = waiter != NULL;
+    struct network *network = channel->network;
+    int cancel_state = channel->cancel_state;
+    pthread_mutex_lock(&network->mutex);
+    struct waiter *waiter = network->waiters;
+    while (waiter != NULL && waiter->channel != NULL)
+        waiter = waiter->next;
+    channel->taken = waiter != NULL;
     if (waiter != NULL) {
-        pool->waiters = waiter->next;
-        waiter->entry = entry;
+        waiter->channel = channel;
         pthread_cond_signal(&waiter->handed);
     }
-    pthread_mutex_unlock(&pool->mutex);
+    pthread_mutex_unlock(&network->mutex);
+    pthread_setcancelstate(cancel_state, NULL);
 }

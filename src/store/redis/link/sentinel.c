@@ -1,76 +1,59 @@
-#include "store/redis/link/sentinel.h"
+/* Finding the primary through Sentinels. */
+#include "store/redis/link/servers.h"
 
-#include "base/error.h"
-#include "store/redis/link/eval.h"
-
-static ration_status ask_for_primary(struct channel *channel, const struct endpoint *sentinel,
-                                     int64_t deadline_us, struct endpoint *primary,
-                                     ration_error *error)
+/* The node that a Sentinel names; NULL after a failure. */
+static struct node *ask_sentinel(struct channel *channel, const struct endpoint *sentinel,
+                                 ration_error *error)
 {
-    const char *name = channel->settings->primary_name;
+    const char *name = channel->network->settings.primary_name;
     const char *words[] = {"SENTINEL", "GET-MASTER-ADDR-BY-NAME", name, NULL};
-    struct node *node;
-    redisReply *reply;
-    TRY(channel_node(channel, sentinel, true, &node, error));
-    TRY(node_ask(channel, node, words, deadline_us, &reply, error));
+    struct node *node = channel_node(channel, sentinel, true, error);
+    redisReply *reply = node != NULL ? node_ask(channel, node, words, error) : NULL;
     const redisReply *host = reply_element(reply, 0, REDIS_REPLY_STRING);
     const redisReply *port = reply_element(reply, 1, REDIS_REPLY_STRING);
+    struct endpoint primary;
     bool found =
-        host != NULL && port != NULL && endpoint_read(primary, host->str, host->len, port->str);
+        host != NULL && port != NULL && endpoint_read(&primary, host->str, host->len, port->str);
+    if (reply != NULL && !found)
+        (void)fail(error, RATION_UNAVAILABLE, "Sentinel %s knows no primary named \"%s\"",
+                   SHOWN_ENDPOINT(sentinel), SHOWN(name));
     freeReplyObject(reply);
-    if (found)
-        return RATION_OK;
-    return fail(error, RATION_UNAVAILABLE, "Sentinel %s knows no primary named \"%s\"",
-                SHOWN_ENDPOINT(sentinel), SHOWN(name));
+    return found ? channel_node(channel, &primary, false, error) : NULL;
 }
 
-static ration_status reach_primary(struct channel *channel, const struct endpoint *endpoint,
-                                   int64_t deadline_us, ration_error *error)
+static struct node *find_primary(struct channel *channel, ration_error *error)
 {
-    struct node *node;
-    TRY(channel_node(channel, endpoint, false, &node, error));
-    TRY(node_prepare(channel, node, deadline_us, error));
-    node_succeed(channel, node);
-    channel->primary = node;
-    node->wanted = true;
-    return RATION_OK;
-}
-
-static ration_status ask_each(struct channel *channel, int64_t deadline_us, ration_error *error)
-{
-    const struct settings *settings = channel->settings;
+    const struct settings *settings = &channel->network->settings;
     bool named = false;
     for (size_t i = 0; i < settings->seed_count; i++) {
         /* What is wrong with a primary matters more than a later Sentinel's silence. */
-        ration_error unreported;
-        struct endpoint primary;
-        if (ask_for_primary(channel, &settings->seeds[i], deadline_us, &primary,
-                            named ? &unreported : error) != RATION_OK)
-            continue;
-        if (reach_primary(channel, &primary, deadline_us, named ? &unreported : error) == RATION_OK)
-            return RATION_OK;
-        named = true;
+        ration_error *report = named ? &(ration_error){0} : error;
+        struct node *node = ask_sentinel(channel, &settings->seeds[i], report);
+        if (node != NULL &&
+            node_prepare(channel, node, channel->deadline_us, report) == RATION_OK) {
+            node_finish(channel, node, report);
+            node->wanted = true;
+            return node;
+        }
+        named |= node != NULL;
     }
     if (!named && settings->seed_count > 1)
         error_prepend(error, "no Sentinel has named the primary; the last: ");
-    return error->status;
+    channel->lookup_error = *error;
+    channel->next_lookup_us = real_time_us() + LOOKUP_PAUSE_US;
+    return NULL;
 }
 
-ration_status sentinel_locate(struct channel *channel, int64_t deadline_us, ration_error *error)
+ration_status sentinel_locate(struct channel *channel, ration_error *error)
 {
     if (channel->primary != NULL &&
-        connection_is_fresh(&channel->primary->connection, channel->settings))
+        connection_is_fresh(&channel->primary->connection, &channel->network->settings))
         return RATION_OK;
-    channel->primary = NULL;
     if (real_time_us() < channel->next_lookup_us) {
         *error = channel->lookup_error;
         return error_mark(error, RATION_UNAVAILABLE);
     }
-    ration_status status = ask_each(channel, deadline_us, error);
+    channel->primary = find_primary(channel, error);
     channel_prune(channel);
-    if (status != RATION_OK) {
-        channel->lookup_error = *error;
-        channel->next_lookup_us = real_time_us() + LOOKUP_PAUSE_US;
-    }
-    return status;
+    return channel->primary != NULL ? RATION_OK : error->status;
 }

@@ -1,27 +1,15 @@
 #include "store/redis/link/settings.h"
 
-#include "base/error.h"
 #include "base/scan.h"
-#include "store/openers.h"
 #include "store/redis/link/tls.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/un.h>
-
-#define DEFAULT_IDLE_TIMEOUT_US (30 * RATION_SECOND)
-#define DEFAULT_POOL_SIZE 16
-#define MAX_POOL_SIZE 1024
 
 /* The settings' copy of a part of the URL; NULL if that is missing or empty. */
 static const char *kept(const struct settings *settings, const struct url *url, const char *part)
 {
     return part != NULL && *part != '\0' ? settings->text + (part - url->text) : NULL;
-}
-
-static const char *kept_option(const struct settings *settings, struct url *url, const char *name)
-{
-    return kept(settings, url, url_text(url, name));
 }
 
 static ration_status read_path(const struct url *url, struct settings *settings,
@@ -80,7 +68,7 @@ static ration_status read_hosts(struct url *url, struct settings *settings, rati
 static ration_status read_primary(struct url *url, const char **path, struct settings *settings,
                                   ration_error *error)
 {
-    settings->primary_name = kept_option(settings, url, "primary");
+    settings->primary_name = kept(settings, url, url_text(url, "primary"));
     const char *name = *path + (**path == '/');
     size_t len = strcspn(name, "/");
     bool in_path = strspn(name, "0123456789") < len;
@@ -125,8 +113,8 @@ static ration_status read_credentials(struct url *url, struct settings *settings
     if (settings->topology != TOPOLOGY_SENTINEL)
         return RATION_OK;
     own = &settings->sentinel_credentials;
-    own->user = kept_option(settings, url, "sentinel_user");
-    own->password = kept_option(settings, url, "sentinel_password");
+    own->user = kept(settings, url, url_text(url, "sentinel_user"));
+    own->password = kept(settings, url, url_text(url, "sentinel_password"));
     if (own->user != NULL && own->password == NULL)
         return fail(error, RATION_INVALID, "sentinel_user needs a sentinel_password");
     return RATION_OK;
@@ -136,30 +124,32 @@ static ration_status read_limits(struct url *url, struct settings *settings, rat
 {
     settings->timeout_us = DEFAULT_TIMEOUT_US;
     settings->connect_timeout_us = RATION_HOUR;
-    settings->idle_timeout_us = DEFAULT_IDLE_TIMEOUT_US;
-    settings->pool_size = DEFAULT_POOL_SIZE;
+    settings->idle_timeout_us = 30 * RATION_SECOND;
+    settings->pool_size = 16;
     TRY(url_duration(url, "timeout", RATION_MILLISECOND, RATION_HOUR, &settings->timeout_us,
                      error));
     TRY(url_duration(url, "connect_timeout", RATION_MILLISECOND, RATION_HOUR,
                      &settings->connect_timeout_us, error));
     TRY(url_duration(url, "idle_timeout", RATION_MILLISECOND, RATION_MAX_DURATION,
                      &settings->idle_timeout_us, error));
-    return url_count(url, "pool", 1, MAX_POOL_SIZE, &settings->pool_size, error);
+    return url_count(url, "pool", 1, 1024, &settings->pool_size, error);
 }
 
 static ration_status read_tls(struct url *url, struct settings *settings, ration_error *error)
 {
     static const char *const words[] = {"false", "true", NULL};
-    int verify = 1;
-    TRY(url_choice(url, "tls_verify", words, &verify, error));
     struct tls_options options = {.ca_path = url_text(url, "tls_ca"),
                                   .certificate_path = url_text(url, "tls_cert"),
                                   .key_path = url_text(url, "tls_key"),
-                                  .verify = verify != 0};
-    settings->tls_name = kept_option(settings, url, "tls_name");
+                                  .verify = true};
+    TRY(url_choice(url, "tls_verify", words, &options.verify, error));
+    settings->tls_name = kept(settings, url, url_text(url, "tls_name"));
     if (options.key_path != NULL && options.certificate_path == NULL)
         return fail(error, RATION_INVALID, "tls_key needs a tls_cert");
-    return tls_context_create(&options, &settings->tls, error);
+    return RATION_TLS
+               ? tls_context_create(&options, &settings->tls, error)
+               : fail(error, RATION_INVALID,
+                      "rediss needs TLS, and this library was built without it (RATION_TLS=OFF)");
 }
 
 static ration_status finish(const struct url *url, const struct settings *settings,
@@ -183,8 +173,9 @@ static ration_status finish(const struct url *url, const struct settings *settin
     return url_finish(url, known, error);
 }
 
-static ration_status read_all(struct url *url, struct settings *settings, ration_error *error)
+ration_status settings_read(struct url *url, struct settings *settings, ration_error *error)
 {
+    memcpy(settings->text, url->text, sizeof url->text);
     settings->topology = url->traits & SCHEME_SENTINEL  ? TOPOLOGY_SENTINEL
                          : url->traits & SCHEME_CLUSTER ? TOPOLOGY_CLUSTER
                                                         : TOPOLOGY_SINGLE;
@@ -199,20 +190,4 @@ static ration_status read_all(struct url *url, struct settings *settings, ration
     if (url->traits & SCHEME_TLS)
         TRY(read_tls(url, settings, error));
     return finish(url, settings, error);
-}
-
-ration_status settings_read(struct url *url, struct settings **settings, ration_error *error)
-{
-    *settings = calloc(1, sizeof **settings + sizeof url->text);
-    if (*settings == NULL)
-        return fail_no_memory(error);
-    memcpy((*settings)->text, url->text, sizeof url->text);
-    return read_all(url, *settings, error);
-}
-
-void settings_free(struct settings *settings)
-{
-    if (settings != NULL)
-        tls_context_free(settings->tls);
-    free(settings);
 }

@@ -2,9 +2,8 @@
 #ifndef RATION_SETTINGS_H
 #define RATION_SETTINGS_H
 
-#include "store/redis/link/endpoint.h"
 #include "store/redis/link/link.h"
-#include "store/url_options.h"
+#include "store/redis/link/socket.h"
 
 struct credentials {
     const char *user;     /* NULL for the default user */
@@ -21,14 +20,12 @@ struct settings {
     int64_t database;
     int64_t timeout_us, connect_timeout_us, idle_timeout_us;
     int64_t pool_size;
-    struct ssl_ctx_st *tls; /* NULL without TLS */
-    const char *tls_name;   /* NULL to expect each server's own host */
-    char text[];            /* what the strings above point into */
+    struct ssl_ctx_st *tls;                   /* NULL without TLS; for tls_context_free() */
+    const char *tls_name;                     /* NULL to expect each server's own host */
+    char text[sizeof((struct url *)0)->text]; /* what the strings above point into */
 };
 
-/* Reads all options that concern connections. `*settings` is for settings_free() even after a
- * failure. */
-ration_status settings_read(struct url *url, struct settings **settings, ration_error *error);
-void settings_free(struct settings *settings);
+/* Reads all options that concern connections, into zeroed settings. */
+ration_status settings_read(struct url *url, struct settings *settings, ration_error *error);
 
 #endif

@@ -1,21 +1,50 @@
 #include "store/redis/link/socket.h"
 
-#include "base/error.h"
 #include "base/numbers.h"
+#include "base/scan.h"
 #include "os/descriptor.h"
 #include "os/fork.h"
 #include "store/redis/link/eval.h"
 
-#include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/un.h>
-#include <unistd.h>
 
-/* The next three functions return 0 or an errno. */
+bool endpoint_set(struct endpoint *endpoint, const char *host, size_t host_len, int64_t port)
+{
+    if (host_len == 0 || host_len >= HOST_SIZE || port < 1 || port > UINT16_MAX)
+        return false;
+    *endpoint = (struct endpoint){.port = (uint16_t)port};
+    memcpy(endpoint->host, host, host_len);
+    return true;
+}
+
+bool endpoint_read(struct endpoint *endpoint, const char *host, size_t host_len, const char *port)
+{
+    int64_t number;
+    return is_number_within(port, 1, UINT16_MAX, &number) &&
+           endpoint_set(endpoint, host, host_len, number);
+}
+
+bool endpoint_equal(const struct endpoint *a, const struct endpoint *b)
+{
+    return a->port == b->port && strcmp(a->host, b->host) == 0;
+}
+
+const char *endpoint_format(const struct endpoint *endpoint, char text[ENDPOINT_TEXT_SIZE])
+{
+    if (endpoint->port == 0)
+        return ration_escape(endpoint->host, strlen(endpoint->host), text, ENDPOINT_TEXT_SIZE);
+    char host[ENDPOINT_TEXT_SIZE - sizeof "[]:65535"];
+    ration_escape(endpoint->host, strlen(endpoint->host), host, sizeof host);
+    sprintf(text, strchr(host, ':') != NULL ? "[%s]:%u" : "%s:%u", host, endpoint->port);
+    return text;
+}
+
+/* This and the next return 0 or an errno. */
 static int await(int fd, short events, int64_t deadline_us)
 {
     for (;;) {
@@ -26,75 +55,64 @@ static int await(int fd, short events, int64_t deadline_us)
     }
 }
 
-static int finish_connecting(int fd, int64_t deadline_us)
-{
-    int failure = await(fd, POLLOUT, deadline_us);
-    socklen_t len = sizeof failure;
-    if (failure == 0 && getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &len) != 0)
-        return errno;
-    return failure;
-}
-
 static int connect_to(struct socket *own, const struct sockaddr *peer, socklen_t len,
                       int64_t deadline_us)
 {
     fork_lock();
-    own->fd =
+    int fd = own->fd =
         descriptor_raise(socket(peer->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    int failure = own->fd < 0 ? errno : 0;
+    int failure = fd < 0 ? errno : 0;
     fork_unlock();
-    if (failure == 0 && connect(own->fd, peer, len) != 0)
-        failure = errno == EINPROGRESS ? finish_connecting(own->fd, deadline_us) : errno;
+    if (failure == 0 && connect(fd, peer, len) != 0)
+        failure = errno == EINPROGRESS ? await(fd, POLLOUT, deadline_us) : errno;
 
     struct timeval patience = {own->patience_us / RATION_SECOND, own->patience_us % RATION_SECOND};
     if (failure == 0 &&
-        (setsockopt(own->fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0 ||
-         ioctl(own->fd, FIONBIO, &(int){0}) != 0 ||
+        (getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure}) != 0 ||
+         setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0 ||
+         ioctl(fd, FIONBIO, &(int){0}) != 0 ||
          (peer->sa_family != AF_UNIX &&
-          setsockopt(own->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) != 0)))
+          setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) != 0)))
         failure = errno;
     if (failure != 0)
         socket_close(own);
     return failure;
 }
 
-static ration_status fail_socket(ration_error *error, const char *what, int failure)
+/* Fails unless `failure`, an errno, is 0. */
+static ration_status check(struct socket *own, const char *what, int failure)
 {
-    return fail(error, failure == ETIMEDOUT ? RATION_TIMEOUT : RATION_UNAVAILABLE, "%s: %s", what,
-                SHOWN_ERRNO(failure));
+    if (failure == 0)
+        return RATION_OK;
+    return fail(&own->error, failure == ETIMEDOUT ? RATION_TIMEOUT : RATION_UNAVAILABLE, "%s: %s",
+                what, SHOWN_ERRNO(failure));
 }
 
-static ration_status connect_by_path(struct socket *own, const char *path, int64_t deadline_us,
-                                     ration_error *error)
+ration_status socket_connect(struct socket *own, const struct endpoint *endpoint)
 {
-    struct sockaddr_un peer = {.sun_family = AF_UNIX};
-    memcpy(peer.sun_path, path, strnlen(path, sizeof peer.sun_path - 1));
-    int failure = connect_to(own, (struct sockaddr *)&peer, sizeof peer, deadline_us);
-    return failure == 0 ? RATION_OK : fail_socket(error, "cannot connect", failure);
-}
-
-ration_status socket_connect(struct socket *own, const struct endpoint *endpoint,
-                             int64_t timeout_us, int64_t deadline_us, ration_error *error)
-{
-    own->patience_us = timeout_us / 2;
-    if (endpoint->port == 0)
-        return connect_by_path(own, endpoint->host, deadline_us, error);
-
+    if (endpoint->port == 0) {
+        struct sockaddr_un peer = {.sun_family = AF_UNIX};
+        memcpy(peer.sun_path, endpoint->host, sizeof peer.sun_path);
+        return check(own, "cannot connect",
+                     connect_to(own, (struct sockaddr *)&peer, sizeof peer, own->deadline_us));
+    }
     char port[sizeof "65535"];
-    snprintf(port, sizeof port, "%u", (uint16_t)endpoint->port);
+    sprintf(port, "%u", endpoint->port);
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *peers;
     int failure = getaddrinfo(endpoint->host, port, &hints, &peers);
     if (failure != 0)
-        return fail(error, RATION_UNAVAILABLE, "cannot find the host: %s", gai_strerror(failure));
+        return fail(&own->error, RATION_UNAVAILABLE, "cannot find the host: %s",
+                    gai_strerror(failure));
     failure = EHOSTUNREACH;
     for (const struct addrinfo *peer = peers; peer != NULL && failure != 0; peer = peer->ai_next) {
         /* One silent address must not use up the time of the next. */
-        int64_t until_us = peer->ai_next != NULL ? (real_time_us() + deadline_us) / 2 : deadline_us;
-        failure = connect_to(own, peer->ai_addr, peer->ai_addrlen, until_us);
+        int64_t halfway_us = (real_time_us() + own->deadline_us) / 2;
+        failure = connect_to(own, peer->ai_addr, peer->ai_addrlen,
+                             peer->ai_next != NULL ? halfway_us : own->deadline_us);
     }
     freeaddrinfo(peers);
-    return failure == 0 ? RATION_OK : fail_socket(error, "cannot connect", failure);
+    return check(own, "cannot connect", failure);
 }
 
 void socket_close(struct socket *own)
@@ -106,43 +124,37 @@ void socket_close(struct socket *own)
     fork_unlock();
 }
 
-ration_status socket_send(const struct socket *own, const char *bytes, size_t len,
-                          int64_t deadline_us, ration_error *error)
+ration_status socket_send(struct socket *own, const char *bytes, size_t len)
 {
-    while (len > 0) {
-        ssize_t sent = send(own->fd, bytes, len, MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (sent >= 0) {
-            bytes += sent;
-            len -= (size_t)sent;
-            continue;
-        }
-        int failure = errno == EAGAIN ? await(own->fd, POLLOUT, deadline_us) : errno;
-        if (failure != 0)
-            return fail_socket(error, "cannot send", failure);
+    for (size_t done = 0; done < len;) {
+        ssize_t sent = send(own->fd, bytes + done, len - done, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent >= 0)
+            done += (size_t)sent;
+        else
+            TRY(check(own, "cannot send",
+                      errno == EAGAIN ? await(own->fd, POLLOUT, own->deadline_us) : errno));
     }
     return RATION_OK;
 }
 
-ration_status socket_receive(const struct socket *own, char *bytes, size_t size, size_t *len,
-                             int64_t deadline_us, ration_error *error)
+ration_status socket_receive(struct socket *own, char *bytes, size_t size, size_t *len)
 {
     for (;;) {
         /* With the deadline far off, the socket's own timeout saves a call to poll(). */
-        bool near = deadline_us - real_time_us() < own->patience_us * 3 / 2;
-        int failure = near ? await(own->fd, POLLIN, deadline_us) : 0;
+        bool near = own->deadline_us - real_time_us() < own->patience_us * 3 / 2;
+        int failure = near ? await(own->fd, POLLIN, own->deadline_us) : 0;
         if (failure == ETIMEDOUT)
-            return fail(error, RATION_TIMEOUT, "no reply within the timeout");
-        if (failure != 0)
-            return fail_socket(error, "cannot wait for the reply", failure);
+            return fail(&own->error, RATION_TIMEOUT, "no reply within the timeout");
+        TRY(check(own, "cannot wait for the reply", failure));
         ssize_t received = recv(own->fd, bytes, size, near ? MSG_DONTWAIT : 0);
-        if (received > 0) {
-            *len = (size_t)received;
+        *len = (size_t)received;
+        if (received > 0)
             return RATION_OK;
-        }
         if (received == 0)
-            return fail(error, RATION_UNAVAILABLE, "the connection closed before the reply ended");
+            return fail(&own->error, RATION_UNAVAILABLE,
+                        "the connection closed before the reply ended");
         if (errno != EAGAIN && errno != EINTR)
-            return fail_socket(error, "the connection broke before the reply ended", errno);
+            TRY(check(own, "the connection broke before the reply ended", errno));
     }
 }
 

@@ -31,9 +31,13 @@ static int no_passphrase(char *passphrase, int size, int writing, void *context)
     return -1;
 }
 
-static ration_status configure(SSL_CTX *context, const struct tls_options *options,
-                               ration_error *error)
+ration_status tls_context_create(const struct tls_options *options, SSL_CTX **made,
+                                 ration_error *error)
 {
+    ERR_clear_error();
+    SSL_CTX *context = *made = SSL_CTX_new(TLS_client_method());
+    if (context == NULL)
+        return fail_no_memory(error);
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     SSL_CTX_set_default_passwd_cb(context, no_passphrase);
     SSL_CTX_set_verify(context, options->verify ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, NULL);
@@ -55,106 +59,85 @@ static ration_status configure(SSL_CTX *context, const struct tls_options *optio
     return RATION_OK;
 }
 
-ration_status tls_context_create(const struct tls_options *options, SSL_CTX **context,
-                                 ration_error *error)
-{
-    ERR_clear_error();
-    *context = SSL_CTX_new(TLS_client_method());
-    return *context != NULL ? configure(*context, options, error) : fail_no_memory(error);
-}
-
 void tls_context_free(SSL_CTX *context)
 {
     SSL_CTX_free(context);
 }
 
-static ration_status flush(SSL *tls, const struct socket *socket, int64_t deadline_us,
-                           ration_error *error)
+static ration_status flush(struct socket *socket)
 {
     char *bytes;
-    long len = BIO_get_mem_data(SSL_get_wbio(tls), &bytes);
-    if (len <= 0)
-        return RATION_OK;
-    ration_status status = socket_send(socket, bytes, (size_t)len, deadline_us, error);
-    (void)BIO_reset(SSL_get_wbio(tls));
+    long len = BIO_get_mem_data(SSL_get_wbio(socket->tls), &bytes);
+    ration_status status = socket_send(socket, bytes, (size_t)len);
+    (void)BIO_reset(SSL_get_wbio(socket->tls));
     return status;
 }
 
-static ration_status fail_tls(const SSL *tls, ration_error *error)
-{
-    char text[SHOWN_SIZE];
-    const char *reason = take_reason(text);
-    long verdict = SSL_get_verify_result(tls);
-    if (verdict != X509_V_OK && SSL_get_verify_mode(tls) != SSL_VERIFY_NONE)
-        return fail(error, RATION_UNAVAILABLE,
-                    "the server's certificate is not trusted: %s; see tls_ca and tls_name",
-                    X509_verify_cert_error_string(verdict));
-    return fail(error, RATION_UNAVAILABLE, "TLS failed: %s", reason);
-}
-
 /* After an OpenSSL call that did not finish: gives it the bytes that it waits for. */
-static ration_status feed(SSL *tls, int result, const struct socket *socket, int64_t deadline_us,
-                          ration_error *error)
+static ration_status feed(struct socket *socket, int result)
 {
-    if (SSL_get_error(tls, result) != SSL_ERROR_WANT_READ)
-        return fail_tls(tls, error);
-    TRY(flush(tls, socket, deadline_us, error));
+    SSL *tls = socket->tls;
+    ration_error *error = &socket->error;
     char bytes[4096];
+    if (SSL_get_error(tls, result) != SSL_ERROR_WANT_READ) {
+        const char *reason = take_reason(bytes);
+        long verdict = SSL_get_verify_result(tls);
+        if (verdict != X509_V_OK && SSL_get_verify_mode(tls) != SSL_VERIFY_NONE)
+            return fail(error, RATION_UNAVAILABLE,
+                        "the server's certificate is not trusted: %s; see tls_ca and tls_name",
+                        X509_verify_cert_error_string(verdict));
+        return fail(error, RATION_UNAVAILABLE, "TLS failed: %s", reason);
+    }
     size_t len;
-    TRY(socket_receive(socket, bytes, sizeof bytes, &len, deadline_us, error));
+    TRY(flush(socket));
+    TRY(socket_receive(socket, bytes, sizeof bytes, &len));
     return BIO_write(SSL_get_rbio(tls), bytes, (int)len) > 0 ? RATION_OK : fail_no_memory(error);
 }
 
 static bool expect_name(SSL *tls, const char *name)
 {
-    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), name) == 1)
-        return true;
-    char copy[HOST_SIZE]; /* the macro below wants it writable */
-    snprintf(copy, sizeof copy, "%s", name);
     SSL_set_hostflags(tls, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    return SSL_set1_host(tls, name) == 1 && SSL_set_tlsext_host_name(tls, copy) == 1;
+    return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), name) == 1 ||
+           (SSL_set1_host(tls, name) == 1 && SSL_set_tlsext_host_name(tls, name) == 1);
 }
 
-ration_status tls_start(SSL_CTX *context, const char *name, const struct socket *socket,
-                        int64_t deadline_us, SSL **tls, ration_error *error)
+ration_status tls_start(struct socket *socket, SSL_CTX *context, const char *name)
 {
-    *tls = SSL_new(context);
-    if (*tls == NULL)
-        return fail_no_memory(error);
-    SSL_set_bio(*tls, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
-    if (SSL_get_rbio(*tls) == NULL || SSL_get_wbio(*tls) == NULL || !expect_name(*tls, name))
-        return fail_no_memory(error);
+    SSL *tls = socket->tls = SSL_new(context);
+    if (tls == NULL)
+        return fail_no_memory(&socket->error);
+    SSL_set_bio(tls, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+    if (SSL_get_rbio(tls) == NULL || SSL_get_wbio(tls) == NULL || !expect_name(tls, name))
+        return fail_no_memory(&socket->error);
     ERR_clear_error();
-    for (int result; (result = SSL_connect(*tls)) != 1;) {
-        ration_status status = feed(*tls, result, socket, deadline_us, error);
-        if (status != RATION_OK) {
-            error_prepend(error, "in the TLS handshake: ");
-            return status;
+    for (int result; (result = SSL_connect(tls)) != 1;) {
+        if (feed(socket, result) != RATION_OK) {
+            error_prepend(&socket->error, "in the TLS handshake: ");
+            return socket->error.status;
         }
     }
-    return flush(*tls, socket, deadline_us, error);
+    return flush(socket);
 }
 
-void tls_free(SSL *tls)
+void tls_end(struct socket *socket)
 {
-    SSL_free(tls);
+    SSL_free(socket->tls);
+    socket->tls = NULL;
 }
 
-ration_status tls_send(SSL *tls, const struct socket *socket, const char *bytes, size_t len,
-                       int64_t deadline_us, ration_error *error)
+ration_status tls_send(struct socket *socket, const char *bytes, size_t len)
 {
     ERR_clear_error();
     size_t written;
-    while (SSL_write_ex(tls, bytes, len, &written) != 1)
-        TRY(feed(tls, 0, socket, deadline_us, error));
-    return flush(tls, socket, deadline_us, error);
+    while (SSL_write_ex(socket->tls, bytes, len, &written) != 1)
+        TRY(feed(socket, 0));
+    return flush(socket);
 }
 
-ration_status tls_receive(SSL *tls, const struct socket *socket, char *bytes, size_t size,
-                          size_t *len, int64_t deadline_us, ration_error *error)
+ration_status tls_receive(struct socket *socket, char *bytes, size_t size, size_t *len)
 {
     ERR_clear_error();
-    while (SSL_read_ex(tls, bytes, size, len) != 1)
-        TRY(feed(tls, 0, socket, deadline_us, error));
+    while (SSL_read_ex(socket->tls, bytes, size, len) != 1)
+        TRY(feed(socket, 0));
     return RATION_OK;
 }

@@ -4,18 +4,16 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 /* No plain counter's name holds the marker, and nothing that we put after it holds another. So the
  * last marker in a name tells whose it is, and no choice of key reaches another's state. */
 #define MARKER "~ration~"
-#define ESCAPED_COUNTER MARKER "counter"
 #define STATE_HASH MARKER "v1"
-#define ORDERS MARKER "list"
-#define PROBE MARKER "probe"
 
 #define STEERING_DIGITS 6
 #define LONGEST_POLICY 64
+#define NAME_EXTRA 160 /* the most that a name is longer than its prefix and key */
+#define NAME_SIZE (2 * RATION_MAX_KEY_LEN + NAME_EXTRA)
 
 /* CRC-16/XMODEM, which Cluster uses. */
 static unsigned crc_add(unsigned crc, const char *bytes, size_t len)
@@ -28,14 +26,24 @@ static unsigned crc_add(unsigned crc, const char *bytes, size_t len)
     return crc;
 }
 
-static char *put(char *to, const void *bytes, size_t len)
+static unsigned slot_of(const char *name, size_t len)
 {
-    return mempcpy(to, bytes, len);
+    const char *open = memchr(name, '{', len);
+    const char *close = open != NULL ? memchr(open, '}', len - (size_t)(open - name)) : NULL;
+    bool tagged = close != NULL && close > open + 1;
+    return (tagged ? crc_add(0, open + 1, (size_t)(close - open - 1)) : crc_add(0, name, len)) %
+           CLUSTER_SLOTS;
 }
 
-static size_t put_base(struct prefix prefix, struct key key, char *name)
+static size_t put_base(char *name, const struct prefix *prefix, struct key key)
 {
-    return (size_t)(put(put(name, prefix.bytes, prefix.len), key.bytes, key.len) - name);
+    memcpy(mempcpy(name, prefix->bytes, prefix->len), key.bytes, key.len);
+    return prefix->len + key.len;
+}
+
+static char *put_marker(char *to, const char *marker, const struct prefix *prefix)
+{
+    return stpcpy(stpcpy(stpcpy(to, marker), prefix->space), ":");
 }
 
 /* Ends a name with the octal digits that give it the checksum of its first `base_len` bytes, as far
@@ -57,68 +65,66 @@ static size_t steer(char *name, size_t base_len, char *end)
     return len;
 }
 
-static char *put_marker(char *to, const char *marker, struct prefix prefix)
+unsigned name_slot(const struct prefix *prefix, struct key key)
 {
-    return stpcpy(stpcpy(stpcpy(to, marker), prefix.space), ":");
+    char name[NAME_SIZE];
+    return slot_of(name, put_base(name, prefix, key));
 }
 
-size_t name_counter(struct prefix prefix, struct key key, char *name)
+uint16_t name_add(struct eval *eval, const struct prefix *prefix, struct home home)
 {
-    size_t len = put_base(prefix, key, name);
-    if (*prefix.space == '\0' && memmem(name, len, MARKER, strlen(MARKER)) == NULL)
-        return len;
-    return steer(name, len, put_marker(name + len, ESCAPED_COUNTER, prefix));
+    char name[NAME_SIZE];
+    size_t len = put_base(name, prefix, home.key);
+    if (eval->key_count == 0)
+        eval->slot = slot_of(name, len);
+    if (home.scope != NULL) {
+        char *end = put_marker(name + len, STATE_HASH, prefix);
+        end = stpcpy(end, home.scope->name != NULL ? home.scope->name : "");
+        len = steer(name, len, stpcpy(end, ":"));
+    } else if (*prefix->space != '\0' || memmem(name, len, MARKER, strlen(MARKER)) != NULL) {
+        len = steer(name, len, put_marker(name + len, MARKER "counter", prefix));
+    }
+    return eval_add_key(eval, name, len);
 }
 
-size_t name_hash(struct prefix prefix, const struct scope *scope, struct key key, char *name)
+void name_add_orders(struct eval *eval, const struct prefix *prefix)
 {
-    size_t len = put_base(prefix, key, name);
-    char *end = put_marker(name + len, STATE_HASH, prefix);
-    end = stpcpy(end, scope->name != NULL ? scope->name : "");
-    return steer(name, len, stpcpy(end, ":"));
+    char name[NAME_SIZE];
+    size_t len = put_base(name, prefix, (struct key){"orders", strlen("orders")});
+    eval->slot = slot_of(name, len);
+    eval_add_key(eval, name, steer(name, len, put_marker(name + len, MARKER "list", prefix)));
 }
 
-size_t name_orders(struct prefix prefix, char *name)
-{
-    size_t len = put_base(prefix, ORDERS_KEY, name);
-    return steer(name, len, put_marker(name + len, ORDERS, prefix));
-}
-
-unsigned name_slot(struct prefix prefix, struct key key)
-{
-    char name[2 * RATION_MAX_KEY_LEN];
-    size_t len = put_base(prefix, key, name);
-    const char *open = memchr(name, '{', len);
-    const char *close = open != NULL ? memchr(open, '}', len - (size_t)(open - name)) : NULL;
-    bool tagged = close != NULL && close > open + 1;
-    return (tagged ? crc_add(0, open + 1, (size_t)(close - open - 1)) : crc_add(0, name, len)) %
-           CLUSTER_SLOTS;
-}
-
-size_t name_probe(struct prefix prefix, uint64_t number, char *name)
+void name_add_probe(struct eval *eval, const struct prefix *prefix, uint64_t number)
 {
     /* A digest, since proxies with a weak hash would send similar names the same way. */
-    return prefix.len + (size_t)sprintf(put(name, prefix.bytes, prefix.len), "%016" PRIx64 PROBE,
-                                        digest_of(&number, sizeof number).word[0]);
+    char name[NAME_SIZE];
+    int len = sprintf(mempcpy(name, prefix->bytes, prefix->len), "%016" PRIx64 MARKER "probe",
+                      digest_of(&number, sizeof number).word[0]);
+    eval_add_key(eval, name, prefix->len + (size_t)len);
 }
 
-size_t name_pattern(struct prefix prefix, const struct scope *scope, char *pattern)
+void name_add_pattern(struct eval *eval, const struct prefix *prefix, const struct scope *scope)
 {
-    char *end = pattern;
-    for (size_t i = 0; i < prefix.len; i++) {
-        *end++ = '\\';
-        *end++ = prefix.bytes[i];
+    char rest[NAME_EXTRA];
+    char *end = put_marker(rest, "?*" STATE_HASH, prefix);
+    stpcpy(stpcpy(end, scope != NULL ? scope->name : "?*"), ":??????");
+    char *pattern = eval_add_room(eval, 2 * prefix->len + strlen(rest));
+    if (pattern == NULL)
+        return;
+    for (size_t i = 0; i < prefix->len; i++) {
+        *pattern++ = '\\';
+        *pattern++ = prefix->bytes[i];
     }
-    end = put_marker(end, "?*" STATE_HASH, prefix);
-    end = stpcpy(end, scope != NULL ? scope->name : "?*");
-    return (size_t)(stpcpy(end, ":??????") - pattern);
+    stpcpy(pattern, rest);
 }
 
-bool name_read(struct prefix prefix, char *name, size_t len, struct key *key, const char **policy)
+bool name_read(const struct prefix *prefix, char *name, size_t len, struct key *key,
+               const char **policy)
 {
-    if (len <= prefix.len + STEERING_DIGITS + 1)
+    if (len <= prefix->len + STEERING_DIGITS + 1)
         return false;
-    char *start = name + prefix.len;
+    char *start = name + prefix->len;
     char *colon = name + len - STEERING_DIGITS - 1;
     /* The name of a policy holds no colon, so the one before it ends the marker. */
     char *marker_end = memrchr(start, ':', (size_t)(colon - start));

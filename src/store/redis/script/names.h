@@ -2,17 +2,14 @@
 #ifndef RATION_NAMES_H
 #define RATION_NAMES_H
 
-#include "store/redis/link/link.h"
+#include "store/redis/link/eval.h"
 #include "store/store.h"
-
-/* The most that a name is longer than its prefix and key. */
-#define NAME_EXTRA 160
 
 /* What all the names of a store have. */
 struct prefix {
-    const char *bytes;
-    size_t len;        /* at most RATION_MAX_KEY_LEN */
-    const char *space; /* "", or a slash and the namespace */
+    char bytes[RATION_MAX_KEY_LEN];
+    size_t len;
+    char space[1 + 64 + 1]; /* "", or a slash and the namespace */
 };
 
 struct key {
@@ -20,15 +17,23 @@ struct key {
     size_t len;
 };
 
-static inline struct key key_of(const struct limit *limit)
+/* One of a key's names. All of those lie in one Cluster slot. */
+struct home {
+    const struct scope *scope; /* for its hash; NULL for its bare name, where its counter is */
+    struct key key;
+};
+
+/* A call has one key, even without limits, or else one for each limit. */
+static inline size_t key_count(const struct call *call)
 {
-    return (struct key){limit->key, limit->key_len};
+    return call->key != NULL ? 1 : call->count;
 }
 
-/* The call's own key, or else that of its first limit. */
-static inline struct key key_of_call(const struct call *call)
+static inline struct key key_at(const struct call *call, size_t index)
 {
-    return call->key != NULL ? (struct key){call->key, call->key_len} : key_of(call->limits);
+    if (call->key != NULL)
+        return (struct key){call->key, call->key_len};
+    return (struct key){call->limits[index].key, call->limits[index].key_len};
 }
 
 static inline bool key_equal(struct key a, struct key b)
@@ -36,21 +41,26 @@ static inline bool key_equal(struct key a, struct key b)
     return a.len == b.len && memcmp(a.bytes, b.bytes, a.len) == 0;
 }
 
-/* Each writes a name and returns its length. All names of one key lie in one Cluster slot. */
-size_t name_counter(struct prefix prefix, struct key key, char *name);
-size_t name_hash(struct prefix prefix, const struct scope *scope, struct key key, char *name);
-size_t name_orders(struct prefix prefix, char *name);
+static inline bool home_equal(struct home a, struct home b)
+{
+    bool same_scope = a.scope == NULL || b.scope == NULL
+                          ? a.scope == b.scope
+                          : memcmp(a.scope->salt, b.scope->salt, sizeof a.scope->salt) == 0;
+    return same_scope && key_equal(a.key, b.key);
+}
+
+unsigned name_slot(const struct prefix *prefix, struct key key);
+
+/* Each adds a name to the eval's keys. The first that it gets decides which server runs it. */
+uint16_t name_add(struct eval *eval, const struct prefix *prefix, struct home home);
+void name_add_orders(struct eval *eval, const struct prefix *prefix);
 /* One of many names that hold nothing, and serve to choose a server. */
-size_t name_probe(struct prefix prefix, uint64_t number, char *name);
+void name_add_probe(struct eval *eval, const struct prefix *prefix, uint64_t number);
 
-unsigned name_slot(struct prefix prefix, struct key key);
-/* The key in whose slot the orders lie. */
-#define ORDERS_KEY ((struct key){"orders", sizeof "orders" - 1})
-
-/* What SCAN should match to find the hashes of a policy, or of all if `scope` is NULL. It is at
- * most NAME_EXTRA longer than twice the prefix. */
-size_t name_pattern(struct prefix prefix, const struct scope *scope, char *pattern);
+/* Adds an argument that matches the hashes of a policy, or of all if `scope` is NULL. */
+void name_add_pattern(struct eval *eval, const struct prefix *prefix, const struct scope *scope);
 /* Takes apart, in place, a name that starts with the prefix. False unless it is a policy's hash. */
-bool name_read(struct prefix prefix, char *name, size_t len, struct key *key, const char **policy);
+bool name_read(const struct prefix *prefix, char *name, size_t len, struct key *key,
+               const char **policy);
 
 #endif

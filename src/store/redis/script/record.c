@@ -1,7 +1,7 @@
-#include "store/redis/script/record.h"
-
+/* What scripts/jobs.lua answers to a task. */
 #include "algorithm/bucket.h"
 #include "base/scan.h"
+#include "store/redis/script/task.h"
 
 static ration_status fail_record(const char *record, ration_error *error)
 {
@@ -14,44 +14,42 @@ static ration_status fail_record(const char *record, ration_error *error)
                     "a key's state is damaged: its hash is not as we wrote it; clear the key");
     if (strcmp(record, "bucket") == 0)
         return fail(error, RATION_INVALID, BUCKET_NEEDS_RULE);
-    return fail_nonsense(error, record, strlen(record));
+    return fail_nonsense(error, record);
 }
 
-static bool read_up_to(const char **text, int64_t bound, int64_t *number)
+static bool read_figure(const char **text, int64_t *number)
 {
     if (!scan_number(text, number))
         return false;
-    *number = least(*number, bound);
+    *number = least(*number, CLOCK_END_US);
     return true;
 }
 
 static bool read_verdict(const char **text, const ration_rule *rule, struct verdict *verdict)
 {
-    enum { WAIT, RESET_IN, FIRST, SECOND, FIGURES };
-    int64_t figures[FIGURES];
-    for (size_t i = 0; i < FIGURES; i++)
-        if (!read_up_to(text, CLOCK_END_US, &figures[i]))
-            return false;
-    *verdict = (struct verdict){figures[WAIT], figures[FIRST], figures[RESET_IN], figures[SECOND]};
+    if (!read_figure(text, &verdict->wait_us) || !read_figure(text, &verdict->reset_in_us) ||
+        !read_figure(text, &verdict->used) || !read_figure(text, &verdict->more_in_us))
+        return false;
     if (rule_kind(rule) == KIND_WINDOW)
         verdict->more_in_us = verdict->used > 0 ? verdict->reset_in_us : 0;
     if (rule_kind(rule) != KIND_BUCKET)
         return true;
-    /* What a bucket has used may not fit a Lua number, so the figures are its rate and its spare.
-     */
-    if (figures[RESET_IN] > 0 &&
-        (figures[FIRST] > RATION_MAX_COUNT || figures[SECOND] >= figures[FIRST]))
+    /* What a bucket has used may not fit a Lua number, so it gives its rate and its spare. */
+    int64_t rate = verdict->used;
+    int64_t spare = verdict->more_in_us;
+    int64_t wait_us = verdict->wait_us;
+    if (verdict->reset_in_us > 0 && (rate > RATION_MAX_COUNT || spare >= rate))
         return false;
-    struct bucket bucket = {figures[RESET_IN], (uint32_t)figures[FIRST], (uint32_t)figures[SECOND]};
+    struct bucket bucket = {verdict->reset_in_us, (uint32_t)rate, (uint32_t)spare};
     *verdict = bucket_judge(bucket, rule, 0, 0);
-    verdict->wait_us = figures[WAIT];
+    verdict->wait_us = wait_us;
     return true;
 }
 
 static bool read_answer(const char **text, const struct call *call, struct answer *answer)
 {
     int64_t marks;
-    if (!read_up_to(text, CLOCK_END_US, &answer->blocked_us) || !scan_number(text, &marks))
+    if (!read_figure(text, &answer->blocked_us) || !scan_number(text, &marks))
         return false;
     answer->penalized = marks % 2 != 0;
     answer->roomless = (uint8_t)(marks / 2);
@@ -62,49 +60,43 @@ static bool read_answer(const char **text, const struct call *call, struct answe
     return true;
 }
 
-static bool gets_receipt(const struct call *call)
+static bool read_take(const char **text, const struct task *task)
 {
-    return call->receipt != NULL && !call->peek;
-}
-
-static bool read_take(const char **text, const struct step *step, struct answer *answers)
-{
-    bool charged = !step->as_peek;
-    bool receipts = false;
-    for (size_t i = 0; i < step->count; i++) {
-        if (!read_answer(text, &step->calls[i], &answers[i]) ||
-            (answers[i].roomless != 0 && !step->is_full))
+    const struct job *job = &task->job;
+    bool charged = !task->as_peek;
+    for (size_t i = 0; i < job->count; i++) {
+        struct answer *answer = &job->answers[i];
+        if (!read_answer(text, &job->calls[i], answer) || (answer->roomless != 0 && !task->is_full))
             return false;
-        charged &= answers[i].status == RATION_OK && answer_accepts(&step->calls[i], &answers[i]);
-        receipts |= gets_receipt(&step->calls[i]);
+        charged &= answer->status == RATION_OK && answer_accepts(&job->calls[i], answer);
     }
-    int64_t issued_at_us;
-    if (!charged || !receipts)
-        return true;
-    if (!read_up_to(text, CLOCK_END_US, &issued_at_us))
-        return false;
-    for (size_t i = 0; i < step->count; i++)
-        if (gets_receipt(&step->calls[i]))
-            step->calls[i].receipt->issued_at_us = issued_at_us;
+    int64_t issued_at_us = -1;
+    for (const struct call *call = job->calls; charged && call < job->calls + job->count; call++) {
+        if (call->receipt == NULL || call->peek)
+            continue;
+        if (issued_at_us < 0 && !read_figure(text, &issued_at_us))
+            return false;
+        call->receipt->issued_at_us = issued_at_us;
+    }
     return true;
 }
 
 static bool read_outcome(const char **text, enum verb verb, struct answer *answer)
 {
     int64_t number;
-    if (!read_up_to(text, CLOCK_END_US, &number))
+    if (!read_figure(text, &number))
         return false;
     answer->done |= number > 0;
     if (verb == VERB_BLOCK)
         answer->blocked_us = most(answer->blocked_us, number);
-    return verb != VERB_INSPECT || read_up_to(text, CLOCK_END_US, &answer->blocked_us);
+    return verb != VERB_INSPECT || read_figure(text, &answer->blocked_us);
 }
 
-ration_status record_read(const char *record, const struct step *step, struct answer *answers,
-                          ration_error *error)
+ration_status record_read(const char *record, const struct task *task, ration_error *error)
 {
     const char *rest = record;
-    bool read = step->verb == VERB_TAKE ? read_take(&rest, step, answers)
-                                        : read_outcome(&rest, step->verb, answers);
+    bool read = task->job.verb == VERB_TAKE
+                    ? read_take(&rest, task)
+                    : read_outcome(&rest, task->job.verb, task->job.answers);
     return read && scan_peek(&rest) == '\0' ? RATION_OK : fail_record(record, error);
 }
