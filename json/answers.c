@@ -54,15 +54,12 @@ static json_t *with_limits(json_t *json, const ration_member *member)
     return json_with(json, "limits", limits);
 }
 
-static json_t *json_of_names(const ration_member *member)
-{
-    return json_pack("{s:s?, s:o, s:s?}", "policy", policy_of(member)->name, "key",
-                     json_of_key(member->key, member->key_len), "tier", policy_of(member)->tier);
-}
-
 json_t *json_of_member(const ration_member *member)
 {
-    json_t *json = with_verdict(json_of_names(member), member, &member->result);
+    json_t *json =
+        json_pack("{s:s?, s:o, s:s?}", "policy", policy_of(member)->name, "key",
+                  json_of_key(member->key, member->key_len), "tier", policy_of(member)->tier);
+    json = with_verdict(json, member, &member->result);
     if (policy_of(member)->shadow)
         json = json_with(json, "shadow_refused", json_boolean(member->result.shadow_refused));
     return with_limits(json, member);
@@ -107,46 +104,31 @@ static json_t *json_of_result(ration_group *group, const ration_action *action)
     return group->count > 1 ? with_members(json, group) : with_limits(json, binding);
 }
 
-static json_t *json_of_cleared(bool found)
-{
-    return json_pack("{s:b, s:b}", "cleared", true, "found", found);
-}
-
 json_t *json_of_group(ration_group *group, const ration_action *action)
 {
-    switch (action->operation) {
-    case RATION_GIVE_BACK:
-        return json_pack("{s:b}", "refunded", group->done);
-    case RATION_SETTLE:
-        return json_pack("{s:b}", "settled", group->done);
-    case RATION_RELEASE:
-        return json_pack("{s:b}", "released", group->done);
-    case RATION_EXTEND:
-        return json_pack("{s:b}", "extended", group->done);
-    case RATION_CLEAR:
-        return json_of_cleared(group->done);
-    case RATION_BLOCK:
+    static const char *const done[RATION_CANCEL + 1] = {[RATION_GIVE_BACK] = "refunded",
+                                                        [RATION_SETTLE] = "settled",
+                                                        [RATION_RELEASE] = "released",
+                                                        [RATION_EXTEND] = "extended",
+                                                        [RATION_UNBLOCK] = "unblocked"};
+    if (done[action->operation] != NULL)
+        return json_pack("{s:b}", done[action->operation], group->done);
+    if (action->operation == RATION_CLEAR)
+        return json_pack("{s:b, s:b}", "cleared", true, "found", group->done);
+    if (action->operation == RATION_BLOCK)
         return json_of_block(group->ends_in_us);
-    case RATION_UNBLOCK:
-        return json_of_unblock(group->done);
-    default:
-        return json_of_result(group, action);
-    }
+    return json_of_result(group, action);
 }
 
 json_t *json_of_clear_policy(uint64_t keys)
 {
-    return json_with(json_of_cleared(keys > 0), "keys", json_integer((json_int_t)keys));
+    return json_pack("{s:b, s:b, s:I}", "cleared", true, "found", keys > 0, "keys",
+                     (json_int_t)keys);
 }
 
 json_t *json_of_block(int64_t ends_in_us)
 {
     return json_with_end(json_pack("{s:b}", "blocked", true), ends_in_us);
-}
-
-json_t *json_of_unblock(bool was_blocked)
-{
-    return json_pack("{s:b}", "unblocked", was_blocked);
 }
 
 json_t *json_of_override(const char *tier, int64_t duration_us, bool existed)

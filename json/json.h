@@ -28,7 +28,6 @@ json_t *json_of_member(const ration_member *member);
 json_t *json_of_clear_policy(uint64_t keys);
 /* {"blocked": true, "ends_in": 60, "ends_in_ms": 59998} */
 json_t *json_of_block(int64_t ends_in_us);
-json_t *json_of_unblock(bool was_blocked);
 /* {"tier": "pro", "found": false, "ends_in", "ends_in_ms"}, or {"tier": null, "found": true} for
  * the end of one. "found" tells whether there had been an override. */
 json_t *json_of_override(const char *tier, int64_t duration_us, bool existed);
@@ -46,7 +45,7 @@ ration_status json_ask_status(ration_store *store, const ration_config *config,
                               const ration_policy *policy, const ration_http_request *request,
                               json_t **json, ration_error *error);
 
-/* json_of_unblock(), after ending the key's block under `policy`. If that is NULL the key is an
+/* {"unblocked": true}, after ending the key's block under `policy`. If that is NULL the key is an
  * address or a network, and loses its block under all policies and under each of `config`'s. */
 ration_status json_ask_unblock(ration_store *store, const ration_config *config,
                                const ration_policy *policy, const void *key, size_t key_len,

@@ -1,5 +1,4 @@
-/* Answers that take several calls to the store, which the command and the server would both make.
- */
+/* Answers that take several calls to the store. */
 #include "json.h"
 
 #include <stdlib.h>
@@ -73,26 +72,19 @@ ration_status json_ask_unblock(ration_store *store, const ration_config *config,
         status = ration_unblock(store, file->policies[i], key, key_len, &was_blocked, error);
         any |= was_blocked;
     }
-    return hand_over(json_of_unblock(any), status, json, error);
+    return hand_over(json_pack("{s:b}", "unblocked", any), status, json, error);
 }
 
 /* ---- The store's fill ------------------------------------------------------------------------ */
 
-static ration_status add_figures(ration_store *store, json_t **json, ration_error *error)
+static json_t *json_of_fill(const char *name, const ration_stats *stats)
 {
-    ration_stats stats;
-    if (ration_measure(store, &stats, error) != RATION_OK)
-        return error->status;
-    *json = json_with(*json, "capacity", json_integer((json_int_t)stats.capacity));
-    *json = json_with(*json, "live_keys", json_integer((json_int_t)stats.live_keys));
-    *json = json_with(*json, "log_space", json_integer((json_int_t)stats.log_space));
-    *json = json_with(*json, "log_space_used", json_integer((json_int_t)stats.log_space_used));
-    *json = json_with(*json, "size", json_integer((json_int_t)stats.size));
-    *json = json_with(*json, "max_size", json_integer((json_int_t)stats.max_size));
-    *json = json_with(*json, "format", json_integer((json_int_t)stats.format));
-    *json =
-        json_with(*json, "unattributed_keys", json_integer((json_int_t)stats.unattributed_keys));
-    return RATION_OK;
+    return json_pack(
+        "{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "store", json_of_message(name), "capacity",
+        (json_int_t)stats->capacity, "live_keys", (json_int_t)stats->live_keys, "log_space",
+        (json_int_t)stats->log_space, "log_space_used", (json_int_t)stats->log_space_used, "size",
+        (json_int_t)stats->size, "max_size", (json_int_t)stats->max_size, "format",
+        (json_int_t)stats->format, "unattributed_keys", (json_int_t)stats->unattributed_keys);
 }
 
 static ration_status add_live_keys(ration_store *store, const ration_config_info *config,
@@ -116,10 +108,11 @@ ration_status json_ask_stats(ration_store *store, const ration_config *config, j
                              ration_error *error)
 {
     const ration_store_info *info = ration_store_describe(store);
-    json_t *made = json_with(json_object(), "store", json_of_message(info->name));
-    ration_status status = RATION_OK;
-    if (info->is_local || config == NULL)
-        status = add_figures(store, &made, error);
+    bool measures = info->is_local || config == NULL;
+    ration_stats stats = {0};
+    ration_status status = measures ? ration_measure(store, &stats, error) : RATION_OK;
+    json_t *made = measures ? json_of_fill(info->name, &stats)
+                            : json_pack("{s:o}", "store", json_of_message(info->name));
     if (status == RATION_OK && config != NULL)
         status = add_live_keys(store, ration_config_describe(config), &made, error);
     return hand_over(made, status, json, error);

@@ -1,51 +1,35 @@
 /* The main thread: starting, reloading and stopping. */
 #include "serve.h"
 
-#include "acceptor.h"
-#include "core/failure.h"
-#include "core/loaded_config.h"
+#include "core/access_log.h"
 #include "core/log.h"
+#include "core/monitor.h"
 #include "core/responses.h"
+#include "http/worker.h"
+#include "net/listener.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #define FILES_PER_WORKER 7
 #define FILES_TO_SPARE 126
-/* The drain, and time to close the connections that are left. */
-#define STOP_SECONDS (DRAIN_US / RATION_SECOND + 2)
+#define STOP_MS (DRAIN_MS + 2000) /* with time to close the connections that are left */
+
+struct options {
+    const char *config_path;
+    const char *listen;    /* or NULL */
+    const char *store_url; /* or NULL */
+};
 
 /* The settings that a reload cannot change, as the file had them at the start. */
-struct fixed_settings {
+static struct {
     char *store_url; /* "" if it had none */
     char *listen;
     int64_t workers;
     int64_t max_connections;
-};
-
-struct server {
-    const char *config_path;
-    const char *listen;    /* from the command line, or NULL */
-    const char *store_url; /* likewise */
-    struct fixed_settings fixed;
-    struct listeners listeners;
-    struct service service;
-    size_t worker_count;
-    size_t workers_started;
-    struct worker **workers;
-    struct acceptor *acceptor;
-};
-
-static ration_status out_of_memory(ration_error *error)
-{
-    return failure(error, RATION_NO_MEMORY, "out of memory");
-}
+} fixed;
 
 /* ---- The policy file ------------------------------------------------------------------------- */
 
@@ -55,57 +39,36 @@ static void log_warning(void *unused, const char *message)
     log_line(LOG_NOTICE, "%s", message);
 }
 
-static ration_status check_fit_to_serve(const struct server *server, const ration_config *config,
-                                        ration_error *error)
-{
-    if (ration_config_describe(config)->policy_count == 0)
-        return failure(error, RATION_INVALID,
-                       "%s has nothing to serve; add a [policy NAME] section",
-                       PRINTABLE(server->config_path));
-    for (size_t i = 0; i < server->listeners.count; i++) {
-        const struct endpoint *endpoint = &server->listeners.endpoints[i];
-        ration_address address = address_of(&endpoint->any);
-        char text[ENDPOINT_TEXT_SIZE];
-        if (ration_config_describe(config)->server.token == NULL && !address_is_loopback(&address))
-            return failure(error, RATION_INVALID,
-                           "%s is beyond loopback, where anyone could unlock keys through /v1; "
-                           "set token in [server]",
-                           endpoint_format(endpoint, text));
-    }
-    TRY(ration_config_check_needs(config, NULL, RATION_NEEDS_STATUS, error));
-    ration_status status = ration_config_check(config, log_warning, NULL, error);
-    bool overridden =
-        server->listen != NULL || server->store_url != NULL || server->listeners.inherited;
-    if (status == RATION_OK || !overridden)
-        return status;
-    log_warning(NULL, error->message); /* The fault may lie in a setting that is not used. */
-    return RATION_OK;
-}
-
-static const char *store_url_in(const ration_config *config)
-{
-    const char *url = ration_config_describe(config)->store_url;
-    return url != NULL ? url : "";
-}
-
-static size_t count_processors(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
-}
-
-static ration_status accept_first(struct server *server, const ration_config *config,
+static ration_status put_in_force(const struct options *options, ration_config *config,
                                   ration_error *error)
 {
-    const ration_server_settings *settings = &ration_config_describe(config)->server;
-    server->fixed = (struct fixed_settings){strdup(store_url_in(config)), strdup(settings->listen),
-                                            settings->workers, settings->max_connections};
-    if (server->fixed.store_url == NULL || server->fixed.listen == NULL)
-        return out_of_memory(error);
-    server->worker_count = settings->workers > 0 ? (size_t)settings->workers : count_processors();
-    TRY(listeners_find(&server->listeners,
-                       server->listen != NULL ? server->listen : settings->listen, error));
-    return check_fit_to_serve(server, config, error);
+    const ration_config_info *info = ration_config_describe(config);
+    TRY(listeners_find(options->listen != NULL ? options->listen : info->server.listen, error));
+    if (info->policy_count == 0)
+        return failure(error, RATION_INVALID,
+                       "%s has nothing to serve; add a [policy NAME] section",
+                       PRINTABLE(options->config_path));
+    if (info->server.token == NULL)
+        TRY(listeners_check_loopback(error));
+    TRY(ration_config_check_needs(config, NULL, RATION_NEEDS_STATUS, error));
+    if (ration_config_check(config, log_warning, NULL, error) != RATION_OK) {
+        if (options->listen == NULL && options->store_url == NULL && !listeners_are_inherited())
+            return error->status;
+        log_warning(NULL, error->message); /* The fault may lie in a setting that is not used. */
+    }
+    TRY(access_log_follow(config, error));
+    return loaded_config_publish(config, error);
+}
+
+/* `*config` lives until the next load that succeeds. */
+static ration_status load(const struct options *options, ration_config **config,
+                          ration_error *error)
+{
+    TRY(ration_config_load(options->config_path, config, error));
+    ration_status status = put_in_force(options, *config, error);
+    if (status != RATION_OK)
+        ration_config_free(*config);
+    return status;
 }
 
 static void note_if(bool changed, const char *setting)
@@ -115,57 +78,35 @@ static void note_if(bool changed, const char *setting)
                  setting);
 }
 
-static ration_status accept_later(struct server *server, const ration_config *config,
-                                  ration_error *error)
-{
-    TRY(check_fit_to_serve(server, config, error));
-    TRY(responses_follow(server->service.responses, config, error));
-    const struct fixed_settings *fixed = &server->fixed;
-    const ration_server_settings *settings = &ration_config_describe(config)->server;
-    note_if(server->store_url == NULL && strcmp(fixed->store_url, store_url_in(config)) != 0,
-            "the store");
-    note_if(server->listen == NULL && strcmp(fixed->listen, settings->listen) != 0, "listen");
-    note_if(fixed->workers != settings->workers, "workers");
-    note_if(fixed->max_connections != settings->max_connections, "max_connections");
-    return RATION_OK;
-}
-
-static ration_status load(struct server *server,
-                          ration_status (*accept)(struct server *, const ration_config *,
-                                                  ration_error *),
-                          ration_error *error)
+static void reload(const struct options *options)
 {
     ration_config *config;
-    TRY(ration_config_load(server->config_path, &config, error));
-    ration_status status = accept(server, config, error);
-    if (status == RATION_OK && !loaded_config_publish(config))
-        status = out_of_memory(error);
-    if (status != RATION_OK)
-        ration_config_free(config);
-    return status;
-}
-
-static void reload(struct server *server)
-{
     ration_error error;
-    bool failed = load(server, accept_later, &error) != RATION_OK;
-    server->service.reload_failed = failed;
-    if (failed)
+    service.reload_failed = load(options, &config, &error) != RATION_OK;
+    if (service.reload_failed) {
         log_line(LOG_NOTICE, "%s", error.message);
-    log_line(LOG_NOTICE, failed ? "kept the old policies" : "reloaded the policies");
+        log_line(LOG_NOTICE, "kept the old policies");
+        return;
+    }
+    const ration_config_info *info = ration_config_describe(config);
+    note_if(options->store_url == NULL && strcmp(fixed.store_url, or_empty(info->store_url)) != 0,
+            "the store");
+    note_if(options->listen == NULL && strcmp(fixed.listen, info->server.listen) != 0, "listen");
+    note_if(fixed.workers != info->server.workers, "workers");
+    note_if(fixed.max_connections != info->server.max_connections, "max_connections");
+    log_line(LOG_NOTICE, "reloaded the policies");
 }
 
-/* ---- Starting -------------------------------------------------------------------------------- */
+/* ---- Starting and stopping ------------------------------------------------------------------- */
 
 /* Raises the limit on open files, and returns how many of the wanted connections fit under it. */
-static int64_t make_room(int64_t wanted, size_t worker_count)
+static int64_t make_room(int64_t wanted, int64_t worker_count)
 {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
-    int64_t free_files =
-        sysconf(_SC_OPEN_MAX) - FILES_TO_SPARE - (int64_t)worker_count * FILES_PER_WORKER;
+    int64_t free_files = sysconf(_SC_OPEN_MAX) - FILES_TO_SPARE - worker_count * FILES_PER_WORKER;
     int64_t room = free_files > 1 ? free_files : 1;
     if (room >= wanted)
         return wanted;
@@ -176,44 +117,6 @@ static int64_t make_room(int64_t wanted, size_t worker_count)
     return room;
 }
 
-static ration_status open_service(struct server *server, ration_error *error)
-{
-    struct loaded_config *loaded = NULL;
-    loaded_config_refresh(&loaded);
-    int64_t connections = make_room(loaded->settings->max_connections, server->worker_count);
-    ration_status status =
-        service_open(&server->service, server->store_url, loaded->config, connections, error);
-    if (status == RATION_OK)
-        status = responses_follow(server->service.responses, loaded->config, error);
-    loaded_config_drop(loaded);
-    return status;
-}
-
-static ration_status start_threads(struct server *server, ration_error *error)
-{
-    server->workers = calloc(server->worker_count, sizeof(struct worker *));
-    if (server->workers == NULL)
-        return out_of_memory(error);
-    for (; server->workers_started < server->worker_count; server->workers_started++)
-        TRY(worker_start(&server->service, &server->workers[server->workers_started], error));
-    server->acceptor = acceptor_start(&server->listeners, server->workers, server->worker_count);
-    return server->acceptor != NULL
-               ? RATION_OK
-               : failure(error, RATION_UNAVAILABLE, "cannot start: %s", strerror(errno));
-}
-
-static void announce(const struct server *server)
-{
-    log_line(LOG_NOTICE, "counting in %s", ration_store_describe(server->service.store)->name);
-    for (size_t i = 0; i < server->listeners.count; i++) {
-        const struct endpoint *endpoint = &server->listeners.endpoints[i];
-        char text[ENDPOINT_TEXT_SIZE];
-        log_line(LOG_READY, "listening on %s%s",
-                 endpoint->any.sa_family == AF_UNIX ? "" : "http://",
-                 endpoint_format(endpoint, text));
-    }
-}
-
 /* From now on the signal waits for sigwait(). Threads that start later inherit that. */
 static void catch_signal(sigset_t *caught, int number)
 {
@@ -222,68 +125,66 @@ static void catch_signal(sigset_t *caught, int number)
 }
 
 /* Until the file has been read, which from a pipe may take for ever, SIGTERM simply kills. */
-static ration_status start(struct server *server, sigset_t *caught, ration_error *error)
+static ration_status start(const struct options *options, sigset_t *caught, ration_error *error)
 {
+    setenv("UV_THREADPOOL_SIZE", "8", 1);
     signal(SIGPIPE, SIG_IGN);
     catch_signal(caught, SIGHUP);
-    TRY(load(server, accept_first, error));
+    ration_config *config;
+    TRY(load(options, &config, error));
     catch_signal(caught, SIGINT);
     catch_signal(caught, SIGTERM);
 
-    TRY(open_service(server, error));
-    TRY(listeners_open(&server->listeners, error));
-    TRY(start_threads(server, error));
-    announce(server);
-    return RATION_OK;
-}
+    const ration_config_info *info = ration_config_describe(config);
+    fixed.store_url = strdup(or_empty(info->store_url));
+    fixed.listen = strdup(info->server.listen);
+    fixed.workers = info->server.workers;
+    fixed.max_connections = info->server.max_connections;
+    if (fixed.store_url == NULL || fixed.listen == NULL)
+        return out_of_memory(error);
+    int64_t worker_count = fixed.workers > 0 ? fixed.workers : uv_available_parallelism();
+    service.max_connections = make_room(fixed.max_connections, worker_count);
 
-/* ---- Stopping -------------------------------------------------------------------------------- */
-
-static void *stop(void *argument)
-{
-    struct server *server = argument;
-    acceptor_stop(server->acceptor);
-    listeners_close(&server->listeners);
-    for (size_t i = 0; i < server->workers_started; i++)
-        worker_drain(server->workers[i]);
-    if (server->acceptor != NULL)
-        log_line(LOG_NOTICE, "draining");
-    for (size_t i = 0; i < server->workers_started; i++)
-        worker_finish(server->workers[i]);
-    service_close(&server->service);
-    free(server->workers);
-    loaded_config_publish(NULL);
-    free(server->fixed.store_url);
-    free(server->fixed.listen);
-    return NULL;
+    TRY(ration_open(options->store_url, &(ration_options){.config = config}, &service.store,
+                    error));
+    TRY(ration_tally_open(NULL, 0, &service.tally, error));
+    TRY(listeners_open(error));
+    TRY(monitors_start(error));
+    TRY(responses_start(error));
+    TRY(workers_start((size_t)worker_count, error));
+    log_line(LOG_NOTICE, "counting in %s", ration_store_describe(service.store)->name);
+    return listeners_start(workers_adopt, error);
 }
 
 /* A call to the store cannot be interrupted, and its timeout may be long. Every store stays sound
  * if the process ends in the middle of one. */
-static void stop_in_time(struct server *server)
+static void exit_when_overdue(void *unused)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += STOP_SECONDS;
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, stop, server) != 0) {
-        stop(server);
-    } else if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
-        log_line(LOG_NOTICE, "the store has not answered; stopping without it");
-        _exit(EXIT_SUCCESS);
-    }
+    (void)unused;
+    uv_sleep(STOP_MS);
+    log_line(LOG_NOTICE, "the store has not answered; stopping without it");
+    _exit(EXIT_SUCCESS);
 }
 
 ration_status serve_run(const char *config_path, const char *listen, const char *store_url,
                         ration_error *error)
 {
-    struct server server = {.config_path = config_path, .listen = listen, .store_url = store_url};
+    const struct options options = {config_path, listen, store_url};
     sigset_t caught;
     sigemptyset(&caught);
-    ration_status status = start(&server, &caught, error);
-    int number;
-    while (status == RATION_OK && sigwait(&caught, &number) == 0 && number == SIGHUP)
-        reload(&server);
-    stop_in_time(&server);
-    return status;
+    if (start(&options, &caught, error) != RATION_OK) {
+        listeners_close();
+        return error->status;
+    }
+    for (int number; sigwait(&caught, &number) == 0 && number == SIGHUP;)
+        reload(&options);
+
+    uv_thread_create(&(uv_thread_t){0}, exit_when_overdue, NULL);
+    listeners_stop();
+    listeners_close();
+    workers_stop();
+    responses_stop();
+    monitors_stop();
+    ration_close(service.store);
+    return RATION_OK;
 }

@@ -6,8 +6,6 @@
 
 #define MAX_LINE_CLIENTS 4
 
-struct access_log;
-
 struct response {
     uint64_t line_id; /* the same in every server that follows this log */
     int status;
@@ -16,23 +14,13 @@ struct response {
     size_t likeness_count;
 };
 
-typedef void response_visitor(void *context, const struct response *response);
-
-/* Whether some policy has `refund` or `count`. It is RATION_INVALID if one has, and the file names
- * no log, or none that shows that policy's keys. */
-ration_status access_log_is_needed(const ration_config *config, bool *needed, ration_error *error);
-
-/* Starts at the log's end. A log that is missing may appear later, but one that cannot be read, or
- * whose lines tell too little, is RATION_INVALID. */
-ration_status access_log_open(const ration_server_settings *settings, struct access_log **log,
-                              ration_error *error);
-bool access_log_is_that_of(const struct access_log *log, const ration_server_settings *settings);
-/* NULL is ignored. */
-void access_log_close(struct access_log *log);
+/* Goes over to the end of the file's access_log, if that is another. A log that is missing may
+ * appear later. It is RATION_INVALID, and nothing changes, if a policy with `refund` or `count`
+ * would have no way to learn its responses or their keys. */
+ration_status access_log_follow(const ration_config *config, ration_error *error);
 
 /* Visits some of the new responses. True if there may be more. */
-bool access_log_poll(struct access_log *log, const ration_config *config, response_visitor *visit,
-                     void *context);
-bool access_log_is_readable(const struct access_log *log);
+typedef void response_visitor(const struct response *response);
+bool access_log_poll(response_visitor *visit);
 
 #endif

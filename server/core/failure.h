@@ -4,17 +4,17 @@
 
 #include "ration.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <uv.h>
 
 /* Someone else's text, as an argument for "%s". */
 #define PRINTABLE_BYTES(text, len) ration_escape(text, len, (char[256]){0}, 256)
 #define PRINTABLE(text) PRINTABLE_BYTES(text, strlen(text))
 
-__attribute__((format(printf, 3, 4))) void
-failure_describe(ration_error *error, ration_status status, const char *format, ...);
-
-/* Fills in `error`, and is `status`. A macro, so that the analyzers see which one comes back. */
-#define failure(error, status, ...) (failure_describe(error, status, __VA_ARGS__), status)
+/* Fills in `error`, and is `cause`. A macro, so that the analyzers see which one comes back. */
+#define failure(error, cause, ...)                                                                 \
+    (snprintf((error)->message, sizeof(error)->message, __VA_ARGS__), (error)->status = (cause))
 
 /* Passes a failure on. Only for functions that hold nothing. */
 #define TRY(call)                                                                                  \
@@ -23,6 +23,19 @@ failure_describe(ration_error *error, ration_status status, const char *format, 
         if (status_ != RATION_OK)                                                                  \
             return status_;                                                                        \
     } while (0)
+
+static inline ration_status out_of_memory(ration_error *error)
+{
+    return failure(error, RATION_NO_MEMORY, "out of memory");
+}
+
+/* For what libuv returns while the server starts. */
+static inline ration_status started(int result, ration_error *error)
+{
+    return result == 0
+               ? RATION_OK
+               : failure(error, RATION_UNAVAILABLE, "cannot start: %s", uv_strerror(result));
+}
 
 /* Whether the fault lies with the request, not with the store. */
 static inline bool is_mistake(ration_status status)

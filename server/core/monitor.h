@@ -1,16 +1,16 @@
-/* A thread that runs ration_tally_check() when it is asked to, so that a store that hangs, or is
- * slow to read, holds up no health check and no scrape for more than a second. */
+/* Two threads that run ration_tally_check() when they are asked to, so that a store that hangs, or
+ * is slow to read, holds up no health check and no scrape for more than a second. */
 #ifndef SERVER_CORE_MONITOR_H
 #define SERVER_CORE_MONITOR_H
 
 #include "ration.h"
 
-/* With `surveys` it also finds the store's fill. Returns NULL and sets errno if it fails. */
-struct monitor *monitor_start(ration_tally *tally, ration_store *store, bool surveys);
-/* NULL is ignored. */
-void monitor_stop(struct monitor *monitor);
+enum check { CHECK_HEALTH, CHECK_FILL, CHECK_COUNT };
 
-/* Begins a check, unless one is under way, and waits until that is done or is a second old. */
-void monitor_await(struct monitor *monitor);
+ration_status monitors_start(ration_error *error);
+/* Begins the check, unless it is under way, and waits until it is done or is a second old. */
+void monitor_await(enum check check);
+/* Waits for the checks that are under way. Nobody may ask for another. */
+void monitors_stop(void);
 
 #endif

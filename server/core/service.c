@@ -1,39 +1,51 @@
 #include "service.h"
 
-#include "failure.h"
-#include "monitor.h"
-#include "responses.h"
-
-#include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-ration_status service_open(struct service *service, const char *store_url,
-                           const ration_config *config, int64_t max_connections,
-                           ration_error *error)
-{
-    service->connections.limit = max_connections;
-    service->waiters.limit = (max_connections + 1) / 2;
-    service->max_pending = (size_t)(max_connections - max_connections / 10);
-    service->store_threads.limit = 4;
-    setenv("UV_THREADPOOL_SIZE", "8", 1);
+struct service service;
 
-    if (ration_open(store_url, &(ration_options){.config = config}, &service->store, error) !=
-            RATION_OK ||
-        ration_tally_open(NULL, 0, &service->tally, error) != RATION_OK)
-        return error->status;
-    service->prober = monitor_start(service->tally, service->store, false);
-    service->surveyor = monitor_start(service->tally, service->store, true);
-    service->responses = responses_start(service->store);
-    if (service->prober == NULL || service->surveyor == NULL || service->responses == NULL)
-        return failure(error, RATION_UNAVAILABLE, "cannot start: %s", strerror(errno));
+/* The lock keeps the current one alive from finding it to holding it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct loaded_config *_Atomic current;
+
+bool take_place(_Atomic int64_t *count, int64_t limit)
+{
+    for (int64_t seen = *count; seen < limit;)
+        if (atomic_compare_exchange_weak(count, &seen, seen + 1))
+            return true;
+    return false;
+}
+
+ration_status loaded_config_publish(ration_config *config, ration_error *error)
+{
+    struct loaded_config *loaded = malloc(sizeof *loaded);
+    if (loaded == NULL)
+        return out_of_memory(error);
+    *loaded = (struct loaded_config){1, config, &ration_config_describe(config)->server};
+    pthread_mutex_lock(&lock);
+    struct loaded_config *former = atomic_exchange(&current, loaded);
+    pthread_mutex_unlock(&lock);
+    loaded_config_drop(former);
     return RATION_OK;
 }
 
-void service_close(struct service *service)
+struct loaded_config *loaded_config_refresh(struct loaded_config *held)
 {
-    responses_stop(service->responses);
-    monitor_stop(service->surveyor);
-    monitor_stop(service->prober);
-    ration_tally_close(service->tally);
-    ration_close(service->store);
+    if (held == current)
+        return held;
+    loaded_config_drop(held);
+    pthread_mutex_lock(&lock);
+    held = current;
+    held->holders++;
+    pthread_mutex_unlock(&lock);
+    return held;
+}
+
+void loaded_config_drop(struct loaded_config *held)
+{
+    if (held == NULL || --held->holders > 0)
+        return;
+    ration_config_free(held->config);
+    free(held);
 }

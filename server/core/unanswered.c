@@ -1,22 +1,20 @@
 #include "unanswered.h"
 
-#include <ctype.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
+#include "clock.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+
+#define MAX_TABLE_SIZE ((size_t)16 << 20)
 #define BUCKETS 16384
 #define MAX_SEARCH 4096 /* through a bucket, under the lock */
 
-TAILQ_HEAD(request_list, unanswered);
-
-struct unanswered_table {
-    pthread_mutex_t lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
     size_t size;
-    struct request_list by_age;
+    TAILQ_HEAD(request_list, unanswered) by_age;
     struct request_list buckets[BUCKETS];
-};
+} tables[TABLE_COUNT];
 
 /* ---- What makes requests alike --------------------------------------------------------------- */
 
@@ -61,7 +59,8 @@ const char *key_part_header(const ration_key_part *part)
     return part->source == RATION_KEY_HEADER ? part->name : NULL;
 }
 
-struct likeness likeness_of(const ration_config *config, const ration_http_request *request)
+struct likeness likeness_of(const ration_config *config, const ration_http_request *request,
+                            const ration_address *client)
 {
     const char *target = request->target;
     const char *scheme_end = *target != '/' ? strstr(target, "://") : NULL;
@@ -78,15 +77,10 @@ struct likeness likeness_of(const ration_config *config, const ration_http_reque
             if (key_part_header(&policy->key_parts[p]) != NULL)
                 hash = fold_header(hash, request, key_part_header(&policy->key_parts[p]));
     }
+    char address[RATION_TEXT_SIZE];
+    hash = fold_text(hash, address, ration_address_key(client, 128, address));
     const char *method = request->method;
     return (struct likeness){hash, method != NULL ? fold_text(0, method, strlen(method)) : 0};
-}
-
-struct likeness likeness_from(struct likeness likeness, const ration_address *client)
-{
-    char text[RATION_TEXT_SIZE];
-    likeness.hash = fold_text(likeness.hash, text, ration_address_key(client, 128, text));
-    return likeness;
 }
 
 /* ---- One request ----------------------------------------------------------------------------- */
@@ -111,36 +105,36 @@ static void keep_receipts(const ration_group *group, const char *all, char *kept
     *end = '\0';
 }
 
-struct unanswered *unanswered_make(ration_group *group, struct loaded_config *loaded,
-                                   struct likeness likeness, int64_t now_us)
+void unanswered_add(ration_group *group, struct loaded_config *loaded,
+                    const ration_http_request *request)
 {
-    const char *receipt = ration_group_receipt(group);
-    if (receipt == NULL)
-        receipt = "";
+    const char *receipt = or_empty(ration_group_receipt(group));
     size_t size = sizeof(struct unanswered) + strlen(receipt) + 1;
+    const ration_member *kept[RATION_MAX_REQUESTS];
     size_t count = 0;
     for (size_t i = 0; i < group->count; i++) {
-        count += sees_response(group->members[i]);
-        size +=
-            sees_response(group->members[i]) ? sizeof(struct part) + group->members[i]->key_len : 0;
+        if (sees_response(group->members[i])) {
+            kept[count++] = group->members[i];
+            size += sizeof(struct part) + group->members[i]->key_len;
+        }
     }
-    struct unanswered *request = malloc(size);
-    if (request == NULL)
-        return NULL;
+    struct unanswered *made = malloc(size);
+    if (made == NULL) {
+        service.responses_missed++;
+        return;
+    }
     loaded->holders++;
-    *request = (struct unanswered){size, loaded, *group->client, .likeness = likeness,
-                                   .seen_at_us = now_us};
-    char *text = (char *)(request->parts + count);
-    for (size_t i = 0; i < group->count; i++) {
-        const ration_member *member = group->members[i];
-        if (!sees_response(member))
-            continue;
-        request->parts[request->count++] = (struct part){member->policy, text, member->key_len};
-        text = mempcpy(text, member->key, member->key_len);
+    struct likeness likeness = likeness_of(loaded->config, request, group->client);
+    *made =
+        (struct unanswered){size, loaded, *group->client, likeness, monotonic_us(), .count = count};
+    char *text = (char *)(made->parts + count);
+    for (size_t i = 0; i < count; i++) {
+        made->parts[i] = (struct part){kept[i]->policy, text, kept[i]->key_len};
+        text = mempcpy(text, kept[i]->key, kept[i]->key_len);
     }
-    request->receipt = text;
+    made->receipt = text;
     keep_receipts(group, receipt, text);
-    return request;
+    unanswered_put(made, false);
 }
 
 void unanswered_drop(struct unanswered *request)
@@ -149,73 +143,51 @@ void unanswered_drop(struct unanswered *request)
     free(request);
 }
 
-/* ---- The table ------------------------------------------------------------------------------- */
+/* ---- The tables ------------------------------------------------------------------------------ */
 
-struct unanswered_table *unanswered_table_make(void)
+void unanswered_init(void)
 {
-    struct unanswered_table *table = calloc(1, sizeof *table);
-    if (table == NULL)
-        return NULL;
-    pthread_mutex_init(&table->lock, NULL);
-    TAILQ_INIT(&table->by_age);
-    for (size_t i = 0; i < BUCKETS; i++)
-        TAILQ_INIT(&table->buckets[i]);
-    return table;
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        TAILQ_INIT(&tables[table].by_age);
+        for (size_t i = 0; i < BUCKETS; i++)
+            TAILQ_INIT(&tables[table].buckets[i]);
+    }
 }
 
-void unanswered_table_free(struct unanswered_table *table)
+static struct unanswered *remove_and_unlock(enum table table, struct unanswered *request)
 {
-    if (table == NULL)
-        return;
-    for (struct unanswered *request; (request = unanswered_take_older(table, INT64_MAX)) != NULL;)
-        unanswered_drop(request);
-    free(table);
-}
-
-static void leave(struct unanswered_table *table, struct unanswered *request)
-{
-    TAILQ_REMOVE(&table->by_age, request, by_age);
-    TAILQ_REMOVE(&table->buckets[request->likeness.hash % BUCKETS], request, in_bucket);
-    table->size -= request->size;
-}
-
-static struct unanswered *remove_and_unlock(struct unanswered_table *table,
-                                            struct unanswered *request)
-{
-    if (request != NULL)
-        leave(table, request);
-    pthread_mutex_unlock(&table->lock);
+    if (request != NULL) {
+        TAILQ_REMOVE(&tables[table].by_age, request, by_age);
+        TAILQ_REMOVE(&tables[table].buckets[request->likeness.hash % BUCKETS], request, in_bucket);
+        tables[table].size -= request->size;
+    }
+    pthread_mutex_unlock(&lock);
     return request;
 }
 
-static struct unanswered *take_excess(struct unanswered_table *table)
+void unanswered_put(struct unanswered *request, bool first)
 {
-    return remove_and_unlock(table, table->size > MAX_UNANSWERED_SIZE ? TAILQ_FIRST(&table->by_age)
-                                                                      : NULL);
-}
-
-size_t unanswered_put(struct unanswered_table *table, struct unanswered *request, bool back)
-{
-    struct request_list *bucket = &table->buckets[request->likeness.hash % BUCKETS];
-    pthread_mutex_lock(&table->lock);
-    TAILQ_INSERT_TAIL(&table->by_age, request, by_age);
-    if (back)
+    enum table table = request->refunded_for != 0 ? TABLE_REFUNDED : TABLE_WAITING;
+    struct request_list *bucket = &tables[table].buckets[request->likeness.hash % BUCKETS];
+    pthread_mutex_lock(&lock);
+    TAILQ_INSERT_TAIL(&tables[table].by_age, request, by_age);
+    if (first)
         TAILQ_INSERT_HEAD(bucket, request, in_bucket);
     else
         TAILQ_INSERT_TAIL(bucket, request, in_bucket);
-    table->size += request->size;
-    size_t dropped = 0;
-    for (struct unanswered *oldest; (oldest = take_excess(table)) != NULL; dropped++) {
-        unanswered_drop(oldest);
-        pthread_mutex_lock(&table->lock);
+    tables[table].size += request->size;
+    while (tables[table].size > MAX_TABLE_SIZE) {
+        unanswered_drop(remove_and_unlock(table, TAILQ_FIRST(&tables[table].by_age)));
+        service.responses_missed += table == TABLE_WAITING;
+        pthread_mutex_lock(&lock);
     }
-    return dropped;
+    pthread_mutex_unlock(&lock);
 }
 
-struct unanswered *unanswered_take(struct unanswered_table *table, struct likeness likeness)
+struct unanswered *unanswered_take(enum table table, struct likeness likeness)
 {
-    pthread_mutex_lock(&table->lock);
-    struct unanswered *request = TAILQ_FIRST(&table->buckets[likeness.hash % BUCKETS]);
+    pthread_mutex_lock(&lock);
+    struct unanswered *request = TAILQ_FIRST(&tables[table].buckets[likeness.hash % BUCKETS]);
     for (size_t left = MAX_SEARCH; request != NULL; left--) {
         uint64_t method = request->likeness.method;
         if (request->likeness.hash == likeness.hash &&
@@ -226,9 +198,9 @@ struct unanswered *unanswered_take(struct unanswered_table *table, struct likene
     return remove_and_unlock(table, request);
 }
 
-struct unanswered *unanswered_take_older(struct unanswered_table *table, int64_t than_us)
+struct unanswered *unanswered_take_older(enum table table, int64_t than_us)
 {
-    pthread_mutex_lock(&table->lock);
-    struct unanswered *oldest = TAILQ_FIRST(&table->by_age);
+    pthread_mutex_lock(&lock);
+    struct unanswered *oldest = TAILQ_FIRST(&tables[table].by_age);
     return remove_and_unlock(table, oldest != NULL && oldest->seen_at_us < than_us ? oldest : NULL);
 }

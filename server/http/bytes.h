@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BYTES_KEPT 4096
-
 struct bytes {
     char *at;
     size_t len;
@@ -42,12 +40,14 @@ static inline void bytes_free(struct bytes *bytes)
     *bytes = (struct bytes){0};
 }
 
-/* Keeps the memory, unless it is a lot. */
-static inline void bytes_clear(struct bytes *bytes)
+/* Takes `len` bytes off the front. */
+static inline void bytes_consume(struct bytes *bytes, size_t len)
 {
-    if (bytes->size > BYTES_KEPT || bytes->failed)
+    bytes->len -= len;
+    if (bytes->len == 0)
         bytes_free(bytes);
-    bytes->len = 0;
+    else if (len > 0)
+        memmove(bytes->at, bytes->at + len, bytes->len);
 }
 
 #endif

@@ -1,12 +1,9 @@
 #include "connection.h"
 
-#include "reply.h"
-#include "routes.h"
+#include "handlers.h"
 #include "server/core/clock.h"
 #include "server/core/log.h"
-#include "server/net/endpoint.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 /* A request may be on its way when the drain begins, so even an idle connection gets this long. */
@@ -14,44 +11,36 @@
 /* Closing with input unread sends a reset, which could overtake the last answer. */
 #define LINGER_MS 2000
 #define MAX_THREAD_WAIT_MS 5000
-#define MAX_UNREAD (64 * 1024)
+/* Of libuv's eight threads, those that may wait for the store. The rest are for reports. */
+#define STORE_THREADS 4
+/* With this much input it stops reading, and with this much output it stops serving. */
+#define MAX_BUFFERED (64 * 1024)
 
 enum stage {
     STAGE_READING,
-    STAGE_QUEUED,  /* the library's queue has the group */
-    STAGE_PARKED,  /* it needs a thread, and none is free */
-    STAGE_WORKING, /* a thread has the exchange */
-    STAGE_CLOSING  /* the last answer is made, and input is thrown away */
+    STAGE_QUEUED,   /* the library's queue has the group */
+    STAGE_PARKED,   /* it needs a thread, and none is free */
+    STAGE_WORKING,  /* a thread has the exchange */
+    STAGE_CLOSING,  /* the last answer is made. From here on, input is thrown away */
+    STAGE_LINGERING /* and it is sent */
 };
 
 struct connection {
-    union {
-        uv_handle_t handle;
-        uv_stream_t stream;
-        uv_tcp_t tcp;
-        uv_pipe_t pipe;
-    };
+    int fd;
+    uv_poll_t poll;
+    int events; /* that the poll waits for */
     struct loop *loop;
     LIST_ENTRY(connection) in_loop;
     enum stage stage;
     uint64_t deadline_ms; /* for the client to send a whole request, or to read an answer */
-    struct bytes unread;  /* what came while it was busy */
-    size_t writes;        /* that the client is slow to read. Until they end, it is busy */
-    bool is_paused;
+    struct bytes input;
+    struct bytes output;
     bool is_at_end; /* the client will send no more */
-    bool is_broken;
-    uv_shutdown_t shutdown;
 
     int64_t submitted_at_us;
     bool is_waiter;
     uv_work_t work;
-    struct reply made; /* by the thread */
     struct exchange exchange;
-};
-
-struct write {
-    uv_write_t request;
-    char bytes[];
 };
 
 static void resume(struct connection *connection);
@@ -61,95 +50,19 @@ static void allow(struct connection *connection, int64_t duration_ms)
     connection->deadline_ms = uv_now(&connection->loop->uv) + (uint64_t)duration_ms;
 }
 
-static void allow_idle_time(struct connection *connection)
+static void await_request(struct connection *connection)
 {
+    exchange_reset(&connection->exchange);
     allow(connection, connection->exchange.loaded->settings->idle_timeout_us / RATION_MILLISECOND);
 }
 
-static void end_exchange(struct exchange *exchange)
+static void send_reply(struct connection *connection)
 {
-    json_decref(exchange->json);
-    ration_group_free(exchange->group);
-    exchange->json = NULL;
-    exchange->group = NULL;
-    bytes_free(&exchange->costs);
-    bytes_free(&exchange->cost_members);
-    request_begin(&exchange->request);
-}
-
-/* ---- Writing and closing --------------------------------------------------------------------- */
-
-static void on_closed(uv_handle_t *handle)
-{
-    struct connection *connection = handle->data;
-    struct exchange *exchange = &connection->exchange;
-    end_exchange(exchange);
-    bytes_free(&exchange->request.text);
-    bytes_free(&connection->unread);
-    loaded_config_drop(exchange->loaded);
-    capacity_leave(&exchange->service->connections);
-    free(connection);
-}
-
-static void close_now(struct connection *connection)
-{
-    LIST_REMOVE(connection, in_loop);
-    uv_close(&connection->handle, on_closed);
-}
-
-static void on_shut_down(uv_shutdown_t *shutdown, int status)
-{
-    if (status == 0)
-        allow(shutdown->handle->data, LINGER_MS);
-}
-
-static void on_written(uv_write_t *request, int status)
-{
-    struct connection *connection = request->handle->data;
-    free(request);
-    connection->writes--;
-    connection->is_broken |= status != 0;
-    if (!uv_is_closing(&connection->handle))
-        resume(connection);
-}
-
-static bool write_later(struct connection *connection, const char *bytes, size_t len)
-{
-    struct write *write = malloc(sizeof *write + len);
-    if (write != NULL &&
-        uv_write(&write->request, &connection->stream,
-                 &(uv_buf_t){memcpy(write->bytes, bytes, len), len}, 1, on_written) == 0) {
-        connection->writes++;
-        return true;
-    }
-    free(write);
-    return false;
-}
-
-static void flush(struct connection *connection)
-{
-    struct bytes *output = &connection->loop->output;
-    connection->is_broken |= output->failed;
-    if (output->len > 0 && !connection->is_broken) {
-        int result = uv_try_write(&connection->stream, &(uv_buf_t){output->at, output->len}, 1);
-        size_t sent = result > 0 ? (size_t)result : 0;
-        if (sent < output->len)
-            connection->is_broken = !write_later(connection, output->at + sent, output->len - sent);
-    }
-    bytes_clear(output);
-    if (connection->stage == STAGE_CLOSING && uv_is_writable(&connection->stream))
-        uv_shutdown(&connection->shutdown, &connection->stream, on_shut_down);
-}
-
-static void send_reply(struct connection *connection, struct reply reply)
-{
-    struct exchange *exchange = &connection->exchange;
-    bool closes = !exchange->request.keeps_alive || exchange->request.fault != NULL ||
-                  connection->loop->drain_until_ms != 0;
-    reply_write(reply, exchange, closes, &connection->loop->output);
-    end_exchange(exchange);
+    bool closes =
+        !connection->exchange.request.keeps_alive || connection->loop->drain_until_ms != 0;
+    reply_write(&connection->exchange, closes, &connection->output);
     connection->stage = closes ? STAGE_CLOSING : STAGE_READING;
-    allow_idle_time(connection);
+    await_request(connection);
 }
 
 /* ---- Running a group ------------------------------------------------------------------------- */
@@ -169,47 +82,46 @@ static bool may_wait(const struct exchange *exchange)
 static void answer_for_group(struct connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
-    struct service *service = exchange->service;
     const ration_group *group = exchange->group;
     if (connection->is_waiter)
-        capacity_leave(&service->waiters);
+        service.waiters--;
     if (group->overloaded)
-        service->overloaded++;
+        service.overloaded++;
     if (exchange->action.operation == RATION_TAKE)
-        ration_tally_add(service->tally, group, monotonic_us() - connection->submitted_at_us,
+        ration_tally_add(service.tally, group, monotonic_us() - connection->submitted_at_us,
                          log_for_tally, NULL);
     else if (group->status != RATION_OK && !is_mistake(group->status))
         log_line(LOG_TROUBLE, "%s", group->error.message);
-    send_reply(connection, group->cancelled
-                               ? reply_error(HTTP_STATUS_SERVICE_UNAVAILABLE, "unavailable",
-                                             "the wait was cut short; try again")
-                               : exchange->route->answer(exchange));
+    if (group->cancelled)
+        reply_failure(exchange, RATION_UNAVAILABLE, "the wait was cut short; try again");
+    else
+        exchange->route->answer(exchange);
+    send_reply(connection);
 }
 
+/* Waiters get only half of the connections, so that they cannot use them up. */
 static void submit(struct connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
-    ration_queue *queue = connection->loop->queue;
     bool waits = may_wait(exchange);
-    connection->is_waiter = waits && capacity_enter(&exchange->service->waiters);
+    connection->is_waiter =
+        waits && take_place(&service.waiters, (service.max_connections + 1) / 2);
     if (waits && !connection->is_waiter)
         exchange->action.flags |= RATION_NO_WAIT;
     exchange->group->context = connection;
     connection->submitted_at_us = monotonic_us();
-    if (ration_queue_submit(queue, exchange->group, &exchange->action)) {
+    if (ration_queue_submit(connection->loop->queue, exchange->group, &exchange->action)) {
         answer_for_group(connection);
-        return;
+    } else {
+        connection->stage = STAGE_QUEUED;
+        service.pending += !connection->is_waiter;
     }
-    connection->stage = STAGE_QUEUED;
-    exchange->service->pending += !connection->is_waiter;
-    if (connection->is_at_end && connection->is_waiter)
-        ration_queue_cancel(queue, exchange->group, 0);
 }
 
 void connection_group_done(ration_group *group)
 {
     struct connection *connection = group->context;
-    connection->exchange.service->pending -= !connection->is_waiter;
+    service.pending -= !connection->is_waiter;
     answer_for_group(connection);
     resume(connection);
 }
@@ -219,201 +131,205 @@ void connection_group_done(ration_group *group)
 static void work(uv_work_t *work)
 {
     struct connection *connection = work->data;
-    connection->made = connection->exchange.route->answer(&connection->exchange);
+    connection->exchange.route->answer(&connection->exchange);
 }
 
 static void after_work(uv_work_t *work, int status)
 {
     (void)status;
     struct connection *connection = work->data;
-    if (!connection->exchange.route->is_report)
-        capacity_leave(&connection->exchange.service->store_threads);
-    send_reply(connection, connection->made);
+    service.store_threads -= !connection->exchange.route->is_report;
+    send_reply(connection);
     resume(connection);
 }
 
 static void find_thread(struct connection *connection)
 {
-    struct service *service = connection->exchange.service;
-    if (connection->exchange.route->is_report || capacity_enter(&service->store_threads)) {
+    if (connection->exchange.route->is_report ||
+        take_place(&service.store_threads, STORE_THREADS)) {
         connection->stage = STAGE_WORKING;
-        connection->work.data = connection;
         uv_queue_work(&connection->loop->uv, &connection->work, work, after_work);
     } else if (connection->stage != STAGE_PARKED) {
         connection->stage = STAGE_PARKED;
         allow(connection, MAX_THREAD_WAIT_MS);
     } else if (uv_now(&connection->loop->uv) >= connection->deadline_ms) {
-        service->overloaded++;
-        send_reply(connection,
-                   reply_error(HTTP_STATUS_SERVICE_UNAVAILABLE, "timeout",
-                               "the store is too slow: this request queued for 5 s and was never "
-                               "sent"));
+        service.overloaded++;
+        reply_failure(&connection->exchange, RATION_TIMEOUT,
+                      "the store is too slow: this request queued for 5 s and was never sent");
+        send_reply(connection);
     }
 }
 
-/* ---- Reading --------------------------------------------------------------------------------- */
+/* ---- Serving --------------------------------------------------------------------------------- */
 
 static void run_request(struct connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
-    loaded_config_refresh(&exchange->loaded);
-    struct reply reply;
-    if (!routes_read(exchange, &reply))
-        send_reply(connection, reply);
+    const struct request *request = &exchange->request;
+    exchange->loaded = loaded_config_refresh(exchange->loaded);
+    if (request->progress == REQUEST_BAD) {
+        /* A gateway may report no more than a 500, so the log has to say why. */
+        log_line(LOG_TROUBLE, "%s", request->fault);
+        reply_error(exchange, request->fault_status, "%s", request->fault);
+    } else {
+        routes_read(exchange);
+    }
+    if (has_reply(exchange))
+        send_reply(connection);
     else if (exchange->group != NULL)
         submit(connection);
     else
         find_thread(connection);
 }
 
-/* A gateway may report no more than a 500, so the log has to say why. */
-static struct reply reply_to_fault(const struct request *request)
-{
-    char message[256];
-    snprintf(message, sizeof message, "cannot read the request: %s%s%s", request->fault,
-             *request->near_fault != '\0' ? ", at " : "", request->near_fault);
-    log_line(LOG_TROUBLE, "%s", message);
-    llhttp_status_t status = request->fault_status;
-    const char *cause = status == HTTP_STATUS_BAD_REQUEST           ? "invalid"
-                        : status == HTTP_STATUS_SERVICE_UNAVAILABLE ? "no_memory"
-                                                                    : "too_large";
-    return reply_error(status, cause, "%s", message);
-}
-
 static bool is_ready(const struct connection *connection)
 {
-    return connection->stage == STAGE_READING && connection->writes == 0 && !connection->is_broken;
+    return connection->stage == STAGE_READING && connection->output.len < MAX_BUFFERED;
 }
 
-/* Serves the requests in `data` for as long as each is answered at once, and keeps the rest. */
-static void serve(struct connection *connection, const char *data, size_t len)
+/* Serves the requests in the input for as long as each is answered at once. */
+static void serve(struct connection *connection)
 {
     struct request *request = &connection->exchange.request;
-    const char *end = data + len;
-    while (data < end && is_ready(connection)) {
-        enum progress progress = request_parse(request, &data, end);
-        if (progress == REQUEST_WHOLE)
+    struct bytes *input = &connection->input;
+    size_t done = 0;
+    while (done < input->len && is_ready(connection)) {
+        done += request_parse(request, input->at + done, input->len - done);
+        if (request->progress == REQUEST_AWAITS_CONTINUE)
+            bytes_add_text(&connection->output, "HTTP/1.1 100 Continue\r\n\r\n");
+        else if (request->progress != REQUEST_PARTIAL)
             run_request(connection);
-        else if (progress == REQUEST_BAD)
-            send_reply(connection, reply_to_fault(request));
-        else if (progress == REQUEST_AWAITS_CONTINUE)
-            bytes_add_text(&connection->loop->output, "HTTP/1.1 100 Continue\r\n\r\n");
     }
-    if (data < end && connection->stage != STAGE_CLOSING)
-        bytes_add(&connection->unread, data, (size_t)(end - data));
-    connection->is_broken |= connection->unread.failed;
+    bytes_consume(input, connection->stage >= STAGE_CLOSING ? input->len : done);
 }
 
-static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+/* ---- The socket ------------------------------------------------------------------------------ */
+
+static void on_closed(uv_handle_t *handle)
 {
-    (void)suggested;
-    struct loop *loop = ((struct connection *)handle->data)->loop;
-    *buffer = (uv_buf_t){loop->input, sizeof loop->input};
+    struct connection *connection = handle->data;
+    LIST_REMOVE(connection, in_loop);
+    close(connection->fd);
+    exchange_reset(&connection->exchange);
+    loaded_config_drop(connection->exchange.loaded);
+    free(connection->input.at);
+    free(connection->output.at);
+    free(connection);
+    service.connections--;
 }
 
-static void on_read(uv_stream_t *stream, ssize_t len, const uv_buf_t *buffer)
+/* It closes as soon as no request is running. The answer to that one cannot be sent. */
+static void break_off(struct connection *connection)
 {
-    struct connection *connection = stream->data;
-    if (len > 0) {
-        serve(connection, buffer->base, (size_t)len);
-    } else if (len < 0) {
-        connection->is_at_end = true;
-        connection->is_broken |= len != UV_EOF;
-        if (connection->stage == STAGE_QUEUED && connection->is_waiter)
-            ration_queue_cancel(connection->loop->queue, connection->exchange.group, 0);
+    shutdown(connection->fd, SHUT_RDWR);
+    bytes_free(&connection->input);
+    bytes_free(&connection->output);
+    connection->is_at_end = true;
+}
+
+static void flush(struct connection *connection)
+{
+    struct bytes *output = &connection->output;
+    ssize_t sent =
+        output->len > 0 && !output->failed ? send(connection->fd, output->at, output->len, 0) : 0;
+    if (output->failed || (sent < 0 && errno != EAGAIN))
+        break_off(connection);
+    else if (sent > 0)
+        bytes_consume(output, (size_t)sent);
+    if (connection->stage == STAGE_CLOSING && output->len == 0) {
+        shutdown(connection->fd, SHUT_WR);
+        connection->stage = STAGE_LINGERING;
+        allow(connection, LINGER_MS);
+    }
+}
+
+static void on_socket(uv_poll_t *poll, int status, int events)
+{
+    struct connection *connection = poll->data;
+    /* After an error libuv has stopped polling, and what came before it is still to be read. */
+    if (status != 0)
+        connection->events = 0;
+    if (status != 0 || (events & UV_READABLE) != 0) {
+        char received[MAX_BUFFERED];
+        ssize_t len = recv(connection->fd, received, sizeof received, 0);
+        if (len > 0)
+            bytes_add(&connection->input, received, (size_t)len);
+        connection->is_at_end = len == 0;
+        if (connection->input.failed || (len < 0 && errno != EAGAIN))
+            break_off(connection);
     }
     resume(connection);
 }
 
-/* After every event. It reads on while it is busy, since that is how a hang-up is noticed. */
+/* After every event. It reads on while a request runs, since that is how a hang-up is noticed. */
 static void resume(struct connection *connection)
 {
-    if (connection->unread.len > 0 &&
-        (is_ready(connection) || connection->stage == STAGE_CLOSING)) {
-        struct bytes unread = connection->unread;
-        connection->unread = (struct bytes){0};
-        serve(connection, unread.at, unread.len);
-        bytes_free(&unread);
-    }
-    flush(connection);
-    bool is_running = connection->stage == STAGE_QUEUED || connection->stage == STAGE_WORKING;
-    bool is_done =
-        connection->is_at_end && connection->writes == 0 && connection->stage != STAGE_PARKED;
-    if (!is_running && (is_done || connection->is_broken)) {
-        close_now(connection);
+    do {
+        serve(connection);
+        flush(connection);
+    } while (connection->input.len > 0 && is_ready(connection));
+    bool is_running = connection->stage != STAGE_READING && connection->stage < STAGE_CLOSING;
+    if (connection->is_at_end && connection->output.len == 0 && !is_running) {
+        uv_close((uv_handle_t *)&connection->poll, on_closed);
         return;
     }
-    bool pauses = connection->is_at_end || connection->unread.len >= MAX_UNREAD;
-    if (pauses && !connection->is_paused)
-        uv_read_stop(&connection->stream);
-    else if (!pauses && connection->is_paused)
-        uv_read_start(&connection->stream, on_allocate, on_read);
-    connection->is_paused = pauses;
+    if (connection->is_at_end && connection->stage == STAGE_QUEUED && connection->is_waiter)
+        ration_queue_cancel(connection->loop->queue, connection->exchange.group, 0);
+    bool reads = !connection->is_at_end && connection->input.len < MAX_BUFFERED;
+    int events = (reads ? UV_READABLE : 0) | (connection->output.len > 0 ? UV_WRITABLE : 0);
+    if (events != connection->events)
+        uv_poll_start(&connection->poll, events, on_socket);
+    connection->events = events;
 }
 
-void connection_open(struct loop *loop, int fd)
+void connection_open(struct loop *loop, int fd, struct peer peer)
 {
-    struct endpoint peer;
-    struct connection *connection =
-        endpoint_of_peer(fd, &peer) ? calloc(1, sizeof *connection) : NULL;
-    if (connection == NULL) {
+    struct connection *connection = calloc(1, sizeof *connection);
+    if (connection == NULL || uv_poll_init(&loop->uv, &connection->poll, fd) != 0) {
+        free(connection);
         close(fd);
-        capacity_leave(&loop->service->connections);
+        service.connections--;
         return;
     }
-    struct exchange *exchange = &connection->exchange;
-    exchange->service = loop->service;
-    exchange->is_unix = peer.any.sa_family == AF_UNIX;
-    exchange->peer = address_of(&peer.any);
-    loaded_config_refresh(&exchange->loaded);
-    request_begin(&exchange->request);
-    if (exchange->is_unix) {
-        uv_pipe_init(&loop->uv, &connection->pipe, false);
-        connection->is_broken = uv_pipe_open(&connection->pipe, fd) != 0;
-    } else {
-        uv_tcp_init(&loop->uv, &connection->tcp);
-        uv_tcp_nodelay(&connection->tcp, true);
-        connection->is_broken = uv_tcp_open(&connection->tcp, fd) != 0;
-    }
-    if (connection->is_broken)
-        close(fd);
-    connection->handle.data = connection;
+    connection->fd = fd;
+    connection->poll.data = connection->work.data = connection;
     connection->loop = loop;
-    connection->is_paused = true;
+    connection->exchange.peer = peer;
+    connection->exchange.loaded = loaded_config_refresh(NULL);
     LIST_INSERT_HEAD(&loop->connections, connection, in_loop);
-    allow_idle_time(connection);
+    await_request(connection);
     resume(connection);
 }
 
 /* ---- Time ------------------------------------------------------------------------------------ */
 
-static void sweep(struct connection *connection, uint64_t now_ms)
+static void sweep(struct connection *connection, uint64_t now_ms, uint64_t drain_until_ms)
 {
-    struct loop *loop = connection->loop;
+    struct exchange *exchange = &connection->exchange;
     if (connection->stage == STAGE_PARKED) {
         find_thread(connection);
         resume(connection);
     } else if (connection->stage == STAGE_QUEUED) {
-        if (loop->drain_until_ms != 0 && now_ms >= loop->drain_until_ms)
-            ration_queue_cancel(loop->queue, connection->exchange.group, 0);
+        if (drain_until_ms != 0 && now_ms >= drain_until_ms)
+            ration_queue_cancel(connection->loop->queue, exchange->group, 0);
     } else if (connection->stage != STAGE_WORKING) {
         /* Else it would keep an old file's tiers in memory. */
-        loaded_config_refresh(&connection->exchange.loaded);
+        exchange->loaded = loaded_config_refresh(exchange->loaded);
         /* A drain leaves a body time to arrive, and anything else a moment. */
-        if (loop->drain_until_ms != 0 && connection->exchange.request.body_start != 0)
-            connection->deadline_ms = loop->drain_until_ms;
-        else if (loop->drain_until_ms != 0 && connection->deadline_ms > now_ms + DRAIN_IDLE_MS)
+        if (drain_until_ms != 0 && exchange->request.headers != NULL)
+            connection->deadline_ms = drain_until_ms;
+        else if (drain_until_ms != 0 && connection->deadline_ms > now_ms + DRAIN_IDLE_MS)
             allow(connection, DRAIN_IDLE_MS);
         if (now_ms >= connection->deadline_ms)
-            close_now(connection);
+            uv_close((uv_handle_t *)&connection->poll, on_closed);
     }
 }
 
+/* A connection that is closed stays in the list until the end of this turn of the loop. */
 void connections_sweep(struct loop *loop)
 {
-    struct connection *next = LIST_FIRST(&loop->connections);
-    for (struct connection *connection; (connection = next) != NULL;) {
-        next = LIST_NEXT(connection, in_loop);
-        sweep(connection, uv_now(&loop->uv));
-    }
+    for (struct connection *connection = LIST_FIRST(&loop->connections); connection != NULL;
+         connection = LIST_NEXT(connection, in_loop))
+        if (!uv_is_closing((uv_handle_t *)&connection->poll))
+            sweep(connection, uv_now(&loop->uv), loop->drain_until_ms);
 }

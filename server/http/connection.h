@@ -3,29 +3,22 @@
 #ifndef SERVER_HTTP_CONNECTION_H
 #define SERVER_HTTP_CONNECTION_H
 
-#include "bytes.h"
-#include "server/core/service.h"
+#include "exchange.h"
 
 #include <sys/queue.h>
-#include <uv.h>
 
 /* What one worker's connections share. */
 struct loop {
     uv_loop_t uv;
-    struct service *service;
     ration_queue *queue;
     LIST_HEAD(, connection) connections;
     uint64_t drain_until_ms; /* by uv_now(); 0 unless the server is stopping */
-    struct bytes output;     /* answers that are about to be written */
-    char input[64 * 1024];
 };
 
 /* Takes over the socket, and its place among the service's connections. */
-void connection_open(struct loop *loop, int fd);
-
+void connection_open(struct loop *loop, int fd, struct peer peer);
 /* Answers for a group that the queue has returned. */
 void connection_group_done(ration_group *group);
-
 /* Several times a second: closes those whose time is up. */
 void connections_sweep(struct loop *loop);
 

@@ -1,22 +1,16 @@
-/* A thread with an event loop, and the connections that it owns. */
+/* The workers: each is a thread with an event loop, and the connections that it owns. */
 #ifndef SERVER_HTTP_WORKER_H
 #define SERVER_HTTP_WORKER_H
 
-#include "server/core/service.h"
-
-struct worker;
+#include "server/net/listener.h"
 
 /* How long the requests that have begun get, once the server has to stop. */
-#define DRAIN_US (10 * RATION_SECOND)
+#define DRAIN_MS 10000
 
-/* `*worker` is NULL after a failure. */
-ration_status worker_start(struct service *service, struct worker **worker, ration_error *error);
-
-/* Takes over a socket, and serves it or turns it away. */
-void worker_adopt(struct worker *worker, int fd);
-
-/* To stop, in this order: the worker answers what it has begun, and is awaited and freed. */
-void worker_drain(struct worker *worker);
-void worker_finish(struct worker *worker);
+ration_status workers_start(size_t count, ration_error *error);
+/* Takes over a socket, and serves it or turns it away. For one thread. */
+connection_adopter workers_adopt;
+/* Returns when they have answered what they have begun. */
+void workers_stop(void);
 
 #endif

@@ -2,13 +2,9 @@
 
 #include "server/core/failure.h"
 
-#include <netdb.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define UNIX_PREFIX "unix:"
-
-static const uint8_t ipv4_mapped[12] = {[10] = 0xff, [11] = 0xff};
 
 static ration_status parse_path(const char *path, struct endpoint *endpoint, ration_error *error)
 {
@@ -23,34 +19,18 @@ static ration_status parse_path(const char *path, struct endpoint *endpoint, rat
     return RATION_OK;
 }
 
-static bool is_port(const char *text)
-{
-    size_t digits = strspn(text, "0123456789");
-    return digits > 0 && text[digits] == '\0' && strtol(text, NULL, 10) <= UINT16_MAX;
-}
-
-/* Returns the port, or NULL. Without brackets, "::1:80" could be an address alone. */
-static const char *split(const char *text, char host[NI_MAXHOST])
-{
-    bool bracketed = *text == '[';
-    const char *separator = bracketed ? "]:" : ":";
-    const char *start = text + bracketed;
-    const char *end = strstr(start, separator);
-    if (end == NULL || end == start || end - start >= NI_MAXHOST)
-        return NULL;
-    snprintf(host, NI_MAXHOST, "%.*s", (int)(end - start), start);
-    const char *port = end + strlen(separator);
-    return is_port(port) ? port : NULL;
-}
-
 ration_status endpoint_parse(const char *text, struct endpoint *endpoint, ration_error *error)
 {
     memset(endpoint, 0, sizeof *endpoint);
     if (strncmp(text, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0)
         return parse_path(text + strlen(UNIX_PREFIX), endpoint, error);
-    char host[NI_MAXHOST];
-    const char *port = split(text, host);
-    if (port == NULL)
+    /* Without brackets, "::1:80" could be an address alone. */
+    char host[256];
+    char port[16];
+    char excess;
+    if (sscanf(text, *text == '[' ? "[%255[^]]]:%15[0-9]%c" : "%255[^:]:%15[0-9]%c", host, port,
+               &excess) != 2 ||
+        strtol(port, NULL, 10) > UINT16_MAX)
         return failure(error, RATION_INVALID,
                        "cannot listen on \"%s\": write HOST:PORT with a port up to 65535, such as "
                        "127.0.0.1:8429 or [::1]:8429, or unix:PATH",
@@ -63,7 +43,7 @@ ration_status endpoint_parse(const char *text, struct endpoint *endpoint, ration
         return failure(error, RATION_INVALID, "cannot listen on \"%s\": %s", PRINTABLE(text),
                        gai_strerror(cause));
     endpoint->len = found->ai_addrlen;
-    memcpy(&endpoint->largest, found->ai_addr, found->ai_addrlen);
+    memcpy(&endpoint->v6, found->ai_addr, found->ai_addrlen);
     freeaddrinfo(found);
     return RATION_OK;
 }
@@ -86,37 +66,19 @@ char *endpoint_format(const struct endpoint *endpoint, char text[ENDPOINT_TEXT_S
     return text;
 }
 
-bool endpoint_of_socket(int fd, struct endpoint *endpoint)
+ration_address endpoint_address(const struct endpoint *endpoint)
 {
-    *endpoint = (struct endpoint){.largest = {0}, .len = sizeof endpoint->largest};
-    return getsockname(fd, &endpoint->any, &endpoint->len) == 0;
-}
-
-bool endpoint_of_peer(int fd, struct endpoint *endpoint)
-{
-    *endpoint = (struct endpoint){.largest = {0}, .len = sizeof endpoint->largest};
-    return getpeername(fd, &endpoint->any, &endpoint->len) == 0;
-}
-
-ration_address address_of(const struct sockaddr *socket_address)
-{
-    ration_address address;
-    if (socket_address->sa_family == AF_INET6) {
-        memcpy(address.bytes, &((const struct sockaddr_in6 *)socket_address)->sin6_addr,
-               sizeof address.bytes);
-        return address;
-    }
-    struct in_addr v4 = socket_address->sa_family == AF_INET
-                            ? ((const struct sockaddr_in *)socket_address)->sin_addr
-                            : (struct in_addr){htonl(INADDR_LOOPBACK)};
-    memcpy(address.bytes, ipv4_mapped, sizeof ipv4_mapped);
-    memcpy(address.bytes + sizeof ipv4_mapped, &v4, sizeof v4);
+    ration_address address = {{[10] = 0xff, 0xff, 127, 0, 0, 1}};
+    if (endpoint->any.sa_family == AF_INET6)
+        memcpy(address.bytes, &endpoint->v6.sin6_addr, sizeof endpoint->v6.sin6_addr);
+    else if (endpoint->any.sa_family == AF_INET)
+        memcpy(address.bytes + 12, &endpoint->v4.sin_addr, sizeof endpoint->v4.sin_addr);
     return address;
 }
 
-bool address_is_loopback(const ration_address *address)
+bool address_is_loopback(ration_address address)
 {
-    if (memcmp(address->bytes, ipv4_mapped, sizeof ipv4_mapped) == 0)
-        return address->bytes[sizeof ipv4_mapped] == IN_LOOPBACKNET;
-    return memcmp(address->bytes, &in6addr_loopback, sizeof address->bytes) == 0;
+    static const uint8_t ipv4_loopback[] = {[10] = 0xff, 0xff, 127};
+    return memcmp(address.bytes, ipv4_loopback, sizeof ipv4_loopback) == 0 ||
+           memcmp(address.bytes, &in6addr_loopback, sizeof address.bytes) == 0;
 }

@@ -14,21 +14,17 @@ struct endpoint {
         struct sockaddr any;
         struct sockaddr_in v4;
         struct sockaddr_in6 v6;
-        struct sockaddr_un local;
-        struct sockaddr_storage largest;
+        struct sockaddr_un local; /* the largest */
     };
     socklen_t len;
 };
 
 ration_status endpoint_parse(const char *text, struct endpoint *endpoint, ration_error *error);
 char *endpoint_format(const struct endpoint *endpoint, char text[ENDPOINT_TEXT_SIZE]);
-
-/* A socket's own address, and that of its other side. These set errno if they fail. */
-bool endpoint_of_socket(int fd, struct endpoint *endpoint);
-bool endpoint_of_peer(int fd, struct endpoint *endpoint);
+#define ENDPOINT_TEXT(endpoint) endpoint_format(endpoint, (char[ENDPOINT_TEXT_SIZE]){0})
 
 /* A Unix socket counts as 127.0.0.1. */
-ration_address address_of(const struct sockaddr *socket_address);
-bool address_is_loopback(const ration_address *address);
+ration_address endpoint_address(const struct endpoint *endpoint);
+bool address_is_loopback(ration_address address);
 
 #endif

@@ -5,19 +5,19 @@
 
 #include "endpoint.h"
 
-#define MAX_LISTENERS 16
+/* Finds the sockets passed on by $LISTEN_FDS, or else reads `listen`. Only the first call does. */
+ration_status listeners_find(const char *listen, ration_error *error);
+bool listeners_are_inherited(void);
+/* For a server without a token: RATION_INVALID if another machine could connect. */
+ration_status listeners_check_loopback(ration_error *error);
 
-struct listeners {
-    bool inherited;
-    size_t count;
-    struct endpoint endpoints[MAX_LISTENERS];
-    int fds[MAX_LISTENERS]; /* -1 until it is open */
-};
+ration_status listeners_open(ration_error *error);
+void listeners_close(void);
 
-/* Finds the sockets passed on by $LISTEN_FDS, or else reads `listen`. Nothing is bound yet. */
-ration_status listeners_find(struct listeners *listeners, const char *listen, ration_error *error);
-/* Port 0 in an endpoint becomes the port that it got. */
-ration_status listeners_open(struct listeners *listeners, ration_error *error);
-void listeners_close(struct listeners *listeners);
+/* Announces the addresses, and gives each connection to `adopt`. That happens on a thread of its
+ * own, so that a reload, which may take seconds, holds up nobody. */
+typedef void connection_adopter(int fd, const struct endpoint *peer);
+ration_status listeners_start(connection_adopter *adopt, ration_error *error);
+void listeners_stop(void);
 
 #endif

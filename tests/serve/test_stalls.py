@@ -5,6 +5,7 @@ import random
 import re
 import signal
 import socket
+import struct
 import subprocess
 import time
 import unittest
@@ -83,6 +84,17 @@ class Requests(TestCase):
             send(client, request).socket.shutdown(socket.SHUT_WR)
         self.server.popen.send_signal(signal.SIGCONT)
         self.assertEqual([read_to_end(client).count(b"200 OK") for client in clients], [2, 0, 0])
+
+    def test_a_request_that_came_before_a_reset_is_still_carried_out(self):
+        client = self.connect(self.server)
+        self.server.wait_for_metric("ration_connections", 2)
+        self.server.popen.send_signal(signal.SIGSTOP)
+        client.send_call("take")
+        client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        client.close()
+        self.server.popen.send_signal(signal.SIGCONT)
+        self.assert_at_rest()
+        self.assertEqual(self.server.used("alice"), 1)
 
     def test_a_request_may_come_a_byte_at_a_time(self):
         client = self.connect(self.server)
