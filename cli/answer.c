@@ -1,23 +1,26 @@
 #include "answer.h"
 
-#include "json/json.h"
-
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 
-int answer(const struct session *session, json_t *json, const char *format, ...)
+void say(const char *format, ...)
 {
-    if (session_option(session, OPTION_JSON) != NULL)
-        return report_json(json);
-    json_decref(json);
-    if (session_option(session, OPTION_QUIET) != NULL)
-        return EXIT_DONE;
     va_list arguments;
     va_start(arguments, format);
-    vprintf(format, arguments);
+    if (!has_option(OPTION_JSON | OPTION_QUIET))
+        vprintf(format, arguments);
     va_end(arguments);
-    putchar('\n');
+}
+
+int answer(json_t *json)
+{
+    if (has_option(OPTION_JSON)) {
+        /* main() reports a write that failed. */
+        if (json_dumpf(allocated(json), stdout, JSON_COMPACT) != 0 && !ferror(stdout))
+            die(EXIT_STORE_FAILED, "out of memory");
+        putchar('\n');
+    }
+    json_decref(json);
     return EXIT_DONE;
 }
 
@@ -37,33 +40,27 @@ const char *duration_in_words(int64_t duration_us, char text[RATION_TEXT_SIZE])
     return text;
 }
 
-static const char *verdict(const ration_result *result)
-{
-    if (result->shadow_refused)
-        return "accepted (the shadow policy would refuse)";
-    return result->accepted ? "accepted" : "refused";
-}
-
 /* "0 of 5 left under 5/min", or why there are no such figures. Returns `text`, or a constant. */
 static const char *standing(const ration_member *member, const ration_result *result,
                             char text[ANSWER_SIZE])
 {
-    size_t rule_count = member->rule_count;
     if (result->blocked)
         return "blocked";
-    if (rule_count == 0)
+    if (member->rule_count == 0)
         return result->denied ? "its tier is denied" : "its tier is unlimited";
     char rule[RATION_TEXT_SIZE] = "";
-    if (rule_count > 1)
+    if (member->rule_count > 1)
         ration_rule_format(member->rules[result->binding], rule);
     snprintf(text, ANSWER_SIZE, "%" PRId64 " of %" PRId64 " left%s%s", result->remaining,
              result->limit, *rule ? " under " : "", rule);
     return text;
 }
 
-const char *answer_in_words(const ration_group *group, char text[ANSWER_SIZE])
+const char *result_in_words(char text[ANSWER_SIZE])
 {
-    const ration_result *result = &group->result;
+    const ration_result *result = &session.group->result;
+    if (result->degraded)
+        note("degraded: %s", session.group->error.message);
     char waited[RATION_TEXT_SIZE] = "";
     char until[RATION_TEXT_SIZE] = "";
     if (result->waited_us > 0)
@@ -72,72 +69,33 @@ const char *answer_in_words(const ration_group *group, char text[ANSWER_SIZE])
     if (until_us > 0 && !result->denied)
         duration_in_words(until_us, until);
     const char *event = result->accepted ? ", resets in " : ", retry in ";
-    snprintf(text, ANSWER_SIZE, "%s%s%s: %.150s%s%s", verdict(result), *waited ? " after " : "",
-             waited, standing(*group->members, result, (char[ANSWER_SIZE]){0}), *until ? event : "",
+    snprintf(text, ANSWER_SIZE, "%s%s%s%s: %.150s%s%s", result->accepted ? "accepted" : "refused",
+             result->shadow_refused ? " (the shadow policy would refuse)" : "",
+             *waited ? " after " : "", waited,
+             standing(*session.group->members, result, (char[ANSWER_SIZE]){0}), *until ? event : "",
              until);
     return text;
 }
 
-void answer_warn_if_degraded(const ration_group *group)
+json_int_t member_integer(const json_t *object, const char *name)
 {
-    if (group->result.degraded)
-        report_note("degraded: %s", group->error.message);
+    return json_integer_value(json_object_get(object, name));
 }
 
-int answer_done(const struct session *session, const char *if_done, const char *if_not)
+const char *member_text(const json_t *object, const char *name)
 {
-    return answer(session, json_of_group(session->group, &session->action), "%s",
-                  session->group->done ? if_done : if_not);
+    return json_string_value(json_object_get(object, name));
 }
 
-int answer_print(const struct session *session)
+bool member_is_true(const json_t *object, const char *name)
 {
-    ration_group *group = session->group;
-    answer_warn_if_degraded(group);
-    char text[ANSWER_SIZE];
-    STOP_UNLESS_DONE(answer(session, json_of_group(group, &session->action), "%s",
-                            answer_in_words(group, text)));
-    const char *receipt = ration_group_receipt(group);
-    if (receipt != NULL && session_option(session, OPTION_JSON) == NULL)
-        printf("%s%s\n", session_option(session, OPTION_QUIET) != NULL ? "" : "receipt: ", receipt);
-    return group->result.accepted ? EXIT_DONE : EXIT_REFUSED;
+    return json_is_true(json_object_get(object, name));
 }
 
-static bool print_entry(void *context, const ration_block_entry *entry)
+json_t *with_members(json_t *object, json_t *members)
 {
-    bool *any = context;
-    int tier_width = entry->tier != NULL ? 13 : 0;
-    if (!*any)
-        printf("%-13s %-16s %-*skey\n", "ends in", "policy", tier_width, tier_width ? "tier" : "");
-    *any = true;
-    char text[RATION_TEXT_SIZE];
-    printf("%-13s %-16s ", duration_in_words(entry->ends_in_us, text),
-           entry->policy == NULL    ? "?"
-           : *entry->policy == '\0' ? "-"
-                                    : ESCAPED(entry->policy));
-    if (entry->tier != NULL)
-        printf("%-*s ", tier_width - 1, ESCAPED(entry->tier));
-    puts(entry->key != NULL ? SHOWN_KEY(entry->key, entry->key_len) : "(no room for its text)");
-    return !ferror(stdout);
-}
-
-int answer_list(struct session *session, bool overrides)
-{
-    if (session_option(session, OPTION_POLICY) != NULL)
-        STOP_UNLESS_DONE(session_name_policy(session));
-    STOP_UNLESS_DONE(session_open_store(session, TAKE_IT_FOR_EMPTY));
-    if (session_option(session, OPTION_JSON) != NULL) {
-        json_t *json;
-        STOP_UNLESS_DONE(session_status(
-            session, (overrides ? json_ask_overrides : json_ask_blocks)(
-                         session->store, session->policy, SIZE_MAX, &json, &session->error)));
-        return report_json(json);
-    }
-    bool any = false;
-    STOP_UNLESS_DONE(session_status(
-        session, (overrides ? ration_list_overrides : ration_list_blocks)(
-                     session->store, session->policy, print_entry, &any, &session->error)));
-    if (!any)
-        puts(overrides ? "no key's tier is overridden" : "no key is blocked");
-    return EXIT_DONE;
+    if (json_object_update_new(object, members) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
 }

@@ -1,35 +1,35 @@
-/* A command's answer: in words, as JSON under --json, or not at all under --quiet. */
+/* A command's answer. It gives both words and JSON, and --json and --quiet decide what is shown. */
 #ifndef CLI_ANSWER_H
 #define CLI_ANSWER_H
 
 #include "session.h"
+#include "json/json.h"
 
 #define ANSWER_SIZE 512
-
-/* Prints one line of words, or `json`, which it frees either way. */
-__attribute__((format(printf, 3, 4))) int answer(const struct session *session, json_t *json,
-                                                 const char *format, ...);
-
-/* Rounded up, in a form that --wait reads: "250ms", "59s", "14m59s", "23h5s". Returns `text`. */
-const char *duration_in_words(int64_t duration_us, char text[RATION_TEXT_SIZE]);
 
 /* A key in full, safe for a terminal, as an argument for "%s". */
 #define SHOWN_KEY_SIZE (sizeof "\\xNN" * RATION_MAX_KEY_LEN)
 #define SHOWN_KEY(key, len) ration_escape(key, len, (char[SHOWN_KEY_SIZE]){0}, SHOWN_KEY_SIZE)
 
-/* Prints whether the group's last action was `done`, in one of two ways, or its JSON. */
-int answer_done(const struct session *session, const char *if_done, const char *if_not);
+/* Prints words, unless there is --json or --quiet. */
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 
-/* Of the group's take or peek: "refused: 0 of 5 left, retry in 59s". Returns `text`. */
-const char *answer_in_words(const ration_group *group, char text[ANSWER_SIZE]);
+/* Prints `json` under --json, and frees it. It is NULL for want of memory. Returns EXIT_DONE. */
+int answer(json_t *json);
 
-/* Says so on stderr if a failure policy gave its result. */
-void answer_warn_if_degraded(const ration_group *group);
+/* Rounded up, in a form that --wait reads: "250ms", "59s", "14m59s", "23h5s". Returns `text`. */
+const char *duration_in_words(int64_t duration_us, char text[RATION_TEXT_SIZE]);
 
-/* Prints the result of the take or peek, and returns the exit status that goes with it. */
-int answer_print(const struct session *session);
+/* Of the session's take or peek: "refused: 0 of 5 left, retry in 59s". Returns `text`, and says on
+ * stderr if a failure policy gave the result. */
+const char *result_in_words(char text[ANSWER_SIZE]);
 
-/* Prints the blocks or the overrides of the session's policy, or of all. */
-int answer_list(struct session *session, bool overrides);
+/* For words that are made from JSON: an object's member, or else 0, NULL or false. */
+json_int_t member_integer(const json_t *object, const char *name);
+const char *member_text(const json_t *object, const char *name);
+bool member_is_true(const json_t *object, const char *name);
+
+/* Adds the members of one object to another, as json_with() adds one. */
+json_t *with_members(json_t *object, json_t *members);
 
 #endif

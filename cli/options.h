@@ -1,69 +1,66 @@
-/* Splitting the command line into options and operands. */
+/* The command line, split into options and operands. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "ration.h"
+#include "report.h"
 
-enum option_id {
-    OPTION_COST,
-    OPTION_WAIT,
-    OPTION_FORCE,
-    OPTION_WANT_RECEIPT,
-    OPTION_RECEIPT,
-    OPTION_ALL,
-    OPTION_FOR,
-    OPTION_END,
-    OPTION_CLIENT,
-    OPTION_HEADER,
-    OPTION_KEYS,
-    OPTION_LOG_SPACE,
-    OPTION_IPV6_PREFIX,
-    OPTION_FORMAT,
-    OPTION_TRUSTED_PROXIES,
-    OPTION_MATCH,
-    OPTION_HOST,
-    OPTION_POLICY_FILE,
-    OPTION_LISTEN,
-    OPTION_CONFIG,
-    OPTION_POLICY,
-    OPTION_TIER,
-    OPTION_STORE,
-    OPTION_JSON,
-    OPTION_QUIET,
-    OPTION_HELP,
-    OPTION_VERSION,
-    OPTION_COUNT
+enum option {
+    OPTION_COST = 1 << 0,
+    OPTION_WAIT = 1 << 1,
+    OPTION_FORCE = 1 << 2,
+    OPTION_WANT_RECEIPT = 1 << 3,
+    OPTION_RECEIPT = 1 << 4,
+    OPTION_ALL = 1 << 5,
+    OPTION_FOR = 1 << 6,
+    OPTION_END = 1 << 7,
+    OPTION_CLIENT = 1 << 8,
+    OPTION_HEADER = 1 << 9,
+    OPTION_KEYS = 1 << 10,
+    OPTION_LOG_SPACE = 1 << 11,
+    OPTION_IPV6_PREFIX = 1 << 12,
+    OPTION_FORMAT = 1 << 13,
+    OPTION_TRUSTED_PROXIES = 1 << 14,
+    OPTION_MATCH = 1 << 15,
+    OPTION_HOST = 1 << 16,
+    OPTION_POLICY_FILE = 1 << 17,
+    OPTION_LISTEN = 1 << 18,
+    OPTION_CONFIG = 1 << 19,
+    OPTION_POLICY = 1 << 20,
+    OPTION_TIER = 1 << 21,
+    OPTION_STORE = 1 << 22,
+    OPTION_JSON = 1 << 23,
+    OPTION_QUIET = 1 << 24,
+    OPTION_HELP = 1 << 25,
+    OPTION_VERSION = 1 << 26,
 };
-#define OPTION_BIT(id) (1U << (id))
 
 #define MAX_REPEATS 100
 
-struct options {
-    const char *values[OPTION_COUNT]; /* NULL if not given, and "" for a flag that is */
-    char **operands;                  /* without the subcommand's name; ends in NULL */
+extern struct options {
+    const char *command; /* the subcommand's name; NULL if there is none */
+    char **operands;     /* without that name; ends in NULL */
     size_t operand_count;
     size_t before_dashes; /* how many operands precede "--"; all of them if there is none */
     /* Every value of the option that may be repeated. No command has two such options. */
     const char *repeats[MAX_REPEATS];
     size_t repeat_count;
-};
+} options;
 
 /* The index in `argv` of the first operand, which names the subcommand; 0 if there is none. */
 int options_find_name(int argc, char **argv, bool (*is_command)(const char *word));
 
-/* `words` end in NULL, and are overwritten by the operands. They lack the subcommand's `name`,
- * which is NULL if there was none. */
-int options_read(char **words, const char *name, unsigned allowed, struct options *options);
+/* `words` end in NULL, lack the subcommand's name, and are overwritten by the operands. */
+void options_read(char **words, unsigned allowed);
 
-/* Leaves `*number` alone if the option was not given. */
-int options_number(const struct options *options, enum option_id id, int64_t max, int64_t *number);
+/* NULL if it was not given. */
+const char *option_value(enum option id);
+/* Whether any of these was given. */
+bool has_option(unsigned ids);
 
 /* Reads `text`, which is the option's value or a part of it. */
-int options_number_in(enum option_id id, const char *text, int64_t least, int64_t most,
-                      int64_t *number);
-
-/* A URL in the wrong place would be quoted by the message about it, password and all. */
-int options_refuse_url(const char *word);
+int64_t option_number(enum option id, const char *text, int64_t least, int64_t most);
+/* As must(), for a call that was given the option's value. */
+void option_check(enum option id, ration_status status);
 
 void options_print_help(unsigned allowed);
 

@@ -1,8 +1,6 @@
 #include "rules.h"
 
-#include "options.h"
-#include "report.h"
-
+#include <ctype.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -15,15 +13,15 @@ struct list {
     size_t count;
 };
 
-static ration_status parse_joined(char *const *words, size_t count, struct list *list,
-                                  ration_error *error)
+static ration_status parse_joined(char *const *words, size_t count, struct list *list)
 {
     char text[MAX_LIST_LEN + 2] = "";
     for (size_t i = 0, len = 0; i < count && len <= MAX_LIST_LEN; i++)
         len += (size_t)snprintf(text + len, sizeof text - len, "%s%s", i > 0 ? " " : "", words[i]);
     if (strlen(text) <= MAX_LIST_LEN)
-        return ration_rules_parse(text, list->rules, &list->count, error);
-    snprintf(error->message, sizeof error->message, "a rule is over %d bytes long", MAX_LIST_LEN);
+        return ration_rules_parse(text, list->rules, &list->count, &last_error);
+    snprintf(last_error.message, sizeof last_error.message, "a rule is over %d bytes long",
+             MAX_LIST_LEN);
     return RATION_INVALID;
 }
 
@@ -31,66 +29,77 @@ static ration_status parse_joined(char *const *words, size_t count, struct list 
 static size_t longest_list(char *const *words, size_t word_count, struct list *list)
 {
     size_t count = word_count < MAX_LIST_WORDS ? word_count : MAX_LIST_WORDS;
-    ration_error unused;
-    while (count > 0 && parse_joined(words, count, list, &unused) != RATION_OK)
+    while (count > 0 && parse_joined(words, count, list) != RATION_OK)
         count--;
     return count;
 }
 
-static bool starts_like_a_rule(const char *word)
-{
-    return *word >= '0' && *word <= '9';
-}
-
 /* Lets the library say what is wrong with the rule that `words[at]` belongs to. */
-static int refuse_rule(char *const *words, size_t word_count, size_t at)
+_Noreturn static void refuse_rule(char *const *words, size_t word_count, size_t at)
 {
     size_t from = at;
     size_t to = at + 1;
     struct list list;
-    while (from > 0 && !starts_like_a_rule(words[at]) &&
+    while (from > 0 && !isdigit((unsigned char)*words[at]) &&
            longest_list(words + from, at - from, &list) == 0)
         from--;
     while (to < word_count && longest_list(words + to, word_count - to, &list) == 0)
         to++;
     for (size_t i = from; i < to; i++)
-        STOP_UNLESS_DONE(options_refuse_url(words[i]));
-    ration_error error;
-    return parse_joined(words + from, to - from, &list, &error) != RATION_OK
-               ? report_bad_input("%s", error.message)
-               : report_bad_input("a rule is spread over too many words; put it in quotes");
+        refuse_url(words[i]);
+    must(parse_joined(words + from, to - from, &list));
+    die(EXIT_BAD_INPUT, "a rule is spread over too many words; put it in quotes");
 }
 
-static int read_some(char *const *words, size_t word_count, struct rules *rules, size_t *used)
+/* Returns how many words it could read. */
+static size_t read_some(char *const *words, size_t word_count)
 {
-    *rules = (struct rules){0};
     struct list list;
-    size_t count;
-    for (*used = 0; (count = longest_list(words + *used, word_count - *used, &list)) > 0;
-         *used += count) {
-        if (rules->count + list.count > RATION_MAX_LIMITS)
-            return report_bad_input("there are too many rules; the most is %d", RATION_MAX_LIMITS);
+    size_t used = 0;
+    for (size_t count; (count = longest_list(words + used, word_count - used, &list)) > 0;
+         used += count) {
+        if (session.limit_count + list.count > RATION_MAX_LIMITS)
+            die(EXIT_BAD_INPUT, "there are too many rules; the most is %d", RATION_MAX_LIMITS);
         for (size_t i = 0; i < list.count; i++)
-            rules->limits[rules->count++].rule = list.rules[i];
+            session.limits[session.limit_count++].rule = list.rules[i];
     }
-    return EXIT_DONE;
+    return used;
 }
 
-int rules_read(char *const *words, size_t word_count, struct rules *rules)
+void rules_read(char *const *words, size_t word_count)
 {
-    size_t used;
-    STOP_UNLESS_DONE(read_some(words, word_count, rules, &used));
-    return used < word_count ? refuse_rule(words, word_count, used) : EXIT_DONE;
+    size_t used = read_some(words, word_count);
+    if (used < word_count)
+        refuse_rule(words, word_count, used);
 }
 
-int rules_read_leading(char *const *words, size_t word_count, struct rules *rules, size_t *used)
+size_t rules_read_leading(char *const *words, size_t word_count)
 {
-    STOP_UNLESS_DONE(read_some(words, word_count, rules, used));
-    const char *next = *used < word_count ? words[*used] : NULL;
-    if (next == NULL || access(next, F_OK) == 0)
-        return EXIT_DONE;
-    bool is_option = *used > 0 && next[strcspn(next, "=/.")] == '=';
-    bool meant_as_rule =
-        is_option || (starts_like_a_rule(next) && (*used == 0 || strchr(next, '.') == NULL));
-    return meant_as_rule ? refuse_rule(words, *used + 1, *used) : EXIT_DONE;
+    size_t used = read_some(words, word_count);
+    if (used == word_count || access(words[used], F_OK) == 0)
+        return used;
+    const char *next = words[used];
+    bool is_option = used > 0 && next[strcspn(next, "=/.")] == '=';
+    if (is_option || (isdigit((unsigned char)*next) && (used == 0 || strchr(next, '.') == NULL)))
+        refuse_rule(words, used + 1, used);
+    return used;
+}
+
+void rules_check(bool required)
+{
+    if (session.policy != NULL && session.limit_count > 0)
+        die(EXIT_BAD_INPUT, "give rules or --policy, not both");
+    if (session.policy == NULL && session.limit_count == 0 && required)
+        die(EXIT_BAD_INPUT, "%s needs a rule such as 100/min, or --config FILE --policy NAME",
+            options.command);
+}
+
+ration_request rules_request(const void *key, size_t key_len)
+{
+    for (size_t i = 0; i < session.limit_count; i++) {
+        session.limits[i].key = key;
+        session.limits[i].key_len = key_len;
+    }
+    return (ration_request){
+        .limits = session.limits, .limit_count = session.limit_count, .cost = 1};
 }

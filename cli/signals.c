@@ -6,29 +6,31 @@
 #include <time.h>
 #include <unistd.h>
 
-void signals_hold(struct signals *signals)
+static sigset_t held;
+static sigset_t mask_before;
+
+void signals_hold(void)
 {
     static const int ending[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    sigprocmask(SIG_BLOCK, NULL, &signals->mask_before);
-    sigemptyset(&signals->held);
+    sigprocmask(SIG_BLOCK, NULL, &mask_before);
+    sigemptyset(&held);
     for (size_t i = 0; i < sizeof ending / sizeof *ending; i++) {
         struct sigaction action;
         sigaction(ending[i], NULL, &action);
-        if (action.sa_handler != SIG_IGN && !sigismember(&signals->mask_before, ending[i]))
-            sigaddset(&signals->held, ending[i]);
+        if (action.sa_handler != SIG_IGN && !sigismember(&mask_before, ending[i]))
+            signals_hold_also(ending[i]);
     }
-    sigprocmask(SIG_BLOCK, &signals->held, NULL);
 }
 
-void signals_hold_also(struct signals *signals, int number)
+void signals_hold_also(int number)
 {
-    sigaddset(&signals->held, number);
-    sigprocmask(SIG_BLOCK, &signals->held, NULL);
+    sigaddset(&held, number);
+    sigprocmask(SIG_BLOCK, &held, NULL);
 }
 
-void signals_let_go(const struct signals *signals)
+void signals_let_go(void)
 {
-    sigprocmask(SIG_SETMASK, &signals->mask_before, NULL);
+    sigprocmask(SIG_SETMASK, &mask_before, NULL);
 }
 
 int64_t signals_now_us(void)
@@ -38,13 +40,13 @@ int64_t signals_now_us(void)
     return now.tv_sec * RATION_SECOND + now.tv_nsec / 1000;
 }
 
-siginfo_t signals_wait_until(const struct signals *signals, int64_t deadline_us)
+siginfo_t signals_wait_until(int64_t deadline_us)
 {
     /* Being stopped and continued ends a wait early. */
     for (int64_t left_us; (left_us = deadline_us - signals_now_us()) > 0;) {
         struct timespec left = {left_us / RATION_SECOND, left_us % RATION_SECOND * 1000};
         siginfo_t signal;
-        if (sigtimedwait(&signals->held, &signal, &left) > 0)
+        if (sigtimedwait(&held, &signal, &left) > 0)
             return signal;
     }
     return (siginfo_t){0};

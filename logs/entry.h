@@ -75,16 +75,25 @@ void entry_add(struct entry *entry, const struct meaning *meaning, struct text v
 /* Works out the time, the peer and the status. */
 enum verdict entry_finish(struct entry *entry);
 
-bool list_ends_in_address(struct text list);
-
-/* Envoy logs X-Forwarded-For after it has added its peer, whom this takes off again. */
-void entry_drop_peer_from_list(struct entry *entry);
-
 /* The X-Forwarded-For list that the peer passed on; empty if there is none. */
-struct text entry_forwarded_for(const struct entry *entry);
+static inline struct text entry_forwarded_for(const struct entry *entry)
+{
+    return entry->fields[FIELD_FORWARDED];
+}
 
-/* Whether the log would show this header if the request had it. */
-bool entry_holds_header(const struct entry *entry, struct text name);
-bool entry_holds_cookie(const struct entry *entry, struct text name);
+static inline struct text header_name(const ration_header *header)
+{
+    return (struct text){header->name, header->name_len};
+}
+
+static inline struct text header_value(const ration_header *header)
+{
+    return (struct text){header->value, header->value_len};
+}
+
+static inline bool address_is(ration_address a, ration_address b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
 
 #endif

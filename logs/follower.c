@@ -1,6 +1,5 @@
 #include "logs/follower.h"
 
-#include "logs/lines.h"
 #include "logs/reader.h"
 
 #include <dirent.h>
@@ -37,8 +36,7 @@ struct follower {
     struct source sources[2];
     struct reader reader;
     struct entry entry;
-    struct text line;  /* the entry's */
-    uint64_t place[2]; /* its inode, and the offset of its end */
+    uint64_t line_id; /* the entry's */
     struct follower_health health;
 };
 
@@ -103,10 +101,10 @@ static enum progress read_source(struct follower *follower, struct source *sourc
         enum verdict verdict = reader_read(&follower->reader, line, &follower->entry);
         if (verdict == LINE_READ) {
             follower->health.entries++;
-            follower->line = line;
-            follower->place[0] = source->inode;
-            follower->place[1] =
-                (uint64_t)source->offset - (source->lines.end - source->lines.start);
+            uint64_t end = (uint64_t)source->offset - (source->lines.end - source->lines.start);
+            uint64_t place[] = {source->inode, end};
+            follower->line_id =
+                text_hash(text_hash(0, (struct text){(char *)place, sizeof place}), line);
             if (visit != NULL)
                 visit(context, &follower->entry);
         } else if (verdict != LINE_BLANK) {
@@ -208,13 +206,6 @@ static int open_copy(const struct follower *follower)
     return copy;
 }
 
-static void start_again(struct follower *follower)
-{
-    int truncated = follower->current->fd;
-    follower->current->fd = open_copy(follower);
-    start_file(follower, truncated);
-}
-
 static bool is_deleted(int fd)
 {
     struct stat file;
@@ -235,8 +226,11 @@ bool follower_poll(struct follower *follower, entry_visitor *visit, void *contex
     if (follower->current != before)
         return true; /* the older lines come first */
     progress = read_source(follower, follower->current, visit, context);
-    if (progress == TRUNCATED)
-        start_again(follower);
+    if (progress == TRUNCATED) {
+        int truncated = follower->current->fd;
+        follower->current->fd = open_copy(follower);
+        start_file(follower, truncated);
+    }
     return progress != AT_END;
 }
 
@@ -245,19 +239,18 @@ bool follower_poll(struct follower *follower, entry_visitor *visit, void *contex
 struct follower *follower_open(const char *path, const char *format, entry_visitor *sample,
                                void *context, const char **fault)
 {
-    *fault = NULL;
+    *fault = "out of memory";
     struct follower *follower = calloc(1, sizeof *follower);
-    if (follower != NULL) {
-        follower->current = &follower->sources[0];
-        follower->rotated = &follower->sources[1];
-        follower->current->fd = follower->rotated->fd = -1;
-        follower->skips_history = true;
-        follower->path = strdup(path);
-        if (follower->path != NULL && (format == NULL || (follower->format = strdup(format))))
-            follower->reader.formats = formats_create(follower->format, fault);
-    }
-    if (follower == NULL || follower->reader.formats == NULL) {
-        *fault = *fault != NULL ? *fault : "out of memory";
+    if (follower == NULL)
+        return NULL;
+    follower->current = &follower->sources[0];
+    follower->rotated = &follower->sources[1];
+    follower->current->fd = follower->rotated->fd = -1;
+    follower->skips_history = true;
+    follower->path = strdup(path);
+    if (follower->path != NULL && (format == NULL || (follower->format = strdup(format))))
+        follower->reader.formats = formats_create(follower->format, fault);
+    if (follower->reader.formats == NULL) {
         follower_close(follower);
         return NULL;
     }
@@ -267,8 +260,7 @@ struct follower *follower_open(const char *path, const char *format, entry_visit
 
 uint64_t follower_line_id(const struct follower *follower)
 {
-    struct text place = {(const char *)follower->place, sizeof follower->place};
-    return text_hash(text_hash(0, place), follower->line);
+    return follower->line_id;
 }
 
 const struct follower_health *follower_health(const struct follower *follower)

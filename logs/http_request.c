@@ -1,6 +1,7 @@
 #include "logs/http_request.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 /* Adds to the string in hand. Servers log an odd byte as \xNN, which a URL writes as %NN. */
 static void append(struct http_request *http, struct text text)
@@ -29,11 +30,6 @@ static char *keep(struct http_request *http, struct text text)
     return finish(http, start);
 }
 
-static int hex_value(char digit)
-{
-    return char_is_digit(digit) ? digit - '0' : (digit | ' ') - 'a' + 10;
-}
-
 /* A header's value as it was sent: nginx logs a quote as \x22, and Apache as \". */
 static void append_value(struct http_request *http, const struct entry *entry, struct text text)
 {
@@ -42,7 +38,7 @@ static void append_value(struct http_request *http, const struct entry *entry, s
         bool escapes = byte == '\\' && !entry->is_unescaped;
         if (escapes && i + 3 < text.len && text.at[i + 1] == 'x' &&
             isxdigit((unsigned char)text.at[i + 2]) && isxdigit((unsigned char)text.at[i + 3])) {
-            byte = (char)(hex_value(text.at[i + 2]) * 16 + hex_value(text.at[i + 3]));
+            byte = (char)strtol((char[]){text.at[i + 2], text.at[i + 3], '\0'}, NULL, 16);
             i += 3;
         } else if (escapes && i + 1 < text.len && char_is_in(text.at[i + 1], "\"\\")) {
             byte = text.at[++i];
@@ -51,10 +47,11 @@ static void append_value(struct http_request *http, const struct entry *entry, s
     }
 }
 
-static void add_header(struct http_request *http, const struct entry *entry, ration_header header)
+static void add_header(struct http_request *http, const struct entry *entry, struct text name,
+                       struct text value)
 {
-    struct text name = {header.name, header.name_len};
-    struct text value = {header.value, header.value_len};
+    if (name.len == 0 || value.len == 0)
+        return;
     bool is_cookie = *name.at == 'c' && text_skip(&name, "cookie_");
     size_t start = http->used;
     if (is_cookie) {
@@ -76,33 +73,16 @@ static void add_header(struct http_request *http, const struct entry *entry, rat
         (ration_header){name.at, name.len, value.at, value.len};
 }
 
-static void add_headers(struct http_request *http, const struct entry *entry,
-                        struct text forwarded_for)
-{
-    static const char name[] = "X-Forwarded-For";
-    http->request.headers = http->headers;
-    if (forwarded_for.len > 0)
-        http->headers[http->request.header_count++] =
-            (ration_header){name, strlen(name), forwarded_for.at, forwarded_for.len};
-    for (size_t i = 0; i < entry->header_count; i++)
-        if (entry->headers[i].name_len > 0 && entry->headers[i].value_len > 0)
-            add_header(http, entry, entry->headers[i]);
-}
-
 /* Takes the scheme and the host off a whole URL, or the host off "example.com/path". */
 static struct text take_host(struct text *target)
 {
     bool has_scheme = text_skip(target, "http://") || text_skip(target, "https://") ||
                       text_skip(target, "ws://") || text_skip(target, "wss://");
     const char *path = target->len > 0 ? memchr(target->at, '/', target->len) : NULL;
-    struct text host = {0};
-    if (path != NULL) {
-        host = text_between(target->at, path);
-        *target = text_between(path, text_end(*target));
-    } else {
-        host = has_scheme ? *target : host;
-        *target = text_of(has_scheme ? "/" : "");
-    }
+    if (path == NULL && !has_scheme)
+        return *target = text_of("");
+    struct text host = path != NULL ? text_between(target->at, path) : *target;
+    *target = path != NULL ? text_after(*target, host.len) : text_of("/");
     return host;
 }
 
@@ -129,7 +109,7 @@ void http_request_build(struct http_request *http, const struct entry *entry, co
     struct text named_host = take_host(&target);
 
     http->used = 0;
-    http->request = (ration_http_request){.method = keep(http, method)};
+    http->request = (ration_http_request){.method = keep(http, method), .headers = http->headers};
     const char *logged_host = keep(http, named_host.len > 0 ? named_host : fields[FIELD_HOST]);
     http->request.host = logged_host != NULL ? logged_host : host;
     size_t start = http->used;
@@ -139,7 +119,42 @@ void http_request_build(struct http_request *http, const struct entry *entry, co
         append(http, query);
     }
     http->request.target = finish(http, start);
-    add_headers(http, entry, forwarded_for);
+    add_header(http, entry, text_of("X-Forwarded-For"), forwarded_for);
+    for (size_t i = 0; i < entry->header_count; i++)
+        add_header(http, entry, header_name(&entry->headers[i]), header_value(&entry->headers[i]));
+}
+
+/* nginx writes X-Api-Key as x_api_key. */
+static bool is_header(struct text own, const char *name)
+{
+    size_t i = 0;
+    while (i < own.len && name[i] != '\0' &&
+           (tolower((unsigned char)own.at[i]) == tolower((unsigned char)name[i]) ||
+            (own.at[i] == '_' && name[i] == '-')))
+        i++;
+    return i == own.len && name[i] == '\0';
+}
+
+static bool holds_header(const struct entry *entry, const char *name)
+{
+    if (strcasecmp(name, "X-Forwarded-For") == 0 && entry_forwarded_for(entry).at != NULL)
+        return true;
+    for (size_t i = 0; i < entry->header_count; i++)
+        if (is_header(header_name(&entry->headers[i]), name))
+            return true;
+    return entry->has_every_header && strcasecmp(name, "Authorization") != 0 &&
+           strcasecmp(name, "Proxy-Authorization") != 0 && strcasecmp(name, "Cookie") != 0;
+}
+
+static bool holds_cookie(const struct entry *entry, const char *name)
+{
+    for (size_t i = 0; i < entry->header_count; i++) {
+        struct text own = header_name(&entry->headers[i]);
+        if (text_skip(&own, "cookie_") && own.len == strlen(name) &&
+            memcmp(own.at, name, own.len) == 0)
+            return true;
+    }
+    return holds_header(entry, "Cookie");
 }
 
 bool http_request_holds(const struct http_request *http, const struct entry *entry,
@@ -148,17 +163,15 @@ bool http_request_holds(const struct http_request *http, const struct entry *ent
     switch (part.source) {
     case RATION_KEY_METHOD:
         return http->request.method != NULL;
-    case RATION_KEY_PATH:
-        return http->request.target != NULL;
     case RATION_KEY_HOST:
         return http->request.host != NULL;
     case RATION_KEY_QUERY:
         return http->holds_query;
     case RATION_KEY_COOKIE:
-        return entry_holds_cookie(entry, text_of(part.name));
+        return holds_cookie(entry, part.name);
     case RATION_KEY_HEADER:
-        return text_is(text_of(part.name), "Host") ? http->request.host != NULL
-                                                   : entry_holds_header(entry, text_of(part.name));
+        return strcasecmp(part.name, "Host") == 0 ? http->request.host != NULL
+                                                  : holds_header(entry, part.name);
     default:
         return part.source != RATION_KEY_VARIABLE;
     }

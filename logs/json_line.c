@@ -2,42 +2,22 @@
 
 #include <stdlib.h>
 
+#define MAX_ALIASES 8
 #define ALIAS_RANK 32 /* after every name of a server's own */
 
 /* What else people call the members, in any letter case and with or without - and _. The first of
  * each field is the most telling. */
-static const struct alias {
-    const char *name;
-    enum field field;
-    const char *header;
-} aliases[] = {
-    {"remoteaddr", FIELD_CLIENT, NULL},
-    {"remoteaddress", FIELD_CLIENT, NULL},
-    {"downstreamremoteaddress", FIELD_CLIENT, NULL},
-    {"remoteip", FIELD_CLIENT, NULL},
-    {"clientip", FIELD_CLIENT, NULL},
-    {"clientaddr", FIELD_CLIENT, NULL},
-    {"ip", FIELD_CLIENT, NULL},
-    {"client", FIELD_CLIENT, NULL},
-    {"xforwardedfor", FIELD_FORWARDED, NULL},
-    {"xforwardfor", FIELD_FORWARDED, NULL},
-    {"forwardedfor", FIELD_FORWARDED, NULL},
-    {"xff", FIELD_FORWARDED, NULL},
-    {"starttime", FIELD_TIME, NULL},
-    {":method", FIELD_METHOD, NULL},
-    {":authority", FIELD_HOST, NULL},
-    {"authority", FIELD_HOST, NULL},
-    {"vhost", FIELD_HOST, NULL},
-    {"xenvoyoriginpath", FIELD_TARGET, NULL},
-    {":path", FIELD_TARGET, NULL},
-    {"requesturi", FIELD_TARGET, NULL},
-    {"url", FIELD_PATH, NULL},
-    {"requestquery", FIELD_QUERY, NULL},
-    {"query", FIELD_QUERY, NULL},
-    {"statuscode", FIELD_STATUS, NULL},
-    {"useragent", FIELD_HEADER, "User-Agent"},
-    {"referer", FIELD_HEADER, "Referer"},
-    {"referrer", FIELD_HEADER, "Referer"},
+static const char *const aliases[FIELD_COUNT][MAX_ALIASES + 1] = {
+    [FIELD_CLIENT] = {"remoteaddr", "remoteaddress", "downstreamremoteaddress", "remoteip",
+                      "clientip", "clientaddr", "ip", "client"},
+    [FIELD_FORWARDED] = {"xforwardedfor", "xforwardfor", "forwardedfor", "xff"},
+    [FIELD_TIME] = {"starttime"},
+    [FIELD_METHOD] = {":method"},
+    [FIELD_HOST] = {":authority", "authority", "vhost"},
+    [FIELD_TARGET] = {"xenvoyoriginpath", ":path", "requesturi"},
+    [FIELD_PATH] = {"url"},
+    [FIELD_QUERY] = {"requestquery", "query"},
+    [FIELD_STATUS] = {"statuscode"},
 };
 
 static bool is_alias(const char *name, const char *alias)
@@ -51,15 +31,18 @@ static bool is_alias(const char *name, const char *alias)
 static struct meaning meaning_of_member(const char *name)
 {
     struct meaning meaning = meaning_of_name(text_of(name));
-    for (unsigned i = 0; meaning.field == FIELD_IGNORED && i < sizeof aliases / sizeof *aliases;
-         i++)
-        if (is_alias(name, aliases[i].name))
-            meaning = (struct meaning){aliases[i].field, ALIAS_RANK + i,
-                                       text_of(aliases[i].header != NULL ? aliases[i].header : "")};
+    if (meaning.field != FIELD_IGNORED)
+        return meaning;
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        for (unsigned rank = 0; aliases[field][rank] != NULL; rank++)
+            if (is_alias(name, aliases[field][rank]))
+                return (struct meaning){.field = field, .rank = ALIAS_RANK + rank};
+    if (is_alias(name, "useragent"))
+        return meaning_of_header(text_of("User-Agent"));
+    if (is_alias(name, "referer") || is_alias(name, "referrer"))
+        return meaning_of_header(text_of("Referer"));
     /* Envoy's members are named after the headers. */
-    if (meaning.field == FIELD_IGNORED && text_starts_with(text_of(name), "x-"))
-        return meaning_of_header(text_of(name));
-    return meaning;
+    return strncasecmp(name, "x-", 2) == 0 ? meaning_of_header(text_of(name)) : meaning;
 }
 
 static struct text text_of_json(const json_t *string)
@@ -168,7 +151,7 @@ bool json_line_unwrap(const json_t *object, struct wrapped *wrapped)
     if (json_is_string(time))
         wrapped->time = text_of_json(time);
     wrapped->line = text_of_json(line);
-    bool ends_line = wrapped->line.len > 0 && text_end(wrapped->line)[-1] == '\n';
+    bool ends_line = text_ends_with(wrapped->line, '\n');
     wrapped->line.len -= ends_line;
     /* Docker itself keeps a line's end. Those that pass its lines on drop it, and add members. */
     const json_t *stream = json_object_get(object, "stream");

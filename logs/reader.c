@@ -1,6 +1,6 @@
 #include "logs/reader.h"
 
-#include "logs/common_log.h"
+#include "logs/template.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -11,9 +11,8 @@
 struct format {
     const char *name;
     const char *template; /* NULL if its lines name their fields */
-    /* With this check the time needs a zone, and without it the client must be an address. */
-    bool (*is_certain)(const struct entry *entry, bool expected);
-    bool lists_peer; /* at the end of its forwarded list */
+    bool is_common;       /* its time needs a zone, but its client may be a name */
+    bool lists_peer;      /* at the end of its forwarded list */
 };
 
 /* $remote_user stands for IDENT and USER. */
@@ -45,13 +44,11 @@ static const struct format known[] = {
     [FIRST_JSON + JSON_BY_TRAEFIK] = {.name = "Traefik JSON"},
     [FIRST_JSON + JSON_BY_ENVOY] = {.name = "Envoy JSON", .lists_peer = true},
     [FIRST_JSON + JSON_BY_NGINX] = {.name = "nginx JSON"},
-    [FIRST_GUESS] = {"Common or Combined", COMMON, .is_certain = common_log_is_certain},
-    {"Common or Combined after a virtual host", "$host " COMMON,
-     .is_certain = common_log_is_certain_after_host},
-    {"Common or Combined after a virtual host and a dash", "$host - " COMMON,
-     .is_certain = common_log_is_certain_after_host},
+    [FIRST_GUESS] = {"Common or Combined", COMMON, .is_common = true},
+    {"Common or Combined after a virtual host", "$host " COMMON, .is_common = true},
+    {"Common or Combined after a virtual host and a dash", "$host - " COMMON, .is_common = true},
     {"Common or Combined after a forwarded list", "\"$http_x_forwarded_for\" " COMMON,
-     .is_certain = common_log_is_certain},
+     .is_common = true},
     {"HAProxy", .template = HAPROXY},
     {"Envoy", .template = ENVOY_START ENVOY_END},
     {"Istio",
@@ -84,8 +81,8 @@ struct formats {
 
 struct formats *formats_create(const char *given, const char **fault)
 {
-    *fault = NULL;
     struct formats *formats = calloc(1, sizeof *formats);
+    *fault = formats == NULL ? "out of memory" : NULL;
     if (formats == NULL)
         return NULL;
     formats->given = given != NULL;
@@ -120,27 +117,36 @@ char *formats_seen(const struct formats *formats, char names[FORMAT_NAMES_SIZE])
     return names;
 }
 
+/* Envoy logs X-Forwarded-For after it has added its peer, whom this takes off again. */
+static void drop_peer_from_list(struct entry *entry)
+{
+    struct text list = entry->fields[FIELD_FORWARDED];
+    ration_address last;
+    if (list.len > 0 && text_to_address(text_last_item(&list), &last) &&
+        address_is(last, entry->address))
+        entry->fields[FIELD_FORWARDED] = list;
+}
+
 /* Judges a line that was split in this format. */
 static enum verdict finish(struct reader *reader, const struct format *format, struct entry *entry)
 {
     struct text *fields = entry->fields;
-    bool has_own_peer = fields[FIELD_CLIENT].len > 0;
     enum verdict verdict = entry_finish(entry);
     if (verdict != LINE_READ)
         return verdict;
-    if (format->is_certain != NULL) {
-        if (!entry->timestamp.has_zone)
-            return LINE_NO_TIME;
-        /* Many a message has a word and a time in brackets. */
-        if (!format->is_certain(entry, format == reader->expected))
-            return fields[FIELD_REQUEST].at != NULL ? LINE_AMBIGUOUS : LINE_UNKNOWN;
-    } else if (!entry->peer_is_address && format != &known[GIVEN]) {
+    if (format->is_common && !entry->timestamp.has_zone)
+        return LINE_NO_TIME;
+    if (!format->is_common && !entry->peer_is_address && format != &known[GIVEN])
         return LINE_NO_CLIENT;
+    if (format->lists_peer && fields[FIELD_CLIENT].len > 0)
+        drop_peer_from_list(entry);
+    if (fields[FIELD_FORWARDED].len == 0) {
+        struct text list = unnamed_forwarded_for(entry, reader->capture_scores);
+        fields[FIELD_FORWARDED] = list.len > 0 ? list : fields[FIELD_FORWARDED];
     }
-    if (format->lists_peer && has_own_peer)
-        entry_drop_peer_from_list(entry);
-    if (fields[FIELD_CAPTURES].len > 0)
-        fields[FIELD_FORWARDED] = captures_forwarded_for(&reader->captures, fields[FIELD_CAPTURES]);
+    /* Many a message has a word and a time in brackets. */
+    if (format->is_common && !unnamed_client_is_certain(entry, format == reader->expected))
+        return fields[FIELD_REQUEST].at != NULL ? LINE_AMBIGUOUS : LINE_UNKNOWN;
     reader->expected = format;
     return LINE_READ;
 }

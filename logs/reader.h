@@ -2,9 +2,8 @@
 #ifndef LOGS_READER_H
 #define LOGS_READER_H
 
-#include "logs/captures.h"
 #include "logs/json_line.h"
-#include "logs/template.h"
+#include "logs/unnamed.h"
 #include "logs/w3c.h"
 
 #define FORMAT_NAMES_SIZE 512
@@ -13,8 +12,8 @@
 /* What the readers of all logs share. */
 struct formats;
 
-/* `given` is --format, or NULL. Returns NULL with `*fault` if that is wrong, or with `*fault` NULL
- * when memory runs out. Release it with free(). */
+/* `given` is --format, or NULL. Returns NULL with `*fault` if that is wrong or memory runs out.
+ * Release it with free(). */
 struct formats *formats_create(const char *given, const char **fault);
 
 /* The formats of the lines read so far, with commas between them. */
@@ -26,7 +25,7 @@ struct reader {
     const struct format *expected; /* that of the last request */
     struct w3c w3c;
     bool w3c_is_bare; /* its head had no wrapper */
-    struct captures captures;
+    uint64_t capture_scores[MAX_CAPTURES];
     json_t *objects[MAX_WRAPPERS + 1]; /* they hold the texts of the last line */
     struct pieces pieces[2];           /* of stdout and stderr */
 };

@@ -2,8 +2,8 @@
 #ifndef LOGS_TEXT_H
 #define LOGS_TEXT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "ration.h"
+
 #include <string.h>
 
 struct text {
@@ -24,6 +24,11 @@ static inline struct text text_between(const char *from, const char *to)
 static inline const char *text_end(struct text text)
 {
     return text.at + text.len;
+}
+
+static inline struct text text_after(struct text text, size_t len)
+{
+    return (struct text){text.at + len, text.len - len};
 }
 
 static inline bool char_is_blank(char c)
@@ -72,6 +77,29 @@ static inline struct text text_next_word(struct text *text)
     return text_between(word, text->at);
 }
 
+/* Takes off `*text` what comes before the first `mark`, or all of it, and that mark. */
+static inline struct text text_next_item(struct text *text, char mark)
+{
+    const char *at = memchr(text->at, mark, text->len);
+    struct text item = at != NULL ? text_between(text->at, at) : *text;
+    *text = text_after(*text, item.len + (at != NULL));
+    return item;
+}
+
+/* Takes the last item off a list with commas, and returns it without blanks. */
+static inline struct text text_last_item(struct text *list)
+{
+    const char *comma = memrchr(list->at, ',', list->len);
+    struct text item = comma != NULL ? text_between(comma + 1, text_end(*list)) : *list;
+    list->len -= item.len + (comma != NULL);
+    return text_trim(item);
+}
+
+static inline bool text_ends_with(struct text text, char mark)
+{
+    return text.len > 0 && text.at[text.len - 1] == mark;
+}
+
 /* These two ignore letter case. */
 static inline bool text_starts_with(struct text text, const char *start)
 {
@@ -88,7 +116,7 @@ static inline bool text_skip(struct text *text, const char *start)
 {
     if (!text_starts_with(*text, start))
         return false;
-    *text = text_between(text->at + strlen(start), text_end(*text));
+    *text = text_after(*text, strlen(start));
     return true;
 }
 
@@ -98,6 +126,17 @@ static inline bool text_has_any(struct text text, const char *set)
         if (memchr(text.at, *set, text.len) != NULL)
             return true;
     return false;
+}
+
+static inline bool text_to_address(struct text text, ration_address *address)
+{
+    /* Many a field is a dash. */
+    return text.len > 1 && ration_address_parse(text.at, text.len, address, NULL) == RATION_OK;
+}
+
+static inline bool text_is_address(struct text text)
+{
+    return text_to_address(text, &(ration_address){0});
 }
 
 /* FNV-1a, which is the same in every process. */

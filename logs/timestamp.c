@@ -8,25 +8,19 @@ struct cursor {
     const char *end;
 };
 
-struct date {
-    int year;
-    int month; /* 1 to 12 */
-    int day;
-};
-
-static bool read_mark(struct cursor *cursor, char mark)
+static inline bool read_mark(struct cursor *cursor, char mark)
 {
     bool found = cursor->at < cursor->end && *cursor->at == mark;
     cursor->at += found;
     return found;
 }
 
-static bool at_digit(const struct cursor *cursor)
+static inline bool at_digit(const struct cursor *cursor)
 {
     return cursor->at < cursor->end && char_is_digit(*cursor->at);
 }
 
-static bool read_number(struct cursor *cursor, int min_digits, int max_digits, int *number)
+static inline bool read_number(struct cursor *cursor, int min_digits, int max_digits, int *number)
 {
     int digits = 0;
     for (*number = 0; digits < max_digits && at_digit(cursor); digits++)
@@ -34,17 +28,21 @@ static bool read_number(struct cursor *cursor, int min_digits, int max_digits, i
     return digits >= min_digits;
 }
 
-/* In millionths; 0 if there is no fraction. */
-static int64_t read_fraction(struct cursor *cursor, char point)
+/* Reads any digits, of which the first is worth `weight`, and each further one a tenth as much. */
+static int64_t read_digits(struct cursor *cursor, int64_t weight)
 {
-    struct cursor ahead = *cursor;
-    if (!read_mark(&ahead, point) || !at_digit(&ahead))
+    int64_t sum = 0;
+    for (; at_digit(cursor); weight /= 10)
+        sum += weight * (*cursor->at++ - '0');
+    return sum;
+}
+
+/* Its share of `whole`; 0 if there is no fraction. */
+static int64_t read_fraction(struct cursor *cursor, int64_t whole)
+{
+    if (cursor->end - cursor->at < 2 || !char_is_digit(cursor->at[1]) || !read_mark(cursor, '.'))
         return 0;
-    int64_t millionths = 0;
-    for (int64_t weight = 100000; at_digit(&ahead); weight /= 10)
-        millionths += weight * (*ahead.at++ - '0');
-    *cursor = ahead;
-    return millionths;
+    return read_digits(cursor, whole / 10);
 }
 
 static bool read_month_name(struct cursor *cursor, int *month)
@@ -61,56 +59,42 @@ static bool read_month_name(struct cursor *cursor, int *month)
     return false;
 }
 
-static bool read_date(struct cursor *cursor, struct date *date)
-{
-    struct cursor start = *cursor;
-    if (read_number(cursor, 1, 2, &date->day) && read_mark(cursor, '/'))
-        return read_month_name(cursor, &date->month) && read_mark(cursor, '/') &&
-               read_number(cursor, 4, 4, &date->year);
-    *cursor = start;
-    return read_number(cursor, 4, 4, &date->year) &&
-           (read_mark(cursor, '-') || read_mark(cursor, '/')) &&
-           read_number(cursor, 2, 2, &date->month) &&
-           (read_mark(cursor, '-') || read_mark(cursor, '/')) &&
-           read_number(cursor, 2, 2, &date->day);
-}
-
 /* Counts years from March, so that a leap day is the last of its year. A 13th month is allowed. */
-static int64_t days_since_1970(struct date date)
+static int64_t days_since_1970(int year, int month, int day)
 {
-    int year = date.year - (date.month <= 2);
-    int month = date.month + (date.month <= 2 ? 9 : -3);
-    return 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + date.day - 1 -
+    year -= month <= 2;
+    month += month <= 2 ? 9 : -3;
+    return 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 1 -
            DAYS_FROM_YEAR_0_TO_1970;
 }
 
-static bool date_exists(struct date date)
+static bool read_date(struct cursor *cursor, int64_t *days)
 {
-    if (date.month < 1 || date.month > 12 || date.day < 1)
+    int year;
+    int month;
+    int day;
+    bool starts_with_day =
+        cursor->end - cursor->at > 2 && (cursor->at[1] == '/' || cursor->at[2] == '/');
+    bool is_read = starts_with_day ? read_number(cursor, 1, 2, &day) && read_mark(cursor, '/') &&
+                                         read_month_name(cursor, &month) &&
+                                         read_mark(cursor, '/') && read_number(cursor, 4, 4, &year)
+                                   : read_number(cursor, 4, 4, &year) &&
+                                         (read_mark(cursor, '-') || read_mark(cursor, '/')) &&
+                                         read_number(cursor, 2, 2, &month) &&
+                                         (read_mark(cursor, '-') || read_mark(cursor, '/')) &&
+                                         read_number(cursor, 2, 2, &day);
+    if (!is_read || month < 1 || month > 12 || day < 1)
         return false;
-    struct date next_month = {date.year, date.month + 1, 1};
-    return date.day <= 28 || days_since_1970(date) < days_since_1970(next_month);
-}
-
-static bool read_time_of_day(struct cursor *cursor, int64_t *time_us)
-{
-    int hour;
-    int minute;
-    int second;
-    if (!(read_number(cursor, 1, 2, &hour) && read_mark(cursor, ':') &&
-          read_number(cursor, 2, 2, &minute) && read_mark(cursor, ':') &&
-          read_number(cursor, 2, 2, &second)))
-        return false;
-    *time_us = hour * RATION_HOUR + minute * RATION_MINUTE + second * RATION_SECOND +
-               read_fraction(cursor, '.');
-    return hour < 24 && minute < 60 && second <= 60;
+    *days = days_since_1970(year, month, day);
+    return day <= 28 || *days < days_since_1970(year, month + 1, 1);
 }
 
 /* Leaves the cursor alone if there is no zone. */
-static bool read_zone(struct cursor *cursor, int64_t *offset_us)
+static bool read_zone(struct cursor *cursor, int64_t *time_us)
 {
     struct cursor ahead = *cursor;
     read_mark(&ahead, ' ');
+    struct text name = text_between(ahead.at, ahead.end);
     bool behind = read_mark(&ahead, '-');
     if (behind || read_mark(&ahead, '+')) {
         int hours;
@@ -120,11 +104,10 @@ static bool read_zone(struct cursor *cursor, int64_t *offset_us)
         if ((read_mark(&ahead, ':') || at_digit(&ahead)) &&
             (!read_number(&ahead, 2, 2, &minutes) || minutes > 59))
             return false;
-        *offset_us = (hours * RATION_HOUR + minutes * RATION_MINUTE) * (behind ? -1 : 1);
+        *time_us += (hours * RATION_HOUR + minutes * RATION_MINUTE) * (behind ? 1 : -1);
         *cursor = ahead;
         return true;
     }
-    struct text name = text_between(ahead.at, ahead.end);
     if (!text_skip(&name, "Z") && !text_skip(&name, "UTC") && !text_skip(&name, "GMT"))
         return false;
     cursor->at = name.at;
@@ -133,51 +116,40 @@ static bool read_zone(struct cursor *cursor, int64_t *offset_us)
 
 static bool read_date_and_time(struct cursor *cursor, struct timestamp *timestamp)
 {
-    struct date date;
-    int64_t time_of_day_us;
-    int64_t offset_us = 0;
-    if (!read_date(cursor, &date) || !date_exists(date) ||
-        !(read_mark(cursor, ':') || read_mark(cursor, 'T') || read_mark(cursor, ' ')) ||
-        !read_time_of_day(cursor, &time_of_day_us))
+    int64_t days;
+    int hour;
+    int minute;
+    int second;
+    if (!(read_date(cursor, &days) &&
+          (read_mark(cursor, ':') || read_mark(cursor, 'T') || read_mark(cursor, ' ')) &&
+          read_number(cursor, 1, 2, &hour) && read_mark(cursor, ':') &&
+          read_number(cursor, 2, 2, &minute) && read_mark(cursor, ':') &&
+          read_number(cursor, 2, 2, &second)))
         return false;
-    timestamp->has_zone = read_zone(cursor, &offset_us);
-    timestamp->time_us = days_since_1970(date) * RATION_DAY + time_of_day_us - offset_us;
-    return timestamp->time_us >= 0;
+    timestamp->time_us = days * RATION_DAY + hour * RATION_HOUR + minute * RATION_MINUTE +
+                         second * RATION_SECOND + read_fraction(cursor, RATION_SECOND);
+    timestamp->has_zone = read_zone(cursor, &timestamp->time_us);
+    return hour < 24 && minute < 60 && second <= 60 && timestamp->time_us >= 0;
 }
 
-/* 1.7092836001e+09, after its first digit. */
-static bool read_scientific_time(struct cursor *cursor, int64_t first, struct timestamp *timestamp)
-{
-    int64_t weight_us = 1000000000 * RATION_SECOND;
-    *timestamp = (struct timestamp){.time_us = first * weight_us};
-    if (!read_mark(cursor, '.'))
-        return false;
-    while (at_digit(cursor))
-        timestamp->time_us += (weight_us /= 10) * (*cursor->at++ - '0');
-    return read_mark(cursor, 'e') && read_mark(cursor, '+') && read_mark(cursor, '0') &&
-           read_mark(cursor, '9');
-}
-
-/* Ten digits of seconds reach from 2001 to 2286, so the number of digits tells the unit. */
+/* Ten digits of seconds reach from 2001 to 2286, so the number of digits tells the unit. In any
+ * unit the first is then worth 10^9 seconds, as it is in 1.7e+09. */
 static bool read_unix_time(struct cursor *cursor, struct timestamp *timestamp)
 {
     const char *start = cursor->at;
-    int64_t time_us = 0;
-    for (; at_digit(cursor); cursor->at++)
-        if (cursor->at - start < 16)
-            time_us = time_us * 10 + (*cursor->at - '0');
+    int64_t time_us = read_digits(cursor, 1000000000 * RATION_SECOND);
     ptrdiff_t digits = cursor->at - start;
     if (digits == 1)
-        return read_scientific_time(cursor, time_us, timestamp);
-    int64_t fraction = read_fraction(cursor, '.');
-    if (digits == 9 || digits == 10)
-        time_us = time_us * RATION_SECOND + fraction;
-    else if (digits == 13)
-        time_us = time_us * RATION_MILLISECOND + fraction / 1000;
-    else if (digits != 16 && digits != 19)
+        time_us += read_fraction(cursor, 1000000000 * RATION_SECOND);
+    else if (digits == 9 || digits == 10)
+        time_us = time_us / (digits == 9 ? 10 : 1) + read_fraction(cursor, RATION_SECOND);
+    else if (digits == 13 || digits == 16 || digits == 19)
+        time_us += read_fraction(cursor, digits == 13 ? RATION_MILLISECOND : 0);
+    else
         return false;
     *timestamp = (struct timestamp){.time_us = time_us};
-    return true;
+    return digits > 1 || (read_mark(cursor, 'e') && read_mark(cursor, '+') &&
+                          read_mark(cursor, '0') && read_mark(cursor, '9'));
 }
 
 size_t timestamp_read(struct text text, struct timestamp *timestamp)

@@ -8,7 +8,6 @@
 #define LOGS_TIMESTAMP_H
 
 #include "logs/text.h"
-#include "ration.h"
 
 struct timestamp {
     int64_t time_us; /* since 1970, and not negative; UTC is assumed if there is no zone */

@@ -1,42 +1,30 @@
 #include "logs/w3c.h"
 
-static const char *const directives[] = {
-    "#Version:", "#Software:", "#Date:", "#Remark:", "#Start-Date:", "#End-Date:"};
-
-static void read_columns(struct w3c *w3c, struct text names)
-{
-    names.len = names.len < sizeof w3c->names ? names.len : sizeof w3c->names;
-    names.at = memcpy(w3c->names, names.at, names.len);
-    w3c->count = 0;
-    for (struct text name; w3c->count < W3C_MAX_COLUMNS && (name = text_next_word(&names)).len > 0;)
-        w3c->columns[w3c->count++] = meaning_of_name(name);
-}
-
 bool w3c_read_directive(struct w3c *w3c, struct text line)
 {
-    if (text_skip(&line, "#Fields:")) {
-        read_columns(w3c, line);
-        return true;
-    }
-    for (size_t i = 0; i < sizeof directives / sizeof *directives; i++)
-        if (text_starts_with(line, directives[i]))
+    static const char *const others[] = {
+        "#Version:", "#Software:", "#Date:", "#Remark:", "#Start-Date:", "#End-Date:"};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (text_starts_with(line, others[i]))
             return true;
-    return false;
+    if (!text_skip(&line, "#Fields:"))
+        return false;
+    line.len = line.len < sizeof w3c->names ? line.len : sizeof w3c->names;
+    line.at = memcpy(w3c->names, line.at, line.len);
+    w3c->count = 0;
+    for (struct text name; w3c->count < W3C_MAX_COLUMNS && (name = text_next_word(&line)).len > 0;)
+        w3c->columns[w3c->count++] = meaning_of_name(name);
+    return true;
 }
 
 /* Takes the first value off `*line`. Between tabs it may be empty or hold spaces; between spaces it
  * needs quotes for that. */
 static struct text next_value(struct text *line, bool tabs)
 {
-    const char *end = text_end(*line);
-    const char *at = tabs ? line->at : skip_blanks(line->at, end);
-    bool quoted = !tabs && at < end && *at == '"';
-    if (!tabs && !quoted)
-        return text_next_word(line);
-    at += quoted;
-    const char *stop = memchr(at, quoted ? '"' : '\t', (size_t)(end - at));
-    *line = text_between(stop != NULL ? stop + 1 : end, end);
-    return text_trim(text_between(at, stop != NULL ? stop : end));
+    if (tabs)
+        return text_trim(text_next_item(line, '\t'));
+    *line = text_between(skip_blanks(line->at, text_end(*line)), text_end(*line));
+    return text_skip(line, "\"") ? text_trim(text_next_item(line, '"')) : text_next_word(line);
 }
 
 /* IIS writes a list's spaces as + and CloudFront as %20. Of a long list only the end matters. */
@@ -44,7 +32,7 @@ static void decode_forwarded_for(struct w3c *w3c, struct text *list)
 {
     struct text rest = *list;
     if (rest.len > sizeof w3c->forwarded_for)
-        rest = text_between(text_end(rest) - sizeof w3c->forwarded_for, text_end(rest));
+        rest = text_after(rest, rest.len - sizeof w3c->forwarded_for);
     size_t len = 0;
     while (rest.len > 0) {
         if (!text_skip(&rest, "+") && !text_skip(&rest, "%20")) {

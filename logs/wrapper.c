@@ -6,16 +6,6 @@
 
 #define ESCAPE '\x1b'
 
-static bool ends_with(struct text text, char mark)
-{
-    return text.len > 0 && text_end(text)[-1] == mark;
-}
-
-static bool is_address(struct text text)
-{
-    return ration_address_parse(text.at, text.len, &(ration_address){0}, NULL) == RATION_OK;
-}
-
 /* 2024-03-01T09:00:00Z */
 static bool is_iso_time(struct text word)
 {
@@ -25,9 +15,8 @@ static bool is_iso_time(struct text word)
 
 static struct text without_colour(struct text text)
 {
-    for (const char *end;
-         text.len > 0 && *text.at == ESCAPE && (end = memchr(text.at, 'm', text.len)) != NULL;)
-        text = text_between(end + 1, text_end(text));
+    while (text.len > 0 && *text.at == ESCAPE && text_has_any(text, "m"))
+        text_next_item(&text, 'm');
     return text;
 }
 
@@ -38,7 +27,7 @@ static struct text without_ending(struct text line)
     size_t len = strlen(reset);
     if (line.len >= len && memcmp(text_end(line) - len, reset, len) == 0)
         line.len -= len;
-    line.len -= ends_with(line, '\0');
+    line.len -= text_ends_with(line, '\0');
     return line;
 }
 
@@ -55,7 +44,7 @@ static bool skip_stream(struct text *rest, struct wrapped *wrapped)
     wrapped->is_stderr = text_is(stream, "stderr");
     wrapped->is_partial = *flag.at == 'P';
     text_skip(&after, " ");
-    after.len -= ends_with(after, '\r');
+    after.len -= text_ends_with(after, '\r');
     *rest = after;
     return true;
 }
@@ -68,7 +57,7 @@ static bool skip_tag(struct text *rest, size_t max_words)
         struct text word = text_next_word(&after);
         if (word.len == 0 || char_is_in(*word.at, "[{#\""))
             return false;
-        if (ends_with(word, ':') && !is_address(word)) {
+        if (text_ends_with(word, ':') && !text_is_address(word)) {
             *rest = after;
             return true;
         }
@@ -111,14 +100,14 @@ static bool is_load_balancer(struct text rest)
     text_next_word(&rest);
     struct text duration = text_next_word(&rest);
     return (text_is(duration, "-1") || (duration.len > 0 && char_is_digit(*duration.at))) &&
-           text_has_any(client, ":") && is_address(client);
+           text_has_any(client, ":") && text_is_address(client);
 }
 
 static bool skip_console(struct text *rest, struct wrapped *wrapped)
 {
     static const char logger[] = "http.log.access";
     struct text line = wrapped->line;
-    const char *json = ends_with(text_trim(line), '}') ? memchr(line.at, '{', line.len) : NULL;
+    const char *json = text_ends_with(text_trim(line), '}') ? memchr(line.at, '{', line.len) : NULL;
     if (json == NULL)
         return false;
     struct text front = text_between(line.at, json);
@@ -157,12 +146,12 @@ static enum wrapper skip_prefix(struct text first, struct text *rest, struct wra
         *rest = text_between(first.at, text_end(*rest));
         return WRAPPER_SYSLOG;
     }
-    if (ends_with(first, ':') && !is_address(first))
+    if (text_ends_with(first, ':') && !text_is_address(first))
         return WRAPPER_SYSLOG;
-    if (*first.at == '[' && text_starts_with(first, "[pod/") && ends_with(first, ']'))
+    if (*first.at == '[' && text_starts_with(first, "[pod/") && text_ends_with(first, ']'))
         return WRAPPER_NAME;
     const char *bar = skip_blanks(rest->at, text_end(*rest));
-    if (bar < text_end(*rest) && *bar == '|' && !is_address(first)) {
+    if (bar < text_end(*rest) && *bar == '|' && !text_is_address(first)) {
         *rest = without_colour(text_between(bar + 1, text_end(*rest)));
         return WRAPPER_NAME;
     }

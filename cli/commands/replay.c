@@ -1,125 +1,171 @@
-#include "command.h"
-#include "replay/summary.h"
+/* ration replay: takes each request of a log under rules or policies, and shows what came of it. */
+#include "commands.h"
+#include "replay/site.h"
+#include "replay/timeline.h"
+#include "rules.h"
 
-struct replay {
-    struct session *session;
-    struct summary summary;
-};
+#include <inttypes.h>
+#include <time.h>
 
-static int take_under_rules(struct session *session, struct text key, bool *accepted)
+#define BAR_WIDTH 40
+
+static struct timeline timeline;
+
+static bool take_under_rules(struct text key)
 {
     ration_result result;
-    ration_status status;
-    if (session->rules.count == 1) { /* the library's fastest call */
-        status = ration_take(session->store, key.at, key.len, &session->rules.limits[0].rule, 1,
-                             &result, &session->error);
+    if (session.limit_count == 1) { /* the library's fastest call */
+        must(ration_take(session.store, key.at, key.len, &session.limits[0].rule, 1, &result,
+                         &last_error));
     } else {
-        for (size_t i = 0; i < session->rules.count; i++) {
-            session->rules.limits[i].key = key.at;
-            session->rules.limits[i].key_len = key.len;
+        ration_request request = rules_request(key.at, key.len);
+        must(ration_request_take(session.store, &request, &result, &last_error));
+    }
+    return result.accepted;
+}
+
+static bool replay_visit(const struct visit *visit, struct text client)
+{
+    bool accepted = session.config != NULL ? site_take(visit) : take_under_rules(client);
+    timeline_add(&timeline, visit->time_us / RATION_SECOND, accepted);
+    return accepted;
+}
+
+static void refuse_unit_or_lease(const ration_rule *rule)
+{
+    char text[RATION_TEXT_SIZE];
+    if (rule->algorithm == RATION_CONCURRENT || rule->unit[0] != '\0')
+        die(EXIT_BAD_INPUT,
+            "rule \"%s\" cannot be replayed, since a log does not tell %s; try rules that count "
+            "requests",
+            ration_rule_format(rule, text),
+            rule->unit[0] != '\0' ? "what a request cost in that unit"
+                                  : "when a lease was released");
+}
+
+/* ---- The answer. Each part says its words, and returns its JSON. ------------------------------
+ */
+
+static json_t *show_policies(void)
+{
+    json_t *policies = json_array();
+    json_t *left_out = json_array();
+    say("\n accepted   refused      keys  policy\n");
+    for (const struct site_policy *each = site.policies; each < site.policies + site.count;
+         each++) {
+        const char *name = each->info->name;
+        const char *cause = site_left_out(each);
+        if (cause != NULL) {
+            say("        -         -         -  %s (left out: %s)\n", name, cause);
+            left_out =
+                json_with_item(left_out, json_pack("{s:s, s:s}", "policy", name, "cause", cause));
+            continue;
         }
-        ration_request request = {
-            .limits = session->rules.limits, .limit_count = session->rules.count, .cost = 1};
-        status = ration_request_take(session->store, &request, &result, &session->error);
+        json_int_t accepted = (json_int_t)(each->requests - each->refused);
+        say("%9lld %9" PRIu64 " %9" PRIu64 "  %s%s\n", accepted, each->refused, each->keys, name,
+            each->info->shadow ? " (shadow)" : "");
+        json_t *row = json_pack("{s:s, s:I, s:I, s:I, s:I, s:I, s:b}", "policy", name, "requests",
+                                (json_int_t)each->requests, "accepted", accepted, "refused",
+                                (json_int_t)each->refused, "exempt", (json_int_t)each->exempt,
+                                "keys", (json_int_t)each->keys, "shadow", each->info->shadow);
+        policies = json_with_item(policies, row);
     }
-    *accepted = result.accepted;
-    return report_status(status, &session->error);
+    return json_pack("{s:o, s:o}", "policies", policies, "left_out", left_out);
 }
 
-static int replay_visit(void *context, const struct visit *visit, struct text client,
-                        bool *accepted)
+static json_t *with_row(json_t *rows, const char *name, const char *label, struct tally tally)
 {
-    struct session *session = ((struct replay *)context)->session;
-    struct summary *summary = &((struct replay *)context)->summary;
-    STOP_UNLESS_DONE(session->config != NULL ? site_take(&summary->site, visit, accepted)
-                                             : take_under_rules(session, client, accepted));
-    tally_add(&summary->total, tally_of(*accepted));
-    timeline_add(&summary->timeline, visit->time_us / RATION_SECOND, tally_of(*accepted));
-    return EXIT_DONE;
+    return json_with_item(rows, json_pack("{s:s, s:I, s:I}", name, label, "accepted",
+                                          (json_int_t)tally.accepted, "refused",
+                                          (json_int_t)tally.refused));
 }
 
-static int refuse_units_and_leases(const struct session *session)
+static json_t *show_most_refused(const struct ranking *top)
 {
-    const ration_policy_info *policy =
-        session->policy != NULL ? ration_policy_describe(session->policy) : NULL;
-    for (size_t i = 0; i < (policy != NULL ? policy->rule_count : session->rules.count); i++) {
-        const ration_rule *rule =
-            policy != NULL ? &policy->rules[i] : &session->rules.limits[i].rule;
-        char text[RATION_TEXT_SIZE];
-        if (rule->algorithm == RATION_CONCURRENT || rule->unit[0] != '\0')
-            return report_bad_input("rule \"%s\" cannot be replayed, since a log does not tell %s; "
-                                    "try rules that count requests",
-                                    ration_rule_format(rule, text),
-                                    rule->unit[0] != '\0' ? "what a request cost in that unit"
-                                                          : "when a lease was released");
+    json_t *rows = json_array();
+    if (top->count > 0)
+        say("\n accepted   refused  most refused clients\n");
+    for (const struct rank *each = top->ranks; each < top->ranks + top->count; each++) {
+        say("%9" PRIu64 " %9" PRIu64 "  %s\n", each->figure, each->score, each->key);
+        rows = with_row(rows, "client", each->key, (struct tally){each->figure, each->score});
     }
-    return EXIT_DONE;
+    return rows;
 }
 
-static int choose_limits(struct session *session, size_t *rule_words)
+/* Anything at all gets a mark. */
+static void say_bar(char mark, uint64_t count, uint64_t longest)
 {
-    const struct options *options = &session->options;
-    bool whole_site = session_option(session, OPTION_CONFIG) != NULL &&
-                      session_option(session, OPTION_POLICY) == NULL;
-    STOP_UNLESS_DONE(whole_site ? session_load_config(session) : session_load_policy(session));
-    STOP_UNLESS_DONE(
-        rules_read_leading(options->operands, options->operand_count, &session->rules, rule_words));
-    if (whole_site && session->rules.count > 0)
-        return report_bad_input("give rules or --config, not both");
-    STOP_UNLESS_DONE(session_check_rules(session, !whole_site));
-    return refuse_units_and_leases(session);
+    uint64_t width = (count * BAR_WIDTH + longest / 2) / longest;
+    for (uint64_t i = 0; i < width || (i == 0 && count > 0); i++)
+        say("%c", mark);
 }
 
-static int run_replay(struct replay *replay)
+static json_t *show_timeline(void)
 {
-    struct session *session = replay->session;
-    struct summary *summary = &replay->summary;
-    size_t rule_words;
-    STOP_UNLESS_DONE(choose_limits(session, &rule_words));
-    STOP_UNLESS_DONE(gateway_open(&summary->traffic.gateway, session, 128));
-    summary->site =
-        (struct site){.traffic = &summary->traffic,
-                      .config = session->config,
-                      .only = session->policy,
-                      .regroups_ipv6 = session_option(session, OPTION_IPV6_PREFIX) != NULL};
-    STOP_UNLESS_DONE(session->config != NULL
-                         ? site_open(&summary->site)
-                         : traffic_open_store(&summary->traffic, &session->store));
-    STOP_UNLESS_DONE(traffic_read(&summary->traffic, session,
-                                  session->options.operands + rule_words, replay_visit, replay));
-    STOP_UNLESS_DONE(site_sum_up(&summary->site));
-    site_review(&summary->site);
-    if (session_option(session, OPTION_JSON) != NULL)
-        return report_json(json_of_summary(summary));
-    summary_print(summary);
-    return EXIT_DONE;
+    uint64_t longest = 1;
+    for (size_t i = 0; i < timeline.row_count; i++)
+        if (timeline.rows[i].accepted + timeline.rows[i].refused > longest)
+            longest = timeline.rows[i].accepted + timeline.rows[i].refused;
+    char text[RATION_TEXT_SIZE];
+    say("\n accepted   refused  per %s, from (UTC)\n",
+        ration_duration_format(timeline.row_s * RATION_SECOND, text));
+    json_t *rows = json_array();
+    for (size_t i = 0; i < timeline.row_count; i++) {
+        struct tally row = timeline.rows[i];
+        time_t start = (time_t)(timeline.start_s + (int64_t)i * timeline.row_s);
+        strftime(text, sizeof text, timeline.row_s < 60 ? "%F %T" : "%F %R", gmtime(&start));
+        say("%9" PRIu64 " %9" PRIu64 "  %s%s", row.accepted, row.refused, text,
+            row.accepted + row.refused > 0 ? " " : "");
+        say_bar('=', row.accepted, longest);
+        say_bar('X', row.refused, longest);
+        say("\n");
+        strftime(text, sizeof text, "%FT%TZ", gmtime(&start));
+        rows = with_row(rows, "from", text, row);
+    }
+    return rows;
 }
 
-static int replay_logs(struct session *session)
+static json_t *show_summary(bool is_whole_site)
 {
-    struct replay replay = {.session = session, .summary.traffic.clients = clients_create(false)};
-    int status = run_replay(&replay);
-    site_close(&replay.summary.site);
-    traffic_close(&replay.summary.traffic);
-    session_end(session);
-    return status;
+    uint64_t accepted = clients.requests - clients.refused;
+    say_total("requests", clients.requests, 0);
+    say_total("accepted", accepted, clients.requests);
+    if (site.exempt > 0)
+        say_total("  as exempt", site.exempt, clients.requests);
+    say_total("refused", clients.refused, clients.requests);
+    json_t *logs = traffic_describe();
+    json_t *policies = is_whole_site ? show_policies() : json_object();
+    json_t *most_refused = show_most_refused(&clients.most_refused);
+    json_t *json = json_pack(
+        "{s:I, s:I, s:I, s:I, s:o, s:o}", "requests", (json_int_t)clients.requests, "accepted",
+        (json_int_t)accepted, "refused", (json_int_t)clients.refused, "exempt",
+        (json_int_t)site.exempt, "most_refused", most_refused, "timeline", show_timeline());
+    return with_members(with_members(json, logs), policies);
 }
 
-const struct command replay_command = {
-    .name = "replay",
-    .operands = "RULE... [LOG...]",
-    .summary = "show what a limit would have done to real traffic",
-    .help =
-        "Reads access logs, gzip or not and in any order, from files or standard input. It\n"
-        "knows those of nginx, Apache, Caddy, Traefik, HAProxy, Envoy, IIS and AWS, also as\n"
-        "Docker, Kubernetes and syslog wrap them; others need --format. The client is the key,\n"
-        "and the log's time is the clock. With --config and no --policy, every policy applies\n"
-        "by its match. No store is touched.\n"
-        "\n"
-        "  ration replay 10/min /var/log/nginx/access.log*\n"
-        "  ration replay 5/15m --match 'POST /login' --trusted-proxies 10.0.0.0/8 access.log\n"
-        "  ration replay 1000/h --format '$hostname $msec|$remote_addr|$request' edge.log\n"
-        "  ration replay --config shop.ini access.log --json\n",
-    .options = TRAFFIC_OPTIONS | OPTION_BIT(OPTION_POLICY) | JSON_OPTION,
-    .run = replay_logs,
-};
+int command_replay(void)
+{
+    session_load();
+    bool is_whole_site = session.config != NULL && session.policy == NULL;
+    size_t rule_words = rules_read_leading(options.operands, options.operand_count);
+    if (is_whole_site && session.limit_count > 0)
+        die(EXIT_BAD_INPUT, "give rules or --config, not both");
+    rules_check(!is_whole_site);
+    for (size_t i = 0; i < session.limit_count; i++)
+        refuse_unit_or_lease(&session.limits[i].rule);
+    for (size_t i = 0;
+         session.policy != NULL && i < ration_policy_describe(session.policy)->rule_count; i++)
+        refuse_unit_or_lease(&ration_policy_describe(session.policy)->rules[i]);
+
+    gateway_open(128);
+    site.regroups_ipv6 = has_option(OPTION_IPV6_PREFIX);
+    if (session.config != NULL)
+        site_open(session.config);
+    traffic_open_store();
+    traffic_read(options.operands + rule_words, replay_visit);
+    if (session.config != NULL) {
+        site_sum_up();
+        site_review();
+    }
+    return answer(show_summary(is_whole_site));
+}

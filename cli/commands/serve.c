@@ -1,34 +1,20 @@
-#include "command.h"
+#include "commands.h"
+#include "options.h"
 
 #ifdef RATION_SERVER
 #include "server/serve.h"
-#endif
 
-static int serve(struct session *session)
+int command_serve(void)
 {
-    const char *path = session_option(session, OPTION_CONFIG);
-    if (path == NULL)
-        return report_bad_input("serve needs its policies: ration serve --config FILE");
-#ifdef RATION_SERVER
-    ration_error error;
-    return report_status(serve_run(path, session_option(session, OPTION_LISTEN),
-                                   session_option(session, OPTION_STORE), &error),
-                         &error);
-#else
-    return report_bad_input("this command was built without the server (RATION_SERVER=OFF)");
-#endif
+    if (!has_option(OPTION_CONFIG))
+        die(EXIT_BAD_INPUT, "serve needs its policies: ration serve --config FILE");
+    must(serve_run(option_value(OPTION_CONFIG), option_value(OPTION_LISTEN),
+                   option_value(OPTION_STORE), &last_error));
+    return EXIT_DONE;
 }
-
-const struct command serve_command = {
-    .name = "serve",
-    .summary = "answer over HTTP, for proxies and other languages",
-    .help = "Needs --config. Listens on 127.0.0.1:8429 unless told otherwise, and serves\n"
-            "/auth and /auth/POLICY for gateways, /v1/take and the other commands for programs,\n"
-            "/metrics, /healthz and /readyz. --listen is HOST:PORT or unix:PATH.\n"
-            "SIGHUP reloads the policies, and SIGTERM finishes the requests in hand.\n"
-            "\n"
-            "  ration serve --config shop.ini\n"
-            "  curl -i http://127.0.0.1:8429/auth/api\n",
-    .options = STORE_OPTIONS | OPTION_BIT(OPTION_LISTEN),
-    .run = serve,
-};
+#else
+int command_serve(void)
+{
+    die(EXIT_BAD_INPUT, "this command was built without the server (RATION_SERVER=OFF)");
+}
+#endif

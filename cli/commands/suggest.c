@@ -1,62 +1,116 @@
-#include "command.h"
+/* ration suggest: the limits that a log's clients would have passed. Each part of the answer says
+ * its words, and returns its JSON. */
+#include "commands.h"
+#include "replay/peaks.h"
 #include "replay/proposal.h"
-#include "replay/suggestion.h"
+#include "replay/traffic.h"
 
-static int count_visit(void *peaks, const struct visit *visit, struct text client, bool *accepted)
+#include <inttypes.h>
+
+#define HEAVIEST_CLIENTS 3 /* for each period */
+#define HEAVIEST_NETWORKS 5
+
+static struct peaks peaks;
+
+static bool count_visit(const struct visit *visit, struct text client)
 {
-    *accepted = true;
-    return peaks_add(peaks, client, visit->time_us);
+    peaks_add(&peaks, client, visit->time_us);
+    return true;
 }
 
-static int print_limits(struct session *session, struct traffic *traffic,
-                        struct suggestion *suggestion)
+/* The limit that refuses nothing for all but one in `one_in` of the clients. */
+static json_int_t limit_for(size_t period, size_t one_in)
 {
-    STOP_UNLESS_DONE(
-        traffic_read(traffic, session, session->options.operands, count_visit, &suggestion->peaks));
-    STOP_UNLESS_DONE(peaks_sum_up(&suggestion->peaks));
-    if (session_option(session, OPTION_JSON) != NULL)
-        return report_json(json_of_suggestion(suggestion));
-    suggestion_print(suggestion);
-    return EXIT_DONE;
+    return peaks.sorted[period][peaks.count / one_in];
 }
 
-static int run_suggest(struct session *session, struct traffic *traffic,
-                       struct suggestion *suggestion)
+static json_t *show_period(size_t period)
 {
-    bool whole_file = session_option(session, OPTION_POLICY_FILE) != NULL;
-    if (whole_file && (suggestion->pattern != NULL || session_option(session, OPTION_JSON) != NULL))
-        return report_bad_input(
+    static const char *const names[PEAK_PERIODS] = {"second", "minute", "hour", "day"};
+    json_int_t most = peaks.sorted[period][0];
+    say("%-7s%9lld%9lld%9lld", names[period], limit_for(period, 100), limit_for(period, 1000),
+        most);
+    json_t *heaviest = json_array();
+    for (size_t i = 0; i < ranking_count(&peaks.heaviest[period], HEAVIEST_CLIENTS); i++) {
+        const struct rank *each = &peaks.heaviest[period].ranks[i];
+        say("%s%s (%" PRIu64 ")", i > 0 ? ", " : "  ", each->key, each->score);
+        heaviest = json_with_item(heaviest, json_pack("{s:s, s:I}", "client", each->key, "peak",
+                                                      (json_int_t)each->score));
+    }
+    say("\n");
+    return json_pack("{s:I, s:I, s:I, s:I, s:o}", "period",
+                     (json_int_t)ration_seconds(peak_periods_us[period]), "p99",
+                     limit_for(period, 100), "p999", limit_for(period, 1000), "max", most,
+                     "heaviest", heaviest);
+}
+
+static json_t *show_networks(void)
+{
+    json_t *rows = json_array();
+    if (clients.networks.count > 0)
+        say("\n requests   clients  heaviest networks\n");
+    for (size_t i = 0; i < ranking_count(&clients.networks, HEAVIEST_NETWORKS); i++) {
+        const struct rank *each = &clients.networks.ranks[i];
+        say("%9" PRIu64 " %9" PRIu64 "  %s\n", each->score, each->figure, each->key);
+        rows = json_with_item(rows, json_pack("{s:s, s:I, s:I}", "network", each->key, "requests",
+                                              (json_int_t)each->score, "clients",
+                                              (json_int_t)each->figure));
+    }
+    return rows;
+}
+
+static json_t *show_policy(void)
+{
+    char settings[(PEAK_PERIODS + 1) * RATION_TEXT_SIZE] = "";
+    for (size_t period = 0; period < PEAK_PERIODS; period++) {
+        ration_rule rule = {.limit = limit_for(period, 1000),
+                            .period_us = peak_periods_us[period],
+                            .algorithm = RATION_SLIDING};
+        if (period == PER_SECOND || traffic_covers(rule.period_us))
+            ration_rule_format(&rule, stpcpy(strchr(settings, '\0'), period > 0 ? ", " : ""));
+    }
+    if (gateway.ipv6_prefix != POLICY_IPV6_PREFIX)
+        sprintf(strchr(settings, '\0'), "\nipv6_prefix = %d", gateway.ipv6_prefix);
+    char *text;
+    if (asprintf(&text, "[policy suggested]\nmatch = %s\nlimits = %s\n",
+                 has_option(OPTION_MATCH) ? option_value(OPTION_MATCH) : "/*", settings) < 0)
+        die(EXIT_STORE_FAILED, "out of memory");
+    say("\n# A policy to start from: the limits for 99.9%%%s.\n%s",
+        traffic_covers(RATION_DAY) ? "" : ", in the periods that the log is long enough for", text);
+    json_t *json = json_string(text);
+    free(text);
+    return json;
+}
+
+static json_t *show_suggestion(void)
+{
+    say_total("requests", clients.requests, 0);
+    json_t *logs = traffic_describe();
+    say("\nThe smallest sliding limit that refuses nothing for this share of the clients:\n"
+        "per          99%%    99.9%%      all  heaviest clients\n");
+    json_t *limits = json_array();
+    for (size_t period = 0; period < PEAK_PERIODS; period++)
+        limits = json_with_item(limits, show_period(period));
+    json_t *networks = show_networks();
+    json_t *json = json_pack("{s:o, s:o, s:o, s:I}", "limits", limits, "networks", networks,
+                             "policy", show_policy(), "requests", (json_int_t)clients.requests);
+    return with_members(json, logs);
+}
+
+int command_suggest(void)
+{
+    if (has_option(OPTION_POLICY_FILE) && has_option(OPTION_MATCH | OPTION_JSON))
+        die(EXIT_BAD_INPUT,
             "--policy-file prints a file for the whole site; leave out --match and --json");
     /* Of a policy file only its way of telling clients is used. */
-    STOP_UNLESS_DONE(session_load_config(session));
-    STOP_UNLESS_DONE(gateway_open(&traffic->gateway, session, POLICY_IPV6_PREFIX));
-    return whole_file ? proposal_print(traffic, session)
-                      : print_limits(session, traffic, suggestion);
+    session_load();
+    gateway_open(POLICY_IPV6_PREFIX);
+    clients.ranks_networks = true;
+    if (has_option(OPTION_POLICY_FILE)) {
+        proposal_print();
+        return EXIT_DONE;
+    }
+    traffic_read(options.operands, count_visit);
+    peaks_sum_up(&peaks);
+    return answer(show_suggestion());
 }
-
-static int suggest_limits(struct session *session)
-{
-    struct traffic traffic = {.clients = clients_create(true)};
-    struct suggestion suggestion = {&traffic, session_option(session, OPTION_MATCH),
-                                    peaks_create()};
-    int status = run_suggest(session, &traffic, &suggestion);
-    peaks_free(&suggestion.peaks);
-    traffic_close(&traffic);
-    return status;
-}
-
-const struct command suggest_command = {
-    .name = "suggest",
-    .operands = "[LOG...]",
-    .summary = "find limits that real traffic would have passed",
-    .help = "Reads logs as replay does. For a second, a minute, an hour and a day it gives the\n"
-            "smallest sliding limit that would have refused nothing for 99%, 99.9% and all of the\n"
-            "clients, and names the heaviest clients and networks. With --policy-file it prints a\n"
-            "whole file instead, of shadow policies that say whom they would have refused.\n"
-            "\n"
-            "  ration suggest /var/log/nginx/access.log*\n"
-            "  ration suggest --policy-file access.log > ration.ini\n"
-            "  ration suggest --match 'POST /login' access.log --json\n",
-    .options = TRAFFIC_OPTIONS | OPTION_BIT(OPTION_POLICY_FILE) | JSON_OPTION,
-    .run = suggest_limits,
-};

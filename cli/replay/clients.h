@@ -3,17 +3,14 @@
 #define CLI_REPLAY_CLIENTS_H
 
 #include "replay/ranking.h"
-#include "replay/table.h"
-#include "replay/tally.h"
 
 #define NETWORK_IPV4_PREFIX 24
 #define NETWORK_IPV6_PREFIX 48
 
-struct clients {
-    struct table by_key;
-    struct table by_network;
-    bool ranks_networks;
+extern struct clients {
+    bool ranks_networks; /* for the command to set */
     uint64_t requests;
+    uint64_t refused;
 
     /* Set by clients_sum_up(). */
     uint64_t count;
@@ -21,14 +18,10 @@ struct clients {
     struct ranking private;      /* these three by requests */
     struct ranking host_names;
     struct ranking networks; /* the figure is their clients */
-};
+} clients;
 
-struct clients clients_create(bool ranks_networks);
-
-/* These two return an exit status. */
-int clients_count(struct clients *clients, struct text key, bool accepted);
-int clients_sum_up(struct clients *clients);
-
-void clients_free(struct clients *clients);
+/* The key is an address, an IPv6 network, or the name that the log has for a client. */
+void clients_count(struct text key, bool accepted);
+void clients_sum_up(void);
 
 #endif

@@ -7,33 +7,33 @@
 /* How much older than an earlier line of its log a line may be, and still be put in its place. */
 #define LOG_MAX_LATENESS_US (2 * RATION_HOUR)
 
-struct line_counts {
+/* What all logs share. */
+extern struct reading {
+    struct formats *formats; /* to be set before the first log is read */
+    uint64_t entries;
     uint64_t skipped;
     uint64_t out_of_order;
     uint64_t too_late; /* these are out of order too */
-};
+} reading;
 
-/* Start with only `path`, which is "-" for standard input, and `formats` set. */
+/* Start with only `path` set, which is "-" for standard input. */
 struct log {
     const char *path;
-    struct formats *formats;
     int64_t latest_us; /* of its entries so far, or of its first after log_survey() */
     bool ended;
     bool is_plain_file; /* neither a pipe nor compressed */
-    struct line_counts counts;
     struct open_log *open;
 };
 
 /* Finds the time of the first entry, which log_next() will still give. A file is closed again until
- * then, since a load balancer leaves thousands of them. Both return an exit status. */
-int log_survey(struct log *log);
+ * then, since a load balancer leaves thousands of them. */
+void log_survey(struct log *log);
 
-/* Reads the next entry, or sets `ended` and reports the lines that were skipped or too late. An
- * entry before `passed_us` is too late in any case. */
-int log_next(struct log *log, int64_t passed_us, const struct entry **entry);
+/* At the end it returns NULL, and reports the lines that were skipped or too late. An entry before
+ * `passed_us` is too late in any case. On a terminal it shows how far all logs have come. */
+const struct entry *log_next(struct log *log, int64_t passed_us);
 
-const char *log_name(const struct log *log);
-
-void log_close(struct log *log);
+/* As an argument for "%s". */
+#define LOG_NAME(log) (strcmp((log)->path, "-") == 0 ? "standard input" : ESCAPED((log)->path))
 
 #endif

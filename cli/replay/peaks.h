@@ -10,6 +10,7 @@
 enum { PER_SECOND, PER_MINUTE, PER_HOUR, PER_DAY, PEAK_PERIODS };
 extern const int64_t peak_periods_us[PEAK_PERIODS];
 
+/* Starts as zeroes. */
 struct peaks {
     struct table clients;
     struct queue hits;             /* of the longest period */
@@ -21,18 +22,8 @@ struct peaks {
     struct ranking heaviest[PEAK_PERIODS];
 };
 
-struct peaks peaks_create(void);
-
-/* `time_us` is never less than it was before. These two return an exit status. */
-int peaks_add(struct peaks *peaks, struct text key, int64_t time_us);
-int peaks_sum_up(struct peaks *peaks);
-
-/* The limit that refuses nothing for all but one in `one_in` of the clients. There is a client. */
-static inline uint32_t peaks_limit(const struct peaks *peaks, size_t period, size_t one_in)
-{
-    return peaks->sorted[period][peaks->count / one_in];
-}
-
-void peaks_free(struct peaks *peaks);
+/* `time_us` is never less than it was before. */
+void peaks_add(struct peaks *peaks, struct text key, int64_t time_us);
+void peaks_sum_up(struct peaks *peaks);
 
 #endif

@@ -1,166 +1,347 @@
 #include "replay/proposal.h"
 
-#include "replay/drafts.h"
+#include "replay/peaks.h"
+#include "replay/routes.h"
 #include "replay/site.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <ctype.h>
+#include <inttypes.h>
 
-struct proposal {
-    struct traffic *traffic;
-    const struct session *session;
-    FILE *visits; /* in order, since a pipe can be read only once */
-    struct routes routes;
-    struct drafts drafts;
-    ration_config *config; /* the drafts, as they stand */
-    struct site site;
-    struct table refusals;
-};
+#define MAX_LOGINS 2
+#define MAX_HEAVY_ROUTES 3
+#define MAX_DRAFTS (3 + MAX_LOGINS + MAX_HEAVY_ROUTES) /* with site, probes and networks */
+#define SHOWN 3                                        /* of the keys or paths in a comment */
+#define LEAST_EVIDENCE 20                              /* requests, or a network's clients */
+#define HEAVY_PERCENT 10
 
-static int report_visits_lost(void)
+/* The first is for the whole site. */
+static struct draft {
+    char name[40];
+    char purpose[400];
+    char settings[400]; /* whole lines, but for `limits` and `shadow` */
+    char limits[RATION_TEXT_SIZE];
+    uint32_t least_per_minute; /* 0 if its limits do not depend on the traffic */
+    bool counts_networks;
+    struct peaks peaks;
+} drafts[MAX_DRAFTS];
+static size_t draft_count;
+static bool sees_responses; /* some draft does */
+
+static struct ranking most_refused[MAX_DRAFTS];
+static ration_config *config; /* the drafts, as they stand */
+static FILE *visits;          /* in order, since a pipe can be read only once */
+
+/* ---- Which policies -------------------------------------------------------------------------- */
+
+static bool is_taken(const char *name)
 {
-    report_note("cannot use a temporary file in %s: %s", P_tmpdir, strerror(errno));
-    return EXIT_STORE_FAILED;
+    for (size_t i = 0; i < draft_count; i++)
+        if (strcmp(drafts[i].name, name) == 0)
+            return true;
+    return false;
 }
 
-static int note_visit(void *context, const struct visit *visit, struct text client, bool *accepted)
+/* `more` has further lines of settings. The limits are provisional. */
+static struct draft *add(const char *name, const char *purpose, const char *match, const char *more)
 {
-    (void)client;
-    *accepted = true;
-    struct proposal *proposal = context;
-    ration_header headers[ENTRY_MAX_HEADERS + 1];
-    ration_http_request request = visit_request(visit, headers);
-    STOP_UNLESS_DONE(
-        routes_add(&proposal->routes, request.method, request.target, visit->details->status));
-    return visit_write(visit, proposal->visits) ? EXIT_DONE : report_visits_lost();
+    struct draft *draft = &drafts[draft_count];
+    snprintf(draft->name, sizeof draft->name, "%.30s", name);
+    for (unsigned char number = 2; is_taken(draft->name); number++)
+        snprintf(draft->name, sizeof draft->name, "%.30s-%d", name, number);
+    snprintf(draft->purpose, sizeof draft->purpose, "%s", purpose);
+    snprintf(draft->settings, sizeof draft->settings, "match = %s\n%s", match, more);
+    strcpy(draft->limits, "1/min");
+    draft_count++;
+    return draft;
 }
 
-static int visit_again(struct proposal *proposal,
-                       int (*visit)(struct proposal *, const struct visit *))
+static void add_login(const struct rank *login)
 {
-    if (fseek(proposal->visits, 0, SEEK_SET) != 0)
-        return report_visits_lost();
-    for (uint64_t i = 0; i < proposal->traffic->clients.requests; i++) {
-        struct visit each;
-        if (!visit_read(&each, proposal->visits))
-            return report_visits_lost();
-        proposal->traffic->now_us = each.time_us;
-        int status = visit(proposal, &each);
-        free(each.details);
-        STOP_UNLESS_DONE(status);
+    static const struct {
+        const char *purpose;
+        const char *settings;
+    } by_success[] = {
+        [SUCCESS_UNKNOWN] =
+            {"A login. The log does not tell success from failure, so every attempt counts.",
+             "penalty = 15m, 1h\n"},
+        [SUCCESS_IS_REDIRECT] =
+            {"A login. Redirects are given back: check that a wrong password gets none.",
+             "refund = 3xx\npenalty = 15m, 1h\n"},
+        [SUCCESS_IS_NO_ERROR] =
+            {"A login. Only errors count: check that a wrong password gets one.",
+             "refund = 2xx, 3xx\npenalty = 15m, 1h\n"},
+    };
+    char match[sizeof "POST " + RANKED_KEY_SIZE];
+    sprintf(match, "POST %s", login->key);
+    struct draft *draft =
+        add("login", by_success[login->figure].purpose, match, by_success[login->figure].settings);
+    strcpy(draft->limits, "10/15m");
+    sees_responses |= login->figure != SUCCESS_UNKNOWN;
+}
+
+static void add_probes(void)
+{
+    struct draft *draft =
+        add("probes", "Clients that ask for many paths that are not there,\n# such as", "/*",
+            "count = 404\npenalty = 1h\n");
+    for (size_t i = 0; i < ranking_count(&routes.missing, SHOWN); i++)
+        sprintf(strchr(draft->purpose, '\0'), "%s %.60s", i > 0 ? "," : "",
+                routes.missing.ranks[i].key);
+    strcpy(draft->limits, "20/min, 100/h");
+    sees_responses = true;
+}
+
+static void add_route(const char *pattern)
+{
+    char name[32] = "";
+    size_t len = 0;
+    for (const char *at = pattern; *at != '\0' && len < 24; at++)
+        if (isalnum((unsigned char)*at))
+            name[len++] = *at;
+        else if (len > 0 && isalnum((unsigned char)at[1]))
+            name[len++] = '-';
+    bool is_fit = len > 1 && isalpha((unsigned char)*name);
+    add(is_fit ? name : "route", "One of the busiest routes.", pattern, "")->least_per_minute = 30;
+}
+
+static bool is_heavy(const struct rank *rank)
+{
+    return rank->score >= LEAST_EVIDENCE && rank->score * 100 >= clients.requests * HEAVY_PERCENT;
+}
+
+static void choose_policies(void)
+{
+    add("site", "Every request of one client.", "/*", "")->least_per_minute = 60;
+    for (size_t i = 0; i < ranking_count(&routes.logins, MAX_LOGINS); i++)
+        add_login(&routes.logins.ranks[i]);
+    if (routes.not_found >= LEAST_EVIDENCE || routes.missing.count >= LEAST_EVIDENCE / 4)
+        add_probes();
+    for (size_t i = 0; i < MAX_HEAVY_ROUTES && is_heavy(&routes.heavy.ranks[i]); i++)
+        add_route(routes.heavy.ranks[i].key);
+    bool is_crowded = false;
+    for (size_t i = 0; i < clients.networks.count && is_heavy(&clients.networks.ranks[i]); i++)
+        is_crowded |= clients.networks.ranks[i].figure >= LEAST_EVIDENCE;
+    if (is_crowded) {
+        char prefixes[64];
+        sprintf(prefixes, "ipv4_prefix = %d\nipv6_prefix = %d\n", NETWORK_IPV4_PREFIX,
+                NETWORK_IPV6_PREFIX);
+        struct draft *draft =
+            add("networks", "Every request of one network, for a scraper with many addresses.",
+                "/*", prefixes);
+        draft->least_per_minute = 120;
+        draft->counts_networks = true;
     }
-    return EXIT_DONE;
 }
 
-static int parse_drafts(struct proposal *proposal)
+/* ---- Their limits ---------------------------------------------------------------------------- */
+
+static uint64_t round_up(uint64_t number)
+{
+    static const uint64_t steps[] = {10, 15, 20, 30, 40, 60, 80};
+    for (uint64_t scale = 1;; scale *= 10)
+        for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
+            if (steps[i] * scale >= number)
+                return steps[i] * scale;
+}
+
+/* Half as much again as the heaviest ordinary client. Three quarters of the clients are ordinary,
+ * and so is each heavier one until there is a gap, or only one in a thousand is left. */
+static uint64_t limit_by_traffic(const struct draft *draft, size_t period)
+{
+    uint64_t least = (uint64_t)draft->least_per_minute * (period == PER_HOUR ? 10 : 1);
+    const uint32_t *sorted = draft->peaks.sorted[period];
+    size_t place = (draft->peaks.count + 2) / 4;
+    while (place > draft->peaks.count / 1000 &&
+           (sorted[place - 1] <= least || sorted[place - 1] <= 3 * (uint64_t)sorted[place]))
+        place--;
+    uint64_t limit = round_up(sorted[place] + (uint64_t)sorted[place] / 2);
+    return limit > least ? limit : least;
+}
+
+/* A route may have no clients but scrapers, so it gets no more than the site. */
+static uint64_t choose_limit(const struct draft *draft, size_t period)
+{
+    uint64_t own = limit_by_traffic(draft, period);
+    uint64_t most = limit_by_traffic(&drafts[0], period);
+    return own < most || draft->counts_networks ? own : most;
+}
+
+static void choose_limits(struct draft *draft)
+{
+    peaks_sum_up(&draft->peaks);
+    uint64_t per_minute = choose_limit(draft, PER_MINUTE);
+    uint64_t per_hour = choose_limit(draft, PER_HOUR);
+    if (traffic_covers(RATION_HOUR) && per_hour > per_minute && per_hour < 60 * per_minute)
+        sprintf(draft->limits, "%" PRIu64 "/min, %" PRIu64 "/h", per_minute, per_hour);
+    else
+        sprintf(draft->limits, "%" PRIu64 "/min", per_minute);
+}
+
+/* ---- The file -------------------------------------------------------------------------------- */
+
+/* False if the library would not read the text, as a value in a file, as just that. */
+static bool write_setting(const char *name, const char *value, FILE *out)
+{
+    for (const char *at = value; *at != '\0'; at++)
+        if (iscntrl((unsigned char)*at) || char_is_in(*at, "#;"))
+            return false;
+    const char *quote = strchr(value, '"') != NULL && strchr(value, '\'') == NULL ? "'" : "";
+    fprintf(out, "%s = %s%s%s\n", name, quote, value, quote);
+    return true;
+}
+
+static void write_access_log(FILE *out)
+{
+    fputs("# Where ration serve learns the responses. Middleware sees them by itself.\n", out);
+    const char *format = option_value(OPTION_FORMAT);
+    char *path = traffic.newest_path != NULL ? realpath(traffic.newest_path, NULL) : NULL;
+    if (path == NULL || (format != NULL && !write_setting("log_format", format, out)) ||
+        !write_setting("access_log", path, out))
+        fputs("# access_log = /var/log/nginx/access.log\n", out);
+    free(path);
+}
+
+/* Only a file's text shows whom it trusts. */
+static void write_trust(FILE *out)
+{
+    char *text = text_of_config(gateway.trust);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) != NULL;)
+        if (text_starts_with(text_of(line), "trusted_proxies "))
+            fprintf(out, "%s\n", line);
+    free(text);
+    if (gateway.address_header != NULL)
+        fprintf(out, "address_header = %s\n", gateway.address_header);
+}
+
+static void write_refusals(size_t index, FILE *out)
+{
+    const struct site_policy *policy = &site.policies[index];
+    fprintf(out, "# Would have refused %" PRIu64 " of %" PRIu64 " requests", policy->refused,
+            policy->requests);
+    if (policy->refused_keys == 0)
+        fputs(": nobody.\n", out);
+    else
+        fprintf(out, ", from %" PRIu64 " %s%s:\n", policy->refused_keys,
+                drafts[index].counts_networks ? "network" : "client",
+                policy->refused_keys > 1 ? "s" : "");
+    size_t shown = ranking_count(&most_refused[index], 5);
+    for (const struct rank *rank = most_refused[index].ranks;
+         rank < most_refused[index].ranks + shown; rank++)
+        fprintf(out, "#   %s (%" PRIu64 ")\n", rank->key, rank->score);
+    if (policy->refused_keys > shown)
+        fprintf(out, "#   and %" PRIu64 " more\n", policy->refused_keys - shown);
+}
+
+static void write_file(FILE *out)
+{
+    fprintf(out, "# Suggested from %" PRIu64 " requests of %" PRIu64 " clients.\n",
+            clients.requests, clients.count);
+    fputs(
+        "# Every policy is a shadow, and refuses nobody. To switch one on, delete its last line.\n",
+        out);
+    if (clients.networks.count > 0)
+        fputs("#\n# The heaviest networks:\n", out);
+    for (size_t i = 0; i < ranking_count(&clients.networks, SHOWN); i++) {
+        const struct rank *network = &clients.networks.ranks[i];
+        fprintf(out, "#   %s (%" PRIu64 " requests, %" PRIu64 " client%s)\n", network->key,
+                network->score, network->figure, network->figure > 1 ? "s" : "");
+    }
+    if (gateway.trust != NULL || gateway.ipv6_prefix != POLICY_IPV6_PREFIX || sees_responses)
+        fputs("\n[server]\n", out);
+    if (gateway.trust != NULL)
+        write_trust(out);
+    if (gateway.ipv6_prefix != POLICY_IPV6_PREFIX)
+        fprintf(out, "ipv6_prefix = %d\n", gateway.ipv6_prefix);
+    if (sees_responses)
+        write_access_log(out);
+    for (size_t i = 0; i < draft_count; i++) {
+        fprintf(out, "\n[policy %s]\n# %s\n", drafts[i].name, drafts[i].purpose);
+        if (i < site.count)
+            write_refusals(i, out);
+        fprintf(out, "%slimits = %s\nshadow = on\n", drafts[i].settings, drafts[i].limits);
+    }
+}
+
+static void parse_drafts(void)
 {
     char *text = NULL;
     size_t len;
-    FILE *out = open_memstream(&text, &len);
-    if (out == NULL)
-        return report_no_memory();
-    drafts_write(&proposal->drafts, proposal->traffic, proposal->session, out);
-    ration_config_free(proposal->config);
-    proposal->config = NULL;
-    ration_error error;
-    int status = fclose(out) != 0
-                     ? report_no_memory()
-                     : report_status(ration_config_parse(text, len, "the suggested file",
-                                                         &proposal->config, &error),
-                                     &error);
+    FILE *out = allocated(open_memstream(&text, &len));
+    write_file(out);
+    if (fclose(out) != 0)
+        die(EXIT_STORE_FAILED, "out of memory");
+    ration_config_free(config);
+    must(ration_config_parse(text, len, "the suggested file", &config, &last_error));
     free(text);
-    return status;
 }
 
-static int measure_visit(struct proposal *proposal, const struct visit *visit)
+/* ---- The three passes ------------------------------------------------------------------------ */
+
+static bool keep_visit(const struct visit *visit, struct text client)
 {
-    ration_header headers[ENTRY_MAX_HEADERS + 1];
-    ration_http_request request = visit_request(visit, headers);
-    ration_group *group;
-    int status =
-        gateway_match(&proposal->traffic->gateway, NULL, proposal->config, NULL, &request, &group);
-    for (size_t i = 0; status == EXIT_DONE && group != NULL && i < group->count; i++) {
+    (void)client;
+    ration_http_request request = visit_request(visit);
+    if (request.target != NULL)
+        routes_add(request.method, request.target, visit->details->status);
+    check_temporary_file(fwrite(visit, sizeof *visit, 1, visits) == 1 &&
+                         fwrite(visit->details, visit->details->size, 1, visits) == 1);
+    return true;
+}
+
+static void visit_again(bool (*on_visit)(const struct visit *))
+{
+    check_temporary_file(fseek(visits, 0, SEEK_SET) == 0);
+    for (uint64_t i = 0; i < clients.requests; i++) {
+        struct visit visit;
+        struct details head;
+        check_temporary_file(fread(&visit, sizeof visit, 1, visits) == 1 &&
+                             fread(&head, sizeof head, 1, visits) == 1);
+        visit.details = allocated(malloc(head.size));
+        *visit.details = head;
+        check_temporary_file(fread(visit.details->text, head.size - sizeof head, 1, visits) == 1);
+        traffic.now_us = visit.time_us;
+        on_visit(&visit);
+        free(visit.details);
+    }
+}
+
+static bool measure_visit(const struct visit *visit)
+{
+    ration_http_request request = visit_request(visit);
+    ration_group *group = gateway_match(NULL, config, NULL, &request);
+    for (size_t i = 0; group != NULL && i < group->count; i++) {
         const ration_member *member = group->members[i];
-        struct draft *draft = &proposal->drafts.all[ration_policy_describe(member->policy)->index];
+        struct draft *draft = &drafts[ration_policy_describe(member->policy)->index];
         if (draft->least_per_minute > 0)
-            status = peaks_add(&draft->peaks, (struct text){member->key, member->key_len},
-                               visit->time_us);
+            peaks_add(&draft->peaks, (struct text){member->key, member->key_len}, visit->time_us);
     }
     ration_group_free(group);
-    return status;
+    return true;
 }
 
-static int replay_visit(struct proposal *proposal, const struct visit *visit)
+void proposal_print(void)
 {
-    return site_take(&proposal->site, visit, &(bool){false});
-}
+    visits = tmpfile();
+    check_temporary_file(visits != NULL);
+    gateway.keeps_requests = true;
+    traffic_read(options.operands, keep_visit);
+    if (!routes.has_paths)
+        die(EXIT_BAD_INPUT, "the log has no paths, so no policy could match; say with --format "
+                            "where $request stands, or leave out --policy-file");
+    routes_sum_up();
+    choose_policies();
+    parse_drafts();
 
-static int rank_refusals(void *context, struct text key, const void *refusals)
-{
-    struct draft *draft = &((struct drafts *)context)->all[site_key_policy(&key)];
-    draft->refused_keys++;
-    ranking_offer(&draft->most_refused, key, *(const uint64_t *)refusals, 0, 0);
-    return EXIT_DONE;
-}
+    visit_again(measure_visit);
+    for (size_t i = 0; i < draft_count; i++)
+        if (drafts[i].least_per_minute > 0)
+            choose_limits(&drafts[i]);
+    parse_drafts();
 
-static int choose_policies(struct proposal *proposal)
-{
-    struct traffic *traffic = proposal->traffic;
-    if ((proposal->visits = tmpfile()) == NULL)
-        return report_visits_lost();
-    traffic->gateway.keeps_requests = true;
-    STOP_UNLESS_DONE(traffic_read(traffic, proposal->session, proposal->session->options.operands,
-                                  note_visit, proposal));
-    if (proposal->routes.with_path == 0)
-        return report_bad_input("the log has no paths, so no policy could match; say with --format "
-                                "where $request stands, or leave out --policy-file");
-    STOP_UNLESS_DONE(routes_sum_up(&proposal->routes));
-    drafts_choose(&proposal->drafts, traffic, &proposal->routes);
-    return parse_drafts(proposal);
-}
-
-static int choose_limits(struct proposal *proposal)
-{
-    struct drafts *drafts = &proposal->drafts;
-    STOP_UNLESS_DONE(visit_again(proposal, measure_visit));
-    for (size_t i = 0; i < drafts->count; i++)
-        STOP_UNLESS_DONE(peaks_sum_up(&drafts->all[i].peaks));
-    drafts_set_limits(drafts, proposal->traffic);
-    return parse_drafts(proposal);
-}
-
-static int try_policies(struct proposal *proposal)
-{
-    struct site *site = &proposal->site;
-    proposal->refusals.value_size = sizeof(uint64_t);
-    *site = (struct site){
-        .traffic = proposal->traffic, .config = proposal->config, .refusals = &proposal->refusals};
-    STOP_UNLESS_DONE(site_open(site));
-    STOP_UNLESS_DONE(visit_again(proposal, replay_visit));
-    for (size_t i = 0; i < site->count; i++)
-        proposal->drafts.all[i].tally = site->policies[i].tally;
-    return table_visit(&proposal->refusals, rank_refusals, &proposal->drafts);
-}
-
-static int propose(struct proposal *proposal)
-{
-    STOP_UNLESS_DONE(choose_policies(proposal));
-    STOP_UNLESS_DONE(choose_limits(proposal));
-    STOP_UNLESS_DONE(try_policies(proposal));
-    drafts_write(&proposal->drafts, proposal->traffic, proposal->session, stdout);
-    return EXIT_DONE;
-}
-
-int proposal_print(struct traffic *traffic, const struct session *session)
-{
-    struct proposal proposal = {.traffic = traffic, .session = session, .routes = routes_create()};
-    int status = propose(&proposal);
-    site_close(&proposal.site);
-    table_free(&proposal.refusals);
-    ration_config_free(proposal.config);
-    drafts_free(&proposal.drafts);
-    table_free(&proposal.routes.table);
-    if (proposal.visits != NULL)
-        fclose(proposal.visits);
-    return status;
+    site.most_refused = most_refused;
+    site_open(config);
+    traffic_open_store();
+    visit_again(site_take);
+    site_sum_up();
+    write_file(stdout);
 }

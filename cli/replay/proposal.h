@@ -3,9 +3,7 @@
 #ifndef CLI_REPLAY_PROPOSAL_H
 #define CLI_REPLAY_PROPOSAL_H
 
-#include "replay/traffic.h"
-
-/* Reads the session's logs, and prints the file. Returns an exit status. */
-int proposal_print(struct traffic *traffic, const struct session *session);
+/* Reads the logs through the open gateway, and prints the file. */
+void proposal_print(void);
 
 #endif

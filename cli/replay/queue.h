@@ -2,12 +2,14 @@
 #ifndef CLI_REPLAY_QUEUE_H
 #define CLI_REPLAY_QUEUE_H
 
-#include "ration.h"
+#include "report.h"
 
-/* Start with only `item_size` set, and free `items` at the end. */
+#include <stdlib.h>
+
+/* Starts as zeroes. */
 struct queue {
-    size_t item_size;
     char *items;
+    size_t item_size;
     size_t capacity; /* a power of two */
     uint64_t head;   /* the position of the oldest item; add to it to drop items */
     uint64_t tail;   /* the position after the newest */
@@ -23,7 +25,19 @@ static inline size_t queue_length(const struct queue *queue)
     return (size_t)(queue->tail - queue->head);
 }
 
-/* Room for one more item; NULL when memory runs out. */
-void *queue_push(struct queue *queue);
+/* All items have the same size. */
+static inline void queue_push(struct queue *queue, const void *item, size_t size)
+{
+    if (queue_length(queue) == queue->capacity) {
+        struct queue old = *queue;
+        queue->item_size = size;
+        queue->capacity = old.capacity > 0 ? 2 * old.capacity : 256;
+        queue->items = old.items = allocated(reallocarray(old.items, queue->capacity, size));
+        /* Each item stays where it is, or moves to the new half. */
+        for (uint64_t position = old.head; position < old.tail; position++)
+            memmove(queue_at(queue, position), queue_at(&old, position), size);
+    }
+    memcpy(queue_at(queue, queue->tail++), item, size);
+}
 
 #endif

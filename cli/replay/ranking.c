@@ -1,7 +1,5 @@
 #include "replay/ranking.h"
 
-#include "ration.h"
-
 static bool precedes(const struct rank *a, const struct rank *b)
 {
     if (a->score != b->score)

@@ -4,8 +4,6 @@
 
 #include "logs/text.h"
 
-#include <stdint.h>
-
 #define RANKING_SIZE 10
 #define RANKED_KEY_SIZE 256
 

@@ -1,6 +1,6 @@
 #include "replay/routes.h"
 
-#include "report.h"
+#include "replay/table.h"
 
 #include <ctype.h>
 
@@ -10,35 +10,11 @@
 /* A row's key is one of these, and then a pattern or a path. */
 enum kind { LOGIN = 'L', HEAVY = 'H', MISSING = 'M' };
 
-struct answers {
-    uint64_t requests;
-    uint64_t plain; /* 2xx */
-    uint64_t redirects;
-    uint64_t denials;      /* of any kind, such as for a missing token */
-    uint64_t unauthorized; /* 401 */
-};
+/* Its counts. A denial is of any kind, such as for a missing token. */
+enum { REQUESTS, PLAIN, REDIRECTS, DENIALS, UNAUTHORIZED, COUNTS };
 
-static void merge_answers(void *value, const void *later)
-{
-    struct answers *answers = value;
-    const struct answers *more = later;
-    answers->requests += more->requests;
-    answers->plain += more->plain;
-    answers->redirects += more->redirects;
-    answers->denials += more->denials;
-    answers->unauthorized += more->unauthorized;
-}
-
-struct routes routes_create(void)
-{
-    return (struct routes){
-        .table = {.value_size = sizeof(struct answers), .spills = true, .merge = merge_answers}};
-}
-
-static bool is_plain(char c)
-{
-    return isalnum((unsigned char)c) || char_is_in(c, "-_.~");
-}
+struct routes routes;
+static struct table table;
 
 static bool is_one_of(struct text word, const char *words)
 {
@@ -53,10 +29,7 @@ static struct text next_segment(struct text *path)
 {
     while (text_skip(path, "/"))
         continue;
-    const char *slash = memchr(path->at, '/', path->len);
-    struct text segment = text_between(path->at, slash != NULL ? slash : text_end(*path));
-    *path = text_between(text_end(segment), text_end(*path));
-    return segment;
+    return text_next_item(path, '/');
 }
 
 /* Adds text from a log to a key in lower case, unless a pattern would have to escape it. */
@@ -64,11 +37,11 @@ static bool append(char key[KEY_SIZE], const char *before, struct text text)
 {
     size_t len = strlen(key);
     if (text.len == 0 || len + strlen(before) + text.len > MAX_PATH_LEN ||
-        text_end(text)[-1] == '.')
+        text_ends_with(text, '.'))
         return false;
     char *at = stpcpy(key + len, before);
     for (size_t i = 0; i < text.len; i++) {
-        if (!is_plain(text.at[i]))
+        if (!isalnum((unsigned char)text.at[i]) && !char_is_in(text.at[i], "-_.~"))
             return false;
         *at++ = (char)tolower((unsigned char)text.at[i]);
     }
@@ -128,64 +101,55 @@ static bool find_route(struct text path, const char *query, char key[KEY_SIZE])
     return false;
 }
 
-static int count(struct routes *routes, const char *key, int status)
+static void count(const char *key, int status)
 {
-    void *answers;
-    STOP_UNLESS_DONE(table_find(&routes->table, text_of(key), &answers));
-    bool denied = status == 400 || status == 401 || status == 403 || status == 422;
-    merge_answers(
-        answers, &(struct answers){1, status / 100 == 2, status / 100 == 3, denied, status == 401});
-    return EXIT_DONE;
+    uint64_t counts[COUNTS] = {
+        [REQUESTS] = 1,
+        [PLAIN] = status / 100 == 2,
+        [REDIRECTS] = status / 100 == 3,
+        [DENIALS] = status == 400 || status == 401 || status == 403 || status == 422,
+        [UNAUTHORIZED] = status == 401,
+    };
+    table_add(&table, text_of(key), counts, COUNTS);
 }
 
-int routes_add(struct routes *routes, const char *method, const char *target, int status)
+void routes_add(const char *method, const char *target, int status)
 {
-    if (target == NULL)
-        return EXIT_DONE;
-    routes->with_path++;
     struct text path = {target, strcspn(target, "?")};
-    char key[KEY_SIZE];
-    if (status == 404) {
-        routes->not_found++;
-        snprintf(key, sizeof key, "%c%.*s", MISSING,
-                 path.len < MAX_PATH_LEN ? (int)path.len : MAX_PATH_LEN, path.at);
-        return count(routes, key, status);
-    }
-    if (status == 405 || is_asset(path))
-        return EXIT_DONE;
-    key[0] = LOGIN;
-    key[1] = '\0';
-    if (method != NULL && strcmp(method, "POST") == 0 && find_login(path, key))
-        return count(routes, key, status);
-    key[0] = HEAVY;
-    key[1] = '\0';
-    return find_route(path, text_end(path), key) ? count(routes, key, status) : EXIT_DONE;
+    char missing[KEY_SIZE] = {MISSING};
+    char login[KEY_SIZE] = {LOGIN};
+    char heavy[KEY_SIZE] = {HEAVY};
+    routes.has_paths = true;
+    routes.not_found += status == 404;
+    if (status == 404)
+        count(strncat(missing, path.at, path.len < MAX_PATH_LEN ? path.len : MAX_PATH_LEN), status);
+    else if (status == 405 || is_asset(path))
+        return;
+    else if (method != NULL && strcmp(method, "POST") == 0 && find_login(path, login))
+        count(login, status);
+    else if (find_route(path, text_end(path), heavy))
+        count(heavy, status);
 }
 
 /* A form that is shown again, with 200, has failed if others are redirected. If all are answered
  * alike, a refund would be given for every guess. */
-static enum success success_of(const struct answers *answers)
+static enum success success_of(const uint64_t counts[COUNTS])
 {
-    if (answers->plain > 0 && answers->redirects > 0 && answers->unauthorized == 0)
+    if (counts[PLAIN] > 0 && counts[REDIRECTS] > 0 && counts[UNAUTHORIZED] == 0)
         return SUCCESS_IS_REDIRECT;
-    return answers->denials > 0 && answers->denials >= (answers->requests - answers->denials) / 100
+    return counts[DENIALS] > 0 && counts[DENIALS] >= (counts[REQUESTS] - counts[DENIALS]) / 100
                ? SUCCESS_IS_NO_ERROR
                : SUCCESS_UNKNOWN;
 }
 
-static int sum_up_route(void *context, struct text key, const void *value)
+void routes_sum_up(void)
 {
-    struct routes *routes = context;
-    const struct answers *answers = value;
-    struct ranking *ranking = *key.at == LOGIN   ? &routes->logins
-                              : *key.at == HEAVY ? &routes->heavy
-                                                 : &routes->missing;
-    ranking_offer(ranking, text_between(key.at + 1, text_end(key)), answers->requests, 0,
-                  success_of(answers));
-    return EXIT_DONE;
-}
-
-int routes_sum_up(struct routes *routes)
-{
-    return table_visit(&routes->table, sum_up_route, routes);
+    for (struct row *row; (row = table_take(&table)) != NULL; free(row)) {
+        struct text key = row_key(row);
+        struct ranking *ranking = *key.at == LOGIN   ? &routes.logins
+                                  : *key.at == HEAVY ? &routes.heavy
+                                                     : &routes.missing;
+        ranking_offer(ranking, text_after(key, 1), row->counts[REQUESTS], 0,
+                      success_of(row->counts));
+    }
 }

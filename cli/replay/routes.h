@@ -3,26 +3,22 @@
 #define CLI_REPLAY_ROUTES_H
 
 #include "replay/ranking.h"
-#include "replay/table.h"
 
 /* Which responses of a login mean that it succeeded. */
 enum success { SUCCESS_UNKNOWN, SUCCESS_IS_REDIRECT, SUCCESS_IS_NO_ERROR };
 
-struct routes {
-    struct table table;
-    uint64_t with_path;
+extern struct routes {
+    bool has_paths;
     uint64_t not_found;
 
     /* Set by routes_sum_up(), by requests. The keys of the first two are safe as patterns. */
     struct ranking logins; /* the figure is an enum success */
     struct ranking heavy;
     struct ranking missing; /* paths that were not found */
-};
+} routes;
 
-struct routes routes_create(void);
-
-/* `method` and `target` may be NULL, and `status` 0. These two return an exit status. */
-int routes_add(struct routes *routes, const char *method, const char *target, int status);
-int routes_sum_up(struct routes *routes);
+/* `method` may be NULL, and `status` 0. */
+void routes_add(const char *method, const char *target, int status);
+void routes_sum_up(void);
 
 #endif

@@ -1,59 +1,47 @@
 #include "replay/site.h"
 
-#include "replay/setting.h"
+#include "replay/table.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-_Static_assert(sizeof(uint32_t) + RATION_MAX_KEY_LEN <= TABLE_MAX_KEY_LEN, "a site's keys fit");
+struct site site;
+static struct table keys; /* each is a policy's index as a uint32_t, and then one of its keys */
 
-static int add_policy(struct site *site, const ration_policy *policy, struct site_policy *own)
+static struct site_policy *policy_of(const ration_policy *tier)
 {
-    struct needs *needs = &site->traffic->gateway.needs;
-    const ration_policy_info *info = own->info = ration_policy_describe(policy);
-    if (site->only != NULL ? ration_policy_describe(site->only)->index != info->index
-                           : !info->has_match)
-        return EXIT_DONE;
-    own->needs = info->needs & RATION_NEEDS_STATUS ? NEED_STATUS : 0;
+    return &site.policies[ration_policy_describe(tier)->index];
+}
+
+static void find_needs(struct site_policy *policy)
+{
+    const ration_policy_info *info = policy->info;
+    policy->needs = info->needs & RATION_NEEDS_STATUS ? NEED_STATUS : 0;
     for (size_t i = 0; i < info->key_part_count; i++)
-        STOP_UNLESS_DONE(needs_add(needs, info->key_parts[i], &own->needs));
-    for (size_t i = 0; i < info->match_header_count && site->only == NULL; i++)
-        STOP_UNLESS_DONE(needs_add(needs,
-                                   (ration_key_part){RATION_KEY_HEADER, info->match_headers[i]},
-                                   &own->match_needs));
-    return EXIT_DONE;
+        policy->needs |= needs_add(info->key_parts[i]);
+    for (size_t i = 0; i < info->match_header_count && session.policy == NULL; i++)
+        policy->match_needs |=
+            needs_add((ration_key_part){RATION_KEY_HEADER, info->match_headers[i]});
 }
 
-int site_open(struct site *site)
+void site_open(const ration_config *config)
 {
-    const ration_config_info *config = ration_config_describe(site->config);
-    if (!config->has_match && site->only == NULL)
-        return report_bad_input("--config needs --policy NAME, since none of its policies has a "
-                                "match; ration check lists them");
-    site->policies = calloc(config->policy_count, sizeof *site->policies);
-    if (site->policies == NULL)
-        return report_no_memory();
-    site->count = config->policy_count;
-    for (size_t i = 0; i < site->count; i++)
-        STOP_UNLESS_DONE(add_policy(site, config->policies[i], &site->policies[i]));
-    site->keys.spills = true;
-    site->traffic->gateway.keeps_requests = true;
-    return traffic_open_store(site->traffic, &site->store);
-}
-
-void site_close(struct site *site)
-{
-    ration_close(site->store);
-    table_free(&site->keys);
-    free(site->policies);
+    const ration_config_info *file = ration_config_describe(config);
+    if (!file->has_match && session.policy == NULL)
+        die(EXIT_BAD_INPUT, "--config needs --policy NAME, since none of its policies has a match; "
+                            "ration check lists them");
+    site.config = config;
+    site.count = file->policy_count;
+    site.policies = allocated(calloc(site.count, sizeof *site.policies));
+    for (size_t i = 0; i < site.count; i++) {
+        site.policies[i].info = ration_policy_describe(file->policies[i]);
+        if (session.policy != NULL ? session.policy == file->policies[i]
+                                   : site.policies[i].info->has_match)
+            find_needs(&site.policies[i]);
+    }
+    gateway.keeps_requests = true;
 }
 
 /* ---- One request ----------------------------------------------------------------------------- */
-
-static struct site_policy *policy_of(const struct site *site, const ration_policy *tier)
-{
-    return &site->policies[ration_policy_describe(tier)->index];
-}
 
 static bool counts_more_than_requests(const ration_policy_info *policy)
 {
@@ -61,218 +49,184 @@ static bool counts_more_than_requests(const ration_policy_info *policy)
 }
 
 /* A policy that was asked for by name makes do with what there is. */
-static bool can_apply(void *context, const ration_policy *policy)
+static bool can_apply(void *details, const ration_policy *tier)
 {
-    const struct site *site = context;
-    if (site->only == NULL && counts_more_than_requests(ration_policy_describe(policy)))
+    if (session.policy == NULL && counts_more_than_requests(ration_policy_describe(tier)))
         return false;
-    uint64_t lacking = site->lacking != 0 ? policy_of(site, policy)->needs & site->lacking : 0;
+    struct site_policy *policy = policy_of(tier);
+    uint64_t lacking = policy->needs & ((const struct details *)details)->lacking;
     if (lacking == 0)
         return true;
-    policy_of(site, policy)->unknown++;
-    policy_of(site, policy)->lacking = lacking;
-    return site->only != NULL;
+    policy->unknown++;
+    policy->lacking = lacking;
+    return session.policy != NULL;
 }
 
-static bool is_keyed_by_address(const ration_member *member, const ration_address *client)
+/* Replaces the group by one with the gateway's prefix in the keys that are the client's address. */
+static ration_group *regroup(ration_group *group)
 {
     char key[RATION_TEXT_SIZE];
-    size_t len =
-        ration_address_key(client, ration_policy_describe(member->policy)->ipv6_prefix, key);
-    return len == member->key_len && memcmp(key, member->key, len) == 0;
-}
-
-/* The same group, with another prefix in the keys that are the client's address. */
-static int regroup(const struct site *site, const ration_group *group, ration_group **other)
-{
-    char key[RATION_TEXT_SIZE];
-    size_t len = ration_address_key(group->client, site->traffic->gateway.ipv6_prefix, key);
+    size_t len = ration_address_key(group->client, gateway.ipv6_prefix, key);
     ration_request requests[RATION_MAX_REQUESTS];
     for (size_t i = 0; i < group->count; i++) {
         const ration_member *member = group->members[i];
-        bool by_address = is_keyed_by_address(member, group->client);
-        requests[i] = ration_policy_request(member->policy, by_address ? key : member->key,
-                                            by_address ? len : member->key_len);
+        char own[RATION_TEXT_SIZE];
+        size_t own_len = ration_address_key(
+            group->client, ration_policy_describe(member->policy)->ipv6_prefix, own);
+        if (own_len == member->key_len && memcmp(own, member->key, own_len) == 0)
+            requests[i] = ration_policy_request(member->policy, key, len);
+        else
+            requests[i] = ration_policy_request(member->policy, member->key, member->key_len);
     }
-    ration_error error;
-    return report_status(ration_group_new(site->store, requests, group->count, other, &error),
-                         &error);
+    ration_group *other;
+    must(ration_group_new(session.store, requests, group->count, &other, &last_error));
+    ration_group_free(group);
+    return other;
 }
 
-static int find_site_key(struct table *table, const struct site_policy *policy, struct text key,
-                         void **value)
+static bool would_refuse(const ration_result *result)
 {
-    char bytes[TABLE_MAX_KEY_LEN];
-    uint32_t index = (uint32_t)policy->info->index;
-    memcpy(mempcpy(bytes, &index, sizeof index), key.at, key.len);
-    return table_find(table, (struct text){bytes, sizeof index + key.len}, value);
+    return !result->accepted || result->shadow_refused;
 }
 
-size_t site_key_policy(struct text *key)
-{
-    uint32_t index;
-    memcpy(&index, key->at, sizeof index);
-    *key = text_between(key->at + sizeof index, text_end(*key));
-    return index;
-}
-
-static bool would_pass(const ration_result *result)
-{
-    return result->accepted && !result->shadow_refused;
-}
-
-static int count_key(struct site *site, struct site_policy *policy, const ration_member *member,
-                     const struct visit *visit)
+static void count_key(const struct site_policy *policy, const ration_member *member,
+                      const struct visit *visit)
 {
     struct text key = {member->key, member->key_len};
-    void *value;
-    policy->waits |= member->wait_us != 0;
-    STOP_UNLESS_DONE(find_site_key(&site->keys, policy, key, &value));
-    if (site->refusals == NULL || would_pass(&member->result))
-        return EXIT_DONE;
-    const char *name = visit->details->text;
-    STOP_UNLESS_DONE(
-        find_site_key(site->refusals, policy, *name != '\0' ? text_of(name) : key, &value));
-    ++*(uint64_t *)value;
-    return EXIT_DONE;
+    if (site.most_refused != NULL && visit_name(visit) != NULL)
+        key = text_of(visit_name(visit));
+    uint32_t index = (uint32_t)policy->info->index;
+    char bytes[sizeof index + RATION_MAX_KEY_LEN];
+    memcpy(mempcpy(bytes, &index, sizeof index), key.at, key.len);
+    uint64_t refusals = would_refuse(&member->result);
+    table_add(&keys, (struct text){bytes, sizeof index + key.len}, &refusals,
+              site.most_refused != NULL);
 }
 
 /* A policy has several members in a row if its key has several values. */
-static int count_verdicts(struct site *site, const ration_group *group, const struct visit *visit,
-                          const ration_http_request *request)
+static void count_verdicts(const ration_group *group, const struct visit *visit,
+                           const ration_http_request *request)
 {
     for (size_t i = 0; i < group->count;) {
-        struct site_policy *policy = policy_of(site, group->members[i]->policy);
-        bool passed = true;
-        for (; i < group->count && policy_of(site, group->members[i]->policy) == policy; i++) {
-            passed &= would_pass(&group->members[i]->result);
-            STOP_UNLESS_DONE(count_key(site, policy, group->members[i], visit));
+        struct site_policy *policy = policy_of(group->members[i]->policy);
+        bool refuses = false;
+        for (; i < group->count && policy_of(group->members[i]->policy) == policy; i++) {
+            refuses |= would_refuse(&group->members[i]->result);
+            policy->waits |= group->members[i]->wait_us != 0;
+            count_key(policy, group->members[i], visit);
         }
-        if (site->only == NULL)
-            gateway_check_assumptions(&site->traffic->gateway, site->config, *request,
-                                      tally_requests(policy->tally));
-        tally_add(&policy->tally, tally_of(passed));
+        if (session.policy == NULL)
+            gateway_check_assumptions(site.config, request, policy->requests);
+        policy->requests++;
+        policy->refused += refuses;
     }
-    return EXIT_DONE;
 }
 
-static int run(ration_group *group, ration_action action)
+static void run(ration_group *group, ration_action action)
 {
-    STOP_UNLESS_DONE(report_status(ration_group_run(group, &action), &group->error));
+    must_run(group, action);
     /* Whatever on_failure says, a lack of memory must not become figures. */
-    return group->result.degraded ? report_no_memory() : EXIT_DONE;
+    if (group->result.degraded)
+        die(EXIT_STORE_FAILED, "out of memory");
 }
 
-/* A log has one time for a request and its response. */
-static int take(struct site *site, ration_group *group, const struct visit *visit,
-                const ration_http_request *request, bool *accepted)
+bool site_take(const struct visit *visit)
 {
-    STOP_UNLESS_DONE(
-        run(group, (ration_action){.operation = RATION_TAKE, .flags = RATION_OWN_WAIT}));
-    STOP_UNLESS_DONE(count_verdicts(site, group, visit, request));
-    /* Among others a shadow only reports. By itself, its refusals are what was asked for. */
-    *accepted = site->only != NULL ? would_pass(&group->result) : group->result.accepted;
-    if (!group->needs_finish)
-        return EXIT_DONE;
-    return run(group,
-               (ration_action){.operation = RATION_FINISH, .http_status = visit->details->status});
-}
-
-int site_take(struct site *site, const struct visit *visit, bool *accepted)
-{
-    ration_header headers[ENTRY_MAX_HEADERS + 1];
-    ration_http_request request = visit_request(visit, headers);
+    ration_http_request request = visit_request(visit);
     request.applies = can_apply;
-    request.context = site;
-    site->lacking = visit->details->lacking;
-    *accepted = true;
-    ration_group *group;
-    STOP_UNLESS_DONE(gateway_match(&site->traffic->gateway, site->store, site->config, site->only,
-                                   &request, &group));
+    request.context = visit->details;
+    ration_group *group = gateway_match(session.store, site.config, session.policy, &request);
     if (group == NULL)
-        return EXIT_DONE;
+        return true;
     for (size_t i = 0; i < group->exempt_count; i++) {
-        policy_of(site, group->exempt[i])->exempt++;
-        policy_of(site, group->exempt[i])->tally.accepted++;
+        policy_of(group->exempt[i])->exempt++;
+        policy_of(group->exempt[i])->requests++;
     }
-    site->exempt += group->count == 0 && group->exempt_count > 0;
-
-    ration_group *other = NULL;
-    int status = site->regroups_ipv6 && group->count > 0 ? regroup(site, group, &other) : EXIT_DONE;
-    if (status == EXIT_DONE && group->count > 0)
-        status = take(site, other != NULL ? other : group, visit, &request, accepted);
-    ration_group_free(other);
+    site.exempt += group->count == 0 && group->exempt_count > 0;
+    bool accepted = true;
+    if (group->count > 0) {
+        group = site.regroups_ipv6 ? regroup(group) : group;
+        run(group, (ration_action){.operation = RATION_TAKE, .flags = RATION_OWN_WAIT});
+        count_verdicts(group, visit, &request);
+        /* Among others a shadow only reports. By itself, its refusals are what was asked for. */
+        accepted = session.policy != NULL ? !would_refuse(&group->result) : group->result.accepted;
+        /* A log has one time for a request and its response. */
+        if (group->needs_finish)
+            run(group,
+                (ration_action){.operation = RATION_FINISH, .http_status = visit->details->status});
+    }
     ration_group_free(group);
-    return status;
+    return accepted;
 }
 
 /* ---- Afterwards ------------------------------------------------------------------------------ */
 
-static int sum_up_key(void *context, struct text key, const void *value)
+void site_sum_up(void)
 {
-    (void)value;
-    ((struct site *)context)->policies[site_key_policy(&key)].keys++;
-    return EXIT_DONE;
-}
-
-int site_sum_up(struct site *site)
-{
-    return table_visit(&site->keys, sum_up_key, site);
-}
-
-bool site_left_out(const struct site *site, const struct site_policy *policy,
-                   char cause[NEED_TEXT_SIZE])
-{
-    const struct needs *needs = &site->traffic->gateway.needs;
-    if (!policy->info->has_match)
-        snprintf(cause, NEED_TEXT_SIZE, "it has no match");
-    else if (counts_more_than_requests(policy->info))
-        snprintf(cause, NEED_TEXT_SIZE,
-                 "a log does not tell what a request cost, or when it ended");
-    else if (policy->keys == 0 && policy->unknown > 0)
-        needs_describe(needs, policy->lacking, cause);
-    else if (policy->keys == 0 && policy->match_needs != 0 &&
-             (policy->match_needs & needs->ever_held) == 0)
-        needs_describe(needs, policy->match_needs, cause);
-    else
-        return false;
-    return true;
-}
-
-static void review_among_others(const struct site *site, const struct site_policy *policy)
-{
-    const struct needs *needs = &site->traffic->gateway.needs;
-    const char *name = policy->info->name;
-    char cause[NEED_TEXT_SIZE];
-    if (!policy->info->has_match)
-        return;
-    if (site_left_out(site, policy, cause))
-        report_note("policy %s is left out: %s", name, cause);
-    else if (policy->unknown > 0)
-        report_note("policy %s is left out for %" PRIu64 " requests, of which %s", name,
-                    policy->unknown, needs_describe(needs, policy->lacking, cause));
-    else if (policy->match_needs & needs->ever_lacked)
-        report_note("policy %s may miss requests: for some or all of them %s", name,
-                    needs_describe(needs, policy->match_needs & needs->ever_lacked, cause));
-}
-
-void site_review(const struct site *site)
-{
-    const struct needs *needs = &site->traffic->gateway.needs;
-    for (size_t i = 0; i < site->count; i++) {
-        const struct site_policy *policy = &site->policies[i];
-        char cause[NEED_TEXT_SIZE];
-        if (site->only == NULL)
-            review_among_others(site, policy);
-        else if (policy->unknown > 0)
-            report_note("%s, so %" PRIu64 " requests count as if they had none",
-                        needs_describe(needs, policy->lacking, cause), policy->unknown);
-        if (policy->waits)
-            report_note("policy %s: its wait is left out, so a request that would wait counts as "
-                        "refused",
-                        policy->info->name);
+    for (struct row *row; (row = table_take(&keys)) != NULL; free(row)) {
+        uint32_t index;
+        memcpy(&index, row_key(row).at, sizeof index);
+        site.policies[index].keys++;
+        if (site.most_refused != NULL && row->counts[0] > 0) {
+            site.policies[index].refused_keys++;
+            ranking_offer(&site.most_refused[index], text_after(row_key(row), sizeof index),
+                          row->counts[0], 0, 0);
+        }
     }
-    if (site->count > 0 && site->only == NULL && (needs->ever_held & NEED_QUERY) == 0 &&
-        setting_has_query(site->config))
-        report_note("the log has no queries, so no request fits a pattern that has one");
+}
+
+const char *site_left_out(const struct site_policy *policy)
+{
+    if (!policy->info->has_match)
+        return "it has no match";
+    if (counts_more_than_requests(policy->info))
+        return "a log does not tell what a request cost, or when it ended";
+    if (policy->keys == 0 && policy->unknown > 0)
+        return needs_describe(policy->lacking);
+    if (policy->keys == 0 && policy->match_needs != 0 &&
+        (policy->match_needs & needs_ever_held) == 0)
+        return needs_describe(policy->match_needs);
+    return NULL;
+}
+
+static void review_among_others(const struct site_policy *policy)
+{
+    const char *name = policy->info->name;
+    const char *cause = site_left_out(policy);
+    if (cause != NULL)
+        note("policy %s is left out: %s", name, cause);
+    else if (policy->unknown > 0)
+        note("policy %s is left out for %" PRIu64 " requests, of which %s", name, policy->unknown,
+             needs_describe(policy->lacking));
+    else if (policy->match_needs & needs_ever_lacked)
+        note("policy %s may miss requests: for some or all of them %s", name,
+             needs_describe(policy->match_needs & needs_ever_lacked));
+}
+
+/* Only the file's text shows that. */
+static bool has_pattern_with_query(void)
+{
+    char *text = text_of_config(site.config);
+    bool found = false;
+    for (char *rest = text, *line; !found && (line = strsep(&rest, "\n")) != NULL;)
+        found = text_starts_with(text_of(line), "match ") && strchr(line, '?') != NULL;
+    free(text);
+    return found;
+}
+
+void site_review(void)
+{
+    for (const struct site_policy *policy = site.policies; policy < site.policies + site.count;
+         policy++) {
+        if (session.policy == NULL && policy->info->has_match)
+            review_among_others(policy);
+        else if (policy->unknown > 0)
+            note("%s, so %" PRIu64 " requests count as if they had none",
+                 needs_describe(policy->lacking), policy->unknown);
+        if (policy->waits)
+            note("policy %s: its wait is left out, so a request that would wait counts as refused",
+                 policy->info->name);
+    }
+    if (session.policy == NULL && (needs_ever_held & NEED_QUERY) == 0 && has_pattern_with_query())
+        note("the log has no queries, so no request fits a pattern that has one");
 }

@@ -1,203 +1,127 @@
 #include "replay/table.h"
 
-#include "report.h"
-
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/random.h>
 
-#define FIRST_CAPACITY 16
 #define ROWS_IN_MEMORY (64 << 10)
-#define CHUNK_SIZE (60 << 10)
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-struct slot {
-    char *row; /* the value, and then the key */
-    uint32_t hash;
-    uint16_t key_len;
-};
+/* A file has each row from its `arrival` on. */
+#define STORED_FROM offsetof(struct row, arrival)
+#define STORED_HEAD_SIZE (sizeof(struct row) - STORED_FROM)
 
-/* Rows are only ever freed all together. */
-struct chunk {
-    struct chunk *older;
-    size_t used;
-    char bytes[CHUNK_SIZE];
-};
-
-static char *allocate_row(struct table *table, size_t size)
+static size_t body_size(const struct row *row)
 {
-    size = (size + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
-    if (table->chunk == NULL || table->chunk->used + size > CHUNK_SIZE) {
-        struct chunk *chunk = malloc(sizeof *chunk);
-        if (chunk == NULL)
-            return NULL;
-        chunk->older = table->chunk;
-        chunk->used = 0;
-        table->chunk = chunk;
-    }
-    table->chunk->used += size;
-    return table->chunk->bytes + table->chunk->used - size;
+    return row->width * sizeof *row->counts + row->key_len;
 }
 
-static uint32_t hash_of(uint64_t seed, struct text key)
+static struct row **bucket_of(const struct table *table, struct text key)
 {
-    uint64_t hash = seed;
+    uint64_t hash = table->seed;
     for (size_t i = 0; i < key.len; i++) {
         hash = (hash ^ (unsigned char)key.at[i]) * GOLDEN_RATIO;
         hash ^= hash >> 32;
     }
-    return (uint32_t)hash;
+    return &table->buckets[hash & (table->capacity - 1)];
 }
 
-static struct text key_of(const struct table *table, const struct slot *slot)
+/* Takes any row out of memory; NULL if there is none. */
+static struct row *pop(struct table *table)
 {
-    return (struct text){slot->row + table->value_size, slot->key_len};
+    if (table->count == 0)
+        return NULL;
+    while (table->buckets[table->cursor] == NULL)
+        table->cursor = (table->cursor + 1) & (table->capacity - 1);
+    struct row *row = table->buckets[table->cursor];
+    table->buckets[table->cursor] = row->next;
+    table->count--;
+    return row;
 }
 
-/* The key's slot, or the empty one where it belongs. */
-static struct slot *slot_of(const struct table *table, uint32_t hash, struct text key)
+static void grow(struct table *table)
 {
-    for (size_t i = hash;; i++) {
-        struct slot *slot = &table->slots[i & (table->capacity - 1)];
-        if (slot->row == NULL || (slot->hash == hash && slot->key_len == key.len &&
-                                  memcmp(key_of(table, slot).at, key.at, key.len) == 0))
-            return slot;
+    struct table old = *table;
+    if (old.capacity == 0 && getentropy(&table->seed, sizeof table->seed) != 0)
+        die(EXIT_STORE_FAILED, "cannot get random bytes: %s", strerror(errno));
+    table->capacity = old.capacity > 0 ? 2 * old.capacity : TABLE_PARTS;
+    table->buckets = allocated(calloc(table->capacity, sizeof(struct row *)));
+    for (struct row *row; (row = pop(&old)) != NULL;) {
+        struct row **bucket = bucket_of(table, row_key(row));
+        row->next = *bucket;
+        *bucket = row;
     }
+    free(old.buckets);
 }
 
-static bool grow(struct table *table)
+struct row *table_find(struct table *table, struct text key, size_t width)
 {
-    struct table larger = *table;
-    larger.capacity = table->capacity > 0 ? 2 * table->capacity : FIRST_CAPACITY;
-    if (table->capacity == 0 && getentropy(&larger.seed, sizeof larger.seed) != 0)
-        return false;
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
-    if (larger.slots == NULL)
-        return false;
-    for (size_t i = 0; i < table->capacity; i++)
-        if (table->slots[i].row != NULL)
-            *slot_of(&larger, table->slots[i].hash, key_of(table, &table->slots[i])) =
-                table->slots[i];
-    free(table->slots);
-    table->slots = larger.slots;
-    table->capacity = larger.capacity;
-    table->seed = larger.seed;
-    return true;
-}
-
-static void drop_rows(struct table *table)
-{
-    for (struct chunk *chunk; (chunk = table->chunk) != NULL; free(chunk))
-        table->chunk = chunk->older;
-    if (table->slots != NULL)
-        memset(table->slots, 0, table->capacity * sizeof *table->slots);
-    table->count = 0;
-}
-
-static void close_parts(struct table *table)
-{
-    for (size_t i = 0; i < TABLE_PARTS && table->parts[i] != NULL; i++) {
-        fclose(table->parts[i]);
-        table->parts[i] = NULL;
-    }
+    if (table->count >= table->capacity / 2)
+        grow(table);
+    struct row **bucket = bucket_of(table, key);
+    for (struct row *row = *bucket; row != NULL; row = row->next)
+        if (row->key_len == key.len && memcmp(row_key(row).at, key.at, key.len) == 0)
+            return row;
+    struct row head = {*bucket, table->arrivals++, (uint16_t)key.len, (uint16_t)width};
+    struct row *row = *bucket = allocated(malloc(sizeof head + body_size(&head)));
+    *row = head;
+    memset(row->counts, 0, width * sizeof *row->counts);
+    memcpy(row->counts + width, key.at, key.len);
+    table->count++;
+    return row;
 }
 
 /* Where there can be no temporary files, the rows stay in memory. */
 static bool open_parts(struct table *table)
 {
-    for (size_t i = 0; i < TABLE_PARTS && table->spills; i++)
-        table->spills = table->parts[i] != NULL || (table->parts[i] = tmpfile()) != NULL;
-    if (!table->spills)
-        close_parts(table);
-    return table->spills;
-}
-
-static int report_part_failed(void)
-{
-    report_note("cannot use a temporary file in %s: %s", P_tmpdir, strerror(errno));
-    return EXIT_STORE_FAILED;
+    while (table->part_count < TABLE_PARTS && (table->parts[table->part_count] = tmpfile()) != NULL)
+        table->part_count++;
+    table->stays_in_memory = table->part_count < TABLE_PARTS;
+    while (table->stays_in_memory && table->part_count > 0)
+        fclose(table->parts[--table->part_count]);
+    return !table->stays_in_memory;
 }
 
 /* A key always goes to the same part, so each part can be summed up by itself. */
-static int spill(struct table *table)
+static void spill(struct table *table)
 {
-    for (const struct slot *slot = table->slots; slot < table->slots + table->capacity; slot++) {
-        if (slot->row == NULL)
-            continue;
-        FILE *part = table->parts[(uint64_t)slot->hash * TABLE_PARTS >> 32];
-        if (fwrite_unlocked(&slot->key_len, sizeof slot->key_len, 1, part) != 1 ||
-            fwrite_unlocked(slot->row, table->value_size + slot->key_len, 1, part) != 1)
-            return report_part_failed();
+    for (struct row *row; (row = pop(table)) != NULL; free(row))
+        check_temporary_file(fwrite_unlocked((char *)row + STORED_FROM,
+                                             STORED_HEAD_SIZE + body_size(row), 1,
+                                             table->parts[table->cursor % TABLE_PARTS]) == 1);
+}
+
+void table_add(struct table *table, struct text key, const uint64_t *counts, size_t width)
+{
+    if (table->count == ROWS_IN_MEMORY && !table->stays_in_memory && open_parts(table))
+        spill(table);
+    struct row *row = table_find(table, key, width);
+    for (size_t i = 0; i < width; i++)
+        row->counts[i] += counts[i];
+}
+
+static void load(struct table *table, FILE *part)
+{
+    struct row *stored = allocated(malloc(sizeof *stored + UINT16_MAX));
+    check_temporary_file(fseek(part, 0, SEEK_SET) == 0);
+    while (fread((char *)stored + STORED_FROM, STORED_HEAD_SIZE, 1, part) == 1) {
+        check_temporary_file(body_size(stored) <= UINT16_MAX &&
+                             fread(stored->counts, body_size(stored), 1, part) == 1);
+        table->arrivals = stored->arrival;
+        table_add(table, row_key(stored), stored->counts, stored->width);
     }
-    drop_rows(table);
-    return EXIT_DONE;
+    check_temporary_file(!ferror(part));
+    fclose(part);
+    free(stored);
 }
 
-int table_find(struct table *table, struct text key, void **value)
+struct row *table_take(struct table *table)
 {
-    if (table->spills && table->count == ROWS_IN_MEMORY && open_parts(table))
-        STOP_UNLESS_DONE(spill(table));
-    if (table->count >= table->capacity / 2 && !grow(table))
-        return report_no_memory();
-    uint32_t hash = hash_of(table->seed, key);
-    struct slot *slot = slot_of(table, hash, key);
-    if (slot->row == NULL) {
-        *slot = (struct slot){allocate_row(table, table->value_size + key.len), hash,
-                              (uint16_t)key.len};
-        if (slot->row == NULL)
-            return report_no_memory();
-        memset(slot->row, 0, table->value_size);
-        memcpy(slot->row + table->value_size, key.at, key.len);
-        table->count++;
+    if (table->part_count > 0 && !table->stays_in_memory) {
+        spill(table);
+        table->stays_in_memory = true;
+        table->seed++; /* under the old one, a part's keys would share a few buckets */
     }
-    *value = slot->row;
-    return EXIT_DONE;
-}
-
-static int load(struct table *table, FILE *part)
-{
-    if (fseek(part, 0, SEEK_SET) != 0)
-        return report_part_failed();
-    _Alignas(uint64_t) char row[TABLE_MAX_VALUE_SIZE + TABLE_MAX_KEY_LEN];
-    for (uint16_t key_len; fread(&key_len, sizeof key_len, 1, part) == 1;) {
-        if (key_len > TABLE_MAX_KEY_LEN || fread(row, table->value_size + key_len, 1, part) != 1)
-            return report_part_failed();
-        void *value;
-        STOP_UNLESS_DONE(
-            table_find(table, (struct text){row + table->value_size, key_len}, &value));
-        if (table->merge != NULL)
-            table->merge(value, row);
-    }
-    return ferror(part) ? report_part_failed() : EXIT_DONE;
-}
-
-static int visit_rows(const struct table *table, row_visitor *visit, void *context)
-{
-    for (size_t i = 0; i < table->capacity; i++)
-        if (table->slots[i].row != NULL)
-            STOP_UNLESS_DONE(visit(context, key_of(table, &table->slots[i]), table->slots[i].row));
-    return EXIT_DONE;
-}
-
-int table_visit(struct table *table, row_visitor *visit, void *context)
-{
-    if (table->parts[0] == NULL)
-        return visit_rows(table, visit, context);
-    STOP_UNLESS_DONE(spill(table));
-    table->spills = false;
-    for (size_t i = 0; i < TABLE_PARTS; i++) {
-        STOP_UNLESS_DONE(load(table, table->parts[i]));
-        STOP_UNLESS_DONE(visit_rows(table, visit, context));
-        drop_rows(table);
-    }
-    return EXIT_DONE;
-}
-
-void table_free(struct table *table)
-{
-    drop_rows(table);
-    close_parts(table);
-    free(table->slots);
-    table->slots = NULL;
-    table->capacity = 0;
+    while (table->count == 0 && table->part_count > 0)
+        load(table, table->parts[--table->part_count]);
+    return pop(table);
 }

@@ -1,41 +1,50 @@
-/* A hash table from keys to values of one size. One that `spills` moves its rows to temporary files
- * whenever it has many, so that exact figures of a long log need little memory. */
+/* A hash table from keys to counts. Whenever it has many rows it moves them to temporary files, so
+ * that exact figures of a long log need little memory. */
 #ifndef CLI_REPLAY_TABLE_H
 #define CLI_REPLAY_TABLE_H
 
 #include "logs/text.h"
-#include "ration.h"
+#include "report.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define TABLE_PARTS 32
-#define TABLE_MAX_KEY_LEN (RATION_MAX_KEY_LEN + 4)
-#define TABLE_MAX_VALUE_SIZE 64
 
-/* Start with only the first three set. */
-struct table {
-    size_t value_size;
-    bool spills;
-    /* Adds to a value what its key gathered after a spill. NULL if there are no values. */
-    void (*merge)(void *value, const void *later);
-
-    struct chunk *chunk;
-    struct slot *slots;
-    size_t capacity; /* a power of two */
-    size_t count;
-    uint64_t seed; /* random, since clients choose their keys and could flood a known hash */
-    FILE *parts[TABLE_PARTS];
+struct row {
+    struct row *next;
+    uint32_t arrival; /* lower for a key that came earlier */
+    uint16_t key_len;
+    uint16_t width;    /* how many counts there are; the same in all rows of a table */
+    uint64_t counts[]; /* the key follows them */
 };
 
-/* These two return an exit status. A new value is zeroes. In a table that spills, a value stays
- * where it is only until the next call, and may have started again from zeroes. */
-int table_find(struct table *table, struct text key, void **value);
+/* Starts as zeroes. */
+struct table {
+    struct row **buckets;
+    size_t capacity; /* a power of two */
+    size_t count;    /* of the rows in memory */
+    size_t cursor;   /* the bucket that the last row was taken from */
+    uint32_t arrivals;
+    uint64_t seed; /* random, since clients choose their keys and could flood a known hash */
+    bool stays_in_memory;
+    FILE *parts[TABLE_PARTS];
+    size_t part_count;
+};
 
-/* Visits each key once, with its whole value, in no order. Only table_free() may follow a visit of
- * a table that spills. */
-typedef int row_visitor(void *context, struct text key, const void *value);
-int table_visit(struct table *table, row_visitor *visit, void *context);
+static inline struct text row_key(const struct row *row)
+{
+    return (struct text){(const char *)(row->counts + row->width), row->key_len};
+}
 
-void table_free(struct table *table);
+/* Adds to each of the key's counts. */
+void table_add(struct table *table, struct text key, const uint64_t *counts, size_t width);
+
+/* In place of table_add(), for rows that have to stay where they are. A new one has zeroes. */
+struct row *table_find(struct table *table, struct text key, size_t width);
+
+/* After the last addition: takes out any key's row, with its whole counts, for the caller to free.
+ * NULL when there are no more. */
+struct row *table_take(struct table *table);
 
 #endif

@@ -2,9 +2,14 @@
 #ifndef CLI_REPLAY_TIMELINE_H
 #define CLI_REPLAY_TIMELINE_H
 
-#include "replay/tally.h"
+#include "ration.h"
 
 #define TIMELINE_ROWS 25 /* a day's log has a row for each hour, wherever it starts */
+
+struct tally {
+    uint64_t accepted;
+    uint64_t refused;
+};
 
 /* Starts as zeroes. */
 struct timeline {
@@ -15,6 +20,6 @@ struct timeline {
 };
 
 /* `time_s` is never less than it was before. */
-void timeline_add(struct timeline *timeline, int64_t time_s, struct tally tally);
+void timeline_add(struct timeline *timeline, int64_t time_s, bool accepted);
 
 #endif

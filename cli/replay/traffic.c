@@ -3,50 +3,95 @@
  * the oldest of those up to its latest, while more than MAX_BACKLOG wait. */
 #include "replay/traffic.h"
 
-#include "replay/backlog.h"
-#include "replay/progress.h"
+#include "replay/log.h"
+#include "replay/queue.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #define ENTRIES_PER_TURN 1024
 #define MAX_BACKLOG 1000000
 #define ORDER_BITS 44 /* of a visit's order, for its place in its log; the rest is the log's */
 
-struct merge {
-    struct traffic *traffic;
-    visitor *visit;
-    void *context;
-    struct formats *formats;
-    struct log *logs;
-    size_t log_count;
-    struct backlog backlog;
-    uint64_t entries;
-};
+struct traffic traffic;
+static struct log *logs;
+static size_t log_count;
 
-static int list_logs(struct merge *merge, const struct session *session, char *const *paths)
+/* ---- The backlog ----------------------------------------------------------------------------- */
+
+/* The visits that wait. Most come in order, and only the others pay for a heap. */
+static struct queue in_order;
+static struct queue heap; /* its head stays at 0 */
+
+static bool precedes(const struct visit *a, const struct visit *b)
 {
-    const char *fault;
-    merge->formats = formats_create(session_option(session, OPTION_FORMAT), &fault);
-    if (merge->formats == NULL)
-        return fault != NULL ? report_bad_input("--format: %s", fault) : report_no_memory();
-    if (*paths == NULL && isatty(STDIN_FILENO))
-        return report_bad_input("%s needs a log: name one, or pipe one in", session->name);
-    size_t count = 0;
-    size_t dashes = 0;
-    while (paths[count] != NULL)
-        dashes += strcmp(paths[count++], "-") == 0;
-    if (dashes > 1)
-        return report_bad_input("standard input can be read only once; keep one -");
-    merge->logs = calloc(count + 1, sizeof *merge->logs);
-    if (merge->logs == NULL)
-        return report_no_memory();
-    merge->log_count = count > 0 ? count : 1;
-    for (size_t i = 0; i < merge->log_count; i++)
-        merge->logs[i] =
-            (struct log){.path = count > 0 ? paths[i] : "-", .formats = merge->formats};
-    return EXIT_DONE;
+    return a->time_us != b->time_us ? a->time_us < b->time_us : a->order < b->order;
 }
+
+static void hold_back(struct visit visit)
+{
+    if (queue_length(&in_order) == 0 || !precedes(&visit, queue_at(&in_order, in_order.tail - 1))) {
+        queue_push(&in_order, &visit, sizeof visit);
+        return;
+    }
+    queue_push(&heap, &visit, sizeof visit);
+    struct visit *visits = queue_at(&heap, 0);
+    size_t hole = queue_length(&heap) - 1;
+    for (; hole > 0 && precedes(&visit, &visits[(hole - 1) / 2]); hole = (hole - 1) / 2)
+        visits[hole] = visits[(hole - 1) / 2];
+    visits[hole] = visit;
+}
+
+static void drop_top_of_heap(void)
+{
+    struct visit *visits = queue_at(&heap, 0);
+    size_t count = (size_t)--heap.tail;
+    size_t hole = 0;
+    for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
+        child += child + 1 < count && precedes(&visits[child + 1], &visits[child]);
+        if (!precedes(&visits[child], &visits[count]))
+            break;
+        visits[hole] = visits[child];
+    }
+    visits[hole] = visits[count];
+}
+
+static void pass_on(struct visit visit, visitor *on_visit)
+{
+    if (visit.time_us < traffic.now_us)
+        visit.time_us = traffic.now_us;
+    traffic.now_us = visit.time_us;
+    if (clients.requests == 0)
+        traffic.first_us = visit.time_us;
+    char key[RATION_TEXT_SIZE];
+    struct text client =
+        visit_name(&visit) != NULL
+            ? text_of(visit_name(&visit))
+            : (struct text){key, ration_address_key(&visit.client, gateway.ipv6_prefix, key)};
+    clients_count(client, on_visit(&visit, client));
+    free(visit.details);
+}
+
+/* Passes on the earliest visits that are before `time_us`, while more than `keep` wait. */
+static void release_before(int64_t time_us, size_t keep, visitor *on_visit)
+{
+    while (queue_length(&in_order) + queue_length(&heap) > keep) {
+        bool is_late = queue_length(&in_order) == 0 ||
+                       (queue_length(&heap) > 0 &&
+                        precedes(queue_at(&heap, 0), queue_at(&in_order, in_order.head)));
+        const struct visit *first =
+            is_late ? queue_at(&heap, 0) : queue_at(&in_order, in_order.head);
+        if (first->time_us >= time_us)
+            return;
+        pass_on(*first, on_visit);
+        if (is_late)
+            drop_top_of_heap();
+        else
+            in_order.head++;
+    }
+}
+
+/* ---- The logs -------------------------------------------------------------------------------- */
 
 /* Lines of equal time go in the order of their logs, which so does not depend on the operands'. */
 static int compare_logs(const void *left, const void *right)
@@ -58,126 +103,107 @@ static int compare_logs(const void *left, const void *right)
     return strcmp(a->path, b->path);
 }
 
+static void survey_logs(char *const *paths)
+{
+    const char *fault;
+    reading.formats = formats_create(option_value(OPTION_FORMAT), &fault);
+    if (fault != NULL)
+        die(EXIT_BAD_INPUT, "--format: %s", fault);
+    if (*paths == NULL && isatty(STDIN_FILENO))
+        die(EXIT_BAD_INPUT, "%s needs a log: name one, or pipe one in", options.command);
+    logs = allocated(calloc(options.operand_count + 1, sizeof *logs));
+    size_t dashes = 0;
+    do {
+        logs[log_count].path = *paths != NULL ? *paths++ : "-";
+        dashes += strcmp(logs[log_count++].path, "-") == 0;
+    } while (*paths != NULL);
+    if (dashes > 1)
+        die(EXIT_BAD_INPUT, "standard input can be read only once; keep one -");
+    for (size_t i = 0; i < log_count; i++)
+        log_survey(&logs[i]);
+    qsort(logs, log_count, sizeof *logs, compare_logs);
+}
+
 /* NULL when all have ended. */
-static struct log *furthest_behind(const struct merge *merge)
+static struct log *furthest_behind(void)
 {
     struct log *found = NULL;
-    for (struct log *log = merge->logs; log < merge->logs + merge->log_count; log++)
+    for (struct log *log = logs; log < logs + log_count; log++)
         if (!log->ended && (found == NULL || log->latest_us < found->latest_us))
             found = log;
     return found;
 }
 
-static int add_visit(struct merge *merge, const struct log *log, const struct entry *entry)
+static void read_a_turn(struct log *log)
 {
-    struct visit visit = {
-        .time_us = entry->timestamp.time_us,
-        .order = (uint64_t)(log - merge->logs) << ORDER_BITS | merge->entries,
-    };
-    if (++merge->entries % LINES_PER_PROGRESS == 0)
-        progress_show(merge->entries, visit.time_us);
-    bool on_route;
-    STOP_UNLESS_DONE(gateway_see(&merge->traffic->gateway, entry, &visit, &on_route));
-    if (!on_route || backlog_add(&merge->backlog, visit))
-        return EXIT_DONE;
-    free(visit.details);
-    return report_no_memory();
-}
-
-static int read_a_turn(struct merge *merge, struct log *log)
-{
-    for (size_t i = 0; i < ENTRIES_PER_TURN; i++) {
-        const struct entry *entry;
-        STOP_UNLESS_DONE(log_next(log, merge->traffic->now_us, &entry));
-        if (log->ended)
-            break;
-        STOP_UNLESS_DONE(add_visit(merge, log, entry));
+    const struct entry *entry;
+    for (size_t i = 0; i < ENTRIES_PER_TURN && (entry = log_next(log, traffic.now_us)) != NULL;
+         i++) {
+        struct visit visit = {.time_us = entry->timestamp.time_us,
+                              .order = (uint64_t)(log - logs) << ORDER_BITS | reading.entries};
+        if (gateway_see(entry, &visit))
+            hold_back(visit);
     }
-    return EXIT_DONE;
 }
 
-static int visit_one(struct merge *merge, struct visit *visit)
+void traffic_read(char *const *paths, visitor *on_visit)
 {
-    struct traffic *traffic = merge->traffic;
-    if (visit->time_us < traffic->now_us)
-        visit->time_us = traffic->now_us;
-    traffic->now_us = visit->time_us;
-    if (traffic->clients.requests == 0)
-        traffic->first_us = visit->time_us;
-    char room[RATION_TEXT_SIZE];
-    struct text client = visit_client_key(visit, traffic->gateway.ipv6_prefix, room);
-    bool accepted = true;
-    STOP_UNLESS_DONE(merge->visit(merge->context, visit, client, &accepted));
-    return clients_count(&traffic->clients, client, accepted);
-}
-
-static int visit_before(struct merge *merge, int64_t time_us, size_t keep)
-{
-    for (struct visit visit; backlog_length(&merge->backlog) > keep &&
-                             backlog_next_before(&merge->backlog, time_us, &visit);) {
-        int status = visit_one(merge, &visit);
-        free(visit.details);
-        STOP_UNLESS_DONE(status);
+    survey_logs(paths);
+    for (struct log *log; (log = furthest_behind()) != NULL; read_a_turn(log)) {
+        release_before(log->latest_us - LOG_MAX_LATENESS_US, 0, on_visit);
+        release_before(log->latest_us + 1, MAX_BACKLOG, on_visit);
     }
-    return EXIT_DONE;
+    if (reading.entries == 0)
+        die(EXIT_BAD_INPUT, "%s: the log is empty", LOG_NAME(logs));
+    release_before(INT64_MAX, 0, on_visit);
+    free(in_order.items);
+    free(heap.items);
+    for (size_t i = 0; i < log_count; i++)
+        if (logs[i].is_plain_file && logs[i].latest_us == traffic.now_us)
+            traffic.newest_path = logs[i].path;
+    clients_sum_up();
+    gateway_review();
 }
 
-static int merge_logs(struct merge *merge)
+static int64_t read_clock(void *now_us)
 {
-    for (size_t i = 0; i < merge->log_count; i++)
-        STOP_UNLESS_DONE(log_survey(&merge->logs[i]));
-    qsort(merge->logs, merge->log_count, sizeof *merge->logs, compare_logs);
-    for (struct log *log; (log = furthest_behind(merge)) != NULL;) {
-        STOP_UNLESS_DONE(visit_before(merge, log->latest_us - LOG_MAX_LATENESS_US, 0));
-        STOP_UNLESS_DONE(visit_before(merge, log->latest_us + 1, MAX_BACKLOG));
-        STOP_UNLESS_DONE(read_a_turn(merge, log));
-    }
-    if (merge->entries == 0)
-        return report_bad_input("%s: the log is empty", ESCAPED(log_name(&merge->logs[0])));
-    formats_seen(merge->formats, merge->traffic->formats);
-    return visit_before(merge, INT64_MAX, 0);
+    return *(const int64_t *)now_us;
 }
 
-int traffic_read(struct traffic *traffic, const struct session *session, char *const *paths,
-                 visitor *visit, void *context)
-{
-    struct merge merge = {
-        .traffic = traffic, .visit = visit, .context = context, .backlog = backlog_create()};
-    int status = list_logs(&merge, session, paths);
-    if (status == EXIT_DONE)
-        status = merge_logs(&merge);
-    for (size_t i = 0; i < merge.log_count; i++) {
-        traffic->lines.skipped += merge.logs[i].counts.skipped;
-        traffic->lines.out_of_order += merge.logs[i].counts.out_of_order;
-        traffic->lines.too_late += merge.logs[i].counts.too_late;
-        if (merge.logs[i].is_plain_file && merge.logs[i].latest_us == traffic->now_us)
-            traffic->newest_path = merge.logs[i].path;
-        log_close(&merge.logs[i]);
-    }
-    backlog_free(&merge.backlog);
-    free(merge.logs);
-    free(merge.formats);
-    STOP_UNLESS_DONE(status);
-    STOP_UNLESS_DONE(clients_sum_up(&traffic->clients));
-    return gateway_review(&traffic->gateway, &traffic->clients);
-}
-
-static int64_t log_time_us(void *context)
-{
-    return ((const struct traffic *)context)->now_us;
-}
-
-int traffic_open_store(struct traffic *traffic, ration_store **store)
+void traffic_open_store(void)
 {
     /* With a fallback of its own, on_failure = local cannot reach the user's default store. */
-    static const char url[] = "memory:?max_size=1024G&fallback=memory:";
-    ration_options clock = {.now_us = log_time_us, .context = traffic};
-    ration_error error;
-    return report_status(ration_open(url, &clock, store, &error), &error);
+    ration_options clock = {.now_us = read_clock, .context = &traffic.now_us};
+    must(ration_open("memory:?max_size=1024G&fallback=memory:", &clock, &session.store,
+                     &last_error));
 }
 
-void traffic_close(struct traffic *traffic)
+/* ---- Totals ---------------------------------------------------------------------------------- */
+
+void say_total(const char *label, uint64_t count, uint64_t whole)
 {
-    gateway_close(&traffic->gateway);
-    clients_free(&traffic->clients);
+    say("%-13s%10" PRIu64, label, count);
+    if (whole > 0)
+        say("%7.1f%%", 100.0 * (double)count / (double)whole);
+    say("\n");
+}
+
+json_t *traffic_describe(void)
+{
+    char formats[FORMAT_NAMES_SIZE];
+    say_total("clients", clients.count, 0);
+    if (gateway.unmatched > 0)
+        say_total("unmatched", gateway.unmatched, 0);
+    if (reading.skipped > 0)
+        say_total("skipped", reading.skipped, 0);
+    if (reading.out_of_order > 0)
+        say_total("out of order", reading.out_of_order, reading.entries);
+    if (reading.too_late > 0)
+        say_total("  too late", reading.too_late, reading.entries);
+    say("%-13s%s\n", "format", formats_seen(reading.formats, formats));
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:s}", "skipped", (json_int_t)reading.skipped,
+                     "clients", (json_int_t)clients.count, "unmatched",
+                     (json_int_t)gateway.unmatched, "out_of_order",
+                     (json_int_t)reading.out_of_order, "too_late", (json_int_t)reading.too_late,
+                     "format", formats);
 }

@@ -4,8 +4,6 @@
 
 #include "replay/needs.h"
 
-#include <stdio.h>
-
 struct details {
     uint64_t lacking; /* a set of needs */
     uint32_t size;    /* of all this */
@@ -22,19 +20,16 @@ struct visit {
     struct details *details; /* its own; NULL if the address is all that matters */
 };
 
-/* Keeps the name, which may be empty, and of `request` what is needed. NULL without memory. */
-struct details *details_create(struct text name, const ration_http_request *request,
-                               const struct needs *needs);
+/* Keeps the name, which may be empty, and of `request` what is needed. */
+struct details *details_create(struct text name, const ration_http_request *request);
 
-/* The name that the log has for the client, or else the key of its address. */
-struct text visit_client_key(const struct visit *visit, int ipv6_prefix,
-                             char room[RATION_TEXT_SIZE]);
+/* NULL if the log has the client's address. */
+static inline const char *visit_name(const struct visit *visit)
+{
+    return visit->details != NULL && *visit->details->text != '\0' ? visit->details->text : NULL;
+}
 
-ration_http_request visit_request(const struct visit *visit,
-                                  ration_header headers[ENTRY_MAX_HEADERS + 1]);
-
-/* For a visit that has details. False if that fails, or at the end of the file. */
-bool visit_write(const struct visit *visit, FILE *file);
-bool visit_read(struct visit *visit, FILE *file);
+/* Its headers are good until the next call. */
+ration_http_request visit_request(const struct visit *visit);
 
 #endif

@@ -11,8 +11,8 @@ static void check_time(int64_t time_us)
 {
     require(time_us >= 0 && time_us < INT64_MAX / 2);
     struct timeline timeline = {0};
-    timeline_add(&timeline, time_us / RATION_SECOND / 3, tally_of(true));
-    timeline_add(&timeline, time_us / RATION_SECOND, tally_of(false));
+    timeline_add(&timeline, time_us / RATION_SECOND / 3, true);
+    timeline_add(&timeline, time_us / RATION_SECOND, false);
     require(timeline.rows[0].accepted == 1 && timeline.rows[timeline.row_count - 1].refused == 1);
 }
 
