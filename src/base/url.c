@@ -1,39 +1,24 @@
 #include "base/url.h"
 
 #include "base/error.h"
-#include "base/scan.h"
+#include "base/span.h"
 
 #include <stdio.h>
 #include <uriparser/Uri.h>
 
-/* Appends to url->text, which has room for every part of a URL that is not too long. */
-struct builder {
-    struct url *url;
-    size_t used;
-};
-
-static char *keep(struct builder *builder, const char *from, const char *to)
+/* Decodes a part into url->text, which has room for all those of a URL that is not too long. */
+static char *keep(struct url *url, const char *from, const char *to)
 {
-    char *part = builder->url->text + builder->used;
-    size_t len = (size_t)(to - from);
-    memcpy(part, from, len);
+    char *part = url->text + url->text_len;
+    size_t len = span_len(span_decode((struct span){from, to}, '+', part));
     part[len] = '\0';
-    builder->used += len + 1;
+    url->text_len += len + 1;
     return part;
 }
 
-static char *keep_decoded(struct builder *builder, const char *from, const char *to)
+static const char *keep_unless_empty(struct url *url, UriTextRangeA range)
 {
-    char *part = keep(builder, from, to);
-    uriUnescapeInPlaceExA(part, URI_FALSE, URI_BR_DONT_TOUCH);
-    return part;
-}
-
-static const char *keep_range(struct builder *builder, UriTextRangeA range)
-{
-    return range.first != NULL && range.first != range.afterLast
-               ? keep_decoded(builder, range.first, range.afterLast)
-               : NULL;
+    return range.first != range.afterLast ? keep(url, range.first, range.afterLast) : NULL;
 }
 
 static ration_status add_option(struct url *url, const char *name, const char *value,
@@ -46,7 +31,7 @@ static ration_status add_option(struct url *url, const char *name, const char *v
 }
 
 /* What follows the "?" is NAME=VALUE&... People leave braces and spaces unencoded there. */
-static ration_status keep_options(struct builder *builder, const char *query, ration_error *error)
+static ration_status keep_options(struct url *url, const char *query, ration_error *error)
 {
     while (*query != '\0') {
         const char *end = strchrnul(++query, '&');
@@ -55,30 +40,17 @@ static ration_status keep_options(struct builder *builder, const char *query, ra
             continue;
         if (equals == NULL)
             return fail(error, RATION_INVALID, "each option is NAME=VALUE; write a & as %%26");
-        const char *name = keep_decoded(builder, query, equals);
-        TRY(add_option(builder->url, name, keep_decoded(builder, equals + 1, end), error));
+        const char *name = keep(url, query, equals);
+        TRY(add_option(url, name, keep(url, equals + 1, end), error));
         query = end;
     }
     return RATION_OK;
 }
 
-/* `from` is at the comma after the first host, or at `to`. */
-static ration_status keep_further_hosts(struct builder *builder, const char *from, const char *to,
-                                        ration_error *error)
-{
-    while (from < to) {
-        const char *host = from + 1;
-        from = host + strcspn(host, ",/?");
-        TRY(add_option(builder->url, "node", keep_decoded(builder, host, from), error));
-    }
-    return RATION_OK;
-}
-
 /* `from` is at "//", and `to` after the last host and port. */
-static ration_status keep_authority(struct builder *builder, const char *from, const char *to,
+static ration_status keep_authority(struct url *url, const char *from, const char *to,
                                     ration_error *error)
 {
-    struct url *url = builder->url;
     UriUriA parts;
     /* An "@" further on means that a "/" or "?" in the password has cut the authority short. */
     bool cut = strchr(to, '@') != NULL && strcmp(url->scheme, "file") != 0;
@@ -94,14 +66,18 @@ static ration_status keep_authority(struct builder *builder, const char *from, c
     const char *colon =
         user.first != NULL ? memchr(user.first, ':', (size_t)(user.afterLast - user.first)) : NULL;
     if (colon != NULL) {
-        url->password = keep_range(builder, (UriTextRangeA){colon + 1, user.afterLast});
+        url->password = keep_unless_empty(url, (UriTextRangeA){colon + 1, user.afterLast});
         user.afterLast = colon;
     }
-    url->user = keep_range(builder, user);
-    url->host = keep_range(builder, parts.hostText);
-    url->port = keep_range(builder, parts.portText);
+    url->user = keep_unless_empty(url, user);
+    url->host = keep_unless_empty(url, parts.hostText);
+    url->port = keep_unless_empty(url, parts.portText);
     uriFreeUriMembersA(&parts);
-    return keep_further_hosts(builder, first_end, to, error);
+    for (const char *comma = first_end, *end; comma < to; comma = end) {
+        end = comma + 1 + strcspn(comma + 1, ",/?");
+        TRY(add_option(url, "node", keep(url, comma + 1, end), error));
+    }
+    return RATION_OK;
 }
 
 static size_t scheme_len(const char *text)
@@ -115,7 +91,6 @@ static size_t scheme_len(const char *text)
 ration_status url_parse(const char *text, struct url *url, ration_error *error)
 {
     memset(url, 0, offsetof(struct url, text));
-    struct builder builder = {.url = url};
     if (strlen(text) > URL_MAX_LEN)
         return fail(error, RATION_INVALID, "it is longer than %d bytes", URL_MAX_LEN);
     if (*text != '\0' && (strchr(" \t\r\n", *text) || strchr(" \t\r\n", text[strlen(text) - 1])))
@@ -133,20 +108,20 @@ ration_status url_parse(const char *text, struct url *url, ration_error *error)
                         "it is neither a URL nor a plain path; put redis:// before a server, or "
                         "file: before a path");
         url->scheme = "file";
-        url->path = keep(&builder, text, query);
-        return keep_options(&builder, query, error);
+        url->path = url->text; /* which is not decoded */
+        url->text_len =
+            1 + (size_t)snprintf(url->text, sizeof url->text, "%.*s", (int)(query - text), text);
+        return keep_options(url, query, error);
     }
 
-    char *scheme = keep(&builder, text, text + len);
-    for (size_t i = 0; i < len; i++)
-        scheme[i] = ascii_lower(scheme[i]);
-    url->scheme = scheme;
+    char *scheme = keep(url, text, text + len);
+    url->scheme = span_lower(span_of(scheme), scheme).from;
     const char *path = text + len + 1;
     if (strncmp(path, "//", 2) == 0) {
         const char *authority = path;
         path += 2 + strcspn(path + 2, "/?");
-        TRY(keep_authority(&builder, authority, path, error));
+        TRY(keep_authority(url, authority, path, error));
     }
-    url->path = keep_decoded(&builder, path, query);
-    return keep_options(&builder, query, error);
+    url->path = keep(url, path, query);
+    return keep_options(url, query, error);
 }

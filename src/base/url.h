@@ -25,6 +25,7 @@ struct url {
     const char *path;
     struct url_option options[URL_MAX_OPTIONS];
     size_t option_count;
+    size_t text_len;
     char text[URL_MAX_LEN + 8]; /* what the parts point into */
 };
 

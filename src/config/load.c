@@ -164,7 +164,7 @@ static ration_status add_policy(struct reader *reader, char *name, ration_error 
     *policy = (ration_policy){.scope = scope_named(name), .index = index, .line = reader->line};
     reader->policy = config->policies[config->policy_count++] = policy;
     ration_status status = read_defaults(reader, error);
-    policy->sets_key = false;
+    policy->sets_key = false; /* Only the file's own counts. */
     return status;
 }
 

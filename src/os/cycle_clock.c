@@ -1,12 +1,11 @@
 #include "os/cycle_clock.h"
 
 #include "base/numbers.h"
+#include "os/host.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 /* A reading that took longer was interrupted, so it is not known which cycle it belongs to. */
 #define LONGEST_READING_CYCLES 2000
@@ -16,24 +15,16 @@
 
 #define STORE(field, value) atomic_store_explicit(&clock->field, value, memory_order_release)
 
-static bool kernel_uses_the_counter(void)
-{
-    static const char path[] = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
-    char name[8] = "";
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool used = fd >= 0 && read(fd, name, sizeof name - 1) > 0 && strcmp(name, "tsc\n") == 0;
-    if (fd >= 0)
-        close(fd);
-    return used;
-}
-
 static bool counter_is_usable;
 
 /* When the library is loaded, so that no take has to make a system call for it. */
 __attribute__((constructor)) static void look_for_the_counter(void)
 {
     int cause = errno;
-    counter_is_usable = kernel_uses_the_counter();
+    char name[8];
+    host_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
+              sizeof name);
+    counter_is_usable = strcmp(name, "tsc\n") == 0;
     errno = cause;
 }
 

@@ -51,15 +51,10 @@ HOT bool cycle_clock_at(const struct cycle_clock *clock, uint64_t cycles, int64_
     return LIKELY(CYCLE_CLOCK_LOAD(version) == (version & ~UINT64_C(1)));
 }
 
-/* Until it does, the counter may be one that cannot be read at all. */
-HOT bool cycle_clock_runs(const struct cycle_clock *clock)
-{
-    return CYCLE_CLOCK_LOAD(span_cycles) != 0;
-}
-
+/* Until a reading serves, the counter may be one that cannot be read at all. */
 HOT bool cycle_clock_try(const struct cycle_clock *clock, int64_t *now_us)
 {
-    return cycle_clock_runs(clock) && cycle_clock_at(clock, cycles_now(), now_us);
+    return CYCLE_CLOCK_LOAD(span_cycles) != 0 && cycle_clock_at(clock, cycles_now(), now_us);
 }
 
 /* Reads CLOCK_BOOTTIME plus `shift_us`, and keeps the reading if one is due. The sum has to be the

@@ -4,14 +4,11 @@
 #include "base/siphash.h"
 #include "os/descriptor.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define TEXT_SIZE 128
 
@@ -20,52 +17,43 @@ int host_open(const char *path, int flags)
     return descriptor_raise(open(path, flags | O_CLOEXEC, 0600));
 }
 
-/* Returns 0 or an errno. */
-static int read_text(const char *path, char text[TEXT_SIZE])
+ssize_t host_read(const char *path, char *text, size_t size)
 {
-    memset(text, 0, TEXT_SIZE);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return errno;
-    int cause = read(fd, text, TEXT_SIZE - 1) < 0 ? errno : 0;
-    close(fd);
-    return cause;
+    ssize_t len = fd >= 0 ? read(fd, text, size - 1) : -1;
+    if (fd >= 0)
+        close(fd);
+    text[len > 0 ? len : 0] = '\0';
+    return len;
 }
 
 ration_status host_boot(uint64_t *boot, ration_error *error)
 {
     static const char path[] = "/proc/sys/kernel/random/boot_id";
     char text[TEXT_SIZE];
-    int cause = read_text(path, text);
-    if (cause != 0)
+    if (host_read(path, text, sizeof text) < 0)
         return fail(error, RATION_UNAVAILABLE,
                     "cannot read %s: %s; it needs all of /proc, which ProcSubset=pid hides", path,
-                    SHOWN_ERRNO(cause));
+                    SHOWN_ERRNO(errno));
     *boot = digest_of(text, strlen(text)).word[0];
     return RATION_OK;
 }
 
-/* A file of the calling thread's. /proc/self is the main thread, which may have ended, and
- * /proc/thread-self lacks the files of a whole process. */
-static char *own_path(const char *name, char path[TEXT_SIZE])
+ration_status host_boot_offset(int64_t *offset_us, ration_error *error)
 {
+    /* /proc/self is the main thread, which may have ended, and /proc/thread-self lacks this file.
+     */
     char link[TEXT_SIZE / 2] = "";
     const char *thread =
         readlink("/proc/thread-self", link, sizeof link - 1) > 0 ? basename(link) : "self";
-    snprintf(path, TEXT_SIZE, "/proc/%s/%s", thread, name);
-    return path;
-}
-
-ration_status host_boot_offset(int64_t *offset_us, ration_error *error)
-{
     char path[TEXT_SIZE];
+    snprintf(path, sizeof path, "/proc/%s/timens_offsets", thread);
     char text[TEXT_SIZE];
-    int cause = read_text(own_path("timens_offsets", path), text);
-    if (cause == ENOENT)
+    if (host_read(path, text, sizeof text) < 0 && errno == ENOENT)
         return RATION_OK;
     char *line = strstr(text, "boottime");
     if (line == NULL)
-        return fail(error, RATION_UNAVAILABLE, "cannot read %s: %s", path, SHOWN_ERRNO(cause));
+        return fail(error, RATION_UNAVAILABLE, "cannot read %s: %s", path, SHOWN_ERRNO(errno));
 
     /* The file describes the namespace that children will get. */
     struct stat own;
@@ -89,7 +77,7 @@ static void heed_groups(const char *root, char *group, const char *name, uint64_
         char path[PATH_MAX];
         char text[TEXT_SIZE];
         snprintf(path, sizeof path, "%s%s/%s", root, group, name);
-        uint64_t own = read_text(path, text) == 0 ? strtoull(text, NULL, 10) : 0;
+        uint64_t own = host_read(path, text, sizeof text) > 0 ? strtoull(text, NULL, 10) : 0;
         *limit = own != 0 && own < *limit ? own : *limit;
     }
 }

@@ -4,8 +4,13 @@
 
 #include "ration.h"
 
+#include <sys/types.h>
+
 /* open(), for a descriptor that is kept: above 2, and closed on exec. */
 int host_open(const char *path, int flags);
+
+/* Reads a small file, and adds a NUL. Returns its length, or -1 with an empty text and errno. */
+ssize_t host_read(const char *path, char *text, size_t size);
 
 /* A number that changes when the machine reboots. */
 ration_status host_boot(uint64_t *boot, ration_error *error);

@@ -33,17 +33,24 @@ static int64_t scan_unit_us(const char **text)
     return 0;
 }
 
+int64_t scan_month_or_year(const char **text)
+{
+    return scan_word(text, "mo mon month months") ? RATION_MONTH
+           : scan_word(text, "y yr year years")   ? RATION_YEAR
+                                                  : 0;
+}
+
 /* `lead` is what stands before the duration, for the suggestion. */
 static ration_status explain_unit(const char *text, const char *lead, const char *number,
                                   int number_len, ration_error *error)
 {
     int64_t many = least(most(strtoll(number, NULL, 10), 1), RATION_MAX_COUNT);
-    if (scan_word(&text, "mo mon month months"))
-        return fail(error, RATION_INVALID, "months differ in length; write %s%" PRId64 "d%s", lead,
-                    many * 30, *lead != '\0' && many == 1 ? ", or add the word calendar" : "");
-    if (scan_word(&text, "y yr year years"))
-        return fail(error, RATION_INVALID, "years differ in length; write %s%" PRId64 "d%s", lead,
-                    many * 365, *lead != '\0' && many == 1 ? ", or add the word calendar" : "");
+    int64_t uneven_us = scan_month_or_year(&text);
+    if (uneven_us != 0)
+        return fail(error, RATION_INVALID, "%s differ in length; write %s%" PRId64 "d%s",
+                    uneven_us == RATION_YEAR ? "years" : "months", lead,
+                    many * (uneven_us == RATION_YEAR ? 365 : 30),
+                    *lead != '\0' && many == 1 ? ", or add the word calendar" : "");
     if (*text == 'M' && !is_letter(text[1]))
         return fail(error, RATION_INVALID,
                     "M could be minutes or months; write %s%.*smin or %s%" PRId64 "d", lead,
@@ -127,23 +134,16 @@ ration_status ration_duration_parse(const char *text, int64_t *duration_us, rati
         return fail(error, RATION_INVALID, "the text or the duration is NULL");
     *duration_us = 0;
     ration_status status = scan_whole_duration(text, duration_us, error);
-    if (status != RATION_OK)
-        error_prepend(error, "duration \"%s\": ", SHOWN(text));
-    return status;
+    return fail_within(error, status, "duration \"%s\": ", SHOWN(text));
 }
 
-/* The largest unit that divides the duration. */
-static const struct unit *unit_for(int64_t duration_us)
-{
-    const struct unit *unit = units;
-    while (unit->written == NULL || duration_us % unit->us != 0)
-        unit++;
-    return unit;
-}
-
+/* In the largest unit that divides it. */
 char *ration_duration_format(int64_t duration_us, char text[RATION_TEXT_SIZE])
 {
-    const struct unit *unit = unit_for(duration_us != 0 ? duration_us : RATION_SECOND);
+    const struct unit *unit = units;
+    while (unit->written == NULL ||
+           (duration_us != 0 ? duration_us : RATION_SECOND) % unit->us != 0)
+        unit++;
     snprintf(text, RATION_TEXT_SIZE, "%" PRId64 "%s", duration_us / unit->us, unit->written);
     return text;
 }

@@ -9,4 +9,7 @@
 ration_status scan_duration(const char **text, const char *lead, int64_t *duration_us,
                             ration_error *error);
 
+/* RATION_MONTH or RATION_YEAR, which only a calendar has, or else 0. */
+int64_t scan_month_or_year(const char **text);
+
 #endif

@@ -1,7 +1,6 @@
 #include "rule/rule.h"
 
 #include "base/scan.h"
-#include "rule/calendar_text.h"
 #include "rule/zone.h"
 
 #define MAX_UTC_OFFSET_MIN (24 * 60 - 1)
@@ -25,11 +24,24 @@ static ration_status unit_check(const ration_rule *rule, ration_error *error)
     return RATION_OK;
 }
 
+const char *calendar_period_name(int64_t period_us)
+{
+    static const struct {
+        int64_t us;
+        const char *name;
+    } periods[] = {{RATION_SECOND, "second"}, {RATION_MINUTE, "minute"}, {RATION_HOUR, "hour"},
+                   {RATION_DAY, "day"},       {RATION_WEEK, "week"},     {RATION_MONTH, "month"},
+                   {RATION_YEAR, "year"}};
+    for (size_t i = 0; i < sizeof periods / sizeof *periods; i++)
+        if (periods[i].us == period_us)
+            return periods[i].name;
+    return NULL;
+}
+
 static ration_status calendar_check(const ration_rule *rule, ration_error *error)
 {
     if (calendar_period_name(rule->period_us) == NULL)
-        return fail(error, RATION_INVALID,
-                    "a calendar's period is one second, minute, hour, day, week, month or year");
+        return fail(error, RATION_INVALID, CALENDAR_PERIODS);
     const ration_calendar *calendar = &rule->calendar;
     if (calendar->utc_offset_min < -MAX_UTC_OFFSET_MIN ||
         calendar->utc_offset_min > MAX_UTC_OFFSET_MIN)
@@ -42,8 +54,7 @@ static ration_status calendar_check(const ration_rule *rule, ration_error *error
         return RATION_OK;
     if (calendar->utc_offset_min != 0)
         return fail(error, RATION_INVALID, "a calendar has a zone or an offset from UTC, not both");
-    const char *lasting_name;
-    return zone_load(calendar->zone, &lasting_name, error);
+    return zone_load(calendar->zone, &(const char *){0}, error);
 }
 
 ration_status rule_check_extras(const ration_rule *rule, ration_error *error)

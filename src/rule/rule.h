@@ -60,6 +60,10 @@ HOT bool rule_is_basic(const ration_rule *rule)
            (unsigned)rule->algorithm <= RATION_BUCKET;
 }
 
+#define CALENDAR_PERIODS "a calendar's period is one second, minute, hour, day, week, month or year"
+/* "day" for RATION_DAY; NULL if no calendar has such a period. */
+const char *calendar_period_name(int64_t period_us);
+
 /* Checks the algorithm, the flags, the unit and the calendar of a rule that is not basic. */
 ration_status rule_check_extras(const ration_rule *rule, ration_error *error);
 

@@ -12,7 +12,7 @@ static size_t first_rule_len(const char *list)
     const char *comma = list + len;
     if (*comma != ',' || len == 0 || !is_digit(comma[-1]) || !is_digit(comma[1]))
         return len;
-    const char *next = comma + 1 + strspn(comma + 1, "0123456789");
+    const char *next = comma + 1 + strspn(comma + 1, DECIMAL_DIGITS);
     bool after_period = memchr(list, '/', len) != NULL;
     bool before_rule = *next == '/' || (*next == ' ' && is_letter(next[1]) && comma[1] != '0');
     return after_period && before_rule ? len : len + 1 + strcspn(comma + 1, ",;");
@@ -24,7 +24,7 @@ static char *unwrap(char *text)
     const char *first = text;
     char quote = scan_peek(&first);
     text += first - text;
-    char *closing = quote == '"' || quote == '\'' ? strchr(text + 1, quote) : NULL;
+    char *closing = is_quote(quote) ? strchr(text + 1, quote) : NULL;
     const char *rest = closing != NULL ? closing + 1 : NULL;
     if (rest == NULL || scan_peek(&rest) != '\0')
         return text;

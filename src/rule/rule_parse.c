@@ -3,12 +3,13 @@
  *     LIMIT [UNIT] / PERIOD [ALGORITHM] [counter] [OPTION=VALUE...]
  *     LIMIT concurrent [lease=DURATION]
  */
-#include "base/scan.h"
-#include "rule/calendar_text.h"
+#include "base/span.h"
 #include "rule/duration.h"
 #include "rule/rule.h"
+#include "rule/zone.h"
 
 #include <stdio.h>
+#include <time.h>
 
 #define REQUEST_WORDS                                                                              \
     "r req reqs request requests hit hits call calls query queries try tries attempt attempts "    \
@@ -48,8 +49,8 @@ static ration_status scan_unit(const char **text, ration_rule *rule, ration_erro
         return fail(error, RATION_INVALID, "a unit's name has at most %d letters",
                     RATION_UNIT_SIZE - 1);
     char unit[RATION_UNIT_SIZE] = "";
-    for (size_t i = 0; i < len; i++)
-        unit[i] = ascii_lower(*(*text)++);
+    span_lower(span_at(*text, len), unit);
+    *text += len;
     if (is_one_of(unit, REQUEST_WORDS))
         return RATION_OK;
     if (len == 1 || is_one_of(unit, "million millions billion billions mio bn"))
@@ -77,14 +78,11 @@ static ration_status scan_calendar_period(const char **text, const char *lead, i
 {
     const char *rest = *text;
     scan_mark(&rest, '1');
-    *period_us = scan_word(&rest, "mo mon month months") ? RATION_MONTH
-                 : scan_word(&rest, "y yr year years")   ? RATION_YEAR
-                                                         : 0;
+    *period_us = scan_month_or_year(&rest);
     if (*period_us != 0)
         *text = rest;
     else if (scan_duration(text, lead, period_us, NULL) != RATION_OK || *period_us > RATION_WEEK)
-        return fail(error, RATION_INVALID,
-                    "a calendar's period is one second, minute, hour, day, week, month or year");
+        return fail(error, RATION_INVALID, CALENDAR_PERIODS);
     return RATION_OK;
 }
 
@@ -233,14 +231,66 @@ static ration_status scan_lease(const char **text, ration_rule *rule, ration_err
     return scan_duration(text, "lease=", &rule->period_us, error);
 }
 
+/* "5", "05", "05:30" or "0530". */
+static bool scan_hours_and_minutes(const char **text, int64_t *total_min)
+{
+    size_t digits = strspn(*text, DECIMAL_DIGITS);
+    int64_t hours = 0;
+    int64_t minutes = 0;
+    if (digits == 3 || digits > 4 || !scan_number(text, &hours))
+        return false;
+    if (digits == 4) {
+        minutes = hours % 100;
+        hours /= 100;
+    } else if (**text == ':' && strspn(++*text, DECIMAL_DIGITS) == 2) {
+        scan_number(text, &minutes);
+    }
+    *total_min = hours * 60 + minutes;
+    return hours < 24 && minutes < 60 && is_digit((*text)[-1]);
+}
+
 static ration_status scan_zone(const char **text, ration_rule *rule, ration_error *error)
 {
-    return scan_time_zone(text, &rule->calendar, error);
+    char sign = scan_peek(text);
+    size_t len = strcspn(*text, " \t\r\n,;\xc2");
+    const char *rest = *text;
+    bool utc = scan_word(&rest, "utc gmt z") && !is_digit(*rest); /* GMT0 is a zone */
+    if (utc) {
+        *text = rest;
+        sign = scan_peek(text);
+    } else if (len > 0 && sign != '+' && sign != '-' && !is_digit(sign)) {
+        char name[MAX_ZONE_NAME_LEN + 2]; /* so that one that is too long stays so */
+        snprintf(name, sizeof name, "%.*s", (int)least((int64_t)len, sizeof name), *text);
+        *text += len;
+        return zone_load(name, &rule->calendar.zone, error);
+    }
+    int64_t offset_min = 0;
+    bool has_sign = scan_mark(text, '+') || scan_mark(text, '-');
+    if (has_sign ? !scan_hours_and_minutes(text, &offset_min) : !utc)
+        return fail(error, RATION_INVALID,
+                    "write a zone, as in tz=Europe/Berlin, or the offset from UTC with its sign, "
+                    "as in tz=+05:30");
+    rule->calendar.utc_offset_min = (int32_t)(sign == '-' ? -offset_min : offset_min);
+    return RATION_OK;
 }
 
 static ration_status scan_from(const char **text, ration_rule *rule, ration_error *error)
 {
-    return scan_from_day(text, &rule->calendar, error);
+    int64_t year = 0;
+    int64_t month = 0;
+    int64_t day = 0;
+    bool read = scan_number(text, &year) && scan_mark(text, '-') && scan_number(text, &month) &&
+                scan_mark(text, '-') && scan_number(text, &day);
+    if (!read || year < 1971 || year > 2148 || month > 12 || day > 31)
+        return fail(error, RATION_INVALID,
+                    "write a date from 1971 to 2148, year first, as in from=2024-01-31");
+    struct tm date = {.tm_year = (int)year - 1900, .tm_mon = (int)month - 1, .tm_mday = (int)day};
+    rule->calendar.from_day = (int32_t)(timegm(&date) / (RATION_DAY / RATION_SECOND));
+    /* timegm() has turned 30 February into a day of March. */
+    if (date.tm_mon != month - 1 || date.tm_mday != day)
+        return fail(error, RATION_INVALID, "there is no day %d-%02d-%02d", (int)year, (int)month,
+                    (int)day);
+    return RATION_OK;
 }
 
 static const struct option {
@@ -347,9 +397,7 @@ ration_status ration_rule_parse(const char *text, ration_rule *rule, ration_erro
         return fail(error, RATION_INVALID, "the text or the rule is NULL");
     *rule = (ration_rule){0};
     ration_status status = scan_rule(text, rule, error);
-    if (status != RATION_OK) {
+    if (status != RATION_OK)
         *rule = (ration_rule){0};
-        error_prepend(error, "rule \"%s\": ", SHOWN(text));
-    }
-    return status;
+    return fail_within(error, status, "rule \"%s\": ", SHOWN(text));
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/scan.h"
+#include "os/host.h"
 #include "rule/zone_file.h"
 
 #include <errno.h>
@@ -18,7 +19,6 @@ struct zone {
     const struct zone *next;
     char name[MAX_ZONE_NAME_LEN + 1];
     struct transitions transitions;
-    struct transition list[];
 };
 
 /* ---- The zones that are known ---------------------------------------------------------------- */
@@ -34,31 +34,21 @@ static chain *chain_of(const char *name)
     return &chains[hash % CHAINS];
 }
 
-static const struct zone *find_from(const struct zone *zone, const char *name)
+/* From `zone` on, in its chain. */
+static const struct zone *find(const struct zone *zone, const char *name)
 {
     while (zone != NULL && strcmp(zone->name, name) != 0)
         zone = zone->next;
     return zone;
 }
 
-static const struct zone *find(const char *name)
+/* Of two threads that read one zone at once, the first to get here wins. */
+static const struct zone *keep(struct zone *zone, const char *name)
 {
-    return find_from(atomic_load(chain_of(name)), name);
-}
-
-/* Of two threads that read one zone at once, the first to get here wins. NULL if out of memory. */
-static const struct zone *keep(const char *name, struct transitions transitions)
-{
-    size_t size = transitions.count * sizeof *transitions.list;
-    struct zone *zone = malloc(sizeof *zone + size);
-    if (zone == NULL)
-        return NULL;
     snprintf(zone->name, sizeof zone->name, "%s", name);
-    zone->transitions = transitions;
-    zone->transitions.list = memcpy(zone->list, transitions.list, size);
     zone->next = NULL;
     while (!atomic_compare_exchange_strong(chain_of(name), &zone->next, zone)) {
-        const struct zone *winner = find_from(zone->next, name);
+        const struct zone *winner = find(zone->next, name);
         if (winner != NULL) {
             free(zone);
             return winner;
@@ -83,82 +73,79 @@ static bool is_zone_name(const char *name)
     }
 }
 
-struct reading {
-    char path[PATH_MAX];
-    uint8_t bytes[MAX_FILE_SIZE];
-    struct transition list[MAX_TRANSITIONS];
-};
-
-static ration_status read_zone(const char *name, struct reading *reading, const struct zone **zone,
+static ration_status read_zone(const char *name, char *bytes, struct zone *zone,
                                ration_error *error)
 {
     const char *directory = secure_getenv("TZDIR");
     if (directory == NULL || *directory == '\0')
         directory = DEFAULT_DIRECTORY;
-    snprintf(reading->path, sizeof reading->path, "%s/%s", directory, name);
-    FILE *file = fopen(reading->path, "re");
-    size_t len = file != NULL ? fread(reading->bytes, 1, sizeof reading->bytes, file) : 0;
-    int cause = file == NULL || ferror(file) ? errno : 0;
-    if (file != NULL)
-        fclose(file);
-    if (cause == ENOENT || cause == ENOTDIR || cause == EISDIR)
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", directory, name);
+    ssize_t len = host_read(path, bytes, MAX_FILE_SIZE);
+    int cause = errno;
+    if (len < 0 && (cause == ENOENT || cause == ENOTDIR || cause == EISDIR))
         return fail(error, RATION_INVALID,
                     "there is no time zone %s in %s; write a name such as America/Los_Angeles, "
                     "and see that the package tzdata is installed",
                     name, SHOWN(directory));
-    if (cause != 0)
-        return fail(error, RATION_INVALID, "cannot read the time zone %s: %s", SHOWN(reading->path),
+    if (len < 0)
+        return fail(error, RATION_INVALID, "cannot read the time zone %s: %s", SHOWN(path),
                     SHOWN_ERRNO(cause));
-    struct transitions transitions = {.list = reading->list};
-    if (!zone_file_read(reading->bytes, len, &transitions))
+    if (!zone_file_read((const uint8_t *)bytes, (size_t)len, &zone->transitions))
         return fail(error, RATION_INVALID,
                     "%s is damaged, counts leap seconds, or is not a time zone; install the "
                     "package tzdata again",
-                    SHOWN(reading->path));
-    *zone = keep(name, transitions);
-    return *zone != NULL ? RATION_OK : fail_no_memory(error);
+                    SHOWN(path));
+    return RATION_OK;
 }
 
 ration_status zone_load(const char *name, const char **lasting_name, ration_error *error)
 {
-    const struct zone *zone = find(name);
-    if (zone == NULL) {
-        if (!is_zone_name(name))
-            return fail(error, RATION_INVALID,
-                        "\"%s\" is not the name of a time zone; write one with its capitals, as in "
-                        "tz=America/Los_Angeles, or an offset, as in tz=+05:30",
-                        SHOWN(name));
-        struct reading *reading = malloc(sizeof *reading);
-        ration_status status =
-            reading != NULL ? read_zone(name, reading, &zone, error) : fail_no_memory(error);
-        free(reading);
-        TRY(status);
+    const struct zone *known = find(*chain_of(name), name);
+    if (known != NULL) {
+        *lasting_name = known->name;
+        return RATION_OK;
     }
-    *lasting_name = zone->name;
-    return RATION_OK;
+    if (!is_zone_name(name))
+        return fail(error, RATION_INVALID,
+                    "\"%s\" is not the name of a time zone; write one with its capitals, as in "
+                    "tz=America/Los_Angeles, or an offset, as in tz=+05:30",
+                    SHOWN(name));
+    struct zone *zone = malloc(sizeof *zone);
+    char *bytes = malloc(MAX_FILE_SIZE);
+    ration_status status =
+        zone != NULL && bytes != NULL ? read_zone(name, bytes, zone, error) : fail_no_memory(error);
+    free(bytes);
+    if (status == RATION_OK)
+        *lasting_name = keep(zone, name)->name;
+    else
+        free(zone);
+    return status;
 }
 
 /* ---- Looking a time up ----------------------------------------------------------------------- */
 
 struct zone_span zone_span_at(const ration_calendar *calendar, int64_t unix_s)
 {
-    const struct zone *zone = calendar->zone != NULL ? find(calendar->zone) : NULL;
+    const char *name = calendar->zone;
+    const struct zone *zone = name != NULL ? find(*chain_of(name), name) : NULL;
     if (zone == NULL)
         return (struct zone_span){-FOREVER_S, FOREVER_S, (int64_t)calendar->utc_offset_min * 60};
     int64_t beyond_s = unix_s - zone->transitions.repeats_from_s;
     int64_t shift_s = beyond_s >= 0 ? (beyond_s / CYCLE_S + 1) * CYCLE_S : 0;
+    const struct transition *list = zone->transitions.list;
     size_t count = zone->transitions.count;
     size_t last = 0; /* at or before the time */
     for (size_t next = count; next - last > 1;) {
         size_t middle = last + (next - last) / 2;
-        if (zone->list[middle].at_s <= unix_s - shift_s)
+        if (list[middle].at_s <= unix_s - shift_s)
             last = middle;
         else
             next = middle;
     }
     return (struct zone_span){
-        .from_s = zone->list[last].at_s + shift_s,
-        .until_s = last + 1 < count ? zone->list[last + 1].at_s + shift_s : FOREVER_S,
-        .offset_s = zone->list[last].offset_s,
+        .from_s = list[last].at_s + shift_s,
+        .until_s = last + 1 < count ? list[last + 1].at_s + shift_s : FOREVER_S,
+        .offset_s = list[last].offset_s,
     };
 }

@@ -151,51 +151,47 @@ static uint64_t big_endian(const uint8_t *bytes, size_t size)
     return number;
 }
 
-struct section {
-    size_t time_count, type_count;
-    size_t size; /* with its header */
-};
+enum { UTC_MARKS, STANDARD_MARKS, LEAP_SECONDS, TIMES, TYPES, LETTERS, COUNTS };
 
-/* False too for data that counts leap seconds, as Unix time does not. */
-static bool read_header(const uint8_t *bytes, size_t len, size_t time_size, struct section *section)
+/* Returns the size of the section with its header, or 0 if it is damaged. So is one that counts
+ * leap seconds, as Unix time does not. */
+static size_t read_header(const uint8_t *bytes, size_t len, size_t time_size,
+                          uint64_t counts[COUNTS])
 {
-    enum { UTC_MARKS, STANDARD_MARKS, LEAP_SECONDS, TIMES, TYPES, LETTERS, COUNTS };
     if (len < HEADER_SIZE || memcmp(bytes, "TZif", 4) != 0)
-        return false;
-    uint64_t counts[COUNTS];
+        return 0;
     for (size_t i = 0; i < COUNTS; i++)
         counts[i] = big_endian(bytes + 20 + 4 * i, 4);
     uint64_t size = HEADER_SIZE + counts[TIMES] * (time_size + 1) + counts[TYPES] * TYPE_SIZE +
                     counts[LETTERS] + counts[STANDARD_MARKS] + counts[UTC_MARKS];
-    *section = (struct section){counts[TIMES], counts[TYPES], size};
-    return counts[LEAP_SECONDS] == 0 && counts[TYPES] > 0 && size < len;
+    return counts[LEAP_SECONDS] == 0 && counts[TYPES] > 0 && size < len ? size : 0;
 }
 
 bool zone_file_read(const uint8_t *bytes, size_t len, struct transitions *transitions)
 {
-    struct section narrow;
-    struct section section;
-    if (!read_header(bytes, len, 4, &narrow) ||
-        !read_header(bytes + narrow.size, len - narrow.size, 8, &section))
+    uint64_t counts[COUNTS];
+    size_t skipped = read_header(bytes, len, 4, counts);
+    size_t size = skipped > 0 ? read_header(bytes + skipped, len - skipped, 8, counts) : 0;
+    if (size == 0)
         return false;
-    const uint8_t *times = bytes + narrow.size + HEADER_SIZE;
-    const uint8_t *type_numbers = times + 8 * section.time_count;
-    const uint8_t *types = type_numbers + section.time_count;
+    const uint8_t *times = bytes + skipped + HEADER_SIZE;
+    const uint8_t *type_numbers = times + 8 * counts[TIMES];
+    const uint8_t *types = type_numbers + counts[TIMES];
 
     transitions->count = 0;
     transitions->repeats_from_s = FOREVER_S;
     if (!add(transitions, -FOREVER_S, (int32_t)big_endian(types, 4)))
         return false;
-    for (size_t i = 0; i < section.time_count; i++) {
+    for (size_t i = 0; i < counts[TIMES]; i++) {
         size_t type = type_numbers[i];
         int64_t at_s = (int64_t)big_endian(times + 8 * i, 8);
-        if (type >= section.type_count || at_s > FOREVER_S ||
+        if (type >= counts[TYPES] || at_s > FOREVER_S ||
             !add(transitions, at_s, (int32_t)big_endian(types + TYPE_SIZE * type, 4)))
             return false;
     }
 
     /* The rule stands between two line feeds. */
-    size_t rule_at = narrow.size + section.size + 1;
+    size_t rule_at = skipped + size + 1;
     char rule[128];
     if (rule_at >= len || len - rule_at > sizeof rule || bytes[len - 1] != '\n')
         return false;

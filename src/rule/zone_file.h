@@ -14,17 +14,16 @@
 #define MAX_TRANSITIONS 4096
 
 struct transitions {
+    /* From this time on the offset is that of one cycle earlier; FOREVER_S if the last stays. */
+    int64_t repeats_from_s;
+    size_t count;
     struct transition {
         int64_t at_s;
-        int64_t offset_s; /* from then on, east of UTC */
-    } * list;             /* in order of time; the first is at -FOREVER_S */
-    size_t count;
-    /* From this time on the offset is that of one cycle earlier; FOREVER_S if the last one stays.
-     */
-    int64_t repeats_from_s;
+        int64_t offset_s;    /* from then on, east of UTC */
+    } list[MAX_TRANSITIONS]; /* in order of time; the first is at -FOREVER_S */
 };
 
-/* Fills a list that has room for MAX_TRANSITIONS. False if the bytes are not zone data. */
+/* False if the bytes are not zone data. */
 bool zone_file_read(const uint8_t *bytes, size_t len, struct transitions *transitions);
 
 #endif

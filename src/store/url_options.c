@@ -1,9 +1,7 @@
 #include "store/url_options.h"
 
 #include "base/error.h"
-#include "base/scan.h"
-
-#include <stdio.h>
+#include "base/page.h"
 
 const char *url_text(struct url *url, const char *name)
 {
@@ -31,18 +29,10 @@ ration_status url_size(struct url *url, const char *name, int64_t max, int64_t *
                        ration_error *error)
 {
     const char *text = url_text(url, name);
-    const char *rest = text;
-    if (text == NULL)
-        return RATION_OK;
-    bool number = scan_number(&rest, value);
-    int shift = scan_word(&rest, "k kb kib")   ? 10
-                : scan_word(&rest, "m mb mib") ? 20
-                : scan_word(&rest, "g gb gib") ? 30
-                                               : 0;
-    if (!number || *rest != '\0' || *value > max >> shift)
+    if (text != NULL &&
+        (ration_size_parse(text, (uint64_t *)value, NULL) != RATION_OK || *value > max))
         return fail(error, RATION_INVALID, "%s=%s: write a size such as 64M, up to %lldM", name,
                     SHOWN(text), (long long)(max >> 20));
-    *value <<= shift;
     return RATION_OK;
 }
 
@@ -52,10 +42,8 @@ ration_status url_duration(struct url *url, const char *name, int64_t min_us, in
     const char *text = url_text(url, name);
     if (text == NULL)
         return RATION_OK;
-    if (ration_duration_parse(text, value_us, error) != RATION_OK) {
-        error_prepend(error, "%s: ", name);
-        return RATION_INVALID;
-    }
+    ration_status status = ration_duration_parse(text, value_us, error);
+    TRY(fail_within(error, status, "%s: ", name));
     char min[RATION_TEXT_SIZE];
     char max[RATION_TEXT_SIZE];
     if (*value_us < min_us || *value_us > max_us)
@@ -68,18 +56,13 @@ ration_status url_choice(struct url *url, const char *name, const char *const *w
                          ration_error *error)
 {
     const char *text = url_text(url, name);
-    if (text == NULL)
+    if (text == NULL || (*value = index_of_word(text, words)) >= 0)
         return RATION_OK;
-    char choices[SHOWN_SIZE] = "";
-    for (int i = 0; words[i] != NULL; i++) {
-        if (is_one_of(text, words[i])) {
-            *value = i;
-            return RATION_OK;
-        }
-        size_t len = strlen(choices);
-        snprintf(choices + len, sizeof choices - len, "%s%s", i > 0 ? ", " : "", words[i]);
-    }
-    return fail(error, RATION_INVALID, "%s=%s: write one of %s", name, SHOWN(text), choices);
+    struct page choices = PAGE_OF_SIZE(SHOWN_SIZE);
+    for (size_t i = 0; words[i] != NULL; i++)
+        page_put_item(&choices, i, words[i]);
+    return fail(error, RATION_INVALID, "%s=%s: write one of %s", name, SHOWN(text),
+                page_end(&choices));
 }
 
 ration_status url_finish(const struct url *url, const char *known, ration_error *error)

@@ -154,12 +154,11 @@ static void a_damaged_file_is_an_error(void **unused)
 {
     (void)unused;
     static uint8_t bytes[65536];
-    static struct transition list[MAX_TRANSITIONS];
+    static struct transitions transitions;
     FILE *file = fopen(DIRECTORY "Asia/Kathmandu", "re");
     assert_non_null(file);
     size_t len = fread(bytes, 1, sizeof bytes, file);
     fclose(file);
-    struct transitions transitions = {.list = list};
     assert_true(zone_file_read(bytes, len, &transitions));
     for (size_t cut = 0; cut < len; cut++)
         assert_false(zone_file_read(bytes, cut, &transitions));
