@@ -17,7 +17,7 @@ int answer(json_t *json)
     if (has_option(OPTION_JSON)) {
         /* main() reports a write that failed. */
         if (json_dumpf(allocated(json), stdout, JSON_COMPACT) != 0 && !ferror(stdout))
-            die(EXIT_STORE_FAILED, "out of memory");
+            die_without_memory();
         putchar('\n');
     }
     json_decref(json);
@@ -77,17 +77,17 @@ const char *result_in_words(char text[ANSWER_SIZE])
     return text;
 }
 
-json_int_t member_integer(const json_t *object, const char *name)
+json_int_t field_integer(const json_t *object, const char *name)
 {
     return json_integer_value(json_object_get(object, name));
 }
 
-const char *member_text(const json_t *object, const char *name)
+const char *field_text(const json_t *object, const char *name)
 {
     return json_string_value(json_object_get(object, name));
 }
 
-bool member_is_true(const json_t *object, const char *name)
+bool field_is_true(const json_t *object, const char *name)
 {
     return json_is_true(json_object_get(object, name));
 }

@@ -19,15 +19,16 @@ int answer(json_t *json);
 
 /* Rounded up, in a form that --wait reads: "250ms", "59s", "14m59s", "23h5s". Returns `text`. */
 const char *duration_in_words(int64_t duration_us, char text[RATION_TEXT_SIZE]);
+#define IN_WORDS(duration_us) duration_in_words(duration_us, (char[RATION_TEXT_SIZE]){0})
 
 /* Of the session's take or peek: "refused: 0 of 5 left, retry in 59s". Returns `text`, and says on
  * stderr if a failure policy gave the result. */
 const char *result_in_words(char text[ANSWER_SIZE]);
 
 /* For words that are made from JSON: an object's member, or else 0, NULL or false. */
-json_int_t member_integer(const json_t *object, const char *name);
-const char *member_text(const json_t *object, const char *name);
-bool member_is_true(const json_t *object, const char *name);
+json_int_t field_integer(const json_t *object, const char *name);
+const char *field_text(const json_t *object, const char *name);
+bool field_is_true(const json_t *object, const char *name);
 
 /* Adds the members of one object to another, as json_with() adds one. */
 json_t *with_members(json_t *object, json_t *members);

@@ -1,4 +1,5 @@
-#include "hint.h"
+/* A key is used as it is typed, which may not be as HTTP requests have it. */
+#include "request.h"
 
 /* Whether text that is no address has the form of the policy's keys: "global", "path:/a",
  * "192.0.2.7+path:/a". A policy by address is also the one that programs use for names, and under a

@@ -20,10 +20,10 @@ static int dispatch(int argc, char **argv)
         return EXIT_DONE;
     }
     if (at != 0) {
-        refuse_url(argv[at]);
+        reject_url(argv[at]);
         command = usage_find(argv[at]);
         if (command == NULL)
-            die(EXIT_BAD_INPUT, "there is no command \"%s\"; see ration --help", ESCAPED(argv[at]));
+            reject("there is no command \"%s\"; see ration --help", ESCAPED(argv[at]));
         options.command = command->name;
         memmove(argv + at, argv + at + 1, (size_t)(argc - at) * sizeof *argv);
     }
@@ -42,8 +42,7 @@ static int dispatch(int argc, char **argv)
         return EXIT_BAD_INPUT;
     }
     if (command->operands == NULL && options.operand_count > 0)
-        die(EXIT_BAD_INPUT, "%s takes only options; see ration %s --help", command->name,
-            command->name);
+        reject("%s takes only options; see ration %s --help", command->name, command->name);
     return command->run();
 }
 
@@ -56,7 +55,7 @@ int main(int argc, char **argv)
             return EXIT_BAD_INPUT;
     int status = argc > 0 ? dispatch(argc, argv) : EXIT_BAD_INPUT;
     if (fflush(stdout) != 0 || ferror(stdout))
-        die(EXIT_BAD_INPUT, "cannot write the output: %s", strerror(errno));
+        reject("cannot write the output: %s", strerror(errno));
     session_end();
     return status;
 }

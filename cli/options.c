@@ -98,30 +98,29 @@ int options_find_name(int argc, char **argv, bool (*is_command)(const char *word
     return 0;
 }
 
-_Noreturn static void refuse_option(const char *word)
+_Noreturn static void reject_option(const char *word)
 {
     const char *shown = ESCAPED_BYTES(word, strcspn(word, "=:"));
     if (options.command == NULL)
-        die(EXIT_BAD_INPUT, "%s needs a command; see ration --help", shown);
-    die(EXIT_BAD_INPUT,
-        "%s has no option %s; see ration %s --help, or put -- before what is not an option",
-        options.command, shown, options.command);
+        reject("%s needs a command; see ration --help", shown);
+    reject("%s has no option %s; see ration %s --help, or put -- before what is not an option",
+           options.command, shown, options.command);
 }
 
 /* `value` is NULL if there is none. */
 static void set_value(const struct row *row, const char *value)
 {
     if (value == NULL || *value == '\0')
-        die(EXIT_BAD_INPUT, "%s needs a value: %s %s", row->name, row->name, row->value);
+        reject("%s needs a value: %s %s", row->name, row->name, row->value);
     if (has_option(id_of(row) & ~(unsigned)MAY_REPEAT))
-        die(EXIT_BAD_INPUT, "%s is given twice; keep one", row->name);
+        reject("%s is given twice; keep one", row->name);
     if (id_of(row) & MAY_REPEAT) {
         if (options.repeat_count == MAX_REPEATS)
-            die(EXIT_BAD_INPUT, "%s is given too often; the most is %d", row->name, MAX_REPEATS);
+            reject("%s is given too often; the most is %d", row->name, MAX_REPEATS);
         options.repeats[options.repeat_count++] = value;
     }
     if ((id_of(row) & MAY_HOLD_URL) == 0)
-        refuse_url(value);
+        reject_url(value);
     values[row - known] = value;
 }
 
@@ -131,9 +130,9 @@ static char **read_option(char **word, unsigned allowed)
     const struct row *row = look_up(*word, allowed | OPTION_HELP | OPTION_VERSION);
     const char *equals = strchr(*word, '=');
     if (row == NULL)
-        refuse_option(*word);
+        reject_option(*word);
     if (row->value == NULL && equals != NULL)
-        die(EXIT_BAD_INPUT, "%s takes no value here", row->name);
+        reject("%s takes no value here", row->name);
     if (equals != NULL)
         set_value(row, equals + 1);
     else if (row->value != NULL)
@@ -158,7 +157,7 @@ void options_read(char **words, unsigned allowed)
     }
     options.operands[options.operand_count] = NULL;
     if (has_option(OPTION_JSON) && has_option(OPTION_QUIET))
-        die(EXIT_BAD_INPUT, "give --json or --quiet, not both");
+        reject("give --json or --quiet, not both");
 }
 
 int64_t option_number(enum option id, const char *text, int64_t least, int64_t most)
@@ -166,16 +165,16 @@ int64_t option_number(enum option id, const char *text, int64_t least, int64_t m
     char *end;
     int64_t number = strtoll(text, &end, 10);
     if (end == text || end[strspn(end, " \t\r\n")] != '\0' || number < least || number > most)
-        die(EXIT_BAD_INPUT,
-            "%s \"%s\": write a whole number from %" PRId64 " to %" PRId64 ", without separators",
-            known[__builtin_ctz(id)].name, ESCAPED(text), least, most);
+        reject("%s \"%s\": write a whole number from %" PRId64 " to %" PRId64
+               ", without separators",
+               known[__builtin_ctz(id)].name, ESCAPED(text), least, most);
     return number;
 }
 
 void option_check(enum option id, ration_status status)
 {
     if (status != RATION_OK)
-        die(EXIT_BAD_INPUT, "%s: %s", known[__builtin_ctz(id)].name, last_error.message);
+        reject("%s: %s", known[__builtin_ctz(id)].name, last_error.message);
 }
 
 void options_print_help(unsigned allowed)

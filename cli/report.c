@@ -23,20 +23,22 @@ void note(const char *format, ...)
     va_end(arguments);
 }
 
-void die(int exit_status, const char *format, ...)
+void reject(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     write_note(format, arguments);
     va_end(arguments);
-    exit(exit_status);
+    exit(EXIT_BAD_INPUT);
 }
 
 void must(ration_status status)
 {
-    bool is_mistake = status == RATION_INVALID || status == RATION_NEVER_FITS;
-    if (status != RATION_OK)
-        die(is_mistake ? EXIT_BAD_INPUT : EXIT_STORE_FAILED, "%s", last_error.message);
+    if (status == RATION_OK)
+        return;
+    note("%s", last_error.message);
+    exit(status == RATION_INVALID || status == RATION_NEVER_FITS ? EXIT_BAD_INPUT
+                                                                 : EXIT_STORE_FAILED);
 }
 
 void must_run(ration_group *group, ration_action action)
@@ -46,21 +48,29 @@ void must_run(ration_group *group, ration_action action)
     must(group->status);
 }
 
+void die_without_memory(void)
+{
+    note("out of memory");
+    exit(EXIT_STORE_FAILED);
+}
+
 void *allocated(void *memory)
 {
     if (memory == NULL)
-        die(EXIT_STORE_FAILED, "out of memory");
+        die_without_memory();
     return memory;
 }
 
 void check_temporary_file(bool worked)
 {
-    if (!worked)
-        die(EXIT_STORE_FAILED, "cannot use a temporary file in %s: %s", P_tmpdir, strerror(errno));
+    if (worked)
+        return;
+    note("cannot use a temporary file in %s: %s", P_tmpdir, strerror(errno));
+    exit(EXIT_STORE_FAILED);
 }
 
-void refuse_url(const char *word)
+void reject_url(const char *word)
 {
     if (strstr(word, "://") != NULL)
-        die(EXIT_BAD_INPUT, "a URL stands where none belongs; give a store as --store URL");
+        reject("a URL stands where none belongs; give a store as --store URL");
 }

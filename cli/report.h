@@ -21,15 +21,16 @@ enum {
 #define ESCAPED_BYTES(text, len) ration_escape(text, len, (char[ESCAPED_SIZE]){0}, ESCAPED_SIZE)
 #define ESCAPED(text) ESCAPED_BYTES(text, strlen(text))
 
-/* One line on stderr, after the program's name. The second then exits. */
+/* One line on stderr, after the program's name. The second then exits with EXIT_BAD_INPUT. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
-__attribute__((format(printf, 2, 3))) _Noreturn void die(int exit_status, const char *format, ...);
+__attribute__((format(printf, 1, 2))) _Noreturn void reject(const char *format, ...);
 
 /* Dies unless a call of the library succeeded: must(ration_verify(store, &last_error)). */
 extern ration_error last_error;
 void must(ration_status status);
 void must_run(ration_group *group, ration_action action);
 
+_Noreturn void die_without_memory(void);
 /* Returns `memory`, and dies if that is NULL. */
 __attribute__((returns_nonnull)) void *allocated(void *memory);
 
@@ -37,6 +38,6 @@ __attribute__((returns_nonnull)) void *allocated(void *memory);
 void check_temporary_file(bool worked);
 
 /* A URL in the wrong place would be quoted by the message about it, password and all. */
-void refuse_url(const char *word);
+void reject_url(const char *word);
 
 #endif

@@ -53,7 +53,7 @@ static const ration_cost *read_costs(ration_operation operation)
         const char *text = options.repeats[i];
         const char *equals = strchr(text, '=');
         if (equals == text)
-            die(EXIT_BAD_INPUT, "--cost %s: the unit is missing", ESCAPED(text));
+            reject("--cost %s: the unit is missing", ESCAPED(text));
         if (equals != NULL)
             snprintf(units[i], sizeof *units, "%.*s", (int)(equals - text), text);
         int64_t least = equals != NULL || operation == RATION_SETTLE ? 0 : 1;
@@ -69,7 +69,7 @@ static void read_action(ration_operation operation)
     const char *wait = option_value(OPTION_WAIT);
     ration_action *action = &session.action;
     if (wait != NULL && has_option(OPTION_FORCE))
-        die(EXIT_BAD_INPUT, "a forced take never waits; leave out --wait");
+        reject("a forced take never waits; leave out --wait");
     if (wait != NULL)
         option_check(OPTION_WAIT, ration_duration_parse(wait, &action->wait_us, &last_error));
     action->operation = operation;
@@ -85,15 +85,14 @@ void request_read(ration_operation operation, size_t operand_count, bool rules_r
 {
     size_t key_words = key_operand_count();
     if (operand_count < key_words)
-        die(EXIT_BAD_INPUT, "%s needs a key; see ration %s --help", options.command,
-            options.command);
+        reject("%s needs a key; see ration %s --help", options.command, options.command);
     session_load();
     if (session.policy == NULL && session.config != NULL)
-        die(EXIT_BAD_INPUT, "--config needs --policy NAME; ration check lists the policies");
+        reject("--config needs --policy NAME; ration check lists the policies");
     if (session.policy == NULL && has_option(OPTION_TIER))
-        die(EXIT_BAD_INPUT, "--tier needs --config FILE --policy NAME, the policy that has it");
+        reject("--tier needs --config FILE --policy NAME, the policy that has it");
     if (session.policy != NULL && key_words == 0 && operand_count > 0)
-        die(EXIT_BAD_INPUT, "give a key or --client, not both");
+        reject("give a key or --client, not both");
     rules_read(options.operands + key_words, operand_count - key_words);
     rules_check(rules_required);
     request_read_key();
@@ -110,7 +109,7 @@ ration_http_request request_read_http(void)
         size_t name_len = strcspn(text, ": \t");
         /* The value is not quoted, since it may be a secret. */
         if (name_len == 0 || text[name_len] != ':')
-            die(EXIT_BAD_INPUT, "--header needs a name, a colon and a value: 'X-Api-Key: abc'");
+            reject("--header needs a name, a colon and a value: 'X-Api-Key: abc'");
         const char *value = text + name_len + 1;
         value += strspn(value, " \t");
         headers[i] = (ration_header){text, name_len, value, strlen(value)};
@@ -132,7 +131,7 @@ static void rehearse(void)
     must(ration_open("memory:", NULL, &session.store, &last_error));
     must(ration_group_new(session.store, &session.request, 1, &session.group, &last_error));
     if (ration_group_run(session.group, &session.action) == RATION_INVALID)
-        die(EXIT_BAD_INPUT, "%s", session.group->error.message);
+        reject("%s", session.group->error.message);
     ration_group_free(session.group);
     ration_close(session.store);
 }

@@ -24,4 +24,7 @@ void request_run(void);
  * signal that comes while it waits gives its turn back, and ends ration. */
 void request_take(void);
 
+/* If no HTTP request would have the request's key, says so on stderr and returns true: hint.c. */
+bool hint_at_key(void);
+
 #endif

@@ -35,7 +35,7 @@ static size_t longest_list(char *const *words, size_t word_count, struct list *l
 }
 
 /* Lets the library say what is wrong with the rule that `words[at]` belongs to. */
-_Noreturn static void refuse_rule(char *const *words, size_t word_count, size_t at)
+_Noreturn static void reject_rule(char *const *words, size_t word_count, size_t at)
 {
     size_t from = at;
     size_t to = at + 1;
@@ -46,9 +46,9 @@ _Noreturn static void refuse_rule(char *const *words, size_t word_count, size_t 
     while (to < word_count && longest_list(words + to, word_count - to, &list) == 0)
         to++;
     for (size_t i = from; i < to; i++)
-        refuse_url(words[i]);
+        reject_url(words[i]);
     must(parse_joined(words + from, to - from, &list));
-    die(EXIT_BAD_INPUT, "a rule is spread over too many words; put it in quotes");
+    reject("a rule is spread over too many words; put it in quotes");
 }
 
 /* Returns how many words it could read. */
@@ -59,7 +59,7 @@ static size_t read_some(char *const *words, size_t word_count)
     for (size_t count; (count = longest_list(words + used, word_count - used, &list)) > 0;
          used += count) {
         if (session.limit_count + list.count > RATION_MAX_LIMITS)
-            die(EXIT_BAD_INPUT, "there are too many rules; the most is %d", RATION_MAX_LIMITS);
+            reject("there are too many rules; the most is %d", RATION_MAX_LIMITS);
         for (size_t i = 0; i < list.count; i++)
             session.limits[session.limit_count++].rule = list.rules[i];
     }
@@ -70,7 +70,7 @@ void rules_read(char *const *words, size_t word_count)
 {
     size_t used = read_some(words, word_count);
     if (used < word_count)
-        refuse_rule(words, word_count, used);
+        reject_rule(words, word_count, used);
 }
 
 size_t rules_read_leading(char *const *words, size_t word_count)
@@ -81,17 +81,16 @@ size_t rules_read_leading(char *const *words, size_t word_count)
     const char *next = words[used];
     bool is_option = used > 0 && next[strcspn(next, "=/.")] == '=';
     if (is_option || (isdigit((unsigned char)*next) && (used == 0 || strchr(next, '.') == NULL)))
-        refuse_rule(words, used + 1, used);
+        reject_rule(words, used + 1, used);
     return used;
 }
 
 void rules_check(bool required)
 {
     if (session.policy != NULL && session.limit_count > 0)
-        die(EXIT_BAD_INPUT, "give rules or --policy, not both");
+        reject("give rules or --policy, not both");
     if (session.policy == NULL && session.limit_count == 0 && required)
-        die(EXIT_BAD_INPUT, "%s needs a rule such as 100/min, or --config FILE --policy NAME",
-            options.command);
+        reject("%s needs a rule such as 100/min, or --config FILE --policy NAME", options.command);
 }
 
 ration_request rules_request(const void *key, size_t key_len)

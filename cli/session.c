@@ -12,7 +12,7 @@ void session_load(void)
     if (has_option(OPTION_CONFIG) && session.config == NULL)
         must(ration_config_load(option_value(OPTION_CONFIG), &session.config, &last_error));
     if (name != NULL && session.config == NULL)
-        die(EXIT_BAD_INPUT, "--policy needs --config FILE, the file that defines it");
+        reject("--policy needs --config FILE, the file that defines it");
     if (name != NULL)
         must(ration_config_policy(session.config, name, &session.policy, &last_error));
     if (name != NULL && tier != NULL)

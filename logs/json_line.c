@@ -1,4 +1,5 @@
-#include "logs/json_line.h"
+/* Lines that are a JSON object each. */
+#include "logs/split.h"
 
 #include <stdlib.h>
 

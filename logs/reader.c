@@ -1,7 +1,5 @@
 #include "logs/reader.h"
 
-#include "logs/template.h"
-
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,9 +2,8 @@
 #ifndef LOGS_READER_H
 #define LOGS_READER_H
 
-#include "logs/json_line.h"
+#include "logs/split.h"
 #include "logs/unnamed.h"
-#include "logs/w3c.h"
 
 #define FORMAT_NAMES_SIZE 512
 #define MAX_WRAPPERS 5 /* around one line */

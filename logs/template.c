@@ -1,4 +1,5 @@
-#include "logs/template.h"
+/* Lines that follow an nginx log_format string, such as '$remote_addr [$time_local] "$request"'. */
+#include "logs/split.h"
 
 #include <ctype.h>
 

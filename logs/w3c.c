@@ -1,4 +1,5 @@
-#include "logs/w3c.h"
+/* The W3C extended format of IIS and CloudFront, in which a #Fields line names the columns. */
+#include "logs/split.h"
 
 bool w3c_read_directive(struct w3c *w3c, struct text line)
 {

@@ -1,7 +1,6 @@
 /* What an operator lays on a key or a network for a time: a block, or another tier. */
 #include "answer.h"
 #include "commands.h"
-#include "hint.h"
 #include "request.h"
 
 #include <stdlib.h>
@@ -14,10 +13,9 @@ static const ration_request *read_blocked(void)
     const char *key = session.request.key;
     if (session.policy == NULL &&
         ration_address_parse(key, strcspn(key, "/"), &(ration_address){0}, NULL) != RATION_OK)
-        die(EXIT_BAD_INPUT,
-            "%s needs a policy for a key that is no address or network: add "
-            "--config FILE --policy NAME",
-            options.command);
+        reject("%s needs a policy for a key that is no address or network: add "
+               "--config FILE --policy NAME",
+               options.command);
     return &session.request;
 }
 
@@ -26,11 +24,11 @@ static int64_t read_duration(void)
 {
     size_t key_words = key_operand_count();
     if (options.operand_count <= key_words || options.operand_count > key_words + 2)
-        die(EXIT_BAD_INPUT, "block needs a key or --client, and a duration: ration block KEY 15m");
+        reject("block needs a key or --client, and a duration: ration block KEY 15m");
     char *const *words = options.operands + key_words;
     char text[ESCAPED_SIZE];
     snprintf(text, sizeof text, "%s%s%s", words[0], words[1] ? " " : "", words[1] ? words[1] : "");
-    refuse_url(text);
+    reject_url(text);
     int64_t duration_us;
     must(ration_duration_parse(text, &duration_us, &last_error));
     return duration_us;
@@ -50,7 +48,7 @@ int command_block(void)
     if (session.policy != NULL && !hint_at_key() && ration_policy_describe(session.policy)->shadow)
         note("policy %s is a shadow, so it reports the block and refuses nobody",
              ration_policy_describe(session.policy)->name);
-    say("blocked for %s%s\n", duration_in_words(ends_in_us, (char[RATION_TEXT_SIZE]){0}),
+    say("blocked for %s%s\n", IN_WORDS(ends_in_us),
         ends_in_us > duration_us ? ", as it was already; only unblock shortens a block" : "");
     return answer(json_of_block(ends_in_us));
 }
@@ -83,13 +81,13 @@ static bool note_if_refused(const ration_policy *policy)
 int command_unblock(void)
 {
     if (options.operand_count != key_operand_count())
-        die(EXIT_BAD_INPUT, "unblock needs one key, or --client ADDRESS");
+        reject("unblock needs one key, or --client ADDRESS");
     const ration_request *request = read_blocked();
     session_open_store(TAKE_IT_FOR_EMPTY);
     json_t *json;
     must(json_ask_unblock(session.store, session.config, session.policy, request->key,
                           request->key_len, &json, &last_error));
-    bool was_blocked = member_is_true(json, "unblocked");
+    bool was_blocked = field_is_true(json, "unblocked");
     if (!was_blocked)
         hint_at_key();
     const ration_config_info *file =
@@ -111,8 +109,7 @@ static bool print_entry(void *context, const ration_block_entry *entry)
                entry->tier != NULL ? "tier         " : "");
     *any = true;
     const char *policy = entry->policy == NULL ? "?" : *entry->policy == '\0' ? "-" : entry->policy;
-    printf("%-13s %-16s ", duration_in_words(entry->ends_in_us, (char[RATION_TEXT_SIZE]){0}),
-           ESCAPED(policy));
+    printf("%-13s %-16s ", IN_WORDS(entry->ends_in_us), ESCAPED(policy));
     if (entry->tier != NULL)
         printf("%-12s ", ESCAPED(entry->tier));
     puts(entry->key != NULL ? SHOWN_KEY(entry->key, entry->key_len) : "(no room for its text)");
@@ -149,10 +146,10 @@ int command_tier(void)
         return list(true);
     bool ends = has_option(OPTION_END);
     if (options.operand_count != key_operand_count() + !ends || ends == has_option(OPTION_FOR))
-        die(EXIT_BAD_INPUT, "write ration tier KEY NAME --for 1d, or ration tier KEY --end");
+        reject("write ration tier KEY NAME --for 1d, or ration tier KEY --end");
     session_load();
     if (session.policy == NULL)
-        die(EXIT_BAD_INPUT, "tier needs a policy: add --config FILE --policy NAME");
+        reject("tier needs a policy: add --config FILE --policy NAME");
     const char *name = ends ? NULL : options.operands[key_operand_count()];
     int64_t duration_us = 0;
     if (!ends) {
@@ -168,7 +165,6 @@ int command_tier(void)
     if (ends)
         say(existed ? "ended\n" : "it had no override\n");
     else
-        say("in tier %s for %s\n", ESCAPED(name),
-            duration_in_words(duration_us, (char[RATION_TEXT_SIZE]){0}));
+        say("in tier %s for %s\n", ESCAPED(name), IN_WORDS(duration_us));
     return answer(json_of_override(name, duration_us, existed));
 }

@@ -32,6 +32,7 @@ int command_purge(void);
 int command_run(void);
 int command_replay(void);
 int command_suggest(void);
+int command_propose(void); /* for suggest --policy-file, once the gateway is open */
 int command_serve(void);
 int command_top(void);
 

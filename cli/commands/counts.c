@@ -1,7 +1,6 @@
 /* The commands that are one operation on a key's counts. */
 #include "answer.h"
 #include "commands.h"
-#include "hint.h"
 #include "request.h"
 #include "signals.h"
 
@@ -53,12 +52,12 @@ static int amend(ration_operation operation, const char *if_done, const char *if
 {
     request_read(operation, options.operand_count, true);
     if (!has_option(OPTION_RECEIPT))
-        die(EXIT_BAD_INPUT, "%s needs the take's receipt: --receipt TEXT", options.command);
+        reject("%s needs the take's receipt: --receipt TEXT", options.command);
     if (operation == RATION_SETTLE && !has_option(OPTION_COST))
-        die(EXIT_BAD_INPUT, "settle needs the real cost: --cost UNIT=N, or --cost N");
+        reject("settle needs the real cost: --cost UNIT=N, or --cost N");
     if (operation == RATION_GIVE_BACK && has_option(OPTION_COST))
-        die(EXIT_BAD_INPUT, "a receipt refunds what its take paid; leave out --cost, or use "
-                            "ration settle to correct what it paid");
+        reject("a receipt refunds what its take paid; leave out --cost, or use "
+               "ration settle to correct what it paid");
     session_open_own_store(TAKE_IT_FOR_EMPTY);
     request_run();
     return answer_done(if_done, if_not);
@@ -101,9 +100,9 @@ int command_extend(void)
 static int clear_policy(void)
 {
     if (options.operand_count > 0 || has_option(OPTION_CLIENT))
-        die(EXIT_BAD_INPUT, "give a key or --all, not both");
+        reject("give a key or --all, not both");
     if (!has_option(OPTION_POLICY))
-        die(EXIT_BAD_INPUT, "clear --all needs a policy: add --policy NAME");
+        reject("clear --all needs a policy: add --policy NAME");
     session_open_store(TAKE_IT_FOR_EMPTY);
     uint64_t keys;
     must(ration_clear_policy(session.store, session.policy, &keys, &last_error));

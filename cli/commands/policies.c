@@ -7,38 +7,38 @@
 
 static void say_standing(const json_t *row)
 {
-    const char *key = member_text(row, "key");
-    const char *source = member_text(row, "tier_source");
+    const char *key = field_text(row, "key");
+    const char *source = field_text(row, "tier_source");
     if (key == NULL) {
-        say("policy %s exempts this client\n", member_text(row, "policy"));
+        say("policy %s exempts this client\n", field_text(row, "policy"));
         return;
     }
-    say("policy %s%s\n  key     %s\n", member_text(row, "policy"),
+    say("policy %s%s\n  key     %s\n", field_text(row, "policy"),
         json_object_get(row, "shadow_refused") != NULL ? " (a shadow, which refuses nobody)" : "",
         SHOWN_KEY(key, strlen(key)));
-    if (member_text(row, "tier") != NULL)
-        say("  tier    %s (%s)\n", member_text(row, "tier"),
+    if (field_text(row, "tier") != NULL)
+        say("  tier    %s (%s)\n", field_text(row, "tier"),
             source != NULL && strcmp(source, "override") == 0 ? "by ration tier"
                                                               : "from the tiers file");
-    if (member_is_true(row, "denied") || member_is_true(row, "unlimited"))
-        say("  limits  %s\n", member_is_true(row, "denied") ? "deny" : "unlimited");
+    if (field_is_true(row, "denied") || field_is_true(row, "unlimited"))
+        say("  limits  %s\n", field_is_true(row, "denied") ? "deny" : "unlimited");
     else
-        say("  used    %lld of %lld, %lld left\n", member_integer(row, "used"),
-            member_integer(row, "limit"), member_integer(row, "remaining"));
-    int64_t retry_after_us = member_integer(row, "retry_after_ms") * RATION_MILLISECOND;
-    if (member_is_true(row, "blocked") || retry_after_us != 0)
-        say("  %s for %s\n", member_is_true(row, "blocked") ? "blocked" : "refused",
-            duration_in_words(retry_after_us, (char[RATION_TEXT_SIZE]){0}));
+        say("  used    %lld of %lld, %lld left\n", field_integer(row, "used"),
+            field_integer(row, "limit"), field_integer(row, "remaining"));
+    int64_t retry_after_us = field_integer(row, "retry_after_ms") * RATION_MILLISECOND;
+    if (field_is_true(row, "blocked") || retry_after_us != 0)
+        say("  %s for %s\n", field_is_true(row, "blocked") ? "blocked" : "refused",
+            IN_WORDS(retry_after_us));
     /* Any other failure has ended the command. */
-    if (member_is_true(row, "degraded"))
+    if (field_is_true(row, "degraded"))
         note("degraded: the store has no room for this key");
 }
 
 int command_status(void)
 {
     if (!has_option(OPTION_CONFIG) || !has_option(OPTION_CLIENT | OPTION_HEADER))
-        die(EXIT_BAD_INPUT, "status needs a policy file and a client: ration status --config FILE "
-                            "--client ADDRESS");
+        reject("status needs a policy file and a client: ration status --config FILE "
+               "--client ADDRESS");
     ration_http_request request = request_read_http();
     session_open_store(TAKE_IT_FOR_EMPTY);
     json_t *json;
@@ -87,8 +87,8 @@ int command_explain(void)
     char **operands = options.operands;
     if (options.operand_count != 2 || strchr(operands[0], '/') != NULL || *operands[1] == '\0' ||
         !has_option(OPTION_CONFIG))
-        die(EXIT_BAD_INPUT, "explain needs a policy file, a method and a URL: ration explain "
-                            "--config FILE GET /path");
+        reject("explain needs a policy file, a method and a URL: ration explain "
+               "--config FILE GET /path");
     session_load();
     match_request(operands[0], operands[1]);
     const ration_group *group = session.group;
@@ -113,9 +113,9 @@ static void note_warning(void *unused, const char *message)
 int command_check(void)
 {
     if (options.operand_count + has_option(OPTION_CONFIG) != 1)
-        die(EXIT_BAD_INPUT, "check needs one policy file: ration check FILE");
+        reject("check needs one policy file: ration check FILE");
     const char *path = has_option(OPTION_CONFIG) ? option_value(OPTION_CONFIG) : *options.operands;
-    refuse_url(path);
+    reject_url(path);
     must(ration_config_load(path, &session.config, &last_error));
     must(ration_config_check(session.config, note_warning, NULL, &last_error));
 

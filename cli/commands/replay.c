@@ -4,7 +4,6 @@
 #include "replay/timeline.h"
 #include "rules.h"
 
-#include <inttypes.h>
 #include <time.h>
 
 #define BAR_WIDTH 40
@@ -31,20 +30,18 @@ static bool replay_visit(const struct visit *visit, struct text client)
     return accepted;
 }
 
-static void refuse_unit_or_lease(const ration_rule *rule)
+static void reject_unit_or_lease(const ration_rule *rule)
 {
     char text[RATION_TEXT_SIZE];
     if (rule->algorithm == RATION_CONCURRENT || rule->unit[0] != '\0')
-        die(EXIT_BAD_INPUT,
-            "rule \"%s\" cannot be replayed, since a log does not tell %s; try rules that count "
-            "requests",
-            ration_rule_format(rule, text),
-            rule->unit[0] != '\0' ? "what a request cost in that unit"
-                                  : "when a lease was released");
+        reject("rule \"%s\" cannot be replayed, since a log does not tell %s; try rules that count "
+               "requests",
+               ration_rule_format(rule, text),
+               rule->unit[0] != '\0' ? "what a request cost in that unit"
+                                     : "when a lease was released");
 }
 
-/* ---- The answer. Each part says its words, and returns its JSON. ------------------------------
- */
+/* ---- The answer: each part says its words, and returns its JSON ------------------------------ */
 
 static json_t *show_policies(void)
 {
@@ -61,13 +58,13 @@ static json_t *show_policies(void)
                 json_with_item(left_out, json_pack("{s:s, s:s}", "policy", name, "cause", cause));
             continue;
         }
-        json_int_t accepted = (json_int_t)(each->requests - each->refused);
-        say("%9lld %9" PRIu64 " %9" PRIu64 "  %s%s\n", accepted, each->refused, each->keys, name,
+        long long accepted = (each->requests - each->refused);
+        say("%9lld %9lld %9lld  %s%s\n", accepted, each->refused, each->keys, name,
             each->info->shadow ? " (shadow)" : "");
-        json_t *row = json_pack("{s:s, s:I, s:I, s:I, s:I, s:I, s:b}", "policy", name, "requests",
-                                (json_int_t)each->requests, "accepted", accepted, "refused",
-                                (json_int_t)each->refused, "exempt", (json_int_t)each->exempt,
-                                "keys", (json_int_t)each->keys, "shadow", each->info->shadow);
+        json_t *row =
+            json_pack("{s:s, s:I, s:I, s:I, s:I, s:I, s:b}", "policy", name, "requests",
+                      each->requests, "accepted", accepted, "refused", each->refused, "exempt",
+                      each->exempt, "keys", each->keys, "shadow", each->info->shadow);
         policies = json_with_item(policies, row);
     }
     return json_pack("{s:o, s:o}", "policies", policies, "left_out", left_out);
@@ -76,8 +73,7 @@ static json_t *show_policies(void)
 static json_t *with_row(json_t *rows, const char *name, const char *label, struct tally tally)
 {
     return json_with_item(rows, json_pack("{s:s, s:I, s:I}", name, label, "accepted",
-                                          (json_int_t)tally.accepted, "refused",
-                                          (json_int_t)tally.refused));
+                                          tally.accepted, "refused", tally.refused));
 }
 
 static json_t *show_most_refused(const struct ranking *top)
@@ -86,23 +82,23 @@ static json_t *show_most_refused(const struct ranking *top)
     if (top->count > 0)
         say("\n accepted   refused  most refused clients\n");
     for (const struct rank *each = top->ranks; each < top->ranks + top->count; each++) {
-        say("%9" PRIu64 " %9" PRIu64 "  %s\n", each->figure, each->score, each->key);
+        say("%9lld %9lld  %s\n", each->figure, each->score, each->key);
         rows = with_row(rows, "client", each->key, (struct tally){each->figure, each->score});
     }
     return rows;
 }
 
 /* Anything at all gets a mark. */
-static void say_bar(char mark, uint64_t count, uint64_t longest)
+static void say_bar(char mark, long long count, long long longest)
 {
-    uint64_t width = (count * BAR_WIDTH + longest / 2) / longest;
-    for (uint64_t i = 0; i < width || (i == 0 && count > 0); i++)
+    long long width = (count * BAR_WIDTH + longest / 2) / longest;
+    for (long long i = 0; i < width || (i == 0 && count > 0); i++)
         say("%c", mark);
 }
 
 static json_t *show_timeline(void)
 {
-    uint64_t longest = 1;
+    long long longest = 1;
     for (size_t i = 0; i < timeline.row_count; i++)
         if (timeline.rows[i].accepted + timeline.rows[i].refused > longest)
             longest = timeline.rows[i].accepted + timeline.rows[i].refused;
@@ -114,7 +110,7 @@ static json_t *show_timeline(void)
         struct tally row = timeline.rows[i];
         time_t start = (time_t)(timeline.start_s + (int64_t)i * timeline.row_s);
         strftime(text, sizeof text, timeline.row_s < 60 ? "%F %T" : "%F %R", gmtime(&start));
-        say("%9" PRIu64 " %9" PRIu64 "  %s%s", row.accepted, row.refused, text,
+        say("%9lld %9lld  %s%s", row.accepted, row.refused, text,
             row.accepted + row.refused > 0 ? " " : "");
         say_bar('=', row.accepted, longest);
         say_bar('X', row.refused, longest);
@@ -127,7 +123,7 @@ static json_t *show_timeline(void)
 
 static json_t *show_summary(bool is_whole_site)
 {
-    uint64_t accepted = clients.requests - clients.refused;
+    long long accepted = clients.requests - clients.refused;
     say_total("requests", clients.requests, 0);
     say_total("accepted", accepted, clients.requests);
     if (site.exempt > 0)
@@ -136,10 +132,10 @@ static json_t *show_summary(bool is_whole_site)
     json_t *logs = traffic_describe();
     json_t *policies = is_whole_site ? show_policies() : json_object();
     json_t *most_refused = show_most_refused(&clients.most_refused);
-    json_t *json = json_pack(
-        "{s:I, s:I, s:I, s:I, s:o, s:o}", "requests", (json_int_t)clients.requests, "accepted",
-        (json_int_t)accepted, "refused", (json_int_t)clients.refused, "exempt",
-        (json_int_t)site.exempt, "most_refused", most_refused, "timeline", show_timeline());
+    json_t *json =
+        json_pack("{s:I, s:I, s:I, s:I, s:o, s:o}", "requests", clients.requests, "accepted",
+                  accepted, "refused", clients.refused, "exempt", site.exempt, "most_refused",
+                  most_refused, "timeline", show_timeline());
     return with_members(with_members(json, logs), policies);
 }
 
@@ -149,13 +145,13 @@ int command_replay(void)
     bool is_whole_site = session.config != NULL && session.policy == NULL;
     size_t rule_words = rules_read_leading(options.operands, options.operand_count);
     if (is_whole_site && session.limit_count > 0)
-        die(EXIT_BAD_INPUT, "give rules or --config, not both");
+        reject("give rules or --config, not both");
     rules_check(!is_whole_site);
     for (size_t i = 0; i < session.limit_count; i++)
-        refuse_unit_or_lease(&session.limits[i].rule);
+        reject_unit_or_lease(&session.limits[i].rule);
     for (size_t i = 0;
          session.policy != NULL && i < ration_policy_describe(session.policy)->rule_count; i++)
-        refuse_unit_or_lease(&ration_policy_describe(session.policy)->rules[i]);
+        reject_unit_or_lease(&ration_policy_describe(session.policy)->rules[i]);
 
     gateway_open(128);
     site.regroups_ipv6 = has_option(OPTION_IPV6_PREFIX);

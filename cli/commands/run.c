@@ -121,7 +121,7 @@ int command_run(void)
             own_count++;
     }
     if (*program == NULL)
-        die(EXIT_BAD_INPUT, "run needs a command after --: ration run KEY RULE -- COMMAND...");
+        reject("run needs a command after --: ration run KEY RULE -- COMMAND...");
     request_read(RATION_TAKE, own_count, true);
     if (session.request.wait_us == 0)
         session.request.wait_us = RATION_MAX_DURATION;

@@ -7,7 +7,7 @@
 int command_serve(void)
 {
     if (!has_option(OPTION_CONFIG))
-        die(EXIT_BAD_INPUT, "serve needs its policies: ration serve --config FILE");
+        reject("serve needs its policies: ration serve --config FILE");
     must(serve_run(option_value(OPTION_CONFIG), option_value(OPTION_LISTEN),
                    option_value(OPTION_STORE), &last_error));
     return EXIT_DONE;
@@ -15,6 +15,6 @@ int command_serve(void)
 #else
 int command_serve(void)
 {
-    die(EXIT_BAD_INPUT, "this command was built without the server (RATION_SERVER=OFF)");
+    reject("this command was built without the server (RATION_SERVER=OFF)");
 }
 #endif

@@ -2,10 +2,7 @@
  * its words, and returns its JSON. */
 #include "commands.h"
 #include "replay/peaks.h"
-#include "replay/proposal.h"
 #include "replay/traffic.h"
-
-#include <inttypes.h>
 
 #define HEAVIEST_CLIENTS 3 /* for each period */
 #define HEAVIEST_NETWORKS 5
@@ -19,7 +16,7 @@ static bool count_visit(const struct visit *visit, struct text client)
 }
 
 /* The limit that refuses nothing for all but one in `one_in` of the clients. */
-static json_int_t limit_for(size_t period, size_t one_in)
+static long long limit_for(size_t period, size_t one_in)
 {
     return peaks.sorted[period][peaks.count / one_in];
 }
@@ -27,19 +24,19 @@ static json_int_t limit_for(size_t period, size_t one_in)
 static json_t *show_period(size_t period)
 {
     static const char *const names[PEAK_PERIODS] = {"second", "minute", "hour", "day"};
-    json_int_t most = peaks.sorted[period][0];
+    long long most = peaks.sorted[period][0];
     say("%-7s%9lld%9lld%9lld", names[period], limit_for(period, 100), limit_for(period, 1000),
         most);
     json_t *heaviest = json_array();
     for (size_t i = 0; i < ranking_count(&peaks.heaviest[period], HEAVIEST_CLIENTS); i++) {
         const struct rank *each = &peaks.heaviest[period].ranks[i];
-        say("%s%s (%" PRIu64 ")", i > 0 ? ", " : "  ", each->key, each->score);
-        heaviest = json_with_item(heaviest, json_pack("{s:s, s:I}", "client", each->key, "peak",
-                                                      (json_int_t)each->score));
+        say("%s%s (%lld)", i > 0 ? ", " : "  ", each->key, each->score);
+        heaviest = json_with_item(
+            heaviest, json_pack("{s:s, s:I}", "client", each->key, "peak", each->score));
     }
     say("\n");
     return json_pack("{s:I, s:I, s:I, s:I, s:o}", "period",
-                     (json_int_t)ration_seconds(peak_periods_us[period]), "p99",
+                     (long long)ration_seconds(peak_periods_us[period]), "p99",
                      limit_for(period, 100), "p999", limit_for(period, 1000), "max", most,
                      "heaviest", heaviest);
 }
@@ -51,10 +48,9 @@ static json_t *show_networks(void)
         say("\n requests   clients  heaviest networks\n");
     for (size_t i = 0; i < ranking_count(&clients.networks, HEAVIEST_NETWORKS); i++) {
         const struct rank *each = &clients.networks.ranks[i];
-        say("%9" PRIu64 " %9" PRIu64 "  %s\n", each->score, each->figure, each->key);
+        say("%9lld %9lld  %s\n", each->score, each->figure, each->key);
         rows = json_with_item(rows, json_pack("{s:s, s:I, s:I}", "network", each->key, "requests",
-                                              (json_int_t)each->score, "clients",
-                                              (json_int_t)each->figure));
+                                              each->score, "clients", each->figure));
     }
     return rows;
 }
@@ -74,7 +70,7 @@ static json_t *show_policy(void)
     char *text;
     if (asprintf(&text, "[policy suggested]\nmatch = %s\nlimits = %s\n",
                  has_option(OPTION_MATCH) ? option_value(OPTION_MATCH) : "/*", settings) < 0)
-        die(EXIT_STORE_FAILED, "out of memory");
+        die_without_memory();
     say("\n# A policy to start from: the limits for 99.9%%%s.\n%s",
         traffic_covers(RATION_DAY) ? "" : ", in the periods that the log is long enough for", text);
     json_t *json = json_string(text);
@@ -93,23 +89,20 @@ static json_t *show_suggestion(void)
         limits = json_with_item(limits, show_period(period));
     json_t *networks = show_networks();
     json_t *json = json_pack("{s:o, s:o, s:o, s:I}", "limits", limits, "networks", networks,
-                             "policy", show_policy(), "requests", (json_int_t)clients.requests);
+                             "policy", show_policy(), "requests", clients.requests);
     return with_members(json, logs);
 }
 
 int command_suggest(void)
 {
     if (has_option(OPTION_POLICY_FILE) && has_option(OPTION_MATCH | OPTION_JSON))
-        die(EXIT_BAD_INPUT,
-            "--policy-file prints a file for the whole site; leave out --match and --json");
+        reject("--policy-file prints a file for the whole site; leave out --match and --json");
     /* Of a policy file only its way of telling clients is used. */
     session_load();
     gateway_open(POLICY_IPV6_PREFIX);
     clients.ranks_networks = true;
-    if (has_option(OPTION_POLICY_FILE)) {
-        proposal_print();
-        return EXIT_DONE;
-    }
+    if (has_option(OPTION_POLICY_FILE))
+        return command_propose();
     traffic_read(options.operands, count_visit);
     peaks_sum_up(&peaks);
     return answer(show_suggestion());

@@ -87,8 +87,8 @@ static double per_second(const char *policy, const char *outcome)
     char name[160];
     snprintf(name, sizeof name, "ration_takes_total{policy=\"%s\",outcome=\"%s\"}", policy,
              outcome);
-    json_int_t earlier = member_integer(before.series, name);
-    json_int_t later = member_integer(now.series, name);
+    json_int_t earlier = field_integer(before.series, name);
+    json_int_t later = field_integer(now.series, name);
     return (double)(later >= earlier ? later - earlier : later) * RATION_SECOND /
            (double)(now.taken_at_us - before.taken_at_us);
 }
@@ -111,7 +111,7 @@ static json_t *make_view(void)
     json_t *view = json_loads(text, JSON_ALLOW_NUL, NULL);
     free(text);
     if (!json_is_object(view))
-        die(EXIT_BAD_INPUT, "what listens there is not ration serve; check --listen");
+        reject("what listens there is not ration serve; check --listen");
 
     /* Every policy has exactly one series of degraded takes, in the order of the file. */
     json_t *policies = json_array();
@@ -124,7 +124,7 @@ static json_t *make_view(void)
     }
     json_t *store =
         json_pack("{s:b, s:O?, s:O?, s:O?, s:O?, s:O?, s:O?}", "up",
-                  member_integer(now.series, "ration_store_up") == 1, "capacity",
+                  field_integer(now.series, "ration_store_up") == 1, "capacity",
                   figure("ration_store_capacity_keys"), "live_keys", figure("ration_store_keys"),
                   "log_space", figure("ration_store_log_capacity_bytes"), "log_space_used",
                   figure("ration_store_log_bytes"), "size", figure("ration_store_size_bytes"),
@@ -141,7 +141,7 @@ static double number(const json_t *object, const char *name)
 
 static void say_store(const json_t *store)
 {
-    say("store %s", member_is_true(store, "up") ? "up" : "FAILING");
+    say("store %s", field_is_true(store, "up") ? "up" : "FAILING");
     if (json_is_number(json_object_get(store, "live_keys")))
         say(", %.0f live keys", number(store, "live_keys"));
     if (number(store, "max_size") > 0)
@@ -169,7 +169,7 @@ static size_t say_policies(json_t *policies, size_t room)
                 takes_per_second(json_array_get(policies, busiest)))
                 busiest = i;
         const json_t *policy = json_array_get(policies, busiest);
-        say("%-20s %11.1f %11.1f %11.1f %11.1f ", member_text(policy, "policy"),
+        say("%-20s %11.1f %11.1f %11.1f %11.1f ", field_text(policy, "policy"),
             number(policy, "accepted_per_second"), number(policy, "refused_per_second"),
             number(policy, "shadow_refused_per_second"), number(policy, "failed_per_second"));
         if (json_is_number(json_object_get(policy, "live_keys")))
@@ -201,7 +201,7 @@ static size_t say_list(const json_t *rows, const char *count, const char *title,
             say("%-20s %11.0f\n", shown(row, "network", name), number(row, count));
         else
             say("%-20s %11.0f  %s%s\n", shown(row, "policy", name), number(row, count),
-                shown(row, "key", key), member_is_true(row, "shadow") ? "  (shadow)" : "");
+                shown(row, "key", key), field_is_true(row, "shadow") ? "  (shadow)" : "");
     }
     return i;
 }
@@ -243,6 +243,6 @@ int command_top(void)
 #else
 int command_top(void)
 {
-    die(EXIT_BAD_INPUT, "this command was built without the server (RATION_SERVER=OFF)");
+    reject("this command was built without the server (RATION_SERVER=OFF)");
 }
 #endif

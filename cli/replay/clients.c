@@ -12,7 +12,7 @@ void clients_count(struct text key, bool accepted)
 {
     clients.requests++;
     clients.refused += !accepted;
-    table_add(&by_key, key, (uint64_t[]){1, !accepted}, 2);
+    table_add(&by_key, key, (long long[]){1, !accepted}, 2);
 }
 
 static bool is_private(const struct in6_addr *address)
@@ -27,7 +27,7 @@ static bool is_private(const struct in6_addr *address)
            (first == 100 && second >= 64 && second < 128);
 }
 
-static void sum_up_client(struct text key, uint64_t requests, uint64_t refused, uint32_t arrival)
+static void sum_up_client(struct text key, long long requests, long long refused, uint32_t arrival)
 {
     clients.count++;
     ranking_offer(&clients.most_refused, key, refused, arrival, requests - refused);
@@ -50,7 +50,7 @@ static void sum_up_client(struct text key, uint64_t requests, uint64_t refused, 
         sprintf(network, "%d.%d.%d.0/%d", ipv4[0], ipv4[1], ipv4[2], NETWORK_IPV4_PREFIX);
     else
         ration_address_key(&address, NETWORK_IPV6_PREFIX, network);
-    table_add(&by_network, text_of(network), (uint64_t[]){requests, 1}, 2);
+    table_add(&by_network, text_of(network), (long long[]){requests, 1}, 2);
 }
 
 void clients_sum_up(void)

@@ -9,11 +9,11 @@
 
 extern struct clients {
     bool ranks_networks; /* for the command to set */
-    uint64_t requests;
-    uint64_t refused;
+    long long requests;
+    long long refused;
 
     /* Set by clients_sum_up(). */
-    uint64_t count;
+    long long count;
     struct ranking most_refused; /* the figure is their accepted requests */
     struct ranking private;      /* these three by requests */
     struct ranking host_names;

@@ -3,8 +3,6 @@
 #include "replay/clients.h"
 #include "session.h"
 
-#include <inttypes.h>
-
 #define NEARLY_ALL_PERCENT 90
 #define CHECKED_ONE_IN 64
 #define FORWARDED_FOR "X-Forwarded-For"
@@ -14,13 +12,13 @@ static const ration_config *route; /* made of --match */
 static struct http_request http;   /* of the last entry, if a pattern or a policy needed it */
 
 static struct {
-    uint64_t entries;
-    uint64_t invalid; /* could not be matched, mostly for want of a path */
+    long long entries;
+    long long invalid; /* could not be matched, mostly for want of a path */
     ration_error first_invalid;
-    const char *assumed;     /* "host" or "method", once a pattern has fitted for want of one */
-    uint64_t untrusted;      /* had a forwarded address, from a peer that is not trusted */
-    uint64_t unreadable;     /* had one that cannot be read, from a peer that is */
-    uint64_t without_header; /* lines that do not show `address_header` */
+    const char *assumed;      /* "host" or "method", once a pattern has fitted for want of one */
+    long long untrusted;      /* had a forwarded address, from a peer that is not trusted */
+    long long unreadable;     /* had one that cannot be read, from a peer that is */
+    long long without_header; /* lines that do not show `address_header` */
 } seen;
 
 /* Has the library read an option as the setting of a policy file. */
@@ -87,7 +85,7 @@ static size_t count_matches(const ration_config *config, ration_http_request req
 /* A host or a method that is not known fits every pattern. Whether that mattered shows when one
  * that no pattern names takes its place. */
 void gateway_check_assumptions(const ration_config *config, const ration_http_request *request,
-                               uint64_t so_far)
+                               long long so_far)
 {
     if (seen.assumed != NULL || (request->host != NULL && request->method != NULL) ||
         (so_far > CHECKED_ONE_IN && so_far % CHECKED_ONE_IN != 0))
@@ -180,27 +178,20 @@ bool gateway_see(const struct entry *entry, struct visit *visit)
         http_request_build(&http, entry, option_value(OPTION_HOST), forwarded);
     if (route != NULL && !is_on_route())
         return false;
-    struct text name = entry->peer_is_address ? text_of("") : entry->peer;
-    visit->client = name.len > 0 ? address_of_name(name) : find_client(entry, forwarded);
-    if (gateway.keeps_requests) {
-        visit->details = details_create(name, &http.request);
-        visit->details->status = (uint16_t)entry->status;
-        visit->details->lacking = needs_find_lacking(entry, &http);
-    } else if (name.len > 0) {
-        visit->details = details_create(name, &(ration_http_request){0});
-    }
+    visit->client =
+        entry->peer_is_address ? find_client(entry, forwarded) : address_of_name(entry->peer);
+    if (gateway.keeps_requests || !entry->peer_is_address)
+        visit->details = details_create(entry, gateway.keeps_requests ? &http : NULL);
     return true;
 }
 
 /* ---- Afterwards ------------------------------------------------------------------------------ */
 
-/* Starts a note, and takes a number of requests and the number of all. */
-#define SO_MANY "%" PRIu64 " of %" PRIu64 " requests "
 #define LIKE_A_PROXY                                                                               \
-    SO_MANY "come from a private address, which may be a proxy's; if the log has "                 \
-            "X-Forwarded-For, "
+    "%lld of %lld requests come from a private address, which may be a proxy's; if the log has "   \
+    "X-Forwarded-For, "
 
-static bool is_nearly_all(uint64_t requests)
+static bool is_nearly_all(long long requests)
 {
     return requests * 100 >= clients.requests * NEARLY_ALL_PERCENT;
 }
@@ -210,15 +201,16 @@ static void note_proxies(void)
     /* The busiest private address, or the busiest two. Ranks that are not taken are zeroes. */
     const struct rank *first = &clients.private.ranks[0];
     const struct rank *second = is_nearly_all(first->score) ? &(struct rank){0} : first + 1;
-    uint64_t theirs = first->score + second->score;
+    long long theirs = first->score + second->score;
     if (seen.unreadable > 0)
-        note(SO_MANY "count as their proxy's, since its %s cannot be read; a policy that counts by "
-                     "address would reject them",
+        note("%lld of %lld requests count as their proxy's, since its %s cannot be read; a policy "
+             "that counts by "
+             "address would reject them",
              seen.unreadable, clients.requests,
              gateway.address_header != NULL ? gateway.address_header : FORWARDED_FOR);
     if (seen.without_header > 0)
-        note("the log has no %s header, so %" PRIu64
-             " requests count as their sender's; if it has X-Forwarded-For, add --trusted-proxies",
+        note("the log has no %s header, so %lld requests count as their sender's; if it has "
+             "X-Forwarded-For, add --trusted-proxies",
              gateway.address_header, seen.without_header);
     else if (is_nearly_all(theirs) && has_option(OPTION_TRUSTED_PROXIES) && seen.untrusted == 0)
         note(LIKE_A_PROXY "name every proxy in --trusted-proxies, or say with --format where "
@@ -228,32 +220,34 @@ static void note_proxies(void)
         note(LIKE_A_PROXY "add --trusted-proxies %s%s%s", theirs, clients.requests, first->key,
              second->score > 0 ? "," : "", second->key);
     else if (is_nearly_all(seen.untrusted))
-        note(SO_MANY "have a forwarded address, but count as their sender's; if those are your "
-                     "proxies, name them in --trusted-proxies",
+        note("%lld of %lld requests have a forwarded address, but count as their sender's; if "
+             "those are your "
+             "proxies, name them in --trusted-proxies",
              seen.untrusted, clients.requests);
 }
 
 void gateway_review(void)
 {
     if (seen.invalid == seen.entries)
-        die(EXIT_BAD_INPUT,
+        reject(
             "no request can be matched: %s; if the log has paths, say with --format where $request "
             "stands",
             seen.first_invalid.message);
     if (gateway.unmatched == seen.entries)
-        die(EXIT_BAD_INPUT, "none of the %" PRIu64 " requests fits --match", seen.entries);
+        reject("none of the %lld requests fits --match", seen.entries);
     if (seen.assumed != NULL)
         note("the log names no %s, so requests fit the patterns of every %s; %s", seen.assumed,
              seen.assumed,
              strcmp(seen.assumed, "host") == 0 ? "give theirs as --host NAME"
                                                : "say with --format where $request_method stands");
     if (seen.invalid > 0)
-        note(SO_MANY "cannot be matched, and so fit no pattern; the first: %s", seen.invalid,
-             seen.entries, seen.first_invalid.message);
+        note("%lld of %lld requests cannot be matched, and so fit no pattern; the first: %s",
+             seen.invalid, seen.entries, seen.first_invalid.message);
     note_proxies();
     const struct rank *name = &clients.host_names.ranks[0];
     if (is_nearly_all(name->score))
-        note(SO_MANY "come from %s; if that is the server's name, say with --format where "
-                     "$remote_addr stands",
+        note("%lld of %lld requests come from %s; if that is the server's name, say with --format "
+             "where "
+             "$remote_addr stands",
              name->score, clients.requests, name->key);
 }

@@ -12,7 +12,7 @@ extern struct gateway {
     const char *address_header; /* NULL for X-Forwarded-For */
     int ipv6_prefix;
     bool keeps_requests; /* set for policies, which add what they need */
-    uint64_t unmatched;  /* entries that --match left out */
+    long long unmatched; /* entries that --match left out */
 } gateway;
 
 /* Reads the options, and the session's policy file and policy. `ipv6_prefix` holds unless they say
@@ -30,7 +30,7 @@ ration_group *gateway_match(ration_store *store, const ration_config *config,
 /* Finds out whether patterns fit a request only because its host or method is not known. That is
  * slow, and so is left out for most requests of a policy that has had many `so_far`. */
 void gateway_check_assumptions(const ration_config *config, const ration_http_request *request,
-                               uint64_t so_far);
+                               long long so_far);
 
 /* Once the clients are summed up: says what makes the figures doubtful, or refuses them. */
 void gateway_review(void);

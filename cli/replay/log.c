@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -15,8 +14,8 @@
 
 /* The lines that have one fault. */
 struct fault {
-    uint64_t count;
-    uint64_t first_number;
+    long long count;
+    long long first_number;
     const char *first_cause;
     char first_text[200];
 };
@@ -28,10 +27,10 @@ struct open_log {
     struct lines lines;
     struct reader reader;
     struct text line;
-    uint64_t line_number;
+    long long line_number;
     struct entry entry;
     bool repeats_entry;
-    uint64_t entries;
+    long long entries;
     struct fault skipped;
     struct fault ambiguous; /* these are skipped too */
     struct fault too_late;
@@ -45,7 +44,7 @@ static void show_progress(int64_t time_us)
     time_t time_s = (time_t)(time_us / RATION_SECOND);
     char time[32];
     strftime(time, sizeof time, "%F %R", gmtime(&time_s));
-    fprintf(stderr, "\r%" PRIu64 " lines read, at %s UTC\033[K", reading.entries, time);
+    fprintf(stderr, "\r%lld lines read, at %s UTC\033[K", reading.entries, time);
     shows_progress = true;
 }
 
@@ -56,11 +55,11 @@ static void hide_progress(void)
     shows_progress = false;
 }
 
-_Noreturn static void refuse_unreadable(const struct log *log, const char *cause)
+_Noreturn static void reject_unreadable(const struct log *log, const char *cause)
 {
     hide_progress();
-    refuse_url(log->path);
-    die(EXIT_BAD_INPUT, "%s: cannot read the log: %s", LOG_NAME(log), cause);
+    reject_url(log->path);
+    reject("%s: cannot read the log: %s", LOG_NAME(log), cause);
 }
 
 static void open_log(struct log *log)
@@ -68,7 +67,7 @@ static void open_log(struct log *log)
     bool is_input = strcmp(log->path, "-") == 0;
     int fd = is_input ? dup(STDIN_FILENO) : open(log->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        refuse_unreadable(log, strerror(errno));
+        reject_unreadable(log, strerror(errno));
     struct stat file;
     log->open = allocated(calloc(1, sizeof *log->open));
     log->open->stream = allocated(gzdopen(fd, "r"));
@@ -98,14 +97,14 @@ static void count_fault(const struct open_log *open, struct fault *fault, enum v
     }
 }
 
-_Noreturn static void refuse_lines(const struct log *log, const struct fault *fault)
+_Noreturn static void reject_lines(const struct log *log, const struct fault *fault)
 {
     bool is_text = strstr(fault->first_text, "\\x00") == NULL;
-    die(EXIT_BAD_INPUT, "%s: cannot tell the clients and their times; line %" PRIu64 ": %s: %s; %s",
-        LOG_NAME(log), fault->first_number, fault->first_cause, fault->first_text,
-        is_text ? "name its fields as in nginx's log_format, such as "
-                  "--format '$host $remote_addr - $remote_user [$time_local] \"$request\"'"
-                : "a log must be uncompressed or gzip, and not UTF-16");
+    reject("%s: cannot tell the clients and their times; line %lld: %s: %s; %s", LOG_NAME(log),
+           fault->first_number, fault->first_cause, fault->first_text,
+           is_text ? "name its fields as in nginx's log_format, such as "
+                     "--format '$host $remote_addr - $remote_user [$time_local] \"$request\"'"
+                   : "a log must be uncompressed or gzip, and not UTF-16");
 }
 
 static void end_log(struct log *log)
@@ -116,15 +115,15 @@ static void end_log(struct log *log)
     hide_progress();
     /* The few lines that seemed plain may have been misread. */
     if (open->ambiguous.count > open->entries)
-        refuse_lines(log, &open->ambiguous);
+        reject_lines(log, &open->ambiguous);
     if (skipped->count > 0 && open->entries == 0)
-        refuse_lines(log, skipped);
+        reject_lines(log, skipped);
     if (skipped->count > 0)
-        note("%s: skipped %" PRIu64 " unreadable line%s line %" PRIu64 ": %s: %s", LOG_NAME(log),
-             skipped->count, skipped->count == 1 ? "," : "s, from", skipped->first_number,
-             skipped->first_cause, skipped->first_text);
+        note("%s: skipped %lld unreadable line%s line %lld: %s: %s", LOG_NAME(log), skipped->count,
+             skipped->count == 1 ? "," : "s, from", skipped->first_number, skipped->first_cause,
+             skipped->first_text);
     if (too_late->count > 0)
-        note("%s:%" PRIu64 ": %" PRIu64 " line%s over two hours late, or a million lines, and may "
+        note("%s:%lld: %lld line%s over two hours late, or a million lines, and may "
              "count at a later time; name each log as a file of its own, or give logs oldest first",
              LOG_NAME(log), too_late->first_number, too_late->count,
              too_late->count == 1 ? " is" : "s from here on are");
@@ -147,7 +146,7 @@ static bool read_line(const struct log *log)
         int code;
         gzerror(open->stream, &code);
         if (code != Z_OK)
-            refuse_unreadable(log, code == Z_ERRNO ? strerror(errno)
+            reject_unreadable(log, code == Z_ERRNO ? strerror(errno)
                                                    : "its gzip data is damaged or cut short");
         open->lines.end += (size_t)count;
         open->stream_ended = count == 0;

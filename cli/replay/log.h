@@ -10,10 +10,10 @@
 /* What all logs share. */
 extern struct reading {
     struct formats *formats; /* to be set before the first log is read */
-    uint64_t entries;
-    uint64_t skipped;
-    uint64_t out_of_order;
-    uint64_t too_late; /* these are out of order too */
+    long long entries;
+    long long skipped;
+    long long out_of_order;
+    long long too_late; /* these are out of order too */
 } reading;
 
 /* Start with only `path` set, which is "-" for standard input. */

@@ -7,8 +7,8 @@ static bool precedes(const struct rank *a, const struct rank *b)
     return a->order != b->order ? a->order < b->order : strcmp(a->key, b->key) < 0;
 }
 
-void ranking_offer(struct ranking *ranking, struct text key, uint64_t score, uint64_t order,
-                   uint64_t figure)
+void ranking_offer(struct ranking *ranking, struct text key, long long score, long long order,
+                   long long figure)
 {
     struct rank *ranks = ranking->ranks;
     if (score == 0 || (ranking->count == RANKING_SIZE && score < ranks[RANKING_SIZE - 1].score))
@@ -17,9 +17,7 @@ void ranking_offer(struct ranking *ranking, struct text key, uint64_t score, uin
     ration_escape(key.at, key.len, rank.key, sizeof rank.key);
     size_t place = ranking->count;
     for (; place > 0 && precedes(&rank, &ranks[place - 1]); place--)
-        if (place < RANKING_SIZE)
-            ranks[place] = ranks[place - 1];
-    if (place < RANKING_SIZE)
-        ranks[place] = rank;
+        ranks[place] = ranks[place - 1];
+    ranks[place] = rank;
     ranking->count += ranking->count < RANKING_SIZE;
 }

@@ -8,21 +8,21 @@
 #define RANKED_KEY_SIZE 256
 
 struct rank {
-    uint64_t score;
-    uint64_t order;            /* of equal scores the lower goes first, and then the key decides */
-    uint64_t figure;           /* whatever else the caller wants to know */
+    long long score;
+    long long order;           /* of equal scores the lower goes first, and then the key decides */
+    long long figure;          /* whatever else the caller wants to know */
     char key[RANKED_KEY_SIZE]; /* escaped, and so safe to show */
 };
 
 /* Starts as zeroes. */
 struct ranking {
-    struct rank ranks[RANKING_SIZE];
+    struct rank ranks[RANKING_SIZE + 1]; /* the last is for the one that drops out */
     size_t count;
 };
 
 /* A score of 0 is never ranked. */
-void ranking_offer(struct ranking *ranking, struct text key, uint64_t score, uint64_t order,
-                   uint64_t figure);
+void ranking_offer(struct ranking *ranking, struct text key, long long score, long long order,
+                   long long figure);
 
 static inline size_t ranking_count(const struct ranking *ranking, size_t most)
 {

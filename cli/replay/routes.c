@@ -103,7 +103,7 @@ static bool find_route(struct text path, const char *query, char key[KEY_SIZE])
 
 static void count(const char *key, int status)
 {
-    uint64_t counts[COUNTS] = {
+    long long counts[COUNTS] = {
         [REQUESTS] = 1,
         [PLAIN] = status / 100 == 2,
         [REDIRECTS] = status / 100 == 3,
@@ -133,7 +133,7 @@ void routes_add(const char *method, const char *target, int status)
 
 /* A form that is shown again, with 200, has failed if others are redirected. If all are answered
  * alike, a refund would be given for every guess. */
-static enum success success_of(const uint64_t counts[COUNTS])
+static enum success success_of(const long long counts[COUNTS])
 {
     if (counts[PLAIN] > 0 && counts[REDIRECTS] > 0 && counts[UNAUTHORIZED] == 0)
         return SUCCESS_IS_REDIRECT;

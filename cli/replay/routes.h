@@ -9,7 +9,7 @@ enum success { SUCCESS_UNKNOWN, SUCCESS_IS_REDIRECT, SUCCESS_IS_NO_ERROR };
 
 extern struct routes {
     bool has_paths;
-    uint64_t not_found;
+    long long not_found;
 
     /* Set by routes_sum_up(), by requests. The keys of the first two are safe as patterns. */
     struct ranking logins; /* the figure is an enum success */

@@ -2,8 +2,6 @@
 
 #include "replay/table.h"
 
-#include <inttypes.h>
-
 struct site site;
 static struct table keys; /* each is a policy's index as a uint32_t, and then one of its keys */
 
@@ -27,8 +25,8 @@ void site_open(const ration_config *config)
 {
     const ration_config_info *file = ration_config_describe(config);
     if (!file->has_match && session.policy == NULL)
-        die(EXIT_BAD_INPUT, "--config needs --policy NAME, since none of its policies has a match; "
-                            "ration check lists them");
+        reject("--config needs --policy NAME, since none of its policies has a match; "
+               "ration check lists them");
     site.config = config;
     site.count = file->policy_count;
     site.policies = allocated(calloc(site.count, sizeof *site.policies));
@@ -98,7 +96,7 @@ static void count_key(const struct site_policy *policy, const ration_member *mem
     uint32_t index = (uint32_t)policy->info->index;
     char bytes[sizeof index + RATION_MAX_KEY_LEN];
     memcpy(mempcpy(bytes, &index, sizeof index), key.at, key.len);
-    uint64_t refusals = would_refuse(&member->result);
+    long long refusals = would_refuse(&member->result);
     table_add(&keys, (struct text){bytes, sizeof index + key.len}, &refusals,
               site.most_refused != NULL);
 }
@@ -127,7 +125,7 @@ static void run(ration_group *group, ration_action action)
     must_run(group, action);
     /* Whatever on_failure says, a lack of memory must not become figures. */
     if (group->result.degraded)
-        die(EXIT_STORE_FAILED, "out of memory");
+        die_without_memory();
 }
 
 bool site_take(const struct visit *visit)
@@ -196,7 +194,7 @@ static void review_among_others(const struct site_policy *policy)
     if (cause != NULL)
         note("policy %s is left out: %s", name, cause);
     else if (policy->unknown > 0)
-        note("policy %s is left out for %" PRIu64 " requests, of which %s", name, policy->unknown,
+        note("policy %s is left out for %lld requests, of which %s", name, policy->unknown,
              needs_describe(policy->lacking));
     else if (policy->match_needs & needs_ever_lacked)
         note("policy %s may miss requests: for some or all of them %s", name,
@@ -221,8 +219,8 @@ void site_review(void)
         if (session.policy == NULL && policy->info->has_match)
             review_among_others(policy);
         else if (policy->unknown > 0)
-            note("%s, so %" PRIu64 " requests count as if they had none",
-                 needs_describe(policy->lacking), policy->unknown);
+            note("%s, so %lld requests count as if they had none", needs_describe(policy->lacking),
+                 policy->unknown);
         if (policy->waits)
             note("policy %s: its wait is left out, so a request that would wait counts as refused",
                  policy->info->name);

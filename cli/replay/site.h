@@ -10,22 +10,22 @@ struct site_policy {
     uint64_t match_needs; /* for its match_header */
     bool waits;
 
-    uint64_t requests;
-    uint64_t refused; /* by its own verdict, whatever the others said */
-    uint64_t exempt;  /* these count as accepted too */
-    uint64_t unknown; /* requests that it matched, but of which the log lacks something */
-    uint64_t lacking; /* the needs that the last of those lacked */
+    long long requests;
+    long long refused; /* by its own verdict, whatever the others said */
+    long long exempt;  /* these count as accepted too */
+    long long unknown; /* requests that it matched, but of which the log lacks something */
+    uint64_t lacking;  /* the needs that the last of those lacked */
 
     /* Set by site_sum_up(). */
-    uint64_t keys;
-    uint64_t refused_keys; /* only if the site has `most_refused` */
+    long long keys;
+    long long refused_keys; /* only if the site has `most_refused` */
 };
 
 extern struct site {
     const ration_config *config;
     struct site_policy *policies;
     size_t count;
-    uint64_t exempt;    /* requests that were exempt from every policy that they matched */
+    long long exempt;   /* requests that were exempt from every policy that they matched */
     bool regroups_ipv6; /* if it is set, the gateway's prefix overrides the policies' */
     struct ranking *most_refused; /* if it is set, each policy's keys are ranked in one of these */
 } site;

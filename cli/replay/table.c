@@ -1,6 +1,5 @@
 #include "replay/table.h"
 
-#include <errno.h>
 #include <sys/random.h>
 
 #define ROWS_IN_MEMORY (64 << 10)
@@ -42,7 +41,7 @@ static void grow(struct table *table)
 {
     struct table old = *table;
     if (old.capacity == 0 && getentropy(&table->seed, sizeof table->seed) != 0)
-        die(EXIT_STORE_FAILED, "cannot get random bytes: %s", strerror(errno));
+        die_without_memory();
     table->capacity = old.capacity > 0 ? 2 * old.capacity : TABLE_PARTS;
     table->buckets = allocated(calloc(table->capacity, sizeof(struct row *)));
     for (struct row *row; (row = pop(&old)) != NULL;) {
@@ -90,7 +89,7 @@ static void spill(struct table *table)
                                              table->parts[table->cursor % TABLE_PARTS]) == 1);
 }
 
-void table_add(struct table *table, struct text key, const uint64_t *counts, size_t width)
+void table_add(struct table *table, struct text key, const long long *counts, size_t width)
 {
     if (table->count == ROWS_IN_MEMORY && !table->stays_in_memory && open_parts(table))
         spill(table);

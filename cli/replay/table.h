@@ -15,8 +15,8 @@ struct row {
     struct row *next;
     uint32_t arrival; /* lower for a key that came earlier */
     uint16_t key_len;
-    uint16_t width;    /* how many counts there are; the same in all rows of a table */
-    uint64_t counts[]; /* the key follows them */
+    uint16_t width;     /* how many counts there are; the same in all rows of a table */
+    long long counts[]; /* the key follows them */
 };
 
 /* Starts as zeroes. */
@@ -38,7 +38,7 @@ static inline struct text row_key(const struct row *row)
 }
 
 /* Adds to each of the key's counts. */
-void table_add(struct table *table, struct text key, const uint64_t *counts, size_t width);
+void table_add(struct table *table, struct text key, const long long *counts, size_t width);
 
 /* In place of table_add(), for rows that have to stay where they are. A new one has zeroes. */
 struct row *table_find(struct table *table, struct text key, size_t width);

@@ -7,8 +7,8 @@
 #define TIMELINE_ROWS 25 /* a day's log has a row for each hour, wherever it starts */
 
 struct tally {
-    uint64_t accepted;
-    uint64_t refused;
+    long long accepted;
+    long long refused;
 };
 
 /* Starts as zeroes. */

@@ -6,7 +6,6 @@
 #include "replay/log.h"
 #include "replay/queue.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #define ENTRIES_PER_TURN 1024
@@ -108,9 +107,9 @@ static void survey_logs(char *const *paths)
     const char *fault;
     reading.formats = formats_create(option_value(OPTION_FORMAT), &fault);
     if (fault != NULL)
-        die(EXIT_BAD_INPUT, "--format: %s", fault);
+        reject("--format: %s", fault);
     if (*paths == NULL && isatty(STDIN_FILENO))
-        die(EXIT_BAD_INPUT, "%s needs a log: name one, or pipe one in", options.command);
+        reject("%s needs a log: name one, or pipe one in", options.command);
     logs = allocated(calloc(options.operand_count + 1, sizeof *logs));
     size_t dashes = 0;
     do {
@@ -118,7 +117,7 @@ static void survey_logs(char *const *paths)
         dashes += strcmp(logs[log_count++].path, "-") == 0;
     } while (*paths != NULL);
     if (dashes > 1)
-        die(EXIT_BAD_INPUT, "standard input can be read only once; keep one -");
+        reject("standard input can be read only once; keep one -");
     for (size_t i = 0; i < log_count; i++)
         log_survey(&logs[i]);
     qsort(logs, log_count, sizeof *logs, compare_logs);
@@ -140,7 +139,7 @@ static void read_a_turn(struct log *log)
     for (size_t i = 0; i < ENTRIES_PER_TURN && (entry = log_next(log, traffic.now_us)) != NULL;
          i++) {
         struct visit visit = {.time_us = entry->timestamp.time_us,
-                              .order = (uint64_t)(log - logs) << ORDER_BITS | reading.entries};
+                              .order = (long long)(log - logs) << ORDER_BITS | reading.entries};
         if (gateway_see(entry, &visit))
             hold_back(visit);
     }
@@ -154,7 +153,7 @@ void traffic_read(char *const *paths, visitor *on_visit)
         release_before(log->latest_us + 1, MAX_BACKLOG, on_visit);
     }
     if (reading.entries == 0)
-        die(EXIT_BAD_INPUT, "%s: the log is empty", LOG_NAME(logs));
+        reject("%s: the log is empty", LOG_NAME(logs));
     release_before(INT64_MAX, 0, on_visit);
     free(in_order.items);
     free(heap.items);
@@ -180,9 +179,9 @@ void traffic_open_store(void)
 
 /* ---- Totals ---------------------------------------------------------------------------------- */
 
-void say_total(const char *label, uint64_t count, uint64_t whole)
+void say_total(const char *label, long long count, long long whole)
 {
-    say("%-13s%10" PRIu64, label, count);
+    say("%-13s%10lld", label, count);
     if (whole > 0)
         say("%7.1f%%", 100.0 * (double)count / (double)whole);
     say("\n");
@@ -201,9 +200,7 @@ json_t *traffic_describe(void)
     if (reading.too_late > 0)
         say_total("  too late", reading.too_late, reading.entries);
     say("%-13s%s\n", "format", formats_seen(reading.formats, formats));
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:s}", "skipped", (json_int_t)reading.skipped,
-                     "clients", (json_int_t)clients.count, "unmatched",
-                     (json_int_t)gateway.unmatched, "out_of_order",
-                     (json_int_t)reading.out_of_order, "too_late", (json_int_t)reading.too_late,
-                     "format", formats);
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:s}", "skipped", reading.skipped, "clients",
+                     clients.count, "unmatched", gateway.unmatched, "out_of_order",
+                     reading.out_of_order, "too_late", reading.too_late, "format", formats);
 }

@@ -29,7 +29,7 @@ static inline bool traffic_covers(int64_t period_us)
 }
 
 /* One line of the totals, with its share of `whole` unless that is 0. */
-void say_total(const char *label, uint64_t count, uint64_t whole);
+void say_total(const char *label, long long count, long long whole);
 /* Says the totals that describe the logs, whatever was done with them, and returns their JSON. */
 json_t *traffic_describe(void);
 

@@ -1,11 +1,11 @@
-#include "replay/proposal.h"
-
+/* ration suggest --policy-file. It goes through the requests three times: to choose policies, to
+ * find their limits, and to replay the very text that it prints. */
+#include "commands.h"
 #include "replay/peaks.h"
 #include "replay/routes.h"
 #include "replay/site.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 #define MAX_LOGINS 2
 #define MAX_HEAVY_ROUTES 3
@@ -20,7 +20,7 @@ static struct draft {
     char purpose[400];
     char settings[400]; /* whole lines, but for `limits` and `shadow` */
     char limits[RATION_TEXT_SIZE];
-    uint32_t least_per_minute; /* 0 if its limits do not depend on the traffic */
+    long long least_per_minute; /* 0 if its limits do not depend on the traffic */
     bool counts_networks;
     struct peaks peaks;
 } drafts[MAX_DRAFTS];
@@ -135,10 +135,10 @@ static void choose_policies(void)
 
 /* ---- Their limits ---------------------------------------------------------------------------- */
 
-static uint64_t round_up(uint64_t number)
+static long long round_up(long long number)
 {
-    static const uint64_t steps[] = {10, 15, 20, 30, 40, 60, 80};
-    for (uint64_t scale = 1;; scale *= 10)
+    static const long long steps[] = {10, 15, 20, 30, 40, 60, 80};
+    for (long long scale = 1;; scale *= 10)
         for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
             if (steps[i] * scale >= number)
                 return steps[i] * scale;
@@ -146,35 +146,35 @@ static uint64_t round_up(uint64_t number)
 
 /* Half as much again as the heaviest ordinary client. Three quarters of the clients are ordinary,
  * and so is each heavier one until there is a gap, or only one in a thousand is left. */
-static uint64_t limit_by_traffic(const struct draft *draft, size_t period)
+static long long limit_by_traffic(const struct draft *draft, size_t period)
 {
-    uint64_t least = (uint64_t)draft->least_per_minute * (period == PER_HOUR ? 10 : 1);
+    long long least = draft->least_per_minute * (period == PER_HOUR ? 10 : 1);
     const uint32_t *sorted = draft->peaks.sorted[period];
     size_t place = (draft->peaks.count + 2) / 4;
     while (place > draft->peaks.count / 1000 &&
-           (sorted[place - 1] <= least || sorted[place - 1] <= 3 * (uint64_t)sorted[place]))
+           (sorted[place - 1] <= least || sorted[place - 1] <= 3 * (long long)sorted[place]))
         place--;
-    uint64_t limit = round_up(sorted[place] + (uint64_t)sorted[place] / 2);
+    long long limit = round_up(sorted[place] + (long long)sorted[place] / 2);
     return limit > least ? limit : least;
 }
 
 /* A route may have no clients but scrapers, so it gets no more than the site. */
-static uint64_t choose_limit(const struct draft *draft, size_t period)
+static long long choose_limit(const struct draft *draft, size_t period)
 {
-    uint64_t own = limit_by_traffic(draft, period);
-    uint64_t most = limit_by_traffic(&drafts[0], period);
+    long long own = limit_by_traffic(draft, period);
+    long long most = limit_by_traffic(&drafts[0], period);
     return own < most || draft->counts_networks ? own : most;
 }
 
 static void choose_limits(struct draft *draft)
 {
     peaks_sum_up(&draft->peaks);
-    uint64_t per_minute = choose_limit(draft, PER_MINUTE);
-    uint64_t per_hour = choose_limit(draft, PER_HOUR);
+    long long per_minute = choose_limit(draft, PER_MINUTE);
+    long long per_hour = choose_limit(draft, PER_HOUR);
     if (traffic_covers(RATION_HOUR) && per_hour > per_minute && per_hour < 60 * per_minute)
-        sprintf(draft->limits, "%" PRIu64 "/min, %" PRIu64 "/h", per_minute, per_hour);
+        sprintf(draft->limits, "%lld/min, %lld/h", per_minute, per_hour);
     else
-        sprintf(draft->limits, "%" PRIu64 "/min", per_minute);
+        sprintf(draft->limits, "%lld/min", per_minute);
 }
 
 /* ---- The file -------------------------------------------------------------------------------- */
@@ -216,26 +216,25 @@ static void write_trust(FILE *out)
 static void write_refusals(size_t index, FILE *out)
 {
     const struct site_policy *policy = &site.policies[index];
-    fprintf(out, "# Would have refused %" PRIu64 " of %" PRIu64 " requests", policy->refused,
-            policy->requests);
+    fprintf(out, "# Would have refused %lld of %lld requests", policy->refused, policy->requests);
     if (policy->refused_keys == 0)
         fputs(": nobody.\n", out);
     else
-        fprintf(out, ", from %" PRIu64 " %s%s:\n", policy->refused_keys,
+        fprintf(out, ", from %lld %s%s:\n", policy->refused_keys,
                 drafts[index].counts_networks ? "network" : "client",
                 policy->refused_keys > 1 ? "s" : "");
-    size_t shown = ranking_count(&most_refused[index], 5);
+    long long shown = (long long)ranking_count(&most_refused[index], 5);
     for (const struct rank *rank = most_refused[index].ranks;
          rank < most_refused[index].ranks + shown; rank++)
-        fprintf(out, "#   %s (%" PRIu64 ")\n", rank->key, rank->score);
+        fprintf(out, "#   %s (%lld)\n", rank->key, rank->score);
     if (policy->refused_keys > shown)
-        fprintf(out, "#   and %" PRIu64 " more\n", policy->refused_keys - shown);
+        fprintf(out, "#   and %lld more\n", policy->refused_keys - shown);
 }
 
 static void write_file(FILE *out)
 {
-    fprintf(out, "# Suggested from %" PRIu64 " requests of %" PRIu64 " clients.\n",
-            clients.requests, clients.count);
+    fprintf(out, "# Suggested from %lld requests of %lld clients.\n", clients.requests,
+            clients.count);
     fputs(
         "# Every policy is a shadow, and refuses nobody. To switch one on, delete its last line.\n",
         out);
@@ -243,8 +242,8 @@ static void write_file(FILE *out)
         fputs("#\n# The heaviest networks:\n", out);
     for (size_t i = 0; i < ranking_count(&clients.networks, SHOWN); i++) {
         const struct rank *network = &clients.networks.ranks[i];
-        fprintf(out, "#   %s (%" PRIu64 " requests, %" PRIu64 " client%s)\n", network->key,
-                network->score, network->figure, network->figure > 1 ? "s" : "");
+        fprintf(out, "#   %s (%lld requests, %lld client%s)\n", network->key, network->score,
+                network->figure, network->figure > 1 ? "s" : "");
     }
     if (gateway.trust != NULL || gateway.ipv6_prefix != POLICY_IPV6_PREFIX || sees_responses)
         fputs("\n[server]\n", out);
@@ -269,7 +268,7 @@ static void parse_drafts(void)
     FILE *out = allocated(open_memstream(&text, &len));
     write_file(out);
     if (fclose(out) != 0)
-        die(EXIT_STORE_FAILED, "out of memory");
+        die_without_memory();
     ration_config_free(config);
     must(ration_config_parse(text, len, "the suggested file", &config, &last_error));
     free(text);
@@ -291,7 +290,7 @@ static bool keep_visit(const struct visit *visit, struct text client)
 static void visit_again(bool (*on_visit)(const struct visit *))
 {
     check_temporary_file(fseek(visits, 0, SEEK_SET) == 0);
-    for (uint64_t i = 0; i < clients.requests; i++) {
+    for (long long i = 0; i < clients.requests; i++) {
         struct visit visit;
         struct details head;
         check_temporary_file(fread(&visit, sizeof visit, 1, visits) == 1 &&
@@ -319,15 +318,15 @@ static bool measure_visit(const struct visit *visit)
     return true;
 }
 
-void proposal_print(void)
+int command_propose(void)
 {
     visits = tmpfile();
     check_temporary_file(visits != NULL);
     gateway.keeps_requests = true;
     traffic_read(options.operands, keep_visit);
     if (!routes.has_paths)
-        die(EXIT_BAD_INPUT, "the log has no paths, so no policy could match; say with --format "
-                            "where $request stands, or leave out --policy-file");
+        reject("the log has no paths, so no policy could match; say with --format "
+               "where $request stands, or leave out --policy-file");
     routes_sum_up();
     choose_policies();
     parse_drafts();
@@ -344,4 +343,5 @@ void proposal_print(void)
     visit_again(site_take);
     site_sum_up();
     write_file(stdout);
+    return EXIT_DONE;
 }
