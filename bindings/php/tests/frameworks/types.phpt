@@ -22,11 +22,9 @@ foreach (glob("$source/*/*.php") as $file) {
 }
 --EXPECTF--
 Ration\Http\Gate []
-Ration\Http\Options []
 Ration\Http\Place []
 Ration\Http\Verdict []
 Ration\Http\Visit []
-Ration\Laravel\Check []
 Ration\Laravel\Checks []
 Ration\Laravel\RateLimit []
 Ration\Psr15\RateLimit []

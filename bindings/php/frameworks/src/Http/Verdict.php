@@ -22,10 +22,10 @@ final class Verdict
     /** @var ?array<int, self> those that are not finished, by object id; null until the first */
     private static ?array $open = null;
 
-    private int $process = 0;
+    private readonly int $process;
 
     /** @param ?int $status to answer with; null to serve the request, and then call finish() */
-    private function __construct(
+    public function __construct(
         public readonly ?int $status = null,
         public readonly string $body = '',
         public readonly string $contentType = 'text/plain; charset=utf-8',
@@ -33,22 +33,14 @@ final class Verdict
         public readonly ?Hold $hold = null,
         private readonly ?Closure $log = null,
     ) {
-    }
-
-    public static function free(): self
-    {
-        return new self();
-    }
-
-    /** @param Closure(string): mixed $log */
-    public static function accepted(Hold $hold, Closure $log): self
-    {
+        $this->process = (int) getmypid();
+        if ($hold === null) {
+            return;
+        }
         if (self::$open === null) {
             register_shutdown_function(self::finishAll(...));
         }
-        $verdict = new self(hold: $hold, log: $log);
-        $verdict->process = (int) getmypid();
-        return self::$open[spl_object_id($verdict)] = $verdict;
+        self::$open[spl_object_id($this)] = $this;
     }
 
     public static function refused(LimiterResult $result): self
@@ -56,19 +48,16 @@ final class Verdict
         return new self(429, "Too many requests\n", refusal: $result);
     }
 
-    /** Throws the mistake again unless it is the client's. */
-    public static function rejected(InvalidArgumentException $mistake): self
+    /** Throws a mistake again unless it is the client's. A failure's message names the store, so it is not shown. */
+    public static function failed(InvalidArgumentException|RateLimiterException $failure): self
     {
-        return match ($mistake->getCode()) {
-            400 => new self(400, "The rate limiter cannot read this request\n"),
-            413 => new self(413, "The request costs more than its limit ever allows\n"),
-            default => throw $mistake,
-        };
-    }
-
-    /** The failure's message names the store, so it is not for the public. */
-    public static function failed(RateLimiterException $failure): self
-    {
+        if ($failure instanceof InvalidArgumentException) {
+            return match ($failure->getCode()) {
+                400 => new self(400, "The rate limiter cannot read this request\n"),
+                413 => new self(413, "The request costs more than its limit ever allows\n"),
+                default => throw $failure,
+            };
+        }
         $cause = match ($failure->getCode()) {
             RateLimiterException::FULL => 'full',
             RateLimiterException::DAMAGED => 'damaged',

@@ -8,6 +8,7 @@ use Closure;
 use InvalidArgumentException;
 use Ration\Exception\RateLimiterException;
 use Ration\Hold;
+use Stringable;
 
 /**
  * One request, on its way through all the middleware that it meets.
@@ -28,29 +29,29 @@ final class Visit
 
     /**
      * @param string $identity of the middleware, which charges a request once
+     * @param array<string, ?callable> $options key, tier, cost and skip, each a function of the request
      * @param Closure(): array<string, mixed> $arrival the request, as arguments of Limiter::admit()
      * @param Closure(string): mixed $log
      */
     public function admit(
         string $identity,
         Gate $gate,
-        Options $options,
+        array $options,
         object $request,
         Closure $arrival,
         Closure $log,
     ): Verdict {
-        if (isset($this->holds[$identity]) || ($terms = $options->of($request)) === null) {
-            return Verdict::free();
+        $ask = fn(string $option): mixed => $options[$option] === null ? null : $options[$option]($request);
+        if (isset($this->holds[$identity]) || $ask('skip') || ($cost = $ask('cost') ?? 1) === 0) {
+            return new Verdict();
         }
-        $arguments = [...$arrival(), ...$terms];
+        $arguments = ['key' => self::text($ask('key')), 'tier' => $ask('tier'), ...$arrival()];
+        $arguments[is_array($cost) ? 'costs' : 'cost'] = $cost;
         try {
             $hold = $gate->admit([...$arguments, 'address' => self::peer($arguments['address'])]);
-        } catch (RateLimiterException $failure) {
+        } catch (InvalidArgumentException | RateLimiterException $failure) {
+            $verdict = Verdict::failed($failure);
             $log($failure->getMessage());
-            return Verdict::failed($failure);
-        } catch (InvalidArgumentException $mistake) {
-            $verdict = Verdict::rejected($mistake);
-            $log($mistake->getMessage());
             return $verdict;
         }
         if ($hold->result->error !== null) {
@@ -61,7 +62,12 @@ final class Visit
             return Verdict::refused($hold->result);
         }
         $this->holds[$identity] = $hold;
-        return Verdict::accepted($hold, $log);
+        return new Verdict(hold: $hold, log: $log);
+    }
+
+    private static function text(string|int|Stringable|null $key): ?string
+    {
+        return $key === null ? null : (string) $key;
     }
 
     /** A connection on a Unix socket has no address, and counts as 127.0.0.1, as in the server. */

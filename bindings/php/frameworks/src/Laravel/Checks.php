@@ -24,6 +24,7 @@ use Symfony\Component\HttpFoundation\Response;
  * From the middleware's parameters to what one request has to pass.
  *
  * @internal
+ * @phpstan-type Check array{identity: string, gate: Gate, key: Closure, respond?: ?Closure}
  */
 final class Checks
 {
@@ -64,29 +65,30 @@ final class Checks
                 return [$this->ofNumbers($name)];
             }
         }
+        $gate = new Gate($this->limiter(...), $name ?: null);
         return count($parameters) > 1
             ? [$this->ofNumbers(...$parameters)]
-            : [new Check("policy $name $this->keyPlace", new Gate($this->limiter(...), $name ?: null), $this->key)];
+            : [['identity' => "policy $name $this->keyPlace", 'gate' => $gate, 'key' => $this->key]];
     }
 
     /** @param list<string> $parameters rules, and perhaps policy=NAME */
-    private function ofRules(array $parameters): Check
+    private function ofRules(array $parameters): array
     {
         $place = $this->placeOf(':' . implode(',', $parameters));
         $name = str_starts_with(end($parameters), 'policy=') ? substr(array_pop($parameters), strlen('policy=')) : null;
         $rules = implode(',', $parameters);
-        return $this->check($name ?? $this->name($rules, $place), $rules, $this->key);
+        return $this->check($name ?? $this->name($rules, $place), $rules);
     }
 
     /** As in throttle:60,1, whose routes share a count unless their prefixes differ. */
-    private function ofNumbers(string $most, string $minutes = '1', string $prefix = ''): Check
+    private function ofNumbers(string $most, string $minutes = '1', string $prefix = ''): array
     {
         $user = $this->request->user();
         $domain = $user === null ? $this->request->route()?->getDomain() : '';
         $name = $this->name('throttle', "$most $minutes $prefix $domain");
         $most = str_contains($most, '|') ? explode('|', $most, 2)[$user ? 1 : 0] : $most;
         $most = is_numeric($most) || $user === null ? $most : $user->$most;
-        return $this->throttle($name, (int) $most, (float) $minutes * 60, $this->key);
+        return $this->throttle($name, (int) $most, (float) $minutes * 60);
     }
 
     /** @return list<Check>|Response */
@@ -98,39 +100,33 @@ final class Checks
         $checks = [];
         foreach (array_values(Arr::wrap($limits)) as $index => $limit) {
             if (!$limit instanceof Unlimited) {
-                $checks[] = $this->throttle(
-                    $this->name($name, "limiter $name $index"),
-                    (int) $limit->maxAttempts,
-                    $limit->decaySeconds ?? $limit->decayMinutes * 60,
+                $seconds = $limit->decaySeconds ?? $limit->decayMinutes * 60;
+                $checks[] = [
+                    ...$this->throttle($this->name($name, "limiter $name $index"), (int) $limit->maxAttempts, $seconds),
                     // Everyone shares the empty key, and a key may be a token.
-                    fn(): string => hash('sha256', (string) $limit->key),
-                    $limit->responseCallback ? ($limit->responseCallback)(...) : null,
-                );
+                    'key' => fn(): string => hash('sha256', (string) $limit->key),
+                    'respond' => $limit->responseCallback ? ($limit->responseCallback)(...) : null,
+                ];
             }
         }
         return $checks;
     }
 
     /** Its clients expect the header fields that throttle sends. */
-    private function throttle(string $name, int $most, float $seconds, Closure $key, ?Closure $respond = null): Check
+    private function throttle(string $name, int $most, float $seconds): array
     {
         if ($most < 1) {
             throw new ThrottleRequestsException('Too Many Attempts.');
         }
         $rule = sprintf('%d/%dms', $most, round($seconds * 1000));
-        return $this->check($name, $rule, $key, $respond, ['headers' => 'x-ratelimit']);
+        return $this->check($name, $rule, ['headers' => 'x-ratelimit']);
     }
 
     /** @param array<string, string> $server */
-    private function check(
-        string $name,
-        string $rules,
-        Closure $key,
-        ?Closure $respond = null,
-        array $server = [],
-    ): Check {
+    private function check(string $name, string $rules, array $server = []): array
+    {
         $limiter = fn(): Limiter => $this->limiter()->withPolicies([$name => ['limits' => $rules]], $server);
-        return new Check("$name $rules $this->keyPlace", new Gate($limiter, $name), $key, $respond);
+        return ['identity' => "$name $rules $this->keyPlace", 'gate' => new Gate($limiter, $name), 'key' => $this->key];
     }
 
     /** Most applications keep the package name that they were made with, so it is not enough. */

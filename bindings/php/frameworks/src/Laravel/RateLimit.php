@@ -13,8 +13,7 @@ use Illuminate\Http\Request;
 use Illuminate\Http\Response;
 use Psr\Log\LoggerInterface;
 use Ration\Exception\RefusedException;
-use Ration\Http\Options;
-use Ration\Http\Verdict;
+use Ration\Http\Gate;
 use Ration\Http\Visit;
 use Ration\LimiterResult;
 use Symfony\Component\HttpFoundation\BinaryFileResponse;
@@ -75,7 +74,7 @@ final class RateLimit
         $outer = $request->attributes->get(Visit::ATTRIBUTE);
         $request->attributes->set(Visit::ATTRIBUTE, $visit = $outer ?? new Visit());
         foreach (array_reverse($checks) as $check) {
-            $next = fn(Request $request): BaseResponse => $this->guard($request, $next, $visit, $check);
+            $next = fn(Request $request): BaseResponse => $this->guard($request, $next, $visit, ...$check);
         }
         try {
             return self::withHeaders($next($request), $visit);
@@ -92,15 +91,24 @@ final class RateLimit
         }
     }
 
-    /** @param Closure(Request): BaseResponse $next */
-    private function guard(Request $request, Closure $next, Visit $visit, Check $check): BaseResponse
-    {
-        ['tier' => $tier, 'cost' => $cost, 'skip' => $skip] = $this->options;
-        $options = Options::from($check->key, $tier, $cost, $skip);
+    /**
+     * @param Closure(Request): BaseResponse $next
+     * @param ?Closure $respond the response() of one of Laravel's named limiters
+     */
+    private function guard(
+        Request $request,
+        Closure $next,
+        Visit $visit,
+        string $identity,
+        Gate $gate,
+        Closure $key,
+        ?Closure $respond = null,
+    ): BaseResponse {
+        $options = [...$this->options, 'key' => $key];
         $arrival = fn(): array => self::arrival($request);
-        $verdict = $visit->admit($check->identity, $check->gate, $options, $request, $arrival, $this->log(...));
+        $verdict = $visit->admit($identity, $gate, $options, $request, $arrival, $this->log(...));
         if ($verdict->refusal !== null) {
-            throw $this->refusal($request, $verdict->refusal, $visit, $check);
+            throw $this->refusal($request, $verdict->refusal, $visit, $respond);
         }
         if ($verdict->status !== null) {
             return new Response($verdict->body, $verdict->status, ['Content-Type' => $verdict->contentType]);
@@ -122,10 +130,10 @@ final class RateLimit
         return $response;
     }
 
-    private function refusal(Request $request, LimiterResult $result, Visit $visit, Check $check): Throwable
+    private function refusal(Request $request, LimiterResult $result, Visit $visit, ?Closure $respond): Throwable
     {
         $onRefused = $this->options['onRefused'];
-        $response = $check->respond?->__invoke($request, $visit->headers);
+        $response = $respond?->__invoke($request, $visit->headers);
         if ($response === null && $onRefused !== null) {
             $response = $onRefused($request, $result);
             $response?->setStatusCode($response->getStatusCode() === 200 ? 429 : $response->getStatusCode());

@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace Ration\Psr15;
 
-use Closure;
 use Psr\Http\Message\ResponseFactoryInterface;
 use Psr\Http\Message\ResponseInterface;
 use Psr\Http\Message\ServerRequestInterface;
@@ -13,7 +12,6 @@ use Psr\Http\Server\RequestHandlerInterface;
 use Psr\Log\LoggerInterface;
 use Ration\Exception\RefusedException;
 use Ration\Http\Gate;
-use Ration\Http\Options;
 use Ration\Http\Verdict;
 use Ration\Http\Visit;
 use WeakMap;
@@ -23,8 +21,8 @@ final class RateLimit implements MiddlewareInterface
     /** @var ?WeakMap<object, list<object>> for each body that is still streamed, what finishes with it */
     private static ?WeakMap $streams = null;
 
-    private readonly Options $options;
-    private readonly ?Closure $onRefused;
+    /** @var array<string, ?callable> */
+    private readonly array $options;
 
     /**
      * $key, $tier, $cost and $skip are functions of the request. A key of null is the client's address.
@@ -44,8 +42,7 @@ final class RateLimit implements MiddlewareInterface
         ?callable $onRefused = null,
         private readonly ?string $mount = null,
     ) {
-        $this->options = Options::from($key, $tier, $cost, $skip);
-        $this->onRefused = $onRefused === null ? null : $onRefused(...);
+        $this->options = compact('key', 'tier', 'cost', 'skip', 'onRefused');
     }
 
     public function process(ServerRequestInterface $request, RequestHandlerInterface $handler): ResponseInterface
@@ -54,11 +51,11 @@ final class RateLimit implements MiddlewareInterface
         $arrival = fn(): array => $this->arrival($request);
         $identity = spl_object_hash($this);
         $verdict = $visit->admit($identity, $this->gate, $this->options, $request, $arrival, $this->log(...));
+        $carrying = $request->withAttribute(Visit::ATTRIBUTE, $visit);
+        $carrying = $verdict->hold === null ? $carrying : $carrying->withAttribute(Visit::HOLD, $verdict->hold);
         $response = null;
         try {
-            $response = $verdict->status === null
-                ? $handler->handle(self::carrying($request, $visit, $verdict))
-                : $this->answer($request, $verdict);
+            $response = $verdict->status === null ? $handler->handle($carrying) : $this->answer($request, $verdict);
         } catch (RefusedException $refused) {
             $visit->headers = $refused->result->headers;
             $response = $this->answer($request, Verdict::refused($refused->result));
@@ -69,15 +66,6 @@ final class RateLimit implements MiddlewareInterface
             $response = $response->hasHeader($name) ? $response : $response->withHeader($name, $value);
         }
         return $response;
-    }
-
-    private static function carrying(
-        ServerRequestInterface $request,
-        Visit $visit,
-        Verdict $verdict,
-    ): ServerRequestInterface {
-        $request = $request->withAttribute(Visit::ATTRIBUTE, $visit);
-        return $verdict->hold === null ? $request : $request->withAttribute(Visit::HOLD, $verdict->hold);
     }
 
     /** @return array<string, mixed> */
@@ -122,7 +110,8 @@ final class RateLimit implements MiddlewareInterface
         $usual = $this->responses->createResponse((int) $verdict->status)
             ->withHeader('Content-Type', $verdict->contentType);
         $usual->getBody()->write($verdict->body);
-        $own = $verdict->refusal === null ? null : $this->onRefused?->__invoke($request, $verdict->refusal, $usual);
+        $onRefused = $verdict->refusal === null ? null : $this->options['onRefused'];
+        $own = $onRefused === null ? null : $onRefused($request, $verdict->refusal, $usual);
         return $own?->getStatusCode() === 200 ? $own->withStatus(429) : $own ?? $usual;
     }
 
