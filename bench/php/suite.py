@@ -2,9 +2,8 @@
 
 Each contestant is one PHP process, with OPcache, that cycles through 1,000 keys under a fixed
 window, and reads each answer. For each key both sides make an object and take from it:
-limit()->take() and create()->consume(). Both read their rule once, except where a new Limiter is
-made each time. The store and the lock files are in /dev/shm. Figures are medians of 21 short
-rounds, in which the contestants take turns.
+limit()->take() and create()->consume(). Both read their rule once. The store and the lock files are
+in /dev/shm. Figures are medians of 21 short rounds, in which the contestants take turns.
 
 Symfony on APCu shares its counts, but without a lock it lets too many through. With flock it is
 exact, as ration is, but then the lock is much of its time. So the comparison of the limiters

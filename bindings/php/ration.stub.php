@@ -107,6 +107,7 @@ namespace Ration {
         /** $clock is a PSR-20 clock, or any object with now(): \DateTimeImmutable. */
         public function __construct(?object $clock = null) {}
 
+        /** @implementation-alias Ration\Limiter::take */
         public function take(string $key, int $limit, int $windowSeconds, bool $renew = false): RateLimitResult {}
 
         /** @implementation-alias Ration\Limiter::giveBack */
@@ -129,7 +130,7 @@ namespace Ration {
     {
         public function __construct(\Redis $redis, string $prefix) {}
 
-        /** @implementation-alias Ration\InMemoryRateLimiter::take */
+        /** @implementation-alias Ration\Limiter::take */
         public function take(string $key, int $limit, int $windowSeconds, bool $renew = false): RateLimitResult {}
 
         /** @implementation-alias Ration\Limiter::giveBack */
@@ -290,7 +291,7 @@ namespace Ration {
         /** Refuses an address or a network under every policy. Returns the seconds until that ends. */
         public function block(string $network, float $seconds): int {}
 
-        /** Returns whether the address or network had such a block. */
+        /** Ends that block, and those under each of these policies. Returns whether there was any. */
         public function unblock(string $network): bool {}
 
         /**

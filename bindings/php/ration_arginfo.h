@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: f25a36383423546e3bdbb670657d3bd184932a46 */
+ * Stub hash: e28ec9f4d9d654dd6d90892d7f544a2879ea85e5 */
 
 ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Ration_RateLimiter_take, 0, 3, Ration\\RateLimitResult, 0)
 	ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
@@ -320,7 +320,7 @@ ZEND_END_ARG_INFO()
 ZEND_METHOD(Ration_RateLimitResult, __construct);
 ZEND_METHOD(Ration_LimiterResult, __construct);
 ZEND_METHOD(Ration_InMemoryRateLimiter, __construct);
-ZEND_METHOD(Ration_InMemoryRateLimiter, take);
+ZEND_METHOD(Ration_Limiter, take);
 ZEND_METHOD(Ration_Limiter, giveBack);
 ZEND_METHOD(Ration_Limiter, clear);
 ZEND_METHOD(Ration_Limiter, purgeExpired);
@@ -328,7 +328,6 @@ ZEND_METHOD(Ration_RedisRateLimiter, __construct);
 ZEND_METHOD(Ration_Limiter, __construct);
 ZEND_METHOD(Ration_Limiter, fromPolicyFile);
 ZEND_METHOD(Ration_Limiter, withPolicies);
-ZEND_METHOD(Ration_Limiter, take);
 ZEND_METHOD(Ration_Limiter, forget);
 ZEND_METHOD(Ration_Limiter, limit);
 ZEND_METHOD(Ration_Limiter, policy);
@@ -401,7 +400,7 @@ static const zend_function_entry class_Ration_LimiterResult_methods[] = {
 
 static const zend_function_entry class_Ration_InMemoryRateLimiter_methods[] = {
 	ZEND_ME(Ration_InMemoryRateLimiter, __construct, arginfo_class_Ration_InMemoryRateLimiter___construct, ZEND_ACC_PUBLIC)
-	ZEND_ME(Ration_InMemoryRateLimiter, take, arginfo_class_Ration_InMemoryRateLimiter_take, ZEND_ACC_PUBLIC)
+	ZEND_MALIAS(Ration_Limiter, take, take, arginfo_class_Ration_InMemoryRateLimiter_take, ZEND_ACC_PUBLIC)
 	ZEND_MALIAS(Ration_Limiter, giveBack, giveBack, arginfo_class_Ration_InMemoryRateLimiter_giveBack, ZEND_ACC_PUBLIC)
 	ZEND_MALIAS(Ration_Limiter, clear, clear, arginfo_class_Ration_InMemoryRateLimiter_clear, ZEND_ACC_PUBLIC)
 	ZEND_MALIAS(Ration_Limiter, purgeExpired, purgeExpired, arginfo_class_Ration_InMemoryRateLimiter_purgeExpired, ZEND_ACC_PUBLIC)
@@ -411,7 +410,7 @@ static const zend_function_entry class_Ration_InMemoryRateLimiter_methods[] = {
 
 static const zend_function_entry class_Ration_RedisRateLimiter_methods[] = {
 	ZEND_ME(Ration_RedisRateLimiter, __construct, arginfo_class_Ration_RedisRateLimiter___construct, ZEND_ACC_PUBLIC)
-	ZEND_MALIAS(Ration_InMemoryRateLimiter, take, take, arginfo_class_Ration_RedisRateLimiter_take, ZEND_ACC_PUBLIC)
+	ZEND_MALIAS(Ration_Limiter, take, take, arginfo_class_Ration_RedisRateLimiter_take, ZEND_ACC_PUBLIC)
 	ZEND_MALIAS(Ration_Limiter, giveBack, giveBack, arginfo_class_Ration_RedisRateLimiter_giveBack, ZEND_ACC_PUBLIC)
 	ZEND_MALIAS(Ration_Limiter, clear, clear, arginfo_class_Ration_RedisRateLimiter_clear, ZEND_ACC_PUBLIC)
 	ZEND_FE_END

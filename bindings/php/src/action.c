@@ -1,86 +1,130 @@
 #include "action.h"
 
-#include "clock.h"
-#include "errors.h"
+#include "result.h"
 
-static bool add_unit_costs(HashTable *costs, ration_action *action, cost_room room)
-{
-    if (zend_hash_num_elements(costs) > MAX_UNITS) {
-        throw_invalid("too many units in $costs; the most is %d", MAX_UNITS);
-        return false;
-    }
-    zend_string *unit;
-    const zval *cost;
-    ZEND_HASH_FOREACH_STR_KEY_VAL(costs, unit, cost)
-    {
-        ZVAL_DEREF(cost);
-        if (unit == NULL || zend_str_has_nul_byte(unit) || Z_TYPE_P(cost) != IS_LONG) {
-            throw_invalid("$costs must give an int for each unit, as in ['tokens' => 1200]");
-            return false;
-        }
-        room[action->cost_count++] = (ration_cost){ZSTR_VAL(unit), Z_LVAL_P(cost)};
-    }
-    ZEND_HASH_FOREACH_END();
-    return true;
-}
-
-bool apply_terms(const struct terms *terms, ration_action *action, cost_room room)
+void apply_terms(const struct terms *terms, ration_action *action, cost_room room)
 {
     action->flags |= (terms->force ? RATION_FORCE : 0) | (terms->receipt ? RATION_RECEIPT : 0) |
                      (terms->wait_is_null ? 0 : RATION_OWN_WAIT);
+    action->wait_us = terms->wait_is_null ? 0 : microseconds("wait", terms->wait_s, 0);
     action->costs = room;
-    if (!terms->cost_is_null)
+    /* A take is quickest if it names no cost, which stands for 1. */
+    if (!terms->cost_is_null && (terms->cost != 1 || action->operation > RATION_PEEK))
         room[action->cost_count++] = (ration_cost){NULL, terms->cost};
-    return (terms->wait_is_null || check_seconds("wait", terms->wait_s, 0, &action->wait_us)) &&
-           (terms->costs == NULL || add_unit_costs(terms->costs, action, room));
-}
-
-/* Those that pcntl_async_signals() would run once the method has returned. */
-static bool run_signal_handlers(void)
-{
-    if (zend_atomic_bool_load_ex(&EG(vm_interrupt)) && zend_interrupt_function != NULL)
-        zend_interrupt_function(EG(current_execute_data));
-    return EG(exception) == NULL;
-}
-
-static bool sleep_unless_interrupted(int64_t duration_us)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    int64_t beyond_second_us = until.tv_nsec / 1000 + 1 + duration_us;
-    until.tv_sec += beyond_second_us / RATION_SECOND;
-    until.tv_nsec = beyond_second_us % RATION_SECOND * 1000;
-    while (run_signal_handlers()) {
-        if (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != EINTR)
-            return true;
+    if (terms->costs == NULL)
+        return;
+    if (zend_hash_num_elements(terms->costs) > MAX_UNITS) {
+        throw_invalid("too many units in $costs; the most is %d", MAX_UNITS);
+        return;
     }
-    return false;
-}
-
-static bool pass_time(struct handle *limiter, int64_t duration_us)
-{
-    if (limiter->clock == NULL)
-        return sleep_unless_interrupted(duration_us);
-    return clock_call_sleep(limiter, duration_us) && clock_read(limiter);
-}
-
-bool run_action(struct handle *limiter, ration_group *group, ration_action action)
-{
-    if (!clock_read(limiter))
-        return false;
-    action.flags |= RATION_IN_STEPS;
-    ration_status status = ration_group_run(group, &action);
-    while (status == RATION_OK && group->sleep_us != 0) {
-        action.operation = pass_time(limiter, group->sleep_us) ? RATION_RESUME : RATION_CANCEL;
-        status = ration_group_run(group, &action);
+    const zend_string *unit;
+    const zval *cost;
+    ZEND_HASH_FOREACH_STR_KEY_VAL(terms->costs, unit, cost)
+    {
+        ZVAL_DEREF(cost);
+        if (unit == NULL || ZSTR_LEN(unit) == 0 || zend_str_has_nul_byte(unit) ||
+            Z_TYPE_P(cost) != IS_LONG)
+            throw_invalid("$costs must give an int for each unit, as in ['tokens' => 1200]");
+        else
+            room[action->cost_count++] = (ration_cost){ZSTR_VAL(unit), Z_LVAL_P(cost)};
     }
-    /* What ended a wait is the exception to report, even if the booking has to stand. */
-    return EG(exception) == NULL && succeeded(status, &group->error);
+    ZEND_HASH_FOREACH_END();
 }
 
-bool run_terms(struct handle *limiter, ration_group *group, ration_action action,
-               const struct terms *terms)
+ration_group *group_of_parts(const struct handle *handle)
+{
+    ration_request requests[RATION_MAX_REQUESTS];
+    size_t count = handle->part_count;
+    for (size_t i = 0; i < count; i++)
+        requests[i] = handle->parts[i]->request;
+    ration_group *group = NULL;
+    ration_error error;
+    if (EG(exception) == NULL)
+        succeeded(
+            ration_group_new(store_of(handle), count > 0 ? requests : NULL, count, &group, &error),
+            &error);
+    return group;
+}
+
+void return_outcome(zval *return_value, const struct handle *handle, ration_group *group,
+                    ration_operation operation, const struct terms *terms)
+{
+    if (!succeeded(group->status, &group->error))
+        RETURN_THROWS();
+    if (operation == RATION_BLOCK || operation == RATION_OBSERVE)
+        RETURN_LONG(ration_seconds(group->ends_in_us));
+    if (operation > RATION_PEEK && operation != RATION_CHARGE)
+        RETURN_BOOL(group->done);
+    bool has_receipt = operation <= RATION_BOOK && (terms->receipt || group->lease_us != 0);
+    RETVAL_OBJ(group_result_new(group, handle->is_joined, has_receipt));
+    if (terms->headers)
+        result_add_headers(Z_OBJ_P(return_value), config_of(handle), group);
+}
+
+/* A take that waits sleeps here and not in the library, so that PHP code can run meanwhile. If that
+ * throws, the turn is given back, and that exception stands even if the booking has to. */
+void return_action(zval *return_value, struct handle *handle, ration_action action,
+                   const struct terms *terms)
 {
     cost_room room;
-    return apply_terms(terms, &action, room) && run_action(limiter, group, action);
+    apply_terms(terms, &action, room);
+    ration_group *group = handle->group != NULL ? handle->group : group_of_parts(handle);
+    if (group != NULL && is_ready(handle)) {
+        ration_operation operation = action.operation;
+        action.flags |= RATION_IN_STEPS;
+        while (ration_group_run(group, &action) == RATION_OK && group->sleep_us != 0) {
+            clock_sleep(handle, group->sleep_us);
+            action.operation = is_ready(handle) ? RATION_RESUME : RATION_CANCEL;
+        }
+        return_outcome(return_value, handle, group, operation, terms);
+    }
+    if (group != handle->group)
+        ration_group_free(group);
+}
+
+/* Making a group costs as much as a take. One request needs none, unless it has a tier to find or a
+ * lease. Returns false if a group has to answer, which also explains any mistake. */
+static bool return_plain_take(zval *return_value, struct handle *limits, const struct terms *terms)
+{
+    if (limits->is_joined || limits->part_count != 1)
+        return false;
+    ration_request request = limits->parts[0]->request;
+    const ration_policy_info *policy =
+        request.policy != NULL ? ration_policy_describe(request.policy) : NULL;
+    bool waits = terms->wait_is_null ? request.wait_us != 0 : terms->wait_s != 0;
+    if (waits || terms->receipt || terms->force || terms->headers ||
+        (terms->costs != NULL && zend_hash_num_elements(terms->costs) != 0) ||
+        (policy != NULL &&
+         (policy->needs != 0 || (policy->tier_count != 0 && policy->tier == NULL))) ||
+        !is_ready(limits))
+        return false;
+    ration_result result;
+    ration_result each[RATION_MAX_LIMITS];
+    ration_error error;
+    request.cost = terms->cost;
+    request.wait_us = 0;
+    request.each = each;
+    ration_status status = ration_request_book(store_of(limits), &request, &result, &error);
+    if (status != RATION_INVALID && succeeded(status, &error))
+        RETVAL_OBJ(request_result_new(
+            &result, each, policy != NULL ? policy->rule_count : request.limit_count, &error));
+    return status != RATION_INVALID;
+}
+
+void return_take(zval *return_value, struct handle *limits, ration_operation operation,
+                 const struct terms *terms)
+{
+    if (!return_plain_take(return_value, limits, terms))
+        return_action(return_value, limits, (ration_action){.operation = operation}, terms);
+}
+
+zval *hold_take(struct handle *hold, ration_group *group, const struct terms *terms, uint32_t flags)
+{
+    hold->group = group;
+    hold->process = getpid();
+    zval *result = fresh_property(&hold->object, 0);
+    return_action(result, hold, (ration_action){RATION_TAKE, .flags = flags}, terms);
+    if (EG(exception) == NULL && !group->result.accepted)
+        result_add_headers(Z_OBJ_P(result), config_of(hold), group);
+    return result;
 }

@@ -1,9 +1,8 @@
-/* From a method's arguments to an action, and running that on a group. Whatever returns false here
- * has thrown. */
+/* The way from a method to the library: terms become an action, which runs on a group. */
 #ifndef PHP_RATION_ACTION_H
 #define PHP_RATION_ACTION_H
 
-#include "handle.h"
+#include "clock.h"
 
 /* The parameters of Limits::take(), of which other methods have some. */
 struct terms {
@@ -33,14 +32,26 @@ struct terms {
 typedef ration_cost cost_room[1 + MAX_UNITS];
 
 /* The action then points into `room` and into the terms' array. */
-bool apply_terms(const struct terms *terms, ration_action *action, cost_room room);
+void apply_terms(const struct terms *terms, ration_action *action, cost_room room);
 
-/* A take that waits sleeps here and not in the library, so that PHP code can run meanwhile: the
- * clock's sleep(), or a signal handler. If that throws or exits, its turn is given back. */
-bool run_action(struct handle *limiter, ration_group *group, ration_action action);
+/* A group of the handle's parts, for the caller to free; NULL once the method has thrown. */
+ration_group *group_of_parts(const struct handle *handle);
 
-/* The same, with terms. */
-bool run_terms(struct handle *limiter, ration_group *group, ration_action action,
-               const struct terms *terms);
+/* Returns what the group's operation came to: a result, a block's seconds, or whether it was done.
+ */
+void return_outcome(zval *return_value, const struct handle *handle, ration_group *group,
+                    ration_operation operation, const struct terms *terms);
+
+/* Runs the action on a Hold's group, or else on one that lives for the call, and returns that. */
+void return_action(zval *return_value, struct handle *handle, ration_action action,
+                   const struct terms *terms);
+
+/* The same for a take or a booking of Limits. */
+void return_take(zval *return_value, struct handle *limits, ration_operation operation,
+                 const struct terms *terms);
+
+/* Gives a new Hold its group, takes from that, and returns the Hold's result. */
+zval *hold_take(struct handle *hold, ration_group *group, const struct terms *terms,
+                uint32_t flags);
 
 #endif

@@ -3,8 +3,7 @@
 #ifndef PHP_RATION_CACHE_H
 #define PHP_RATION_CACHE_H
 
-#include <php.h>
-#include <ration.h>
+#include "errors.h"
 
 /* A store or a set of policies, closed when the cache and the last object have let go of it. */
 struct opened {
@@ -16,47 +15,43 @@ struct opened {
     int64_t now_us;   /* of a store on the caller's clock: its last reading */
 };
 
-/* What ration_open() is told. Each may be NULL. */
-struct store_name {
-    const char *url;
-    const char *name_space;
-    const struct opened *policy_file;
-};
-
-struct cache {
-    HashTable stores;       /* by URL, namespace and policy file */
-    HashTable policy_files; /* by absolute path */
+struct parsed_rules {
+    char text[RATION_TEXT_SIZE];
+    size_t len; /* 0 if there are none, or if their text is too long to keep */
+    size_t count;
+    ration_rule rules[RATION_MAX_LIMITS];
 };
 
 /* clang-format off */
 ZEND_BEGIN_MODULE_GLOBALS(ration)
-    struct cache cache;
+    HashTable stores;       /* by URL, namespace and policy file */
+    HashTable policy_files; /* by absolute path */
+    struct parsed_rules last_rules;
 ZEND_END_MODULE_GLOBALS(ration)
 ZEND_EXTERN_MODULE_GLOBALS(ration)
 
-struct cache *worker_cache(void);
+#define KEPT(kind) (&ZEND_MODULE_GLOBALS_ACCESSOR(ration, kind))
 /* clang-format on */
-void cache_start(struct cache *cache);
-void cache_end(struct cache *cache);
 
-/* These return what the caller must release, or throw and return NULL. A store file that was
- * removed or replaced is opened anew, and so is a policy file if it or a file that it names has
- * changed. */
-struct opened *cache_store(const struct store_name *name);
-struct opened *cache_policy_file(const char *path);
+PHP_GINIT_FUNCTION(ration);
+PHP_GSHUTDOWN_FUNCTION(ration);
 
-/* The same for a store that no cache shares. If it is `clocked`, its time is `now_us`. */
-struct opened *open_own_store(const struct store_name *name, bool clocked);
+/* The caller holds what these return, also if they throw. */
+struct opened *opened_new(void);
 
-/* These take over what the caller has opened. */
-struct opened *opened_store(ration_store *store);
-struct opened *opened_config(ration_config *config);
+/* No cache shares it. If it is `clocked`, its time is `now_us`. Each pointer may be NULL. */
+struct opened *open_own_store(const char *url, const char *name_space,
+                              const struct opened *policy_file, bool clocked);
 
-/* Whether both reach the same counts. Either may be NULL. */
-bool is_same_store(const struct opened *a, const struct opened *b);
+/* A store file that was removed or replaced is opened anew, and so is a policy file if it or a file
+ * that it names has changed. */
+struct opened *cached_store(const char *url, const char *name_space,
+                            const struct opened *policy_file);
+struct opened *cached_policy_file(const char *path);
 
-/* Both pass over NULL. */
+/* These three accept NULL. */
 struct opened *opened_hold(struct opened *opened);
 void opened_release(struct opened *opened);
+bool is_same_store(const struct opened *a, const struct opened *b);
 
 #endif

@@ -1,5 +1,5 @@
-/* The caller's clock. The library reads the time under a lock, where no PHP code may run, so the
- * clock is read before each call to it. Whatever returns false here has thrown. */
+/* Reading the time and sleeping, by the caller's clock if there is one. The library reads the time
+ * under a lock, where no PHP code may run, so that clock is read before each call to it. */
 #ifndef PHP_RATION_CLOCK_H
 #define PHP_RATION_CLOCK_H
 
@@ -9,18 +9,19 @@
 #define CLOCK_RANGE_S INT64_C(400000000000)
 
 /* `position` is that of the argument, from 1. NULL passes. */
-bool check_clock(uint32_t position, const zend_object *clock);
+void check_clock(const zval *clock, uint32_t position);
 
-/* Keeps `clock`, which may be NULL, for a store that was opened as clocked. */
-void clock_attach(struct handle *handle, zend_object *clock);
+void clock_read(struct handle *handle);
 
-bool clock_call_now(struct handle *handle);
-
-static inline bool clock_read(struct handle *handle)
+/* Comes before every use of a store. It is false if the method or the clock has thrown. */
+static inline bool is_ready(struct handle *handle)
 {
-    return handle->clock == NULL || clock_call_now(handle);
+    if (!Z_ISUNDEF(handle->clock) && EG(exception) == NULL)
+        clock_read(handle);
+    return EG(exception) == NULL;
 }
 
-bool clock_call_sleep(struct handle *handle, int64_t duration_us);
+/* It ends early if PHP code throws or exits meanwhile: the clock's sleep(), or a signal handler. */
+void clock_sleep(struct handle *handle, int64_t duration_us);
 
 #endif

@@ -1,4 +1,7 @@
-/* From bad arguments and failed calls to exceptions. Whatever returns false here has thrown. */
+/* From bad arguments and failed calls to exceptions.
+ *
+ * A method throws only its first mistake, and reaches no store once it has: see is_ready(). So what
+ * converts an argument can throw and go on, and its caller need not check. */
 #ifndef PHP_RATION_ERRORS_H
 #define PHP_RATION_ERRORS_H
 
@@ -14,39 +17,31 @@
 
 #define MAX_HTTP_STATUS 999
 
-/* The caller's mistake is an InvalidArgumentException, and the rest a RateLimiterException.
- * An exception that is already pending becomes its previous one. */
-ZEND_COLD void throw_status(ration_status status, const char *message);
+ZEND_COLD void throw_invalid(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The caller's mistake is an InvalidArgumentException, and the rest a RateLimiterException. */
+ZEND_COLD void throw_failure(const ration_error *error, ration_status status);
 
 static inline bool succeeded(ration_status status, const ration_error *error)
 {
     if (status != RATION_OK)
-        throw_status(status, error->message);
-    return status == RATION_OK;
+        throw_failure(error, status);
+    return EG(exception) == NULL;
 }
 
-#define throw_invalid(...) zend_throw_exception_ex(spl_ce_InvalidArgumentException, 0, __VA_ARGS__)
+/* In these three, `parameter` is the name in the stub, without the dollar. */
 
-/* `parameter` is the name in the stub, without the dollar. */
-static inline bool check_range(const char *parameter, zend_long value, zend_long most)
+static inline zend_long from_one_to(zend_long most, const char *parameter, zend_long value)
 {
     if (value >= 1 && value <= most)
-        return true;
+        return value;
     throw_invalid("$%s must be 1 to " ZEND_LONG_FMT ", not " ZEND_LONG_FMT, parameter, most, value);
-    return false;
+    return 1;
 }
 
-bool check_seconds(const char *parameter, double seconds, int64_t least_us, int64_t *duration_us);
+int64_t microseconds(const char *parameter, double seconds, int64_t least_us);
 
-/* The library would read such text only up to the NUL. NULL passes. */
-bool check_no_nul(const char *parameter, const zend_string *text);
-
-static inline const char *text_or_null(const zend_string *text)
-{
-    return text != NULL ? ZSTR_VAL(text) : NULL;
-}
-
-/* A constructor can be called again like any method, even while the library uses the object. */
-bool check_first_construction(const zend_object *object, bool constructed);
+/* For text that the library would read only up to a NUL. NULL stays NULL. */
+const char *c_string(const char *parameter, const zend_string *text);
 
 #endif

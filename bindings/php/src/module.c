@@ -1,26 +1,13 @@
-/* The module: its classes, and what each worker keeps between requests. */
-#include "cache.h"
-#include "classes.h"
+/* The module and its classes. */
 #include "handle.h"
-#include "hold.h"
-#include "limits_object.h"
 #include "result.h"
 
-#include <ext/spl/spl_exceptions.h>
 #include <ext/standard/info.h>
 #include <zend_attributes.h>
 
 #include "../ration_arginfo.h"
 
-static PHP_GINIT_FUNCTION(ration)
-{
-    cache_start(&ration_globals->cache);
-}
-
-static PHP_GSHUTDOWN_FUNCTION(ration)
-{
-    cache_end(&ration_globals->cache);
-}
+struct classes classes;
 
 /* A readonly class can only have a readonly child, and the generated code marks the child too late.
  */
@@ -41,16 +28,12 @@ static PHP_MINIT_FUNCTION(ration)
     register_results();
 
     zend_class_entry *interface = register_class_Ration_RateLimiter();
-    handle_serve_class(register_class_Ration_InMemoryRateLimiter(interface));
-    handle_serve_class(register_class_Ration_RedisRateLimiter(interface));
-    classes.limiter = register_class_Ration_Limiter(interface);
-    handle_serve_class(classes.limiter);
-
-    classes.limits = register_class_Ration_Limits();
-    limits_serve_class(classes.limits);
-    limits_serve_class(register_class_Ration_Throttle());
-    classes.hold = register_class_Ration_Hold();
-    hold_serve_class(classes.hold);
+    handle_serve(register_class_Ration_InMemoryRateLimiter(interface));
+    handle_serve(register_class_Ration_RedisRateLimiter(interface));
+    handle_serve(register_class_Ration_Throttle());
+    classes.limiter = handle_serve(register_class_Ration_Limiter(interface));
+    classes.limits = handle_serve(register_class_Ration_Limits());
+    classes.hold = handle_serve(register_class_Ration_Hold());
     classes.request_match = register_class_Ration_RequestMatch();
     return SUCCESS;
 }
@@ -60,9 +43,9 @@ static PHP_MINFO_FUNCTION(ration)
     char count[MAX_LENGTH_OF_LONG];
     php_info_print_table_start();
     php_info_print_table_row(2, "Version", ration_version());
-    snprintf(count, sizeof count, "%u", zend_hash_num_elements(&worker_cache()->stores));
+    snprintf(count, sizeof count, "%u", zend_hash_num_elements(KEPT(stores)));
     php_info_print_table_row(2, "Stores kept open", count);
-    snprintf(count, sizeof count, "%u", zend_hash_num_elements(&worker_cache()->policy_files));
+    snprintf(count, sizeof count, "%u", zend_hash_num_elements(KEPT(policy_files)));
     php_info_print_table_row(2, "Policy files kept open", count);
     php_info_print_table_end();
 }
@@ -72,16 +55,11 @@ static const zend_module_dep dependencies[] = {ZEND_MOD_REQUIRED("spl") ZEND_MOD
 
 static zend_module_entry ration_module_entry = {
     STANDARD_MODULE_HEADER_EX,
-    NULL,
-    dependencies,
-    "ration",
-    NULL,
-    PHP_MINIT(ration),
-    NULL,
-    NULL,
-    NULL,
-    PHP_MINFO(ration),
-    RATION_VERSION,
+    .deps = dependencies,
+    .name = "ration",
+    .module_startup_func = PHP_MINIT(ration),
+    .info_func = PHP_MINFO(ration),
+    .version = RATION_VERSION,
     PHP_MODULE_GLOBALS(ration),
     PHP_GINIT(ration),
     PHP_GSHUTDOWN(ration),

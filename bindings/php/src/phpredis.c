@@ -1,8 +1,6 @@
 /* RedisRateLimiter: the library's scripts, sent through the caller's phpredis connection. */
 #include "phpredis.h"
 
-#include "errors.h"
-
 /* Redis::ATOMIC: neither MULTI nor a pipeline. */
 #define MODE_ATOMIC 0
 
@@ -25,51 +23,20 @@ static bool is_instance(const zend_object *object, const char *lower_case_class)
     return class != NULL && instanceof_function(object->ce, class);
 }
 
-/* Returns false, and no result, if the method threw. */
-static bool call(zend_object *object, const char *method, uint32_t argc, zval *argv, zval *result)
+/* The result is undefined if this call or an earlier one has thrown. */
+static zval call(struct handle *handle, const char *method, uint32_t argc, zval *argv)
 {
-    zend_string *name = zend_string_init(method, strlen(method), false);
-    if (zend_call_method_if_exists(object, name, result, argc, argv) != SUCCESS)
-        zend_throw_error(NULL, "the Redis connection has no method %s()", method);
-    zend_string_release(name);
-    if (EG(exception) != NULL)
-        zval_ptr_dtor(result);
-    return EG(exception) == NULL;
-}
-
-static ration_reply answer(const struct command *command, ration_reply reply, const char *text)
-{
-    strlcpy(command->text, text, command->size);
-    return reply;
-}
-
-static ration_reply answer_exception(const struct command *command)
-{
-    zend_object *exception = EG(exception);
-    if (!is_instance(exception, "redisexception"))
-        return answer(command, RATION_REPLY_FAILED, "interrupted");
-    zval scratch;
-    const zval *message = zend_read_property_ex(zend_ce_exception, exception,
-                                                ZSTR_KNOWN(ZEND_STR_MESSAGE), true, &scratch);
-    const char *text = Z_TYPE_P(message) == IS_STRING ? Z_STRVAL_P(message) : "phpredis failed";
-    return answer(command, RATION_REPLY_FAILED, text);
-}
-
-/* Consumes `value`. */
-static ration_reply answer_if_text(const struct command *command, ration_reply reply, zval *value)
-{
-    if (Z_TYPE_P(value) == IS_STRING && !zend_str_has_nul_byte(Z_STR_P(value)) &&
-        (reply == RATION_REPLY_ERROR || Z_STRLEN_P(value) < command->size))
-        answer(command, reply, Z_STRVAL_P(value));
-    else
-        reply = answer(command, RATION_REPLY_FAILED, "phpredis gave an unexpected reply");
-    zval_ptr_dtor(value);
-    return reply;
+    zval name;
+    zval result;
+    ZVAL_STRING(&name, method);
+    call_user_function(NULL, &handle->redis, &name, &result, argc, argv);
+    zval_ptr_dtor(&name);
+    return result;
 }
 
 /* Through eval() and evalSha() rather than rawCommand(), so that OPT_PREFIX comes before the keys
  * as it does for solophp/rate-limiter. Neither serializes nor compresses anything. */
-static bool evaluate(zend_object *redis, const struct command *command, zval *reply)
+static zval evaluate(struct handle *handle, const struct command *command)
 {
     zval arguments[3];
     ZVAL_STRINGL(&arguments[0], command->argv[COMMAND_SCRIPT], command->argv_len[COMMAND_SCRIPT]);
@@ -81,15 +48,15 @@ static bool evaluate(zend_object *redis, const struct command *command, zval *re
     convert_to_long(&arguments[2]);
 
     bool by_hash = command->argv_len[COMMAND_NAME] == strlen("EVALSHA");
-    bool returned = call(redis, by_hash ? "evalSha" : "eval", 3, arguments, reply);
+    zval reply = call(handle, by_hash ? "evalSha" : "eval", 3, arguments);
     zval_ptr_dtor(&arguments[0]);
     zval_ptr_dtor(&arguments[1]);
-    return returned;
+    return reply;
 }
 
 /* After a read timeout phpredis keeps its socket, and hands each reply to the command after its
  * own. A take would then be answered for another key. */
-static bool replies_are_in_step(zend_object *redis)
+static bool replies_are_in_step(struct handle *handle)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -98,26 +65,33 @@ static bool replies_are_in_step(zend_object *redis)
     const char *argv[] = {"EVAL", "return ARGV[1]", "0", mark};
     const size_t argv_len[] = {strlen(argv[0]), strlen(argv[1]), strlen(argv[2]), strlen(mark)};
 
-    zval reply;
-    if (!evaluate(redis, &(struct command){.argc = 4, .argv = argv, .argv_len = argv_len}, &reply))
-        return false;
+    zval reply = evaluate(handle, &(struct command){.argc = 4, .argv = argv, .argv_len = argv_len});
     bool echoed = Z_TYPE(reply) == IS_STRING && strcmp(Z_STRVAL(reply), mark) == 0;
     zval_ptr_dtor(&reply);
     return echoed;
 }
 
-static ration_reply answer_last_error(zend_object *redis, const struct command *command)
+/* Moves a RedisException to the handle, since the library may follow an error reply with another
+ * command, which no pending exception allows. Returns its message. */
+static const char *catch_failure(struct handle *handle)
 {
-    zval value;
-    if (!call(redis, "getLastError", 0, NULL, &value))
-        return answer_exception(command);
-    ration_reply reply = answer_if_text(command, RATION_REPLY_ERROR, &value);
+    zend_object *exception = EG(exception);
+    if (!is_instance(exception, "redisexception"))
+        return "interrupted";
+    zval_ptr_dtor(&handle->redis_failure);
+    ZVAL_OBJ_COPY(&handle->redis_failure, exception);
+    zend_clear_exception();
+    zval scratch;
+    const zval *message = zend_read_property_ex(zend_ce_exception, exception,
+                                                ZSTR_KNOWN(ZEND_STR_MESSAGE), true, &scratch);
+    return Z_TYPE_P(message) == IS_STRING ? Z_STRVAL_P(message) : "phpredis failed";
+}
 
-    /* Or a NOSCRIPT could make some later failure look safe to send again. */
-    if (!call(redis, "clearLastError", 0, NULL, &value))
-        return answer_exception(command);
-    zval_ptr_dtor(&value);
-    return reply;
+/* Whatever was thrown comes before `text`. */
+static ration_reply fail(struct handle *handle, const struct command *command, const char *text)
+{
+    strlcpy(command->text, EG(exception) != NULL ? catch_failure(handle) : text, command->size);
+    return RATION_REPLY_FAILED;
 }
 
 /* phpredis throws most of the server's errors, which start with a code in capitals, as in "OOM
@@ -128,53 +102,44 @@ static bool is_server_error(const char *message)
     return code_len > 1 && message[code_len] == ' ';
 }
 
-static void forget_error_reply(struct handle *handle)
+/* Consumes `value`, which is false if the error is left to be asked for. */
+static ration_reply answer(struct handle *handle, const struct command *command, zval value)
 {
-    zend_object *exception = handle->error_reply;
-    handle->error_reply = NULL;
-    if (exception != NULL)
-        OBJ_RELEASE(exception);
-}
-
-/* The library may follow an error reply with another command, which no pending exception allows. */
-static ration_reply answer_thrown_reply(struct handle *handle, const struct command *command)
-{
-    ration_reply reply = answer_exception(command);
-    handle->reply_overdue = !is_server_error(command->text);
-    if (handle->reply_overdue)
-        return reply;
-    zend_object *exception = EG(exception);
-    GC_ADDREF(exception);
-    zend_clear_exception();
-    forget_error_reply(handle);
-    handle->error_reply = exception;
-    return RATION_REPLY_ERROR;
+    ration_reply reply = RATION_REPLY_STRING;
+    if (Z_TYPE(value) == IS_FALSE) {
+        reply = RATION_REPLY_ERROR;
+        value = call(handle, "getLastError", 0, NULL);
+        /* Or a NOSCRIPT could make some later failure look safe to send again. */
+        zval cleared = call(handle, "clearLastError", 0, NULL);
+        zval_ptr_dtor(&cleared);
+    }
+    if (EG(exception) == NULL && Z_TYPE(value) == IS_STRING &&
+        !zend_str_has_nul_byte(Z_STR(value)) &&
+        (reply == RATION_REPLY_ERROR || Z_STRLEN(value) < command->size))
+        strlcpy(command->text, Z_STRVAL(value), command->size);
+    else
+        reply = fail(handle, command, "phpredis gave an unexpected reply");
+    zval_ptr_dtor(&value);
+    return reply;
 }
 
 static ration_reply converse(struct handle *handle, const struct command *command)
 {
-    zend_object *redis = handle->redis;
-    zval value;
-    if (!call(redis, "getMode", 0, NULL, &value))
-        return answer_exception(command);
-    bool queues = Z_TYPE(value) == IS_LONG && Z_LVAL(value) != MODE_ATOMIC;
-    zval_ptr_dtor(&value);
-    if (queues)
-        return answer(command, RATION_REPLY_FAILED,
-                      "the connection is in MULTI or a pipeline; call exec() or discard() first");
+    zval mode = call(handle, "getMode", 0, NULL);
+    bool queues = Z_TYPE(mode) == IS_LONG && Z_LVAL(mode) != MODE_ATOMIC;
+    zval_ptr_dtor(&mode);
+    if (queues || EG(exception) != NULL)
+        return fail(handle, command,
+                    "the connection is in MULTI or a pipeline; call exec() or discard() first");
+    if (handle->reply_overdue && !replies_are_in_step(handle))
+        return fail(handle, command,
+                    "since a timeout its replies belong to earlier commands; connect again");
 
-    if (handle->reply_overdue && !replies_are_in_step(redis)) {
-        return EG(exception) != NULL
-                   ? answer_exception(command)
-                   : answer(
-                         command, RATION_REPLY_FAILED,
-                         "since a timeout its replies belong to earlier commands; connect again");
-    }
-    if (!evaluate(redis, command, &value))
-        return answer_thrown_reply(handle, command);
-    handle->reply_overdue = false;
-    return Z_TYPE(value) == IS_FALSE ? answer_last_error(redis, command)
-                                     : answer_if_text(command, RATION_REPLY_STRING, &value);
+    zval value = evaluate(handle, command);
+    bool has_thrown = EG(exception) != NULL;
+    ration_reply reply = answer(handle, command, value);
+    handle->reply_overdue = has_thrown && !is_server_error(command->text);
+    return has_thrown && !handle->reply_overdue ? RATION_REPLY_ERROR : reply;
 }
 
 /* A fatal error is a longjmp(), which must not skip the library's frames. */
@@ -182,16 +147,15 @@ static ration_reply send_command(void *connection, size_t argc, const char *cons
                                  const size_t *argv_len, char *text, size_t size)
 {
     struct handle *handle = connection;
-    const struct command command = {argc, argv, argv_len, text, size};
     volatile ration_reply reply = RATION_REPLY_FAILED;
     zend_try
     {
-        reply = converse(handle, &command);
+        reply = converse(handle, &(struct command){argc, argv, argv_len, text, size});
     }
     zend_catch
     {
         handle->bailed_out = true;
-        answer(&command, RATION_REPLY_FAILED, "interrupted");
+        strlcpy(text, "interrupted", size);
     }
     zend_end_try();
     return reply;
@@ -203,35 +167,32 @@ bool phpredis_succeeded(struct handle *handle, ration_status status, const ratio
         handle->bailed_out = false;
         zend_bailout();
     }
-    bool interrupted = EG(exception) != NULL && !is_instance(EG(exception), "redisexception");
-    if (!interrupted && !succeeded(status, error) && handle->error_reply != NULL) {
-        GC_ADDREF(handle->error_reply);
-        zend_exception_set_previous(EG(exception), handle->error_reply);
-    }
-    forget_error_reply(handle);
+    zval failure = handle->redis_failure;
+    ZVAL_UNDEF(&handle->redis_failure);
+    if (EG(exception) == NULL && !succeeded(status, error) && !Z_ISUNDEF(failure))
+        zend_exception_set_previous(EG(exception), Z_OBJ(failure));
+    else
+        zval_ptr_dtor(&failure);
     return EG(exception) == NULL;
 }
 
 ZEND_METHOD(Ration_RedisRateLimiter, __construct)
 {
     zval *redis;
-    zend_string *prefix;
-    struct handle *handle = THIS_HANDLE;
-    if (zend_parse_parameters(ZEND_NUM_ARGS(), "zS", &redis, &prefix) != SUCCESS ||
-        !check_first_construction(&handle->object, handle->store != NULL))
+    char *prefix;
+    size_t len;
+    struct handle *handle = THIS;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "zs", &redis, &prefix, &len) != SUCCESS ||
+        is_constructed(handle))
         RETURN_THROWS();
     if (Z_TYPE_P(redis) != IS_OBJECT || !is_instance(Z_OBJ_P(redis), "redis")) {
         zend_wrong_parameter_class_error(1, "Redis", redis);
         RETURN_THROWS();
     }
-
-    ration_store *store;
+    ZVAL_COPY(&handle->redis, redis);
+    handle->opened = opened_new();
     ration_error error;
-    if (!succeeded(ration_open_redis(send_command, handle, ZSTR_VAL(prefix), ZSTR_LEN(prefix), NULL,
-                                     &store, &error),
-                   &error))
-        RETURN_THROWS();
-    handle_attach(handle, opened_store(store));
-    handle->redis = Z_OBJ_P(redis);
-    GC_ADDREF(handle->redis);
+    succeeded(
+        ration_open_redis(send_command, handle, prefix, len, NULL, &handle->opened->store, &error),
+        &error);
 }

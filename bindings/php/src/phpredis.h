@@ -3,7 +3,7 @@
 
 #include "handle.h"
 
-/* In place of succeeded(), after a call to the library on a phpredis connection. A RedisException
+/* In place of succeeded(), after a call that may have used a phpredis connection. A RedisException
  * becomes the previous one of the failure. Any other exception, or a fatal error, goes on its way.
  */
 bool phpredis_succeeded(struct handle *handle, ration_status status, const ration_error *error);

@@ -1,28 +1,7 @@
-#include "policies.h"
-
-#include "clock.h"
-#include "errors.h"
+/* Policies that are made in code, and checking any. */
+#include "handle.h"
 
 #include <zend_smart_str.h>
-
-const ration_config *required_config(const struct handle *handle)
-{
-    if (handle->policies == NULL)
-        throw_invalid("this limiter has no policies; "
-                      "use Limiter::fromPolicyFile() or withPolicies()");
-    return handle_config(handle);
-}
-
-bool find_policy(const struct handle *handle, const zend_string *name, const ration_policy **policy)
-{
-    *policy = NULL;
-    if (name == NULL)
-        return true;
-    const ration_config *config = required_config(handle);
-    ration_error error;
-    return config != NULL && check_no_nul("name", name) &&
-           succeeded(ration_config_policy(config, ZSTR_VAL(name), policy, &error), &error);
-}
 
 /* Writes a value as a policy file would have it. Returns false for a type that has no such form. */
 static bool write_item(smart_str *out, const zval *value)
@@ -42,104 +21,55 @@ static bool write_item(smart_str *out, const zval *value)
 static bool write_value(smart_str *out, const zval *value)
 {
     ZVAL_DEREF(value);
-    if (Z_TYPE_P(value) != IS_ARRAY)
+    if (Z_TYPE_P(value) != IS_ARRAY || !zend_array_is_list(Z_ARR_P(value)))
         return write_item(out, value);
-    if (!zend_array_is_list(Z_ARR_P(value)))
-        return false;
-    if (zend_hash_num_elements(Z_ARR_P(value)) == 0)
+    uint32_t count = zend_hash_num_elements(Z_ARR_P(value));
+    if (count == 0)
         smart_str_appends(out, "none");
-    const char *separator = "";
-    const zval *item;
-    ZEND_HASH_FOREACH_VAL(Z_ARR_P(value), item)
-    {
-        smart_str_appends(out, separator);
-        separator = ", ";
-        if (!write_item(out, item))
+    for (uint32_t i = 0; i < count; i++) {
+        smart_str_appends(out, i > 0 ? ", " : "");
+        if (!write_item(out, zend_hash_index_find(Z_ARR_P(value), i)))
             return false;
     }
-    ZEND_HASH_FOREACH_END();
     return true;
 }
 
-/* For each setting in turn its section, name and value, each ended by a NUL. */
-struct settings_text {
-    smart_str text;
+struct settings {
+    ration_setting *list;
     size_t count;
+    zval texts; /* an array that owns what was written for the list */
 };
 
-static bool add_section(struct settings_text *out, const char *section, HashTable *settings)
+static const char *keep_text(struct settings *settings, zend_string *text)
+{
+    add_next_index_str(&settings->texts, text);
+    return ZSTR_VAL(text);
+}
+
+static void add_section(struct settings *out, const char *section, HashTable *given)
 {
     char shown[2][RATION_TEXT_SIZE];
-    zend_string *name;
+    ration_escape(section, strlen(section), shown[0], sizeof *shown);
+    out->list =
+        safe_erealloc(out->list, out->count + zend_hash_num_elements(given), sizeof *out->list, 0);
+    const zend_string *name;
     const zval *value;
-    ZEND_HASH_FOREACH_STR_KEY_VAL(settings, name, value)
+    ZEND_HASH_FOREACH_STR_KEY_VAL(given, name, value)
     {
         if (name == NULL || zend_str_has_nul_byte(name)) {
             throw_invalid("[%s]: every setting needs a name, as in ['limits' => '100/min']",
-                          ration_escape(section, strlen(section), shown[0], sizeof *shown));
-            return false;
+                          shown[0]);
+            return;
         }
-        smart_str_appendl(&out->text, section, strlen(section) + 1);
-        smart_str_appendl(&out->text, ZSTR_VAL(name), ZSTR_LEN(name) + 1);
-        if (!write_value(&out->text, value)) {
+        smart_str text = {0};
+        if (!write_value(&text, value))
             throw_invalid("[%s]: %s must be a string without NUL, an int, a bool or a list of them",
-                          ration_escape(section, strlen(section), shown[0], sizeof *shown),
+                          shown[0],
                           ration_escape(ZSTR_VAL(name), ZSTR_LEN(name), shown[1], sizeof *shown));
-            return false;
-        }
-        smart_str_appendc(&out->text, '\0');
-        out->count++;
+        out->list[out->count++] =
+            (ration_setting){section, ZSTR_VAL(name), keep_text(out, smart_str_extract(&text))};
     }
     ZEND_HASH_FOREACH_END();
-    return true;
-}
-
-static bool add_policies(struct settings_text *out, HashTable *policies)
-{
-    zend_ulong number; /* what PHP makes of a name such as "404" */
-    zend_string *name;
-    zval *settings;
-    ZEND_HASH_FOREACH_KEY_VAL(policies, number, name, settings)
-    {
-        ZVAL_DEREF(settings);
-        if (Z_TYPE_P(settings) != IS_ARRAY || zend_hash_num_elements(Z_ARR_P(settings)) == 0) {
-            throw_invalid("every policy needs settings, as in ['api' => ['limits' => '100/min']]");
-            return false;
-        }
-        if (!check_no_nul("policies", name))
-            return false;
-        zend_string *section = name != NULL ? zend_strpprintf(0, "policy %s", ZSTR_VAL(name))
-                                            : zend_strpprintf(0, "policy " ZEND_LONG_FMT, number);
-        bool added = add_section(out, ZSTR_VAL(section), Z_ARR_P(settings));
-        zend_string_release(section);
-        if (!added)
-            return false;
-    }
-    ZEND_HASH_FOREACH_END();
-    return true;
-}
-
-static const char *next_string(const char **text)
-{
-    const char *string = *text;
-    *text += strlen(string) + 1;
-    return string;
-}
-
-static struct opened *make_policies(const struct settings_text *from)
-{
-    ration_setting *settings = safe_emalloc(from->count, sizeof *settings, 0);
-    const char *text = from->count > 0 ? ZSTR_VAL(from->text.s) : "";
-    for (size_t i = 0; i < from->count; i++) {
-        settings[i].section = next_string(&text);
-        settings[i].name = next_string(&text);
-        settings[i].value = next_string(&text);
-    }
-    ration_config *config;
-    ration_error error;
-    ration_status status = ration_config_make(settings, from->count, &config, &error);
-    efree(settings);
-    return succeeded(status, &error) ? opened_config(config) : NULL;
 }
 
 ZEND_METHOD(Ration_Limiter, withPolicies)
@@ -148,15 +78,36 @@ ZEND_METHOD(Ration_Limiter, withPolicies)
     HashTable *server = NULL;
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "h|h", &policies, &server) != SUCCESS)
         RETURN_THROWS();
-    struct settings_text settings = {0};
-    if ((server == NULL || add_section(&settings, "server", server)) &&
-        add_policies(&settings, policies)) {
-        struct handle *handle = limiter_new(return_value);
-        handle_attach(handle, opened_hold(THIS_HANDLE->opened_store));
-        clock_attach(handle, THIS_HANDLE->clock);
-        handle->policies = make_policies(&settings);
+    struct settings settings = {0};
+    array_init(&settings.texts);
+    if (server != NULL)
+        add_section(&settings, "server", server);
+    zend_ulong number; /* what PHP makes of a name such as "404" */
+    const zend_string *name;
+    const zval *given;
+    ZEND_HASH_FOREACH_KEY_VAL(policies, number, name, given)
+    {
+        ZVAL_DEREF(given);
+        const char *section = keep_text(
+            &settings, name != NULL ? zend_strpprintf(0, "policy %s", c_string("policies", name))
+                                    : zend_strpprintf(0, "policy " ZEND_LONG_FMT, number));
+        if (Z_TYPE_P(given) == IS_ARRAY && zend_hash_num_elements(Z_ARR_P(given)) > 0)
+            add_section(&settings, section, Z_ARR_P(given));
+        else
+            throw_invalid("every policy needs settings, as in ['api' => ['limits' => '100/min']]");
     }
-    smart_str_free(&settings.text);
+    ZEND_HASH_FOREACH_END();
+
+    struct handle *limiter = handle_derive(return_value, classes.limiter, THIS);
+    opened_release(limiter->policies);
+    limiter->policies = opened_new();
+    ration_error error;
+    if (EG(exception) == NULL)
+        succeeded(
+            ration_config_make(settings.list, settings.count, &limiter->policies->config, &error),
+            &error);
+    efree(settings.list);
+    zval_ptr_dtor(&settings.texts);
 }
 
 static void add_warning(void *warnings, const char *message)
@@ -167,10 +118,8 @@ static void add_warning(void *warnings, const char *message)
 ZEND_METHOD(Ration_Limiter, checkPolicies)
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    const ration_config *config = required_config(THIS_HANDLE);
-    if (config == NULL)
-        RETURN_THROWS();
     array_init(return_value);
     ration_error error;
-    succeeded(ration_config_check(config, add_warning, return_value, &error), &error);
+    if (required_config(THIS) != NULL)
+        succeeded(ration_config_check(config_of(THIS), add_warning, return_value, &error), &error);
 }

@@ -10,8 +10,7 @@ enum property {
     ACCEPTED,
     USED,
     RESET_IN,
-    RATE_LIMIT_RESULT_END,
-    LIMIT = RATE_LIMIT_RESULT_END,
+    LIMIT,
     REMAINING,
     RETRY_AFTER,
     RESET_IN_MS,
@@ -52,14 +51,6 @@ static inline int64_t rounded(int64_t round_up(int64_t), int64_t duration_us)
     return duration_us == 0 ? 0 : round_up(duration_us);
 }
 
-/* zend_objects_new() leaves the properties as raw memory, so each must be set through this. */
-static inline zval *fresh(zend_object *object, enum property property)
-{
-    zval *value = OBJ_PROP_NUM(object, property);
-    Z_PROP_FLAG_P(value) = 0;
-    return value;
-}
-
 /* A property that is about to hold a string or an array. */
 static zval *counted(zend_object *object, enum property property)
 {
@@ -71,9 +62,9 @@ static inline zend_object *result_new(zend_class_entry *class, const ration_resu
 {
     zend_object *object = zend_objects_new(class);
     object->handlers = &plain_handlers;
-    ZVAL_BOOL(fresh(object, ACCEPTED), result->accepted);
-    ZVAL_LONG(fresh(object, USED), result->used);
-    ZVAL_LONG(fresh(object, RESET_IN), ration_seconds(result->reset_in_us));
+    ZVAL_BOOL(fresh_property(object, ACCEPTED), result->accepted);
+    ZVAL_LONG(fresh_property(object, USED), result->used);
+    ZVAL_LONG(fresh_property(object, RESET_IN), ration_seconds(result->reset_in_us));
     return object;
 }
 
@@ -82,34 +73,29 @@ zend_object *rate_limit_result_new(const ration_result *result)
     return result_new(classes.rate_limit_result, result);
 }
 
-static zend_object *figures_new(const ration_result *result)
-{
-    zend_object *object = result_new(classes.limiter_result, result);
-    ZVAL_LONG(fresh(object, LIMIT), result->limit);
-    ZVAL_LONG(fresh(object, REMAINING), result->remaining);
-    ZVAL_LONG(fresh(object, RETRY_AFTER), rounded(ration_seconds, result->retry_after_us));
-    ZVAL_LONG(fresh(object, RESET_IN_MS), ration_milliseconds(result->reset_in_us));
-    ZVAL_LONG(fresh(object, RETRY_AFTER_MS), rounded(ration_milliseconds, result->retry_after_us));
-    ZVAL_LONG(fresh(object, WAITED_MS), rounded(ration_milliseconds, result->waited_us));
-    ZVAL_BOOL(fresh(object, DEGRADED), result->degraded);
-    ZVAL_NULL(fresh(object, ERROR_MESSAGE));
-    ZVAL_BOOL(fresh(object, SHADOW_REFUSED), result->shadow_refused);
-    ZVAL_NULL(fresh(object, RECEIPT));
-    ZVAL_LONG(fresh(object, BINDING), result->binding);
-    ZVAL_EMPTY_ARRAY(fresh(object, LIMITS));
-    ZVAL_LONG(fresh(object, MORE_IN_MS), ration_milliseconds(result->more_in_us));
-    ZVAL_LONG(fresh(object, DELAY_MS), rounded(ration_milliseconds, result->delay_us));
-    ZVAL_BOOL(fresh(object, BLOCKED), result->blocked);
-    ZVAL_BOOL(fresh(object, PENALIZED), result->penalized);
-    ZVAL_BOOL(fresh(object, DENIED), result->denied);
-    ZVAL_EMPTY_ARRAY(fresh(object, HEADERS));
-    return object;
-}
-
 zend_object *limiter_result_new(const ration_result *result, const ration_error *error)
 {
-    zend_object *object = figures_new(result);
-    if (result->degraded)
+    zend_object *object = result_new(classes.limiter_result, result);
+    ZVAL_LONG(fresh_property(object, LIMIT), result->limit);
+    ZVAL_LONG(fresh_property(object, REMAINING), result->remaining);
+    ZVAL_LONG(fresh_property(object, RETRY_AFTER), rounded(ration_seconds, result->retry_after_us));
+    ZVAL_LONG(fresh_property(object, RESET_IN_MS), ration_milliseconds(result->reset_in_us));
+    ZVAL_LONG(fresh_property(object, RETRY_AFTER_MS),
+              rounded(ration_milliseconds, result->retry_after_us));
+    ZVAL_LONG(fresh_property(object, WAITED_MS), rounded(ration_milliseconds, result->waited_us));
+    ZVAL_BOOL(fresh_property(object, DEGRADED), result->degraded);
+    ZVAL_NULL(fresh_property(object, ERROR_MESSAGE));
+    ZVAL_BOOL(fresh_property(object, SHADOW_REFUSED), result->shadow_refused);
+    ZVAL_NULL(fresh_property(object, RECEIPT));
+    ZVAL_LONG(fresh_property(object, BINDING), result->binding);
+    ZVAL_EMPTY_ARRAY(fresh_property(object, LIMITS));
+    ZVAL_LONG(fresh_property(object, MORE_IN_MS), ration_milliseconds(result->more_in_us));
+    ZVAL_LONG(fresh_property(object, DELAY_MS), rounded(ration_milliseconds, result->delay_us));
+    ZVAL_BOOL(fresh_property(object, BLOCKED), result->blocked);
+    ZVAL_BOOL(fresh_property(object, PENALIZED), result->penalized);
+    ZVAL_BOOL(fresh_property(object, DENIED), result->denied);
+    ZVAL_EMPTY_ARRAY(fresh_property(object, HEADERS));
+    if (result->degraded && error != NULL)
         ZVAL_STRING(counted(object, ERROR_MESSAGE), error->message);
     return object;
 }
@@ -122,7 +108,7 @@ zend_object *request_result_new(const ration_result *result, const ration_result
         zval *limits = counted(object, LIMITS);
         array_init_size(limits, (uint32_t)count);
         for (size_t i = 0; i < count; i++)
-            add_next_index_object(limits, figures_new(&each[i]));
+            add_next_index_object(limits, limiter_result_new(&each[i], NULL));
     }
     return object;
 }
@@ -183,21 +169,20 @@ bool result_is_accepted(zend_object *object)
 
 void result_name_members(zend_object *object, HashTable *names)
 {
-    HashTable *members = Z_ARR_P(OBJ_PROP_NUM(object, LIMITS));
-    if (zend_hash_num_elements(members) != zend_hash_num_elements(names))
+    zval *limits = OBJ_PROP_NUM(object, LIMITS);
+    HashTable *listed = Z_ARR_P(limits);
+    if (zend_hash_num_elements(listed) != zend_hash_num_elements(names))
         return;
-    array_init(OBJ_PROP_NUM(object, LIMITS));
-    zend_ulong index;
-    zend_string *name;
+    ZVAL_ARR(limits, zend_array_dup(names));
     zend_ulong i = 0;
-    ZEND_HASH_FOREACH_KEY(names, index, name)
+    zval *slot;
+    ZEND_HASH_FOREACH_VAL(Z_ARR_P(limits), slot)
     {
-        zval *member = zend_hash_index_find(members, i++);
-        Z_ADDREF_P(member);
-        set_under_key(Z_ARR_P(OBJ_PROP_NUM(object, LIMITS)), name, index, member);
+        Z_TRY_DELREF_P(slot);
+        ZVAL_COPY(slot, zend_hash_index_find(listed, i++));
     }
     ZEND_HASH_FOREACH_END();
-    zend_array_destroy(members);
+    zend_array_destroy(listed);
 }
 
 static void add_header(void *headers, const char *name, const char *value)

@@ -9,7 +9,7 @@ void results_start(void);
 
 zend_object *rate_limit_result_new(const ration_result *result);
 
-/* The others make a LimiterResult. They read `error` only if the result is degraded. */
+/* The others make a LimiterResult. `error` explains a degraded one, and may be NULL. */
 zend_object *limiter_result_new(const ration_result *result, const ration_error *error);
 
 /* With the result of each of its `count` limits. */
@@ -30,13 +30,13 @@ void write_headers(zval *headers, const ration_config *config, const ration_grou
 void result_add_headers(zend_object *object, const ration_config *config,
                         const ration_group *group);
 
-/* `name` and `index` are a key of another array. Consumes `value`. */
-static inline void set_under_key(HashTable *array, zend_string *name, zend_ulong index, zval *value)
+/* A typed property that is about to be set for the first time, as each must be after
+ * zend_objects_new(), which leaves them as raw memory. */
+static inline zval *fresh_property(zend_object *object, int number)
 {
-    if (name != NULL)
-        zend_hash_update(array, name, value);
-    else
-        zend_hash_index_update(array, index, value);
+    zval *value = OBJ_PROP_NUM(object, number);
+    Z_PROP_FLAG_P(value) = 0;
+    return value;
 }
 
 #endif

@@ -40,6 +40,13 @@ on_each_store(function (Limiter $limiter) {
     $spend(fn(Hold $hold) => $hold->giveBack());
     $spend(fn(Hold $hold) => [$hold->charge(costs: ['tokens' => 20]), $hold->charge(costs: ['tokens' => 30])]);
     $spend(fn(Hold $hold) => show($hold->charge(costs: ['tokens' => 900])));
+
+    echo "a request without a receipt is given back once, and only if it passed\n";
+    $site = $limiter->withPolicies(['site' => ['match' => '/*', 'limits' => '3/h']]);
+    $holds = array_map(fn($cost) => $site->admit('GET', '/', '192.0.2.7', cost: $cost), [1, 2, 1]);
+    echo json_encode(array_map(fn($i) => $holds[$i]->giveBack(), [2, 1, 1])), ' ';
+    show($site->policy('site', '192.0.2.7')->peek());
+    echo json_encode(array_map(fn($i) => $holds[$i]->giveBack(), [0, 0])), "\n";
 });
 
 echo "receipts do not pile up\n";
@@ -89,6 +96,9 @@ accepted used=100
 accepted used=150
 refused used=1050
 refused used=1050
+a request without a receipt is given back once, and only if it passed
+[false,true,false] accepted used=1
+[true,false]
 receipts do not pile up
 accepted used=20000
 a lease that runs out

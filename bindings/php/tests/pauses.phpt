@@ -41,6 +41,12 @@ on_each_store(function (Limiter $limiter) {
     echo json_encode(array_column($limiter->overrides(), 'tier', 'key')), "\n";
     var_dump($limiter->overrideTier('site', '192.0.2.7', null));
     $visit();
+
+    echo "a block under one policy\n";
+    $limiter->policy('site', '192.0.2.7')->block(600);
+    $visit();
+    var_dump($limiter->unblock('192.0.2.7'), $limiter->unblock('192.0.2.7'));
+    $visit();
 });
 
 echo "namespaces\n";
@@ -66,6 +72,11 @@ accepted limit=500 blocked=false
 accepted limit=500
 {"192.0.2.7":"top"}
 bool(true)
+accepted limit=50 blocked=false
+a block under one policy
+refused limit=50 blocked=true
+bool(true)
+bool(false)
 accepted limit=50 blocked=false
 namespaces
 accepted used=1

@@ -1,3 +1,0 @@
-#include "classes.h"
-
-struct classes classes;
