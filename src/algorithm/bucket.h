@@ -105,31 +105,4 @@ HOT struct bucket bucket_charge_first(const ration_rule *rule, int64_t at_us, st
     return bucket;
 }
 
-/* The bucket is not full yet. */
-static inline struct bucket bucket_refund(struct bucket bucket, debt amount, int64_t now_us)
-{
-    debt owed = bucket_debt(bucket, now_us);
-    return bucket_owing(owed > amount ? owed - amount : 0, bucket.rate, now_us);
-}
-
-/* Whether waiters are booked, and some of them after the take whose debt is gone at `until_us`.
- * That take cannot be undone yet: the room that it left would be booked a second time at the
- * queue's end. */
-static inline bool bucket_is_queued_behind(struct bucket bucket, const ration_rule *rule,
-                                           int64_t until_us, int64_t now_us)
-{
-    return bucket_debt(bucket, now_us) > product(rule_capacity(rule), rule->period_us) &&
-           bucket.full_at_us > until_us;
-}
-
-/* What a receipt is still worth. Debts are repaid oldest first, and its own is gone at `until_us`,
- * so it cannot refund what has refilled already. */
-static inline debt bucket_receipt_worth(struct bucket bucket, const ration_rule *rule, int64_t cost,
-                                        int64_t until_us, int64_t now_us)
-{
-    debt paid = product(cost, rule->period_us);
-    debt unrepaid = product(until_us - now_us, bucket.rate);
-    return paid < unrepaid ? paid : unrepaid;
-}
-
 #endif

@@ -1,4 +1,5 @@
-/* What the algorithms share. They are pure: no locks, no clock, no memory of their own. */
+/* What a limit says. This folder has what the local stores and Redis both work out: pure functions,
+ * with no locks, no clock and no memory of their own. */
 #ifndef RATION_VERDICT_H
 #define RATION_VERDICT_H
 

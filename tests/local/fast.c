@@ -2,7 +2,7 @@
  */
 #include "local/fixture.h"
 
-#include "store/local/held_job.h"
+#include "store/local/methods.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "local/fixture.h"
 #include "local/workload.h"
 #include "os/clock.h"
-#include "store/local/file/shape.h"
+#include "store/local/file/file.h"
 
 #include <dirent.h>
 #include <errno.h>

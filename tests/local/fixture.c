@@ -1,7 +1,6 @@
 #include "local/fixture.h"
 
-#include "store/local/file/shape.h"
-#include "store/local/table/shard.h"
+#include "store/local/file/file.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -106,7 +105,6 @@ void create_file(const char *path, uint64_t keys, uint64_t shard_count, uint64_t
 {
     struct file_shape shape = shape_for(keys, log_space, (const uint64_t[2]){3, 4});
     shape.shard_count = shard_count;
-    shape_seal(&shape);
     struct file_header header = shape_header(&shape, DEFAULT_MAX_SIZE);
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
     assert_int_equal(shape_write(fd, &shape), 0);
@@ -121,9 +119,8 @@ uint64_t size_of(const char *path)
     return (uint64_t)status.st_size;
 }
 
-static ration_status count_filled(struct locked_shard *locked, void *filled, ration_error *error)
+static ration_status count_filled(struct locked_shard *locked, void *filled)
 {
-    (void)error;
     *(uint64_t *)filled += locked->shard->filled;
     return RATION_OK;
 }
@@ -143,9 +140,9 @@ void assert_sound_and_leakless(ration_store *store)
 
 static void (*while_held)(void);
 
-static ration_status meddle(struct locked_shard *locked, void *unused, ration_error *error)
+static ration_status meddle(struct locked_shard *locked, void *unused)
 {
-    (void)unused, (void)error;
+    (void)unused;
     uint64_t filled = locked->shard->filled;
     shard_write(locked, &locked->shard->filled, filled + 1);
     while_held();

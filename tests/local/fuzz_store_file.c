@@ -2,7 +2,7 @@
  * small store that holds every kind of state: two bytes of offset, and one of value. */
 #include "local/workload.h"
 #include "os/host.h"
-#include "store/local/file/shape.h"
+#include "store/local/file/file.h"
 
 #include <stdlib.h>
 #include <string.h>

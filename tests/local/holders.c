@@ -100,9 +100,9 @@ static void a_take_that_may_not_wait_is_busy_while_the_lock_is_held(void **unuse
 }
 
 /* To a waiter this is a crowd of processes that each take the lock as soon as it is free. */
-static ration_status stay_busy(struct locked_shard *locked, void *unused, ration_error *error)
+static ration_status stay_busy(struct locked_shard *locked, void *unused)
 {
-    (void)unused, (void)error;
+    (void)unused;
     shared->holding = 1;
     for (int64_t end_us = locked->now_us + 3 * S / 2; locked->now_us < end_us; usleep(1000))
         shard_advance(locked, table_now_us(locked->table));

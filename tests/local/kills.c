@@ -2,7 +2,7 @@
 #include "local/fixture.h"
 #include "local/workload.h"
 
-#include "store/local/table/directory.h"
+#include "store/local/table/table.h"
 
 #include <signal.h>
 #include <stdio.h>

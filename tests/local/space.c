@@ -1,7 +1,7 @@
 /* How much a local store holds, and what it does when it may not grow. */
 #include "local/fixture.h"
 
-#include "store/local/table/directory.h"
+#include "store/local/table/table.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
  * code that ships. */
 #include "local/fixture.h"
 
-#include "store/local/file/shape.h"
-#include "store/local/space/reclaim.h"
+#include "store/local/file/file.h"
+#include "store/local/methods.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -400,7 +400,7 @@ static void an_enlargement_survives(void **unused)
 static void compact(void)
 {
     assert_true(log_space_reclaim((struct table *)store,
-                                  &(struct lack){.order = 5, .room = ROOM_FOR_OPERATOR}, false));
+                                  &(struct lack){.order = 5, .room = ROOM_FOR_OPERATOR}));
 }
 
 /* Leaves a small chunk in the second half of the log space, and plenty free in the first. */

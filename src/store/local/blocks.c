@@ -1,110 +1,78 @@
-/* Blocking, unblocking and listing blocks on the table. */
-#include "store/local/former.h"
-#include "store/local/kinds/block.h"
-#include "store/local/methods.h"
-#include "store/local/table/shard.h"
-#include "store/local/table/time.h"
+/* Blocking and unblocking a key on the table. kinds/block.h says how a block is kept. */
+#include "store/local/job.h"
 
-#include <stdlib.h>
+#define MAX_NAME_SIZE 65
+
+/* Of a longer key a penalty's text has this much, and then "...". */
+#define TEXT_KEY_LEN 256
+
+static struct state state_of(const struct held_call *held, unsigned type)
+{
+    return state_at(held->keys->locked, id_of(held->keys->hash, 0, type), NULL);
+}
+
+ration_status block_keep_text(const struct held_call *held, bool by_operator, int64_t left_us)
+{
+    const struct call *call = held->call;
+    char text[MAX_NAME_SIZE + RATION_MAX_KEY_LEN + 1];
+    bool is_long = call->key_len > TEXT_KEY_LEN;
+    bool is_cut = is_long && !by_operator;
+    char *end = stpcpy(text, call->scope->name != NULL ? call->scope->name : "") + 1;
+    end = mempcpy(end, call->key, is_cut ? TEXT_KEY_LEN : call->key_len);
+    size_t len = (size_t)(stpcpy(end, is_cut ? "..." : "") - text);
+
+    struct state state = state_of(held, SLOT_BLOCK_TEXT);
+    const struct locked_shard *locked = state.locked;
+    struct ring_header header = {
+        .position = len, .base = locked->table->namespace_tag, .mark = !by_operator || is_long};
+    ration_status status = state_make_room(&state, by_operator ? ROOM_FOR_POOL : ROOM_FOR_TEXT);
+    if (status == RATION_OK)
+        status = ring_write(&state, header, text, len, locked->now_us + left_us);
+    bool can_be_had = status == RATION_FULL && may_get_room(locked->operation);
+    return status == RATION_BUSY || can_be_had ? status : RATION_OK;
+}
+
+/* The text comes first, so that nothing has changed if room has to be made for either. */
+static ration_status impose(const struct held_call *held, bool by_operator, int64_t duration_us,
+                            size_t offences)
+{
+    const struct call *call = held->call;
+    struct locked_shard *locked = held->keys->locked;
+    duration_us = most(block_slot_left_us(locked, state_of(held, KIND_BLOCK).slot), duration_us);
+    TRY(block_keep_text(held, by_operator, duration_us));
+    struct state state = state_of(held, KIND_BLOCK);
+    TRY(state_make_room(&state,
+                        by_operator ? ROOM_FOR_OPERATOR : ROOM_FOR_LIVE_KEY + call->sharing));
+    int64_t ends_at_us = locked->now_us + duration_us;
+    int64_t memory_us = 0;
+    if (offences != 0 && (call->penalty != NULL || state.slot != NULL))
+        memory_us = call->penalty != NULL ? call->penalty->memory_us : block_memory_us(state.slot);
+    word_store(&locked->shard->blocked_until_us,
+               (uint64_t)most(locked->shard->blocked_until_us, ends_at_us));
+    TRY(state_store(&state, ends_at_us + memory_us,
+                    (uint64_t)offences << BLOCK_OFFENCES_SHIFT | (uint64_t)memory_us));
+    held->answer->blocked_us = duration_us;
+    return RATION_OK;
+}
+
+ration_status block_penalize(const struct held_call *held)
+{
+    const struct penalty *penalty = held->call->penalty;
+    size_t offences = block_offences(held->keys->locked, state_of(held, KIND_BLOCK).slot);
+    return impose(held, false, penalty->steps_us[smaller(offences, penalty->step_count - 1)],
+                  offences + (offences < PENALTY_MAX_STEPS));
+}
 
 ration_status table_block(struct held_job *job)
 {
-    const struct held_call *held = job->calls;
-    return block_impose(held->keys->locked, held->keys->hash, held->call, job->job->duration_us,
-                        &held->answer->blocked_us, job->error);
+    struct state state = state_of(job->calls, KIND_BLOCK);
+    return impose(job->calls, true, job->job->duration_us,
+                  block_offences(state.locked, state.slot));
 }
 
 ration_status table_unblock(struct held_job *job)
 {
-    const struct held_key *key = job->calls->keys;
-    job->calls->answer->done = block_left_us(key->locked, key->hash) != 0;
-    return block_lift(key->locked, key->hash, job->error);
-}
-
-/* A copy of a block, so that the caller's function can run with no lock held. */
-struct listed {
-    struct listed *next;
-    ration_block_entry entry;
-    char text[];
-};
-
-struct listing {
-    const struct scope *scope;
-    bool only_formers;
-    struct listed *first;
-};
-
-static ration_status copy_block(struct listing *listing, const struct locked_shard *locked,
-                                const struct slot *slot, ration_error *error)
-{
-    struct ring ring;
-    const char *text = block_text(locked, slot, &ring) ? (const char *)ring.entries : NULL;
-    size_t len = text != NULL ? ring.count : 0;
-    /* Without its text, a block does not tell its namespace. */
-    if (listing->scope == NULL &&
-        (text != NULL ? ring.header->base : 0) != locked->table->namespace_tag)
-        return RATION_OK;
-    struct listed *listed = malloc(sizeof *listed + len);
-    if (listed == NULL)
-        return fail_no_memory(error);
-    listed->entry = (ration_block_entry){.policy = listing->scope ? listing->scope->name : NULL,
-                                         .ends_in_us = block_slot_left_us(locked, slot)};
-    if (text != NULL) {
-        size_t name_size = strlen(text) + 1;
-        memcpy(listed->text, text, len);
-        listed->entry.policy = name_size > 1 ? listed->text : NULL;
-        listed->entry.key = listed->text + name_size;
-        listed->entry.key_len = len - name_size;
-    }
-    listed->next = listing->first;
-    listing->first = listed;
-    return RATION_OK;
-}
-
-static ration_status copy_blocks(struct locked_shard *locked, void *context, ration_error *error)
-{
-    struct listing *listing = context;
-    if (locked->shard->blocked_until_us <= locked->now_us ||
-        (listing->only_formers && !may_have_formers(locked)))
-        return RATION_OK;
-    for (const struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count; slot++)
-        if (slot_type(slot) == KIND_BLOCK && block_slot_left_us(locked, slot) != 0 &&
-            (listing->scope == NULL || slot_tag(slot) == scope_tag(locked->table, listing->scope)))
-            TRY(copy_block(listing, locked, slot, error));
-    return RATION_OK;
-}
-
-static ration_status list(ration_store *store, struct listing listing, ration_block_visitor *visit,
-                          void *context, ration_error *error)
-{
-    uint64_t position = 0;
-    bool wanted = true;
-    ration_status status;
-    do {
-        status = shard_visit((struct table *)store, &position, copy_blocks, &listing, error);
-        while (listing.first != NULL) {
-            struct listed *listed = listing.first;
-            listing.first = listed->next;
-            wanted = wanted && visit(context, &listed->entry);
-            free(listed);
-        }
-    } while (status == RATION_OK && wanted && position < POSITION_END);
-    return status;
-}
-
-ration_status table_list_blocks(ration_store *store, const struct scope *scope,
-                                ration_block_visitor *visit, void *context, ration_error *error)
-{
-    return list(store, (struct listing){.scope = scope}, visit, context, error);
-}
-
-ration_status table_list_former_keys(ration_store *store, const struct scope *scope,
-                                     ration_block_visitor *visit, void *context,
-                                     ration_error *error)
-{
-    struct table *table = (struct table *)store;
-    int64_t until_us = table->header->former_until_us;
-    if (until_us == 0 || until_us <= table_now_us(table))
-        return RATION_OK;
-    return list(store, (struct listing){scope, .only_formers = true}, visit, context, error);
+    struct state state = state_of(job->calls, KIND_BLOCK);
+    job->calls->answer->done = block_slot_left_us(state.locked, state.slot) != 0;
+    return state_remove(&state);
 }

@@ -4,11 +4,8 @@
  * simply passes is straight code. Whatever else a take needs makes it leave the take as it
  * is, for take.c. */
 #include "rule/rule.h"
-#include "store/local/former.h"
-#include "store/local/kinds/kinds.h"
+#include "store/local/job.h"
 #include "store/local/methods.h"
-#include "store/local/space/room.h"
-#include "store/local/table/shard.h"
 #include "store/results.h"
 
 /* In a full table, nine searches in ten end within this many cache lines. */
@@ -85,11 +82,14 @@ HOT struct state state_of(struct locked_shard *locked, struct key_hash hash,
     if (shape.is_plain && lane >= EXTENDED_LANES)
         __builtin_unreachable();
     struct state_id id = id_of(hash, lane, shape.kind != 0 ? shape.kind : rule_kind(rule));
-    return (struct state){locked, id, slot_find(locked, id), rule};
+    return state_at(locked, id, rule);
 }
 
+/* Calls a method of a kind that fits a slot by name, so that the compiler can inline it. */
+#define SLOT_KIND_CALL(kind, method, ...)                                                          \
+    ((kind) == KIND_WINDOW ? window_kind.method(__VA_ARGS__) : bucket_kind.method(__VA_ARGS__))
 #define SHAPE_CALL(shape, state, method, ...)                                                      \
-    ((shape).kind != 0 ? kinds[(shape).kind].method(state, __VA_ARGS__)                            \
+    ((shape).kind != 0 ? kinds[(shape).kind]->method(state, __VA_ARGS__)                           \
                        : SLOT_KIND_CALL(rule_kind((state)->rule), method, state, __VA_ARGS__))
 
 /* It can only fail for a lone log. */
@@ -99,7 +99,8 @@ HOT bool charge(const struct fast_take *take, struct shape shape, struct state *
 #pragma GCC unroll 2
     for (size_t i = 0; i < shape.count; i++) {
         struct charge own = {.cost = cost_of(take, shape, i), .at_us = states[i].locked->now_us};
-        if (UNLIKELY(SHAPE_CALL(shape, &states[i], charge, own, &verdicts[i], NULL) != RATION_OK))
+        if (UNLIKELY((shape.kind == KIND_LOG && log_kind.reserve(&states[i], own) != RATION_OK) ||
+                     SHAPE_CALL(shape, &states[i], charge, own, &verdicts[i]) != RATION_OK))
             return false;
     }
     return true;
@@ -151,20 +152,20 @@ HOT enum outcome decide(struct locked_shard *locked, struct key_hash hash,
         states[i] = state_of(locked, hash, take, shape, i);
         missing += states[i].slot == NULL;
         if (SHAPE_CALL(shape, &states[i], judge, cost_of(take, shape, i), true,
-                       &answer->verdicts[i], NULL) != RATION_OK)
+                       &answer->verdicts[i]) != RATION_OK)
             return LEFT;
         is_refused |= answer->verdicts[i].wait_us != 0;
     }
     if (is_refused) {
         bool stands =
             shape.is_plain || (!take->waits && (!take->penalizes || answer->blocked_us != 0));
-        return stands && (shape.kind != KIND_LOG || !log_slot_is_folded(states)) ? REFUSED : LEFT;
+        return stands && (shape.kind != KIND_LOG || !log_is_folded(states)) ? REFUSED : LEFT;
     }
     if ((missing != 0 && !slots_have_room(locked, missing)) ||
         !charge(take, shape, states, answer->verdicts))
         return LEFT;
     if (missing != 0 && slots_may_have_expired(locked))
-        (void)slots_tidy(locked, NULL);
+        (void)slots_tidy(locked);
     return ACCEPTED;
 }
 
@@ -214,10 +215,9 @@ HOT bool take_usual_key(struct locked_shard *locked, struct key_hash hash,
         int64_t cost = cost_of(take, shape, i);
         states[i] = state_of(locked, hash, take, shape, i);
         if (shape.kind == KIND_LOG)
-            return log_slot_append(states, cost, verdicts);
+            return log_append(states, cost, verdicts);
         if (UNLIKELY((states[i].slot == NULL && !(shape.kind != 0 && is_easy_to_add(locked))) ||
-                     SHAPE_CALL(shape, &states[i], judge, cost, false, &verdicts[i], NULL) !=
-                         RATION_OK ||
+                     SHAPE_CALL(shape, &states[i], judge, cost, false, &verdicts[i]) != RATION_OK ||
                      verdicts[i].wait_us != 0))
             return false;
     }
@@ -448,8 +448,8 @@ HOT bool passes(struct fast_call *own, const struct call *call, struct answer *a
         states[i] = state_find(locked, own->hash, &call->limits[i]);
         if (UNLIKELY((states[i].slot == NULL && !call->peek) ||
                      SLOT_KIND_CALL(rule_kind(states[i].rule), judge, &states[i],
-                                    call->limits[i].cost, call->peek, &answer->verdicts[i],
-                                    NULL) != RATION_OK ||
+                                    call->limits[i].cost, call->peek,
+                                    &answer->verdicts[i]) != RATION_OK ||
                      answer->verdicts[i].wait_us != 0))
             return false;
     }
@@ -470,7 +470,7 @@ HOT bool take_all(const struct job *job, size_t count, struct fast_call *all, in
         for (size_t j = 0; !call->peek && j < call->count; j++) {
             struct charge own = {.cost = call->limits[j].cost, .at_us = all[i].locked.now_us};
             (void)SLOT_KIND_CALL(rule_kind(state[j].rule), charge, &state[j], own,
-                                 &job->answers[i].verdicts[j], NULL);
+                                 &job->answers[i].verdicts[j]);
         }
     }
     return true;

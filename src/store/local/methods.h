@@ -1,8 +1,8 @@
-/* The store methods that memory: and file: share. */
+/* The store methods that memory: and file: share, and what several of those use. */
 #ifndef RATION_METHODS_H
 #define RATION_METHODS_H
 
-#include "store/store.h"
+#include "store/local/table/table.h"
 
 void table_run(ration_store *store, const struct job *jobs, size_t count);
 bool table_take_key(ration_store *store, const void *key, size_t key_len, const ration_rule *rule,
@@ -14,7 +14,6 @@ ration_status table_write_order(ration_store *store, const struct order *order, 
                                 int64_t *ended_in_us, ration_error *error);
 ration_status table_read_orders(ration_store *store, uint64_t *version, order_visitor *visit,
                                 void *context, ration_error *error);
-ration_status table_enter_namespace(ration_store *store, const char *name, ration_error *error);
 ration_status table_list_blocks(ration_store *store, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error);
 ration_status table_list_former_keys(ration_store *store, const struct scope *scope,
@@ -27,19 +26,21 @@ ration_status table_count_keys(ration_store *store, const struct scope *const *s
                                uint64_t *live_keys, ration_error *error);
 ration_status table_clear_scope(ration_store *store, const struct scope *scope, uint64_t *cleared,
                                 ration_error *error);
-ration_status table_resize(ration_store *store, uint64_t keys, uint64_t log_space,
-                           ration_error *error);
 
-#define TABLE_METHODS                                                                              \
-    .run = table_run, .take_key = table_take_key, .take_fast = table_take_fast,                    \
-    .take_fast_batch = table_take_fast_batch, .write_order = table_write_order,                    \
-    .read_orders = table_read_orders, .enter_namespace = table_enter_namespace,                    \
-                                                                                                   \
-    .list_blocks = table_list_blocks, .list_former_keys = table_list_former_keys,                  \
-    .purge = table_purge, .measure = table_measure, .verify = table_verify,                        \
-    .count_keys = table_count_keys, .clear_scope = table_clear_scope, .resize = table_resize
+/* The two halves of table_run(). The first does a take whose keys have their slots and pass, and is
+ * false, with nothing changed, for any other job. After one job's timeout the second does not wait
+ * again. */
+bool table_run_fast(struct table *table, const struct job *job);
+void table_run_generally(struct table *table, const struct job *job, bool *timed_out);
 
-/* How long a caller waits for a lock whose holder is alive, unless the URL says otherwise. */
-#define DEFAULT_TIMEOUT_US RATION_SECOND
+/* Reclaims or grows, by one step, what the operation has lacked. No lock may be held. RATION_OK if
+ * it should be run again, RATION_FULL if its failure stands, and RATION_BUSY if it cannot wait. */
+ration_status more_room(struct table *table, struct operation *operation);
+
+/* Its last resort: frees the chunks of expired slots, drops the text of penalties and moves chunks
+ * together, until the one that was lacking can be had. Tells whether it can. */
+bool log_space_reclaim(struct table *table, const struct lack *lack);
+
+extern const struct scope orders_scope;
 
 #endif

@@ -1,9 +1,7 @@
 /* Any take or peek on the table: judge every limit, and only then charge. */
-#include "store/local/charge.h"
-#include "store/local/former.h"
-#include "store/local/kinds/kinds.h"
+#include "store/local/job.h"
 
-static ration_status judge(const struct held_call *held, struct item *items, ration_error *error)
+static ration_status judge(struct held_call *held, struct item *items)
 {
     const struct call *call = held->call;
     struct answer *answer = held->answer;
@@ -12,16 +10,16 @@ static ration_status judge(const struct held_call *held, struct item *items, rat
         answer->blocked_us =
             most(answer->blocked_us, block_left_us(held->keys[i].locked, held->keys[i].hash));
     for (size_t i = 0; i < call->count; i++) {
-        items[i] = item_of(held, i);
+        items[i] = (struct item){held, held_state(held, i), .index = (uint8_t)i};
         struct verdict *verdict = &answer->verdicts[i];
-        TRY(KIND_CALL(rule_kind(call->limits[i].rule), judge, &items[i].state,
-                      call->force ? 0 : call->limits[i].cost, true, verdict, error));
+        TRY(kind_of(call->limits[i].rule)
+                ->judge(&items[i].state, call->force ? 0 : call->limits[i].cost, true, verdict));
         if (call->force)
             verdict->wait_us = 0;
     }
     if (UNLIKELY(call->peek) && call->count > 0 &&
         held->keys->locked->table->header->former_until_us)
-        return formers_peek(held, error);
+        return formers_peek(held);
     return RATION_OK;
 }
 
@@ -40,7 +38,7 @@ static bool judge_refusal(const struct held_call *held)
         if (wait_us == 0)
             continue;
         struct state state = held_state(held, i);
-        bool is_folded = rule_kind(rule) == KIND_LOG && log_slot_is_folded(&state);
+        bool is_folded = rule_kind(rule) == KIND_LOG && log_is_folded(&state);
         any_folded |= is_folded && wait_us > call->horizon_us;
         any_exact |= !is_folded && wait_us > call->horizon_us;
         is_hopeless |= !is_folded && wait_is_hopeless(call, rule, wait_us);
@@ -49,37 +47,44 @@ static bool judge_refusal(const struct held_call *held)
     return is_hopeless;
 }
 
-/* If the block cannot be kept, the refusal stands without it and tells why. */
-static void penalize(struct held_job *job, const struct held_call *held)
+static void issue_receipt(const struct held_call *held)
 {
-    const struct call *call = held->call;
-    struct answer *answer = held->answer;
-    ration_status status = block_penalize(held->keys->locked, held->keys->hash, call,
-                                          &answer->blocked_us, held_job_error(job));
-    answer->penalized = status == RATION_OK;
-    answer->must_refuse = is_store_failure(status);
-    if (status != RATION_OK)
-        held_call_fail(job, held, status);
+    if (held->keeps_receipt)
+        held->call->receipt->issued_at_us = held->keys->locked->now_us;
+    else if (held->call->receipt != NULL && !held->call->peek)
+        *held->call->receipt = (struct receipt){0};
 }
 
 ration_status table_take(struct held_job *job)
 {
-    struct item items[RATION_MAX_REQUESTS * RATION_MAX_LIMITS];
+    struct item items[MAX_JOB_LIMITS];
     size_t item_count = 0;
     bool accepted = true;
-    for (const struct held_call *held = job->calls; held < job->calls + job->count; held++) {
-        ration_status status = judge(held, items + item_count, held_job_error(job));
+    for (struct held_call *held = job->calls; held < job->calls + job->count; held++) {
+        ration_status status = judge(held, items + item_count);
         if (status != RATION_OK)
             held_call_fail(job, held, status);
         accepted = accepted && status == RATION_OK && answer_accepts(held->call, held->answer);
         item_count += held->call->peek ? 0 : held->call->count;
     }
-    if (accepted)
-        return charge_all(job, items, item_count);
+    if (accepted) {
+        TRY(charge_all(job, items, item_count));
+        for (size_t i = 0; i < job->count && !job->has_failed_call; i++)
+            issue_receipt(&job->calls[i]);
+        return RATION_OK;
+    }
     bool may_penalize = !job->has_failed_call;
-    for (const struct held_call *held = job->calls; held < job->calls + job->count; held++)
-        if (held->answer->status == RATION_OK && judge_refusal(held) && may_penalize &&
-            held->call->penalty != NULL && held->answer->blocked_us == 0)
-            penalize(job, held);
+    for (const struct held_call *held = job->calls; held < job->calls + job->count; held++) {
+        struct answer *answer = held->answer;
+        if (answer->status != RATION_OK || !judge_refusal(held) || !may_penalize ||
+            held->call->penalty == NULL || answer->blocked_us != 0)
+            continue;
+        /* If the block cannot be kept, the refusal stands without it and tells why. */
+        ration_status status = block_penalize(held);
+        answer->penalized = status == RATION_OK;
+        answer->must_refuse = is_store_failure(status);
+        if (status != RATION_OK)
+            held_call_fail(job, held, status);
+    }
     return RATION_OK;
 }

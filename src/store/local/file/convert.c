@@ -1,12 +1,10 @@
-#include "store/local/file/convert.h"
-
-#include "store/local/file/disk.h"
-#include "store/local/file/map.h"
+/* Converting a file of format 1 or 2.
+ *
+ * The new parts are built behind the old ones, which are only read, and one write of the header
+ * then makes them the store. So a kill leaves the file in one format or the other, and it keeps its
+ * name, owner and mode. Its states are marked ID_FORMER, for former.c. */
+#include "store/local/file/file.h"
 #include "store/local/file/old_layout.h"
-#include "store/local/file/recover.h"
-#include "store/local/file/shape.h"
-#include "store/local/space/chunk.h"
-#include "store/local/table/shard.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -29,9 +27,8 @@ struct old_file {
 
 static ration_status fail_to_convert(int cause, ration_error *error)
 {
-    return fail(error, RATION_UNAVAILABLE,
-                "cannot convert it to format 3, for which it needs twice its size for a moment: %s",
-                SHOWN_ERRNO(cause));
+    return fail_to(error, "convert it to format 3, for which it needs twice its size for a moment",
+                   cause);
 }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -109,19 +106,15 @@ static ration_status read_parts(struct old_file *old, ration_error *error)
 /* NULL unless the slot's chunk is there, and is its own. */
 static const struct ring_header *old_chunk(const struct old_file *old, const struct slot *slot)
 {
+    const struct old_extension *parts = &old->parts;
     uint64_t offset = chunk_offset(slot->value);
-    for (uint64_t i = 0; i < old->parts.arena_count; i++) {
-        uint64_t end = old->parts.arenas[i].end;
-        if (offset >= end)
-            continue;
-        const struct ring_header *ring =
-            (const void *)(old->bytes + (arena_origin(&old->parts, i) + offset));
-        return chunk_size(slot->value) <= end - offset &&
-                       id_fold(ring->owner ^ slot->id[0]) == (uint32_t)slot->id[1]
-                   ? ring
-                   : NULL;
-    }
-    return NULL;
+    uint64_t i = 0;
+    while (i < parts->arena_count && offset >= parts->arenas[i].end)
+        i++;
+    if (i == parts->arena_count || chunk_size(slot->value) > parts->arenas[i].end - offset)
+        return NULL;
+    const struct ring_header *ring = (void *)(old->bytes + (arena_origin(parts, i) + offset));
+    return id_fold(ring->owner ^ slot->id[0]) == (uint32_t)slot->id[1] ? ring : NULL;
 }
 
 typedef void slot_reader(struct old_file *old, struct slot slot);
@@ -161,12 +154,11 @@ static void read_slots(struct old_file *old, slot_reader *read)
     const struct old_shard *shards = (const struct old_shard *)(old->bytes + earlier->offset);
     uint64_t split = grid->shard_count / earlier->shard_count;
     for (uint64_t index = 0; index < earlier->shard_count; index++) {
-        if (shards[index].now_us != OLD_SHARD_SPLIT) {
+        if (shards[index].now_us != OLD_SHARD_SPLIT)
             read_shard(old, earlier, index, read);
-            continue;
-        }
-        for (uint64_t part = index * split; part < (index + 1) * split; part++)
-            read_shard(old, grid, part, read);
+        else
+            for (uint64_t part = index * split; part < (index + 1) * split; part++)
+                read_shard(old, grid, part, read);
     }
 }
 
@@ -192,7 +184,7 @@ static void copy_chunk(const struct old_file *old, struct slot *slot)
     size_t size = chunk_size(slot->value) - sizeof *ring;
     /* Beyond its text, a chunk may have that of a key that is blocked no longer. */
     memcpy(ring + 1, from + 1, is_text && from->position < size ? from->position : size);
-    *ring = (struct ring_header){.owner = ring_owner(slot),
+    *ring = (struct ring_header){.owner = ring_owner(slot_id(slot)),
                                  .position = from->position,
                                  .base = is_text ? 0 : from->base,
                                  .mark = is_text && size > 512};
@@ -216,12 +208,11 @@ static struct file_header new_header(const struct old_file *old)
 {
     const struct old_header *from = old->header;
     const struct old_extension *parts = &old->parts;
-    int64_t keys = most(most((int64_t)parts->grid.capacity, (int64_t)old->slot_count), 1);
+    uint64_t keys = larger(larger(parts->grid.capacity, old->slot_count), 1);
     struct file_shape shape =
-        shape_for((uint64_t)keys, log_space_before(parts, parts->arena_count), from->shape.secret);
+        shape_for(keys, log_space_before(parts, parts->arena_count), from->shape.secret);
     shape.long_hash = (from->features & OLD_FEATURE_SHORT_HASH) == 0;
     shape.start = (parts->end + START_ALIGNMENT - 1) / START_ALIGNMENT * START_ALIGNMENT;
-    shape_seal(&shape);
 
     struct file_header header = shape_header(&shape, DEFAULT_MAX_SIZE);
     header.lock = owner_number(&old->table->owner);
@@ -248,7 +239,7 @@ static ration_status build(struct old_file *old, struct file_header *header, rat
     read_slots(old, copy_slot);
     if (old->has_overflowed)
         return fail_damaged(error, "its keys are not spread as hashes are");
-    (void)recover_table(table, header->end);
+    (void)file_recover(table, header->end);
     return fdatasync(fd) == 0 ? RATION_OK : fail_to_convert(errno, error);
 }
 
@@ -301,7 +292,7 @@ ration_status file_convert(struct table *table, ration_error *error)
     struct old_header *header =
         mmap(NULL, FILE_HEADER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, table->owner.fd, 0);
     if (header == MAP_FAILED)
-        return fail(error, RATION_UNAVAILABLE, "cannot map it: %s", SHOWN_ERRNO(errno));
+        return fail_to(error, "map it", errno);
     ration_status status =
         lock_wait(&header->lock, NULL, &table->owner,
                   most(table->store.timeout_us, RECOVERY_TIMEOUT_US), &(bool){false}, error);

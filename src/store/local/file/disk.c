@@ -14,11 +14,6 @@
 #define MADV_COLLAPSE 25 /* since Linux 6.1, and glibc 2.37 */
 #endif
 
-static uint64_t step_from(uint64_t start, uint64_t end, uint64_t step)
-{
-    return end - start < step ? end - start : step;
-}
-
 /* Past this limit the kernel would end the process with SIGXFSZ. */
 static bool is_too_large(uint64_t end)
 {
@@ -57,7 +52,8 @@ int disk_zero(int fd, uint64_t start, uint64_t end)
 {
     static char zeroes[1 << 16];
     while (start < end) {
-        ssize_t written = pwrite(fd, zeroes, step_from(start, end, sizeof zeroes), (off_t)start);
+        size_t size = end - start < sizeof zeroes ? end - start : sizeof zeroes;
+        ssize_t written = pwrite(fd, zeroes, size, (off_t)start);
         if (written < 0)
             return errno;
         start += (uint64_t)written;

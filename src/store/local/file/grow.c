@@ -1,10 +1,10 @@
-#include "store/local/file/grow.h"
-
-#include "store/local/file/disk.h"
-#include "store/local/file/shape.h"
-#include "store/local/space/ceiling.h"
-#include "store/local/space/chunk.h"
-#include "store/local/table/shard.h"
+/* Enlarging a file while it is in use, a bounded step at a time and by whoever needs it.
+ *
+ * A step claims bytes at the file's end, for an arena or for a shard's heir. An arena can be used
+ * at once. An heir gets a copy of the keys at the top of its shard's range, and no one looks at it
+ * until one word links the shard to it. So a kill leaves every key in exactly one place, and at
+ * most an heir that the next split will use. tests/local/split.pml is a model of this. */
+#include "store/local/file/file.h"
 
 /* A shard with a smaller share is not worth keeping: it hands all its keys to a larger one. */
 #define LEAST_SHARE 3584
@@ -14,16 +14,6 @@
 #define LEAST_ARENA (UINT64_C(4) << 10)
 #define USUAL_ARENA (UINT64_C(4) << 20)
 #define ARENAS_PER_DOUBLING 64
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 static ration_status fail_to_enlarge(uint64_t size, int cause, ration_error *error)
 {
@@ -64,16 +54,15 @@ struct split {
     uint64_t share, span;
 };
 
-static ration_status claim_heir(const struct locked_shard *locked, uint64_t share,
-                                bool past_ceiling, ration_error *error)
+static ration_status claim_heir(const struct locked_shard *locked, uint64_t share)
 {
     struct table *table = locked->table;
     uint64_t slot_count = slots_for_share(share);
     uint64_t offset;
-    TRY(space_enter(table, false, error));
-    ration_status status = past_ceiling || ceiling_allows(table, true, shard_size(slot_count))
-                               ? claim(table, shard_size(slot_count), &offset, error)
-                               : RATION_FULL;
+    TRY(space_enter(table, false, error_of(locked)));
+    ration_status status = RATION_FULL;
+    if (locked->operation->past_ceiling || ceiling_allows(table, true, shard_size(slot_count)))
+        status = claim(table, shard_size(slot_count), &offset, error_of(locked));
     if (status == RATION_OK) {
         *(struct shard *)table_at(table, offset) =
             (struct shard){.share = share, .slot_count = slot_count};
@@ -85,7 +74,7 @@ static ration_status claim_heir(const struct locked_shard *locked, uint64_t shar
 }
 
 static ration_status fill_heir(const struct locked_shard *locked, const struct locked_shard *heir,
-                               uint64_t first, ration_error *error)
+                               uint64_t first)
 {
     const struct shard *shard = locked->shard;
     /* Field by field, so that its sizes outlast a kill. */
@@ -98,37 +87,41 @@ static ration_status fill_heir(const struct locked_shard *locked, const struct l
     heir->shard->end = shard->end;
     heir->shard->next = shard->next;
     memset(heir->slots, 0, heir->slot_count * sizeof(struct slot));
-    for (const struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count; slot++)
+    for (const struct slot *slot = locked->slots; slot < slots_end(locked); slot++)
         if (slot_is_taken(slot) && position_of(slot->id[0]) >= first && !slot_copy(heir, slot))
-            return fail_damaged(error, "a key is not in its own shard");
+            return report_damage(locked, "a key is not in its own shard");
     slots_recount(heir);
     return RATION_OK;
 }
 
-static ration_status split_shard(const struct locked_shard *locked, struct split split,
-                                 bool past_ceiling, ration_error *error)
+static ration_status split_shard(const struct locked_shard *locked, struct split split)
 {
     struct shard *shard = locked->shard;
-    TRY(chunk_free_loose(locked, error));
+    TRY(chunk_free_loose(locked));
     if (shard->heir == 0)
-        TRY(claim_heir(locked, split.share, past_ceiling, error));
+        TRY(claim_heir(locked, split.share));
     struct locked_shard heir;
     if (!shard_at(locked->table, shard->heir, &heir))
-        return fail_beyond(locked->table, error, "a shard's heir is nowhere");
+        return fail_beyond(locked->table, error_of(locked), "a shard's heir is nowhere");
     /* A process that was killed may have claimed it for less. */
     if (heir.shard->share < split.share)
         split.span = larger(split.span * heir.shard->share / split.share, 1);
-    TRY(fill_heir(locked, &heir, shard->end - split.span, error));
+    TRY(fill_heir(locked, &heir, shard->end - split.span));
     __atomic_store_n(&shard->next, shard->heir, __ATOMIC_RELEASE);
     shard_finish_split(locked);
     return RATION_OK;
 }
 
-static bool is_splittable(const struct locked_shard *locked)
+static ration_status lock_to_split(struct locked_shard *locked, struct table *table,
+                                   uint64_t position, struct operation *operation)
 {
+    TRY(shard_lock(locked, table, position, operation));
     const struct shard *shard = locked->shard;
-    return shard->first + 4 <= shard->end && shard->end <= POSITION_END &&
-           shard->share <= locked->slot_count && shard->filled <= locked->slot_count;
+    if (shard->first + 4 <= shard->end && shard->end <= POSITION_END &&
+        shard->share <= locked->slot_count && shard->filled <= locked->slot_count)
+        return RATION_OK;
+    shard_leave(locked);
+    return report_damage(locked, "a shard's header is not valid");
 }
 
 /* Shards that were all halved would all fill at once, and then all be half empty. So each gives up
@@ -143,50 +136,31 @@ static struct split split_when_full(const struct shard *shard)
                           span * in_1024 / 1024};
 }
 
-ration_status file_grow_slots(struct table *table, const struct lack *lack, bool past_ceiling)
-{
-    struct locked_shard locked;
-    TRY(shard_lock(&locked, table, lack->position, &(struct room_request){0}, NULL));
-    /* Its last position is another's if some process has split it meanwhile. */
-    ration_status status =
-        locked.shard != lack->shard ? RATION_OK
-        : is_splittable(&locked)
-            ? split_shard(&locked, split_when_full(locked.shard), past_ceiling, NULL)
-            : RATION_DAMAGED;
-    shard_leave(&locked);
-    return status;
-}
-
 /* The next step towards holding its part of `keys`. The span is 0 if it does. */
 static struct split split_for(const struct shard *shard, uint64_t keys)
 {
     uint64_t span = shard->end - shard->first;
     uint64_t mean = keys * span >> 32;
-    if ((span == POSITION_END ? mean : with_spread(mean)) <= shard->share)
+    if ((span == POSITION_END ? mean : mean + spread_of(mean)) <= shard->share)
         return (struct split){0};
     mean = larger(mean, shard->filled);
-    uint64_t kept = shard->share < LEAST_SHARE ? 0 : without_spread(shard->share);
+    uint64_t kept = shard->share < LEAST_SHARE ? 0 : shard->share - spread_of(shard->share);
     uint64_t given = (mean - kept) / larger((mean - kept) / SHARD_KEYS, 1);
     given = larger(given, smaller(LEAST_SHARE, mean / 2));
-    return (struct split){span == POSITION_END && given == mean ? given : with_spread(given),
+    return (struct split){given + (span == POSITION_END && given == mean ? 0 : spread_of(given)),
                           (span * given + mean - 1) / mean};
 }
 
 static ration_status enlarge_slots(struct table *table, uint64_t keys, ration_error *error)
 {
     uint64_t old_end = word_load(&table->header->end);
+    struct operation operation = {error, .past_ceiling = true};
     for (uint64_t position = 0; position < POSITION_END;) {
         struct locked_shard locked;
-        TRY(shard_lock(&locked, table, position, &(struct room_request){0}, error));
-        ration_status status = is_splittable(&locked)
-                                   ? RATION_OK
-                                   : fail_damaged(error, "a shard's header is not valid");
-        struct split split =
-            status == RATION_OK ? split_for(locked.shard, keys) : (struct split){0};
-        if (split.span != 0)
-            status = split_shard(&locked, split, true, error);
-        else
-            position = locked.shard->end;
+        TRY(lock_to_split(&locked, table, position, &operation));
+        struct split split = split_for(locked.shard, keys);
+        ration_status status = split.span != 0 ? split_shard(&locked, split) : RATION_OK;
+        position = split.span != 0 ? position : locked.shard->end;
         shard_leave(&locked);
         TRY(status);
     }
@@ -209,8 +183,8 @@ ration_status file_capacity(struct table *table, uint64_t *keys, ration_error *e
         position = larger(word_load(&locked.shard->end), position + 1);
         uint64_t span = larger(position - locked.shard->first, 1);
         uint64_t share = smaller(locked.shard->share, locked.slot_count);
-        fewest =
-            smaller(fewest, span == POSITION_END ? share : (without_spread(share) << 32) / span);
+        uint64_t mean = span == POSITION_END ? share : share - smaller(share, spread_of(share));
+        fewest = smaller(fewest, (mean << 32) / span);
     }
     *keys = larger(*keys, fewest);
     return RATION_OK;
@@ -232,7 +206,7 @@ static ration_status add_arena(struct table *table, uint64_t size, ration_error 
                     MAX_ARENAS);
     uint64_t offset;
     TRY(claim(table, arena_bytes(size), &offset, error));
-    arena_reset(&(struct arena){.tree = table_at(table, offset), .size = size});
+    memset(table_at(table, offset), 0, arena_tree_size(size));
     word_store(&space->arenas[space->arena_count],
                chunk_name(offset + arena_tree_size(size), order_of_size(size)));
     /* Others look for room without the lock, and must find the tree blank. */
@@ -253,7 +227,7 @@ static uint64_t arena_step(uint64_t log_space)
                                   larger(log_space / ARENAS_PER_DOUBLING, LEAST_ARENA)));
 }
 
-ration_status file_grow_log_space(struct table *table, const struct lack *lack, bool past_ceiling)
+static ration_status grow_log_space(struct table *table, const struct lack *lack, bool past_ceiling)
 {
     TRY(space_enter(table, false, NULL));
     uint64_t least_size = larger(CHUNK_MIN_SIZE << lack->order, LEAST_ARENA);
@@ -261,11 +235,9 @@ ration_status file_grow_log_space(struct table *table, const struct lack *lack, 
     while (!past_ceiling && size >= least_size && !ceiling_allows(table, false, arena_bytes(size)))
         size /= 2;
     /* Some process may have enlarged it meanwhile. */
-    ration_status status =
-        chunk_is_fair(table, lack->room, lack->tag, lack->order) && arenas_have(table, lack->order)
-            ? RATION_OK
-        : size >= least_size ? add_arena(table, size, NULL)
-                             : RATION_FULL;
+    ration_status status = RATION_OK;
+    if (!log_space_has(table, lack))
+        status = size >= least_size ? add_arena(table, size, NULL) : RATION_FULL;
     space_leave(table);
     return status;
 }
@@ -284,7 +256,22 @@ static ration_status enlarge_log_space(struct table *table, uint64_t wanted, rat
     return status;
 }
 
-/* ---- By hand --------------------------------------------------------------------------------- */
+/* ---- Either ---------------------------------------------------------------------------------- */
+
+ration_status file_grow(struct table *table, const struct lack *lack, bool past_ceiling)
+{
+    if (lack->of_log_space)
+        return grow_log_space(table, lack, past_ceiling);
+    struct operation operation = {.past_ceiling = past_ceiling};
+    struct locked_shard locked;
+    TRY(lock_to_split(&locked, table, lack->position, &operation));
+    /* Its last position is another's if some process has split it meanwhile. */
+    ration_status status = locked.shard == lack->shard
+                               ? split_shard(&locked, split_when_full(locked.shard))
+                               : RATION_OK;
+    shard_leave(&locked);
+    return status;
+}
 
 ration_status file_enlarge(struct table *table, uint64_t keys, uint64_t log_space,
                            ration_error *error)

@@ -1,7 +1,6 @@
-#include "store/local/file/map.h"
-
-#include "store/local/file/disk.h"
-#include "store/local/file/shape.h"
+/* Mapping a store file. A process maps far more than the file has, so growth moves nothing in its
+ * memory. */
+#include "store/local/file/file.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -15,22 +14,18 @@
  * make it grow. Each further one gets less, so that dozens together take under half. */
 static _Atomic uint64_t files_mapped;
 
-static uint64_t room_to_grow(void)
-{
-    struct rlimit limit;
-    uint64_t nth = files_mapped + 1;
-    uint64_t part = getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur / 4 / nth / nth : UINT64_MAX;
-    return part < ROOM_TO_GROW ? part : ROOM_TO_GROW;
-}
-
 ration_status file_map(struct table *table, const struct file_header *header, ration_error *error)
 {
-    for (uint64_t room = room_to_grow(); table->region.size == 0; room /= 8) {
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    uint64_t nth = files_mapped + 1;
+    uint64_t room = smaller(limit.rlim_cur / 4 / nth / nth, ROOM_TO_GROW);
+    for (; table->region.size == 0; room /= 8) {
         void *base = disk_map(table->owner.fd, header->end + room);
         if (base != MAP_FAILED)
             table->region = (struct region){(uintptr_t)base, header->end + room};
         else if (room == 0)
-            return fail(error, RATION_UNAVAILABLE, "cannot map it: %s", SHOWN_ERRNO(errno));
+            return fail_to(error, "map it", errno);
     }
     files_mapped++;
     table->shape = header->shape;

@@ -1,9 +1,7 @@
-#include "store/local/file/recover.h"
-
-#include "store/local/file/shape.h"
+/* Making a file whole whose pages are not all of one instant: a copy made while it was in use, or
+ * what reached the disk before a power cut. Other damage is left for ration_verify() to report. */
+#include "store/local/file/file.h"
 #include "store/local/kinds/kinds.h"
-#include "store/local/space/chunk.h"
-#include "store/local/table/shard.h"
 
 /* A slot may have been copied while it was being written, or be one that a split had yet to drop.
  * What a chunk holds is looked at later, and may be salvaged. */
@@ -15,7 +13,7 @@ static void recover_contents(const struct locked_shard *locked, struct slot *slo
     if (slot_type(slot) == SLOT_ORDER)
         shard->orders_until_us = most(shard->orders_until_us, slot->expires_at_us);
     if (slot->id[0] == 0 || !shard_covers(locked, slot->id[0]) ||
-        (slot_chunk(slot) == 0 && slot_verify(locked, slot, NULL) != RATION_OK))
+        (slot_chunk(slot) == 0 && slot_verify(locked, slot) != RATION_OK))
         slot_bury(locked, slot);
 }
 
@@ -23,7 +21,7 @@ static void recover_contents(const struct locked_shard *locked, struct slot *slo
 static void recover_position(const struct locked_shard *locked, struct slot *slot)
 {
     for (struct slot *before = home_slot(locked, slot->id[0]); before != slot;
-         before = next_slot(locked, before)) {
+         before = slot_after(locked, before)) {
         if (slot_type(before) == SLOT_EMPTY) {
             slot_bury(locked, before);
         } else if (memcmp(before->id, slot->id, sizeof slot->id) == 0) {
@@ -34,24 +32,25 @@ static void recover_position(const struct locked_shard *locked, struct slot *slo
     }
 }
 
+/* A slot whose chunk is lost must not let its key over a limit. */
 static void recover_chunk(const struct locked_shard *locked, struct slot *slot)
 {
-    struct table *table = locked->table;
     uint64_t chunk = slot_chunk(slot);
-    struct arena arena;
     if (chunk == 0)
         return;
-    if (slot->expires_at_us > 0 && arena_of(table, chunk, &arena) &&
-        slot_verify(locked, slot, NULL) == RATION_OK && arena_claim(table, &arena, chunk))
-        chunk_count(table, chunk, 1);
+    if (slot->expires_at_us > 0 && slot_verify(locked, slot) == RATION_OK &&
+        arenas_claim(locked->table, chunk))
+        chunk_count(locked->table, chunk, 1);
+    else if (slot_type(slot) == KIND_LOG)
+        log_salvage(slot);
     else
-        slot_salvage(locked, slot);
-    journal_commit(&table->space->journal);
+        slot_bury(locked, slot);
+    journal_commit(&locked->table->space->journal);
 }
 
 static void recover_slots(const struct locked_shard *locked)
 {
-    const struct slot *end = locked->slots + locked->slot_count;
+    const struct slot *end = slots_end(locked);
     for (struct slot *slot = locked->slots; slot < end; slot++)
         if (slot_is_taken(slot))
             recover_contents(locked, slot);
@@ -71,11 +70,6 @@ static void roll_back(const struct table *table, struct journal *journal)
         journal_commit(journal);
 }
 
-static void note_claimed(struct space *space, uint64_t end)
-{
-    space->claimed = end > space->claimed ? end : space->claimed;
-}
-
 static void recover_space(struct table *table)
 {
     struct space *space = table->space;
@@ -86,9 +80,9 @@ static void recover_space(struct table *table)
     space->ledger = (struct ledger){0};
     uint64_t count = 0;
     for (struct arena arena; arena_at(table, count, &arena); count++) {
-        arena_reset(&arena);
+        memset(arena.tree, 0, arena_tree_size(arena.size));
         space->log_space += arena.size;
-        note_claimed(space, arena.start + arena.size);
+        space->claimed = larger(space->claimed, arena.start + arena.size);
     }
     space->arena_count = count;
 }
@@ -98,8 +92,9 @@ static bool recover_link(const struct locked_shard *locked, uint64_t last_end,
                          struct locked_shard *next)
 {
     struct table *table = locked->table;
+    struct space *space = table->space;
     struct shard *shard = locked->shard;
-    bool is_linked = table->space->shard_count < table_region(table).size / sizeof *shard &&
+    bool is_linked = space->shard_count < table_region(table).size / sizeof *shard &&
                      shard->next >= shape_parts(&table->shape).end &&
                      shard_at(table, shard->next, next) && next->shard->first >= shard->first &&
                      next->shard->first < last_end && next->shard->share < next->slot_count;
@@ -111,15 +106,15 @@ static bool recover_link(const struct locked_shard *locked, uint64_t last_end,
         !shard_at(table, shard->heir, &heir))
         shard->heir = 0;
     else
-        note_claimed(table->space, shard->heir + shard_size(heir.slot_count));
+        space->claimed = larger(space->claimed, shard->heir + shard_size(heir.slot_count));
     return is_linked;
 }
 
-int64_t recover_table(struct table *table, uint64_t size)
+int64_t file_recover(struct table *table, uint64_t size)
 {
-    struct file_header *header = table->header;
-    if (size > header->end && size <= table->region.size)
-        header->end = size;
+    struct space *space = table->space;
+    if (size > table->header->end && size <= table->region.size)
+        table->header->end = size;
     recover_space(table);
     int64_t latest_us = 0;
     for (uint64_t index = 0; index < table->shape.shard_count; index++) {
@@ -136,8 +131,8 @@ int64_t recover_table(struct table *table, uint64_t size)
             shard->lock = shard->loose = 0;
             shard->next_expiry_us = 0;
             latest_us = most(latest_us, is_store_time(shard->now_us) ? shard->now_us : 0);
-            table->space->shard_count++;
-            note_claimed(table->space, table_offset(table, shard) + shard_size(locked.slot_count));
+            space->shard_count++;
+            space->claimed = larger(space->claimed, table_offset(table, slots_end(&locked)));
         }
     }
     return latest_us;

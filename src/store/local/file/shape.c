@@ -1,7 +1,5 @@
-#include "store/local/file/shape.h"
-
-#include "store/local/file/disk.h"
-#include "store/local/space/arena.h"
+/* The sizes of a store file's parts: choosing them, writing them, and reading them from a file. */
+#include "store/local/file/file.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -11,23 +9,13 @@
 
 #define MAX_FILE_SIZE (UINT64_C(1) << 46)
 
-static uint64_t square_root_up(uint64_t number)
+/* Six standard deviations. */
+uint64_t spread_of(uint64_t mean)
 {
     uint64_t root = 0;
-    while (root * root < number)
+    while (root * root < mean)
         root++;
-    return root;
-}
-
-uint64_t with_spread(uint64_t mean)
-{
-    return mean + 6 * square_root_up(mean);
-}
-
-uint64_t without_spread(uint64_t share)
-{
-    uint64_t spread = 6 * square_root_up(share);
-    return share > spread ? share - spread : 0;
+    return 6 * root;
 }
 
 /* With its header it is an odd number of cache lines, so that shards' locks fall in different sets
@@ -47,11 +35,6 @@ static uint64_t checksum_of(const struct file_shape *shape)
     return digest_of(shape, offsetof(struct file_shape, checksum)).word[0];
 }
 
-void shape_seal(struct file_shape *shape)
-{
-    shape->checksum = checksum_of(shape);
-}
-
 struct file_shape shape_for(uint64_t keys, uint64_t log_space, const uint64_t secret[2])
 {
     struct file_shape shape = {.version = FILE_VERSION,
@@ -61,7 +44,6 @@ struct file_shape shape_for(uint64_t keys, uint64_t log_space, const uint64_t se
                                .log_space = shape_log_space(log_space),
                                .shard_count = keys > SHARD_KEYS ? keys / SHARD_KEYS : 1};
     memcpy(shape.magic, FILE_MAGIC, sizeof shape.magic);
-    shape_seal(&shape);
     return shape;
 }
 
@@ -69,7 +51,7 @@ struct first_parts shape_parts(const struct file_shape *shape)
 {
     uint64_t mean = (shape->keys + shape->shard_count - 1) / shape->shard_count;
     struct first_parts parts = {.shards = shape->start + sizeof(struct space),
-                                .share = shape->shard_count > 1 ? with_spread(mean) : mean};
+                                .share = mean + (shape->shard_count > 1 ? spread_of(mean) : 0)};
     parts.slot_count = slots_for_share(parts.share);
     parts.arena = parts.shards + shape->shard_count * shard_size(parts.slot_count);
     parts.chunks = parts.arena + arena_tree_size(shape->log_space);
@@ -77,24 +59,16 @@ struct first_parts shape_parts(const struct file_shape *shape)
     return parts;
 }
 
-struct shard shape_shard(const struct file_shape *shape, uint64_t index)
-{
-    struct first_parts parts = shape_parts(shape);
-    return (struct shard){.next_expiry_us = INT64_MAX,
-                          .first = part_start(index, shape->shard_count),
-                          .end = part_start(index + 1, shape->shard_count),
-                          .share = parts.share,
-                          .slot_count = parts.slot_count};
-}
-
 struct file_header shape_header(const struct file_shape *shape, uint64_t max_size)
 {
-    return (struct file_header){.shape = *shape,
-                                .no_time = INT64_MIN,
-                                .end = shape_parts(shape).end,
-                                .max_size = max_size,
-                                .capacity = shape->keys,
-                                .shards_at_capacity = shape->shard_count};
+    struct file_header header = {.shape = *shape,
+                                 .no_time = INT64_MIN,
+                                 .end = shape_parts(shape).end,
+                                 .max_size = max_size,
+                                 .capacity = shape->keys,
+                                 .shards_at_capacity = shape->shard_count};
+    header.shape.checksum = checksum_of(shape);
+    return header;
 }
 
 int shape_write(int fd, const struct file_shape *shape)
@@ -111,20 +85,15 @@ int shape_write(int fd, const struct file_shape *shape)
     if (cause == 0)
         cause = disk_write(fd, &space, sizeof space, shape->start);
     for (uint64_t i = 0; cause == 0 && i < shape->shard_count; i++) {
-        struct shard shard = shape_shard(shape, i);
+        struct shard shard = shard_empty(i, shape->shard_count);
+        shard.share = parts.share;
+        shard.slot_count = parts.slot_count;
         cause =
             disk_write(fd, &shard, sizeof shard, parts.shards + i * shard_size(parts.slot_count));
     }
     if (cause == 0)
         disk_use_huge_pages(fd, shape->start > FILE_HEADER_SIZE ? shape->start : 0, parts.arena);
     return cause;
-}
-
-ration_status fail_truncated(ration_error *error, uint64_t size)
-{
-    return fail(error, RATION_DAMAGED,
-                "the file is truncated at %llu bytes; restore it, or remove it to start afresh",
-                (unsigned long long)size);
 }
 
 static bool is_plausible(const struct file_header *header)
@@ -146,7 +115,7 @@ static ration_status read_once(int fd, struct file_header *header, ration_error 
     *header = (struct file_header){0};
     ssize_t size = pread(fd, header, sizeof *header, 0);
     if (size < 0)
-        return fail(error, RATION_UNAVAILABLE, "cannot read it: %s", SHOWN_ERRNO(errno));
+        return fail_to(error, "read it", errno);
     if (size == 0)
         return fail(error, RATION_DAMAGED,
                     "the file is empty, not a ration store; remove it, and one is created");
@@ -157,7 +126,7 @@ static ration_status read_once(int fd, struct file_header *header, ration_error 
                     "the file needs a newer ration: it has format %llu, and this release knows %d",
                     (unsigned long long)shape->version, FILE_VERSION);
     if (size < (ssize_t)sizeof *header)
-        return fail_truncated(error, (uint64_t)size);
+        return fail_truncated(error, size);
     if (shape->version == FILE_VERSION && !is_plausible(header))
         return fail_damaged(error, "its header is not valid; remove it to start afresh");
     return RATION_OK;

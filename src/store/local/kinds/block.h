@@ -11,9 +11,6 @@
 
 #define BLOCK_OFFENCES_SHIFT 56
 
-/* Of a longer key a penalty's text has this much, and then "...". */
-#define BLOCK_TEXT_KEY_LEN 256
-
 HOT int64_t block_memory_us(const struct slot *slot)
 {
     return (int64_t)(slot->value & ((UINT64_C(1) << BLOCK_OFFENCES_SHIFT) - 1));
@@ -36,24 +33,20 @@ HOT int64_t block_left_us(const struct locked_shard *locked, struct key_hash has
     return block_slot_left_us(locked, slot_find(locked, id_of(hash, 0, KIND_BLOCK)));
 }
 
-/* The functions below may move slots. The first two write how long the block now lasts. */
-ration_status block_impose(struct locked_shard *locked, struct key_hash hash,
-                           const struct call *call, int64_t duration_us, int64_t *left_us,
-                           ration_error *error);
-/* Counts an offence, and imposes its step of the call's penalty. */
-ration_status block_penalize(struct locked_shard *locked, struct key_hash hash,
-                             const struct call *call, int64_t *left_us, ration_error *error);
-/* RATION_FULL only if room can be made for it. An operator's short text does not give way. */
-ration_status block_keep_text(struct locked_shard *locked, struct key_hash hash,
-                              const struct call *call, bool by_operator, int64_t left_us,
-                              ration_error *error);
-ration_status block_lift(const struct locked_shard *locked, struct key_hash hash,
-                         ration_error *error);
+static inline size_t block_offences(const struct locked_shard *locked, const struct slot *slot)
+{
+    return slot_is_live(locked, slot) ? slot->value >> BLOCK_OFFENCES_SHIFT : 0;
+}
 
-/* The text of the block in this slot; false if there is none. It is good while no slot moves. */
-bool block_text(const struct locked_shard *locked, const struct slot *slot, struct ring *text);
-
-ration_status block_slot_verify(const struct locked_shard *locked, const struct slot *slot,
-                                ration_error *error);
+static inline ration_status block_verify(const struct locked_shard *locked, const struct slot *slot)
+{
+    if (block_offences(locked, slot) > PENALTY_MAX_STEPS ||
+        block_memory_us(slot) > RATION_MAX_DURATION)
+        return report_damage(locked, "a key's block is not valid; clear the key");
+    if (locked->now_us + block_slot_left_us(locked, slot) >
+        most(locked->shard->blocked_until_us, locked->now_us))
+        return report_damage(locked, "a key's block lasts longer than its shard expects");
+    return RATION_OK;
+}
 
 #endif

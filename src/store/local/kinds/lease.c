@@ -1,4 +1,6 @@
-#include "store/local/kinds/lease.h"
+/* Leases in their slot: a list of receipts, each of which holds its cost for as long as it is good.
+ * The slot expires with the last of them. An operation reads the whole list. */
+#include "store/local/kinds/kinds.h"
 
 /* The leases that are held at some time. */
 struct holders {
@@ -10,7 +12,7 @@ static struct holders holders_at(const struct ring *ring, int64_t time_us)
 {
     struct holders holders = {.first_end_us = INT64_MAX, .last_end_us = time_us};
     for (size_t i = 0; i < ring->count; i++) {
-        const struct kept_receipt *lease = ring_entry(ring, i);
+        const struct kept_receipt *lease = receipt_at(ring, i);
         if (lease->until_us <= time_us)
             continue;
         holders.used += lease->cost & RATION_MAX_COUNT; /* A damaged cost must not overflow. */
@@ -38,15 +40,15 @@ static int64_t fits_at_us(const struct ring *ring, struct holders now, int64_t b
     return late_us;
 }
 
-ration_status lease_slot_judge(const struct state *state, int64_t cost, bool figures,
-                               struct verdict *verdict, ration_error *error)
+static ration_status lease_judge(const struct state *state, int64_t cost, bool figures,
+                                 struct verdict *verdict)
 {
     (void)figures;
     *verdict = (struct verdict){0};
     if (!state_is_live(state))
         return RATION_OK;
     struct ring ring;
-    TRY(receipt_list_open(state->locked, state->slot, &ring, error));
+    TRY(receipts_open(state, &ring));
     int64_t now_us = state->locked->now_us;
     int64_t bearable = state->rule->limit - cost;
     struct holders holders = holders_at(&ring, now_us);
@@ -59,15 +61,14 @@ ration_status lease_slot_judge(const struct state *state, int64_t cost, bool fig
     return RATION_OK;
 }
 
-ration_status lease_slot_reserve(struct state *state, struct charge charge, ration_error *error)
+static ration_status lease_reserve(struct state *state, struct charge charge)
 {
     (void)charge;
-    return receipt_list_reserve(state, state->id, error);
+    return receipts_reserve(state);
 }
 
 /* `after` still holds what judging found, since a lease is never booked ahead. */
-ration_status lease_slot_charge(struct state *state, struct charge charge, struct verdict *after,
-                                ration_error *error)
+static ration_status lease_charge(struct state *state, struct charge charge, struct verdict *after)
 {
     int64_t lease_us = state->rule->period_us;
     struct kept_receipt lease = {.issued_at_us = charge.at_us,
@@ -75,19 +76,18 @@ ration_status lease_slot_charge(struct state *state, struct charge charge, struc
                                  .moment_us = charge.at_us,
                                  .until_us = charge.at_us + lease_us,
                                  .cost = charge.cost};
-    TRY(receipt_list_add(state, state->id, lease, error));
+    TRY(receipts_add(state, lease));
     after->more_in_us = after->used > 0 ? least(after->more_in_us, lease_us) : lease_us;
     after->reset_in_us = most(after->reset_in_us, lease_us);
     after->used += charge.cost;
     return RATION_OK;
 }
 
-ration_status lease_slot_release(struct state *state, struct found_receipt *found, int64_t cost,
-                                 bool *released, ration_error *error)
+static ration_status lease_release(struct found_receipt *found, int64_t cost, bool *released)
 {
     (void)cost;
-    (void)error;
-    receipt_list_spend(found, 0);
+    const struct state *state = &found->state;
+    receipt_spend(found, 0);
     *released = true;
     if (found->paid.until_us == state->slot->expires_at_us) {
         slot_set_expiry(state->locked, state->slot,
@@ -97,12 +97,18 @@ ration_status lease_slot_release(struct state *state, struct found_receipt *foun
     return RATION_OK;
 }
 
-void lease_slot_extend(const struct found_receipt *found)
+void lease_extend(const struct found_receipt *found)
 {
-    const struct locked_shard *locked = found->state->locked;
-    struct kept_receipt *lease = ring_entry(&found->ring, found->index);
-    int64_t until_us = most(lease->until_us, locked->now_us + found->state->rule->period_us);
+    const struct locked_shard *locked = found->state.locked;
+    struct kept_receipt *lease = receipt_at(&found->ring, found->index);
+    int64_t until_us = most(lease->until_us, locked->now_us + found->state.rule->period_us);
     shard_write(locked, &lease->until_us, (uint64_t)until_us);
-    slot_set_expiry(locked, found->slot, most(found->slot->expires_at_us, until_us));
+    slot_set_expiry(locked, found->state.slot, most(found->state.slot->expires_at_us, until_us));
     shard_commit(locked);
 }
+
+const struct kind_methods lease_kind = {.judge = lease_judge,
+                                        .reserve = lease_reserve,
+                                        .charge = lease_charge,
+                                        .refund_receipt = lease_release,
+                                        .verify = receipts_verify};

@@ -1,19 +1,18 @@
-#include "store/local/space/arena.h"
-
-/* Node 1 is the whole tree, and node n's halves are 2n and 2n + 1. A node's byte is ALLOCATED, or
+/* A file's log space: buddy allocators that all shards share, one for each time that it grew.
+ *
+ * An arena's only state is a binary tree with a byte for each possible chunk, so there is no list
+ * that damage could turn into a cycle, and a change touches one path.
+ *
+ * Node 1 is the whole tree, and node n's halves are 2n and 2n + 1. A node's byte is ALLOCATED, or
  * how many orders smaller than the node its largest free chunk is. So 0 means wholly free, and the
  * nodes below a free or an allocated one are all 0. */
+#include "store/local/space/space.h"
+
 #define ALLOCATED 0xff
 
 static int root_order(const struct arena *arena)
 {
     return __builtin_ctzll(arena->size / CHUNK_MIN_SIZE);
-}
-
-/* The order of the largest free chunk in a node; negative if there is none. */
-static int largest_free(const struct arena *arena, uint64_t node, int order)
-{
-    return order - arena->tree[node];
 }
 
 static uint8_t summary(const struct arena *arena, uint64_t node, int order)
@@ -26,8 +25,7 @@ static uint8_t summary(const struct arena *arena, uint64_t node, int order)
 
 bool arena_at(const struct table *table, uint64_t index, struct arena *arena)
 {
-    if (index >= MAX_ARENAS ||
-        index >= __atomic_load_n(&table->space->arena_count, __ATOMIC_ACQUIRE))
+    if (index >= smaller(__atomic_load_n(&table->space->arena_count, __ATOMIC_ACQUIRE), MAX_ARENAS))
         return false;
     uint64_t whole = word_load(&table->space->arenas[index]);
     uint64_t tree_size = arena_tree_size(chunk_size(whole));
@@ -37,117 +35,134 @@ bool arena_at(const struct table *table, uint64_t index, struct arena *arena)
     return arena->tree != NULL && chunk_order(whole) <= CHUNK_MAX_ORDER;
 }
 
-bool arena_of(const struct table *table, uint64_t chunk, struct arena *arena)
+/* Finds the chunk's arena, and returns its node there; or 0 if no chunk has that name. */
+static uint64_t node_of(const struct table *table, uint64_t chunk, struct arena *arena)
 {
     uint64_t offset = chunk_offset(chunk);
-    uint64_t count = word_load(&table->space->arena_count);
     uint64_t low = 0;
-    for (uint64_t high = count < MAX_ARENAS ? count : MAX_ARENAS; low + 1 < high;) {
+    for (uint64_t high = smaller(table->space->arena_count, MAX_ARENAS); low + 1 < high;) {
         uint64_t middle = (low + high) / 2;
-        if (chunk_offset(word_load(&table->space->arenas[middle])) <= offset)
+        if (chunk_offset(table->space->arenas[middle]) <= offset)
             low = middle;
         else
             high = middle;
     }
-    return arena_at(table, low, arena) && chunk % 2 == 0 && chunk_size(chunk) <= arena->size &&
-           offset - arena->start < arena->size && (offset - arena->start) % chunk_size(chunk) == 0;
+    if (!arena_at(table, low, arena) || chunk % 2 != 0 || chunk_size(chunk) > arena->size ||
+        offset - arena->start >= arena->size || (offset - arena->start) % chunk_size(chunk) != 0)
+        return 0;
+    return (arena->size + offset - arena->start) / CHUNK_MIN_SIZE >> chunk_order(chunk);
 }
 
-void arena_reset(const struct arena *arena)
+/* Sets a node, and mends those above it. The journal takes whole words. */
+static void set_node(struct table *table, const struct arena *arena, uint64_t node, int order,
+                     uint8_t value)
 {
-    memset(arena->tree, 0, arena_tree_size(arena->size));
-}
-
-static void set_node(struct table *table, const struct arena *arena, uint64_t node, uint8_t value)
-{
-    uint8_t *word = arena->tree + node - node % 8;
-    uint64_t bytes = word_load(word);
-    memcpy((uint8_t *)&bytes + node % 8, &value, 1);
-    space_write(table, word, bytes);
-}
-
-static uint64_t node_of(const struct arena *arena, uint64_t chunk)
-{
-    return (arena->size + chunk_offset(chunk) - arena->start) / CHUNK_MIN_SIZE >>
-           chunk_order(chunk);
-}
-
-static void set_path(struct table *table, const struct arena *arena, uint64_t chunk, uint8_t value)
-{
-    int order = (int)chunk_order(chunk);
-    for (uint64_t node = node_of(arena, chunk); arena->tree[node] != value;) {
-        set_node(table, arena, node, value);
-        node /= 2;
-        if (node == 0)
+    while (arena->tree[node] != value) {
+        uint8_t *word = arena->tree + node - node % 8;
+        uint64_t bytes = word_load(word);
+        memcpy((uint8_t *)&bytes + node % 8, &value, 1);
+        space_write(table, word, bytes);
+        if ((node /= 2) == 0)
             return;
         value = summary(arena, node, ++order);
     }
 }
 
-uint64_t arena_find(const struct arena *arena, unsigned order, enum fit fit)
+/* False unless the node is free, and lies in no larger chunk that is allocated. */
+static bool claim_node(struct table *table, const struct arena *arena, uint64_t node, int order)
 {
-    int wanted = (int)order;
-    if (largest_free(arena, 1, root_order(arena)) < wanted)
-        return 0;
-    uint64_t node = 1;
-    for (int at = root_order(arena) - 1; at >= wanted; at--) {
-        int left = largest_free(arena, 2 * node, at);
-        int right = largest_free(arena, 2 * node + 1, at);
-        bool tighter = fit == FIT_TIGHTEST && right >= wanted && right < left;
-        node = 2 * node + (left < wanted || tighter);
-    }
-    return chunk_name(node * (CHUNK_MIN_SIZE << order) - arena->size + arena->start, order);
-}
-
-bool arena_claim(struct table *table, const struct arena *arena, uint64_t chunk)
-{
-    uint64_t node = node_of(arena, chunk);
     if (arena->tree[node] != 0)
         return false;
     for (uint64_t above = node / 2; above != 0; above /= 2)
         if (arena->tree[above] == ALLOCATED)
             return false;
-    set_path(table, arena, chunk, ALLOCATED);
+    set_node(table, arena, node, order, ALLOCATED);
     return true;
 }
 
-bool arena_is_allocated(const struct arena *arena, uint64_t chunk)
+static bool has_free(const struct arena *arena, unsigned order)
 {
-    return arena->tree[node_of(arena, chunk)] == ALLOCATED;
-}
-
-bool arena_free(struct table *table, const struct arena *arena, uint64_t chunk)
-{
-    if (!arena_is_allocated(arena, chunk))
-        return false;
-    set_path(table, arena, chunk, 0);
-    return true;
-}
-
-bool arena_audit(const struct arena *arena, uint64_t *allocated)
-{
-    for (int order = root_order(arena); order >= 0; order--) {
-        uint64_t first = arena->size / (CHUNK_MIN_SIZE << order);
-        for (uint64_t node = first; node < 2 * first; node++) {
-            uint8_t value = arena->tree[node];
-            uint8_t below = order > 0 ? summary(arena, node, order) : 0;
-            if (below != (value == ALLOCATED ? 0 : value))
-                return false;
-            if (value == ALLOCATED)
-                *allocated += CHUNK_MIN_SIZE << order;
-        }
-    }
-    return true;
+    uint64_t top = word_load(arena->tree); /* a whole word, as set_node() writes them */
+    return root_order(arena) - ((const uint8_t *)&top)[1] >= (int)order;
 }
 
 bool arenas_have(const struct table *table, unsigned order)
 {
     struct arena arena;
-    for (uint64_t i = 0; arena_at(table, i, &arena); i++) {
-        /* A whole word, as set_node() writes them. */
-        uint64_t top = word_load(arena.tree);
-        if (root_order(&arena) - ((const uint8_t *)&top)[1] >= (int)order)
+    for (uint64_t i = 0; arena_at(table, i, &arena); i++)
+        if (has_free(&arena, order))
             return true;
-    }
     return false;
+}
+
+uint64_t arenas_allocate(struct table *table, unsigned order, uint64_t before)
+{
+    uint64_t count = smaller(table->space->arena_count, MAX_ARENAS);
+    uint64_t index = before == 0 ? table->space->last_arena : 0;
+    for (uint64_t tried = 0; tried < count; tried++, index++) {
+        struct arena arena;
+        index = index < count ? index : 0;
+        if (!arena_at(table, index, &arena) || !has_free(&arena, order))
+            continue;
+        uint64_t node = 1;
+        for (int at = root_order(&arena) - 1; at >= (int)order; at--) {
+            /* The orders of the largest free chunks in its halves. */
+            int left = at - arena.tree[2 * node];
+            int right = at - arena.tree[2 * node + 1];
+            bool is_tighter = before == 0 && right >= (int)order && right < left;
+            node = 2 * node + (left < (int)order || is_tighter);
+        }
+        uint64_t offset = arena.start + node * (CHUNK_MIN_SIZE << order) - arena.size;
+        uint64_t chunk = chunk_name(offset, order);
+        if ((before == 0 || chunk < before) && claim_node(table, &arena, node, (int)order)) {
+            table->space->last_arena = index;
+            return chunk;
+        }
+    }
+    return 0;
+}
+
+bool arenas_claim(struct table *table, uint64_t chunk)
+{
+    struct arena arena;
+    uint64_t node = node_of(table, chunk, &arena);
+    return node != 0 && claim_node(table, &arena, node, (int)chunk_order(chunk));
+}
+
+bool arenas_free(struct table *table, uint64_t chunk)
+{
+    struct arena arena;
+    uint64_t node = node_of(table, chunk, &arena);
+    if (node == 0 || arena.tree[node] != ALLOCATED)
+        return false;
+    set_node(table, &arena, node, (int)chunk_order(chunk), 0);
+    return true;
+}
+
+bool arenas_hold(const struct table *table, uint64_t chunk)
+{
+    struct arena arena;
+    uint64_t node = node_of(table, chunk, &arena);
+    return node != 0 && arena.tree[node] == ALLOCATED;
+}
+
+bool arenas_are_sound(const struct table *table)
+{
+    const struct space *space = table->space;
+    uint64_t allocated = 0;
+    uint64_t size = 0;
+    struct arena arena;
+    for (uint64_t i = 0; i < space->arena_count; i++, size += arena.size) {
+        if (!arena_at(table, i, &arena))
+            return false;
+        for (uint64_t node = 1; node < 2 * arena.size / CHUNK_MIN_SIZE; node++) {
+            int order = root_order(&arena) - (63 - __builtin_clzll(node));
+            uint8_t value = arena.tree[node];
+            if ((order > 0 ? summary(&arena, node, order) : 0) != (value == ALLOCATED ? 0 : value))
+                return false;
+            allocated += value == ALLOCATED ? CHUNK_MIN_SIZE << order : 0;
+        }
+    }
+    return allocated == space->log_space_used && size == space->log_space &&
+           space->claimed <= table->header->end;
 }

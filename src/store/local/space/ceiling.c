@@ -1,18 +1,11 @@
-#include "store/local/space/ceiling.h"
-
 #include "os/host.h"
-#include "store/local/table/time.h"
+#include "store/local/space/space.h"
 
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 
 #define USUAL_CEILING (UINT64_C(1) << 30)
 #define STUNTED_US (100 * RATION_MILLISECOND)
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 uint64_t table_size(const struct table *table)
 {
@@ -22,30 +15,16 @@ uint64_t table_size(const struct table *table)
            word_load(&table->space->log_space_used);
 }
 
-static uint64_t memory_limit(struct table *table)
-{
-    if (table->shortage.memory_limit == 0)
-        table->shortage.memory_limit = host_memory_limit(!table->is_file);
-    return table->shortage.memory_limit;
-}
-
 /* By default a store leaves the rest of the machine as much as it takes. */
-uint64_t ceiling_of_new_file(const char *directory)
-{
-    uint64_t room = host_memory_limit(false);
-    struct statvfs disk;
-    if (statvfs(directory, &disk) == 0 && disk.f_blocks != 0)
-        room = smaller(room, disk.f_bavail * disk.f_frsize);
-    return room / 2;
-}
-
 uint64_t table_ceiling(struct table *table)
 {
     uint64_t size = table_size(table);
     uint64_t ceiling = word_load(&table->header->max_size);
     bool is_default = ceiling == DEFAULT_MAX_SIZE;
+    if (is_default && table->memory_limit == 0)
+        table->memory_limit = host_memory_limit(!table->is_file);
     if (is_default)
-        ceiling = smaller(USUAL_CEILING, memory_limit(table) / 2);
+        ceiling = smaller(USUAL_CEILING, table->memory_limit / 2);
     struct statvfs disk;
     if (table->is_file && fstatvfs(table->owner.fd, &disk) == 0 && disk.f_blocks != 0)
         ceiling = smaller(ceiling, (size + disk.f_bavail * disk.f_frsize) / (is_default ? 2 : 1));
@@ -54,7 +33,7 @@ uint64_t table_ceiling(struct table *table)
         uint64_t end = smaller(file_size.rlim_cur, table->region.size);
         ceiling = smaller(ceiling, end - smaller(end, table->shape.start - FILE_HEADER_SIZE));
     }
-    return ceiling > size ? ceiling : size;
+    return larger(ceiling, size);
 }
 
 bool ceiling_allows(struct table *table, bool for_slots, uint64_t step)
@@ -71,17 +50,17 @@ bool ceiling_allows(struct table *table, bool for_slots, uint64_t step)
 
 void table_note_stunted(struct table *table, bool of_slots)
 {
-    table->shortage.stunted[of_slots].max_size = word_load(&table->header->max_size);
-    table->shortage.stunted[of_slots].until_us = table_now_us(table) + STUNTED_US;
+    table->stunted[of_slots].max_size = word_load(&table->header->max_size);
+    table->stunted[of_slots].until_us = table_now_us(table) + STUNTED_US;
 }
 
-bool request_may_grow(struct table *table, const struct room_request *request, bool of_slots,
-                      int64_t now_us)
+bool table_may_grow(struct table *table, const struct operation *operation, bool of_slots,
+                    int64_t now_us)
 {
     uint64_t max_size = word_load(&table->header->max_size);
     return max_size != 0 &&
-           (request->past_ceiling || now_us >= table->shortage.stunted[of_slots].until_us ||
-            max_size != table->shortage.stunted[of_slots].max_size);
+           (operation->past_ceiling || now_us >= table->stunted[of_slots].until_us ||
+            max_size != table->stunted[of_slots].max_size);
 }
 
 bool is_fair(enum room room, uint64_t held, uint64_t vacant)
@@ -92,13 +71,14 @@ bool is_fair(enum room room, uint64_t held, uint64_t vacant)
     return room == ROOM_FOR_OPERATOR || held <= (wide)vacant * times[room];
 }
 
-ration_status fail_full(const struct table *table, bool of_slots, ration_error *error)
+ration_status report_full(const struct locked_shard *locked, bool of_slots)
 {
+    ration_error *error = error_of(locked);
     if (error == NULL)
         return RATION_FULL;
     char *end = stpcpy(error->message, of_slots ? "the store is full" : "the log space is full");
     end = stpcpy(end, " and cannot grow; raise its ?max_size=");
-    if (table->is_file)
+    if (locked->table->is_file)
         stpcpy(end, of_slots ? ", free some disk, or run `ration resize --keys`"
                              : ", free some disk, or run `ration resize --log-space`");
     return error_mark(error, RATION_FULL);

@@ -1,47 +1,42 @@
-#include "store/local/table/directory.h"
+/* Finding a position's shard.
+ *
+ * The first shards divide the positions evenly. A split gives the top of a shard's range to a new
+ * one, which it links to, so a shard's `first` never changes, and the links lead from any shard to
+ * those that came from it. A process's directory only remembers where to start: a cell that is out
+ * of date costs some steps along the links, and is then put right. */
+#include "store/local/table/table.h"
 
 #include <stdlib.h>
 
 /* Shards do not end where cells do. With this many, one key in sixteen starts a shard too early. */
 #define CELLS_PER_SHARD 8
 #define MAX_CELLS (UINT64_C(1) << 22)
+#define MAX_SHARD_SLOTS ((1U << CELL_SHIFT) - 2)
 
 static uint64_t cell_of(uint64_t offset, uint64_t slot_count)
 {
     return offset / CACHE_LINE << CELL_SHIFT | slot_count;
 }
 
-static struct directory *directory_new(uint64_t cell_count, struct directory *older)
-{
-    struct directory *directory = malloc(sizeof *directory + cell_count * sizeof(uint64_t));
-    if (directory != NULL)
-        *directory = (struct directory){.cell_count = cell_count, .older = older};
-    return directory;
-}
-
 ration_status directory_open(struct table *table, uint64_t offset, uint64_t slot_count,
                              ration_error *error)
 {
-    struct directory *directory = directory_new(table->shape.shard_count, NULL);
+    uint64_t count = table->shape.shard_count;
+    struct directory *directory = malloc(sizeof *directory + count * sizeof(uint64_t));
     if (directory == NULL)
         return fail_no_memory(error);
-    for (uint64_t i = 0; i < directory->cell_count; i++)
+    *directory = (struct directory){count, table->is_file ? table_at(table, offset) : NULL,
+                                    slot_count, .shard_size = shard_size(slot_count)};
+    for (uint64_t i = 0; i < count; i++)
         atomic_init(&directory->cells[i], cell_of(offset + i * shard_size(slot_count), slot_count));
-    directory->first_shard = table->is_file ? table_at(table, offset) : NULL;
-    directory->slot_count = slot_count;
-    directory->shard_size = shard_size(slot_count);
     table->directory = directory;
     return RATION_OK;
 }
 
 void directory_close(struct table *table)
 {
-    for (struct directory *directory = table->directory, *older; directory != NULL;
-         directory = older) {
-        older = directory->older;
-        free(directory);
-    }
-    table->directory = NULL;
+    for (struct directory *directory; (directory = table->directory) != NULL; free(directory))
+        table->directory = directory->older;
 }
 
 /* The oldest directory learns nothing. */
@@ -66,39 +61,36 @@ bool shard_at(struct table *table, uint64_t offset, struct locked_shard *locked)
     return true;
 }
 
-/* One with enough cells for the shards that there are now. NULL if there is none to learn in. */
-static struct directory *fine_directory(struct table *table)
+/* Replaces the directory, unless it has enough cells for the shards that there are now. */
+static void refine(struct table *table)
 {
     struct directory *directory = table->directory;
     uint64_t shard_count = word_load(&table->space->shard_count);
+    uint64_t wanted = smaller(shard_count, MAX_CELLS / CELLS_PER_SHARD) * CELLS_PER_SHARD;
     unsigned shift = directory->older == NULL;
-    while ((directory->cell_count << shift) / CELLS_PER_SHARD < shard_count &&
-           directory->cell_count << shift < MAX_CELLS)
+    while (directory->cell_count << shift < wanted)
         shift++;
-    struct directory *finer =
-        shift > 0 ? directory_new(directory->cell_count << shift, directory) : NULL;
-    for (uint64_t i = 0; finer != NULL && i < finer->cell_count; i++)
+    uint64_t count = directory->cell_count << shift;
+    struct directory *finer = shift > 0 ? malloc(sizeof *finer + count * sizeof(uint64_t)) : NULL;
+    if (finer == NULL)
+        return;
+    *finer = (struct directory){.cell_count = count, .older = directory};
+    for (uint64_t i = 0; i < count; i++)
         atomic_init(&finer->cells[i], directory->cells[i >> shift]);
-    if (finer != NULL && atomic_compare_exchange_strong(&table->directory, &directory, finer))
-        return finer;
-    free(finer);
-    return directory->older != NULL ? directory : NULL;
+    if (!atomic_compare_exchange_strong(&table->directory, &directory, finer))
+        free(finer);
 }
 
 /* Any shard that starts no later than a cell is right for it, so threads may race here. */
 static void learn(const struct locked_shard *locked, uint64_t first, uint64_t end)
 {
-    struct directory *directory = fine_directory(locked->table);
-    if (directory == NULL)
-        return;
+    refine(locked->table);
+    struct directory *directory = locked->table->directory;
+    uint64_t count = directory->older != NULL ? directory->cell_count : 0;
     uint64_t cell = cell_of(table_offset(locked->table, locked->shard), locked->slot_count);
-    for (uint64_t i = first * directory->cell_count >> 32; i < directory->cell_count; i++) {
-        uint64_t start = part_start(i, directory->cell_count);
-        if (start >= end)
-            break;
-        if (start >= first && directory->cells[i] != cell)
+    for (uint64_t i = first * count >> 32; i < count && part_start(i, count) < end; i++)
+        if (part_start(i, count) >= first && directory->cells[i] != cell)
             atomic_store_explicit(&directory->cells[i], cell, memory_order_release);
-    }
 }
 
 ration_status directory_find(struct table *table, uint64_t position, struct locked_shard *locked,

@@ -8,7 +8,6 @@
 #include "store/local/table/layout.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 
 /* The memory that journals may name. */
 struct region {
@@ -49,6 +48,20 @@ static inline void journal_commit(struct journal *journal)
 }
 
 /* Undoes what was not committed. It may be interrupted and repeated. False if it is damaged. */
-bool journal_roll_back(struct region region, struct journal *journal);
+static inline bool journal_roll_back(struct region region, struct journal *journal)
+{
+    uint64_t count = word_load(&journal->count);
+    if (count > JOURNAL_CAPACITY)
+        return false;
+    while (count > 0) {
+        uint64_t offset = word_load(&journal->entries[--count].offset);
+        if (offset % 8 != 0 || offset < FILE_HEADER_SIZE || offset > region.size - 8)
+            return false;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): on the heap an offset is an address. */
+        word_store((void *)(region.base + offset), journal->entries[count].value);
+    }
+    journal_commit(journal);
+    return true;
+}
 
 #endif

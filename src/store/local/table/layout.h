@@ -51,7 +51,7 @@ struct file_home {
     uint64_t inode;
 };
 
-#define DEFAULT_MAX_SIZE UINT64_MAX /* each process works it out: see space/ceiling.h */
+#define DEFAULT_MAX_SIZE UINT64_MAX /* each process works it out: see table_ceiling() */
 #define MAX_CLEARED_SCOPES 512
 
 struct file_header {

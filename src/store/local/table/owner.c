@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 /* A handle marks the file as in use by a shared lock on the byte whose offset is one less than its
@@ -26,16 +25,15 @@ static bool is_the_file(const struct owner *owner, int fd)
     return fstat(fd, &file) == 0 && file.st_dev == owner->device && file.st_ino == owner->inode;
 }
 
-static struct flock byte_lock(short type, uint64_t offset)
+static void close_if_ours(const struct owner *owner, int fd)
 {
-    return (struct flock){
-        .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)offset, .l_len = 1};
+    if (is_the_file(owner, fd))
+        close(fd);
 }
 
 static bool any_is_locked(int fd, uint64_t offset, off_t count)
 {
-    struct flock lock = byte_lock(F_WRLCK, offset);
-    lock.l_len = count;
+    struct flock lock = {.l_type = F_WRLCK, .l_start = (off_t)offset, .l_len = count};
     return fcntl(fd, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
 }
 
@@ -48,8 +46,7 @@ static void leave_parent(void *context)
         owner->number++;
         return;
     }
-    if (is_the_file(owner, owner->own_fd))
-        close(owner->own_fd);
+    close_if_ours(owner, owner->own_fd);
     owner->own_fd = -1;
     posix_holders = NULL;
     owner->number = 0;
@@ -81,7 +78,7 @@ static ration_status hold_byte(struct owner *owner, uint64_t number, ration_erro
     int own_fd = host_open(host_fd_path(owner->fd, (char[FD_PATH_SIZE]){0}), O_RDWR);
     if (own_fd < 0 && errno != EACCES && errno != EPERM && errno != ENOENT)
         return fail(error, RATION_UNAVAILABLE, "cannot attach: %s", SHOWN_ERRNO(errno));
-    struct flock lock = byte_lock(F_WRLCK, number);
+    struct flock lock = {.l_type = F_WRLCK, .l_start = (off_t)number, .l_len = 1};
     if ((own_fd >= 0 ? fcntl(own_fd, F_OFD_SETLK, &lock) : fcntl(owner->fd, F_SETLK, &lock))) {
         int cause = errno;
         if (own_fd >= 0)
@@ -112,24 +109,16 @@ ration_status owner_attach(struct owner *owner, ration_error *error)
     return status;
 }
 
-void owner_init(struct owner *owner)
+ration_status owner_start(struct owner *owner, int fd, const struct stat *file, ration_error *error)
 {
-    *owner = (struct owner){.fd = -1, .own_fd = -1};
-}
-
-void owner_use_file(struct owner *owner, int fd, const struct stat *file)
-{
-    owner->fd = fd;
-    owner->device = file->st_dev;
-    owner->inode = file->st_ino;
-}
-
-ration_status owner_start(struct owner *owner, ration_error *error)
-{
-    owner->number = owner->fd < 0 ? 1U : 0U;
+    *owner = (struct owner){.number = file == NULL,
+                            .fd = fd,
+                            .own_fd = -1,
+                            .device = file != NULL ? file->st_dev : 0,
+                            .inode = file != NULL ? file->st_ino : 0};
     if (!fork_watch_start(&owner->watch, leave_parent, owner))
         return fail_no_memory(error);
-    return owner->fd < 0 ? RATION_OK : owner_attach(owner, error);
+    return file != NULL ? owner_attach(owner, error) : RATION_OK;
 }
 
 /* Takes the handle off the list, and tells whether another on the same file is left. */
@@ -150,15 +139,13 @@ static bool leave_posix_holders(const struct owner *owner)
 void owner_end(struct owner *owner)
 {
     fork_watch_stop(&owner->watch);
-    if (owner->fd < 0)
+    if (owner->fd <= 0)
         return;
     fork_lock();
     /* Closing would drop another handle's POSIX lock, so the descriptors then stay open. */
     if (!leave_posix_holders(owner)) {
-        if (is_the_file(owner, owner->own_fd))
-            close(owner->own_fd);
-        if (is_the_file(owner, owner->fd))
-            close(owner->fd);
+        close_if_ours(owner, owner->own_fd);
+        close_if_ours(owner, owner->fd);
     }
     fork_unlock();
 }
@@ -174,10 +161,8 @@ bool owner_is_alive(struct owner *owner, uint64_t number)
 
 ration_status owner_join(struct owner *owner, ration_error *error)
 {
-    struct flock lock = byte_lock(F_RDLCK, OWN_BYTE);
-    if (fcntl(owner->fd, F_OFD_SETLK, &lock) != 0)
-        return fail_to_lock(errno, error);
-    return RATION_OK;
+    struct flock lock = {.l_type = F_RDLCK, .l_start = OWN_BYTE, .l_len = 1};
+    return fcntl(owner->fd, F_OFD_SETLK, &lock) == 0 ? RATION_OK : fail_to_lock(errno, error);
 }
 
 bool owner_others_joined(struct owner *owner)

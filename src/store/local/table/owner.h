@@ -17,19 +17,18 @@
 struct owner {
     _Atomic uint64_t number; /* 0 in a forked child, until it attaches */
     int64_t boot_offset_us;  /* of this process's time namespace; valid once attached */
-    int fd;                  /* the store file, or -1. Forked children share its description */
-    int own_fd;              /* a description of our own, which holds the byte; or -1 */
+    int fd;       /* the store file, above 2; or -1. Forked children share its description */
+    int own_fd;   /* a description of our own, which holds the byte; or -1 */
     dev_t device; /* the file that `fd` has to be, should the program close and reuse it */
     ino_t inode;
     struct owner *next_posix_holder;
     struct fork_watch watch;
 };
 
-/* An owner starts out as the heap's. owner_end() may follow any of these three. */
-void owner_init(struct owner *owner);
-/* Takes `fd`, which is open on `file`. */
-void owner_use_file(struct owner *owner, int fd, const struct stat *file);
-ration_status owner_start(struct owner *owner, ration_error *error);
+/* Takes `fd`, which is open on `file`; the heap has -1 and NULL. */
+ration_status owner_start(struct owner *owner, int fd, const struct stat *file,
+                          ration_error *error);
+/* Also after a failure to start, and for a zeroed owner. */
 void owner_end(struct owner *owner);
 
 /* An error if the program has closed `fd`, which may now be some other file's. */

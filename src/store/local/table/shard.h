@@ -1,18 +1,35 @@
-/* Entering and leaving a shard: its lock, its recovery and its clock.
+/* Entering and leaving a shard: its lock, its recovery and its clock. All but table_attach() and
+ * the visits need the process to be attached.
  *
  * Shards are locked in the order of their positions. One that is held cannot be split, so that
  * order stays the same while the table grows. The space's lock comes after them all. */
 #ifndef RATION_SHARD_H
 #define RATION_SHARD_H
 
-#include "store/local/table/directory.h"
-#include "store/local/table/lock.h"
-#include "store/local/table/time.h"
+#include "store/local/table/slots.h"
 
 /* Makes sure that this process is attached, as it is unless it was just forked. */
 static inline ration_status table_attach(struct table *table, ration_error *error)
 {
     return owner_number(&table->owner) != 0 ? RATION_OK : owner_attach(&table->owner, error);
+}
+
+static inline int64_t host_time_us(const struct table *table)
+{
+    return system_time_us(CLOCK_BOOTTIME) - table->owner.boot_offset_us;
+}
+
+/* Writes into a file what a reboot is going to need: how far the wall clock is from its time. */
+void table_note_skew(struct table *table, int64_t now_us);
+
+/* Reads the caller's clock or the system's, and now and then calls table_note_skew(). */
+__attribute__((cold)) int64_t table_read_clock(struct table *table);
+
+/* With the caller's clock, the cycle clock is never read and so never runs. */
+HOT int64_t table_now_us(struct table *table)
+{
+    int64_t now_us;
+    return LIKELY(cycle_clock_try(&table->cycle_clock, &now_us)) ? now_us : table_read_clock(table);
 }
 
 HOT void shard_leave(const struct locked_shard *locked)
@@ -31,14 +48,19 @@ HOT bool shard_is_usable(const struct shard *shard)
     return LIKELY((uint64_t)shard->now_us <= CLOCK_END_US) && LIKELY(shard->journal.count == 0);
 }
 
-/* Locks a position's shard, for work that needs no time. The process is attached. */
+/* Locks a position's shard, for work that needs no time. */
 ration_status shard_lock(struct locked_shard *locked, struct table *table, uint64_t position,
-                         struct room_request *request, ration_error *error);
+                         struct operation *operation);
 
 /* The same, after `now_us` was read: outside the lock, so that holders are brief. That time is
  * stale only if another caller got in between, and then the shard's own time is used. */
-ration_status shard_enter(struct locked_shard *locked, struct table *table, uint64_t position,
-                          int64_t now_us, struct room_request *request, ration_error *error);
+HOT ration_status shard_enter(struct locked_shard *locked, struct table *table, uint64_t position,
+                              int64_t now_us, struct operation *operation)
+{
+    TRY(shard_lock(locked, table, position, operation));
+    shard_advance(locked, operation->has_waited ? table_now_us(table) : now_us);
+    return RATION_OK;
+}
 
 /* Enters the shard that table_prefetch() gave. False if that is not the key's, if anything is out
  * of the ordinary or if the lock stays held. */
@@ -53,8 +75,7 @@ HOT bool shard_try_enter(struct locked_shard *locked, struct key_hash hash, int6
         shard_leave(locked);
         return false;
     }
-    if (UNLIKELY(!locked->table->is_file))
-        find_heap_slots(locked);
+    find_heap_slots(locked);
     shard_advance(locked, now_us);
     return true;
 }
@@ -63,8 +84,7 @@ HOT bool shard_try_enter(struct locked_shard *locked, struct key_hash hash, int6
  * keys that its heir has. It may be interrupted and repeated. */
 void shard_finish_split(const struct locked_shard *locked);
 
-typedef ration_status shard_visitor(struct locked_shard *locked, void *context,
-                                    ration_error *error);
+typedef ration_status shard_visitor(struct locked_shard *locked, void *context);
 
 /* Runs `visit` in the shard of `*position`, and moves that on to the next shard's: POSITION_END
  * after the last. */

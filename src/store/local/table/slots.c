@@ -7,23 +7,24 @@ static uint64_t distance(const struct locked_shard *locked, const struct slot *f
 }
 
 /* All of a key's slots lie in the run from its home on. */
-struct slot *slot_of_key(const struct locked_shard *locked, struct key_hash hash,
-                         const struct slot *previous)
+struct slot *slot_of_key(const struct locked_shard *locked, uint64_t hash, struct slot *previous)
 {
-    struct slot *home = home_slot(locked, hash.word[0]);
-    struct slot *slot = previous != NULL ? next_slot(locked, previous) : home;
-    if (previous != NULL && slot == home)
-        return NULL;
-    struct slot *end = locked->slots + locked->slot_count;
+    struct slot *home = home_slot(locked, hash);
+    struct slot *slot = previous != NULL ? previous : home;
     do {
-        if (slot_type(slot) == SLOT_EMPTY)
-            break;
-        if (UNLIKELY(slot->id[0] == hash.word[0] && slot_is_taken(slot)))
+        if (UNLIKELY(slot->id[0] == hash) && slot != previous && slot_is_taken(slot))
             return slot;
-        if (UNLIKELY(++slot == end))
-            slot = locked->slots;
-    } while (slot != home);
+    } while (slot_type(slot) != SLOT_EMPTY && (slot = slot_after(locked, slot)) != home);
     return NULL;
+}
+
+bool slot_stands_for_key(const struct locked_shard *locked, const struct slot *slot)
+{
+    struct slot *first = NULL;
+    do
+        first = slot_of_key(locked, slot->id[0], first);
+    while (first != NULL && !slot_is_live_state(locked, first));
+    return first == slot;
 }
 
 static void write_slot(const struct locked_shard *locked, struct slot *slot, struct slot contents)
@@ -48,7 +49,7 @@ void slot_erase(const struct locked_shard *locked, struct slot *slot)
         ledger_add(&locked->shard->ledger, slot_tag(slot), -1);
     slot_bury(locked, gap);
     for (uint64_t left = locked->slot_count - 1; left > 0; left--) {
-        slot = next_slot(locked, slot);
+        slot = slot_after(locked, slot);
         if (slot_type(slot) == SLOT_EMPTY)
             break;
         if (slot_type(slot) == SLOT_TOMB ||
@@ -62,27 +63,19 @@ void slot_erase(const struct locked_shard *locked, struct slot *slot)
     locked->shard->filled--;
 }
 
-struct slot *slots_last_empty(const struct locked_shard *locked)
+struct slot *last_empty_slot(const struct locked_shard *locked)
 {
-    struct slot *slot = locked->slots + locked->slot_count - 1;
+    struct slot *slot = slots_end(locked) - 1;
     while (slot > locked->slots && slot_type(slot) != SLOT_EMPTY)
         slot--;
     return slot;
-}
-
-void slots_drop_strangers(const struct locked_shard *locked)
-{
-    struct slot *slot = slots_last_empty(locked);
-    for (uint64_t left = locked->slot_count; left > 0; left--, slot = previous_slot(locked, slot))
-        if (slot_is_taken(slot) && !shard_covers(locked, slot->id[0]))
-            slot_erase(locked, slot);
 }
 
 void slots_recount(const struct locked_shard *locked)
 {
     struct ledger ledger = {0};
     uint64_t filled = 0;
-    for (struct slot *slot = locked->slots; slot < locked->slots + locked->slot_count; slot++) {
+    for (struct slot *slot = locked->slots; slot < slots_end(locked); slot++) {
         filled += slot_type(slot) != SLOT_EMPTY;
         if (slot_is_taken(slot))
             ledger_add(&ledger, slot_tag(slot), 1);
