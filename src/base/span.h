@@ -102,6 +102,15 @@ static inline bool span_is_name(struct span span)
     return !span_is_empty(span);
 }
 
+/* Whether that can name a policy, a tier or a namespace. Such names go into URLs, HTTP fields,
+ * metric labels and Redis keys, and are safe in all as they are. */
+#define SCOPE_MAX_NAME_LEN 64
+static inline bool is_scope_name(const char *name)
+{
+    return (is_letter(*name) || is_digit(*name)) && strlen(name) <= SCOPE_MAX_NAME_LEN &&
+           span_is_name(span_of(name));
+}
+
 static inline char ascii_upper(char c)
 {
     return (char)(c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);

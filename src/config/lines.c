@@ -16,7 +16,7 @@ static size_t last_space_len(const char *text, size_t len)
 {
     if (len >= 1 && (text[len - 1] == ' ' || text[len - 1] == '\t'))
         return 1;
-    return len >= 2 && starts_with(text + len - 2, NO_BREAK_SPACE) ? 2 : 0;
+    return len >= 2 && memcmp(text + len - 2, NO_BREAK_SPACE, 2) == 0 ? 2 : 0;
 }
 
 char *trim(char *text)

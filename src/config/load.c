@@ -4,7 +4,6 @@
 #include "config/files.h"
 #include "config/lines.h"
 #include "config/settings.h"
-#include "store/open.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -30,7 +29,7 @@ static ration_status check_name(char *name, const char *what, const char *form, 
         return fail(error, RATION_INVALID,
                     "\"%s\" cannot name a %s; write %s, with up to %d ASCII letters and digits, "
                     "and - _ or . after the first",
-                    SHOWN(name), what, form, MAX_NAME_LEN);
+                    SHOWN(name), what, form, POLICY_MAX_NAME_LEN);
     span_lower(span_of(name), name);
     return RATION_OK;
 }

@@ -7,7 +7,7 @@
 #include "config/pattern.h"
 #include "store/store.h"
 
-#define POLICY_MAX_NAME_LEN 64
+#define POLICY_MAX_NAME_LEN SCOPE_MAX_NAME_LEN
 #define POLICY_MAX_TIERS 100
 
 /* Of an application's own key, or a variable. A longer one could be a credential. */

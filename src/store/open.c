@@ -71,19 +71,13 @@ ration_status store_url_parse(const char *text, struct url *url, ration_error *e
     return RATION_OK;
 }
 
-bool is_scope_name(const char *name)
-{
-    return (is_letter(*name) || is_digit(*name)) && strlen(name) <= MAX_NAME_LEN &&
-           span_is_name(span_of(name));
-}
-
 static ration_status namespace_check(const char *name, ration_error *error)
 {
     if (name != NULL && !is_scope_name(name))
         return fail(error, RATION_INVALID,
                     "\"%s\" cannot name a namespace; write 1 to %d ASCII letters and digits, and "
                     "- _ or . after the first",
-                    SHOWN(name), MAX_NAME_LEN);
+                    SHOWN(name), SCOPE_MAX_NAME_LEN);
     return RATION_OK;
 }
 
@@ -205,7 +199,7 @@ ration_status store_open(const char *text, const ration_options *given, ration_s
 static ration_status enter_namespace(ration_store *store, const char *name, ration_error *error)
 {
     TRY(namespace_check(name, error));
-    char lower[MAX_NAME_LEN + 1] = "";
+    char lower[SCOPE_MAX_NAME_LEN + 1] = "";
     span_lower(span_of(name), lower);
     /* Which keeps namespaces apart in the fallback too. */
     store->identity = siphash((const uint64_t[2]){store->identity}, lower, strlen(lower)).word[0];

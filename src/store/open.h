@@ -12,11 +12,6 @@ extern const char *const failure_policy_words[];
 /* Takes the URL apart, and sets its `traits`. It fails unless some store has the scheme. */
 ration_status store_url_parse(const char *text, struct url *url, ration_error *error);
 
-/* Whether that can name a policy, a tier or a namespace. Such names go into URLs, HTTP fields,
- * metric labels and Redis keys, and are safe in all as they are. */
-#define MAX_NAME_LEN 64
-bool is_scope_name(const char *name);
-
 /* The `given` options are valid. The fallback is checked and noted, but not opened. */
 ration_status store_open(const char *text, const ration_options *given, ration_store **store,
                          ration_error *error);
