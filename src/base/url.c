@@ -18,7 +18,8 @@ static char *keep(struct url *url, const char *from, const char *to)
 
 static const char *keep_unless_empty(struct url *url, UriTextRangeA range)
 {
-    return range.first != range.afterLast ? keep(url, range.first, range.afterLast) : NULL;
+    bool is_empty = range.first == NULL || range.first == range.afterLast;
+    return is_empty ? NULL : keep(url, range.first, range.afterLast);
 }
 
 static ration_status add_option(struct url *url, const char *name, const char *value,
