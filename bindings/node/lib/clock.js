@@ -1,7 +1,7 @@
 "use strict";
 // Real sleeps, and a clock for tests.
 
-const { microseconds } = require("./core.js");
+const { check } = require("./core.js");
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -10,9 +10,9 @@ function sleepFor(duration, sleep, signal) {
   return new Promise((wake, reject) => {
     const end = performance.now() + duration;
     let timer;
-    function check() {
+    function wakeIfDue() {
       const left = end - performance.now();
-      if (left > 0) timer = setTimeout(check, Math.min(Math.ceil(left), LONGEST_TIMER_MS));
+      if (left > 0) timer = setTimeout(wakeIfDue, Math.min(Math.ceil(left), LONGEST_TIMER_MS));
       else wake();
     }
     signal.throwIfAborted();
@@ -21,7 +21,7 @@ function sleepFor(duration, sleep, signal) {
       reject(signal.reason);
     };
     if (sleep) Promise.resolve(sleep(duration)).then(wake, reject);
-    else check();
+    else wakeIfDue();
   });
 }
 
@@ -34,13 +34,13 @@ class ManualClock {
   #nowUs;
 
   constructor(now = 0) {
-    this.#nowUs = microseconds(now, "the time");
+    this.#nowUs = check.duration(now, "the time");
   }
 
   now = () => this.#nowUs / 1000;
 
   advance = (duration) => {
-    this.#nowUs += microseconds(duration, "a duration");
+    this.#nowUs += check.duration(duration);
   };
 }
 

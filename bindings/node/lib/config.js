@@ -1,7 +1,7 @@
 "use strict";
 // Policies, from a file or from code.
 
-const { core, cLocation, cString, checkOptions, checkText, invalid } = require("./core.js");
+const { check, core, invalid } = require("./core.js");
 
 const handles = new WeakMap();
 
@@ -28,17 +28,16 @@ function nameInFile(name) {
   return name.replace(/^[^.]*/, (word) => word.replace(/[A-Z]/g, "_$&").toLowerCase());
 }
 
+/** [section, name, value, ...] */
 function rowsOf(section, settings) {
   return Object.entries(settings)
     .filter(([, value]) => value !== undefined)
-    .map(([name, value]) =>
-      [section, nameInFile(name), textOf(name, value)].map((text) => cString(text, "a setting")),
-    );
+    .flatMap(([name, value]) => [section, nameInFile(name), textOf(name, value)]);
 }
 
 class Config {
   constructor(policies, sections = {}) {
-    const { store = {}, server = {} } = checkOptions(sections, ["store", "server"]);
+    const { store = {}, server = {} } = check.options(sections, ["store", "server"]);
     if (typeof policies !== "object" || policies === null) {
       throw invalid('policies must be an object, such as { api: { limits: "100/min" } }');
     }
@@ -48,16 +47,16 @@ class Config {
       throw invalid(`policy ${JSON.stringify(name)} needs settings, such as { limits: "100/min" }`);
     });
     rows.push(...rowsOf("store", store), ...rowsOf("server", server));
-    handles.set(this, core.makeConfig(rows));
+    handles.set(this, core.makeConfig(rows.map((text) => check.cString(text, "a setting"))));
   }
 
   static load(path) {
-    return configOf(core.loadConfig(cLocation(path ?? null, "the path")));
+    return configOf(core.loadConfig(check.location(path ?? null, "the path")));
   }
 
   static parse(text, name = "<text>") {
-    const bytes = Buffer.from(checkText(text, "the text"));
-    return configOf(core.parseConfig(bytes, cString(name, "the name")));
+    const bytes = Buffer.from(check.text(text, "the text"));
+    return configOf(core.parseConfig(bytes, check.cString(name, "the name")));
   }
 
   get policies() {

@@ -12,12 +12,12 @@ const followed = new WeakSet();
 class Exchange {
   /** Each middleware met: its `gate` and `place`, and any `group`, `hold` and `needsFinish`. */
   met = [];
-  fields; // that they have set
+  isGone = false; // the client
+  #fields; // that they have set
   #request;
   #response;
   #earlierListeners;
   #leaving; // an AbortController, once there is a use for it
-  #isGone = false;
   #running = 0; // async handlers
   #timer;
 
@@ -45,7 +45,7 @@ class Exchange {
     this.#request = request;
     this.#response = response;
     if (socket.destroyed || response.destroyed) {
-      this.#isGone = true;
+      this.isGone = true;
       return;
     }
     if (!bySocket.has(socket)) {
@@ -59,14 +59,10 @@ class Exchange {
     this.#earlierListeners = this.#closeListeners();
   }
 
-  get isGone() {
-    return this.#isGone;
-  }
-
   /** It aborts when the client has gone. */
   get signal() {
     this.#leaving ??= new AbortController();
-    if (this.#isGone) this.#leaving.abort();
+    if (this.isGone) this.#leaving.abort();
     return this.#leaving.signal;
   }
 
@@ -76,13 +72,20 @@ class Exchange {
     return false;
   }
 
+  /** Puts these header fields in place of those that earlier middleware has set. */
+  setFields(fields) {
+    for (const name in this.#fields) this.#response.removeHeader(name);
+    for (const name in fields) this.#response.setHeader(name, fields[name]);
+    this.#fields = fields;
+  }
+
   #closeListeners() {
     return [...this.#request.listeners("close"), ...this.#response.listeners("close")];
   }
 
   #closed() {
-    if (this.#isGone) return;
-    this.#isGone = true;
+    if (this.isGone) return;
+    this.isGone = true;
     this.#leaving?.abort();
     const response = this.#response;
     if (response.writableEnded || !this.met.some(({ needsFinish }) => needsFinish)) {

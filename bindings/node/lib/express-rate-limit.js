@@ -3,7 +3,7 @@
 
 const { createHash } = require("node:crypto");
 
-const { checkOptions, invalid } = require("./core.js");
+const { check, invalid } = require("./core.js");
 const { Limiter } = require("./limiter.js");
 const { countOff, originOf } = require("./places.js");
 
@@ -24,7 +24,7 @@ class RationStore {
 
   constructor(options = {}) {
     const known = ["prefix", "store", "namespace", "onFailure", "fallback", "clock"];
-    ({ prefix: this.prefix, ...this.#options } = checkOptions(options, known));
+    ({ prefix: this.prefix, ...this.#options } = check.options(options, known));
   }
 
   /** A store is not told of routes, so it is known by the order in which its file makes it. */

@@ -60,23 +60,15 @@ function rateLimit(limits, options = {}) {
   const gate = new Gate(limits, options, rateLimit);
   let place;
   function ration(request, response, next) {
-    const way = {
-      target: request.originalUrl ?? request.url,
+    gate.admit(request, response, next, {
       prefix: request.baseUrl,
       place: gate.rule && (place ??= placeOf(gate, request)),
-      set: (name, value) => response.setHeader(name, value),
-      remove: (name) => response.removeHeader(name),
       follow: () => followRoute(request),
       send(status, type, body) {
         response.writeHead(status, { "Content-Type": type, "Content-Length": body.length });
         response.end(body);
       },
-    };
-    gate.admit(request, response, way).then(
-      (goesOn) => goesOn && next(),
-      // Express would take next(undefined) for a pass.
-      (error) => next(error instanceof Object ? error : new Error(String(error))),
-    );
+    });
   }
   gates.set(ration, gate);
   return ration;

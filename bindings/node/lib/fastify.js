@@ -23,19 +23,12 @@ function rateLimit(limits, options = {}) {
   const gate = new Gate(limits, options, rateLimit);
   // With a callback, a request that has not been let through never goes on.
   return function ration(request, reply, done) {
-    const way = {
-      target: request.originalUrl,
+    gate.admit(request, reply, done, {
       prefix: this.prefix,
       place: gate.rule && placeOf(gate, ration, this, request),
-      set: (name, value) => reply.raw.setHeader(name, value),
-      remove: (name) => reply.raw.removeHeader(name),
       follow: () => Exchange.follow(hidden(request, "fastify.context"), "handler"),
       send: (status, type, body) => reply.code(status).type(type).send(body),
-    };
-    gate.admit(request, reply, way).then(
-      (goesOn) => goesOn && done(),
-      (error) => done(error instanceof Object ? error : new Error(String(error))),
-    );
+    });
   };
 }
 

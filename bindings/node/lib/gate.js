@@ -3,7 +3,7 @@
 
 const { Flag, Operation, taking } = require("./actions.js");
 const { Config, handleOf } = require("./config.js");
-const { core, cString, checkOptions, invalid } = require("./core.js");
+const { check, core, invalid } = require("./core.js");
 const { Exchange } = require("./exchange.js");
 const { Group } = require("./group.js");
 const { Hold } = require("./hold.js");
@@ -33,6 +33,10 @@ function mountOf(target, url, prefix = "") {
   }
 }
 
+function nameOf(rule, place) {
+  return core.namePolicy(check.cString(rule, "a rule"), check.cStringIfGiven(place, "a route"));
+}
+
 /** Passes on one error a second, at most. */
 function sparingly(onError = (error) => console.error(`ration: ${error.message}`)) {
   let quietUntil = 0;
@@ -56,7 +60,7 @@ class Gate {
 
   /** `maker` is the function that the application has called. */
   constructor(limits, options, maker) {
-    this.#options = checkOptions(options, [...FUNCTIONS, "cost", "policy", ...OF_A_RULE]);
+    this.#options = check.options(options, [...FUNCTIONS, "cost", "policy", ...OF_A_RULE]);
     const { policy, store, namespace, onFailure, clock, sleep } = options;
     for (const name of FUNCTIONS) {
       if (options[name] !== undefined && typeof options[name] !== "function") {
@@ -76,7 +80,7 @@ class Gate {
       throw invalid("rateLimit() needs a rule or a Limiter, such as Limiter.fromPolicyFile(path)");
     }
     if (options.tier) throw invalid("a rule has no tiers; pass a Limiter whose policies have them");
-    const named = this.#policyOf(limits, policy ?? core.namePolicy(cString(limits, "a rule")));
+    const named = this.#policyOf(limits, policy ?? nameOf(limits));
     this.#store = storeOf(new Limiter({ store, namespace, onFailure, clock, sleep }));
     if (policy !== undefined) {
       this.#fixed = named;
@@ -94,45 +98,60 @@ class Gate {
   }
 
   /**
-   * Resolves to whether the request goes on. If not, it has been answered or its client has gone.
-   * `request` and `response` are the framework's, and so is `way`: the whole `target`, the
-   * mount `prefix`, the gate's `place` in the application, and how to `send()` an answer, `set()`
-   * and `remove()` a field, and `follow()` the handler.
+   * Calls `next` if the request goes on, or with an error. Otherwise it has been answered or its
+   * client has gone. `way` has what differs between frameworks: the mount `prefix`, the gate's
+   * `place` in the application, and how to `send()` an answer and `follow()` the handler.
    */
-  async admit(request, response, way) {
+  admit(request, response, next, way) {
+    this.#goesOn(request, response, way).then(
+      (goesOn) => goesOn && next(),
+      // A framework would take next(undefined) for a pass.
+      (error) => next(error instanceof Object ? error : new Error(String(error))),
+    );
+  }
+
+  async #goesOn(request, response, way) {
     const exchange = Exchange.of(request.raw ?? request, response.raw ?? response);
     const { key, tier, cost, skip, onRefused } = this.#options;
     if (exchange.met.some(({ gate, hold }) => gate === this && hold)) return true;
     const { config, only } = this.#fixed ?? this.#policyAt(way.place, exchange);
     const meeting = { gate: this, place: way.place };
     exchange.met.push(meeting);
+    const target = request.originalUrl ?? request.url;
     if (skip && (await skip(request))) return true;
     const { method, url, headers, rawHeaders, socket } = request.raw ?? request;
     const source = describe(config, only, {
       method,
-      target: way.target.startsWith("*") ? `/${way.target}` : way.target,
-      mount: mountOf(way.target, url, way.prefix),
+      target: target.startsWith("*") ? `/${target}` : target,
+      mount: mountOf(target, url, way.prefix),
       host: headers.host ?? headers[":authority"],
       peer: peerOf(socket),
       headers: rawHeaders,
       key: key && (await key(request)),
       tier: tier && (await tier(request)),
     });
-    const price = typeof cost === "function" ? await cost(request) : cost;
+    const price = (typeof cost === "function" ? await cost(request) : cost) ?? undefined;
+    const costs = typeof price === "object" ? { costs: price } : { cost: price };
     if (exchange.isGone) return exchange.abandon();
 
+    const action = taking(Operation.TAKE, costs, price === undefined ? 0 : Flag.HOLD);
+    action.holdsLeases = true;
     const group = new Group(this.#store, source);
-    const outcome = await this.#take(group, price ?? undefined, exchange, way);
-    if (outcome === undefined) return exchange.isGone && exchange.abandon();
+    let outcome;
+    try {
+      outcome = await group.run(action, exchange);
+    } catch (error) {
+      group.free();
+      if (!exchange.isGone || error !== exchange.signal.reason) this.#fail(error, way);
+      return exchange.isGone && exchange.abandon();
+    }
     const { result, needsFinish, lease } = outcome;
+    const earlier = exchange.met.flatMap((met) => met.group ?? []);
     const hold = new Hold(group, outcome, this.#report);
-    const earlier = exchange.met.filter((met) => met.hold && !met.group.isRunning);
     Object.assign(meeting, { group, hold, needsFinish });
     if (result.degraded) this.#report(result.error);
     if (exchange.isGone) return exchange.abandon();
-    for (const name in exchange.fields) way.remove(name);
-    exchange.fields = group.headers(earlier.map((met) => met.group));
-    for (const name in exchange.fields) way.set(name, exchange.fields[name]);
+    exchange.setFields(group.headers(earlier));
     request.ration = result;
     if (cost !== undefined || lease) request.rationHold = hold;
     if (lease) way.follow();
@@ -146,24 +165,14 @@ class Gate {
     return false;
   }
 
-  /** The outcome. Otherwise the group is freed, and a failure of the store has been answered. */
-  async #take(group, price, exchange, way) {
-    try {
-      const options = typeof price === "object" ? { costs: price } : { cost: price };
-      const action = taking(Operation.TAKE, options, price === undefined ? 0 : Flag.HOLD);
-      action.holdsLeases = true;
-      return await group.run(action, exchange);
-    } catch (error) {
-      group.free();
-      if (exchange.isGone && error === exchange.signal.reason) return undefined;
-      if (error.code === "never_fits") error.statusCode = 429;
-      if (error.code === "invalid" || error.code === "never_fits") throw error;
-      // The message names the store, so it goes to the log and not to the public.
-      this.#report(error);
-      const body = { cause: error.code, error: "the rate limiter cannot answer; its log says why" };
-      way.send(503, "application/json", JSON.stringify(body));
-      return undefined;
-    }
+  /** Throws the application's mistakes, and answers a failure of the store. */
+  #fail(error, way) {
+    if (error.code === "never_fits") error.statusCode = 429;
+    if (error.code === "invalid" || error.code === "never_fits") throw error;
+    // The message names the store, so it goes to the log and not to the public.
+    this.#report(error);
+    const body = { cause: error.code, error: "the rate limiter cannot answer; its log says why" };
+    way.send(503, "application/json", JSON.stringify(body));
   }
 
   /** Twins are gates of one rule in one place, which every request meets in the same order. */
@@ -173,8 +182,7 @@ class Gate {
     );
     const whole = `${this.origin.application} ${place}${" again".repeat(twins.length)}`;
     if (!this.#byPlace.has(whole)) {
-      const name = core.namePolicy(cString(this.rule, "a rule"), cString(whole, "a route"));
-      this.#byPlace.set(whole, this.#policyOf(this.rule, name));
+      this.#byPlace.set(whole, this.#policyOf(this.rule, nameOf(this.rule, whole)));
     }
     return this.#byPlace.get(whole);
   }
@@ -187,7 +195,8 @@ class Gate {
   /** Reports now, and not at each request, what cannot be applied. */
   #choose(policies, name) {
     const config = handleOf(policies);
-    const only = name === undefined ? undefined : core.findPolicy(config, cString(name, "policy"));
+    const policy = check.cStringIfGiven(name, "policy");
+    const only = policy && core.findPolicy(config, policy);
     if (core.checkNeeds(config, only, this.#options.cost !== undefined) || only) {
       return { config, only };
     }

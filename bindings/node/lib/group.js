@@ -6,47 +6,49 @@ const { blockThread, sleepFor } = require("./clock.js");
 const { core, invalid } = require("./core.js");
 const { readResult } = require("./result.js");
 
-const inSteps = (action) => ({ ...action, flags: action.flags | Flag.IN_STEPS });
 const RESUME = { operation: Operation.RESUME };
+const CANCEL = { operation: Operation.CANCEL };
 
 /** An operation's outcome is what src/groups.c describes, and the group's `result`. */
 class Group {
   store;
-  slot;
-  isRunning = false; // so that nothing of it may be read
   source; // which keeps its policies alive
+  #address;
+  #isQueued = false;
 
   /** `source` is an array of parts, each {terms, key}, or an HTTP request from describe(). */
   constructor(store, source) {
+    const make = Array.isArray(source) ? core.joinGroup : core.matchGroup;
     this.store = store;
     this.source = source;
-    this.slot = store.fillSlot(Array.isArray(source) ? core.newGroup : core.matchGroup, source);
+    this.#address = make(store.ready(), source);
+  }
+
+  /** For the addon. It is undefined while the queue has the group, and once that is freed. */
+  get handle() {
+    return this.#isQueued || this.store.isClosed ? undefined : this.#address;
   }
 
   free() {
-    if (this.slot !== undefined) this.store.freeSlot(this.slot);
-    this.slot = undefined;
+    if (this.handle) core.freeGroup(this.handle);
+    this.#address = undefined;
   }
 
   outcome() {
-    const outcome = core.outcome(this.store.handle, this.slot);
-    outcome.result = readResult(outcome.message);
+    const outcome = core.outcome(this.handle);
+    outcome.result = readResult(outcome.error);
     outcome.result.receipt = outcome.receipt;
     return outcome;
   }
 
   /** The header fields for its take, and for those of the groups that the request met before. */
   headers(earlier = []) {
-    const names = [];
-    for (const { store, slot } of [...earlier, this]) {
-      if (slot !== undefined) names.push(store.handle, slot);
-    }
-    return core.groupHeaders(this.source.config ?? this.store.config, names);
+    const handles = [...earlier, this].map(({ handle }) => handle).filter(Boolean);
+    return core.groupHeaders(this.source.config ?? this.store.config, handles);
   }
 
   runSync(action) {
-    if (this.store.hasQueue) return this.#step(action);
-    let outcome = this.#step(inSteps(action));
+    let outcome = this.#step(action);
     try {
       for (; outcome.sleep; outcome = this.#step(RESUME)) {
         if ((this.store.sleep ?? blockThread)(outcome.sleep) instanceof Promise) {
@@ -54,44 +56,37 @@ class Group {
         }
       }
     } finally {
-      if (outcome.sleep) this.#cancel();
+      if (outcome.sleep) core.run(this.handle, CANCEL);
     }
     return outcome;
   }
 
   /** Returns the outcome, or a promise of it if that takes time. `caller` may have a `signal`. */
   run(action, caller = action) {
-    const { store, slot } = this;
+    const { store } = this;
     action.signal?.throwIfAborted();
     if (!store.hasQueue) {
-      const first = this.#step(inSteps(action));
-      const stop = new AbortController();
+      const first = this.#step(action);
       if (!first.sleep) return first;
-      return this.#wait(this.#stepOn(first, stop.signal), caller, (why) => stop.abort(why));
+      const stop = new AbortController();
+      return store.track(this.#stepOn(first, stop.signal), (why) => stop.abort(why), caller.signal);
     }
-    const over = store.submit(slot, action);
-    if (over === undefined) return this.outcome();
+    store.ready();
+    const back = core.run(this.handle, action, true);
+    if (back === true) return this.outcome();
     let reason;
-    this.isRunning = true;
-    const concluded = over.then(() => {
-      this.isRunning = false;
+    const cancel = (why) => {
+      reason ??= why;
+      core.cancel(this.#address);
+    };
+    this.#isQueued = true;
+    const concluded = back.then(() => {
+      this.#isQueued = false;
       const outcome = this.outcome();
       if (outcome.cancelled) throw reason;
       return outcome;
     });
-    return this.#wait(concluded, caller, (why) => {
-      reason ??= why;
-      store.cancel(slot);
-    });
-  }
-
-  /** `interrupt` is told if the signal aborts or the store closes. */
-  #wait(outcome, { signal }, interrupt) {
-    const tracked = this.store.track(outcome, interrupt);
-    if (signal === undefined) return tracked;
-    const abort = () => interrupt(signal.reason);
-    signal.addEventListener("abort", abort);
-    return tracked.finally(() => signal.removeEventListener("abort", abort));
+    return store.track(concluded, cancel, caller.signal);
   }
 
   async #stepOn(outcome, signal) {
@@ -100,39 +95,36 @@ class Group {
         await sleepFor(outcome.sleep, this.store.sleep, signal);
       }
     } finally {
-      if (outcome.sleep) this.#cancel();
+      // This also runs while the store closes. A failure only leaves the count too high.
+      if (outcome.sleep) core.run(this.handle, CANCEL);
     }
     return outcome;
   }
 
+  /** On this thread. A store with a time of its own leaves the sleeps to the caller. */
   #step(action) {
-    core.run(this.store.ready(), this.slot, action);
+    const steps = this.store.hasQueue ? 0 : Flag.IN_STEPS;
+    this.store.ready();
+    core.run(this.handle, { ...action, flags: action.flags | steps });
     return this.outcome();
   }
 
-  /** It also runs while the store closes. A failure only leaves the count too high. */
-  #cancel() {
-    core.run(this.store.handle, this.slot, { operation: Operation.CANCEL });
+  /** These call `work` with the group, and then free it. */
+  useSync(work) {
+    try {
+      return work(this);
+    } finally {
+      this.free();
+    }
+  }
+
+  async use(work) {
+    try {
+      return await work(this);
+    } finally {
+      this.free();
+    }
   }
 }
 
-/** Calls `use` with a group that lives for as long as it runs. */
-function withGroupSync(store, source, use) {
-  const group = new Group(store, source);
-  try {
-    return use(group);
-  } finally {
-    group.free();
-  }
-}
-
-async function withGroup(store, source, use) {
-  const group = new Group(store, source);
-  try {
-    return await use(group);
-  } finally {
-    group.free();
-  }
-}
-
-module.exports = { Group, withGroup, withGroupSync };
+module.exports = { Group };

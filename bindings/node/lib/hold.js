@@ -1,9 +1,9 @@
 "use strict";
 // One take, for as long as its work runs.
 
-const { Operation, byReceipt, costing } = require("./actions.js");
-const { core, checkCount, failure } = require("./core.js");
-const { withGroup } = require("./group.js");
+const { Operation, costing } = require("./actions.js");
+const { check, core, failure } = require("./core.js");
+const { Group } = require("./group.js");
 
 const LOST = "a lease was lost while its work ran, so more may have run at once";
 
@@ -36,25 +36,24 @@ class Hold {
   constructor(group, outcome, report) {
     this.result = outcome.result;
     this.#group = group;
-    this.#needsFinish = Boolean(outcome.needsFinish);
+    this.#needsFinish = outcome.needsFinish;
     this.#report = report;
   }
 
   get lost() {
-    if (!this.#group.isRunning && !this.#isOver) {
-      this.#lost ||= core.isLost(this.#group.store.handle, this.#group.slot);
-    }
+    const { handle, store } = this.#group;
+    if (!this.#isOver) this.#lost ||= handle ? core.isLost(handle) : store.isClosed;
     return this.#lost;
   }
 
-  extend = async () => this.#isDone({ operation: Operation.EXTEND });
-  settle = async (real) => this.#isDone(costing(Operation.SETTLE, real));
-  giveBack = async () => this.#isDone({ operation: Operation.GIVE_BACK });
-  charge = async (spent) => (await this.#amend(costing(Operation.CHARGE, spent))).result;
+  extend = async () => Boolean((await this.#amend(Operation.EXTEND)).done);
+  settle = async (real) => Boolean((await this.#amend(Operation.SETTLE, real)).done);
+  giveBack = async () => Boolean((await this.#amend(Operation.GIVE_BACK)).done);
+  charge = async (spent) => (await this.#amend(Operation.CHARGE, spent)).result;
 
   /** It never rejects: the work is done, and its outcome matters more. */
   finish = (status = 0) => {
-    checkCount(status, "the status");
+    check.count(status, "the status");
     return (this.#finished ??= this.#inTurn(() => this.#end(status)).catch(this.#report));
   };
 
@@ -70,25 +69,21 @@ class Hold {
     if (this.#lost) throw failure("lease_lost", LOST);
   }
 
-  async #isDone(action) {
-    return Boolean((await this.#amend(action)).done);
-  }
-
   /** After the end a charge still counts, and the rest find the receipt spent. */
-  #amend(action) {
+  #amend(operation, costs) {
+    const action = costing(operation, costs);
     return this.#inTurn(() => {
       if (!this.#isOver) return this.#group.run(action);
-      const { receipt } = this.result;
-      const goesAlone = receipt === undefined || action.operation === Operation.CHARGE;
-      const late = goesAlone ? action : byReceipt(action, receipt);
-      return withGroup(this.#group.store, this.#group.source, (group) => group.run(late));
+      const receipt = operation === Operation.CHARGE ? undefined : this.result.receipt;
+      action.receipt = check.cStringIfGiven(receipt);
+      return new Group(this.#group.store, this.#group.source).use((late) => late.run(action));
     });
   }
 
   #inTurn(operate) {
     const outcome = this.#last.then(operate);
     this.#last = outcome.catch(() => {});
-    return outcome.then(); // A failure that the caller ignores is still an unhandled one.
+    return outcome;
   }
 }
 

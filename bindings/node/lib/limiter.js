@@ -2,25 +2,14 @@
 // A store, with its policies.
 
 const { Config, handleOf } = require("./config.js");
-const {
-  core,
-  cString,
-  cStringIfGiven,
-  checkCount,
-  checkKey,
-  checkOptions,
-  checkText,
-  fieldBytes,
-  fieldsOf,
-  invalid,
-  microseconds,
-} = require("./core.js");
-const { withGroupSync } = require("./group.js");
+const { check, core, invalid } = require("./core.js");
+const { Group } = require("./group.js");
 const { Limits } = require("./limits.js");
 const { Store } = require("./store.js");
 
 const OPTIONS = "store policies namespace onFailure fallback create clock sleep".split(" ");
 const REQUEST = "method target peer host headers policy key tier mount".split(" ");
+const STATS = "capacity liveKeys logSpace logSpaceUsed size maxSize format unattributedKeys";
 const MAX_KEPT_TERMS = 1024;
 
 /** Keeps parsed terms by their text, so that limit() and policy() cost one look-up. */
@@ -33,11 +22,9 @@ function keep(cache, text, terms) {
 /** An application's key for a request, which is often a number or a database's id. */
 function ownKey(key) {
   if (key === undefined || key === null) return undefined;
-  if (key instanceof Uint8Array) return Buffer.from(key);
-  const text = ["string", "number", "bigint", "object"].includes(typeof key) && String(key);
-  if (text !== false && (typeof key === "string" || !text.startsWith("[object "))) {
-    return Buffer.from(text);
-  }
+  if (typeof key === "string" || key instanceof Uint8Array) return Buffer.from(key);
+  const text = ["number", "bigint", "object"].includes(typeof key) && String(key);
+  if (text !== false && !text.startsWith("[object ")) return Buffer.from(text);
   throw invalid("key must be text, a number or an id with a toString(), or else undefined");
 }
 
@@ -46,15 +33,26 @@ function describe(config, only, { method, target, peer, host, headers = [], key,
   return {
     config,
     only,
-    method: cStringIfGiven(method, "method"),
-    target: cString(target, "target"),
-    host: cStringIfGiven(host, "host"),
-    peer: Buffer.from(checkText(peer, "peer")),
-    headers: fieldsOf(headers),
+    method: check.cStringIfGiven(method, "method"),
+    target: check.cString(target, "target"),
+    host: check.cStringIfGiven(host, "host"),
+    peer: Buffer.from(check.text(peer, "peer")),
+    headers: check.fields(headers),
     key: ownKey(key),
-    tier: cStringIfGiven(tier ?? undefined, "tier"),
-    mount: cStringIfGiven(mount || undefined, "mount"),
+    tier: check.cStringIfGiven(tier ?? undefined, "tier"),
+    mount: check.cStringIfGiven(mount || undefined, "mount"),
   };
+}
+
+/** Blocks or overrides, as src/chores.c prints them. */
+function readList(numbers, list) {
+  const entries = String(list).matchAll(/(.*?)\0(.*?)\0(.*?)\0(.*?)\0/gs);
+  return Array.from(entries, ([, policy, tier, endsIn, key]) => ({
+    policy: policy || key ? policy : null,
+    key: key ? Buffer.from(key, "hex") : null,
+    endsIn: Number(endsIn),
+    ...(tier && { tier }),
+  }));
 }
 
 let storeOf; // A Limiter's Store, for middleware.
@@ -62,7 +60,6 @@ let storeOf; // A Limiter's Store, for middleware.
 class Limiter {
   #store;
   #config;
-  #handle; // the addon's side of #config
   #rules = new Map();
   #policies = new Map();
 
@@ -72,19 +69,15 @@ class Limiter {
 
   /** Takes (store, options), or options alone. */
   constructor(first, second = {}) {
-    const hasOptionsFirst = first?.constructor === Object;
-    const options = checkOptions(hasOptionsFirst ? first : second, OPTIONS);
-    const { policies } = options;
-    if (policies !== undefined) {
-      this.#config = policies instanceof Config ? policies : new Config(policies);
-      this.#handle = handleOf(this.#config);
-    }
-    const url = (hasOptionsFirst ? undefined : first) ?? options.store;
-    this.#store = new Store(url, options, this.#handle);
+    const [url, options] = first?.constructor === Object ? [undefined, first] : [first, second];
+    const { store, policies } = check.options(options, OPTIONS);
+    const isConfig = policies === undefined || policies instanceof Config;
+    this.#config = isConfig ? policies : new Config(policies);
+    this.#store = new Store(url ?? store, options, this.#config && handleOf(this.#config));
   }
 
   static fromPolicyFile(path, options = {}) {
-    return new this({ ...checkOptions(options, OPTIONS), policies: Config.load(path) });
+    return new this({ ...check.options(options, OPTIONS), policies: Config.load(path) });
   }
 
   get name() {
@@ -97,36 +90,36 @@ class Limiter {
 
   limit(key, rule, ...more) {
     const text =
-      more.length === 0 ? rule : [rule, ...more].map((one) => checkText(one, "a rule")).join();
-    const terms =
-      this.#rules.get(text) ?? keep(this.#rules, text, core.parseRules(cString(text, "a rule")));
-    return new Limits(this.#store, [{ terms, key: checkKey(key) }]);
+      more.length === 0 ? rule : [rule, ...more].map((one) => check.text(one, "a rule")).join();
+    let terms = this.#rules.get(text);
+    terms ??= keep(this.#rules, text, core.parseRules(check.cString(text, "a rule")));
+    return new Limits(this.#store, [{ terms, key: check.key(key) }]);
   }
 
   policy(name, key, options) {
-    const tier = options === undefined ? undefined : checkOptions(options, ["tier"]).tier;
-    return new Limits(this.#store, [{ terms: this.#termsOf(name, tier), key: checkKey(key) }]);
+    const tier = options === undefined ? undefined : check.options(options, ["tier"]).tier;
+    return new Limits(this.#store, [{ terms: this.#termsOf(name, tier), key: check.key(key) }]);
   }
 
   match(request) {
-    const only = this.#termsIfGiven(checkOptions(request, REQUEST).policy);
+    const only = this.#termsIfGiven(check.options(request, REQUEST).policy);
     const source = describe(this.#needConfig(), only, request);
-    const partsOf = ({ store, slot }) => core.partsOf(store.handle, slot);
-    return new Limits(this.#store, withGroupSync(this.#store, source, partsOf), source);
+    const parts = new Group(this.#store, source).useSync(({ handle }) => core.partsOf(handle));
+    return new Limits(this.#store, parts, source);
   }
 
-  clientKey(address, options = {}) {
-    const { forwardedFor, ipv6Prefix = 64 } = checkOptions(options, ["forwardedFor", "ipv6Prefix"]);
-    if (checkCount(ipv6Prefix, "ipv6Prefix") < 1 || ipv6Prefix > 128) {
+  clientKey(address, given = {}) {
+    const { forwardedFor, ipv6Prefix = 64 } = check.options(given, ["forwardedFor", "ipv6Prefix"]);
+    if (check.count(ipv6Prefix, "ipv6Prefix") < 1 || ipv6Prefix > 128) {
       throw invalid(`ipv6Prefix must be 1 to 128, not ${ipv6Prefix}`, RangeError);
     }
-    const peer = Buffer.from(checkText(address, "the address"));
-    const hops = fieldBytes([forwardedFor ?? []].flat().join());
-    return core.clientKey(this.#handle, peer, hops, ipv6Prefix);
+    const peer = Buffer.from(check.text(address, "the address"));
+    const hops = check.field([forwardedFor ?? []].flat().join());
+    return core.clientKey(this.#store.config, peer, hops, ipv6Prefix);
   }
 
   async takeBatch(batch, options = {}) {
-    const { returnErrors } = checkOptions(options, ["returnErrors"]);
+    const { returnErrors } = check.options(options, ["returnErrors"]);
     const answers = await Limits.takeBatch(this.#store, batch);
     const failed = answers.find((answer) => answer instanceof Error);
     if (failed && !returnErrors) throw failed;
@@ -134,29 +127,38 @@ class Limiter {
   }
 
   async block(policy, key, duration) {
-    const durationUs = microseconds(duration, "the duration");
-    return this.#store.start(core.block, [this.#termsIfGiven(policy)], checkKey(key), durationUs);
+    const order = { durationUs: check.duration(duration) };
+    const endsInUs = await this.#onKey("block", this.#termsIfGiven(policy), key, order);
+    return Math.ceil(endsInUs / 1000);
   }
 
+  /** Without a policy, it also lifts the address's or network's block under each. */
   async unblock(policy, key) {
-    return this.#store.start(core.unblock, [this.#termsIfGiven(policy)], checkKey(key));
+    const terms = this.#termsIfGiven(policy);
+    const others = terms ? [] : this.#policyNames().map((name) => this.#termsOf(name));
+    const bytes = check.key(key);
+    let wasBlocked = false;
+    for (const one of [terms, ...others]) {
+      if (await this.#onKey("unblock", one, bytes)) wasBlocked = true;
+    }
+    return wasBlocked;
   }
 
   async blocks(policy) {
-    return this.#store.start(core.blocks, [this.#termsIfGiven(policy)]);
+    return this.#store.chore("blocks", { terms: this.#termsIfGiven(policy) }, readList);
   }
 
   async overrideTier(policy, key, tier, duration) {
-    const order = [checkKey(key), microseconds(duration, "the duration"), cString(tier, "tier")];
-    await this.#store.start(core.override, [this.#termsOf(policy)], ...order);
+    const order = { durationUs: check.duration(duration), tier: check.cString(tier, "tier") };
+    await this.#onKey("override", this.#termsOf(policy), key, order);
   }
 
   async endOverride(policy, key) {
-    return this.#store.start(core.override, [this.#termsOf(policy)], checkKey(key));
+    return Boolean(await this.#onKey("override", this.#termsOf(policy), key));
   }
 
   async overrides(policy) {
-    return this.#store.start(core.overrides, [this.#termsIfGiven(policy)]);
+    return this.#store.chore("overrides", { terms: this.#termsIfGiven(policy) }, readList);
   }
 
   async clear(key) {
@@ -164,36 +166,46 @@ class Limiter {
   }
 
   async clearPolicy(policy) {
-    return this.#store.start(core.clearPolicy, [this.#termsOf(policy)]);
+    return this.#store.chore("clearPolicy", { terms: this.#termsOf(policy) });
   }
 
   async countKeys() {
-    const names = this.#config?.policies ?? [];
-    const terms = names.map((name) => this.#termsOf(name));
-    const counts = await this.#store.start(core.countKeys, terms);
-    return Object.fromEntries(names.map((name, index) => [name, counts[index]]));
+    return this.#numbersByName("countKeys", this.#policyNames());
   }
 
   async stats() {
-    return this.#store.start(core.measure);
+    return this.#numbersByName("stats", STATS.split(" "));
   }
 
   async purge() {
-    return this.#store.start(core.purge);
+    return this.#store.chore("purge");
   }
 
   async verify() {
-    await this.#store.start(core.verify);
+    await this.#store.chore("verify");
   }
 
   async resize(sizes = {}) {
-    const { keys = 0, logSpace = 0 } = checkOptions(sizes, ["keys", "logSpace"]);
-    const counts = [checkCount(keys, "keys"), checkCount(logSpace, "logSpace")];
-    await this.#store.start(core.resize, [], ...counts);
+    const { keys = 0, logSpace = 0 } = check.options(sizes, ["keys", "logSpace"]);
+    const given = { keys: check.count(keys, "keys"), logSpace: check.count(logSpace, "logSpace") };
+    await this.#store.chore("resize", given);
   }
 
   close() {
     return this.#store.close();
+  }
+
+  #onKey(chore, terms, key, more) {
+    return this.#store.chore(chore, { terms, key: Buffer.from(check.key(key)), ...more });
+  }
+
+  #numbersByName(chore, names) {
+    const read = (numbers) => Object.fromEntries(names.map((name, at) => [name, numbers[at]]));
+    return this.#store.chore(chore, { numbers: new BigUint64Array(names.length) }, read);
+  }
+
+  #policyNames() {
+    return this.#config?.policies ?? [];
   }
 
   #termsIfGiven(name) {
@@ -201,16 +213,16 @@ class Limiter {
   }
 
   #termsOf(name, tier) {
-    checkText(name, "a policy's name");
-    const text = tier === undefined ? name : `${name}\0${checkText(tier, "tier")}`;
+    check.text(name, "a policy's name");
+    const text = tier === undefined ? name : `${name}\0${check.text(tier, "tier")}`;
     const kept = this.#policies.get(text);
     if (kept !== undefined) return kept;
-    const names = [cString(name, "a policy's name"), cStringIfGiven(tier, "tier")];
+    const names = [check.cString(name, "a policy's name"), check.cStringIfGiven(tier, "tier")];
     return keep(this.#policies, text, core.findPolicy(this.#needConfig(), ...names));
   }
 
   #needConfig() {
-    if (this.#handle !== undefined) return this.#handle;
+    if (this.#config !== undefined) return this.#store.config;
     throw invalid("this limiter has no policies; pass some, or use Limiter.fromPolicyFile()");
   }
 }

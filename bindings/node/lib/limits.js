@@ -3,16 +3,14 @@
 
 const { isGeneratorFunction } = require("node:util/types");
 
-const actions = require("./actions.js");
-const { core, checkCount, fieldsOf, invalid, microseconds } = require("./core.js");
-const { Group, withGroup, withGroupSync } = require("./group.js");
+const { Flag, Operation, byReceipt, costing, optionsOf, taking } = require("./actions.js");
+const { check, core, invalid } = require("./core.js");
+const { Group } = require("./group.js");
 const { Hold, RefusedError } = require("./hold.js");
-const { writeResult } = require("./result.js");
-
-const { COST_OPTIONS, Flag, Operation, byReceipt, costing, optionsOf, taking } = actions;
+const { readResult, writeResult } = require("./result.js");
 
 const MAX_BATCH = 10000;
-const BOOK_OPTIONS = [...COST_OPTIONS, "wait"];
+const BOOK_OPTIONS = ["cost", "costs", "wait"];
 const HOLD_OPTIONS = [...BOOK_OPTIONS, "signal"];
 const TAKE_SYNC_OPTIONS = [...BOOK_OPTIONS, "receipt", "force"];
 const TAKE_OPTIONS = [...TAKE_SYNC_OPTIONS, "signal"];
@@ -32,20 +30,28 @@ function checkWork(work, method) {
   }
 }
 
+function valueOrError(attempt) {
+  try {
+    return attempt();
+  } catch (error) {
+    return error;
+  }
+}
+
 class Limits {
   #store;
   #parts;
   #source;
 
-  /** Only a Limiter makes one. Each part is {terms, key}. `request` is that of a match(). */
-  constructor(store, parts, request) {
+  /** Only a Limiter makes one. Each part is {terms, key}. `source` may be a match()'s request. */
+  constructor(store, parts, source = parts) {
     this.#store = store;
     this.#parts = parts;
-    this.#source = request ?? parts;
+    this.#source = source;
   }
 
   get lease() {
-    return withGroupSync(this.#store, this.#source, (group) => group.outcome().lease ?? 0);
+    return this.#newGroup().useSync((group) => group.outcome().lease ?? 0);
   }
 
   and(...others) {
@@ -80,19 +86,19 @@ class Limits {
   }
 
   async giveBackReceipt(receipt) {
-    return this.#isDone(byReceipt({ operation: Operation.GIVE_BACK }, receipt));
+    return this.#isDone(byReceipt(Operation.GIVE_BACK, receipt));
   }
 
   async settle(receipt, given) {
-    return this.#isDone(byReceipt(costing(Operation.SETTLE, given), receipt));
+    return this.#isDone(byReceipt(Operation.SETTLE, receipt, given));
   }
 
   async release(receipt) {
-    return this.#isDone(byReceipt({ operation: Operation.RELEASE }, receipt));
+    return this.#isDone(byReceipt(Operation.RELEASE, receipt));
   }
 
   async extend(receipt) {
-    return this.#isDone(byReceipt({ operation: Operation.EXTEND }, receipt));
+    return this.#isDone(byReceipt(Operation.EXTEND, receipt));
   }
 
   async clear() {
@@ -100,8 +106,7 @@ class Limits {
   }
 
   async block(duration) {
-    const durationUs = microseconds(duration, "the duration");
-    return (await this.#run({ operation: Operation.BLOCK, durationUs })).endsIn ?? 0;
+    return this.#pause({ operation: Operation.BLOCK, durationUs: check.duration(duration) });
   }
 
   async unblock() {
@@ -109,8 +114,8 @@ class Limits {
   }
 
   async observe(status, headers) {
-    const response = { status: checkCount(status, "the status"), headers: fieldsOf(headers) };
-    return (await this.#run({ operation: Operation.OBSERVE, ...response })).endsIn ?? 0;
+    check.count(status, "the status");
+    return this.#pause({ operation: Operation.OBSERVE, status, headers: check.fields(headers) });
   }
 
   headers(result) {
@@ -118,7 +123,7 @@ class Limits {
     if (this.#parts.length !== 1 || !Array.isArray(result?.each)) {
       throw invalid("headers() needs a result of these same limits");
     }
-    writeResult(result);
+    [result, ...result.each].forEach(writeResult);
     return core.plainHeaders(this.#store.config, this.#parts[0].terms);
   }
 
@@ -131,80 +136,75 @@ class Limits {
     checkWork(work, "paced()");
     const options = optionsOf(given, HOLD_OPTIONS);
     const action = this.#taking(Operation.TAKE, { ...options, wait: options.wait ?? Infinity });
-    const run = (bound) => this.#whileHeld({ ...action, holdsLeases: true }, bound);
+    const run = async (bound) => this.#whileHeld({ ...action, holdsLeases: true }, bound);
     return function (...rest) {
       return run(() => work.apply(this, rest));
     };
   }
 
   /** Limiter.takeBatch(). A take that fails leaves its error in place of a result. */
-  static async takeBatch(store, batch) {
+  static async takeBatch(store, items) {
     const takes = [];
-    for (const item of batch) {
+    for (const item of items) {
       if (takes.length === MAX_BATCH) throw invalid(`a batch holds up to ${MAX_BATCH} takes`);
       const [limits, given] = Array.isArray(item) ? item : [item];
       const options = optionsOf(given, TAKE_SYNC_OPTIONS);
-      const action = Limits.#checked(limits, store).#taking(Operation.BOOK, options);
-      takes.push({ source: limits.#source, action });
+      takes.push([limits, Limits.#checked(limits, store).#taking(Operation.BOOK, options)]);
     }
-    const attempt = (take, step) => {
-      try {
-        step();
-      } catch (error) {
-        take.answer = error;
-      }
-    };
-    store.ready();
-    for (const take of takes) attempt(take, () => (take.group = new Group(store, take.source)));
-    const made = takes.filter(({ group }) => group !== undefined);
-    const lists = [made.map(({ group }) => group.slot), made.map(({ action }) => action)];
-    const read = (take) =>
-      attempt(take, () => (take.answer = resultOf(take.group, take.group.outcome())));
+    const groups = takes.map(([limits]) => valueOrError(() => limits.#newGroup()));
+    const batch = takes
+      .map(([, action], index) => Object.assign(action, { group: groups[index].handle }))
+      .filter(({ group }) => group);
+    const read = (one) => (one.handle ? valueOrError(() => resultOf(one, one.outcome())) : one);
     try {
-      await store.track(core.batch(store.ready(), ...lists).then(() => made.forEach(read)));
+      return await store.chore("takeBatch", { batch }, () => groups.map(read));
     } finally {
-      for (const { group } of made) group.free();
+      for (const one of groups) if (one.handle) one.free();
     }
-    return takes.map(({ answer }) => answer);
   }
 
-  /** The usual take, of one key and with no wait, unit or receipt, needs no group. */
+  /**
+   * The usual take, of one key and with no wait, unit or receipt, needs no group. Undefined for any
+   * other, and if it would have to wait for a lock or a server.
+   */
   #takeAtOnce({ cost = 1, costs, wait, receipt, force, signal }) {
     const part = this.#source.length === 1 ? this.#source[0] : undefined;
     const hasMore = costs !== undefined || wait !== undefined || signal !== undefined;
     if (!part?.terms.isPlain || part.client || hasMore || receipt || force) return undefined;
-    return this.#store.takeAtOnce(part.terms, part.key, checkCount(cost, "cost"));
+    check.count(cost, "cost");
+    const trueOrError = core.takeAtOnce(this.#store.ready(), part.terms, part.key, cost);
+    return trueOrError ? readResult(trueOrError) : undefined;
   }
 
   #taking(operation, options, flags) {
-    if (this.#parts.some(({ terms, client }) => client && terms.counts)) {
+    if (this.#parts.some(({ terms, client }) => client && terms.countsResponses)) {
       throw invalid("a policy counts responses; use hold(), and give finish() the status");
     }
     return taking(operation, options, flags);
   }
 
+  #newGroup() {
+    return new Group(this.#store, this.#source);
+  }
+
   #ask(action) {
-    return withGroup(this.#store, this.#source, async (group) =>
-      resultOf(group, await group.run(action)),
-    );
+    return this.#newGroup().use(async (group) => resultOf(group, await group.run(action)));
   }
 
   #askSync(action) {
-    return withGroupSync(this.#store, this.#source, (group) =>
-      resultOf(group, group.runSync(action)),
-    );
+    return this.#newGroup().useSync((group) => resultOf(group, group.runSync(action)));
   }
 
-  #run(action) {
-    return withGroup(this.#store, this.#source, (group) => group.run(action));
+  #isDone(action) {
+    return this.#newGroup().use(async (group) => Boolean((await group.run(action)).done));
   }
 
-  async #isDone(action) {
-    return Boolean((await this.#run(action)).done);
+  #pause(action) {
+    return this.#newGroup().use(async (group) => (await group.run(action)).endsIn ?? 0);
   }
 
   #whileHeld(action, work) {
-    return withGroup(this.#store, this.#source, async (group) => {
+    return this.#newGroup().use(async (group) => {
       const outcome = await group.run(action);
       const result = resultOf(group, outcome);
       if (!result.accepted) throw new RefusedError(result, this.headers(result));

@@ -1,65 +1,50 @@
 "use strict";
-// Results, read from the rows that the addon has just written. src/figures.h has their layout.
+// Results, read from the rows that src/results.c has just written, in its order.
 
-const { core, failure } = require("./core.js");
+const { core } = require("./core.js");
 
-const { figures } = core;
-const [FLAGS, CAUSE, BINDING, LIMIT, USED, REMAINING, RETRY_AFTER] = [0, 1, 2, 3, 4, 5, 6];
-const [RESET_IN, MORE_IN, WAITED, DELAY, EACH_COUNT, ROW_LENGTH] = [7, 8, 9, 10, 11, 12];
-const [ACCEPTED, DEGRADED, SHADOW_REFUSED, BLOCKED, PENALIZED, DENIED] = [1, 2, 4, 8, 16, 32];
+const ROW_LENGTH = 16;
 const NONE = Object.freeze([]);
+const figures = new Float64Array(core.figures);
 
-function readRow(at, message) {
-  const flags = figures[at + FLAGS];
-  const cause = figures[at + CAUSE];
-  return {
-    accepted: (flags & ACCEPTED) !== 0,
-    limit: figures[at + LIMIT],
-    used: figures[at + USED],
-    remaining: figures[at + REMAINING],
-    retryAfter: figures[at + RETRY_AFTER],
-    resetIn: figures[at + RESET_IN],
-    moreIn: figures[at + MORE_IN],
-    waited: figures[at + WAITED],
-    delay: figures[at + DELAY],
-    blocked: (flags & BLOCKED) !== 0,
-    penalized: (flags & PENALIZED) !== 0,
-    denied: (flags & DENIED) !== 0,
-    shadowRefused: (flags & SHADOW_REFUSED) !== 0,
-    degraded: (flags & DEGRADED) !== 0,
-    error: cause === 0 ? undefined : failure(core.statusName(cause), message),
+/** Durations are rounded up, so that a caller who waits that long has waited enough. */
+const milliseconds = (microseconds) => Math.ceil(microseconds / 1000);
+
+/** `error` is the failure behind a degraded result. `at` is where the row starts. */
+function readResult(error, at = 0) {
+  const eachCount = figures[at];
+  const result = {
+    accepted: figures[at + 1] === 1,
+    limit: figures[at + 2],
+    used: figures[at + 3],
+    remaining: figures[at + 4],
+    retryAfter: milliseconds(figures[at + 5]),
+    resetIn: milliseconds(figures[at + 6]),
+    moreIn: milliseconds(figures[at + 7]),
+    waited: milliseconds(figures[at + 8]),
+    delay: milliseconds(figures[at + 9]),
+    blocked: figures[at + 10] === 1,
+    penalized: figures[at + 11] === 1,
+    denied: figures[at + 12] === 1,
+    shadowRefused: figures[at + 13] === 1,
+    degraded: figures[at + 14] === 1,
+    error: figures[at + 14] === 1 ? error : undefined,
     receipt: undefined,
-    binding: figures[at + BINDING],
-    each: NONE,
+    binding: figures[at + 15],
+    each: eachCount === 0 ? NONE : [],
   };
+  // A joined result's members are each followed by their rules, which have no `each`.
+  for (at += ROW_LENGTH; result.each.length < eachCount; at += ROW_LENGTH * (1 + figures[at])) {
+    result.each.push(readResult(error, at));
+  }
+  return result;
 }
 
-/** `message` is that of the failure behind the result, if any. */
-function readResult(message) {
-  if (figures[EACH_COUNT] === 0) return readRow(0, message);
-  let next = 0;
-  return (function read() {
-    const at = ROW_LENGTH * next++;
-    const result = readRow(at, message);
-    for (let left = figures[at + EACH_COUNT]; left > 0; left--) {
-      result.each = [...result.each, read()];
-    }
-    return result;
-  })();
-}
-
-/** The other way, for what the header fields of one key's result are made from. */
-function writeResult(result) {
-  [result, ...result.each].forEach((one, index) => {
-    const row = figures.subarray(index * ROW_LENGTH);
-    row[FLAGS] =
-      one.accepted * ACCEPTED +
-      one.degraded * DEGRADED +
-      one.blocked * BLOCKED +
-      one.denied * DENIED;
-    row.set([0, one.binding, one.limit, one.used, one.remaining], CAUSE);
-    row.set([one.retryAfter, one.resetIn, one.moreIn], RETRY_AFTER);
-  });
+/** The other way, for the header fields of one key's result. */
+function writeResult(result, index) {
+  const { accepted, degraded, binding, limit, remaining, retryAfter, resetIn, moreIn } = result;
+  const row = [+accepted, +degraded, binding, limit, remaining, retryAfter, resetIn, moreIn];
+  figures.set(row, index * ROW_LENGTH);
 }
 
 module.exports = { readResult, writeResult };

@@ -1,25 +1,20 @@
 "use strict";
-// An open store: where its operations run, and when the handle may close.
+// An open store, which stays so for as long as any operation runs.
 
-const { core, cLocation, cStringIfGiven, failure, invalid } = require("./core.js");
-const { readResult } = require("./result.js");
+const { check, core, failure, invalid } = require("./core.js");
 
 const ON_FAILURE = [undefined, "error", "accept", "refuse", "local"]; // as ration_on_failure
 
-/** The stores whose queues have groups. An idle one is left to the garbage collector. */
-const busy = new Set();
-
 class Store {
-  handle;
+  name;
   config; // the addon's, which has to outlive the groups
   sleep;
   hasQueue; // The library's threads keep real time.
+  isClosed = false; // and its groups are gone
+  #handle;
   #clock;
   #closing; // a promise, from the first close() on
   #inFlight = new Map(); // the promise of each operation, and what cuts its wait short
-  #queued = new Map(); // by slot, what to call when the group comes back
-  #freeSlots = [];
-  #slotCount = 0;
 
   constructor(url, { onFailure, fallback, namespace, create = true, clock, sleep }, config) {
     if (!ON_FAILURE.includes(onFailure)) {
@@ -32,85 +27,53 @@ class Store {
     this.sleep = sleep;
     this.hasQueue = clock === undefined && sleep === undefined;
     this.config = config;
-    this.handle = core.open(
-      // A file would remember the time of an injected clock.
-      cLocation(url ?? (clock && "memory:"), "the store"),
-      ON_FAILURE.indexOf(onFailure),
-      cLocation(fallback, "fallback"),
-      Boolean(create),
-      clock && this.#readClockUs(),
-      cStringIfGiven(namespace, "namespace"),
-      config,
-    );
-    this.name = core.storeName(this.handle);
-  }
-
-  /** The result, or undefined if the take would have to wait for a lock or a server. */
-  takeAtOnce(terms, key, cost) {
-    const answer = core.takeAtOnce(this.ready(), terms.memory, key, cost);
-    return answer === undefined ? undefined : readResult(answer);
-  }
-
-  /** Starts one of the addon's jobs. */
-  start(job, ...rest) {
-    return this.track(job(this.ready(), ...rest));
-  }
-
-  /** Calls `make` to put a group in a free slot, and returns that. */
-  fillSlot(make, source) {
-    if (this.#freeSlots.length === 0) this.#freeSlots.push(this.#slotCount++);
-    const slot = this.#freeSlots.pop();
-    try {
-      make(this.ready(), slot, source);
-    } catch (error) {
-      this.#freeSlots.push(slot);
-      throw error;
-    }
-    return slot;
-  }
-
-  freeSlot(slot) {
-    core.freeGroup(this.handle, slot);
-    this.#freeSlots.push(slot);
-  }
-
-  /** Undefined if the operation is over already, and otherwise a promise of that. */
-  submit(slot, action) {
-    if (core.submit(this.ready(), slot, action, Store.#wake)) return undefined;
-    busy.add(this);
-    return new Promise((resolve) => this.#queued.set(slot, resolve));
-  }
-
-  cancel(slot) {
-    if (this.#queued.has(slot)) core.cancel(this.handle, slot);
-  }
-
-  track(promise, interrupt) {
-    this.#inFlight.set(promise, interrupt);
-    return promise.finally(() => this.#inFlight.delete(promise));
-  }
-
-  /** Ends the waits, lets what is in flight finish, and only then frees the handle. */
-  close() {
-    this.#closing ??= Promise.allSettled(this.#inFlight.keys()).then(() => core.close(this.handle));
-    for (const interrupt of this.#inFlight.values()) interrupt?.(this.#closedError());
-    return this.#closing;
+    // A file would remember the time of an injected clock.
+    this.#handle = core.open(check.location(url ?? (clock && "memory:"), "the store"), config, {
+      onFailure: ON_FAILURE.indexOf(onFailure),
+      fallback: check.location(fallback, "fallback"),
+      namespace: check.cStringIfGiven(namespace, "namespace"),
+      create: Boolean(create),
+      hasClock: clock !== undefined,
+      nowUs: clock && this.#readClockUs(),
+    });
+    this.name = core.storeName(this.#handle);
   }
 
   /** The handle, for one operation. */
   ready() {
-    if (this.#clock !== undefined) core.setClock(this.handle, this.#readClockUs());
+    if (this.#clock !== undefined) core.setClock(this.#handle, this.#readClockUs());
     if (this.#closing !== undefined) throw this.#closedError();
-    return this.handle;
+    return this.#handle;
   }
 
-  static #wake() {
-    for (const store of busy) {
-      for (let slot; (slot = core.next(store.handle)) !== undefined; store.#queued.delete(slot)) {
-        store.#queued.get(slot)();
-      }
-      if (store.#queued.size === 0 && busy.delete(store)) core.rest(store.handle);
+  /** Starts one of src/chores.c, and resolves to what `read` makes of its numbers and its list. */
+  chore(name, { numbers = new BigUint64Array(1), ...rest } = {}, read = ([first]) => first) {
+    const given = { name: check.cString(name), numbers, config: this.config, ...rest };
+    const done = core.chore(this.ready(), given);
+    return this.track(done.then((list) => read(Array.from(numbers, Number), list)));
+  }
+
+  /** Awaits an operation. `interrupt` is told if `signal` aborts, or the store is to close. */
+  async track(operation, interrupt, signal) {
+    const abort = () => interrupt(signal.reason);
+    this.#inFlight.set(operation, interrupt);
+    signal?.addEventListener("abort", abort);
+    try {
+      return await operation;
+    } finally {
+      this.#inFlight.delete(operation);
+      signal?.removeEventListener("abort", abort);
     }
+  }
+
+  /** Ends the waits, lets what is in flight finish, and only then frees the handle. */
+  close() {
+    this.#closing ??= Promise.allSettled(this.#inFlight.keys()).then(() => {
+      this.isClosed = true;
+      core.close(this.#handle);
+    });
+    for (const interrupt of this.#inFlight.values()) interrupt?.(this.#closedError());
+    return this.#closing;
   }
 
   #readClockUs() {

@@ -1,192 +1,162 @@
-/* What a Limiter does to its whole store, or to a policy's blocks and overrides. Each is a job. */
-#include <stdlib.h>
+/* A Limiter's own operations, which the queue does not offer. They may have to wait, so they run on
+ * a thread of libuv's pool. Node waits for those before it frees a worker's heap. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "exports.h"
-#include "job.h"
-#include "terms.h"
+#include "addon.h"
 
-enum kind {
-    PURGE,
-    VERIFY,
-    MEASURE,
-    RESIZE,
-    CLEAR,
-    COUNT,
-    BLOCK,
-    UNBLOCK,
-    OVERRIDE,
-    BLOCKS,
-    OVERRIDES
-};
-static const char *names[] = {"purge", "verify",  "measure",  "resize", "clearPolicy", "countKeys",
-                              "block", "unblock", "override", "blocks", "overrides"};
-
-/* A copy of an entry, which points into `text`. */
-struct listed {
-    struct listed *next;
-    ration_block_entry entry;
-    char text[];
-};
+_Static_assert(sizeof(ration_stats) == 8 * sizeof(uint64_t), "lib/limiter.js names each figure");
 
 struct chore {
-    struct job job;
-    enum kind kind;
-    char key[KEY_SIZE];
+    const char *name;
+    ration_store *store;
+    ration_config_info config;
+    const ration_policy *policy;
+    const char *key, *tier;
     size_t key_len;
-    const char *tier; /* in one of the job's arguments */
     int64_t duration_us;
-    uint64_t keys; /* to resize to, or that were released or cleared */
-    uint64_t log_space;
-    bool existed;
-    ration_stats stats;
-    struct listed *list;
-    bool out_of_memory;
-    size_t policy_count;
-    const ration_policy **policies; /* and then NULL */
-    uint64_t live_keys[];           /* of each */
+    uint64_t keys, log_space;
+    size_t count; /* of a batch's groups and actions */
+    ration_group **groups;
+    ration_action *actions;
+
+    uint64_t *numbers; /* the answer goes to this array of lib/'s */
+    char *list;        /* from print_entry() */
+    size_t list_len;
+    bool is_done;
+    ration_error error;
+
+    napi_ref given; /* keeps what the pointers above are into */
+    napi_async_work work;
+    napi_deferred deferred;
 };
 
-static const void *copy(char **end, const void *bytes, size_t size)
+/* Its policy, tier, milliseconds and key in hexadecimal. Each ends with a NUL, and may be empty. */
+static bool print_entry(void *list, const ration_block_entry *entry)
 {
-    *end += size;
-    return bytes != NULL ? memcpy(*end - size, bytes, size) : NULL;
+    fprintf(list, "%s%c%s%c%" PRId64 "%c", entry->policy != NULL ? entry->policy : "", 0,
+            entry->tier != NULL ? entry->tier : "", 0, ration_milliseconds(entry->ends_in_us), 0);
+    for (size_t i = 0; entry->key != NULL && i < entry->key_len; i++)
+        fprintf(list, "%02x", ((const uint8_t *)entry->key)[i]);
+    return fputc(0, list) != EOF;
 }
 
-static bool keep_entry(void *context, const ration_block_entry *entry)
+static ration_status run(struct chore *self, FILE *list, ration_error *error)
 {
-    struct chore *self = context;
-    size_t name_size = entry->policy != NULL ? strlen(entry->policy) + 1 : 0;
-    size_t tier_size = entry->tier != NULL ? strlen(entry->tier) + 1 : 0;
-    struct listed *listed = malloc(sizeof *listed + name_size + tier_size + entry->key_len);
-    self->out_of_memory = listed == NULL;
-    if (listed == NULL)
-        return false;
-    char *end = listed->text;
-    listed->entry = *entry;
-    listed->entry.policy = copy(&end, entry->policy, name_size);
-    listed->entry.tier = copy(&end, entry->tier, tier_size);
-    listed->entry.key = copy(&end, entry->key, entry->key_len);
-    listed->next = self->list;
-    self->list = listed;
-    return true;
-}
-
-static ration_status run(struct job *job)
-{
-    struct chore *self = (struct chore *)job;
-    ration_store *store = job->store;
-    ration_error *error = &job->error;
-    const ration_policy *policy = self->policies[0];
-    switch (self->kind) {
-    case PURGE:
-        return ration_purge(store, &self->keys, error);
-    case VERIFY:
+    ration_store *store = self->store;
+    if (strcmp(self->name, "purge") == 0)
+        return ration_purge(store, self->numbers, error);
+    if (strcmp(self->name, "verify") == 0)
         return ration_verify(store, error);
-    case MEASURE:
-        return ration_measure(store, &self->stats, error);
-    case RESIZE:
+    if (strcmp(self->name, "stats") == 0)
+        return ration_measure(store, (ration_stats *)self->numbers, error);
+    if (strcmp(self->name, "resize") == 0)
         return ration_resize(store, self->keys, self->log_space, error);
-    case CLEAR:
-        return ration_clear_policy(store, policy, &self->keys, error);
-    case COUNT:
-        return ration_count_keys(store, self->policies, self->policy_count, self->live_keys, error);
-    case BLOCK:
-        return ration_block(store, policy, self->key, self->key_len, self->duration_us,
-                            &self->duration_us, error);
-    case UNBLOCK:
-        return ration_unblock(store, policy, self->key, self->key_len, &self->existed, error);
-    case OVERRIDE:
-        return ration_override_tier(store, policy, self->key, self->key_len, self->tier,
-                                    self->duration_us, &self->existed, error);
-    default:
-        break;
+    if (strcmp(self->name, "clearPolicy") == 0)
+        return ration_clear_policy(store, self->policy, self->numbers, error);
+    if (strcmp(self->name, "countKeys") == 0)
+        return ration_count_keys(store, self->config.policies, self->config.policy_count,
+                                 self->numbers, error);
+    if (strcmp(self->name, "block") == 0)
+        return ration_block(store, self->policy, self->key, self->key_len, self->duration_us,
+                            (int64_t *)self->numbers, error);
+    if (strcmp(self->name, "unblock") == 0)
+        return ration_unblock(store, self->policy, self->key, self->key_len, (bool *)self->numbers,
+                              error);
+    if (strcmp(self->name, "override") == 0)
+        return ration_override_tier(store, self->policy, self->key, self->key_len, self->tier,
+                                    self->duration_us, (bool *)self->numbers, error);
+    if (strcmp(self->name, "blocks") == 0)
+        return ration_list_blocks(store, self->policy, print_entry, list, error);
+    if (strcmp(self->name, "overrides") == 0)
+        return ration_list_overrides(store, self->policy, print_entry, list, error);
+    /* "takeBatch". The queue would not keep the order of its takes. */
+    ration_group_run_batch(self->groups, self->actions, self->count);
+    return RATION_OK;
+}
+
+/* On the pool, so without Node-API. */
+static void execute(napi_env env, void *data)
+{
+    struct chore *self = data;
+    FILE *list = open_memstream(&self->list, &self->list_len);
+    if (list == NULL)
+        return;
+    bool is_done = run(self, list, &self->error) == RATION_OK && !ferror(list);
+    self->is_done = fclose(list) == 0 && is_done;
+}
+
+static void chore_free(napi_env env, struct chore *self)
+{
+    for (size_t i = 0; i < self->count; i++)
+        action_clear(&self->actions[i]);
+    free(self->actions);
+    free(self->groups);
+    free(self->list);
+    napi_delete_reference(env, self->given);
+    napi_delete_async_work(env, self->work);
+    free(self);
+}
+
+static void complete(napi_env env, napi_status status, void *data)
+{
+    struct chore *self = data;
+    if (self->is_done)
+        napi_resolve_deferred(env, self->deferred, new_bytes(env, self->list, self->list_len));
+    else
+        napi_reject_deferred(env, self->deferred, new_error(env, &self->error));
+    chore_free(env, self);
+}
+
+/* `batch` has actions, each with its `group`. */
+static bool read_batch(napi_env env, napi_value batch, struct chore *self)
+{
+    size_t count = length_of(env, batch);
+    self->groups = calloc(count + 1, sizeof(ration_group *));
+    self->actions = calloc(count + 1, sizeof *self->actions);
+    bool is_read = self->groups != NULL && self->actions != NULL;
+    for (; is_read && self->count < count; self->count++) {
+        napi_value action = element(env, batch, self->count);
+        const struct group *group = read_group(env, property(env, action, "group"));
+        if (group == NULL)
+            return false;
+        self->groups[self->count] = group->handle;
+        is_read = read_action(env, action, group->handle, &self->actions[self->count]);
     }
-    ration_status status = self->kind == BLOCKS
-                               ? ration_list_blocks(store, policy, keep_entry, self, error)
-                               : ration_list_overrides(store, policy, keep_entry, self, error);
-    return self->out_of_memory ? (*error = OUT_OF_MEMORY).status : status;
+    return is_read;
 }
 
-static napi_value new_entry(napi_env env, const ration_block_entry *entry)
+/* chore(store, {name, numbers, config, terms, key, tier, durationUs, keys, logSpace, batch}): a
+ * promise of the list. */
+static napi_value start(napi_env env, const napi_value *args, ration_error *error)
 {
-    napi_value one = new_object(env);
-    set_property(env, one, "policy", new_text(env, entry->policy));
-    set_property(env, one, "key",
-                 entry->key != NULL ? new_bytes(env, entry->key, entry->key_len)
-                                    : new_text(env, NULL));
-    set_number(env, one, "endsIn", (double)ration_milliseconds(entry->ends_in_us));
-    if (entry->tier != NULL)
-        set_property(env, one, "tier", new_text(env, entry->tier));
-    return one;
-}
-
-static napi_value new_stats(napi_env env, const ration_stats *stats)
-{
-    napi_value all = new_object(env);
-    set_number(env, all, "capacity", (double)stats->capacity);
-    set_number(env, all, "liveKeys", (double)stats->live_keys);
-    set_number(env, all, "logSpace", (double)stats->log_space);
-    set_number(env, all, "logSpaceUsed", (double)stats->log_space_used);
-    set_number(env, all, "size", (double)stats->size);
-    set_number(env, all, "maxSize", (double)stats->max_size);
-    set_number(env, all, "format", (double)stats->format);
-    set_number(env, all, "unattributedKeys", (double)stats->unattributed_keys);
-    return all;
-}
-
-static napi_value answer(napi_env env, struct job *job)
-{
-    const struct chore *self = (struct chore *)job;
-    if (self->kind == MEASURE)
-        return new_stats(env, &self->stats);
-    if (self->kind == BLOCK)
-        return new_number(env, (double)ration_milliseconds(self->duration_us));
-    if (self->kind == UNBLOCK || self->kind == OVERRIDE)
-        return new_bool(env, self->existed);
-    if (self->kind < COUNT)
-        return new_number(env, (double)self->keys);
-    napi_value all = new_array(env);
-    for (size_t i = 0; self->kind == COUNT && i < self->policy_count; i++)
-        append(env, all, new_number(env, (double)self->live_keys[i]));
-    for (const struct listed *at = self->list; at != NULL; at = at->next)
-        append(env, all, new_entry(env, &at->entry));
-    return all;
-}
-
-static void free_list(struct job *job)
-{
-    for (struct listed *at = ((struct chore *)job)->list, *next; at != NULL; at = next) {
-        next = at->next;
-        free(at);
-    }
-}
-
-/* NAME(store, [terms], key, durationUs, tier), or resize(store, [], keys, logSpace): a promise. */
-static napi_value start(napi_env env, napi_callback_info info)
-{
-    struct arguments arguments = arguments_of(env, info);
-    size_t count = length_of(env, arguments.at[1]);
-    struct chore *self =
-        allocate(env, 1, sizeof *self + (count + 1) * (sizeof(uint64_t) + sizeof(void *)));
+    napi_value given = args[1];
+    const ration_config *config = read_external(env, property(env, given, "config"));
+    struct chore *self = malloc(sizeof *self);
     if (self == NULL)
         return NULL;
-    self->job = (struct job){.run = run, .answer = answer, .clear = free_list};
-    self->kind = (enum kind)((const char **)arguments.data - names);
-    self->policy_count = count;
-    self->policies = (const ration_policy **)(self->live_keys + count);
-    for (size_t i = 0; i < count; i++)
-        self->policies[i] = read_policy(env, element(env, arguments.at[1], i));
-    self->key_len = read_key(env, arguments.at[2], self->key);
-    self->keys = (uint64_t)read_integer(env, arguments.at[2]);
-    self->duration_us = read_integer(env, arguments.at[3]);
-    self->log_space = (uint64_t)self->duration_us;
-    self->tier = read_bytes(env, arguments.at[4], NULL);
-    return job_start(env, &self->job, &arguments);
+    *self = (struct chore){
+        .store = ((struct store *)read_external(env, args[0]))->handle,
+        .name = read_bytes(env, property(env, given, "name"), NULL),
+        .numbers = (void *)read_bytes(env, property(env, given, "numbers"), NULL),
+        .config = config != NULL ? *ration_config_describe(config) : (ration_config_info){0},
+        .policy = read_policy(env, property(env, given, "terms")),
+        .tier = read_bytes(env, property(env, given, "tier"), NULL),
+        .duration_us = read_integer(env, property(env, given, "durationUs")),
+        .keys = (uint64_t)read_integer(env, property(env, given, "keys")),
+        .log_space = (uint64_t)read_integer(env, property(env, given, "logSpace")),
+    };
+    self->key = read_bytes(env, property(env, given, "key"), &self->key_len);
+    napi_value name = new_text(env, "ration"), promise;
+    if (read_batch(env, property(env, given, "batch"), self) &&
+        napi_create_reference(env, given, 1, &self->given) == napi_ok &&
+        napi_create_promise(env, &self->deferred, &promise) == napi_ok &&
+        napi_create_async_work(env, NULL, name, execute, complete, self, &self->work) == napi_ok &&
+        napi_queue_async_work(env, self->work) == napi_ok)
+        return promise;
+    chore_free(env, self);
+    return NULL;
 }
 
-void chores_export(napi_env env, napi_value exports)
-{
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        export_function(env, exports, names[i], start, &names[i]);
-}
+const struct function chore_functions[] = {{"chore", start}, {0}};

@@ -1,29 +1,32 @@
-/* The addon. It has no global state, so every worker thread can load it. */
-#include "exports.h"
-#include "groups.h"
-#include "store.h"
-#include "terms.h"
+/* The addon's exports. */
+#include "addon.h"
 
-/* statusName(status) */
-static napi_value status_name(napi_env env, napi_callback_info info)
+static napi_value dispatch(napi_env env, napi_callback_info info)
 {
-    int64_t status = read_integer(env, arguments_of(env, info).at[0]);
-    return new_text(env, ration_status_name((ration_status)status));
+    napi_value args[4];
+    void *function;
+    napi_get_cb_info(env, info, &(size_t){4}, args, NULL, &function);
+    ration_error error;
+    error.status = RATION_OK;
+    napi_value answer = ((const struct function *)function)->call(env, args, &error);
+    if (answer == NULL)
+        napi_throw(env, new_error(env, &error));
+    return answer;
 }
 
 NAPI_MODULE_INIT()
 {
-    struct figures *figures = figures_export(env, exports);
-    if (figures == NULL)
-        return NULL;
-    set_property(env, exports, "version", new_text(env, ration_version()));
-    export_function(env, exports, "statusName", status_name, NULL);
-    actions_export(env, exports, figures);
-    chores_export(env, exports);
-    config_export(env, exports);
-    groups_export(env, exports, figures);
-    http_export(env, exports, figures);
-    store_export(env, exports);
-    terms_export(env, exports);
+    const struct function *tables[] = {
+        action_functions, chore_functions, config_functions, group_functions,
+        http_functions,   store_functions, terms_functions,  NULL};
+    for (const struct function **table = tables; *table != NULL; table++) {
+        for (const struct function *row = *table; row->name != NULL; row++) {
+            napi_value value = NULL;
+            napi_create_function(env, row->name, NAPI_AUTO_LENGTH, dispatch, (void *)row, &value);
+            napi_set_named_property(env, exports, row->name, value);
+        }
+    }
+    napi_set_named_property(env, exports, "version", new_text(env, ration_version()));
+    napi_set_named_property(env, exports, "figures", new_figures(env));
     return exports;
 }

@@ -57,6 +57,7 @@ test("bad arguments are invalid, and count nothing", async () => {
       (options) => () => limits.take(options),
     ),
     () => limits.take({ wait: 1e30 }),
+    () => limits.take({ wait: Number.MAX_VALUE }),
     () => limits.take({ signal: true }),
     () => limits.take({ costs: { tokens: 1 } }),
     () => limits.take({ costs: new Map([["tokens", 1]]) }),
@@ -149,6 +150,32 @@ test("policies have tiers, shadows, penalties and blocks", async () => {
   assert.equal(await limiter.unblock("login", "eve"), true);
   assert.deepEqual(await limiter.countKeys(), { login: 1, api: 1, patient: 0, trial: 1 });
   assert.equal(await limiter.clearPolicy("api"), 1);
+});
+
+test("unblock without a policy lifts an address's block under each policy too", async () => {
+  const { limiter } = onManualClock();
+  for (const key of ["192.0.2.7", "203.0.113.0/24"]) {
+    for (const policies of [["login"], [null, "login", "api"]]) {
+      for (const policy of policies) await limiter.block(policy, key, "1h");
+      assert.deepEqual([await limiter.unblock(null, key), await limiter.blocks()], [true, []]);
+    }
+    assert.equal(await limiter.unblock(null, key), false);
+  }
+});
+
+test("a list of blocks has every byte of each key, and its policy if any", async () => {
+  const { limiter } = onManualClock({ policies: undefined });
+  const key = Buffer.from([0, 10, 255, 0]);
+  await limiter.limit(key, "1/s").block("1m");
+  await limiter.block(null, "203.0.113.0/24", 1.5);
+  assert.deepEqual(
+    (await limiter.blocks()).sort((a, b) => a.endsIn - b.endsIn),
+    [
+      { policy: "*", key: Buffer.from("203.0.113.0/24"), endsIn: 2 },
+      { policy: "", key, endsIn: 60000 },
+    ],
+  );
+  assert.deepEqual(await limiter.countKeys(), {});
 });
 
 test("a config is read, checked and shown, and outlives its last name", async () => {
