@@ -11,7 +11,8 @@ argument raises ValueError.
 
 from ._clock import ManualClock
 from ._config import Config
-from ._core import VERSION, NeverFitsError, Result, StoreError
+from ._core import VERSION, Result
+from ._errors import NeverFitsError, StoreError
 from ._hold import Hold, RefusedError
 from ._limiter import Block, Limiter, Override, Stats
 from ._limits import Limits

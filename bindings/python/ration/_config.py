@@ -28,17 +28,14 @@ class Config:
         for name, settings in policies.items():
             if not isinstance(settings, Mapping) or not settings:
                 raise ValueError(f"policy {name!r} needs settings, such as {{'limits': '100/min'}}")
-        self._handle = _core.make_config(
-            tuple(
-                (section, name, _text_of(name, value))
-                for section, settings in sections.items()
-                for name, value in settings.items()
-            )
-        )
+        self._handle = _core.make_config(*(
+            (section, name, _text_of(name, value))
+            for section, settings in sections.items() for name, value in settings.items()
+        ))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Config:
-        return cls._of(_core.load_config(path))
+        return cls._of(_core.load_config(os.fsencode(path)))
 
     @classmethod
     def parse(cls, text: str, name: str = "<text>") -> Config:

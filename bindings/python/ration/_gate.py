@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 import json
 import os
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, Generic, Optional, TypeVar, Union
-from urllib.parse import quote
 from uuid import UUID
 from weakref import WeakValueDictionary
 
 from . import _core
-from ._actions import Action, Costs, costing
 from ._config import Config
-from ._core import NeverFitsError, Result, StoreError
+from ._core import Group, Result
+from ._errors import NeverFitsError, StoreError
 from ._hold import Hold, RefusedError, log
 from ._limiter import Limiter, Location
 from ._places import place_of_middleware
-from ._visit import Arrival, Carrier, Visit
+from ._request import request_in
+from ._runner import HOLD, Costs
+from ._visit import Carrier, Visit
 
 App = TypeVar("App")
 R = TypeVar("R")  # the framework's request
@@ -33,7 +33,6 @@ Term = Union[T, Callable[[R], Union[T, Awaitable[T]]], None]
 Key = Union[str, bytes, int, UUID, None]
 Cost = Union[int, Costs, None]
 
-_TAKE = Action(_core.TAKE)
 _PLAIN_TEXT = "text/plain; charset=utf-8"
 
 # So that many routes need one set of connections.
@@ -50,8 +49,7 @@ class Rejection(Exception):
         self.headers = {"Content-Type": content_type, "Content-Length": str(len(self.body))}
 
 
-def too_many_requests() -> Rejection:
-    return Rejection(HTTPStatus.TOO_MANY_REQUESTS, "Too many requests\n")
+TOO_MANY_REQUESTS = Rejection(HTTPStatus.TOO_MANY_REQUESTS, "Too many requests\n")
 
 
 def as_refusal(response: T) -> T:
@@ -88,12 +86,12 @@ class Gate(Generic[R]):
         self._rule = limits if isinstance(limits, str) else None
         self._policy = policy
         self._server = None if trusted_proxies is None else {"trusted_proxies": trusted_proxies}
-        self._configs: dict[str, Config] = {}
+        self._named_configs: dict[object, tuple[_core._Config, str]] = {}
+        config: _core._Config | None
         if isinstance(limits, str):
             if tier is not None:
                 raise ValueError("a rule has no tiers; use a Limiter with a policy that has some")
-            policy = policy or _core.name_policy(limits, None)
-            config: Config | None = self._config_named(policy)
+            config, policy = self._config_at(None)
             self.limiter = _limiter_for(store, clock, is_joined=self._policy is not None)
         elif not isinstance(limits, Limiter):
             raise TypeError("limits is a rule or a Limiter, such as Limiter.from_policy_file(path)")
@@ -101,9 +99,8 @@ class Gate(Generic[R]):
             raise ValueError("store, trusted_proxies and clock go with a rule; a Limiter has "
                              "its own")
         else:
-            config, self.limiter = limits.config, limits
-        handle = None if config is None else config._handle
-        if not _core.check_for_middleware(handle, policy, cost is not None):
+            config, self.limiter = limits._policies, limits
+        if not _core.check_for_middleware(config, policy, cost is not None):
             raise ValueError("no policy has a match, so nothing would be limited; add one, such as "
                              "match = /*, or name a policy")
         terms: dict[str, Any] = {"skip": skip, "key": key, "tier": tier, "cost": cost}
@@ -118,8 +115,8 @@ class Gate(Generic[R]):
     def _prepare(self) -> None:
         """The last step of __init__()."""
 
-    def _arrival(self, request: R) -> Arrival:
-        raise NotImplementedError
+    def _carrier_to_match(self, carrier: Carrier, request: R) -> Carrier:
+        return carrier
 
     def _place(self, request: R) -> str:
         """Where in which application this limit stands."""
@@ -138,8 +135,12 @@ class Gate(Generic[R]):
                 terms[name] = not_awaitable(term(request) if callable(term) else term, name)
                 if terms.get("skip"):
                     break
-            with self._taking(visit, carrier, request, **terms) as hold:
-                hold.__enter__()
+            hold = self._hold(visit, carrier, request, **terms)
+            try:
+                visit.add(self, hold.__enter__(), carrier)
+            except (RefusedError, NeverFitsError, StoreError) as error:
+                raise self._answer_to(error, visit, hold) from None
+            self._report(hold.result.error)
         return visit.holds[self]
 
     async def _admit_async(self, visit: Visit, carrier: Carrier, request: R, **known: Any) -> Hold:
@@ -151,92 +152,65 @@ class Gate(Generic[R]):
                     terms[name] = await self._call_async(term, request)
                 if terms.get("skip"):
                     break
-            with self._taking(visit, carrier, request, **terms) as hold:
-                await hold.__aenter__()
+            hold = self._hold(visit, carrier, request, **terms)
+            try:
+                visit.add(self, await hold.__aenter__(), carrier)
+            except (RefusedError, NeverFitsError, StoreError) as error:
+                raise self._answer_to(error, visit, hold) from None
+            self._report(hold.result.error)
         return visit.holds[self]
 
-    @contextlib.contextmanager
-    def _taking(self, visit: Visit, carrier: Carrier, request: R, **terms: Any) -> Iterator[Hold]:
-        if self._on_refused is not None:
-            visit.on_refused = functools.partial(self._on_refused, request)
-        hold = self._hold(visit, request, **terms)
-        earlier = [other._group for other in visit.holds.values()]
-        try:
-            yield hold
-        except RefusedError as error:
-            self._report(error.result.error)
-            error.headers = hold._group.headers(*earlier)
-            raise
-        except NeverFitsError:
-            text = "The request costs more than its limit ever allows\n"
-            raise Rejection(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, text) from None
-        except StoreError as error:
-            self._report(error)  # Its text names the store, so it is not for the public.
-            text = "the rate limiter cannot answer; its log says why"
-            body = json.dumps({"cause": error.code, "error": text})
-            raise Rejection(HTTPStatus.SERVICE_UNAVAILABLE, body, "application/json") from None
-        self._report(hold.result.error)
-        visit.holds[self] = hold
-        visit.fields = hold._group.headers(*earlier)
-        carrier.update({"ration.hold": hold, "ration.result": hold.result})
-
     def _hold(
-        self, visit: Visit, request: R, skip: object = False, key: Key = None,
+        self, visit: Visit, carrier: Carrier, request: R, skip: object = False, key: Key = None,
         tier: str | None = None, cost: Cost = None,
     ) -> Hold:
+        if self._on_refused is not None:
+            visit.on_refused = functools.partial(self._on_refused, request)
         config, policy = self._policy_for(visit, request)
         if skip or cost == 0:
-            return Hold(self.limiter, self.limiter._nothing()._group(), _TAKE)
-        asked = self._spelled_out(self._arrival(request))
-        text = _text_of(key)
+            return Hold(self.limiter, Group(self.limiter), 0, None, None, None)
+        asked = request_in(self._carrier_to_match(carrier, request))
         try:
-            group = self.limiter._match_group(config._handle, policy, asked, text, tier)
+            group = self.limiter._match_group(config, policy, asked, _text_of(key), tier)
         except ValueError as error:
             self._report(error)
             status = HTTPStatus.BAD_REQUEST if tier is None else HTTPStatus.INTERNAL_SERVER_ERROR
             raise Rejection(status, "The rate limiter cannot read this request\n") from None
-        if cost is None and not group.may_lease:
-            return Hold(self.limiter, group, _TAKE)
-        if isinstance(cost, Mapping):
-            return Hold(self.limiter, group, costing(_core.TAKE, None, cost, None, _core.HOLD))
-        flags = _core.HOLD if group.may_lease else 0
-        return Hold(self.limiter, group, costing(_core.TAKE, cost, None, None, flags))
+        if cost is not None and isinstance(cost, Mapping):
+            return Hold(self.limiter, group, HOLD, None, cost, None)
+        return Hold(self.limiter, group, HOLD if group.may_lease else 0, cost, None, None)
 
-    def _policy_for(self, visit: Visit, request: R) -> tuple[Config, str | None]:
+    def _policy_for(self, visit: Visit, request: R) -> tuple[_core._Config | None, str | None]:
         if self._rule is None:
-            assert self.limiter.config is not None
-            return self.limiter.config, self._policy
+            return self.limiter._policies, self._policy
         if self._policy is not None:
-            return self._config_named(self._policy), self._policy
+            return self._config_at(None)
         place = self._place(request)
-        alike = visit.names.count(f"{place} {self._rule}")  # by user and by team, say
-        visit.names.append(f"{place} {self._rule}")
-        name = _name_policy(self._rule, f"{place} #{alike}" if alike else place)
-        return self._config_named(name), name
+        alike = visit.places.count((place, self._rule))  # by user and by team, say
+        visit.places.append((place, self._rule))
+        return self._config_at(f"{place} #{alike}" if alike else place)
 
-    def _config_named(self, name: str) -> Config:
-        if name not in self._configs:
-            self._configs[name] = Config({name: {"limits": self._rule or ""}}, server=self._server)
-        return self._configs[name]
+    def _config_at(self, place: str | None) -> tuple[_core._Config, str]:
+        """A policy file with the rule as its one policy, and the name of that."""
+        if place not in self._named_configs:
+            assert self._rule is not None
+            name = self._policy or _core.name_policy(self._rule, place)
+            config = Config({name: {"limits": self._rule}}, server=self._server)
+            self._named_configs[place] = config._handle, name
+        return self._named_configs[place]
 
-    def _spelled_out(self, arrival: Arrival) -> _core._Request:
-        method, mount, path, query, peer, headers = arrival
-        mount = mount.rstrip(b"/")
-        whole = mount + path
-        target = quote(whole if whole.startswith(b"/") else b"/" + whole, safe="/;").encode()
-        fields = tuple(headers)
-        host = dict(reversed(fields)).get(b"host")
-        target += b"?" + query if query else b""
-        return method, host, target, mount or None, self._address(peer), fields
-
-    def _address(self, peer: str) -> str:
-        if not peer:
-            return "127.0.0.1"  # A Unix socket's other end is on this machine.
-        try:
-            self.limiter.client_key(peer)
-        except ValueError:
-            return "0.0.0.0"  # All that is no address is one client, and no trusted proxy.
-        return peer
+    def _answer_to(self, error: Exception, visit: Visit, hold: Hold) -> Exception:
+        if isinstance(error, RefusedError):
+            self._report(error.result.error)
+            error.headers = hold._group.headers(*visit.groups)
+            return error
+        if isinstance(error, StoreError):
+            self._report(error)  # Its text names the store, so it is not for the public.
+            text = "the rate limiter cannot answer; its log says why"
+            body = json.dumps({"cause": error.code, "error": text})
+            return Rejection(HTTPStatus.SERVICE_UNAVAILABLE, body, "application/json")
+        text = "The request costs more than its limit ever allows\n"
+        return Rejection(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, text)
 
     def _report(self, error: object) -> None:
         """At most once a second."""
@@ -308,6 +282,3 @@ def _limiter_for(
     if not limiter.name.startswith("memory:") or (is_joined and store is None):
         _limiters[identity] = limiter
     return limiter
-
-
-_name_policy = functools.lru_cache(maxsize=4096)(_core.name_policy)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import logging
 import threading
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
-from . import _core
-from ._actions import Action, Costs, costing
-from ._core import Group, Result, StoreError
-from ._runner import Runner, cancellation_of
+from ._core import Group, Result
+from ._errors import StoreError
+from ._runner import (CHARGE, EXTEND, FINISH, GIVE_BACK, SETTLE, TAKE, Costs, Runner,
+                      cancellation_of)
 
+_UNFINISHED = "a take was not finished, so its leases have to run out: %s"
 _POLL_S = 0.001
 
 log = logging.getLogger("ration")
@@ -41,22 +41,23 @@ class Hold:
     """
 
     result: Result
+    _awaited_on: int | None = None  # the thread whose event loop has the lock
+    _lost = False
+    _needs_finish = False
+    _may_refund = True
 
-    def __init__(self, runner: Runner, group: Group, take: Action) -> None:
+    def __init__(self, runner: Runner, group: Group, *terms: Any) -> None:
+        """`terms` are the take's flags, cost, costs and wait."""
         self._runner = runner
         self._group = group
-        self._take: Action | None = take
+        self._terms = terms
         self._lock = threading.Lock()  # A group does one thing at a time.
-        self._awaited_on: int | None = None  # the thread whose event loop has the lock
-        self._lost = False
-        self._needs_finish = False
-        self._may_refund = True
 
     def __enter__(self) -> Hold:
-        return self._begin(self._runner._run(self._group, self._use_take()))
+        return self._begin(self._runner._take(self._group, *self._use_terms()))
 
     async def __aenter__(self) -> Hold:
-        return self._begin(await self._runner._run_async(self._group, self._use_take()))
+        return self._begin(await self._runner._run_async(self._group, TAKE, *self._use_terms()))
 
     def __exit__(self, *exception: object) -> None:
         self._finish()
@@ -67,52 +68,52 @@ class Hold:
     @property
     def lost(self) -> bool:
         """Whether a lease has run out, so that other work may have it. It never waits."""
-        if self._lock.acquire(blocking=False):
+        if self._lock.acquire(False):
             self._lost = self._group.lost
             self._lock.release()
         return self._lost
 
     def settle(self, cost: int | None = None, *, costs: Costs | None = None) -> bool:
         """Replaces the estimate by the real cost, once."""
-        return self._amend(costing(_core.SETTLE, cost, costs))[0]
+        return bool(self._amend(SETTLE, cost, costs))
 
     def charge(self, cost: int | None = None, *, costs: Costs | None = None) -> Result:
         """Counts a cost as it arises, out of the estimate first. False once a limit is overdrawn.
 
         What is left of the estimate is refunded when the block ends.
         """
-        return self._amend(costing(_core.CHARGE, cost, costs))[1]
+        return cast(Result, self._amend(CHARGE, cost, costs))
 
     def extend(self) -> bool:
         """Makes the leases last one lease from now. False if any had been lost."""
-        return self._amend(Action(_core.EXTEND))[0]
+        return bool(self._amend(EXTEND))
 
     def give_back(self) -> bool:
         """Refunds the take, as if it had not happened."""
-        return self._claim_refund() and self._amend(Action(_core.GIVE_BACK))[0]
+        return self._claim_refund() and bool(self._amend(GIVE_BACK))
 
     async def settle_async(self, cost: int | None = None, *, costs: Costs | None = None) -> bool:
-        return (await self._amend_async(costing(_core.SETTLE, cost, costs)))[0]
+        return bool(await self._amend_async(SETTLE, cost, costs))
 
     async def charge_async(self, cost: int | None = None, *, costs: Costs | None = None) -> Result:
-        return (await self._amend_async(costing(_core.CHARGE, cost, costs)))[1]
+        return cast(Result, await self._amend_async(CHARGE, cost, costs))
 
     async def extend_async(self) -> bool:
-        return (await self._amend_async(Action(_core.EXTEND)))[0]
+        return bool(await self._amend_async(EXTEND))
 
     async def give_back_async(self) -> bool:
-        return self._claim_refund() and (await self._amend_async(Action(_core.GIVE_BACK)))[0]
+        return self._claim_refund() and bool(await self._amend_async(GIVE_BACK))
 
     def _claim_refund(self) -> bool:
         """Without a receipt, which middleware saves where it can, a second would be another's."""
         may_refund, self._may_refund = self._may_refund, self.result.receipt is not None
         return may_refund
 
-    def _use_take(self) -> Action:
-        take, self._take = self._take, None
-        if take is None:
+    def _use_terms(self) -> tuple[Any, ...]:
+        terms, self._terms = self._terms, ()
+        if not terms:
             raise RuntimeError("a Hold is for one `with` block; call hold() again")
-        return take
+        return terms
 
     def _begin(self, group: Group) -> Hold:
         self.result = result = group.result
@@ -122,45 +123,51 @@ class Hold:
             raise RefusedError(message, result, group.headers())
         return self
 
-    def _amend(self, action: Action) -> tuple[bool, Result]:
+    def _amend(
+        self, operation: int, cost: int | None = None, costs: Costs | None = None, status: int = 0
+    ) -> Result | bool:
         if self._awaited_on == threading.get_ident():
             raise RuntimeError("a task of this event loop is using the Hold; use the _async method")
         with self._lock:
-            group = self._runner._run(self._group, action)
-            return group.done, group.result
+            self._group.run(operation, 0, cost, costs, None, status)
+            return self._group.result if operation == CHARGE else self._group.done
 
-    async def _amend_async(self, action: Action) -> tuple[bool, Result]:
+    async def _amend_async(
+        self, operation: int, cost: int | None = None, costs: Costs | None = None, status: int = 0
+    ) -> Result | bool:
         """It is done even if the task is cancelled, before or meanwhile."""
         cancelled = None
-        while not self._lock.acquire(blocking=False):
+        while not self._lock.acquire(False):
             cancelled = await cancellation_of(asyncio.sleep(_POLL_S)) or cancelled
         try:
             self._awaited_on = threading.get_ident()
-            group = await self._runner._run_async(self._group, action)
-            return group.done, group.result
+            await self._runner._run_async(self._group, operation, 0, cost, costs, None, status)
+            return self._group.result if operation == CHARGE else self._group.done
         finally:
             self._awaited_on = None
             self._lock.release()
             if cancelled is not None:
                 raise cancelled
 
-    def _finish(self, http_status: int = 0) -> None:
-        if self._needs_finish:
-            with self._finishing():
-                self._amend(Action(_core.FINISH, http_status=http_status))
-
-    async def _finish_async(self, http_status: int = 0) -> None:
-        if self._needs_finish:
-            with self._finishing():
-                await self._amend_async(Action(_core.FINISH, http_status=http_status))
-
-    @contextlib.contextmanager
-    def _finishing(self) -> Iterator[None]:
+    def _finish(self, status: int = 0) -> None:
         """A failure must not replace the outcome of work that is done."""
-        self._needs_finish = False
-        try:
-            yield
-        except StoreError as error:
-            log.error("a take was not finished, so its leases have to run out: %s", error)
+        if self._needs_finish:
+            self._needs_finish = False
+            try:
+                self._amend(FINISH, status=status)
+            except StoreError as error:
+                log.error(_UNFINISHED, error)
+            self._report_loss()
+
+    async def _finish_async(self, status: int = 0) -> None:
+        if self._needs_finish:
+            self._needs_finish = False
+            try:
+                await self._amend_async(FINISH, status=status)
+            except StoreError as error:
+                log.error(_UNFINISHED, error)
+            self._report_loss()
+
+    def _report_loss(self) -> None:
         if self.lost:
             log.error("a lease was lost while its work ran, so more may have run at once")

@@ -6,14 +6,14 @@ import contextlib
 import os
 from collections.abc import Callable, Iterable, Mapping
 from operator import index
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, Union, cast, overload
+from typing import Literal, NamedTuple, TypeVar, Union, overload
 from weakref import WeakKeyDictionary
 
-from ._actions import Headers, Text, fields_of
 from ._config import Config, Settings
-from ._core import Group, Result, StoreError
-from ._limits import Limits
-from ._runner import Runner
+from ._core import Group, Result
+from ._errors import StoreError
+from ._limits import Headers, Limits, Text, fields_of
+from ._runner import CLEAR, Runner
 
 Location = Union[str, "os.PathLike[str]"]
 OnFailure = Literal["error", "accept", "refuse", "local"]
@@ -72,14 +72,15 @@ class Limiter(Runner):
         if on_failure not in _ON_FAILURE:
             raise ValueError(f"on_failure is one of {_ON_FAILURE[1:]}, not {on_failure!r}")
         self.config = Config(policies) if isinstance(policies, Mapping) else policies
+        self._policies = None if self.config is None else self.config._handle
         self._sleep = sleep
-        self._has_clock = clock is not None
+        self._has_own_time = clock is not None or sleep is not None
         self._inboxes = WeakKeyDictionary()
         if store is None and clock is not None:
             store = "memory:"
         super().__init__(
             None if store is None else os.fsencode(store),
-            None if self.config is None else self.config._handle,
+            self._policies,
             namespace,
             _ON_FAILURE.index(on_failure),
             None if fallback is None else os.fsencode(fallback),
@@ -102,14 +103,6 @@ class Limiter(Runner):
         policies = Config.load(path)
         return cls(store, policies=policies, namespace=namespace, clock=clock, sleep=sleep)
 
-    if TYPE_CHECKING:  # The extension has these two, and makes the Limits itself.
-
-        def limit(self, __key: Text, __rule: str, *more_rules: str) -> Limits:
-            """The key under rules such as "100/min" or "50/s bucket burst=100"."""
-
-        def policy(self, name: str, key: Text, *, tier: str | None = None) -> Limits:
-            """The key under a policy, or under one of its tiers."""
-
     def match(
         self,
         method: Text,
@@ -124,9 +117,8 @@ class Limiter(Runner):
 
         `target` is "/path?query", still percent-encoded. `peer` is the connection's address.
         """
-        handle = None if self.config is None else self.config._handle
         request = method, host, target, None, peer, fields_of(headers)
-        return cast(Limits, self._match(handle, policy, request))
+        return self._match(self._policies, policy, request)
 
     @overload
     def take_batch(self, batch: Batch) -> list[Result]:
@@ -152,9 +144,11 @@ class Limiter(Runner):
                 if (result := limits._take_at_once(cost)) is None:
                     break
                 results.append(result)
-        takes = [(_group_of(limits), cost) for limits, cost in pairs[len(results):]]
-        self._run_batch(tuple((group, cost) for group, cost in takes if isinstance(group, Group)))
-        results += [_outcome(group) if isinstance(group, Group) else group for group, _ in takes]
+        takes = [(_or_error(limits._group), cost) for limits, cost in pairs[len(results):]]
+        self._run_batch(*((group, cost) for group, cost in takes if isinstance(group, Group)))
+        for group, _ in takes:
+            group = _or_error(group.check) if isinstance(group, Group) else group
+            results.append(group.result if isinstance(group, Group) else group)
         if not return_exceptions:
             for outcome in results:
                 if isinstance(outcome, Exception):
@@ -171,11 +165,7 @@ class Limiter(Runner):
 
     def clear(self, key: Text, /) -> bool:
         """Forgets the key under every rule, but not in policies. Returns whether it had state."""
-        return cast(Limits, self._key(key)).clear()
-
-    def count_keys(self) -> dict[str, int]:
-        """The number of live keys of each policy."""
-        return dict(self._count_keys())
+        return Group(self, key).run(CLEAR).done
 
     def stats(self) -> Stats:
         """Reads a whole local store, while takes go on."""
@@ -184,7 +174,7 @@ class Limiter(Runner):
     def close(self) -> None:
         """Closes the store as soon as the takes and holds that are under way have ended."""
         self._inboxes.clear()
-        self._close()
+        self._keepers.clear()
 
     def __enter__(self: L) -> L:
         return self
@@ -196,15 +186,8 @@ class Limiter(Runner):
         return f"<ration.Limiter {self.name!r}>"
 
 
-def _group_of(limits: Limits) -> Group | Exception:
+def _or_error(get_group: Callable[[], Group]) -> Group | Exception:
     try:
-        return limits._group()
-    except ValueError as error:
-        return error
-
-
-def _outcome(group: Group) -> Result | Exception:
-    try:
-        return group.check().result
+        return get_group()
     except (ValueError, StoreError) as error:
         return error

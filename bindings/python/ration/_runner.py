@@ -1,4 +1,4 @@
-"""The two ways to run an action: on the calling thread, and without blocking an event loop."""
+"""The two ways to wait for an operation: on the calling thread, and on an event loop."""
 
 from __future__ import annotations
 
@@ -6,59 +6,62 @@ import asyncio
 import contextlib
 import inspect
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from types import BuiltinFunctionType
+from typing import Any
 from weakref import WeakKeyDictionary
 
-from . import _core
-from ._actions import Action
-from ._core import Group, Queue
+from ._core import Group, Queue, Store
+from ._errors import StoreError
 
-Sleep = Callable[[float], object]
+Costs = Mapping[str, int]
+
+# The values of ration_operation, and of an action's flags, which are part of the library's ABI.
+(TAKE, BOOK, PEEK, GIVE_BACK, SETTLE, CHARGE, RELEASE, EXTEND, FINISH, CLEAR, BLOCK, UNBLOCK,
+ OBSERVE, RESUME, CANCEL) = range(15)
+FORCE, RECEIPT, HOLD, IN_STEPS = 1, 4, 8, 32
 
 
-class Runner(_core.Store):
-    """The base of Limiter. It waits in the library, unless it has a sleep of its own."""
+class Runner(Store):
+    """The base of Limiter. It waits in the library, unless it has a clock or a sleep of its own."""
 
-    _sleep: Sleep | None
-    _has_clock: bool
+    _sleep: Callable[[float], object] | None
+    _has_own_time: bool
     _inboxes: WeakKeyDictionary[asyncio.AbstractEventLoop, _Inbox]
 
-    def _run(self, group: Group, action: Action) -> Group:
+    def _take(
+        self, group: Group, flags: int, cost: int | None, costs: Costs | None, wait: float | None
+    ) -> Group:
+        """No other operation sleeps."""
         # Under gevent, only its own time.sleep() lets the lease's holder go on.
-        sleep: object = self._sleep or time.sleep
-        if sleep is time.sleep and type(sleep) is BuiltinFunctionType and not self._has_clock:
-            return group.run(action)
-        group.run(action._replace(flags=action.flags | _core.IN_STEPS))
+        if not self._has_own_time and isinstance(time.sleep, BuiltinFunctionType):
+            return group.run(TAKE, flags, cost, costs, wait)
+        group.run(TAKE, flags | IN_STEPS, cost, costs, wait)
         while group.sleep:
             with _between_steps(group):
                 (self._sleep or time.sleep)(group.sleep)
         return group
 
-    async def _run_async(self, group: Group, action: Action) -> Group:
-        """A cancellation ends a take's wait. Any other action is seen through first."""
-        if self._sleep is not None or self._has_clock:
-            return await self._run_in_steps(group, action)
+    async def _run_async(self, group: Group, operation: int, flags: int, *terms: Any) -> Group:
+        """As Group.run(). A cancellation ends a take's wait, and sees all else through first."""
+        if self._has_own_time:
+            group.run(operation, flags | IN_STEPS, *terms)
+            while group.sleep:
+                with _between_steps(group):
+                    slept = (self._sleep or asyncio.sleep)(group.sleep)
+                    await (slept if inspect.isawaitable(slept) else asyncio.sleep(0))
+            return group
         loop = asyncio.get_running_loop()
-        inbox = self._inboxes.get(loop) or self._inboxes.setdefault(loop, _Inbox(self._queue()))
-        if inbox.queue.submit(group, action):
+        inbox = self._inboxes.get(loop) or self._inboxes.setdefault(loop, _Inbox(Queue(self)))
+        group.run(operation, flags, *terms, queue=inbox.queue)
+        if not group.is_queued or (cancelled := await inbox.wait_for(group, loop)) is None:
             return group.check()
-        cancelled = await inbox.wait_for(group, loop)
-        if cancelled is None:
-            return group.check()
-        is_unseen = action.operation <= _core.BOOK and group.needs_finish
-        if is_unseen and group.result.receipt is not None:
-            if not inbox.queue.submit(group, Action(_core.GIVE_BACK)):
-                await inbox.wait_for(group, loop)
+        if operation == TAKE and group.needs_finish and group.result.receipt is not None:
+            # Its caller will never see it. A failure must not hide the cancellation.
+            with contextlib.suppress(StoreError):
+                if group.run(GIVE_BACK, queue=inbox.queue).is_queued:
+                    await inbox.wait_for(group, loop)
         raise cancelled
-
-    async def _run_in_steps(self, group: Group, action: Action) -> Group:
-        group.run(action._replace(flags=action.flags | _core.IN_STEPS))
-        while group.sleep:
-            with _between_steps(group):
-                slept = (self._sleep or asyncio.sleep)(group.sleep)
-                await (slept if inspect.isawaitable(slept) else asyncio.sleep(0))
-        return group
 
 
 @contextlib.contextmanager
@@ -67,10 +70,10 @@ def _between_steps(group: Group) -> Iterator[None]:
         yield
     except BaseException:
         # A failure must not hide the exception on its way, and only leaves a count too high.
-        with contextlib.suppress(_core.StoreError):
-            group.run(Action(_core.CANCEL))
+        with contextlib.suppress(StoreError):
+            group.run(CANCEL)
         raise
-    group.run(Action(_core.RESUME))
+    group.run(RESUME)
 
 
 class _Inbox:
@@ -84,7 +87,7 @@ class _Inbox:
         self, group: Group, loop: asyncio.AbstractEventLoop
     ) -> asyncio.CancelledError | None:
         if not self._futures:
-            loop.add_reader(self.queue.fileno(), self._collect, loop)
+            loop.add_reader(self.queue.fd, self._collect, loop)
         cancelled = None
         while True:
             future = self._futures[group] = loop.create_future()
@@ -100,7 +103,7 @@ class _Inbox:
             if not future.cancelled():
                 future.set_result(None)
         if not self._futures:
-            loop.remove_reader(self.queue.fileno())
+            loop.remove_reader(self.queue.fd)
 
 
 async def cancellation_of(awaitable: Awaitable[object]) -> asyncio.CancelledError | None:

@@ -4,57 +4,51 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, MutableMapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from ._core import Result
+from ._core import Group, Result
 from ._hold import Hold, RefusedError
 
 Carrier = MutableMapping[str, Any]  # a WSGI environ or an ASGI scope
-
-
-class Arrival(NamedTuple):
-    """`mount` and `path` are decoded, as the application routes by them, and make the whole.
-    Headers have names in lower case."""
-
-    method: str
-    mount: bytes
-    path: bytes
-    query: bytes
-    peer: str
-    headers: Iterable[tuple[bytes, bytes]]
 
 
 class Visit:
     """Whoever opens it gives the response its `fields`, and finishes it. Limits further in join it,
     so that a response has one set of fields."""
 
+    status: int | None = None
+    on_refused: Callable[[Result], Any] | None = None
+    needs_finish = False
+
     def __init__(self, carrier: Carrier) -> None:
         carrier["ration.visit"] = self
         self.holds: dict[object, Hold] = {}  # by the gate that took each
-        self.names: list[str] = []
+        self.groups: list[Group] = []  # of those holds
+        self.places: list[tuple[str, str]] = []  # of the rules that it has met, and the rules
         self.fields: dict[str, str] = {}
-        self.on_refused: Callable[[Result], Any] = lambda result: None
-        self.status: int | None = None
 
     @staticmethod
     def open_in(carrier: Carrier) -> Visit | None:
         visit: Visit | None = carrier.get("ration.visit")
         return visit if visit is not None and visit.status is None else None
 
-    @property
-    def needs_finish(self) -> bool:
-        return any(hold._needs_finish for hold in self.holds.values())
+    def add(self, gate: object, hold: Hold, carrier: Carrier) -> None:
+        self.fields = hold._group.headers(*self.groups)
+        self.holds[gate] = carrier["ration.hold"] = hold
+        carrier["ration.result"] = hold.result
+        self.groups.append(hold._group)
+        self.needs_finish |= hold._needs_finish
 
     def refuse(self, error: RefusedError) -> Any:
         """Returns what the application's `on_refused` does."""
         self.fields = error.headers
-        return self.on_refused(error.result)
+        return None if self.on_refused is None else self.on_refused(error.result)
 
-    def respond(self, status: int, names: Iterable[str]) -> list[tuple[str, str]]:
-        """The fields to add to a response that has fields of those names."""
+    def respond(self, status: int, headers: Iterable[tuple[str, Any]]) -> list[tuple[str, str]]:
+        """The fields to add to a response that has those."""
         self.status = status
-        self.on_refused = lambda result: None  # It refers to the request, and that to this.
-        own = {name.lower() for name in names} if self.fields else ()
+        self.on_refused = None  # It refers to the request, and that to this.
+        own = [name.lower() for name, _ in headers]
         return [field for field in self.fields.items() if field[0].lower() not in own]
 
     def finish(self) -> None:
@@ -65,6 +59,7 @@ class Visit:
 
     async def finish_async(self) -> None:
         self.status = self.status or 500
-        async with contextlib.AsyncExitStack() as each:  # A cancellation skips none.
-            for hold in self.holds.values():
-                each.push_async_callback(hold._finish_async, self.status)
+        if self.needs_finish:
+            async with contextlib.AsyncExitStack() as each:  # A cancellation skips none.
+                for hold in self.holds.values():
+                    each.push_async_callback(hold._finish_async, self.status)

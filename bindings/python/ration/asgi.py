@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
 from typing import Any
 
-from ._gate import Middleware, Rejection, as_refusal, settled, too_many_requests
+from ._gate import TOO_MANY_REQUESTS, Middleware, Rejection, as_refusal, settled
 from ._hold import RefusedError
 from ._places import place_in_starlette, target_of
-from ._visit import Arrival, Visit
+from ._visit import Visit
 
 __all__ = ["RateLimitMiddleware"]
 
@@ -35,9 +35,6 @@ class RateLimitMiddleware(Middleware[Application]):
             await self._admit_async(visit, scope, scope)
         await self.app(scope, receive, send)
 
-    def _arrival(self, request: Scope) -> Arrival:
-        return arrival_of(request)
-
     def _place(self, request: Scope) -> str:
         return self._own_place or cached_place(self._places, request)
 
@@ -53,8 +50,8 @@ async def serve(app: Application, scope: Scope, receive: Receive, send: Send) ->
     async def send_with_fields(message: Message) -> None:
         if message["type"].endswith("http.response.start"):
             headers = list(message.get("headers", ()))
-            names = (bytes(name).decode("latin-1") for name, _ in headers)
-            fields = visit.respond(message["status"], names)
+            own = [(bytes(name).decode("latin-1"), value) for name, value in headers]
+            fields = visit.respond(message["status"], own)
             message = {**message, "headers": headers + _encoded(fields)}
         elif visit.status is None and message["type"] in _STATUSES:
             visit.respond(_STATUSES[message["type"]], ())
@@ -78,24 +75,8 @@ async def _answer(
             raise
         own = await settled(visit.refuse(error))
         if own is None or scope["type"] == "websocket":
-            return await _send(too_many_requests(), scope, send)
+            return await _send(TOO_MANY_REQUESTS, scope, send)
         await as_refusal(own)(scope, receive, send)
-
-
-def arrival_of(scope: Scope) -> Arrival:
-    """Servers differ in whether `path` begins with `root_path`."""
-    mount = scope.get("root_path", "").rstrip("/")
-    path = scope["path"]
-    if f"{path}/".startswith(f"{mount}/"):
-        path = path[len(mount):]
-    return Arrival(
-        scope.get("method", "GET"),
-        mount.encode(errors="replace"),
-        path.encode(errors="replace"),
-        scope.get("query_string", b""),
-        (scope.get("client") or [""])[0] or "",
-        [(name.lower(), value) for name, value in scope["headers"]],
-    )
 
 
 def cached_place(places: dict[object, str], scope: Scope) -> str:

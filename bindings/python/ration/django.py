@@ -17,11 +17,10 @@ from django.core.exceptions import BadRequest, PermissionDenied, SuspiciousOpera
 from django.db import connections
 from django.http import Http404, HttpResponse
 
-from ._gate import Gate, Rejection, as_refusal, not_awaitable, settled, too_many_requests
+from ._gate import TOO_MANY_REQUESTS, Gate, Rejection, as_refusal, not_awaitable, settled
 from ._hold import RefusedError
 from ._places import application_of
-from ._visit import Arrival, Carrier, Visit
-from .wsgi import arrival_of
+from ._visit import Carrier, Visit
 
 __all__ = ["limit"]
 
@@ -82,11 +81,12 @@ class limit(Gate[Any]):
             function = sync_to_async(function)
         return await settled(await function(request))
 
-    def _arrival(self, request: Any) -> Arrival:
+    def _carrier_to_match(self, carrier: Carrier, request: Any) -> Carrier:
+        """The request as Django sees it, with its paths in Latin-1 again."""
         mount = request.path.removesuffix(request.path_info)
         mount = mount if mount != request.path else ""
-        arrival = arrival_of(request.META)
-        return arrival._replace(mount=mount.encode(), path=request.path_info.encode())
+        return {**request.META, "SCRIPT_NAME": mount.encode().decode("latin-1"),
+                "PATH_INFO": request.path_info.encode().decode("latin-1")}
 
     def _place(self, request: Any) -> str:
         """A route's name is the same in every language, and its pattern may not be."""
@@ -112,7 +112,7 @@ class _Passage:
     def respond(self, response: Any) -> Any:
         if not self._is_outermost:
             return response
-        for name, value in self.visit.respond(response.status_code, response.headers):
+        for name, value in self.visit.respond(response.status_code, response.items()):
             response[name] = value
         if response.streaming and self.visit.needs_finish:
             kind = _AsyncStream if getattr(response, "is_async", False) else _Stream
@@ -165,7 +165,7 @@ def _refusal(request: Any, error: Exception) -> Any:
 
 
 def _own_or_usual(own: Any) -> Any:
-    return _response_of(too_many_requests()) if own is None else as_refusal(own)
+    return _response_of(TOO_MANY_REQUESTS) if own is None else as_refusal(own)
 
 
 def _response_of(rejection: Rejection) -> Any:

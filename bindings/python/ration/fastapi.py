@@ -18,8 +18,8 @@ from starlette.requests import HTTPConnection
 
 from ._gate import Gate
 from ._hold import Hold, RefusedError
-from ._visit import Arrival, Visit
-from .asgi import Receive, Scope, Send, arrival_of, cached_place, serve
+from ._visit import Visit
+from .asgi import Receive, Scope, Send, cached_place, serve
 
 __all__ = ["limit"]
 
@@ -48,9 +48,6 @@ class limit(Gate[Any]):
             if self._on_refused is not None or scope["type"] == "websocket":
                 raise
             raise HTTPException(429, "Too many requests", error.headers) from None
-
-    def _arrival(self, request: HTTPConnection) -> Arrival:
-        return arrival_of(request.scope)
 
     def _place(self, request: HTTPConnection) -> str:
         return cached_place(self._places, request.scope)

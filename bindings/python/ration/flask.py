@@ -18,8 +18,7 @@ from werkzeug.wrappers import Response
 from ._gate import Gate, Rejection, as_refusal, not_awaitable
 from ._hold import RefusedError
 from ._places import application_of
-from ._visit import Arrival, Visit
-from .wsgi import arrival_of
+from ._visit import Visit
 
 __all__ = ["handle_refusal", "limit"]
 
@@ -49,9 +48,6 @@ class limit(Gate[Request]):
     def _check(self) -> None:
         with _answering():
             g.ration = self._admit(_visit(), request.environ, request)
-
-    def _arrival(self, request: Request) -> Arrival:
-        return arrival_of(request.environ)
 
     def _place(self, request: Request) -> str:
         """A view with several routes has one limit."""
@@ -95,7 +91,7 @@ def _visit() -> Visit:
 
 
 def _respond(visit: Visit, response: Response) -> Response:
-    response.headers.extend(visit.respond(response.status_code, response.headers.keys()))
+    response.headers.extend(visit.respond(response.status_code, response.headers.items()))
     if visit.needs_finish and response.is_streamed and response.status_code < 400:
         response.direct_passthrough = False  # or a file's response would never be closed
         response.call_on_close(visit.finish)

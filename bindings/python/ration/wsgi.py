@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ._gate import Middleware, Rejection, as_refusal, not_awaitable, too_many_requests
+from ._gate import TOO_MANY_REQUESTS, Middleware, Rejection, as_refusal, not_awaitable
 from ._hold import RefusedError
-from ._visit import Arrival, Visit
+from ._visit import Visit
 
 __all__ = ["RateLimitMiddleware"]
 
@@ -29,7 +28,7 @@ class RateLimitMiddleware(Middleware[Application]):
         visit = Visit(environ)
 
         def start_with_fields(status: str, headers: list[tuple[str, str]], *more: Any) -> Any:
-            fields = visit.respond(int(status[:3]), (name for name, _ in headers))
+            fields = visit.respond(int(status[:3]), headers)
             return start_response(status, [*headers, *fields], *more)
 
         try:
@@ -51,11 +50,8 @@ class RateLimitMiddleware(Middleware[Application]):
                 raise
             own: Application | None = not_awaitable(visit.refuse(error), "on_refused")
             if own is None:
-                return _send(too_many_requests(), environ, start)
+                return _send(TOO_MANY_REQUESTS, environ, start)
             return as_refusal(own)(environ, start)
-
-    def _arrival(self, request: Mapping[str, Any]) -> Arrival:
-        return arrival_of(request)
 
 
 class _Body:
@@ -74,29 +70,6 @@ class _Body:
                 self._body.close()
         finally:
             self._visit.finish()
-
-
-def arrival_of(environ: Mapping[str, Any]) -> Arrival:
-    return Arrival(
-        environ["REQUEST_METHOD"],
-        _raw(environ.get("SCRIPT_NAME", "")),
-        _raw(environ.get("PATH_INFO", "")),
-        _raw(environ.get("QUERY_STRING", "")),
-        environ.get("REMOTE_ADDR", ""),
-        [(field, _raw(value)) for name, value in environ.items() if (field := _field_of(name))],
-    )
-
-
-@functools.lru_cache(maxsize=1024)
-def _field_of(variable: str) -> bytes | None:
-    if not variable.startswith(("HTTP_", "CONTENT_")):
-        return None
-    return _raw(variable.removeprefix("HTTP_").replace("_", "-").lower())
-
-
-def _raw(text: object) -> bytes:
-    """WSGI gives the request's bytes as Latin-1 text."""
-    return str(text).encode("latin-1", "backslashreplace")
 
 
 def _send(response: Rejection, environ: Environ, start_response: StartResponse) -> list[bytes]:

@@ -1,4 +1,5 @@
-#include "config.h"
+/* A parsed policy file, which Python holds as a capsule. */
+#include "core.h"
 
 #define CAPSULE_NAME "ration._core.config"
 
@@ -17,20 +18,17 @@ int read_config(PyObject *capsule_or_none, void *config)
 bool has_policies(const ration_config *config)
 {
     if (config == NULL)
-        PyErr_SetString(
-            PyExc_ValueError,
-            "this Limiter has no policies; make it with policies= or from_policy_file()");
+        PyErr_SetString(PyExc_ValueError, "this Limiter has no policies; make it with policies= or "
+                                          "from_policy_file()");
     return config != NULL;
 }
 
-const ration_policy *policy_named(const ration_config *config, const char *name)
+bool find_policy(const ration_config *config, const char *name, const ration_policy **policy)
 {
-    const ration_policy *policy = NULL;
+    *policy = NULL;
     ration_error error;
-    return has_policies(config) &&
-                   succeeded(ration_config_policy(config, name, &policy, &error), &error)
-               ? policy
-               : NULL;
+    return name == NULL || (has_policies(config) &&
+                            succeeded(ration_config_policy(config, name, policy, &error), &error));
 }
 
 ration_headers header_style(const ration_config *config)
@@ -43,10 +41,8 @@ static void free_capsule(PyObject *capsule)
     ration_config_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
 }
 
-static PyObject *capsule_new(ration_status status, ration_config *config, const ration_error *error)
+static PyObject *capsule_new(ration_config *config)
 {
-    if (!succeeded(status, error))
-        return NULL;
     PyObject *capsule = PyCapsule_New(config, CAPSULE_NAME, free_capsule);
     if (capsule == NULL)
         ration_config_free(config);
@@ -55,37 +51,32 @@ static PyObject *capsule_new(ration_status status, ration_config *config, const 
 
 static PyObject *load_config(PyObject *module, PyObject *path)
 {
-    PyObject *encoded;
-    if (!PyUnicode_FSConverter(path, &encoded))
+    const char *name;
+    if (!PyArg_Parse(path, "y", &name))
         return NULL;
-    const char *name = PyBytes_AsString(encoded);
     ration_config *config;
     ration_error error;
     PyThreadState *thread = PyEval_SaveThread();
     ration_status status = ration_config_load(name, &config, &error);
     PyEval_RestoreThread(thread);
-    Py_DECREF(encoded);
-    return capsule_new(status, config, &error);
+    return succeeded(status, &error) ? capsule_new(config) : NULL;
 }
 
 static PyObject *parse_config(PyObject *module, PyObject *arguments)
 {
-    const char *text;
-    Py_ssize_t len;
+    struct text text;
     const char *name;
-    if (!PyArg_ParseTuple(arguments, "s#s:parse", &text, &len, &name))
+    if (!PyArg_ParseTuple(arguments, "s#s:parse", &text.bytes, &text.len, &name))
         return NULL;
     ration_config *config;
     ration_error error;
-    ration_status status = ration_config_parse(text, (size_t)len, name, &config, &error);
-    return capsule_new(status, config, &error);
+    ration_status status = ration_config_parse(text.bytes, text.len, name, &config, &error);
+    return succeeded(status, &error) ? capsule_new(config) : NULL;
 }
 
 static PyObject *make_config(PyObject *module, PyObject *tuples)
 {
-    Py_ssize_t count = PyTuple_Size(tuples);
-    if (count < 0)
-        return NULL;
+    Py_ssize_t count = Py_SIZE(tuples);
     ration_setting *settings = PyMem_Calloc((size_t)count, sizeof *settings);
     if (settings == NULL)
         return PyErr_NoMemory();
@@ -93,21 +84,17 @@ static PyObject *make_config(PyObject *module, PyObject *tuples)
     for (Py_ssize_t i = 0; read && i < count; i++)
         read = PyArg_ParseTuple(PyTuple_GetItem(tuples, i), "sss:Config", &settings[i].section,
                                 &settings[i].name, &settings[i].value);
-    PyObject *capsule = NULL;
-    if (read) {
-        ration_config *config;
-        ration_error error;
-        ration_status status = ration_config_make(settings, (size_t)count, &config, &error);
-        capsule = capsule_new(status, config, &error);
-    }
+    ration_config *config = NULL;
+    ration_error error;
+    bool made =
+        read && succeeded(ration_config_make(settings, (size_t)count, &config, &error), &error);
     PyMem_Free(settings);
-    return capsule;
+    return made ? capsule_new(config) : NULL;
 }
 
 static void add_warning(void *warnings, const char *message)
 {
-    if (!PyErr_Occurred())
-        list_add(warnings, message_new(message));
+    list_add(warnings, text_new(message));
 }
 
 static PyObject *check_config(PyObject *module, PyObject *capsule)
@@ -133,7 +120,7 @@ static PyObject *format_config(PyObject *module, PyObject *capsule)
     if (text == NULL)
         return PyErr_NoMemory();
     ration_config_format(config, text, size);
-    PyObject *formatted = message_new(text);
+    PyObject *formatted = text_new(text);
     PyMem_Free(text);
     return formatted;
 }
@@ -142,15 +129,14 @@ static PyObject *check_for_middleware(PyObject *module, PyObject *arguments)
 {
     const ration_config *config;
     const char *name;
+    const ration_policy *policy;
     int has_costs;
     if (!PyArg_ParseTuple(arguments, "O&zp", read_config, &config, &name, &has_costs) ||
-        !has_policies(config))
+        !has_policies(config) || !find_policy(config, name, &policy))
         return NULL;
-    const ration_policy *policy = NULL;
     uint32_t met = RATION_NEEDS_STATUS | RATION_NEEDS_END | (has_costs ? RATION_NEEDS_COSTS : 0);
     ration_error error;
-    if ((name != NULL && (policy = policy_named(config, name)) == NULL) ||
-        !succeeded(ration_config_check_needs(config, policy, met, &error), &error))
+    if (!succeeded(ration_config_check_needs(config, policy, met, &error), &error))
         return NULL;
     return PyBool_FromLong(policy != NULL || ration_config_describe(config)->has_match);
 }
@@ -168,7 +154,7 @@ static PyObject *name_policy(PyObject *module, PyObject *arguments)
 PyMethodDef config_functions[] = {
     {"load_config", load_config, METH_O, NULL},
     {"parse_config", parse_config, METH_VARARGS, NULL},
-    {"make_config", make_config, METH_O, NULL},
+    {"make_config", make_config, METH_VARARGS, NULL},
     {"check_config", check_config, METH_O, NULL},
     {"format_config", format_config, METH_O, NULL},
     {"check_for_middleware", check_for_middleware, METH_VARARGS, NULL},

@@ -1,32 +1,37 @@
-#include "group.h"
+/* A ration_group, through which every operation on keys goes. */
+#include "core.h"
 
-#include "config.h"
-#include "result.h"
-
-PyTypeObject *group_type;
+#define MAX_COSTS 64
 
 struct group *group_new(struct store *store, PyObject *config_capsule)
 {
-    if (!store_use(store))
-        return NULL;
     struct group *group = (struct group *)PyType_GenericAlloc(group_type, 0);
-    if (group == NULL) {
-        store_let_go(store);
+    if (group == NULL)
         return NULL;
-    }
     group->store = (struct store *)new_reference(&store->ob_base);
     group->config_capsule = new_reference(config_capsule);
-    return group;
+    group->keeper = store_keep_open(store);
+    return (struct group *)unless_raised(&group->ob_base);
 }
 
-static void dealloc(PyObject *self)
+PyObject *group_of_requests(struct store *store, const ration_request *requests, size_t count)
 {
-    struct group *group = (struct group *)self;
-    ration_group_free(group->handle);
-    store_let_go(group->store);
-    Py_DECREF(group->store);
-    Py_DECREF(group->config_capsule);
-    object_free(self);
+    struct group *group = group_new(store, store->config_capsule);
+    ration_error error;
+    if (group != NULL)
+        succeeded(ration_group_new(store->handle, requests, count, &group->handle, &error), &error);
+    return unless_raised((PyObject *)group);
+}
+
+/* Group(store) has no limits, and Group(store, key) stands for all that the key has. */
+static PyObject *group_of_key(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+{
+    struct store *store;
+    struct text key = {0};
+    if (!PyArg_ParseTuple(arguments, "O!|O&", store_type, &store, read_text, &key))
+        return NULL;
+    ration_request request = {.key = key.bytes, .key_len = key.len};
+    return group_of_requests(store, &request, key.bytes != NULL);
 }
 
 static ration_group *handle_of(PyObject *self)
@@ -34,46 +39,73 @@ static ration_group *handle_of(PyObject *self)
     return ((struct group *)self)->handle;
 }
 
+static void dealloc(PyObject *self)
+{
+    struct group *group = (struct group *)self;
+    ration_group_free(group->handle);
+    Py_XDECREF(group->keeper);
+    Py_DECREF(group->config_capsule);
+    Py_DECREF(group->store);
+    object_free(self);
+}
+
 /* ---- Operations ------------------------------------------------------------------------------ */
 
-static int read_costs(PyObject *pairs, void *action)
+struct costs {
+    ration_cost named[MAX_COSTS + 1];
+    size_t count;
+    PyObject *units; /* a dict of its own, so that no other thread can free their names */
+};
+
+static int read_cost(PyObject *integer_or_none, void *costs)
 {
-    struct action *read = action;
-    Py_ssize_t count = PyTuple_Size(pairs);
-    if (count > MAX_COSTS)
+    struct costs *read = costs;
+    read->named->unit = NULL;
+    return integer_or_none == Py_None ||
+           read_count(integer_or_none, &read->named[read->count++].cost);
+}
+
+static int read_units(PyObject *mapping_or_none, void *costs)
+{
+    struct costs *read = costs;
+    if (mapping_or_none == Py_None)
+        return 1;
+    read->units = PyObject_CallFunctionObjArgs((PyObject *)&PyDict_Type, mapping_or_none, NULL);
+    if (read->units == NULL)
+        return 0;
+    if (PyDict_Size(read->units) > MAX_COSTS)
         return PyErr_Format(PyExc_ValueError, "costs has more than %d units", MAX_COSTS) != NULL;
-    for (Py_ssize_t i = 0; i < count; i++)
-        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "sO&;a unit is a str",
-                              &read->costs[i].unit, read_count, &read->costs[i].cost))
+    PyObject *unit;
+    PyObject *cost;
+    for (Py_ssize_t position = 0; PyDict_Next(read->units, &position, &unit, &cost); read->count++)
+        if (!PyArg_Parse(unit, "s;a unit is a str", &read->named[read->count].unit) ||
+            !read_count(cost, &read->named[read->count].cost))
             return 0;
-    read->action.costs = read->costs;
-    read->action.cost_count = (size_t)count;
-    return count >= 0;
+    return 1;
 }
 
-bool group_prepare(struct group *group, PyObject *action, struct action *read)
+static int read_wait(PyObject *seconds_or_none, void *action)
 {
-    ration_action *own = &read->action;
-    *own = (ration_action){0};
-    read->headers = (struct headers){0};
-    if (group->is_queued)
-        return PyErr_Format(PyExc_RuntimeError, "an earlier operation is under way") != NULL;
-    if (!PyArg_ParseTuple(action, "IIO&O&O&ziO&", &own->operation, &own->flags, read_costs, read,
-                          read_duration, &own->wait_us, read_duration, &own->duration_us,
-                          &own->receipt, &own->http_status, read_headers, &read->headers))
-        return false;
-    own->headers = read->headers.fields;
-    own->header_count = read->headers.count;
-    return store_read_clock(group->store);
+    ration_action *read = action;
+    if (seconds_or_none == Py_None)
+        return 1;
+    read->flags |= RATION_OWN_WAIT;
+    return read_duration(seconds_or_none, &read->wait_us);
 }
 
-static bool may_sleep(const ration_group *group, const ration_action *action)
+static int read_receipt(PyObject *text, void *receipt)
 {
-    bool waits = false;
-    for (size_t i = 0; i < group->count; i++)
-        waits |= group->members[i]->wait_us > 0;
-    return action->operation == RATION_TAKE &&
-           (action->flags & RATION_OWN_WAIT ? action->wait_us > 0 : waits);
+    return PyArg_Parse(text, "s;a receipt is the str that a Result has", receipt);
+}
+
+bool group_run_at_once(ration_group *group, ration_action action)
+{
+    int64_t wait_us = action.wait_us;
+    for (size_t i = 0; i < group->count && !(action.flags & RATION_OWN_WAIT); i++)
+        wait_us |= group->members[i]->wait_us;
+    action.flags |= RATION_AT_ONCE;
+    return (action.operation != RATION_TAKE || wait_us == 0) &&
+           ration_group_run(group, &action) != RATION_BUSY;
 }
 
 static bool signal_has_raised(void *thread)
@@ -85,38 +117,61 @@ static bool signal_has_raised(void *thread)
 }
 
 /* What can be done at once keeps the GIL, since giving it up would cost more. */
-static void run_action(ration_group *group, ration_action *action)
+static void run_here(ration_group *group, ration_action *action)
 {
-    action->flags |= RATION_AT_ONCE;
-    if (!may_sleep(group, action) && ration_group_run(group, action) != RATION_BUSY)
+    if (group_run_at_once(group, *action))
         return;
-    action->flags &= ~RATION_AT_ONCE;
     action->interrupted = signal_has_raised;
     action->context = PyEval_SaveThread();
     (void)!ration_group_run(group, action);
     PyEval_RestoreThread(action->context);
 }
 
+/* Raises the failure of the last operation, if that is over. */
 static PyObject *check(PyObject *self, PyObject *unused)
 {
-    const ration_group *group = handle_of(self);
-    return succeeded(group->status, &group->error) ? new_reference(self) : NULL;
+    const struct group *group = (struct group *)self;
+    bool is_good = group->is_queued || succeeded(group->handle->status, &group->handle->error);
+    return is_good ? new_reference(self) : NULL;
 }
 
-static PyObject *run(PyObject *self, PyObject *action)
+static PyObject *run(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
-    struct action read;
-    if (group_prepare((struct group *)self, action, &read))
-        run_action(handle_of(self), &read.action);
-    PyMem_Free(read.headers.fields);
+    static const char *names[] = {"operation", "flags", "cost",    "costs",    "wait", "status",
+                                  "headers",   "queue", "receipt", "duration", NULL};
+    struct group *group = (struct group *)self;
+    if (group->is_queued)
+        return PyErr_Format(PyExc_RuntimeError, "an earlier operation is under way");
+    ration_action action = {0};
+    struct costs costs;
+    costs.count = 0;
+    costs.units = NULL;
+    struct headers headers = {0};
+    PyObject *queue = NULL;
+    if (PyArg_ParseTupleAndKeywords(arguments, keywords, "I|IO&O&O&iO&$O!O&O&", (char **)names,
+                                    &action.operation, &action.flags, read_cost, &costs, read_units,
+                                    &costs, read_wait, &action, &action.http_status, read_headers,
+                                    &headers, queue_type, &queue, read_receipt, &action.receipt,
+                                    read_duration, &action.duration_us) &&
+        store_read_clock(group->store)) {
+        action.costs = costs.named;
+        action.cost_count = costs.count;
+        action.headers = headers.fields;
+        action.header_count = headers.count;
+        if (queue != NULL)
+            queue_submit(queue, group, &action);
+        else
+            run_here(group->handle, &action);
+    }
+    Py_XDECREF(costs.units);
+    PyMem_Free(headers.fields);
     return PyErr_Occurred() ? NULL : check(self, NULL);
 }
 
-/* Each pair is a group of this store and its cost. */
+/* Each argument is a pair: a group of this store, and its cost. */
 PyObject *group_run_batch(PyObject *self, PyObject *pairs)
 {
-    struct store *store = (struct store *)self;
-    size_t count = (size_t)Py_MAX(PyTuple_Size(pairs), 0);
+    size_t count = (size_t)Py_SIZE(pairs);
     ration_action *actions =
         PyMem_Calloc(count, sizeof *actions + sizeof(ration_cost) + sizeof(ration_group *));
     if (actions == NULL)
@@ -131,63 +186,39 @@ PyObject *group_run_batch(PyObject *self, PyObject *pairs)
         handles[i] = group->handle;
         actions[i] = (ration_action){.operation = RATION_BOOK, .costs = &costs[i], .cost_count = 1};
     }
-    struct errand errand = {.store = store};
-    if (!PyErr_Occurred() && store_enter(&errand)) {
+    if (!PyErr_Occurred() && store_read_clock((struct store *)self)) {
+        PyThreadState *thread = PyEval_SaveThread();
         ration_group_run_batch(handles, actions, count);
-        store_leave(&errand, RATION_OK);
+        PyEval_RestoreThread(thread);
     }
     PyMem_Free(actions);
-    return PyErr_Occurred() ? NULL : new_reference(Py_None);
+    return unless_raised(new_reference(Py_None));
 }
 
 /* ---- What they came to ----------------------------------------------------------------------- */
 
 static PyObject *get_result(PyObject *self, void *unused)
 {
-    struct result *result = result_of_group(handle_of(self));
-    const char *receipt = ration_group_receipt(handle_of(self));
-    if (result != NULL && receipt != NULL && (result->receipt = message_new(receipt)) == NULL)
-        Py_CLEAR(result);
-    return (PyObject *)result;
+    return result_of_group(handle_of(self));
 }
 
-PyObject *group_take_at_once(struct group *group, int64_t cost)
+/* The closure of these two points at a member of `layout`, which tells where it is in any group. */
+static ration_group layout;
+
+static PyObject *get_flag(PyObject *self, void *which)
 {
-    ration_action take = {RATION_TAKE, RATION_AT_ONCE, &(ration_cost){NULL, cost}, .cost_count = 1};
-    if (may_sleep(group->handle, &take) || ration_group_run(group->handle, &take) != RATION_OK)
-        Py_RETURN_NONE;
-    return get_result(&group->ob_base, NULL);
+    return PyBool_FromLong(((bool *)handle_of(self))[(bool *)which - (bool *)&layout]);
 }
 
-static PyObject *get_done(PyObject *self, void *unused)
+static PyObject *get_seconds(PyObject *self, void *which)
 {
-    return PyBool_FromLong(handle_of(self)->done);
-}
-
-static PyObject *get_needs_finish(PyObject *self, void *unused)
-{
-    return PyBool_FromLong(handle_of(self)->needs_finish);
+    return seconds_new(((int64_t *)handle_of(self))[(int64_t *)which - (int64_t *)&layout]);
 }
 
 static PyObject *get_lost(PyObject *self, void *unused)
 {
-    return PyBool_FromLong(!((struct group *)self)->is_queued &&
-                           ration_group_lost(handle_of(self)));
-}
-
-static PyObject *get_ends_in(PyObject *self, void *unused)
-{
-    return seconds_new(handle_of(self)->ends_in_us);
-}
-
-static PyObject *get_sleep(PyObject *self, void *unused)
-{
-    return seconds_new(handle_of(self)->sleep_us);
-}
-
-static PyObject *get_lease(PyObject *self, void *unused)
-{
-    return seconds_new(handle_of(self)->lease_us);
+    const struct group *group = (struct group *)self;
+    return PyBool_FromLong(!group->is_queued && ration_group_lost(group->handle));
 }
 
 /* An override may yet put a key in a tier that has a lease. */
@@ -217,15 +248,12 @@ static PyObject *headers(PyObject *self, PyObject *earlier)
     const ration_config *config;
     PyObject *fields =
         read_config(((struct group *)self)->config_capsule, &config) ? PyDict_New() : NULL;
-    if (fields != NULL)
-        ration_group_headers(groups, count, header_style(config), add_header, fields);
-    if (PyErr_Occurred())
-        Py_CLEAR(fields);
-    return fields;
+    ration_group_headers(groups, count, header_style(config), add_header, fields);
+    return unless_raised(fields);
 }
 
 static PyMethodDef methods[] = {
-    {"run", run, METH_O, NULL},
+    {"run", WITH_KEYWORDS(run), NULL},
     {"check", check, METH_NOARGS, NULL},
     {"headers", headers, METH_VARARGS, NULL},
     {0},
@@ -233,31 +261,24 @@ static PyMethodDef methods[] = {
 
 static PyGetSetDef properties[] = {
     {.name = "result", .get = get_result},
-    {.name = "done", .get = get_done},
-    {.name = "needs_finish", .get = get_needs_finish},
     {.name = "lost", .get = get_lost},
-    {.name = "ends_in", .get = get_ends_in},
-    {.name = "sleep", .get = get_sleep},
-    {.name = "lease", .get = get_lease},
     {.name = "may_lease", .get = get_may_lease},
+    {.name = "done", .get = get_flag, .closure = &layout.done},
+    {.name = "needs_finish", .get = get_flag, .closure = &layout.needs_finish},
+    {.name = "ends_in", .get = get_seconds, .closure = &layout.ends_in_us},
+    {.name = "sleep", .get = get_seconds, .closure = &layout.sleep_us},
+    {.name = "lease", .get = get_seconds, .closure = &layout.lease_us},
+    {0},
+};
+
+static PyMemberDef members[] = {
+    {"is_queued", T_BOOL, offsetof(struct group, is_queued), READONLY, NULL},
     {0},
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_new, type_refuse_new},
-    {Py_tp_dealloc, dealloc},
-    {Py_tp_methods, methods},
-    {Py_tp_getset, properties},
-    {0},
+    {Py_tp_new, group_of_key},  {Py_tp_dealloc, dealloc}, {Py_tp_methods, methods},
+    {Py_tp_getset, properties}, {Py_tp_members, members}, {0},
 };
 
-bool group_add_to(PyObject *module)
-{
-#define ADD(name) (PyModule_AddIntConstant(module, #name, RATION_##name) == 0)
-    static PyType_Spec spec = {"ration._core.Group", sizeof(struct group), 0, Py_TPFLAGS_DEFAULT,
-                               slots};
-    return ADD(TAKE) && ADD(BOOK) && ADD(PEEK) && ADD(GIVE_BACK) && ADD(SETTLE) && ADD(CHARGE) &&
-           ADD(RELEASE) && ADD(EXTEND) && ADD(FINISH) && ADD(CLEAR) && ADD(BLOCK) && ADD(UNBLOCK) &&
-           ADD(OBSERVE) && ADD(RESUME) && ADD(CANCEL) && ADD(FORCE) && ADD(RECEIPT) && ADD(HOLD) &&
-           ADD(OWN_WAIT) && ADD(IN_STEPS) && (group_type = type_add_to(module, &spec)) != NULL;
-}
+PyType_Spec group_spec = {"ration._core.Group", sizeof(struct group), 0, Py_TPFLAGS_DEFAULT, slots};

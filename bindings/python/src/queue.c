@@ -1,70 +1,45 @@
-#include "queue.h"
-
-#include "group.h"
+/* A ration_queue, for one event loop. */
+#include "core.h"
 
 struct queue {
     PyObject ob_base;
     ration_queue *handle;
     int fd;
-    struct store *store;
+    PyObject *keeper;
     PyObject *groups; /* the set of those that the library has, which must not be freed */
 };
 
-static PyTypeObject *queue_type;
-
-PyObject *queue_open(PyObject *self, PyObject *unused)
+static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
-    struct store *store = (struct store *)self;
-    if (!store_use(store))
+    struct store *store;
+    if (!PyArg_ParseTuple(arguments, "O!", store_type, &store))
         return NULL;
-    struct queue *queue = (struct queue *)PyType_GenericAlloc(queue_type, 0);
-    if (queue == NULL) {
-        store_let_go(store);
-        return NULL;
-    }
-    queue->store = (struct store *)new_reference(self);
+    struct queue *queue = (struct queue *)PyType_GenericAlloc(type, 0);
     ration_error error;
-    if ((queue->groups = PySet_New(NULL)) == NULL ||
-        !succeeded(ration_queue_open(store->handle, 0, &queue->handle, &queue->fd, &error), &error))
-        Py_CLEAR(queue);
-    return (PyObject *)queue;
-}
-
-static int traverse(PyObject *self, visitproc visit, void *arg)
-{
-    Py_VISIT(Py_TYPE(self));
-    Py_VISIT(((struct queue *)self)->store);
-    return 0;
+    if (queue != NULL && (queue->keeper = store_keep_open(store)) != NULL &&
+        (queue->groups = PySet_New(NULL)) != NULL)
+        succeeded(ration_queue_open(store->handle, 0, &queue->handle, &queue->fd, &error), &error);
+    return unless_raised((PyObject *)queue);
 }
 
 static void dealloc(PyObject *self)
 {
     struct queue *queue = (struct queue *)self;
-    PyObject_GC_UnTrack(self);
     ration_queue_close(queue->handle);
     Py_XDECREF(queue->groups);
-    store_let_go(queue->store);
-    Py_DECREF(queue->store);
+    Py_XDECREF(queue->keeper);
     object_free(self);
 }
 
-/* Returns whether the operation is over already. */
-static PyObject *submit(PyObject *self, PyObject *arguments)
+void queue_submit(PyObject *self, struct group *group, const ration_action *action)
 {
     struct queue *queue = (struct queue *)self;
-    struct group *group;
-    PyObject *action;
-    if (!PyArg_ParseTuple(arguments, "O!O", group_type, &group, &action))
-        return NULL;
-    struct action read;
-    if (group_prepare(group, action, &read) && PySet_Add(queue->groups, &group->ob_base) == 0) {
-        group->handle->context = group;
-        group->is_queued = !ration_queue_submit(queue->handle, group->handle, &read.action);
-        if (!group->is_queued)
-            PySet_Discard(queue->groups, &group->ob_base);
-    }
-    PyMem_Free(read.headers.fields);
-    return PyErr_Occurred() ? NULL : PyBool_FromLong(!group->is_queued);
+    if (PySet_Add(queue->groups, (PyObject *)group) < 0)
+        return;
+    group->handle->context = group;
+    group->is_queued = !ration_queue_submit(queue->handle, group->handle, action);
+    if (!group->is_queued)
+        PySet_Discard(queue->groups, (PyObject *)group);
 }
 
 static PyObject *next(PyObject *self, PyObject *unused)
@@ -84,33 +59,23 @@ static PyObject *cancel(PyObject *self, PyObject *group)
     struct queue *queue = (struct queue *)self;
     if (PySet_Contains(queue->groups, group) == 1)
         ration_queue_cancel(queue->handle, ((struct group *)group)->handle, 0);
-    return PyErr_Occurred() ? NULL : new_reference(Py_None);
-}
-
-static PyObject *get_fileno(PyObject *self, PyObject *unused)
-{
-    return PyLong_FromLong(((struct queue *)self)->fd);
+    return unless_raised(new_reference(Py_None));
 }
 
 static PyMethodDef methods[] = {
-    {"submit", submit, METH_VARARGS, NULL},
     {"next", next, METH_NOARGS, NULL},
     {"cancel", cancel, METH_O, NULL},
-    {"fileno", get_fileno, METH_NOARGS, NULL},
     {0},
 };
+
+static PyMemberDef members[] = {{"fd", T_INT, offsetof(struct queue, fd), READONLY, NULL}, {0}};
 
 static PyType_Slot slots[] = {
-    {Py_tp_new, type_refuse_new},
+    {Py_tp_new, queue_new},
     {Py_tp_dealloc, dealloc},
-    {Py_tp_traverse, traverse},
     {Py_tp_methods, methods},
+    {Py_tp_members, members},
     {0},
 };
 
-bool queue_add_to(PyObject *module)
-{
-    static PyType_Spec spec = {"ration._core.Queue", sizeof(struct queue), 0,
-                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC, slots};
-    return (queue_type = type_add_to(module, &spec)) != NULL;
-}
+PyType_Spec queue_spec = {"ration._core.Queue", sizeof(struct queue), 0, Py_TPFLAGS_DEFAULT, slots};

@@ -1,8 +1,5 @@
-#include "store.h"
-
-#include "config.h"
-
-#include <stdatomic.h>
+/* An open store: how long it lives, and its clock. */
+#include "core.h"
 
 static int64_t latest_reading(void *store)
 {
@@ -27,26 +24,31 @@ static int read_optional_bytes(PyObject *object, void *string)
     return object == Py_None || PyArg_Parse(object, "y", string);
 }
 
+static void close_handle(PyObject *keeper)
+{
+    ration_close(PyCapsule_GetPointer(keeper, NULL));
+}
+
 int store_init(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
     struct store *store = (struct store *)self;
-    const char *url = NULL;
-    ration_options options = {.context = store};
-    int on_failure;
-    int create;
-    PyObject *config;
-    PyObject *clock;
-    PyObject *requests_type;
-    if (!PyArg_ParseTuple(arguments, "O&OziO&pOO!", read_optional_bytes, &url, &config,
-                          &options.name_space, &on_failure, read_optional_bytes,
-                          &options.fallback_url, &create, &clock, &PyType_Type, &requests_type) ||
-        !read_config(config, &options.config))
-        return -1;
-    if (store->requests_type != NULL) {
+    if (store->limits_class != NULL) {
         PyErr_SetString(PyExc_RuntimeError, "a Limiter is opened only once");
         return -1;
     }
-    store->requests_type = new_reference(requests_type);
+    const char *url = NULL;
+    ration_options options = {.context = store};
+    int create;
+    PyObject *config;
+    PyObject *clock;
+    PyObject *limits_class;
+    if (!PyArg_ParseTuple(arguments, "O&OziO&pOO!", read_optional_bytes, &url, &config,
+                          &options.name_space, &options.on_failure, read_optional_bytes,
+                          &options.fallback_url, &create, &clock, &PyType_Type, &limits_class) ||
+        !read_config(config, &options.config))
+        return -1;
+    options.flags = create ? 0 : RATION_OPEN_EXISTING;
+    store->limits_class = new_reference(limits_class);
     store->config_capsule = new_reference(config);
     store->config = options.config;
     if (clock != Py_None) {
@@ -55,18 +57,16 @@ int store_init(PyObject *self, PyObject *arguments, PyObject *keywords)
     }
     if (!store_read_clock(store))
         return -1;
-    options.on_failure = (ration_on_failure)on_failure;
-    options.flags = create ? 0 : RATION_OPEN_EXISTING;
 
-    ration_store *handle;
     ration_error error;
     PyThreadState *thread = PyEval_SaveThread();
-    ration_status status = ration_open(url, &options, &handle, &error);
+    ration_status status = ration_open(url, &options, &store->handle, &error);
     PyEval_RestoreThread(thread);
-    store->handle = handle;
-    store->users = 1;
-    store->is_open = handle != NULL;
-    return succeeded(status, &error) ? 0 : -1;
+    if (succeeded(status, &error))
+        store->keepers = Py_BuildValue("[N]", PyCapsule_New(store->handle, NULL, close_handle));
+    if (store->keepers != NULL)
+        store->name = text_new(ration_store_describe(store->handle)->name);
+    return store->name != NULL ? 0 : -1;
 }
 
 int store_traverse(PyObject *self, visitproc visit, void *arg)
@@ -74,7 +74,7 @@ int store_traverse(PyObject *self, visitproc visit, void *arg)
     struct store *store = (struct store *)self;
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(store->clock);
-    Py_VISIT(store->requests_type);
+    Py_VISIT(store->limits_class);
     return 0;
 }
 
@@ -82,55 +82,16 @@ void store_dealloc(PyObject *self)
 {
     struct store *store = (struct store *)self;
     PyObject_GC_UnTrack(self);
-    ration_close(store->handle);
+    Py_XDECREF(store->keepers);
+    Py_XDECREF(store->name);
     Py_XDECREF(store->config_capsule);
     Py_XDECREF(store->clock);
-    Py_XDECREF(store->requests_type);
+    Py_XDECREF(store->limits_class);
     object_free(self);
 }
 
-PyObject *store_close(PyObject *self, PyObject *unused)
+PyObject *store_keep_open(const struct store *store)
 {
-    struct store *store = (struct store *)self;
-    if (atomic_exchange(&store->is_open, false))
-        store_let_go(store);
-    Py_RETURN_NONE;
-}
-
-bool store_is_open(const struct store *store)
-{
-    if (store->is_open)
-        return true;
-    PyErr_SetString(PyExc_ValueError, "the Limiter is closed");
-    return false;
-}
-
-bool store_use(struct store *store)
-{
-    store->users++;
-    if (store_is_open(store))
-        return true;
-    store_let_go(store);
-    return false;
-}
-
-void store_let_go(struct store *store)
-{
-    if (--store->users == 0)
-        ration_close(atomic_exchange(&store->handle, NULL));
-}
-
-bool store_enter(struct errand *errand)
-{
-    if (!store_read_clock(errand->store) || !store_use(errand->store))
-        return false;
-    errand->thread = PyEval_SaveThread();
-    return true;
-}
-
-bool store_leave(struct errand *errand, ration_status status)
-{
-    PyEval_RestoreThread(errand->thread);
-    store_let_go(errand->store);
-    return succeeded(status, &errand->error);
+    PyObject *keeper = store->keepers != NULL ? PySequence_GetItem(store->keepers, 0) : NULL;
+    return keeper != NULL ? keeper : PyErr_Format(PyExc_ValueError, "the Limiter is closed");
 }

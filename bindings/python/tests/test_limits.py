@@ -253,6 +253,13 @@ class Policies(TestCase):
                          (True, [("*", b"203.0.113.0/24", 60)]))
         self.assertTrue(self.limiter.unblock(None, "203.0.113.0/24") and take())
 
+    def test_unblocking_an_address_without_a_policy_lifts_its_block_under_each(self):
+        for policy, key in ("login", "192.0.2.7"), ("api", "192.0.2.7"), ("api", "192.0.2.8"):
+            self.limiter.block(policy, key, 60)
+        self.assertEqual([self.limiter.unblock(None, "192.0.2.7") for _ in "12"], [True, False])
+        self.assertEqual(self.limiter.blocks(), [("api", b"192.0.2.8", 60)])
+        self.assertTrue(self.limiter.policy("login", "192.0.2.7").take())
+
     def test_a_tier_can_be_overridden_for_a_time(self):
         limits = self.limiter.policy("api", "k")
         self.assertFalse(self.limiter.override_tier("api", "k", "pro", 60))
