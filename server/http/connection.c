@@ -4,6 +4,7 @@
 #include "server/core/clock.h"
 #include "server/core/log.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 /* A request may be on its way when the drain begins, so even an idle connection gets this long. */
@@ -35,6 +36,7 @@ struct connection {
     uint64_t deadline_ms; /* for the client to send a whole request, or to read an answer */
     struct bytes input;
     struct bytes output;
+    size_t sent;    /* of the output */
     bool is_at_end; /* the client will send no more */
 
     int64_t submitted_at_us;
@@ -224,18 +226,22 @@ static void break_off(struct connection *connection)
     shutdown(connection->fd, SHUT_RDWR);
     bytes_free(&connection->input);
     bytes_free(&connection->output);
+    connection->sent = 0;
     connection->is_at_end = true;
 }
 
 static void flush(struct connection *connection)
 {
     struct bytes *output = &connection->output;
-    ssize_t sent =
-        output->len > 0 && !output->failed ? send(connection->fd, output->at, output->len, 0) : 0;
-    if (output->failed || (sent < 0 && errno != EAGAIN))
+    size_t left = output->failed ? 0 : output->len - connection->sent;
+    ssize_t len = left > 0 ? send(connection->fd, output->at + connection->sent, left, 0) : 0;
+    if (output->failed || (len < 0 && errno != EAGAIN))
         break_off(connection);
-    else if (sent > 0)
-        bytes_consume(output, (size_t)sent);
+    connection->sent += len > 0 ? (size_t)len : 0;
+    if (connection->sent >= output->len) {
+        bytes_free(output);
+        connection->sent = 0;
+    }
     if (connection->stage == STAGE_CLOSING && output->len == 0) {
         shutdown(connection->fd, SHUT_WR);
         connection->stage = STAGE_LINGERING;

@@ -2,6 +2,7 @@
 
 #include "server/core/failure.h"
 
+#include <netdb.h>
 #include <stdlib.h>
 
 #define UNIX_PREFIX "unix:"

@@ -2,6 +2,7 @@
 
 #include "server/core/failure.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/time.h>
 #include <unistd.h>

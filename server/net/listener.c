@@ -3,9 +3,13 @@
 #include "server/core/failure.h"
 #include "server/core/log.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_LISTENERS 16
