@@ -1,6 +1,6 @@
 #include "log.h"
 
-#include "clock.h"
+#include "service.h"
 
 #include <poll.h>
 #include <pthread.h>

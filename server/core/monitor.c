@@ -1,6 +1,5 @@
 #include "monitor.h"
 
-#include "clock.h"
 #include "log.h"
 #include "service.h"
 

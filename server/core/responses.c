@@ -9,7 +9,6 @@
 #include "responses.h"
 
 #include "access_log.h"
-#include "clock.h"
 #include "log.h"
 
 #include <inttypes.h>

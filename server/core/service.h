@@ -21,6 +21,12 @@ extern struct service {
     _Atomic bool reload_failed;
 } service;
 
+/* The server's own time, for deadlines. Limits go by the store's clock. */
+static inline int64_t monotonic_us(void)
+{
+    return (int64_t)(uv_hrtime() / 1000);
+}
+
 /* Adds one to the count, unless it has reached the limit. */
 bool take_place(_Atomic int64_t *count, int64_t limit);
 

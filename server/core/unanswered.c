@@ -1,7 +1,5 @@
 #include "unanswered.h"
 
-#include "clock.h"
-
 #include <ctype.h>
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
 #include "connection.h"
 
 #include "handlers.h"
-#include "server/core/clock.h"
 #include "server/core/log.h"
 
 #include <errno.h>
