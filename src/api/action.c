@@ -80,18 +80,12 @@ static ration_status set_terms(struct group *group, ration_error *error)
     if (is_take && !group->has_terms)
         want_receipts(group);
     for_each_member (member, group) {
-        const ration_policy *policy = member->view.policy;
-        struct call *call = &member->call;
-        bool judges = group->operation <= RATION_PEEK && !call->force;
-        call->peek =
-            judges && (!is_take || (policy != NULL && member->sees_response && policy->counts));
-        bool penalizes = policy != NULL && policy->penalty.step_count > 0 && !policy->shadow &&
-                         group->operation != RATION_PEEK && !call->force;
-        call->penalty = penalizes ? &policy->penalty : NULL;
-        member->wait_us = is_take && judges ? member->wait_us : 0;
+        member_set_stance(member, group->operation);
+        member->wait_us = is_take && !member->call.force ? member->wait_us : 0;
         member->is_freed &= !is_take;
         waits |= member->wait_us != 0;
-        if (is_take && !member->wants_receipt && leases_of(member) != 0)
+        if (is_take && !member->wants_receipt && group->view.lease_us != 0 &&
+            leases_of(member) != 0)
             return fail(error, RATION_INVALID,
                         "a lease can only be released by its receipt; take it with one");
         if (is_take && group->store->longest_us != 0)
@@ -148,6 +142,7 @@ static ration_status begin(struct group *group, ration_operation operation, uint
                            ration_error *error)
 {
     reset(group, flags);
+    group->is_ready = false;
     group->view.done = group->view.cancelled = group->view.overloaded = false;
     group->view.ends_in_us = 0;
     group->next = group->resumes = group->last = NULL;

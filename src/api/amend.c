@@ -111,11 +111,6 @@ static limit_set costed(const struct member *member)
 
 /* ---- Give back, release and extend ----------------------------------------------------------- */
 
-static bool only_looked(const struct member *member)
-{
-    return member->sees_response && member->view.policy->counts;
-}
-
 /* Leases that were freed on purpose are not lost when the work ends. */
 static void conclude_freeing(struct group *group)
 {
@@ -123,7 +118,7 @@ static void conclude_freeing(struct group *group)
     for_each_member (member, group) {
         member->is_freed |= member->cause == RATION_OK && goes_by_receipt(group);
         if (group->operation == RATION_GIVE_BACK && group->cost_count == 0 &&
-            member->cause == RATION_OK && !only_looked(member))
+            member->cause == RATION_OK && !only_looks(member))
             forget_payment(member);
     }
     group->is_holding &= group->view.status != RATION_OK || !goes_by_receipt(group);
@@ -137,7 +132,7 @@ void amend_give_back(struct group *group)
         for (size_t i = 0; group->has_taken && group->cost_count == 0 && i < member->call.count;
              i++)
             member->limits[i].cost =
-                member->paid[i] != 0 && !only_looked(member) ? member->paid[i] : RATION_UNCHANGED;
+                member->paid[i] != 0 && !only_looks(member) ? member->paid[i] : RATION_UNCHANGED;
         plan(group, member, VERB_GIVE_BACK,
              goes_by_receipt(group) ? all_limits(member) : costed(member));
     }

@@ -128,6 +128,8 @@ ration_status costs_check(const struct group *group, ration_error *error)
         for (size_t i = 0; i < member->call.count; i++) {
             const ration_rule *rule = member->limits[i].rule;
             int64_t cost = member->limits[i].cost;
+            if (cost == 1 && rule != NULL)
+                continue;
             bool has_unit = rule != NULL && rule_has_unit(rule);
             TRY(count_check("cost", cost, corrects_a_take(group) ? RATION_UNCHANGED : !has_unit,
                             rule != NULL ? rule_max_count(rule) : RATION_MAX_COUNT, error));

@@ -36,10 +36,20 @@ bool direct_take(struct group *group)
     bool stands = true;
     for (size_t i = 0; i < group->count; i++) {
         stands &= group->answers[i].status == RATION_OK && !group->answers[i].degraded;
-        group->members[i].was_penalized = group->answers[i].penalized;
+        group->members[i].was_penalized |= group->answers[i].penalized;
     }
     if (!stands)
         return false; /* and nobody was charged */
     result_build(group, group->answers);
     return true;
+}
+
+bool direct_take_ready(struct group *group, const ration_action *action)
+{
+    if (!group->is_ready || action == NULL || action->operation != RATION_TAKE ||
+        (action->flags | action->cost_count) != 0 || action->wait_us != 0 || group->store == NULL ||
+        group->store->longest_us != 0 || !orders_are_none(group->store))
+        return false;
+    group->is_ready = false;
+    return direct_take(group);
 }

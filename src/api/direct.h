@@ -8,4 +8,7 @@
  * nothing charged. */
 bool direct_take(struct group *group);
 
+/* The same without any step, if this is the first and plainest take of an HTTP request. */
+bool direct_take_ready(struct group *group, const ration_action *action);
+
 #endif

@@ -89,6 +89,7 @@ struct group {
     size_t count;
     bool is_allocated;
     bool is_http;
+    bool is_ready; /* nothing has been done with it, and it has the terms of a plain take */
     bool has_taken;
     bool is_holding; /* its last take had RATION_HOLD, and leases that it has yet to free */
     bool has_receipt;
@@ -220,6 +221,24 @@ static inline bool is_shadow(const struct member *member)
 static inline bool is_denied(const struct member *member)
 {
     return member->view.policy != NULL && member->view.policy->denies && !member->call.force;
+}
+
+/* Its policy counts responses, so a take only looks whether there is room for one. */
+static inline bool only_looks(const struct member *member)
+{
+    return member->sees_response && member->view.policy->counts;
+}
+
+/* Whether the operation charges the member, and whether a refusal is an offence. */
+static inline void member_set_stance(struct member *member, ration_operation operation)
+{
+    const ration_policy *policy = member->view.policy;
+    struct call *call = &member->call;
+    bool judges = operation <= RATION_PEEK && !call->force;
+    bool penalizes = policy != NULL && policy->penalty.step_count > 0 && !policy->shadow &&
+                     operation != RATION_PEEK && !call->force;
+    call->peek = judges && (operation == RATION_PEEK || only_looks(member));
+    call->penalty = penalizes ? &policy->penalty : NULL;
 }
 
 HOT ration_status store_check(const ration_store *store, ration_error *error)

@@ -1,5 +1,6 @@
 /* The public functions of groups. */
 #include "api/action.h"
+#include "api/direct.h"
 #include "api/engine.h"
 #include "api/hold.h"
 #include "api/line.h"
@@ -64,8 +65,10 @@ void ration_group_free(ration_group *view)
     struct group *group = (struct group *)view;
     if (group == NULL)
         return;
-    line_leave(group);
-    hold_stop(group);
+    if (group->line != NULL || group->hold != NULL) {
+        line_leave(group);
+        hold_stop(group);
+    }
     group_release(group);
 }
 
@@ -73,6 +76,8 @@ ration_status ration_group_run(ration_group *view, const ration_action *action)
 {
     if (view == NULL)
         return RATION_INVALID;
+    if (direct_take_ready((struct group *)view, action))
+        return RATION_OK;
     action_begin((struct group *)view, action);
     return action_run((struct group *)view, action);
 }
@@ -121,6 +126,12 @@ void ration_group_headers(const ration_group *const *groups, size_t count, ratio
                           ration_header_adder *add, void *context)
 {
     enum { MOST = 4 * RATION_MAX_REQUESTS };
+    if (count == 1) {
+        const ration_result *result = &groups[0]->result;
+        http_fields(style, groups[0]->members, groups[0]->count, result->binding_request, result,
+                    add, context);
+        return;
+    }
     const ration_group *binding = NULL;
     for (size_t i = 0; i < count; i++) {
         const ration_group *own = groups[i];

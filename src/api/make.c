@@ -3,9 +3,8 @@
 
 #include "api/receipt.h"
 #include "api/routes.h"
+#include "api/spare.h"
 #include "rule/lanes.h"
-
-#include <stdlib.h>
 
 static const struct scope plain_scope;
 
@@ -16,7 +15,7 @@ void member_set_policy(struct member *member, const ration_policy *policy)
     for (size_t i = 0; i < policy->rule_count; i++) {
         member->view.rules[i] = &policy->rules[i];
         member->limits[i] = (struct limit){member->call.key, member->call.key_len,
-                                           &policy->rules[i], policy->lanes[i], 0};
+                                           &policy->rules[i], policy->lanes[i], 1};
     }
 }
 
@@ -68,7 +67,7 @@ static ration_status block_open(struct block *block, ration_store *store, size_t
                          RATION_MAX_LIMITS * sizeof(ration_result) + padded(RECEIPT_TEXT_SIZE);
     size_t size = sizeof(struct group) + count * member_size + more_bytes + padded(1);
     bool fits = room != NULL && size <= sizeof *room;
-    block->rest = fits ? room->bytes : malloc(size);
+    block->rest = fits ? room->bytes : spare_take(size);
     if (block->rest == NULL)
         return fail_no_memory(error);
     struct group *group = block->group = carve(block, sizeof *group);
@@ -125,7 +124,7 @@ static struct member *add_policy(struct block *block, const ration_policy *polic
 void group_release(struct group *group)
 {
     if (group->is_allocated)
-        free(group);
+        spare_give(group);
 }
 
 /* ---- From requests --------------------------------------------------------------------------- */
@@ -316,6 +315,7 @@ ration_status group_make_matched(ration_store *store, const struct matched *matc
                    padded(matched->text.len) + sizeof matched->client + exempt_size, NULL, error));
     *group = block.group;
     const char *text = keep(&block, matched->text.bytes, matched->text.len);
+    uint32_t needs = 0;
     for (const struct matched_key *key = matched->keys; key < matched->keys + matched->count;
          key++) {
         const ration_policy *policy = key->policy;
@@ -325,7 +325,7 @@ ration_status group_make_matched(ration_store *store, const struct matched *matc
             member->call.former_key = text + (key->former_key - matched->text.bytes);
         member->call.former_key_len = key->former_key_len;
         member->view.tier_source = key->tier_source;
-        member->view.wait_us = policy->wait_us;
+        member->wait_us = member->view.wait_us = policy->wait_us;
         member->has_client = true;
         member->client = matched->client;
         member->may_be_overridden = policy != policy->base->denial;
@@ -334,12 +334,18 @@ ration_status group_make_matched(ration_store *store, const struct matched *matc
         member->call.needs_receipt = policy->refunds && policy->counts_by_address;
         if (policy->shadow)
             member->on_failure = RATION_ON_FAILURE_ACCEPT;
+        member->wants_receipt = policy->refunds;
+        member_set_stance(member, RATION_TAKE);
+        needs |= policy->info.needs;
     }
     block.group->is_http = true;
+    block.group->is_ready = (needs & (RATION_NEEDS_COSTS | RATION_NEEDS_END)) == 0;
     block.group->view.client = keep(&block, &matched->client, sizeof matched->client);
-    block.group->view.exempt = keep(&block, matched->exempt, exempt_size);
     block.group->view.exempt_count = matched->exempt_count;
-    group_note_leases(block.group);
+    if (matched->exempt_count > 0)
+        block.group->view.exempt = keep(&block, matched->exempt, exempt_size);
+    if (needs & RATION_NEEDS_END)
+        group_note_leases(block.group);
     return RATION_OK;
 }
 

@@ -1,6 +1,7 @@
 /* A queue hands an event loop's groups to the crew, and gets them back through an eventfd. */
 #include "api/action.h"
 #include "api/crew.h"
+#include "api/direct.h"
 #include "api/engine.h"
 
 #include <errno.h>
@@ -85,12 +86,15 @@ static bool hand_over(ration_queue *queue, struct group *group)
 bool ration_queue_submit(ration_queue *queue, ration_group *view, const ration_action *given)
 {
     struct group *group = (struct group *)view;
+    bool is_its_own = group->store == queue->store && queue->generation == queue->lobby->generation;
+    if (is_its_own && direct_take_ready(group, given))
+        return true;
     ration_action action = *given;
     action.flags &= ~(RATION_AT_ONCE | RATION_IN_STEPS);
     if (queue->lobby->crew.pending_count >= queue->max_pending)
         action.flags |= RATION_NO_WAIT;
     action_begin(group, &action);
-    if (group->store != queue->store || queue->generation != queue->lobby->generation)
+    if (!is_its_own)
         engine_fails(group, fail(&view->error, RATION_INVALID,
                                  "the queue is another store's, or another process's"));
     group->at_once = true;

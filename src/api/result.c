@@ -129,6 +129,7 @@ void result_void(struct group *group)
     group->view.needs_finish &= !is_take;
     for_each_member (member, group) {
         member->view.result = (ration_result){0};
+        member->was_penalized = false;
         if (is_take) {
             member->receipt = (struct receipt){0};
             forget_payment(member);

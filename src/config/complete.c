@@ -42,12 +42,17 @@ static bool have_a_host(struct patterns patterns)
     return false;
 }
 
-static bool have_a_path(struct patterns patterns)
+/* Whether it tells requests apart by more than who sends them. */
+static bool reads_route(const ration_policy *policy)
 {
-    for (size_t i = 0; i < patterns.count; i++)
-        if (!span_is(patterns.list[i].path, "/*"))
+    for (size_t i = 0; i < policy->match.count; i++) {
+        const struct pattern *pattern = &policy->match.list[i];
+        if (!span_is(pattern->path, "/*") || !span_is_empty(pattern->method) ||
+            !span_is_empty(pattern->host) || pattern->parameter_count > 0)
             return true;
-    return false;
+    }
+    return policy->skip.count + policy->match_header_count > 0 ||
+           policy->key->sources & ROUTE_SOURCES;
 }
 
 static ration_status describe(ration_policy *policy, struct owned *owned, ration_error *error)
@@ -95,8 +100,7 @@ static ration_status complete_policy(ration_policy *policy, ration_config *confi
     config->denies_values_by_host |= have_a_host(policy->match) && policy->denies_values;
     config->reads_host |= have_a_host(policy->match) || have_a_host(policy->skip) ||
                           policy->key->sources & SOURCE(HOST);
-    config->reads_path |=
-        have_a_path(policy->match) || policy->skip.count > 0 || policy->key->sources & SOURCE(PATH);
+    config->reads_route |= reads_route(policy) || policy->index >= RATION_MAX_REQUESTS;
     config->has_match_header |= policy->match_header_count > 0;
     config->info.has_match |= policy->info.has_match;
     config->info.needs |= policy->info.has_match ? policy->info.needs : 0;

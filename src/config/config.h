@@ -35,8 +35,8 @@ struct ration_config {
     size_t policy_count;
     struct lookup policies_by_name;
     struct pattern_index patterns;
-    bool reads_host; /* for a pattern or a key */
-    bool reads_path; /* the same; not so if every `match` is for all paths */
+    bool reads_route; /* if not, each of its few policies with a `match` meets every request */
+    bool reads_host;  /* for a pattern or a key */
     bool has_match_header;
     bool denies_values_by_host; /* a policy `denies_values`, and has a match for a host */
 

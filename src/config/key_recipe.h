@@ -16,6 +16,8 @@ struct key_recipe {
 };
 
 #define SOURCE(name) (1U << RATION_KEY_##name)
+#define PATH_SOURCES (SOURCE(PATH) | SOURCE(QUERY))
+#define ROUTE_SOURCES (SOURCE(METHOD) | SOURCE(HOST) | PATH_SOURCES)
 #define SECRET_SOURCES (SOURCE(QUERY) | SOURCE(COOKIE) | SOURCE(VARIABLE) | SOURCE(HEADER))
 
 /* Of an application's own key, which is like a variable without a name. */

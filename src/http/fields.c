@@ -73,6 +73,11 @@ static void put_quotas(struct page *page, const ration_member *member)
 
 static void add_quotas(const struct fields *fields)
 {
+    const ration_policy *lone = fields->count == 1 ? fields->members[0]->policy : NULL;
+    if (lone != NULL) {
+        fields->add(fields->context, "RateLimit-Policy", lone->quotas.from);
+        return;
+    }
     char text[LONG_LIST_LEN + RATION_MAX_LIMITS * MAX_QUOTA_LEN];
     struct page page = {.text = text, .size = sizeof text};
     for (size_t i = 0; i < fields->count; i++) {

@@ -3,9 +3,6 @@
 #include "config/key_recipe.h"
 #include "http/keys.h"
 
-#define ROUTE_SOURCES (SOURCE(METHOD) | SOURCE(HOST) | PATH_SOURCES)
-#define PATH_SOURCES (SOURCE(PATH) | SOURCE(QUERY))
-
 static ration_status check_tier(const ration_config *config, const ration_policy *only,
                                 const char *name, ration_error *error)
 {
@@ -93,6 +90,15 @@ static ration_status match(const ration_config *config, const ration_policy *onl
             TRY(visit_read_route(visit, config, sources & PATH_SOURCES, error));
         set.found[0] = (struct found_policy){only, 0};
         set.count = 1;
+        return add_policies(&set, visit, out, error);
+    }
+    const ration_http_request *request = visit->request;
+    if (!config->reads_route && !(request->flags & RATION_FORWARDED) && request->target != NULL &&
+        *request->target == '/') {
+        set.count = 0;
+        for (size_t i = 0; i < config->policy_count; i++)
+            if (config->policies[i]->info.has_match)
+                set.found[set.count++] = (struct found_policy){config->policies[i], 0};
         return add_policies(&set, visit, out, error);
     }
     TRY(visit_read_route(visit, config, true, error));

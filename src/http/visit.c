@@ -114,7 +114,7 @@ static ration_status read_target(struct visit *visit, const ration_config *confi
         read_host(visit, host, authority);
     visit->path = span_cut(&target, '?');
     visit->query = target;
-    if (is_known && (span_is_empty(visit->path) || !config->reads_path))
+    if (is_known && span_is_empty(visit->path))
         visit->path = span_of("/");
     if (span_len(visit->path) > MAX_PATH_WORK)
         return fail(error, RATION_INVALID, "the path is %zu bytes long, and the most is %zu",

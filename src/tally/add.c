@@ -19,6 +19,7 @@ struct entry {
     struct shared_tally *tally;
     const ration_group *group;
     int64_t now_us;
+    uint32_t minute;
     ration_logger *log;
     void *context;
 };
@@ -135,13 +136,13 @@ static void add_member(const struct entry *entry, const ration_member *member, i
     struct sighting sighting = {
         hash_bytes(tally->seed ^ meter->name_hash, member->key, member->key_len), name, member->key,
         member->key_len, false};
-    sketch_add(&tally->busiest, &sighting, tally_minute(entry->now_us));
+    sketch_add(&tally->busiest, &sighting, entry->minute);
     /* Nobody is to be banned for a failure of the store. */
     if ((ending != COUNT_REFUSED && ending != COUNT_SHADOW_REFUSED) || result->degraded)
         return;
     sighting.is_shadow = result->shadow_refused;
     sighting.hash += sighting.is_shadow;
-    struct sketch_note *note = sketch_add(&tally->refused, &sighting, tally_minute(entry->now_us));
+    struct sketch_note *note = sketch_add(&tally->refused, &sighting, entry->minute);
     if (is_news(note, result, entry->now_us) && !log_refusal(entry, member, result))
         tally->lines_dropped++;
 }
@@ -153,7 +154,7 @@ static void add_network(const struct entry *entry, const ration_address *client)
     size_t len = address_is_ipv4(&address) ? sizeof address.bytes - 1 : 48 / 8;
     struct sighting sighting = {hash_bytes(entry->tally->seed, address.bytes, len), "",
                                 address.bytes, len, false};
-    sketch_add(&entry->tally->networks, &sighting, tally_minute(entry->now_us));
+    sketch_add(&entry->tally->networks, &sighting, entry->minute);
 }
 
 /* Takes see failures that a peek does not, such as a server that has become read-only. A full store
@@ -182,7 +183,7 @@ void tally_add(struct shared_tally *tally, const ration_group *group, int64_t to
         count(meter_of(tally, &group->exempt[i]->scope), COUNT_EXEMPT, 1);
     if (group->count == 0)
         return;
-    struct entry entry = {tally, group, now_us, log, context};
+    struct entry entry = {tally, group, now_us, tally_minute(now_us), log, context};
     for (size_t i = 0; i < group->count; i++)
         if (group->members[i]->policy != NULL)
             add_member(&entry, group->members[i], took_us);

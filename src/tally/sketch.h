@@ -71,13 +71,17 @@ HOT uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t len)
 {
     const unsigned char *at = bytes;
     uint64_t word;
-    for (; len >= sizeof word; len -= sizeof word, at += sizeof word) {
-        memcpy(&word, at, sizeof word);
+    if (len < sizeof word) {
+        for (word = 1; len > 0; len--)
+            word = word << 8 | *at++;
+        return hash_fold(hash, word);
+    }
+    for (size_t done = 0; done + sizeof word < len; done += sizeof word) {
+        memcpy(&word, at + done, sizeof word);
         hash = hash_fold(hash, word);
     }
-    for (word = 1; len > 0; len--)
-        word = word << 8 | *at++;
-    return hash_fold(hash, word);
+    memcpy(&word, at + len - sizeof word, sizeof word);
+    return hash_fold(hash + len, word);
 }
 
 struct sketch_note *sketch_add(struct sketch *sketch, const struct sighting *sighting,

@@ -476,8 +476,11 @@ HOT bool take_all(const struct job *job, size_t count, struct fast_call *all, in
     return true;
 }
 
-HOT bool run_calls(struct table *table, const struct job *job, size_t count)
+bool table_run_fast(struct table *table, const struct job *job)
 {
+    size_t count = job->count;
+    if (UNLIKELY(job->verb != VERB_TAKE || count > MOST_CALLS || owner_number(&table->owner) == 0))
+        return false;
     struct fast_call all[MOST_CALLS];
     size_t state_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -494,12 +497,4 @@ HOT bool run_calls(struct table *table, const struct job *job, size_t count)
         if (LIKELY(all[i].has_the_lock))
             shard_leave(&all[i].locked);
     return done;
-}
-
-bool table_run_fast(struct table *table, const struct job *job)
-{
-    if (UNLIKELY(job->verb != VERB_TAKE || job->count > MOST_CALLS ||
-                 owner_number(&table->owner) == 0))
-        return false;
-    return job->count == 1 ? run_calls(table, job, 1) : run_calls(table, job, job->count);
 }
