@@ -303,6 +303,17 @@ static void a_nonsense_reply_is_a_failure_and_never_a_result(void **state)
     }
 }
 
+static void a_reply_with_figures_to_spare_has_done_nothing(void **state)
+{
+    (void)state;
+    use_mock("timeout=60s");
+    mock_say("$3\r\n1 1\r\n", false);
+    bool lowered = false;
+    assert_error(ration_give_back(store, "k", 1, rule_of("9/min"), 1, &lowered, &test_error),
+                 RATION_UNAVAILABLE, "makes no sense");
+    assert_false(lowered);
+}
+
 static void a_reply_too_many_is_not_taken_for_the_next(void **state)
 {
     (void)state;
@@ -415,6 +426,7 @@ int main(void)
         test(a_server_that_is_down_is_used_again_when_it_is_back),
         test(a_take_whose_reply_is_cut_is_not_sent_again),
         test(a_nonsense_reply_is_a_failure_and_never_a_result),
+        test(a_reply_with_figures_to_spare_has_done_nothing),
         test(a_reply_too_many_is_not_taken_for_the_next),
         test(a_peer_that_hangs_up_during_a_long_write_raises_no_sigpipe),
         test(a_silent_server_is_waited_for_once_in_each_growing_pause),

@@ -2,6 +2,8 @@
 #include "redis/seam.h"
 #include "store/redis/handle.h"
 
+#include <stdlib.h>
+
 #define S RATION_SECOND
 
 /* Writes the hash of "k" as format 2 did. `states` is Lua that calls these three, with times in
@@ -223,10 +225,10 @@ static void run_until_killed(struct link *link, struct eval *evals, int64_t dead
 {
     for (struct eval *eval = evals; eval != NULL; eval = eval->next) {
         (void)fail(&eval->error, RATION_UNAVAILABLE, "killed");
-        eval_seal(eval);
-        for (size_t i = 0; i < eval->argc; i++)
-            secret_was_sent |=
-                memmem(eval->argv[i], eval->argv_len[i], SECRET, strlen(SECRET)) != NULL;
+        struct words command = {0};
+        eval_write(eval, &command);
+        secret_was_sent |= memmem(command.bytes, command.len, SECRET, strlen(SECRET)) != NULL;
+        free(command.bytes);
     }
     if (trips_left-- > 0)
         real_link.run(link, evals, deadline_us);

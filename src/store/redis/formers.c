@@ -170,13 +170,10 @@ void formers_answer(struct redis_store *store, struct task *tasks, int64_t deadl
     while (list != NULL) {
         store->link->run(store->link, list, deadline_us);
         struct eval *sent = list;
-        for (list = NULL; sent != NULL;) {
-            struct errand *errand = (struct errand *)sent;
-            sent = sent->next;
-            follow_up(store, &list, *errand);
-            eval_end(&errand->eval);
-            free(errand);
-        }
+        list = NULL;
+        for (const struct eval *eval = sent; eval != NULL; eval = eval->next)
+            follow_up(store, &list, *(const struct errand *)eval);
+        eval_free_list(sent);
     }
     if (needs_survey)
         (void)placement_survey(store, deadline_us, &(ration_error){0});

@@ -192,7 +192,7 @@ static bool is_sent_again(struct redis_store *store, struct task *task, const ch
 {
     if (is_digit(*record))
         return false;
-    if (strcmp(record, "again") == 0 && task->eval != &task->own_eval) {
+    if (strcmp(record, "again") == 0 && !task->is_first) {
         task->progress = TASK_WAITING;
     } else if (strcmp(record, "ask") == 0 && (task->asking_calls != 0 || task->asks_for_counts)) {
         task->progress = TASK_ASKING;
@@ -260,20 +260,20 @@ static bool share_a_key(const struct job *a, const struct job *b)
     return false;
 }
 
-/* NULL if the task has to wait: an earlier job on one of its keys could run after it. */
-static struct eval *choose_eval(const struct batch *batch, struct task *task)
+/* Whether no earlier job on one of its keys could run after it. Then the task has the eval of the
+ * earlier ones that it can join, if there are any. */
+static bool can_go(const struct batch *batch, struct task *task)
 {
-    struct eval *eval = &task->own_eval;
     for (const struct task *earlier = batch->tasks; earlier != task; earlier = earlier->next) {
         if (earlier->progress == TASK_DONE || earlier->slot != task->slot)
             continue;
         if (earlier->progress == TASK_SENT && !earlier->is_alone && !task->is_alone)
-            eval = earlier->eval;
+            task->eval = earlier->eval;
         else if (earlier->job.answers != task->job.answers &&
                  share_a_key(&earlier->job, &task->job))
-            return NULL;
+            return false;
     }
-    return eval;
+    return true;
 }
 
 /* The list of the evals for the tasks that can go now. */
@@ -282,16 +282,20 @@ static struct eval *write_evals(const struct batch *batch)
     struct eval *evals = NULL;
     struct eval **last = &evals;
     for (struct task *task = batch->tasks; task != NULL; task = task->next) {
-        task->eval = task->progress == TASK_WAITING ? choose_eval(batch, task) : NULL;
-        if (task->eval == NULL)
+        task->eval = NULL;
+        if (task->progress != TASK_WAITING || !can_go(batch, task))
             continue;
-        bool is_first = task->eval == &task->own_eval;
-        if (is_first) {
-            task->own_eval = (struct eval){.script = &jobs_script};
-            *last = task->eval;
+        task->is_first = task->eval == NULL;
+        if (task->is_first) {
+            task->eval = *last = malloc(sizeof *task->eval);
+            if (task->eval == NULL) {
+                task_fail(task, &NO_MEMORY);
+                continue;
+            }
+            *task->eval = (struct eval){.script = &jobs_script};
             last = &task->eval->next;
         }
-        task->eval->divisible = !is_first || formers_has_second_names(batch->store, task);
+        task->eval->divisible = !task->is_first || formers_has_second_names(batch->store, task);
         task->progress = TASK_SENT;
         request_write(&batch->store->prefix, task);
     }
@@ -321,13 +325,12 @@ static void run_tasks(const struct batch *batch)
     for (struct eval *evals; (evals = write_evals(batch)) != NULL;) {
         store->link->run(store->link, evals, batch->deadline_us);
         for (struct task *task = batch->tasks; task != NULL; task = task->next) {
-            if (task->eval != NULL && task->eval->error.status == RATION_OK)
+            if (task->progress == TASK_SENT && task->eval->error.status == RATION_OK)
                 read_record(batch, task);
-            else if (task->eval != NULL)
+            else if (task->progress == TASK_SENT)
                 read_failure(task);
         }
-        for (; evals != NULL; evals = evals->next)
-            eval_end(evals);
+        eval_free_list(evals);
         formers_answer(store, batch->tasks, batch->deadline_us);
     }
 }

@@ -4,6 +4,7 @@
 #include "store/redis/handle.h"
 
 #define PARTS 1024
+#define NO_VERSION 2 /* A version is 0 or odd. */
 
 static ration_status ask(ration_store *base, struct eval *eval, ration_error *error)
 {
@@ -89,7 +90,7 @@ ration_status redis_read_orders(ration_store *base, uint64_t *version, order_vis
     while (reading.part != 0) {
         struct eval eval = {.script = &orders_script, .is_query = true};
         eval_add_word(&eval, "read");
-        eval_add_number(&eval, reading.part == 1 ? reading.version : -1);
+        eval_add_number(&eval, reading.part == 1 ? reading.version : NO_VERSION);
         eval_add_number(&eval, reading.part);
         ration_status status = ask(base, &eval, error);
         if (status == RATION_OK && !read_piece(&reading, &eval))

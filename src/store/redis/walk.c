@@ -1,4 +1,5 @@
 /* What reads a whole Redis store: a page of SCAN at a time, and then a job for each name. */
+#include "base/scan.h"
 #include "store/redis/handle.h"
 
 #include <search.h>
@@ -79,7 +80,7 @@ static ration_status read_page(struct walk *walk, struct eval *page, char cursor
 {
     const char *next = eval_cut_record(page);
     size_t len = strlen(next);
-    if (len == 0 || len >= CURSOR_SIZE || strspn(next, "0123456789") != len)
+    if (len == 0 || len >= CURSOR_SIZE || strspn(next, DECIMAL_DIGITS) != len)
         return fail_nonsense(error, next);
     memcpy(cursor, next, len + 1);
     while (page->unread != NULL && !walk->stopped)

@@ -16,9 +16,8 @@ void connection_close(struct connection *connection)
     if (connection->reader != NULL)
         redisReaderFree(connection->reader);
     connection->reader = NULL;
-    free(connection->queued);
-    connection->queued = NULL;
-    connection->queued_len = 0;
+    free(connection->queued.bytes);
+    connection->queued = (struct words){0};
 }
 
 bool connection_is_fresh(const struct connection *connection, const struct settings *settings)
@@ -29,34 +28,20 @@ bool connection_is_fresh(const struct connection *connection, const struct setti
            socket_is_quiet(&connection->socket);
 }
 
-void connection_queue(struct connection *connection, size_t argc, const char **argv,
-                      const size_t *argv_len)
-{
-    char *command = NULL;
-    long long len = redisFormatCommandArgv(&command, (int)argc, argv, argv_len);
-    char *queued =
-        len > 0 ? realloc(connection->queued, connection->queued_len + (size_t)len) : NULL;
-    if (queued != NULL) {
-        memcpy(queued + connection->queued_len, command, (size_t)len);
-        connection->queued = queued;
-        connection->queued_len += (size_t)len;
-    } else {
-        (void)fail_no_memory(&connection->socket.error);
-    }
-    redisFreeCommand(command);
-}
-
 void connection_send(struct connection *connection)
 {
     struct socket *socket = &connection->socket;
+    struct words *queued = &connection->queued;
+    if (queued->failed)
+        (void)fail_no_memory(&socket->error);
     if (socket->error.status != RATION_OK)
         return;
     connection->used_at_us = real_time_us();
     if (RATION_TLS && socket->tls != NULL)
-        tls_send(socket, connection->queued, connection->queued_len);
+        tls_send(socket, queued->bytes, queued->len);
     else
-        socket_send(socket, connection->queued, connection->queued_len);
-    connection->queued_len = 0;
+        socket_send(socket, queued->bytes, queued->len);
+    queued->len = 0;
 }
 
 /* Gives the reader more bytes, and adds their number to `*total`. */
@@ -98,10 +83,11 @@ static const char *login_failure(const char *text)
 
 redisReply *connection_ask(struct connection *connection, const char **words)
 {
-    size_t count = 0;
-    while (words[count] != NULL)
-        count++;
-    connection_queue(connection, count, words, NULL);
+    struct eval command = {0};
+    for (const char **word = words; *word != NULL; word++)
+        eval_add_word(&command, *word);
+    eval_write(&command, &connection->queued);
+    eval_end(&command);
     connection_send(connection);
     redisReply *reply = connection_receive(connection);
     if (reply == NULL || reply->type != REDIS_REPLY_ERROR)

@@ -1,4 +1,4 @@
-/* One connection to one server. hiredis formats the commands and parses the replies.
+/* One connection to one server. hiredis parses the replies.
  *
  * A failure stays in the socket's error, and all that follows does nothing, until the connection is
  * closed and the error reset. */
@@ -12,8 +12,7 @@
 struct connection {
     struct socket socket;
     redisReader *reader;
-    char *queued; /* commands that are not sent yet */
-    size_t queued_len;
+    struct words queued; /* commands that are not sent yet */
     int64_t used_at_us;
 };
 
@@ -25,13 +24,10 @@ void connection_close(struct connection *connection);
 /* Whether it is open, and nothing suggests that it went stale while idle. */
 bool connection_is_fresh(const struct connection *connection, const struct settings *settings);
 
-/* `argv_len` may be NULL. */
-void connection_queue(struct connection *connection, size_t argc, const char **argv,
-                      const size_t *argv_len);
 void connection_send(struct connection *connection);
 /* The reply, which may be an error, is for freeReplyObject(). NULL after a failure. */
 redisReply *connection_receive(struct connection *connection);
-/* All three for one command, whose words end in NULL. A reply that is an error is a failure. */
+/* Both for one command, whose words end in NULL. A reply that is an error is a failure. */
 redisReply *connection_ask(struct connection *connection, const char **words);
 
 /* An element of an array; NULL unless there is one, of that type. `array` may be anything. */

@@ -1,102 +1,96 @@
 #include "store/redis/link/eval.h"
 
-#include <inttypes.h>
+#include "base/page.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <uriparser/Uri.h>
 
 #define PAUSE_US (2 * RATION_MILLISECOND)
-
-/* Before the keys stand EVALSHA, the script and the count of keys. Those three are not for free().
- */
-static size_t first_key(const struct eval *eval)
-{
-    return eval->script != NULL ? 3 : 0;
-}
+#define NUMBER_SIZE sizeof "18446744073709551615"
 
 void eval_end(struct eval *eval)
 {
-    for (size_t i = first_key(eval); i < eval->argc; i++)
-        free((char *)eval->argv[i]);
-    free(eval->argv);
-    free(eval->argv_len);
+    free(eval->keys.bytes);
+    free(eval->arguments.bytes);
     free(eval->reply);
 }
 
-/* Makes room in argv for 16 more words, if it is full. */
-static bool grow(struct eval *eval)
+void eval_free_list(struct eval *evals)
 {
-    if (eval->argc % 16 != 0)
-        return true;
-    const char **argv = realloc(eval->argv, (eval->argc + 16) * sizeof *argv);
-    size_t *argv_len = realloc(eval->argv_len, (eval->argc + 16) * sizeof *argv_len);
-    eval->argv = argv != NULL ? argv : eval->argv;
-    eval->argv_len = argv_len != NULL ? argv_len : eval->argv_len;
-    eval->argc = eval->argc > 0 ? eval->argc : first_key(eval);
-    return argv != NULL && argv_len != NULL;
+    for (struct eval *next; evals != NULL; evals = next) {
+        next = evals->next;
+        eval_end(evals);
+        free(evals);
+    }
 }
 
-static void set_word(struct eval *eval, size_t index, const char *bytes, size_t len)
+static void append(struct words *words, const void *bytes, size_t len)
 {
-    eval->argv[index] = bytes;
-    eval->argv_len[index] = len;
+    if (words->len + len > words->size) {
+        size_t size = 2 * words->size + len + 256;
+        char *larger = realloc(words->bytes, size);
+        words->failed |= larger == NULL;
+        if (larger == NULL)
+            return;
+        words->bytes = larger;
+        words->size = size;
+    }
+    if (len > 0)
+        memcpy(words->bytes + words->len, bytes, len);
+    words->len += len;
 }
 
-char *eval_add_room(struct eval *eval, size_t len)
+/* Appends the line that gives the length of a string or a command. */
+static void announce(struct words *words, char type, size_t len)
 {
-    char *room = eval->stage != EVAL_DONE && grow(eval) ? malloc(len + 1) : NULL;
-    if (room != NULL)
-        set_word(eval, eval->argc++, room, len);
-    else
-        eval_fail(eval, &NO_MEMORY);
-    return room;
+    struct page line = PAGE_OF_SIZE(NUMBER_SIZE + 3);
+    page_put_char(&line, type);
+    page_put_number(&line, (int64_t)len);
+    page_put(&line, "\r\n");
+    append(words, line.text, line.len);
 }
 
-uint16_t eval_add_key(struct eval *eval, const char *name, size_t len)
+void words_add(struct words *words, const void *bytes, size_t len)
 {
-    /* A job names a key's hash and its bare name in turn, so a repeat is among the last two. */
-    size_t end = first_key(eval) + eval->key_count;
-    for (size_t back = 1; back <= 2 && back <= eval->key_count; back++)
-        if (eval->argv_len[end - back] == len && memcmp(eval->argv[end - back], name, len) == 0)
-            return (uint16_t)(eval->key_count + 1 - back);
-    char *room = eval_add_room(eval, len);
-    if (room == NULL)
-        return 0;
-    size_t arguments = eval->argc - 1 - end;
-    memmove(&eval->argv[end + 1], &eval->argv[end], arguments * sizeof *eval->argv);
-    memmove(&eval->argv_len[end + 1], &eval->argv_len[end], arguments * sizeof *eval->argv_len);
-    set_word(eval, end, memcpy(room, name, len), len);
-    return (uint16_t)++eval->key_count;
+    announce(words, '$', len);
+    append(words, bytes, len);
+    append(words, "\r\n", 2);
+    words->count++;
+}
+
+static void add_number(struct words *words, int64_t number)
+{
+    struct page digits = PAGE_OF_SIZE(NUMBER_SIZE);
+    page_put_number(&digits, number);
+    words_add(words, digits.text, digits.len);
 }
 
 void eval_add_word(struct eval *eval, const char *word)
 {
-    char *room = eval_add_room(eval, strlen(word));
-    if (room != NULL)
-        stpcpy(room, word);
+    words_add(&eval->arguments, word, strlen(word));
 }
 
 void eval_add_number(struct eval *eval, int64_t number)
 {
-    char text[sizeof "-9223372036854775808"];
-    sprintf(text, "%" PRId64, number);
-    eval_add_word(eval, text);
+    add_number(&eval->arguments, number);
 }
 
-void eval_seal(struct eval *eval)
+void eval_write(const struct eval *eval, struct words *command)
 {
     const struct script *script = eval->script;
-    if (script == NULL)
-        return;
-    if (eval->sends_source) {
-        set_word(eval, 0, "EVAL", strlen("EVAL"));
-        set_word(eval, 1, script->source, script->source_len);
-    } else {
-        set_word(eval, 0, "EVALSHA", strlen("EVALSHA"));
-        set_word(eval, 1, script->sha1, strlen(script->sha1));
+    announce(command, '*', (script != NULL ? 3 : 0) + eval->keys.count + eval->arguments.count);
+    if (script != NULL) {
+        const char *name = eval->sends_source ? "EVAL" : "EVALSHA";
+        const char *text = eval->sends_source ? script->source : script->sha1;
+        words_add(command, name, strlen(name));
+        words_add(command, text, strlen(text));
+        add_number(command, (int64_t)eval->keys.count);
     }
-    set_word(eval, 2, eval->key_count_text,
-             (size_t)sprintf(eval->key_count_text, "%zu", eval->key_count));
+    append(command, eval->keys.bytes, eval->keys.len);
+    append(command, eval->arguments.bytes, eval->arguments.len);
+    command->count += eval->keys.count + eval->arguments.count;
+    command->failed |= eval->keys.failed || eval->arguments.failed;
 }
 
 void eval_answer(struct eval *eval, const char *text, size_t len)

@@ -9,23 +9,26 @@
 #define NO_MEMORY ((ration_error){RATION_NO_MEMORY, "out of memory"})
 
 struct script {
-    const char *sha1;
-    const char *source;
-    size_t source_len;
+    const char *sha1, *source;
 };
 
 /* The build joins each of these from the files in script/lua/. */
 extern const struct script jobs_script, move_script, orders_script, scan_script, identify_script;
+
+/* Strings one after another, as Redis's protocol has them. */
+struct words {
+    char *bytes; /* for free() */
+    size_t len, size;
+    size_t count;
+    bool failed; /* for lack of memory, some are missing */
+};
 
 enum stage { EVAL_WAITING, EVAL_ROUTED, EVAL_SENT, EVAL_DONE };
 
 struct eval {
     struct eval *next;           /* of those that are run together */
     const struct script *script; /* NULL for a SCAN */
-    size_t argc, key_count;
-    const char **argv;
-    size_t *argv_len;
-    char key_count_text[sizeof "18446744073709551615"];
+    struct words keys, arguments;
     unsigned slot;  /* of its keys, in a Cluster */
     bool divisible; /* what it does could also be sent in evals with fewer keys */
     bool is_query;  /* it changes nothing, so it may run twice; and its reply may be long */
@@ -45,19 +48,17 @@ struct eval {
     bool read_only;     /* a server has refused to write for it, but may still be read */
 };
 
-/* An eval starts zeroed, or with a script. One that finds no memory for a word has failed, and
- * ignores further words. This frees what it holds. */
+/* An eval starts zeroed, or with a script. This frees what it holds. */
 void eval_end(struct eval *eval);
+/* The same for a list of evals from malloc(), and frees those too. */
+void eval_free_list(struct eval *evals);
 
-/* Keys and arguments can be added in any order. Returns the key's place in KEYS. */
-uint16_t eval_add_key(struct eval *eval, const char *name, size_t len);
-/* Adds an argument for the caller to write, and perhaps to shorten. NULL after a failure. */
-char *eval_add_room(struct eval *eval, size_t len);
+void words_add(struct words *words, const void *bytes, size_t len);
+/* Each adds an argument. */
 void eval_add_word(struct eval *eval, const char *word);
-void eval_add_number(struct eval *eval, int64_t number);
-
-/* Completes argv, for sending. */
-void eval_seal(struct eval *eval);
+void eval_add_number(struct eval *eval, int64_t number); /* not negative */
+/* Appends the whole command. */
+void eval_write(const struct eval *eval, struct words *command);
 
 /* Each of these ends an eval: with the server's string, or with a failure. */
 void eval_answer(struct eval *eval, const char *text, size_t len);

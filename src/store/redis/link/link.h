@@ -18,7 +18,7 @@ struct link {
     /* Gives each eval of the list a reply or an error, in any order. None runs twice on a server.
      */
     void (*run)(struct link *link, struct eval *evals, int64_t deadline_us);
-    void (*close)(struct link *link);
+    void (*close)(void *link);
     enum topology topology;
 };
 

@@ -58,6 +58,8 @@ static struct eval *next_at(struct eval *eval, enum stage stage, const struct no
 /* Sends the eval, and all later ones for its node. */
 static void send_share(struct channel *channel, struct eval *eval)
 {
+    static char word[] = "$6\r\nASKING\r\n";
+    static const struct eval asking = {.arguments = {word, sizeof word - 1, .count = 1}};
     struct node *node = eval->node;
     ration_error error;
     bool is_ready = node_prepare(channel, node, channel->deadline_us, &error) == RATION_OK;
@@ -69,9 +71,8 @@ static void send_share(struct channel *channel, struct eval *eval)
             continue;
         }
         if (eval->asking)
-            connection_queue(&node->connection, 1, (const char *[]){"ASKING"}, NULL);
-        eval_seal(eval);
-        connection_queue(&node->connection, eval->argc, eval->argv, eval->argv_len);
+            eval_write(&asking, &node->connection.queued);
+        eval_write(eval, &node->connection.queued);
         eval->stage = EVAL_SENT;
     }
     if (is_ready)
@@ -243,9 +244,9 @@ ration_status network_mark_primaries(struct link *link, bool slots[CLUSTER_SLOTS
     return status;
 }
 
-static void close_link(struct link *link)
+static void close_link(void *link)
 {
-    struct network *network = (struct network *)link;
+    struct network *network = link;
     pool_end(network);
     if (RATION_TLS)
         tls_context_free(network->settings.tls);

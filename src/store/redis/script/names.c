@@ -75,7 +75,7 @@ uint16_t name_add(struct eval *eval, const struct prefix *prefix, struct home ho
 {
     char name[NAME_SIZE];
     size_t len = put_base(name, prefix, home.key);
-    if (eval->key_count == 0)
+    if (eval->keys.count == 0)
         eval->slot = slot_of(name, len);
     if (home.scope != NULL) {
         char *end = put_marker(name + len, STATE_HASH, prefix);
@@ -84,7 +84,8 @@ uint16_t name_add(struct eval *eval, const struct prefix *prefix, struct home ho
     } else if (*prefix->space != '\0' || memmem(name, len, MARKER, strlen(MARKER)) != NULL) {
         len = steer(name, len, put_marker(name + len, MARKER "counter", prefix));
     }
-    return eval_add_key(eval, name, len);
+    words_add(&eval->keys, name, len);
+    return (uint16_t)eval->keys.count;
 }
 
 void name_add_orders(struct eval *eval, const struct prefix *prefix)
@@ -92,7 +93,7 @@ void name_add_orders(struct eval *eval, const struct prefix *prefix)
     char name[NAME_SIZE];
     size_t len = put_base(name, prefix, (struct key){"orders", strlen("orders")});
     eval->slot = slot_of(name, len);
-    eval_add_key(eval, name, steer(name, len, put_marker(name + len, MARKER "list", prefix)));
+    words_add(&eval->keys, name, steer(name, len, put_marker(name + len, MARKER "list", prefix)));
 }
 
 void name_add_probe(struct eval *eval, const struct prefix *prefix, uint64_t number)
@@ -101,22 +102,19 @@ void name_add_probe(struct eval *eval, const struct prefix *prefix, uint64_t num
     char name[NAME_SIZE];
     int len = sprintf(mempcpy(name, prefix->bytes, prefix->len), "%016" PRIx64 MARKER "probe",
                       digest_of(&number, sizeof number).word[0]);
-    eval_add_key(eval, name, prefix->len + (size_t)len);
+    words_add(&eval->keys, name, prefix->len + (size_t)len);
 }
 
 void name_add_pattern(struct eval *eval, const struct prefix *prefix, const struct scope *scope)
 {
-    char rest[NAME_EXTRA];
-    char *end = put_marker(rest, "?*" STATE_HASH, prefix);
-    stpcpy(stpcpy(end, scope != NULL ? scope->name : "?*"), ":??????");
-    char *pattern = eval_add_room(eval, 2 * prefix->len + strlen(rest));
-    if (pattern == NULL)
-        return;
+    char pattern[NAME_SIZE];
+    char *end = pattern;
     for (size_t i = 0; i < prefix->len; i++) {
-        *pattern++ = '\\';
-        *pattern++ = prefix->bytes[i];
+        *end++ = '\\';
+        *end++ = prefix->bytes[i];
     }
-    stpcpy(pattern, rest);
+    end = stpcpy(put_marker(end, "?*" STATE_HASH, prefix), scope != NULL ? scope->name : "?*");
+    words_add(&eval->arguments, pattern, (size_t)(stpcpy(end, ":??????") - pattern));
 }
 
 bool name_read(const struct prefix *prefix, char *name, size_t len, struct key *key,

@@ -51,7 +51,8 @@ static inline bool home_equal(struct home a, struct home b)
 
 unsigned name_slot(const struct prefix *prefix, struct key key);
 
-/* Each adds a name to the eval's keys. The first that it gets decides which server runs it. */
+/* Each adds a name to the eval's keys, whose first decides which server runs it. This one returns
+ * the name's place in KEYS. */
 uint16_t name_add(struct eval *eval, const struct prefix *prefix, struct home home);
 void name_add_orders(struct eval *eval, const struct prefix *prefix);
 /* One of many names that hold nothing, and serve to choose a server. */

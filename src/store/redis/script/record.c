@@ -17,12 +17,14 @@ static ration_status fail_record(const char *record, ration_error *error)
     return fail_nonsense(error, record);
 }
 
+/* As scan_number(), but several times as fast, and no larger than CLOCK_END_US. */
 static bool read_figure(const char **text, int64_t *number)
 {
-    if (!scan_number(text, number))
-        return false;
-    *number = least(*number, CLOCK_END_US);
-    return true;
+    *text += **text == ' ';
+    const char *start = *text;
+    for (*number = 0; is_digit(**text); ++*text)
+        *number = *number < CLOCK_END_US / 10 ? *number * 10 + (**text - '0') : CLOCK_END_US;
+    return *text > start;
 }
 
 static bool read_verdict(const char **text, const ration_rule *rule, struct verdict *verdict)
@@ -49,7 +51,7 @@ static bool read_verdict(const char **text, const ration_rule *rule, struct verd
 static bool read_answer(const char **text, const struct call *call, struct answer *answer)
 {
     int64_t marks;
-    if (!read_figure(text, &answer->blocked_us) || !scan_number(text, &marks))
+    if (!read_figure(text, &answer->blocked_us) || !read_figure(text, &marks))
         return false;
     answer->penalized = marks % 2 != 0;
     answer->roomless = (uint8_t)(marks / 2);
@@ -60,43 +62,54 @@ static bool read_answer(const char **text, const struct call *call, struct answe
     return true;
 }
 
-static bool read_take(const char **text, const struct task *task)
+static bool is_at_end(const char *text)
+{
+    return text[*text == ' '] == '\0';
+}
+
+static bool gets_receipt(const struct call *call)
+{
+    return call->receipt != NULL && !call->peek;
+}
+
+static bool read_take(const char *text, const struct task *task)
 {
     const struct job *job = &task->job;
     bool charged = !task->as_peek;
+    bool has_receipts = false;
     for (size_t i = 0; i < job->count; i++) {
         struct answer *answer = &job->answers[i];
-        if (!read_answer(text, &job->calls[i], answer) || (answer->roomless != 0 && !task->is_full))
+        if (!read_answer(&text, &job->calls[i], answer) ||
+            (answer->roomless != 0 && !task->is_full))
             return false;
         charged &= answer->status == RATION_OK && answer_accepts(&job->calls[i], answer);
+        has_receipts |= gets_receipt(&job->calls[i]);
     }
-    int64_t issued_at_us = -1;
-    for (const struct call *call = job->calls; charged && call < job->calls + job->count; call++) {
-        if (call->receipt == NULL || call->peek)
-            continue;
-        if (issued_at_us < 0 && !read_figure(text, &issued_at_us))
-            return false;
-        call->receipt->issued_at_us = issued_at_us;
-    }
+    int64_t issued_at_us = 0;
+    if ((charged && has_receipts && !read_figure(&text, &issued_at_us)) || !is_at_end(text))
+        return false;
+    for (size_t i = 0; i < job->count && charged; i++)
+        if (gets_receipt(&job->calls[i]))
+            job->calls[i].receipt->issued_at_us = issued_at_us;
     return true;
 }
 
-static bool read_outcome(const char **text, enum verb verb, struct answer *answer)
+static bool read_outcome(const char *text, const struct job *job)
 {
+    struct answer *answer = job->answers;
     int64_t number;
-    if (!read_figure(text, &number))
+    if (!read_figure(&text, &number) ||
+        (job->verb == VERB_INSPECT && !read_figure(&text, &answer->blocked_us)) || !is_at_end(text))
         return false;
     answer->done |= number > 0;
-    if (verb == VERB_BLOCK)
+    if (job->verb == VERB_BLOCK)
         answer->blocked_us = most(answer->blocked_us, number);
-    return verb != VERB_INSPECT || read_figure(text, &answer->blocked_us);
+    return true;
 }
 
 ration_status record_read(const char *record, const struct task *task, ration_error *error)
 {
-    const char *rest = record;
-    bool read = task->job.verb == VERB_TAKE
-                    ? read_take(&rest, task)
-                    : read_outcome(&rest, task->job.verb, task->job.answers);
-    return read && scan_peek(&rest) == '\0' ? RATION_OK : fail_record(record, error);
+    bool read =
+        task->job.verb == VERB_TAKE ? read_take(record, task) : read_outcome(record, &task->job);
+    return read ? RATION_OK : fail_record(record, error);
 }

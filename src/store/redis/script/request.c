@@ -3,6 +3,7 @@
 #include "store/redis/script/task.h"
 
 #include <endian.h>
+#include <stdlib.h>
 
 /* Enough for each part of the argument. */
 #define CALL_ROOM (64 + sizeof(struct penalty))
@@ -153,7 +154,7 @@ static uint16_t add_bare_name(const struct writer *writer, const struct call *ca
     return name_add(task->eval, writer->prefix, (struct home){NULL, key_at(call, index)});
 }
 
-/* See modules/calendar.lua. */
+/* See modules/next_start.lua. */
 static void put_starts(struct writer *writer, const ration_rule *rule)
 {
     int64_t time_us = writer->task->unix_us - least(rule->period_us / 2, RATION_HOUR);
@@ -164,7 +165,8 @@ static void put_starts(struct writer *writer, const ration_rule *rule)
     }
 }
 
-static void put_limit(struct writer *writer, const struct call *call, size_t index, uint16_t hash)
+static void put_limit(struct writer *writer, const struct call *call, size_t index, uint16_t hash,
+                      uint16_t bare)
 {
     const struct limit *limit = &call->limits[index];
     const ration_rule *rule = limit->rule != NULL ? limit->rule : &no_rule;
@@ -177,7 +179,7 @@ static void put_limit(struct writer *writer, const struct call *call, size_t ind
     put_double(writer, rule_capacity(rule));
     put_double(writer, counter ? ration_milliseconds(rule->period_us) * RATION_MILLISECOND
                                : rule->period_us);
-    uint16_t bare = add_bare_name(writer, call, index);
+
     put(writer, 2, bare);
     char *end = put(writer, 2, 0);
     put(writer, 2, hash);
@@ -203,6 +205,9 @@ static void put_call(struct writer *writer, const struct call *call)
     const struct penalty *penalty = task->as_peek ? NULL : call->penalty;
     struct receipt receipt = call->receipt != NULL ? *call->receipt : (struct receipt){0};
     bool asks = (task->asking_calls >> (call - task->job.calls) & 1) != 0;
+    /* A proxy goes by the first name, which for a counter is the bare one. */
+    uint16_t counter =
+        call->key == NULL && is_counter(call, 0) ? add_bare_name(writer, call, 0) : 0;
     uint16_t hash = add_hash(writer, call, 0);
     put(writer, 1, call->count);
     put(writer, 1,
@@ -221,8 +226,11 @@ static void put_call(struct writer *writer, const struct call *call)
     for (size_t i = 0; penalty != NULL && i <= penalty->step_count; i++)
         put_double(writer, i == 0 ? penalty->memory_us : penalty->steps_us[i - 1]);
     link_here(writer, limits);
-    for (size_t i = 0; i < call->count; i++)
-        put_limit(writer, call, i, i > 0 && call->key == NULL ? add_hash(writer, call, i) : hash);
+    for (size_t i = 0; i < call->count; i++) {
+        bool has_calls_hash = i == 0 || (hash != 0 && key_equal(key_at(call, i), key_at(call, 0)));
+        uint16_t bare = i == 0 && counter != 0 ? counter : add_bare_name(writer, call, i);
+        put_limit(writer, call, i, has_calls_hash ? hash : add_hash(writer, call, i), bare);
+    }
 }
 
 void request_write(const struct prefix *prefix, const struct task *task)
@@ -231,16 +239,18 @@ void request_write(const struct prefix *prefix, const struct task *task)
     size_t room = 0;
     for (size_t i = 0; i < job->count; i++)
         room += CALL_ROOM + job->calls[i].count * LIMIT_ROOM;
-    char *start = eval_add_room(task->eval, room);
+    char *start = malloc(room);
+    task->eval->arguments.failed |= start == NULL;
     if (start == NULL)
         return;
     struct writer writer = {prefix, task, start, start};
-    if (task->by_bare_name || (job->calls->key == NULL && is_counter(job->calls, 0)))
+    if (task->by_bare_name)
         name_add(task->eval, prefix, (struct home){NULL, key_at(job->calls, 0)});
     put(&writer, 1, path_of(task));
     put(&writer, 1, (uint8_t)verb_letters[job->verb]);
     put(&writer, 1, task->is_full);
     for (size_t i = 0; i < job->count; i++)
         put_call(&writer, &job->calls[i]);
-    task->eval->argv_len[task->eval->argc - 1] = (size_t)(writer.end - start);
+    words_add(&task->eval->arguments, start, (size_t)(writer.end - start));
+    free(start);
 }

@@ -43,8 +43,8 @@ struct task {
     struct digest refusal_id;
     struct call call; /* with `limit`, what a part's job points to */
     struct limit limit;
-    struct eval *eval; /* in this round: `own_eval`, or that of an earlier task */
-    struct eval own_eval;
+    struct eval *eval;    /* NULL unless it is in this round */
+    bool is_first;        /* in that eval */
     ration_error setback; /* why it is full, or a peek */
 };
 

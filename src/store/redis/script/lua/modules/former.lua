@@ -125,12 +125,13 @@ local function adopt(limit)
         former_id, most_left = struct.unpack('<c8d', limit.former)
     end
     local olds, lists = {}, {}
-    if limit.bare > 0 and own.expires_at == 0 and not state_hash.has_seen_bare(hash, now) then
+    if limit.bare > 0 and own.expires_at == 0 and
+        state_hash.bare_mark(hash, now).expires_at == 0 then
         local count, closes_at = read_bare(limit, now, most_left)
         if count then
             olds[1] = {first = count, second = 0, expires_at = closes_at}
             lists[1] = state_hash.find(hash, COUNTER_RECEIPTS_ID, now)
-            state_hash.see_bare(hash, closes_at, now)
+            state_hash.bare_mark(hash, now).expires_at = closes_at
         end
     end
 

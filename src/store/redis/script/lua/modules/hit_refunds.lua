@@ -95,17 +95,15 @@ local function take_off(state, first, stop, cost)
     return true
 end
 
-return {
-    -- Takes up to `cost` off the newest hits after the time `after`, up to the time `latest`.
-    refund = function(limit, after, latest, cost)
-        local state = limit.state
-        local period = state.expires_at - hits.get(state, state.count - 1)
-        local first = hits.count_until(state, math.max(after, limit.now - period), 0)
-        local stop = hits.count_until(state, latest, first)
-        if stop == first or not take_off(state, first, stop, cost) then
-            return false
-        end
-        state.expires_at = state.count > 0 and hits.get(state, state.count - 1) + period or 0
-        return true
-    end,
-}
+-- Takes up to `cost` off the newest hits after the time `after`, up to the time `latest`.
+return function(limit, after, latest, cost)
+    local state = limit.state
+    local period = state.expires_at - hits.get(state, state.count - 1)
+    local first = hits.count_until(state, math.max(after, limit.now - period), 0)
+    local stop = hits.count_until(state, latest, first)
+    if stop == first or not take_off(state, first, stop, cost) then
+        return false
+    end
+    state.expires_at = state.count > 0 and hits.get(state, state.count - 1) + period or 0
+    return true
+end

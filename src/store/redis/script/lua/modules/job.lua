@@ -17,14 +17,14 @@ local CALL = '<BBHHBBdddc8Bc0'
 local PEEKS, HAS_MOVED, ASKS = 1, 4, 8 -- bits of the manner
 -- Its state's id, kind, cost, limit, capacity, period, bare name, where it ends, hash, whether it
 -- has a unit, and its former id with the most time that such a state may have left. Figures for
--- calendar.lua or former.lua may follow.
+-- next_start.lua or former.lua may follow.
 local LIMIT = '<c8BddddHHHBBc0'
 local KINDS = {'kinds/window', 'kinds/window', 'kinds/window', 'kinds/bucket', 'kinds/log',
                'kinds/lease', 'kinds/counter', 'kinds/counter'}
 local RENEW, CALENDAR, COUNTER, RENEWED_COUNTER = 2, 3, 7, 8
 local VERBS = {t = 'verbs/take', b = 'verbs/block', u = 'verbs/block', c = 'verbs/clear',
                i = 'verbs/clear'}
-local NO_NONCE, SETTLE_TIME = '\0\0\0\0\0\0\0\0', 3600 * 1000000
+local SETTLE_TIME = 3600 * 1000000
 
 local function read_limit(job, call, at)
     local id, kind, cost, limit, capacity, period, bare, limit_end, hash, has_unit, former =
@@ -34,7 +34,9 @@ local function read_limit(job, call, at)
                        renews = kind == RENEW or kind == RENEWED_COUNTER,
                        is_calendar = kind == CALENDAR, cost = cost, limit = limit,
                        capacity = capacity, period = period, settle_time = has_unit * SETTLE_TIME,
-                       former = former, limit_end = limit_end}
+                       former = former, limit_end = limit_end,
+                       hash = false, now = 0, state = false} -- open() sets these
+    job.keys[#job.keys + 1] = KEYS[hash] or KEYS[bare]
     return limit_end
 end
 
@@ -49,14 +51,14 @@ local function read_call(job, at)
     for _ = 1, count do
         next_at = read_limit(job, call, next_at)
     end
-    job[#job + 1] = call
+    job[#job + 1], job.keys[#job.keys + 1] = call, call.key
     return next_at
 end
 
 local function read(packed, server_now)
     local verb, is_full, at = unpack(JOB, packed)
     local job = {packed = packed, verb = verb, is_full = is_full > 0, now = server_now,
-                 server_now = server_now, hashes = {}}
+                 server_now = server_now, hashes = {}, keys = {}}
     while at < #packed do
         at = read_call(job, at)
     end
@@ -73,24 +75,20 @@ local function open_hash(job, key)
 end
 
 local function may_have_former(limit)
-    local lane = string.sub(limit.former, 2, 8)
-    for i = 1, lane ~= '' and #limit.hash or 0 do
-        if string.sub(limit.hash[i].id, 2) == lane then
-            return true
-        end
-    end
-    return limit.hash.is_old or limit.bare > 0 and limit.state.expires_at == 0
+    local by_id, former_id = limit.hash.by_id, string.sub(limit.former, 1, 8)
+    return limit.hash.is_old or by_id[former_id] or by_id[state_hash.list_id(former_id)] or
+           limit.bare > 0 and limit.state.expires_at == 0
 end
 
 -- Gives each call and each limit its `hash` and its `now`, and each limit its `state`.
 local function open(job)
     for _, call in ipairs(job) do
         call.hash = open_hash(job, call.key)
-        if call.asks and (not state_hash.has_limits(call.hash) or
-                          state_hash.is_moving(call.hash)) then
+        local moving = call.hash and call.hash.by_id[MOVING_ID]
+        if call.asks and (moving or not call.hash.has_limits) then
             error('ask', 0)
-        elseif call.has_moved and state_hash.is_moving(call.hash) then
-            state_hash.forget(state_hash.find(call.hash, state_hash.MOVING_ID, job.now))
+        elseif call.has_moved and moving then
+            state_hash.forget(moving)
             call.hash.is_changed = true
         end
         for _, limit in ipairs(call) do
@@ -126,7 +124,7 @@ local function charge(limit, cost, at)
     local moment = limit.kind.charge(limit, cost, at)
     -- The state could now lapse and start again while its old receipts still look good.
     if limit.state.expires_at < expired_at and limit.hash then
-        require('receipt_list').void(limit)
+        state_hash.forget(require('receipt_list').list_of(limit))
     end
     note_change(limit)
     return moment
@@ -150,20 +148,9 @@ local function save(job)
     end
 end
 
-local function keys_of(job)
-    local keys = {}
-    for _, call in ipairs(job) do
-        keys[#keys + 1] = call.key
-        for _, limit in ipairs(call) do
-            keys[#keys + 1] = limit.key or limit.counter_key
-        end
-    end
-    return keys
-end
-
 local function perform(job, held)
-    for _, key in ipairs(held and keys_of(job) or {}) do
-        if held[key] then
+    for _, key in ipairs(job.keys) do
+        if held and held[key] then
             error('again', 0)
         end
     end
@@ -183,7 +170,7 @@ local function run(packed, server_now, held)
         return nil, held, record
     end
     held = held or {}
-    for _, key in ipairs(keys_of(job)) do
+    for _, key in ipairs(job.keys) do
         held[key] = true
     end
     return record, held

@@ -10,7 +10,6 @@
 local ring, state_hash = require('ring'), require('state_hash')
 -- Good until, issued at, nonce, moment and cost.
 local NARROW, WIDE = '<ddc8dI4', '<ddc8dd'
-local NO_NONCE = '\0\0\0\0\0\0\0\0'
 -- How many receipts a script drops from either end, or passes over. Later ones go on from there.
 local MOST_DROPPED = 256
 local GAP, GAP_STEPS = '<I4I4', 6
@@ -44,10 +43,6 @@ end
 
 local function is_kept(limit, list, index)
     return kept_until(limit, get(list, index)) > limit.call.now
-end
-
-local function void(limit)
-    state_hash.forget(list_of(limit))
 end
 
 local function drop_front(limit, list)
@@ -171,6 +166,6 @@ local function last_good(limit)
     return nil
 end
 
-return {list_of = list_of, get = get, kept_until = kept_until, void = void, append = append,
-        add = add, find = find, cancel = cancel, spend = spend, tidy = tidy,
-        hasten_later = hasten_later, last_good = last_good}
+return {list_of = list_of, get = get, kept_until = kept_until, append = append, add = add,
+        find = find, cancel = cancel, spend = spend, tidy = tidy, hasten_later = hasten_later,
+        last_good = last_good}

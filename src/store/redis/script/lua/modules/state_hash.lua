@@ -8,8 +8,6 @@
 
 local pack, unpack = struct.pack, struct.unpack
 local PLAIN_TAGS, RING_TAGS = 'fbxoMVw', 'lhCFBLW'
-local OFFENCES_ID, SEEN_BARE_ID = 'o\0\0\0\0\0\0\0', 'M\0\0\0\0\0\0\0'
-local MOVING_ID = 'V\0\0\0\0\0\0\0'
 
 local function check(sound)
     if not sound then
@@ -37,13 +35,14 @@ local function add(hash, id, expires_at, first, second)
     local state = string.find(PLAIN_TAGS, tag, 1, true) and
                   {id = id, tag = tag, expires_at = expires_at, first = first, second = second} or
                   require('ring').open(hash.key, id, tag, expires_at, first, second)
-    hash[#hash + 1] = state
+    hash[#hash + 1], hash.by_id[id] = state, state
     return state
 end
 
+-- `has_limits` says whether it holds more than a block and its offences.
 local function open(key)
-    local hash = {key = key, exists = false, written_at = 0, expires_at = 0, is_changed = false,
-                  is_old = false, has_block = false}
+    local hash = {key = key, by_id = {}, exists = false, written_at = 0, expires_at = 0,
+                  is_changed = false, is_old = false, has_limits = false}
     local list = redis.call('HGET', key, 'states')
     if not list then
         check(redis.call('EXISTS', key) == 0)
@@ -59,7 +58,7 @@ local function open(key)
         id = id == 'w\0\0\0\0\0\0@' and BLOCK_ID or id == 'w\1\0\0\0\0\0@' and OFFENCES_ID or id
         local state = add(hash, id, expires_at, first, second)
         hash.is_old = hash.is_old or state.tag == 'w' or state.tag == 'W' or is_borrowed(id)
-        hash.has_block = hash.has_block or id == BLOCK_ID
+        hash.has_limits = hash.has_limits or id ~= BLOCK_ID and id ~= OFFENCES_ID
         if state.entries then
             check(string.find(RING_TAGS, state.tag, 1, true))
             -- A false length must not keep the server busy with entries that are not there.
@@ -81,16 +80,11 @@ end
 
 -- A state that is missing or has lapsed comes back empty, with an expiry of 0.
 local function find(hash, id, now)
-    for i = 1, #hash do
-        local state = hash[i]
-        if state.id == id then
-            if state.expires_at <= now then
-                forget(state)
-            end
-            return state
-        end
+    local state = hash.by_id[id]
+    if state and state.expires_at <= now then
+        forget(state)
     end
-    return add(hash, id, 0, 0, 0)
+    return state or add(hash, id, 0, 0, 0)
 end
 
 -- The hash, or nil if it is damaged; and whether it holds anything that counts, or might.
@@ -110,33 +104,14 @@ local function inspect(key, now)
     return hash, false
 end
 
--- Whether it holds more than a block and its offences.
-local function has_limits(hash)
-    for _, state in ipairs(hash) do
-        if state.id ~= BLOCK_ID and state.id ~= OFFENCES_ID then
-            return true
-        end
-    end
-    return false
+-- Until this state expires, the count under the key's bare name is for no window to take over.
+local function bare_mark(hash, now)
+    return find(hash, 'M\0\0\0\0\0\0\0', now)
 end
 
--- See scripts/move.lua.
-local function is_moving(hash)
-    for _, state in ipairs(hash) do
-        if state.id == MOVING_ID then
-            return true
-        end
-    end
-    return false
-end
-
--- Notes that until `closes_at` the count under the key's bare name is for no window to take over.
-local function see_bare(hash, closes_at, now)
-    find(hash, SEEN_BARE_ID, now).expires_at = closes_at
-end
-
-local function has_seen_bare(hash, now)
-    return find(hash, SEEN_BARE_ID, now).expires_at > 0
+local function block_left(hash, now)
+    local block = hash and hash.by_id[BLOCK_ID]
+    return block and math.max(block.expires_at - now, 0) or 0
 end
 
 -- A server that is out of memory refuses only a script's first write. After this one, which changes
@@ -177,9 +152,7 @@ local function save(hash, now)
     end
 end
 
-return {OFFENCES_ID = OFFENCES_ID, MOVING_ID = MOVING_ID, is_moving = is_moving,
-        check = check, is_extended = is_extended,
-        is_borrowed = is_borrowed, list_id = list_id, open = open, forget = forget, find = find,
-        inspect = inspect, has_limits = has_limits, see_bare = see_bare,
-        has_seen_bare = has_seen_bare, pass_maxmemory = pass_maxmemory, pack_state = pack_state,
+return {check = check, is_extended = is_extended, is_borrowed = is_borrowed, list_id = list_id,
+        open = open, forget = forget, find = find, inspect = inspect, bare_mark = bare_mark,
+        block_left = block_left, pass_maxmemory = pass_maxmemory, pack_state = pack_state,
         save = save}

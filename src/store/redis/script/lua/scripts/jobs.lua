@@ -5,7 +5,7 @@
 -- windows, buckets and logs, with one hash to a call and no receipt, booking or force. It makes no
 -- table for them. On meeting anything unusual, such as an offence, damage or a state of an earlier
 -- format, it changes nothing and leaves the job to job.lua. A function pays for each outer name
--- that it uses, so this one spells out the formats and sizes of parts/start.lua and job.lua.
+-- that it uses, so this one spells out the formats and sizes of the other files.
 
 -- Does the call at `start` and those after it, and writes nothing until all of them have accepted.
 -- Returns their record; false if it has to be run again without `charging`; or nil.
@@ -60,7 +60,7 @@ local function take_fast(job, start, now, charging, held)
             elseif charges and wait == 0 then
                 if expires_at == 0 or kind == RENEW then
                     expires_at = kind ~= CALENDAR and now + period or
-                                 require('calendar').next_start(job, at, now)
+                                 require('next_start')(job, at, now)
                 end
                 used = used + cost
                 first = used % 2 ^ 31

@@ -47,20 +47,12 @@ function commands.export()
     return sound and require('escape')(fields) or ''
 end
 
-local function last_expiry(hash)
-    local last = 0
-    for _, state in ipairs(hash) do
-        last = math.max(last, state.expires_at)
-    end
-    return last
-end
-
 -- Leaves the hash marked as moving, so that calls go on asking until the old one has been deleted.
 -- Does nothing the second time. A block that was made under the present name before the move stays
 -- if it is the longer.
 function commands.import()
     local before = state_hash.inspect(key, now)
-    if not before or state_hash.has_limits(before) or state_hash.is_moving(before) then
+    if not before or before.has_limits then
         return ''
     end
     local packed = string.gsub(ARGV[2], '%%..', {['%00'] = '\0', ['%25'] = '%', ['%3B'] = ';'})
@@ -78,8 +70,8 @@ function commands.import()
         state.expires_at = math.max(state.expires_at, kept.expires_at)
         state.first = math.max(state.first, kept.first)
     end
+    state_hash.find(hash, MOVING_ID, now).expires_at = math.max(hash.expires_at, before.expires_at)
     hash.expires_at = 0
-    state_hash.find(hash, state_hash.MOVING_ID, now).expires_at = last_expiry(hash)
     state_hash.save(hash, now)
     return ''
 end

@@ -33,7 +33,7 @@ function counter.save(limit)
     end
     -- Where the key has a hash anyway, its other windows learn that this count is not theirs.
     if hash and #hash > 0 and state.expires_at > 0 then
-        require('state_hash').see_bare(hash, state.expires_at, limit.call.now)
+        require('state_hash').bare_mark(hash, limit.call.now).expires_at = state.expires_at
     end
 end
 

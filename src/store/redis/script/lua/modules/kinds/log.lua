@@ -40,11 +40,11 @@ end
 
 -- Not the hits after now: they are the bookings of waiters who are still going to pass.
 local function refund(limit, cost)
-    return require('hit_refunds').refund(limit, -1, limit.now, cost)
+    return require('hit_refunds')(limit, -1, limit.now, cost)
 end
 
 local function refund_receipt(limit, receipt, cost)
-    return require('hit_refunds').refund(limit, receipt.moment - 1, receipt.moment, cost)
+    return require('hit_refunds')(limit, receipt.moment - 1, receipt.moment, cost)
 end
 
 return {judge = judge, charge = charge, refund = refund, refund_receipt = refund_receipt}

@@ -21,7 +21,7 @@ end
 
 local function close_after(limit, at)
     return not limit.is_calendar and at + limit.period or
-           require('calendar').next_start(limit.call.job.packed, limit.limit_end, at) or
+           require('next_start')(limit.call.job.packed, limit.limit_end, at) or
            error(format('time %d', at), 0)
 end
 

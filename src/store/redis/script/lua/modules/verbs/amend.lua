@@ -5,10 +5,6 @@
 
 local jobs = require('job')
 
-local function is_live(limit)
-    return limit.state.expires_at > 0
-end
-
 local function find_receipt(limit)
     local receipt = require('receipt_list').find(limit)
     if receipt then
@@ -21,7 +17,8 @@ end
 local function refund_receipt(limit, receipt, cost, undo)
     local receipt_list = require('receipt_list')
     receipt_list.spend(limit, receipt)
-    local lowered = cost > 0 and receipt.good_until > limit.call.now and is_live(limit) and
+    local lowered = cost > 0 and receipt.good_until > limit.call.now and
+                    limit.state.expires_at > 0 and
                     limit.kind.refund_receipt(limit, receipt, cost, undo)
     receipt_list.tidy(limit, receipt)
     return lowered
@@ -35,11 +32,6 @@ local function give_back_receipt(limit)
         return false
     end
     return receipt and refund_receipt(limit, receipt, receipt.cost, true)
-end
-
-local function give_back_cost(limit)
-    return is_live(limit) and limit.kind.refund and limit.cost > 0 and
-           limit.kind.refund(limit, limit.cost)
 end
 
 -- Lowers each window and log that has no unit and no calendar.
@@ -57,16 +49,14 @@ local function give_back_without_rule(limit)
 end
 
 local function give_back(limit)
-    return (limit.limit == 0 and not limit.counter_key and give_back_without_rule or
-            limit.call.nonce and (limit.kind.release or give_back_receipt) or give_back_cost)(limit)
-end
-
-local function release(limit)
-    return limit.kind.release(limit)
-end
-
-local function extend(limit)
-    return limit.kind.extend(limit)
+    local kind = limit.kind
+    if limit.limit == 0 and not limit.counter_key then
+        return give_back_without_rule(limit)
+    elseif limit.call.nonce then
+        return (kind.release or give_back_receipt)(limit)
+    end
+    return limit.state.expires_at > 0 and limit.cost > 0 and kind.refund and
+           kind.refund(limit, limit.cost)
 end
 
 local function settle(limit)
@@ -81,22 +71,18 @@ local function settle(limit)
 end
 
 local function finish(limit)
-    if limit.kind.release then
-        return limit.kind.release(limit)
-    end
     local receipt = find_receipt(limit)
-    if receipt then
-        refund_receipt(limit, receipt, 0, false)
-    end
-    return false
+    return receipt and refund_receipt(limit, receipt, 0, false)
 end
 
-local AMENDMENTS = {g = give_back, r = release, e = extend, s = settle, f = finish}
+local AMENDMENTS = {g = give_back, s = settle, f = finish}
+local OF_LEASES = {r = 'release', f = 'release', e = 'extend'} -- functions of kinds/lease.lua
 
 return function(job)
     jobs.open(job)
-    local amend, call, done, leases = AMENDMENTS[job.verb], job[1], 0, 0
+    local call, done, leases = job[1], 0, 0
     for _, limit in ipairs(call) do
+        local amend = limit.kind[OF_LEASES[job.verb]] or AMENDMENTS[job.verb]
         if limit.state.endless then
             return 'damaged counter'
         elseif amend(limit) then
@@ -106,6 +92,6 @@ return function(job)
         leases = leases + (limit.kind.release and 1 or 0)
     end
     jobs.save(job)
-    return done >= ((amend == extend or amend == finish) and leases or 1) and '1' or
+    return done >= ((job.verb == 'e' or job.verb == 'f') and leases or 1) and '1' or
            call.needs_rule and 'bucket' or '0'
 end

@@ -11,7 +11,7 @@ return function(job)
     local hash, found = state_hash.inspect(call.key, now)
     if job.verb == 'i' then
         return format('%d %d', found and 1 or 0,
-                      hash and require('block').left(hash, math.max(now, hash.written_at)) or 0)
+                      hash and state_hash.block_left(hash, math.max(now, hash.written_at)) or 0)
     elseif call.asks then
         error('ask', 0)
     end
@@ -22,12 +22,12 @@ return function(job)
         redis.call('UNLINK', limit.counter_key)
     elseif limit and limit.bare > 0 then
         count, closes_at = require('former').read_bare(limit, now, LAST_TIME)
-        found = found or count and not (hash and state_hash.has_seen_bare(hash, now))
+        found = found or count and not (hash and state_hash.bare_mark(hash, now).expires_at > 0)
     end
     redis.call('UNLINK', call.key)
     if count then
         hash = state_hash.open(call.key)
-        state_hash.see_bare(hash, closes_at, now)
+        state_hash.bare_mark(hash, now).expires_at = closes_at
         state_hash.save(hash, now)
     end
     return found and '1' or '0'

@@ -4,14 +4,11 @@
 -- call began that block, and whose others say which limits had no room; and each limit's four
 -- figures. If receipts were issued, their time follows.
 
-local jobs = require('job')
+local jobs, block_left = require('job'), require('state_hash').block_left
 
-local function block_left(call, hash)
-    return hash and hash.has_block and not call.force and require('block').left(hash, call.now) or 0
-end
-
+-- Returns whether the call can pass. A forced one always can.
 local function judge(call)
-    call.blocked, call.marks = block_left(call, call.hash), 0
+    local blocked = block_left(call.hash, call.now)
     for _, limit in ipairs(call) do
         local verdict = {limit.kind.judge(limit, call.force and 0 or limit.cost, limit.now)}
         verdict[1] = call.force and 0 or verdict[1]
@@ -19,8 +16,9 @@ local function judge(call)
             error('damaged counter', 0)
         end
         limit.verdict, call.wait = verdict, math.max(call.wait, verdict[1])
-        call.blocked = math.max(call.blocked, block_left(call, limit.hash))
+        blocked = math.max(blocked, block_left(limit.hash, call.now))
     end
+    call.blocked, call.marks = call.force and 0 or blocked, 0
     return call.blocked == 0 and call.wait <= call.horizon
 end
 
@@ -58,14 +56,6 @@ local function is_offence(call)
     return false
 end
 
-local function describe(call)
-    local record = format('%d %d ', call.blocked, call.marks)
-    for _, limit in ipairs(call) do
-        record = record .. format('%d %d %d %d ', unpack(limit.verdict))
-    end
-    return record
-end
-
 return function(job)
     jobs.open(job)
     local accepted, fits, receipts, record = true, true, false, ''
@@ -80,10 +70,12 @@ return function(job)
             charge(call)
             receipts = receipts or call.nonce
         elseif is_offence(call) then
-            call.blocked = require('block').penalize(call.hash, call.penalty, call.now)
-            call.marks = 1
+            call.blocked, call.marks = require('block').penalize(call), 1
         end
-        record = record .. describe(call)
+        record = record .. format('%d %d ', call.blocked, call.marks)
+        for _, limit in ipairs(call) do
+            record = record .. format('%d %d %d %d ', unpack(limit.verdict))
+        end
     end
     jobs.save(job)
     return receipts and record .. format('%d', job.now) or record
