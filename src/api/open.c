@@ -4,6 +4,7 @@
 #include "api/orders.h"
 #include "api/routes.h"
 #include "api/secrets.h"
+#include "base/siphash.h"
 #include "config/config.h"
 #include "rule/rule.h"
 #include "store/openers.h"
@@ -37,6 +38,8 @@ static ration_status finish(ration_store **store, ration_error *error)
 {
     ration_store *own = *store;
     own->info = (ration_store_info){own->name, store_is_local(own)};
+    struct digest salt = siphash((const uint64_t[2]){own->identity}, own->name, strlen(own->name));
+    memcpy(own->fallback_salt, salt.word, sizeof salt.word);
     bool falls_back = own->fallback_url != NULL || own->on_failure == RATION_ON_FAILURE_LOCAL;
     ration_store *fallback;
     ration_status status =

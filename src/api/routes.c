@@ -34,11 +34,9 @@ ration_status fallback_open(ration_store *store, ration_store **fallback, ration
 
 struct scope fallback_scope(const ration_store *store, const struct scope *scope)
 {
-    struct digest salt =
-        siphash((const uint64_t[2]){store->identity}, store->name, strlen(store->name));
     struct scope own = *scope;
-    own.salt[0] ^= salt.word[0];
-    own.salt[1] ^= salt.word[1];
+    own.salt[0] ^= store->fallback_salt[0];
+    own.salt[1] ^= store->fallback_salt[1];
     return own;
 }
 

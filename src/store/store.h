@@ -258,6 +258,7 @@ struct ration_store {
     uint32_t open_flags; /* which hold for its fallback too */
     char *fallback_url;
     ration_store *_Atomic fallback; /* opened when it is first needed */
+    uint64_t fallback_salt[2];      /* a digest of its name and identity */
     char name[STORE_NAME_SIZE];     /* escaped, and without credentials */
     /* Of the options that tell stores of one name apart, such as a key prefix. May stay zero. */
     uint64_t identity;
