@@ -14,12 +14,13 @@ struct copy {
 
 struct listing {
     unsigned type;             /* KIND_BLOCK or SLOT_ORDER */
-    const struct scope *scope; /* NULL for every policy's blocks */
+    const struct scope *scope; /* NULL for all */
     bool only_formers;
     ration_block_visitor *visit_block;
     order_visitor *visit_order;
     void *context;
     struct copy *first;
+    uint64_t count; /* of orders, which is all that is wanted without a visitor */
 };
 
 /* `text` may be NULL. */
@@ -55,6 +56,9 @@ static ration_status copy_block(struct listing *listing, struct locked_shard *lo
 static ration_status copy_order(struct listing *listing, struct locked_shard *locked,
                                 const struct slot *slot)
 {
+    listing->count++;
+    if (listing->visit_order == NULL)
+        return RATION_OK;
     struct ring text;
     TRY(ring_open(locked, slot, 1, &text));
     size_t name_len = *(const uint8_t *)(text.header + 1);
@@ -97,7 +101,7 @@ static bool hand_over(const struct listing *listing, const struct copy *copy)
 }
 
 /* Only the shards that have any are locked, so a stopped process elsewhere is not in the way. */
-static ration_status list(struct table *table, struct listing listing, ration_error *error)
+static ration_status list(struct table *table, struct listing *listing, ration_error *error)
 {
     TRY(table_attach(table, error));
     int64_t now_us = table_now_us(table);
@@ -109,14 +113,14 @@ static ration_status list(struct table *table, struct listing listing, ration_er
         const struct shard *shard = locked.shard;
         uint64_t end = __atomic_load_n(&shard->end, __ATOMIC_ACQUIRE);
         const int64_t *until_us =
-            listing.type == SLOT_ORDER ? &shard->orders_until_us : &shard->blocked_until_us;
+            listing->type == SLOT_ORDER ? &shard->orders_until_us : &shard->blocked_until_us;
         if ((int64_t)word_load(until_us) > now_us)
-            status = shard_visit(table, &position, copy_shard, &listing, error);
+            status = shard_visit(table, &position, copy_shard, listing, error);
         else
             position = larger(end, position);
-        for (struct copy *copy; (copy = listing.first) != NULL; free(copy)) {
-            listing.first = copy->next;
-            wanted = wanted && hand_over(&listing, copy);
+        for (struct copy *copy; (copy = listing->first) != NULL; free(copy)) {
+            listing->first = copy->next;
+            wanted = wanted && hand_over(listing, copy);
         }
     }
     return status;
@@ -126,7 +130,7 @@ ration_status table_list_blocks(ration_store *store, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error)
 {
     struct listing listing = {KIND_BLOCK, scope, .visit_block = visit, .context = context};
-    return list((struct table *)store, listing, error);
+    return list((struct table *)store, &listing, error);
 }
 
 ration_status table_list_former_keys(ration_store *store, const struct scope *scope,
@@ -136,7 +140,7 @@ ration_status table_list_former_keys(ration_store *store, const struct scope *sc
     struct table *table = (struct table *)store;
     int64_t until_us = table->header->former_until_us;
     struct listing listing = {KIND_BLOCK, scope, .only_formers = true, visit, .context = context};
-    return until_us != 0 && until_us > table_now_us(table) ? list(table, listing, error)
+    return until_us != 0 && until_us > table_now_us(table) ? list(table, &listing, error)
                                                            : RATION_OK;
 }
 
@@ -147,7 +151,15 @@ ration_status table_read_orders(ration_store *store, uint64_t *version, order_vi
     struct listing listing = {SLOT_ORDER, &orders_scope, .visit_order = visit, context};
     uint64_t latest = table->header->orders_version;
     if (latest != *version)
-        TRY(list(table, listing, error));
+        TRY(list(table, &listing, error));
     *version = latest;
+    return RATION_OK;
+}
+
+ration_status table_count_orders(struct table *table, uint64_t *live, ration_error *error)
+{
+    struct listing listing = {.type = SLOT_ORDER};
+    TRY(list(table, &listing, error));
+    *live = listing.count;
     return RATION_OK;
 }

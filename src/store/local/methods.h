@@ -43,4 +43,7 @@ bool log_space_reclaim(struct table *table, const struct lack *lack);
 
 extern const struct scope orders_scope;
 
+/* Those of every namespace. */
+ration_status table_count_orders(struct table *table, uint64_t *live, ration_error *error);
+
 #endif

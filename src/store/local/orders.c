@@ -6,16 +6,6 @@
 
 const struct scope orders_scope = {.salt = {0x6f72646572730001, 0x2f72646572730002}};
 
-/* Those of any namespace. */
-static ration_status count_orders(struct locked_shard *locked, void *live)
-{
-    if (locked->shard->orders_until_us <= locked->now_us)
-        return RATION_OK;
-    for (const struct slot *slot = locked->slots; slot < slots_end(locked); slot++)
-        *(uint64_t *)live += slot_type(slot) == SLOT_ORDER && slot_is_live(locked, slot);
-    return RATION_OK;
-}
-
 /* The version rises first. Whoever sees that then waits for this shard, so not even a kill can
  * leave a change that no reader learns of. */
 static ration_status write_locked(struct state *state, const struct order *order, bool may_add)
@@ -53,8 +43,7 @@ ration_status table_write_order(ration_store *store, const struct order *order, 
     TRY(table_attach(table, error));
     uint64_t live = table->header->orders_added;
     if (live >= MAX_ORDERS && order->ends_in_us != 0) {
-        live = 0;
-        TRY(shard_visit_all(table, count_orders, &live, error));
+        TRY(table_count_orders(table, &live, error));
         table->header->orders_added = live;
     }
     struct key_hash hash = table_hash(table, &orders_scope, order->name, order->name_len);

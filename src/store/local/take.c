@@ -12,8 +12,8 @@ static ration_status judge(struct held_call *held, struct item *items)
     for (size_t i = 0; i < call->count; i++) {
         items[i] = (struct item){held, held_state(held, i), .index = (uint8_t)i};
         struct verdict *verdict = &answer->verdicts[i];
-        TRY(kind_of(call->limits[i].rule)
-                ->judge(&items[i].state, call->force ? 0 : call->limits[i].cost, true, verdict));
+        int64_t cost = call->force ? 0 : call->limits[i].cost;
+        TRY(kind_of(call->limits[i].rule)->judge(&items[i].state, cost, true, verdict));
         if (call->force)
             verdict->wait_us = 0;
     }

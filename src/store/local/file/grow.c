@@ -256,7 +256,7 @@ static ration_status enlarge_log_space(struct table *table, uint64_t wanted, rat
     return status;
 }
 
-/* ---- Either ---------------------------------------------------------------------------------- */
+/* ---- On demand, and by hand ------------------------------------------------------------------ */
 
 ration_status file_grow(struct table *table, const struct lack *lack, bool past_ceiling)
 {

@@ -90,13 +90,11 @@ HOT void *table_span(const struct table *table, uint64_t offset, uint64_t size)
 #define fail_damaged(error, what) fail(error, RATION_DAMAGED, "the store is damaged: %s", what)
 
 /* For a part that lies outside table_region(). */
-HOT ration_status fail_beyond(const struct table *table, ration_error *error, const char *what)
-{
-    if (word_load(&table->header->end) <= table->region.size)
-        return fail_damaged(error, what);
-    return fail(error, RATION_UNAVAILABLE,
-                "the file has outgrown what this process could map of it; open it again");
-}
+#define fail_beyond(table, error, what)                                                            \
+    (word_load(&(table)->header->end) > (table)->region.size                                       \
+         ? fail(error, RATION_UNAVAILABLE,                                                         \
+                "the file has outgrown what this process could map of it; open it again")          \
+         : fail_damaged(error, what))
 
 /* ---- Keys ------------------------------------------------------------------------------------ */
 
