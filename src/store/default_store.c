@@ -7,7 +7,6 @@
 #include "os/user.h"
 #include "store/default_place.h"
 #include "store/local/file/disk.h"
-#include "store/local/memory_store.h"
 
 #include <errno.h>
 #include <fcntl.h>

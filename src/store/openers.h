@@ -27,6 +27,9 @@ ration_status memory_open(struct url *url, enum opening opening, ration_store **
 ration_status file_open(struct url *url, enum opening opening, ration_store **store,
                         ration_error *error);
 
+/* An empty store on the heap, as memory: opens it. */
+ration_status memory_create(ration_store **store, ration_error *error);
+
 #ifdef RATION_REDIS
 ration_status redis_open(struct url *url, enum opening opening, ration_store **store,
                          ration_error *error);

@@ -1,6 +1,5 @@
 /* The memory: and file: stores: their URLs, and their handles. */
 #include "store/local/file/file.h"
-#include "store/local/memory_store.h"
 #include "store/local/methods.h"
 #include "store/openers.h"
 
