@@ -91,7 +91,7 @@ static bool recall(const struct refusals *refusals, struct digest id, const stru
                    int64_t now_us, struct answer *answer, bool *refused)
 {
     const struct entry *entry = &refusals->entries[id.word[0] % ENTRIES];
-    union copy copy;
+    union copy copy = {0};
     int64_t version = entry->version;
     for (size_t i = 0; i < WORDS_FOR(call->count); i++)
         copy.words[i] = atomic_load_explicit(&entry->words[i], memory_order_acquire);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 /* Enough for each part of the argument. */
+#define JOB_ROOM 3
 #define CALL_ROOM (64 + sizeof(struct penalty))
 #define LIMIT_ROOM 128
 
@@ -236,7 +237,7 @@ static void put_call(struct writer *writer, const struct call *call)
 void request_write(const struct prefix *prefix, const struct task *task)
 {
     const struct job *job = &task->job;
-    size_t room = 0;
+    size_t room = JOB_ROOM;
     for (size_t i = 0; i < job->count; i++)
         room += CALL_ROOM + job->calls[i].count * LIMIT_ROOM;
     char *start = malloc(room);
