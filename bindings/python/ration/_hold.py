@@ -41,10 +41,6 @@ class Hold:
     """
 
     result: Result
-    _awaited_on: int | None = None  # the thread whose event loop has the lock
-    _lost = False
-    _needs_finish = False
-    _may_refund = True
 
     def __init__(self, runner: Runner, group: Group, *terms: Any) -> None:
         """`terms` are the take's flags, cost, costs and wait."""
@@ -52,6 +48,10 @@ class Hold:
         self._group = group
         self._terms = terms
         self._lock = threading.Lock()  # A group does one thing at a time.
+        self._awaited_on: int | None = None  # the thread whose event loop has the lock
+        self._lost = False
+        self._needs_finish = False
+        self._may_refund = True
 
     def __enter__(self) -> Hold:
         return self._begin(self._runner._take(self._group, *self._use_terms()))

@@ -16,16 +16,15 @@ class Visit:
     """Whoever opens it gives the response its `fields`, and finishes it. Limits further in join it,
     so that a response has one set of fields."""
 
-    status: int | None = None
-    on_refused: Callable[[Result], Any] | None = None
-    needs_finish = False
-
     def __init__(self, carrier: Carrier) -> None:
         carrier["ration.visit"] = self
         self.holds: dict[object, Hold] = {}  # by the gate that took each
         self.groups: list[Group] = []  # of those holds
         self.places: list[tuple[str, str]] = []  # of the rules that it has met, and the rules
         self.fields: dict[str, str] = {}
+        self.on_refused: Callable[[Result], Any] | None = None
+        self.status: int | None = None
+        self.needs_finish = False
 
     @staticmethod
     def open_in(carrier: Carrier) -> Visit | None:
