@@ -99,7 +99,8 @@ static void add_errand(const struct redis_store *store, struct eval **list, stru
         return;
     }
     *errand = model;
-    errand->eval = (struct eval){*list, &move_script, .is_query = model.command == EXPORT};
+    errand->eval =
+        (struct eval){.next = *list, .script = &move_script, .is_query = model.command == EXPORT};
     *list = &errand->eval;
     name_add(*list, &store->prefix, home);
     eval_add_word(*list, words[model.command]);

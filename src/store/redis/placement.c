@@ -33,7 +33,8 @@ ration_status placement_survey(struct redis_store *store, int64_t deadline_us, r
     if (evals == NULL)
         return fail_no_memory(error);
     for (size_t i = 0; i < PROBES; i++) {
-        evals[i] = (struct eval){i + 1 < PROBES ? &evals[i + 1] : NULL, .script = &identify_script};
+        evals[i] = (struct eval){.next = i + 1 < PROBES ? &evals[i + 1] : NULL,
+                                 .script = &identify_script};
         name_add_probe(&evals[i], &store->prefix, i);
     }
     bool same;
@@ -59,7 +60,8 @@ static ration_status ask_if_together(struct redis_store *store, struct home firs
         if (*together)
             return RATION_OK;
     }
-    struct eval evals[] = {{&evals[1], .script = &identify_script}, {.script = &identify_script}};
+    struct eval evals[] = {{.next = &evals[1], .script = &identify_script},
+                           {.script = &identify_script}};
     name_add(&evals[0], &store->prefix, first);
     name_add(&evals[1], &store->prefix, other);
     /* A client's Cluster refuses this unless the two share a slot. */

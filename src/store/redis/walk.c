@@ -10,8 +10,8 @@
 struct walk {
     struct redis_store *store;
     const struct scope *scope; /* NULL for every policy */
-    enum verb verb;
-    bool wants_blocks; /* rather than every key that was live */
+    bool clears;               /* each key, rather than inspect it */
+    bool wants_blocks;         /* rather than every key that was live */
     /* Called once for each key, until it returns false. */
     ration_block_visitor *visit;
     void *context;
@@ -46,19 +46,20 @@ static ration_status visit_some(struct walk *walk, struct eval *page, ration_err
     struct scope scopes[STORE_BATCH] = {0};
     struct call calls[STORE_BATCH];
     struct answer answers[STORE_BATCH] = {0};
+    enum verb verb = walk->clears ? VERB_CLEAR : VERB_INSPECT;
     size_t count = 0;
     while (page->unread != NULL && count < STORE_BATCH) {
         char *name = eval_cut_record(page);
         size_t len = eval_unescape(name);
         bool is_new = true;
-        if (walk->verb != VERB_CLEAR)
+        if (!walk->clears)
             TRY(note_name(walk, name, len, &is_new, error));
         struct key key;
         if (!is_new || !name_read(&walk->store->prefix, name, len, &key, &scopes[count].name))
             continue;
-        calls[count] = (struct call){&scopes[count], .key = key.bytes, .key_len = key.len};
+        calls[count] = (struct call){.scope = &scopes[count], .key = key.bytes, .key_len = key.len};
         jobs[count] =
-            (struct job){walk->verb, &calls[count], 1, .answers = &answers[count], .error = error};
+            (struct job){verb, &calls[count], 1, .answers = &answers[count], .error = error};
         count++;
     }
     redis_run(&walk->store->base, jobs, count);
@@ -152,14 +153,14 @@ static ration_status walk_store(ration_store *base, struct walk walk, ration_err
 ration_status redis_list_blocks(ration_store *base, const struct scope *scope,
                                 ration_block_visitor *visit, void *context, ration_error *error)
 {
-    struct walk walk = {.scope = scope, VERB_INSPECT, .wants_blocks = true, visit, context};
+    struct walk walk = {.scope = scope, .wants_blocks = true, .visit = visit, .context = context};
     return walk_store(base, walk, error);
 }
 
 ration_status redis_list_keys(ration_store *base, const struct scope *scope,
                               ration_block_visitor *visit, void *context, ration_error *error)
 {
-    struct walk walk = {.scope = scope, VERB_INSPECT, .visit = visit, context};
+    struct walk walk = {.scope = scope, .visit = visit, .context = context};
     /* Format 2 had no namespaces. */
     return *((struct redis_store *)base)->prefix.space == '\0' ? walk_store(base, walk, error)
                                                                : RATION_OK;
@@ -184,7 +185,7 @@ ration_status redis_count_keys(ration_store *base, const struct scope *const *sc
 {
     struct tally tally = {scopes, count, live_keys};
     struct walk walk = {
-        .scope = count == 1 ? *scopes : NULL, VERB_INSPECT, .visit = count_key, &tally};
+        .scope = count == 1 ? *scopes : NULL, .visit = count_key, .context = &tally};
     return count > 0 ? walk_store(base, walk, error) : RATION_OK;
 }
 
@@ -192,7 +193,7 @@ ration_status redis_clear_scope(ration_store *base, const struct scope *scope, u
                                 ration_error *error)
 {
     struct tally tally = {&scope, 1, cleared};
-    struct walk walk = {.scope = scope, VERB_CLEAR, .visit = count_key, &tally};
+    struct walk walk = {.scope = scope, .clears = true, .visit = count_key, .context = &tally};
     ration_status status = walk_store(base, walk, error);
     refusals_forget_all(((struct redis_store *)base)->refusals);
     return status;
