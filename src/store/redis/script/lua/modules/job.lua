@@ -76,8 +76,8 @@ end
 
 local function may_have_former(limit)
     local by_id, former_id = limit.hash.by_id, string.sub(limit.former, 1, 8)
-    return limit.hash.is_old or by_id[former_id] or by_id[state_hash.list_id(former_id)] or
-           limit.bare > 0 and limit.state.expires_at == 0
+    return limit.hash.is_old or limit.bare > 0 and limit.state.expires_at == 0 or
+           former_id ~= '' and (by_id[former_id] or by_id[state_hash.list_id(former_id)])
 end
 
 -- Gives each call and each limit its `hash` and its `now`, and each limit its `state`.
@@ -149,8 +149,8 @@ local function save(job)
 end
 
 local function perform(job, held)
-    for _, key in ipairs(job.keys) do
-        if held and held[key] then
+    for i = 1, held and #job.keys or 0 do
+        if held[job.keys[i]] then
             error('again', 0)
         end
     end
