@@ -1,7 +1,8 @@
 /* The fast path: a take that needs no group goes straight to a store that has `take_fast`. One that
- * is invalid, or needs a wait, a penalty, a receipt, an order or a failure policy, is left with
- * nothing changed, and goes the general way of requests.h. */
+ * is invalid, or needs a wait, a penalty, an order, a failure policy or any receipt but a lone
+ * lease's, is left with nothing changed, and goes the general way of requests.h. */
 #include "api/orders.h"
+#include "api/receipt.h"
 #include "api/requests.h"
 #include "http/http.h"
 #include "rule/rule.h"
@@ -28,7 +29,8 @@ HOT bool describe_policy(const ration_store *store, const ration_request *reques
     take->each = request->each;
     take->lanes = policy->lanes;
     take->costs = request->costs;
-    take->count = policy->rule_count;
+    take->count = (uint32_t)policy->rule_count;
+    take->receipt = NULL;
     take->waits = request->wait_us != 0;
     take->penalizes = policy->penalty.step_count != 0;
     return LIKELY(((uintptr_t)request->limits | request->limit_count | policy->shadow) == 0) &&
@@ -80,12 +82,33 @@ ration_status ration_take(ration_store *store, const void *key, size_t key_len,
                               error);
 }
 
+static __attribute__((noinline)) bool take_lone_lease(ration_store *store, ration_request request,
+                                                      ration_result *result)
+{
+    ration_receipt *sealed = request.receipt;
+    request.receipt = NULL;
+    struct fast_take take;
+    struct receipt receipt;
+    struct call unused;
+    if (request.policy == NULL || !describe(store, &request, &take) || take.count != 1 ||
+        rule_kind(take.rules) != KIND_LEASE || take.waits ||
+        receipt_renew(&receipt, true, &unused, NULL) != RATION_OK)
+        return false;
+    take.receipt = &receipt;
+    if (!store->methods->take_fast(store, &take, result))
+        return false;
+    *sealed = result->accepted ? receipt_seal(receipt) : (ration_receipt){0};
+    return true;
+}
+
 HOT ration_status book(ration_store *store, const ration_request *request, ration_result *result,
                        ration_error *error)
 {
     struct fast_take take;
     if (LIKELY(has_fast_path(store) && request != NULL && result != NULL &&
-               describe(store, request, &take) && store->methods->take_fast(store, &take, result)))
+               (describe(store, request, &take)
+                    ? store->methods->take_fast(store, &take, result)
+                    : request->receipt != NULL && take_lone_lease(store, *request, result))))
         return RATION_OK;
     return take_generally(store, request, result, error);
 }

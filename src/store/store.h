@@ -172,8 +172,8 @@ typedef void order_visitor(void *context, const struct order *order);
 /* The most jobs that a store is given at once. */
 #define STORE_BATCH 64
 
-/* A take of one key with no receipt, which may need no more than its slots. Its key is valid. The
- * store checks its plain rule and its costs, and leaves it to the general path if they are not. */
+/* A take of one key, for which no room has to be made. Its key is valid. The store checks its plain
+ * rule and its costs, and leaves it to the general path if they are not. */
 struct fast_take {
     const void *key;
     size_t key_len;
@@ -183,8 +183,9 @@ struct fast_take {
     ration_result *each; /* may be NULL */
     /* The rest is only read with a scope. */
     const uint64_t *lanes;
-    const int64_t *costs; /* NULL if `cost` is for all */
-    size_t count;
+    const int64_t *costs;    /* NULL if `cost` is for all */
+    struct receipt *receipt; /* NULL unless its only rule is a lease. The store sets its time */
+    uint32_t count;        /* narrow, since gcc would zero a larger struct with a slow `rep stos` */
     bool waits, penalizes; /* and so a refusal is not the end of it */
 };
 

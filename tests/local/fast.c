@@ -29,7 +29,8 @@ static const struct sample {
                 {"limits = 8/s sliding\npenalty = 1s", true},
                 {"limits = 9/s, 12 tokens/s", true},
                 {"limits = 8/s sliding, 50/min", false},
-                {"limits = 3 concurrent lease=1s", false},
+                {"limits = 3 concurrent lease=1s", true},
+                {"limits = 3 concurrent lease=1s, 9/s", false},
                 {"limits = 5/s\nkey = header:Authorization", false},
                 {"limits = 3/s\nshadow = true", false}};
 static const ration_policy *policies[COUNT_OF(settings)];

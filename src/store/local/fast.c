@@ -92,14 +92,19 @@ HOT struct state state_of(struct locked_shard *locked, struct key_hash hash,
     ((shape).kind != 0 ? kinds[(shape).kind]->method(state, __VA_ARGS__)                           \
                        : SLOT_KIND_CALL(rule_kind((state)->rule), method, state, __VA_ARGS__))
 
-/* It can only fail for a lone log. */
+/* It can only fail for a lone log or lease. */
 HOT bool charge(const struct fast_take *take, struct shape shape, struct state *states,
                 struct verdict *verdicts)
 {
 #pragma GCC unroll 2
     for (size_t i = 0; i < shape.count; i++) {
         struct charge own = {.cost = cost_of(take, shape, i), .at_us = states[i].locked->now_us};
-        if (UNLIKELY((shape.kind == KIND_LOG && log_kind.reserve(&states[i], own) != RATION_OK) ||
+        if (shape.kind == KIND_LEASE) {
+            own.nonce = take->receipt->nonce;
+            take->receipt->issued_at_us = own.at_us;
+        }
+        bool reserves = shape.kind == KIND_LOG || shape.kind == KIND_LEASE;
+        if (UNLIKELY((reserves && kinds[shape.kind]->reserve(&states[i], own) != RATION_OK) ||
                      SHAPE_CALL(shape, &states[i], charge, own, &verdicts[i]) != RATION_OK))
             return false;
     }
@@ -134,7 +139,7 @@ HOT bool needs_more(const struct locked_shard *locked, struct key_hash hash)
     return may_have_formers(locked) && key_has_formers(locked_copy(locked), hash.word[0]);
 }
 
-/* ---- A new key, or a refusal ----------------------------------------------------------------- */
+/* ---- A new key, a lease or a refusal -------------------------------------------------------- */
 
 enum outcome { LEFT, REFUSED, ACCEPTED };
 
@@ -169,6 +174,20 @@ HOT enum outcome decide(struct locked_shard *locked, struct key_hash hash,
     return ACCEPTED;
 }
 
+HOT bool decide_and_leave(struct locked_shard *locked, struct key_hash hash,
+                          const struct fast_take *take, struct shape shape, ration_result *result)
+{
+    struct answer answer;
+    struct shape of_log = {1, KIND_LOG, shape.is_plain, false};
+    enum outcome outcome = shape.kind == 0 && rule_kind(take->rules) == KIND_LOG
+                               ? decide(locked, hash, take, of_log, &answer)
+                               : decide(locked, hash, take, shape, &answer);
+    shard_leave(locked);
+    if (outcome != LEFT)
+        describe(take, shape, &answer, outcome == ACCEPTED, take->each, result);
+    return outcome != LEFT;
+}
+
 /* Goes on with a take whose shard has been entered, and leaves that. It works out the rest again,
  * so that its callers need keep little. */
 static __attribute__((noinline)) bool take_entered(struct table *table, struct shard *shard,
@@ -186,15 +205,7 @@ static __attribute__((noinline)) bool take_entered(struct table *table, struct s
     }
     locked.now_us = shard->now_us;
     struct shape shape = {take->scope != NULL ? take->count : 1, 0, take->scope == NULL, false};
-    struct answer answer;
-    enum outcome outcome = rule_kind(take->rules) == KIND_LOG
-                               ? decide(&locked, hash, take,
-                                        (struct shape){1, KIND_LOG, shape.is_plain, false}, &answer)
-                               : decide(&locked, hash, take, shape, &answer);
-    shard_leave(&locked);
-    if (outcome != LEFT)
-        describe(take, shape, &answer, outcome == ACCEPTED, take->each, result);
-    return outcome != LEFT;
+    return decide_and_leave(&locked, hash, take, shape, result);
 }
 
 /* ---- A key that passes, and moves no slot ---------------------------------------------------- */
@@ -230,6 +241,8 @@ HOT bool take_at(struct locked_shard locked, struct key_hash hash, int64_t now_u
 {
     if (UNLIKELY(!shard_try_enter(&locked, hash, now_us)))
         return false;
+    if (shape.kind == KIND_LEASE)
+        return decide_and_leave(&locked, hash, take, shape, result);
     struct answer answer;
     struct fast_take of_one = {.rules = take->rules, .lanes = take->lanes, .cost = 1};
     const struct fast_take *own = shape.costs_one ? &of_one : take;
@@ -312,6 +325,7 @@ TAKE_OF_POLICY(take_one, 1, KIND_WINDOW, true)
 TAKE_OF_POLICY(take_window, 1, KIND_WINDOW, false)
 TAKE_OF_POLICY(take_bucket, 1, KIND_BUCKET, false)
 TAKE_OF_POLICY(take_log, 1, KIND_LOG, false)
+TAKE_OF_POLICY(take_lease, 1, KIND_LEASE, false)
 TAKE_OF_POLICY(take_pair, 2, 0, false)
 TAKE_OF_POLICY(take_several, take->count, 0, false)
 
@@ -332,10 +346,11 @@ bool table_take_fast(ration_store *store, const struct fast_take *take, ration_r
     ration_algorithm algorithm = take->rules->algorithm;
     if (LIKELY(algorithm <= RATION_RENEW && take->cost == 1 && take->costs == NULL))
         return take_one(table, take, result);
-    return rule_kind(take->rules) == KIND_WINDOW ? take_window(table, take, result)
-           : algorithm == RATION_BUCKET
-               ? take_bucket(table, take, result)
-               : algorithm == RATION_SLIDING && take_log(table, take, result);
+    if (algorithm == RATION_CONCURRENT)
+        return take->receipt != NULL && take_lease(table, take, result);
+    return (algorithm == RATION_BUCKET    ? take_bucket
+            : algorithm == RATION_SLIDING ? take_log
+                                          : take_window)(table, take, result);
 }
 
 /* ---- Batches --------------------------------------------------------------------------------- */
