@@ -33,8 +33,7 @@ static struct meaning look_up(struct text name)
 {
     for (enum field field = 0; field < FIELD_COUNT; field++)
         for (unsigned rank = 0; names[field][rank] != NULL; rank++)
-            if (name.len > 0 && tolower((unsigned char)*name.at) == tolower(*names[field][rank]) &&
-                text_is(name, names[field][rank]))
+            if (text_is(name, names[field][rank]))
                 return (struct meaning){.field = field, .rank = rank};
     return (struct meaning){.field = FIELD_IGNORED};
 }

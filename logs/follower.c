@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -185,11 +183,8 @@ static void find_file(struct follower *follower, entry_visitor *sample, void *co
  * log's. Returns -1 if there is none. */
 static int open_copy(const struct follower *follower)
 {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", follower->path);
-    const char *slash = strrchr(follower->path, '/');
-    const char *name = slash != NULL ? slash + 1 : follower->path;
-    DIR *listing = opendir(dirname(folder));
+    const char *name = basename(strdupa(follower->path));
+    DIR *listing = opendir(dirname(strdupa(follower->path)));
     if (listing == NULL)
         return -1;
     int copy = -1;

@@ -52,7 +52,7 @@ static void add_header(struct http_request *http, const struct entry *entry, str
 {
     if (name.len == 0 || value.len == 0)
         return;
-    bool is_cookie = *name.at == 'c' && text_skip(&name, "cookie_");
+    bool is_cookie = text_skip(&name, "cookie_");
     size_t start = http->used;
     if (is_cookie) {
         append(http, name);

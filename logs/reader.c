@@ -211,9 +211,8 @@ static enum verdict read_text(struct reader *reader, struct text line, bool is_b
 
 static struct text from_first_word(struct text line)
 {
-    line = text_between(skip_blanks(line.at, text_end(line)), text_end(line));
-    if (line.len > 0 && *line.at == *BYTE_ORDER_MARK)
-        text_skip(&line, BYTE_ORDER_MARK);
+    line = text_trim_start(line);
+    text_skip(&line, BYTE_ORDER_MARK);
     return line;
 }
 

@@ -16,13 +16,6 @@ static inline const char *skip_literal(const char *literal, const char *at, cons
     return at;
 }
 
-static const char *end_of_line(const char *literal, const char *start, const char *end)
-{
-    (void)literal;
-    (void)start;
-    return end;
-}
-
 /* A list counts as one word, though its commas have spaces after them. */
 static const char *end_of_word(const char *literal, const char *start, const char *end)
 {
@@ -49,9 +42,11 @@ static bool is_escaped(const char *start, const char *mark)
     return (mark - before) % 2 != 0;
 }
 
-/* Before a literal that starts with no space. Servers escape a quote within a value. */
+/* Before a literal that starts with no space, or none. Servers escape a quote within a value. */
 static const char *end_of_text(const char *literal, const char *start, const char *end)
 {
+    if (*literal == '\0')
+        return end;
     for (const char *at = start; (at = memchr(at, *literal, (size_t)(end - at))) != NULL; at++) {
         /* A line may stop at a closing quote. */
         if ((at + 1 == end || skip_literal(literal, at, end) != NULL) &&
@@ -133,8 +128,8 @@ static void choose_end(struct variable *variable, bool strict)
         variable->find_end = end_of_user;
     else if (field == FIELD_REQUEST && *literal == ' ')
         variable->find_end = end_of_bare_request;
-    else if (*literal == '\0')
-        variable->find_end = is_one_word(field) ? end_of_word : end_of_line;
+    else if (*literal == '\0' && is_one_word(field))
+        variable->find_end = end_of_word;
     else if (*literal == ' ')
         variable->find_end = strict || field == FIELD_CLIENT ? end_of_word : end_of_words;
     else
@@ -148,17 +143,9 @@ static bool ends_before(char mark, const char *value_end, const char *end)
     return *value_end == mark || (mark == ' ' && char_is_blank(*value_end));
 }
 
-/* Fields may be added to a line that stops short of its template, as Common does of Combined. */
-static void add_early_trailer(const struct template *template, struct text rest,
-                              struct entry *entry)
-{
-    const struct meaning *last = &template->variables[template->count - 1].meaning;
-    if (last->field == FIELD_TRAILER && rest.len > 0)
-        entry_add(entry, last, text_trim(rest));
-}
-
 bool template_split(const struct template *template, struct text line, struct entry *entry)
 {
+    const struct meaning *last = &template->variables[template->count - 1].meaning;
     const char *end = text_end(line);
     const char *at = skip_literal(template->literals, line.at, end);
     size_t count = 0;
@@ -172,8 +159,10 @@ bool template_split(const struct template *template, struct text line, struct en
             !ends_before(*variable->literal, value_end, end))
             return false;
         at = skip_literal(variable->literal, value_end, end);
-        if (at == NULL && *variable->literal == ' ')
-            add_early_trailer(template, text_between(value_end, end), entry);
+        /* Fields may be added to a line that stops short, as Common does of Combined. */
+        if (at == NULL && *variable->literal == ' ' && last->field == FIELD_TRAILER &&
+            value_end < end)
+            entry_add(entry, last, text_trim(text_between(value_end, end)));
     }
     return count >= template->required;
 }

@@ -60,9 +60,14 @@ static inline const char *skip_word(const char *at, const char *end)
     return at;
 }
 
+static inline struct text text_trim_start(struct text text)
+{
+    return text_between(skip_blanks(text.at, text_end(text)), text_end(text));
+}
+
 static inline struct text text_trim(struct text text)
 {
-    text = text_between(skip_blanks(text.at, text_end(text)), text_end(text));
+    text = text_trim_start(text);
     while (text.len > 0 && char_is_blank(text.at[text.len - 1]))
         text.len--;
     return text;
@@ -100,15 +105,17 @@ static inline bool text_ends_with(struct text text, char mark)
     return text.len > 0 && text.at[text.len - 1] == mark;
 }
 
-/* These two ignore letter case. */
+/* These two ignore letter case, and need a string that is not empty. Most fail at its first byte.
+ */
 static inline bool text_starts_with(struct text text, const char *start)
 {
-    return text.len >= strlen(start) && strncasecmp(text.at, start, strlen(start)) == 0;
+    return text.len > 0 && (*text.at | ' ') == (*start | ' ') && text.len >= strlen(start) &&
+           strncasecmp(text.at, start, strlen(start)) == 0;
 }
 
 static inline bool text_is(struct text text, const char *string)
 {
-    return text.len == strlen(string) && text_starts_with(text, string);
+    return text_starts_with(text, string) && text.len == strlen(string);
 }
 
 /* Takes `start` off `*text`, if it is there. */

@@ -24,7 +24,7 @@ static struct text next_value(struct text *line, bool tabs)
 {
     if (tabs)
         return text_trim(text_next_item(line, '\t'));
-    *line = text_between(skip_blanks(line->at, text_end(*line)), text_end(*line));
+    *line = text_trim_start(*line);
     return text_skip(line, "\"") ? text_trim(text_next_item(line, '"')) : text_next_word(line);
 }
 

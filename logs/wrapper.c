@@ -148,11 +148,11 @@ static enum wrapper skip_prefix(struct text first, struct text *rest, struct wra
     }
     if (text_ends_with(first, ':') && !text_is_address(first))
         return WRAPPER_SYSLOG;
-    if (*first.at == '[' && text_starts_with(first, "[pod/") && text_ends_with(first, ']'))
+    if (text_starts_with(first, "[pod/") && text_ends_with(first, ']'))
         return WRAPPER_NAME;
-    const char *bar = skip_blanks(rest->at, text_end(*rest));
-    if (bar < text_end(*rest) && *bar == '|' && !text_is_address(first)) {
-        *rest = without_colour(text_between(bar + 1, text_end(*rest)));
+    struct text after = text_trim_start(*rest);
+    if (text_skip(&after, "|") && !text_is_address(first)) {
+        *rest = without_colour(after);
         return WRAPPER_NAME;
     }
     return skip_console(rest, wrapped) ? WRAPPER_CONSOLE : WRAPPER_NONE;

@@ -55,8 +55,8 @@ static void sum_up_client(struct text key, long long requests, long long refused
 
 void clients_sum_up(void)
 {
-    for (struct row *row; (row = table_take(&by_key)) != NULL; free(row))
+    for (const struct row *row; (row = table_next(&by_key)) != NULL;)
         sum_up_client(row_key(row), row->counts[0], row->counts[1], row->arrival);
-    for (struct row *row; (row = table_take(&by_network)) != NULL; free(row))
+    for (const struct row *row; (row = table_next(&by_network)) != NULL;)
         ranking_offer(&clients.networks, row_key(row), row->counts[0], 0, row->counts[1]);
 }

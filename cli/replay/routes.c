@@ -144,7 +144,7 @@ static enum success success_of(const long long counts[COUNTS])
 
 void routes_sum_up(void)
 {
-    for (struct row *row; (row = table_take(&table)) != NULL; free(row)) {
+    for (const struct row *row; (row = table_next(&table)) != NULL;) {
         struct text key = row_key(row);
         struct ranking *ranking = *key.at == LOGIN   ? &routes.logins
                                   : *key.at == HEAVY ? &routes.heavy

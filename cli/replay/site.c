@@ -161,7 +161,7 @@ bool site_take(const struct visit *visit)
 
 void site_sum_up(void)
 {
-    for (struct row *row; (row = table_take(&keys)) != NULL; free(row)) {
+    for (const struct row *row; (row = table_next(&keys)) != NULL;) {
         uint32_t index;
         memcpy(&index, row_key(row).at, sizeof index);
         site.policies[index].keys++;

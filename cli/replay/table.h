@@ -12,25 +12,34 @@
 #define TABLE_PARTS 32
 
 struct row {
-    struct row *next;
+    uint32_t next; /* the place of the next row in its bucket, plus 1; 0 if there is none */
+    uint32_t hash;
     uint32_t arrival; /* lower for a key that came earlier */
     uint16_t key_len;
     uint16_t width;     /* how many counts there are; the same in all rows of a table */
     long long counts[]; /* the key follows them */
 };
 
-/* Starts as zeroes. */
+/* Starts as zeroes. The rows lie one after another in `words`, and a row's place is an index. */
 struct table {
-    struct row **buckets;
-    size_t capacity; /* a power of two */
-    size_t count;    /* of the rows in memory */
-    size_t cursor;   /* the bucket that the last row was taken from */
+    long long *words;
+    size_t words_used;
+    size_t words_allocated;
+    size_t cursor;       /* the place of the row that table_next() gives next */
+    uint32_t *buckets;   /* each is like a row's `next` */
+    size_t bucket_count; /* a power of two */
+    size_t count;        /* of the rows in memory */
     uint32_t arrivals;
     uint64_t seed; /* random, since clients choose their keys and could flood a known hash */
     bool stays_in_memory;
     FILE *parts[TABLE_PARTS];
     size_t part_count;
 };
+
+static inline struct row *table_row(const struct table *table, size_t place)
+{
+    return (struct row *)(table->words + place);
+}
 
 static inline struct text row_key(const struct row *row)
 {
@@ -40,11 +49,11 @@ static inline struct text row_key(const struct row *row)
 /* Adds to each of the key's counts. */
 void table_add(struct table *table, struct text key, const long long *counts, size_t width);
 
-/* In place of table_add(), for rows that have to stay where they are. A new one has zeroes. */
-struct row *table_find(struct table *table, struct text key, size_t width);
+/* In place of table_add(), for rows that have to keep their places. A new one has zeroes. */
+size_t table_place(struct table *table, struct text key, size_t width);
 
-/* After the last addition: takes out any key's row, with its whole counts, for the caller to free.
- * NULL when there are no more. */
-struct row *table_take(struct table *table);
+/* After the last addition: gives each key's row once, with its whole counts, and then NULL. That
+ * leaves the table empty. */
+const struct row *table_next(struct table *table);
 
 #endif
