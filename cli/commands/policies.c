@@ -31,7 +31,7 @@ static void say_standing(const json_t *row)
             IN_WORDS(retry_after_us));
     /* Any other failure has ended the command. */
     if (field_is_true(row, "degraded"))
-        note("degraded: the store has no room for this key");
+        note("degraded: the store has no room to count this key exactly");
 }
 
 int command_status(void)
