@@ -34,7 +34,8 @@ struct follower {
     struct source sources[2];
     struct reader reader;
     struct entry entry;
-    uint64_t line_id; /* the entry's */
+    struct text line;  /* the entry's */
+    uint64_t place[2]; /* its inode, and the offset of its end */
     struct follower_health health;
 };
 
@@ -99,10 +100,10 @@ static enum progress read_source(struct follower *follower, struct source *sourc
         enum verdict verdict = reader_read(&follower->reader, line, &follower->entry);
         if (verdict == LINE_READ) {
             follower->health.entries++;
-            uint64_t end = (uint64_t)source->offset - (source->lines.end - source->lines.start);
-            uint64_t place[] = {source->inode, end};
-            follower->line_id =
-                text_hash(text_hash(0, (struct text){(char *)place, sizeof place}), line);
+            follower->line = line;
+            follower->place[0] = source->inode;
+            follower->place[1] =
+                (uint64_t)source->offset - (source->lines.end - source->lines.start);
             if (visit != NULL)
                 visit(context, &follower->entry);
         } else if (verdict != LINE_BLANK) {
@@ -255,7 +256,8 @@ struct follower *follower_open(const char *path, const char *format, entry_visit
 
 uint64_t follower_line_id(const struct follower *follower)
 {
-    return follower->line_id;
+    struct text place = {(const char *)follower->place, sizeof follower->place};
+    return text_hash(text_hash(0, place), follower->line);
 }
 
 const struct follower_health *follower_health(const struct follower *follower)

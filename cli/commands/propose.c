@@ -292,7 +292,7 @@ static void visit_again(bool (*on_visit)(const struct visit *))
     check_temporary_file(fseek(visits, 0, SEEK_SET) == 0);
     for (long long i = 0; i < clients.requests; i++) {
         struct visit visit;
-        struct details head;
+        struct details head = {0};
         check_temporary_file(fread(&visit, sizeof visit, 1, visits) == 1 &&
                              fread(&head, sizeof head, 1, visits) == 1);
         visit.details = allocated(malloc(head.size));
