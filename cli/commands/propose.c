@@ -282,8 +282,9 @@ static bool keep_visit(const struct visit *visit, struct text client)
     ration_http_request request = visit_request(visit);
     if (request.target != NULL)
         routes_add(request.method, request.target, visit->details->status);
+    size_t size = sizeof *visit->details + visit->details->text_size;
     check_temporary_file(fwrite(visit, sizeof *visit, 1, visits) == 1 &&
-                         fwrite(visit->details, visit->details->size, 1, visits) == 1);
+                         fwrite(visit->details, size, 1, visits) == 1);
     return true;
 }
 
@@ -295,9 +296,9 @@ static void visit_again(bool (*on_visit)(const struct visit *))
         struct details head = {0};
         check_temporary_file(fread(&visit, sizeof visit, 1, visits) == 1 &&
                              fread(&head, sizeof head, 1, visits) == 1);
-        visit.details = allocated(malloc(head.size));
+        visit.details = allocated(malloc(sizeof head + head.text_size));
         *visit.details = head;
-        check_temporary_file(fread(visit.details->text, head.size - sizeof head, 1, visits) == 1);
+        check_temporary_file(fread(visit.details->text, head.text_size, 1, visits) == 1);
         traffic.now_us = visit.time_us;
         on_visit(&visit);
         free(visit.details);

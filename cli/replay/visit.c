@@ -97,12 +97,12 @@ struct details *details_create(const struct entry *entry, const struct http_requ
                 (struct text){header->value, strnlen(header->value, header->value_len)};
         }
     }
-    size_t size = sizeof(struct details);
+    size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += texts[i].len + 1;
-    struct details *details = allocated(malloc(size));
+    struct details *details = allocated(malloc(sizeof *details + size));
     *details = (struct details){.lacking = http != NULL ? find_lacking(entry, http) : 0,
-                                .size = (uint32_t)size,
+                                .text_size = (uint32_t)size,
                                 .status = (uint16_t)entry->status,
                                 .header_count = (uint16_t)((count - FIRST_HEADER) / 2)};
     char *at = details->text;

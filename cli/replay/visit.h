@@ -20,7 +20,7 @@ const char *needs_describe(uint64_t set);
 
 struct details {
     uint64_t lacking; /* a set of needs */
-    uint32_t size;    /* of all this */
+    uint32_t text_size;
     uint16_t status;
     uint16_t header_count;
     /* Strings: the client's name, the method, host and target, and each header's name and value. */
