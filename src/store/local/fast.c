@@ -94,10 +94,10 @@ HOT struct state state_of(struct locked_shard *locked, struct key_hash hash,
 
 /* It can only fail for a lone log or lease. */
 HOT bool charge(const struct fast_take *take, struct shape shape, struct state *states,
-                struct verdict *verdicts)
+                size_t count, struct verdict *verdicts)
 {
 #pragma GCC unroll 2
-    for (size_t i = 0; i < shape.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct charge own = {.cost = cost_of(take, shape, i), .at_us = states[i].locked->now_us};
         if (shape.kind == KIND_LEASE) {
             own.nonce = take->receipt->nonce;
@@ -167,7 +167,7 @@ HOT enum outcome decide(struct locked_shard *locked, struct key_hash hash,
         return stands && (shape.kind != KIND_LOG || !log_is_folded(states)) ? REFUSED : LEFT;
     }
     if ((missing != 0 && !slots_have_room(locked, missing)) ||
-        !charge(take, shape, states, answer->verdicts))
+        !charge(take, shape, states, shape.count, answer->verdicts))
         return LEFT;
     if (missing != 0 && slots_may_have_expired(locked))
         (void)slots_tidy(locked);
@@ -232,7 +232,7 @@ HOT bool take_usual_key(struct locked_shard *locked, struct key_hash hash,
                      verdicts[i].wait_us != 0))
             return false;
     }
-    return charge(take, shape, states, verdicts);
+    return charge(take, shape, states, shape.count, verdicts);
 }
 
 /* `locked` is from table_prefetch(). What it cannot get within microseconds, it leaves. */
