@@ -106,8 +106,9 @@ static ration_status set_terms(struct group *group, ration_error *error)
 
 static void prepare(struct group *group)
 {
-    if (!orders_consult(group, group->resumes == NULL) ||
-        engine_fails(group, set_terms(group, &group->view.error)) || direct_take(group))
+    if (!group->is_answered &&
+        (!orders_consult(group, group->resumes == NULL) ||
+         engine_fails(group, set_terms(group, &group->view.error)) || direct_take(group)))
         return;
     group->next = group->resumes != NULL ? group->resumes : operations[group->operation].first;
 }
@@ -116,6 +117,7 @@ static void prepare(struct group *group)
 
 static void end(struct group *group)
 {
+    group->is_answered = false;
     line_leave(group);
     bool keeps_result = group->view.cancelled || (group->is_busy && group->progress.has_begun);
     if (group->view.status != RATION_OK && group->operation <= RATION_PEEK && !keeps_result)

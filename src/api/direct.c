@@ -33,13 +33,12 @@ bool direct_take(struct group *group)
     }
     struct job job = {VERB_TAKE, group->calls, group->count, 0, group->answers, &group->job_error};
     store->methods->run(store, &job, 1);
-    bool stands = true;
     for (size_t i = 0; i < group->count; i++) {
-        stands &= group->answers[i].status == RATION_OK && !group->answers[i].degraded;
-        group->members[i].was_penalized |= group->answers[i].penalized;
+        if (group->answers[i].status != RATION_OK || group->answers[i].degraded) {
+            group->is_answered = group->answers[i].status != RATION_BUSY;
+            return false; /* and nobody was charged */
+        }
     }
-    if (!stands)
-        return false; /* and nobody was charged */
     result_build(group, group->answers);
     return true;
 }

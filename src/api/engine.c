@@ -84,6 +84,10 @@ static void fail_job(const struct job *job, ration_status status)
 /* Runs a job here unless it is for the store, which gets it with all the others. */
 static bool is_for_the_store(struct group *group, const struct job *job)
 {
+    if (group->is_answered) {
+        group->is_answered = false;
+        return false;
+    }
     for (size_t i = 0; i < job->count; i++) {
         memset(&job->answers[i], 0, offsetof(struct answer, verdicts));
         group->calls[job->calls - group->calls + (ptrdiff_t)i].at_once =

@@ -46,7 +46,6 @@ struct member {
     ration_status cause; /* the first failure, whether or not a failure policy answered it */
     bool has_failed;     /* and none did */
     bool was_charged;    /* apart from the others, so it may have to be undone */
-    bool was_penalized;  /* by a direct take that did not stand, which the store says only once */
     int64_t held_off_us; /* by a block that its key does not have: a network's, or a recalled one */
     struct {
         ration_status status;
@@ -115,6 +114,7 @@ struct group {
     bool has_changed;       /* something in a store, so that starting again would repeat it */
     ration_status given_up; /* if set, the store is not asked, and counts as having failed so */
     bool has_answers;       /* to some of the jobs of the current step */
+    bool is_answered;       /* its first job was run as a direct take, which did not stand */
     size_t job_count;
     size_t call_count;
     struct job *jobs; /* these four have room for one of each member */

@@ -8,8 +8,6 @@ static void describe(struct member *member, struct answer *answer, limit_set lim
     const struct call *call = &member->call;
     ration_result *result = &member->view.result;
     answer->blocked_us = most(answer->blocked_us, member->held_off_us);
-    answer->penalized |= member->was_penalized;
-    member->was_penalized = false;
     bool accepted = answer_accepts(call, answer);
     static const ration_result unlimited = {.accepted = true};
     const ration_result *binding = &unlimited;
@@ -129,7 +127,6 @@ void result_void(struct group *group)
     group->view.needs_finish &= !is_take;
     for_each_member (member, group) {
         member->view.result = (ration_result){0};
-        member->was_penalized = false;
         if (is_take) {
             member->receipt = (struct receipt){0};
             forget_payment(member);
