@@ -5,7 +5,7 @@
 #include "api/group.h"
 
 /* For the first step, once the members have their terms. False if the others have to run, with
- * nothing charged. */
+ * nothing charged. If the store has failed it, they go on from those answers. */
 bool direct_take(struct group *group);
 
 /* The same without any step, if this is the first and plainest take of an HTTP request. */

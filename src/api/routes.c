@@ -64,7 +64,8 @@ bool route_to_network(const ration_store *store, struct member *member)
 {
     const ration_policy *policy = member->view.policy;
     if (policy == NULL || !policy->counts_by_address || !store_is_local(store) ||
-        member->route >= NETWORK_ROUTES || write_network(member, member->route + 1) == 0)
+        member->route >= NETWORK_ROUTES ||
+        !network_read(member->call.key, member->call.key_len, &(struct network){0}))
         return false;
     member->route++;
     return true;
