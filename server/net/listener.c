@@ -43,8 +43,6 @@ static int socket_option(int fd, int name)
 /* Notes the socket with its address, in which port 0 has become the port that it got. */
 static bool set_socket(size_t index, int fd)
 {
-    /* Its connections inherit this. A Unix socket has no such option. */
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     listeners.sockets[index] = (struct pollfd){fd, .events = POLLIN};
     struct endpoint *endpoint = &listeners.endpoints[index];
     endpoint->len = sizeof endpoint->local;
@@ -144,6 +142,9 @@ static bool accept_one(int listener)
     struct endpoint peer = {.len = sizeof peer.local};
     int fd = accept4(listener, &peer.any, &peer.len, SOCKET_FLAGS);
     if (fd >= 0) {
+        /* Set on the listener, it would miss those who connected before the server started. */
+        if (peer.any.sa_family != AF_UNIX)
+            setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         listeners.adopt(fd, &peer);
     } else if (errno != EAGAIN && errno != ECONNABORTED) {
         log_line(LOG_TROUBLE, "cannot accept a connection: %s", strerror(errno));

@@ -1,6 +1,7 @@
 """Unix sockets, and sockets that a service manager passes on."""
 import shlex
 import socket
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
@@ -65,6 +66,24 @@ class Activation(TestCase):
                          [204, 204])
         server.stop()
         self.assertTrue(path.exists())
+
+    def test_a_connection_from_before_the_start_gets_its_answers_without_delay(self):
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        client = self.enterContext(Client(listener.getsockname()[1]))
+        command, options = self.activated(listener)
+        self.adopt(Process(*command, **options))
+
+        def is_prompt():
+            """Nagle's algorithm would hold the second answer for an ACK, which takes 40 ms."""
+            client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 0)
+            began, answers = time.monotonic(), b""
+            client.socket.sendall(b"GET /healthz HTTP/1.1\r\n\r\nGET /readyz HTTP/1.1\r\n\r\n")
+            while answers.count(b"ok\n") < 2:
+                received = client.socket.recv(4096)
+                self.assertTrue(received)
+                answers += received
+            return time.monotonic() - began < 0.03
+        wait_until(lambda: all(is_prompt() for _ in range(3)), "three prompt exchanges in a row")
 
     def test_a_restart_under_load_drops_no_request(self):
         listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
