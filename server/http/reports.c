@@ -12,10 +12,12 @@ void reports_ready(struct exchange *exchange)
 {
     monitor_await(CHECK_HEALTH);
     ration_status status = ration_tally_health(service.tally);
-    if (status == RATION_OK)
+    if (status == RATION_OK) {
         reports_alive(exchange);
-    else
-        reply_failure(exchange, status, "the store is failing; the log says why");
+        return;
+    }
+    reply_failure(exchange, status, "the store is failing; the log says why");
+    exchange->reply.status = 503; /* whatever the cause, it is not this client's mistake */
 }
 
 static void reply_report(struct exchange *exchange, ration_report report, const char *content_type)

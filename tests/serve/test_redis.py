@@ -2,6 +2,7 @@
 import json
 import re
 import signal
+import socket
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -164,6 +165,26 @@ class OnRedis(TestCase):
         server = self.serve(policy("5/h"), self.patient_url)
         self.redis.cli("config", "set", "min-replicas-to-write", "1")
         wait_until(lambda: (server.call("take").status, server.get("/readyz").status) == (503, 503))
+
+    def test_a_store_that_calls_the_probe_invalid_is_not_ready(self):
+        proxy = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        port = proxy.getsockname()[1]
+        server = self.serve(policy("5/h"), f"redis://127.0.0.1:{port}?timeout=1min")
+        client = self.connect(server)
+        client.send("GET", "/readyz")
+        with proxy.accept()[0] as connection, connection.makefile("rb") as commands:
+            def refuse_all():
+                for line in commands:
+                    for _ in range(int(line[1:])):
+                        commands.read(int(commands.readline()[1:]) + 2)
+                    connection.sendall(b"-CROSSSLOT Keys do not hash to the same slot\r\n")
+            with ThreadPoolExecutor() as pool:
+                pool.submit(refuse_all)
+                try:
+                    wait_until(lambda: server.get("/readyz").json["cause"] == "invalid")
+                    self.assertEqual(server.get("/readyz").status, 503)
+                finally:
+                    connection.shutdown(socket.SHUT_RDWR)
 
     def test_each_policy_decides_what_happens_while_redis_is_silent(self):
         server = self.serve(policy("5/h") + FAILURE_POLICIES,
