@@ -12,12 +12,23 @@ struct spare {
 };
 
 static pthread_key_t key;
-static bool has_key;
+static _Atomic bool has_key;
 
-/* The destructor is libc's own, so a thread may end after this library has been unloaded. */
+/* The destructor is libc's own, so a thread may end while this library is being unloaded. */
 __attribute__((constructor)) static void make_key(void)
 {
     has_key = pthread_key_create(&key, free) == 0;
+}
+
+/* A process has few keys, and a host may load the library again and again. The blocks of other
+ * threads that outlive it are lost. */
+__attribute__((destructor)) static void delete_key(void)
+{
+    if (!has_key)
+        return;
+    has_key = false;
+    free(pthread_getspecific(key));
+    pthread_key_delete(key);
 }
 
 void *spare_take(size_t size)

@@ -1,4 +1,7 @@
 """The shared library against the committed baseline, and the check against broken libraries."""
+import _ctypes
+import ctypes
+import os
 import re
 import unittest
 from xml.etree import ElementTree
@@ -28,6 +31,15 @@ class Baseline(unittest.TestCase):
                     if len(struct) > 0 and not struct.get("name").startswith("__anonymous")}
         self.assertEqual(laid_out, set(re.findall(r"struct (\w+) {", HEADER)))
         self.assertNotIn("='/", BASELINE.read_text())
+
+
+class Unloading(unittest.TestCase):
+    def test_reloading_the_library_leaves_the_host_its_thread_keys(self):
+        """Apache unloads and loads its PHP extensions at each graceful restart."""
+        for _ in range(os.sysconf("SC_THREAD_KEYS_MAX")):
+            _ctypes.dlclose(ctypes.CDLL(f"{harness.BUILD}/libration.so")._handle)
+        libc, key = ctypes.CDLL(None), ctypes.c_uint()
+        self.assertEqual(libc.pthread_key_create(ctypes.byref(key), None), 0)
 
 
 class Check(harness.TestCase):
