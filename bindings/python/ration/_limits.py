@@ -114,7 +114,7 @@ class Limits(Requests):
 
     def hold(self, cost: int = 1, *, costs: Costs | None = None, wait: float | None = None) -> Hold:
         """For `with` and `async with`: takes on entering, and holds the leases until leaving."""
-        return Hold(self._store, self._group(), HOLD, cost, costs, wait)
+        return Hold(self._store, self._group(), HOLD, cost, _copy_of(costs), wait)
 
     def paced(
         self, cost: int = 1, *, costs: Costs | None = None, wait: float | None = math.inf
@@ -123,7 +123,7 @@ class Limits(Requests):
 
         A call whose turn is more than `wait` away raises RefusedError.
         """
-        terms = HOLD if self._group().may_lease else 0, operator.index(cost), costs, wait
+        terms = HOLD if self._group().may_lease else 0, operator.index(cost), _copy_of(costs), wait
 
         def decorate(function: F) -> F:
             if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
@@ -161,6 +161,11 @@ class Limits(Requests):
 def fields_of(headers: Headers) -> Fields:
     pairs = headers.items() if hasattr(headers, "items") else headers
     return tuple((name, value) for name, value in pairs)
+
+
+def _copy_of(costs: Costs | None) -> Costs | None:
+    """For a take that is made later, by when the caller may have changed them."""
+    return None if costs is None else dict(costs)
 
 
 def _flags(receipt: bool, force: bool) -> int:

@@ -47,6 +47,14 @@ class Waits(TestCase):
         self.assertEqual([when(1, scale=10) for _ in range(5)], [10, 10, 20, 20, 30])
         self.assertEqual((when.__name__, when.__doc__), ("when", "Its own."))
 
+    def test_hold_and_paced_keep_the_costs_that_they_were_given(self):
+        limits, costs = self.limiter.limit("k", "100 tokens/min"), {"tokens": 5}
+        hold, call = limits.hold(costs=costs), limits.paced(costs=costs)(lambda: None)
+        costs["tokens"] = 40
+        with hold:
+            call()
+        self.assertEqual(limits.peek().used, 10)
+
     def test_a_paced_call_holds_its_lease_and_is_not_made_if_refused(self):
         @self.limiter.limit("k", "1 concurrent").paced(wait=0)
         def nest(depth):
