@@ -52,7 +52,10 @@ class Runner(Store):
                     await (slept if inspect.isawaitable(slept) else asyncio.sleep(0))
             return group
         loop = asyncio.get_running_loop()
-        inbox = self._inboxes.get(loop) or self._inboxes.setdefault(loop, _Inbox(Queue(self)))
+        if (inbox := self._inboxes.get(loop)) is None:
+            inbox = _Inbox(Queue(group))
+            if self._keepers:  # After close(), a hold may still end, but nothing keeps the store.
+                self._inboxes[loop] = inbox
         group.run(operation, flags, *terms, queue=inbox.queue)
         if not group.is_queued or (cancelled := await inbox.wait_for(group, loop)) is None:
             return group.check()

@@ -9,16 +9,20 @@ struct queue {
     PyObject *groups; /* the set of those that the library has, which must not be freed */
 };
 
+/* Queue(group) is for the group's store, which that keeps open even after close(). */
 static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
-    struct store *store;
-    if (!PyArg_ParseTuple(arguments, "O!", store_type, &store))
+    struct group *group;
+    if (!PyArg_ParseTuple(arguments, "O!", group_type, &group))
         return NULL;
+    ration_store *store = group->store->handle;
     struct queue *queue = (struct queue *)PyType_GenericAlloc(type, 0);
+    if (queue == NULL)
+        return NULL;
+    queue->keeper = new_reference(group->keeper);
     ration_error error;
-    if (queue != NULL && (queue->keeper = store_keep_open(store)) != NULL &&
-        (queue->groups = PySet_New(NULL)) != NULL)
-        succeeded(ration_queue_open(store->handle, 0, &queue->handle, &queue->fd, &error), &error);
+    if ((queue->groups = PySet_New(NULL)) != NULL)
+        succeeded(ration_queue_open(store, 0, &queue->handle, &queue->fd, &error), &error);
     return unless_raised((PyObject *)queue);
 }
 

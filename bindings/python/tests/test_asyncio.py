@@ -38,6 +38,18 @@ class Local(TestCase):
         self.assertLessEqual(thread_count(), threads)
 
     @on_a_loop
+    async def test_a_hold_outlasts_close_and_then_lets_the_store_go(self):
+        watched = ration.Limiter(self.store).limit("k", "1 concurrent lease=1h")
+        descriptors = len(os.listdir("/proc/self/fd"))
+        limiter = ration.Limiter(self.store)
+        async with limiter.limit("k", "1 concurrent lease=1h").hold() as held:
+            limiter.close()
+            self.assertTrue(await held.extend_async())
+        del held
+        self.assertEqual(watched.peek().used, 0)
+        self.assertEqual(len(os.listdir("/proc/self/fd")), descriptors)
+
+    @on_a_loop
     async def test_a_paced_coroutine_sleeps_on_the_injected_clock(self):
         async def advance(seconds):
             self.clock.advance(seconds)
