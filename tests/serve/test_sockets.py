@@ -1,12 +1,22 @@
 """Unix sockets, and sockets that a service manager passes on."""
+import ctypes
+import os
 import shlex
 import socket
-import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from harness import RATION, Process, free_port, wait_until
 from rig import Client, Server, TestCase, ask, policy
+
+
+def sockets_of(child):
+    """Copies of a child's sockets."""
+    with os.fdopen(os.pidfd_open(child)) as process:
+        return [socket.socket(fileno=ctypes.CDLL(None).pidfd_getfd(process.fileno(), fd, 0))
+                for fd in [int(link.name) for link in Path(f"/proc/{child}/fd").iterdir()
+                           if link.is_socket()]]
 
 
 class UnixSocket(TestCase):
@@ -71,19 +81,14 @@ class Activation(TestCase):
         listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         client = self.enterContext(Client(listener.getsockname()[1]))
         command, options = self.activated(listener)
-        self.adopt(Process(*command, **options))
-
-        def is_prompt():
-            """Nagle's algorithm would hold the second answer for an ACK, which takes 40 ms."""
-            client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 0)
-            began, answers = time.monotonic(), b""
-            client.socket.sendall(b"GET /healthz HTTP/1.1\r\n\r\nGET /readyz HTTP/1.1\r\n\r\n")
-            while answers.count(b"ok\n") < 2:
-                received = client.socket.recv(4096)
-                self.assertTrue(received)
-                answers += received
-            return time.monotonic() - began < 0.03
-        wait_until(lambda: all(is_prompt() for _ in range(3)), "three prompt exchanges in a row")
+        server = self.adopt(Process(*command, **options))
+        self.assertEqual(client.send("GET", "/healthz").answer().status, 200)
+        # Nagle's algorithm would hold a second answer back for an ACK.
+        accepted = [own for own in map(self.enterContext, sockets_of(server.popen.pid))
+                    if own.family == socket.AF_INET
+                    and not own.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)]
+        self.assertEqual([own.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+                          for own in accepted], [1])
 
     def test_a_restart_under_load_drops_no_request(self):
         listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))

@@ -43,7 +43,7 @@ struct task {
     struct digest refusal_id;
     struct call call; /* with `limit`, what a part's job points to */
     struct limit limit;
-    struct eval *eval;    /* NULL unless it is in this round */
+    struct eval *eval;    /* that has it in this round, if it can go */
     bool is_first;        /* in that eval */
     ration_error setback; /* why it is full, or a peek */
 };
