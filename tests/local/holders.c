@@ -1,4 +1,4 @@
-/* Lock holders that stop, die, fork or live in other namespaces. Stores here have one shard. */
+/* Lock holders that stop, die, fork or live in other namespaces. Most stores have one shard. */
 #include "local/fixture.h"
 
 #include "store/local/table/shard.h"
@@ -412,6 +412,35 @@ static void a_memory_store_works_in_a_child_forked_while_a_thread_held_its_lock(
     assert_works_again();
 }
 
+/* The first shard has seen a clock that was a little ahead. */
+static void assert_refunded_after_waiting_for(uint64_t shard)
+{
+    const char *own_path = scratch_path();
+    create_file(own_path, 400, 2, 1 << 16);
+    store = open_store(own_path);
+    directory_first_shard((struct table *)store, 0).shard->now_us = *test_clock() + 1;
+    lock_abandon(&directory_first_shard((struct table *)store, shard).shard->lock);
+    ration_limit limits[RATION_MAX_LIMITS];
+    for (size_t i = 0; i < RATION_MAX_LIMITS; i++)
+        limits[i] = (ration_limit){"abcdefgh", i + 1, *rule_of("5/h")};
+    ration_receipt receipt;
+    ration_request request = {
+        .limits = limits, .limit_count = RATION_MAX_LIMITS, .cost = 1, .receipt = &receipt};
+    ration_result result;
+    assert_ok(ration_request_take(store, &request, &result, &test_error));
+    assert_ok(ration_request_give_back(store, &request, &(bool){false}, &test_error));
+    assert_ok(ration_request_peek(store, &request, &result, &test_error));
+    assert_int_equal(result.used, 0);
+    ration_close(store);
+}
+
+static void a_take_that_waits_for_locks_has_one_time_for_its_receipt(void **unused)
+{
+    (void)unused;
+    assert_refunded_after_waiting_for(0);
+    assert_refunded_after_waiting_for(1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -428,6 +457,7 @@ int main(void)
         cmocka_unit_test(containers_share_one_exact_limit),
         cmocka_unit_test(killing_a_waiter_with_the_holders_pid_frees_nothing),
         cmocka_unit_test(a_memory_store_works_in_a_child_forked_while_a_thread_held_its_lock),
+        cmocka_unit_test(a_take_that_waits_for_locks_has_one_time_for_its_receipt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

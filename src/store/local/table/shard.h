@@ -53,12 +53,13 @@ ration_status shard_lock(struct locked_shard *locked, struct table *table, uint6
                          struct operation *operation);
 
 /* The same, after `now_us` was read: outside the lock, so that holders are brief. That time is
- * stale only if another caller got in between, and then the shard's own time is used. */
+ * stale only if another caller got in between, and then the shard's own time is used. The result is
+ * never earlier than `now_us`, which is how the shards of one job come to have one time. */
 HOT ration_status shard_enter(struct locked_shard *locked, struct table *table, uint64_t position,
                               int64_t now_us, struct operation *operation)
 {
     TRY(shard_lock(locked, table, position, operation));
-    shard_advance(locked, operation->has_waited ? table_now_us(table) : now_us);
+    shard_advance(locked, operation->has_waited ? most(now_us, table_now_us(table)) : now_us);
     return RATION_OK;
 }
 
