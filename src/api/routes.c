@@ -71,6 +71,31 @@ bool route_to_network(const ration_store *store, struct member *member)
     return true;
 }
 
+static bool is_counted_under(const struct member *other, const struct scope *scope, const char *key)
+{
+    if (other->call.key == NULL || other->route == ROUTE_FALLBACK ||
+        memcmp(other->call.scope->salt, scope->salt, sizeof scope->salt) != 0)
+        return false;
+    if (other->route != ROUTE_OWN)
+        return strcmp(other->network, key) == 0;
+    return other->call.key_len == strlen(key) && memcmp(other->call.key, key, strlen(key)) == 0;
+}
+
+bool route_to_spare_network(const struct group *group, struct member *member)
+{
+    while (route_to_network(group->store, member)) {
+        write_network(member, member->route);
+        bool is_taken = false;
+        for (const struct member *other = group->members; other < group->members + group->count;
+             other++)
+            is_taken |= other != member && other->is_open &&
+                        is_counted_under(other, member->call.scope, member->network);
+        if (!is_taken)
+            return true;
+    }
+    return false;
+}
+
 void route_call(const ration_store *store, struct member *member, struct call *call)
 {
     call->needs_receipt &= member->route == ROUTE_OWN;

@@ -19,6 +19,9 @@ struct scope fallback_scope(const ration_store *store, const struct scope *scope
 /* Moves the member on to its next wider network. False if it has none, or the store keeps no room
  * for networks. */
 bool route_to_network(const ration_store *store, struct member *member);
+/* The same for a take. It passes over a network that another open member is counted under, since no
+ * two calls of a job may name one state. */
+bool route_to_spare_network(const struct group *group, struct member *member);
 
 /* Points a call whose limits are the member's `asked_limits` to where its route leads. */
 void route_call(const ration_store *store, struct member *member, struct call *call);

@@ -66,7 +66,7 @@ static void apply_failure_policy(struct group *group, struct member *member)
         member->cause = answer->status;
     /* Also a live key that lacks room for more. Its own limits have let it pass. */
     if (answer->status == RATION_FULL && (!answer->must_refuse || answer->roomless != 0) &&
-        route_to_network(group->store, member)) {
+        route_to_spare_network(group, member)) {
         note_crowding(group->store, member);
         return;
     }

@@ -119,6 +119,29 @@ static void responses_that_are_counted_under_a_network_limit_it(void **unused)
     assert_int_equal(passes_of("198.51.100.7", "/files/a", 404), 5);
 }
 
+static void addresses_of_one_network_that_pass_together_are_each_counted(void **unused)
+{
+    (void)unused;
+    start("error");
+    flood("/", 200, 4);
+    const ration_policy *policy;
+    assert_ok(ration_config_policy(config, "visitor", &policy, &test_error));
+    ration_receipt receipts[2];
+    ration_request requests[2] = {ration_policy_request(policy, "198.51.100.7", 12),
+                                  ration_policy_request(policy, "198.51.100.8", 12)};
+    for (int i = 0; i < 2; i++)
+        requests[i].receipt = &receipts[i];
+    ration_result result;
+    ration_result results[2];
+    for (int taken = 1; taken <= 100; taken++) {
+        assert_ok(ration_take_all(store, requests, 2, &result, results, &test_error));
+        assert_true(result.accepted && result.degraded);
+        assert_true(results[0].used == taken && results[1].used == taken);
+    }
+    assert_ok(ration_take_all(store, requests, 2, &result, results, &test_error));
+    assert_false(result.accepted);
+}
+
 int main(void)
 {
 #define CASE(test) cmocka_unit_test_teardown(test, finish)
@@ -129,6 +152,7 @@ int main(void)
         CASE(no_address_is_unlimited_however_many_networks_flood),
         CASE(a_networks_refusal_is_no_offence_and_its_successes_are_refunded),
         CASE(responses_that_are_counted_under_a_network_limit_it),
+        CASE(addresses_of_one_network_that_pass_together_are_each_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
