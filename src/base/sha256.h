@@ -3,7 +3,9 @@
 
 #include "base/span.h"
 
-/* Writes the first `digits` hex digits of the text's SHA-256, up to 64, and returns their end. */
+#define SHA256_MOST_DIGITS 32
+
+/* Writes the first `digits` hex digits of the text's SHA-256, and returns their end. */
 char *sha256_hex(struct span text, size_t digits, char *out);
 
 #endif

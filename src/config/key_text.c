@@ -4,7 +4,7 @@
 #include "config/pattern.h"
 #include "config/policy.h"
 
-#define DIGEST_DIGITS 32
+#define DIGEST_DIGITS SHA256_MOST_DIGITS
 #define LONGEST_HINT 4
 #define BYTES_PER_HINT_BYTE 5
 
@@ -36,6 +36,13 @@ unsigned key_spelling_of(const ration_key_part *part)
 }
 
 /* ---- Spelling -------------------------------------------------------------------------------- */
+
+/* Cuts "Bearer " off the usual credentials, which are spelled as they should be. */
+static bool cut_usual_scheme(struct span *text)
+{
+    return span_skip(text, "Bearer ") && !span_is_empty(*text) && !is_blank(*text->from) &&
+           !is_blank(text->to[-1]);
+}
 
 /* As "Bearer" is spelled, unless the scheme is known to be written otherwise. */
 static char *put_scheme(struct span scheme, char *out)
@@ -86,7 +93,9 @@ struct span key_spell(const ration_key_part *part, struct span value, char *room
 {
     switch (part->source) {
     case RATION_KEY_HEADER:
-        return holds_credentials(part) ? spell_credentials(value, room) : value;
+        if (cut_usual_scheme(&(struct span){value.from, value.to}) || !holds_credentials(part))
+            return value;
+        return spell_credentials(value, room);
     case RATION_KEY_COOKIE:
         return spell_cookie(value, room);
     case RATION_KEY_METHOD:
@@ -109,6 +118,9 @@ struct span key_token(const ration_key_part *part, struct span value)
     static const char *const schemes[] = {"Token", "ApiKey", "Api-Key", "Key", "JWT",
                                           "DPoP",  "OAuth",  "SSWS",    "Bot"};
     struct span token = value;
+    if (part->source == RATION_KEY_HEADER && cut_usual_scheme(&token))
+        return token;
+    token = value;
     struct span scheme = span_cut(&token, ' ');
     token = span_trim(token);
     if (part->source != RATION_KEY_HEADER || span_is_empty(token))

@@ -41,6 +41,7 @@ static void file(struct pattern_index *index, struct filed_pattern *filed, const
     if (find_rarer_word(index, filed->pattern->host, uses, &fewest, &filed->word)) {
         filed->next_by_host = index->by_host;
         index->by_host = filed;
+        index->by_host_count++;
     }
     struct filed_pattern **list =
         fewest < UINT32_MAX ? &index->shelves[shelf_of(index, filed->word)] : &index->wordless;

@@ -22,6 +22,7 @@ struct pattern_index {
     int shelf_bits;
     struct filed_pattern *wordless;
     struct filed_pattern *by_host; /* those filed under a word of their host, once more */
+    size_t by_host_count;
 };
 
 ration_status pattern_index_build(struct pattern_index *index, ration_policy *const *policies,

@@ -18,12 +18,19 @@
 
 /* A tier is a copy of its policy with other rules, so the two have the same counts and blocks. */
 struct ration_policy {
-    /* What a take needs. */
-    struct scope scope; /* from scope_named() */
-    ration_rule rules[RATION_MAX_LIMITS];
-    size_t rule_count;
-    uint64_t lanes[RATION_MAX_LIMITS]; /* from lane_of() */
-    struct penalty penalty;            /* without steps if there is none */
+    /* What each request reads comes first, and so lies in few cache lines. */
+    size_t index; /* among the file's policies */
+    const ration_config *config;
+    struct patterns skip;
+    size_t match_header_count;
+    const struct key_recipe *key;
+    const struct tiers_file *tiers_file;
+    struct networks exempt;
+    int ipv4_prefix;
+    int ipv6_prefix;
+    const struct ration_policy *base; /* itself, or a tier's policy */
+    struct ration_policy *denial;     /* a `deny` tier, for a request with too many keys */
+    struct span quotas;               /* its rules, as RateLimit-Policy lists them */
     int64_t wait_us;
     ration_on_failure on_failure; /* its own, else that of [store], else unset */
     bool denies;                  /* a tier that is `deny`; like `unlimited`, it has no rules */
@@ -33,34 +40,34 @@ struct ration_policy {
     bool sets_key;          /* the file gives its `key`, so an application's own does not apply */
     bool refunds;           /* it has a `refund` */
     bool counts;            /* it has a `count`; never both */
-    const struct ration_policy *base; /* itself, or a tier's policy */
-
-    /* Which HTTP requests it applies to, and how each becomes a key. */
-    struct patterns match;
-    struct patterns skip;
-    struct named_glob *match_header;
-    size_t match_header_count;
-    const struct key_recipe *key;
-    int ipv4_prefix;
-    int ipv6_prefix;
-    struct networks exempt;
-    uint64_t statuses[LAST_STATUS / 64 + 1]; /* a bit for each of its `refund` or its `count` */
-
-    const char *tier_name;        /* NULL unless this is a tier */
-    struct ration_policy **tiers; /* in the order of the file */
-    size_t tier_count;
-    struct ration_policy *denial; /* a `deny` tier, for a request with too many keys */
-    const char *tiers_path;
-    const struct tiers_file *tiers_file;
-    bool denies_values; /* that file puts a secret in a tier that is `deny` */
-
-    const ration_config *config;
-    size_t index; /* among the file's policies */
-    int line;     /* of its heading */
-    bool has_rule_in_comment;
+    bool denies_values;     /* its tiers file puts a secret in a tier that is `deny` */
+    struct scope scope;     /* from scope_named() */
+    size_t rule_count;
+    uint64_t lanes[RATION_MAX_LIMITS]; /* from lanes_of_policy(), once the rules are read */
+    ration_rule rules[RATION_MAX_LIMITS];
+    struct penalty penalty; /* without steps if there is none */
     ration_policy_info info;
-    struct span quotas; /* its rules, as RateLimit-Policy lists them */
+
+    struct patterns match;
+    struct named_glob *match_header;
+    uint64_t statuses[LAST_STATUS / 64 + 1]; /* a bit for each of its `refund` or its `count` */
+    const char *tier_name;                   /* NULL unless this is a tier */
+    struct ration_policy **tiers;            /* in the order of the file */
+    size_t tier_count;
+    const char *tiers_path;
+    int line; /* of its heading */
+    bool has_rule_in_comment;
 };
+
+/* Sends for what a request reads of it, so that the waits for memory overlap. */
+HOT void policy_prefetch(const ration_policy *policy)
+{
+    for (const char *line = (const char *)policy; line < (const char *)&policy->rules[1];
+         line += 64)
+        __builtin_prefetch(line);
+    __builtin_prefetch(&policy->penalty.step_count);
+    __builtin_prefetch(&policy->info.needs);
+}
 
 static inline bool policy_has_status(const ration_policy *policy, int status)
 {

@@ -39,7 +39,7 @@ static const char *name_of(const ration_member *member)
 
 /* ---- The IETF draft -------------------------------------------------------------------------- */
 
-static bool have_one_name(const ration_member *a, const ration_member *b)
+HOT bool have_one_name(const ration_member *a, const ration_member *b)
 {
     if (a->policy != NULL && b->policy != NULL)
         return a->policy->scope.salt[0] == b->policy->scope.salt[0];

@@ -25,7 +25,7 @@ struct matched {
     size_t count;
     const ration_policy *exempt[RATION_MAX_REQUESTS]; /* those that match, but exempt the client */
     size_t exempt_count;
-    struct buffer text; /* `len` bytes, which hold every key and former key */
+    struct buffer text; /* `len` bytes, which hold every key and former key; keys may share them */
 };
 
 /* If `only` is not NULL it alone applies. `out` needs no preparing, and matched_free() after a

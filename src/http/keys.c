@@ -38,24 +38,60 @@ static struct span address_key(struct visit *visit, const ration_policy *policy)
     int prefixes = policy->ipv4_prefix << 8 | policy->ipv6_prefix;
     if (visit->address_prefixes != prefixes) {
         visit->address_prefixes = prefixes;
+        visit->address_in_text = SIZE_MAX;
         visit->address_len =
             client_key(&visit->client, client_prefix(policy, &visit->client), visit->address);
     }
     return span_at(visit->address, visit->address_len);
 }
 
-/* The short way, for the usual policy. False if the text has no room. */
+/* ---- The short ways, for the usual keys. Each is false if a key needs the long one. -----------
+ */
+
+/* It shares the text of an earlier policy's, and so a store need hash that only once. */
 static bool add_address(struct matched *matched, const ration_policy *policy, struct visit *visit)
 {
     struct buffer *text = &matched->text;
-    if (text->len + sizeof visit->address > text->size)
+    if (policy->tiers_file != NULL || text->len + sizeof visit->address > text->size)
         return false;
     size_t len = span_len(address_key(visit, policy));
+    if (visit->address_in_text == SIZE_MAX) {
+        visit->address_in_text = text->len;
+        memcpy(text->bytes + text->len, visit->address, sizeof visit->address);
+        text->len += len;
+    }
     matched->keys[matched->count++] = (struct matched_key){
-        .policy = policy,
-        .key = memcpy(text->bytes + text->len, visit->address, sizeof visit->address),
-        .key_len = len};
-    text->len += len;
+        .policy = policy, .key = text->bytes + visit->address_in_text, .key_len = len};
+    return true;
+}
+
+/* For a header that the request has once. */
+static bool add_header(struct matched *matched, const ration_policy *policy, struct visit *visit)
+{
+    const ration_key_part *part = policy->key->parts;
+    struct buffer *text = &matched->text;
+    struct span value = header_given_once(visit->request, part->name);
+    size_t room = sizeof "header:" + SPELLING_ROOM(span_len(value));
+    if (span_is_empty(value) || room > RATION_MAX_KEY_LEN ||
+        text->len + KEY_DIGEST_SIZE + 2 * room > text->size)
+        return false;
+    char *place = text->bytes + text->len;
+    char *spelling = place + KEY_DIGEST_SIZE + room;
+    value = key_spell(part, value, spelling);
+    struct span digest = key_digest(part, value, place);
+    char *former = place + span_len(digest);
+    char *end = mempcpy(stpcpy(former, "header:"), value.from, span_len(value));
+    const ration_policy *tier =
+        tier_listed(policy, (struct listed_value){{end - span_len(value), end}, digest},
+                    &(struct network){visit->client, 128}, spelling);
+    matched->keys[matched->count++] =
+        (struct matched_key){.policy = tier != NULL ? tier : policy,
+                             .tier_source = tier != NULL ? RATION_TIER_FILE : RATION_TIER_NONE,
+                             .key = place,
+                             .key_len = span_len(digest),
+                             .former_key = former,
+                             .former_key_len = (size_t)(end - former)};
+    text->len = (size_t)(end - text->bytes);
     return true;
 }
 
@@ -245,15 +281,11 @@ static bool next_choice(const struct key_recipe *recipe, const struct visit *vis
     return false;
 }
 
-ration_status keys_add(struct matched *matched, struct found_policy found, struct visit *visit,
-                       size_t room, bool for_denials, ration_error *error)
+static ration_status add_every_key(struct matched *matched, struct found_policy found,
+                                   const struct key_recipe *recipe, struct visit *visit,
+                                   size_t room, bool for_denials, ration_error *error)
 {
     const ration_policy *policy = found.policy;
-    bool has_own_key = visit->request->key_len > 0 && !policy->sets_key;
-    const struct key_recipe *recipe = has_own_key ? &app_key_recipe : policy->key;
-    if (recipe->sources == SOURCE(IP) && policy->tiers_file == NULL &&
-        visit->request->tier == NULL && add_address(matched, policy, visit))
-        return RATION_OK;
     struct maker maker = {matched,     visit,       policy,         recipe,
                           found.alias, for_denials, matched->count, matched->count + room,
                           false,       error};
@@ -275,4 +307,18 @@ ration_status keys_add(struct matched *matched, struct found_policy found, struc
     TRY(keep_address(&maker, policy->denial));
     matched->keys[maker.first].tier_source = RATION_TIER_NAMED;
     return RATION_OK;
+}
+
+ration_status keys_add(struct matched *matched, struct found_policy found, struct visit *visit,
+                       size_t room, bool for_denials, ration_error *error)
+{
+    const ration_policy *policy = found.policy;
+    bool has_own_key = visit->request->key_len > 0 && !policy->sets_key;
+    const struct key_recipe *recipe = has_own_key ? &app_key_recipe : policy->key;
+    if (visit->request->tier == NULL && !for_denials &&
+        ((recipe->sources == SOURCE(IP) && add_address(matched, policy, visit)) ||
+         (recipe->sources == SOURCE(HEADER) && recipe->part_count == 1 &&
+          add_header(matched, policy, visit))))
+        return RATION_OK;
+    return add_every_key(matched, found, recipe, visit, room, for_denials, error);
 }

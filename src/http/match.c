@@ -131,15 +131,17 @@ ration_status http_match(const ration_config *config, const ration_policy *only,
 /* The match, then its requests, the exempting policies, and the keys. */
 static ration_status pack(const struct matched *matched, ration_match **packed, ration_error *error)
 {
-    for (size_t i = 0; i < matched->count; i++)
+    size_t text_len = 0;
+    for (size_t i = 0; i < matched->count; i++) {
+        text_len += matched->keys[i].key_len;
         if (matched->keys[i].policy->counts)
             return fail(error, RATION_INVALID,
                         "policy %s counts responses, which ration_config_match() cannot see; use "
                         "ration_group_match(), and RATION_FINISH with the status",
                         matched->keys[i].policy->scope.name);
-    ration_match *match =
-        malloc(sizeof *match + matched->count * sizeof(ration_request) +
-               matched->exempt_count * sizeof(ration_policy *) + matched->text.len);
+    }
+    ration_match *match = malloc(sizeof *match + matched->count * sizeof(ration_request) +
+                                 matched->exempt_count * sizeof(ration_policy *) + text_len);
     if (match == NULL)
         return fail_no_memory(error);
     ration_request *requests = (ration_request *)(match + 1);

@@ -103,6 +103,7 @@ static bool applies(const ration_policy *policy, const struct search *search)
 static void try_pattern(const struct filed_pattern *filed, const struct search *search)
 {
     const ration_policy *policy = filed->policy;
+    policy_prefetch(policy);
     struct policy_set *set = search->set;
     struct found_policy *place = set->found + set->count;
     while (place > set->found && place[-1].policy->index > policy->index)
@@ -168,11 +169,15 @@ static void try_all(const struct filed_pattern *list, const struct search *searc
         try_pattern(list, search);
 }
 
+/* So many patterns are tried sooner than a host's words are looked up. */
+#define FEW_HOSTS 3
+
 static void try_paths(const struct search *search)
 {
     const struct pattern_index *index = search->index;
     try_all(index->wordless, search);
-    if (span_is_empty(search->host))
+    bool tries_each_host = span_is_empty(search->host) || index->by_host_count <= FEW_HOSTS;
+    if (tries_each_host)
         for (const struct filed_pattern *filed = index->by_host; filed != NULL;
              filed = filed->next_by_host)
             try_pattern(filed, search);
@@ -180,7 +185,7 @@ static void try_paths(const struct search *search)
     struct tried_words tried;
     tried.count = 0;
     if (try_words(search->paths.whole, &tried, search) &&
-        (index->by_host == NULL || try_words(search->host, &tried, search)))
+        (tries_each_host || try_words(search->host, &tried, search)))
         return;
     for (size_t i = 0; i < (size_t)1 << index->shelf_bits; i++)
         try_all(index->shelves[i], search);

@@ -50,6 +50,16 @@ static bool next_header(struct span name, const ration_http_request *request,
     return false;
 }
 
+struct span header_given_once(const ration_http_request *request, const char *name)
+{
+    struct span wanted = span_of(name);
+    struct key_value value = {.text = span_of("")};
+    bool is_once =
+        next_header(wanted, request, &value) &&
+        (value.position == request->header_count || !next_header(wanted, request, &value));
+    return is_once ? value.text : span_of("");
+}
+
 bool headers_have(const ration_http_request *request, const struct named_glob *header, char *room)
 {
     struct key_value value = {0};

@@ -17,6 +17,9 @@ struct key_value key_value_first(const ration_key_part *part, const struct visit
 bool key_value_next(const ration_key_part *part, const struct visit *visit,
                     struct key_value *value);
 
+/* Empty if the request has no such header, or has it again. */
+struct span header_given_once(const ration_http_request *request, const char *name);
+
 /* Each needs `room` for the query, or for any header's value. A header that is not there is empty,
  * which a lone * does not fit. */
 bool query_may_have(struct span query, const struct named_glob *parameter, char *room);

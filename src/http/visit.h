@@ -18,6 +18,7 @@ struct visit {
     /* The client's address as a key, and the prefixes that this was made for: 0 at first. */
     int address_prefixes;
     size_t address_len;
+    size_t address_in_text; /* where the match's keys have it; SIZE_MAX if they do not */
     char address[RATION_TEXT_SIZE];
 
     /* The rest is set by visit_read_route(). */

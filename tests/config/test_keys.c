@@ -268,10 +268,43 @@ static void a_proxys_header_that_cannot_be_read_is_an_error_and_no_shared_budget
     }
 }
 
+/* A tier that is named, though empty, sends every key the long way. */
+static void the_short_ways_make_the_same_keys_as_the_long_one(void **state)
+{
+    (void)state;
+    assert_ok(try_parse(text_of("[policy a]\nmatch = /*\nlimits = 1/s\n"
+                                "[policy b]\nmatch = /*\nlimits = 1/s\nkey = header:Authorization\n"
+                                "tier.pro = 2/s\ntiers = %s\n"
+                                "[policy c]\nmatch = /*\nlimits = 1/s\nipv4_prefix = 24\n"
+                                "[policy d]\nmatch = /*\nlimits = 1/s\nkey = header:X-Key\n"
+                                "[policy e]\nmatch = /*\nlimits = 1/s\n"
+                                "[policy f]\nmatch = /*\nlimits = 1/s\n",
+                                write_file(scratch_path(), "Bearer abc pro\nsk_* pro\n"))));
+    static const char *const values[] = {"Bearer abc", "bearer  abc", "Bearer \tabc", "Bearer",
+                                         "sk_1",       "Basic YTpi",  "a, a",         ""};
+    const char *(*const readers[])(struct sent) = {policies_for, stored_keys_for, keys_for};
+    for (size_t len = 0; len < 5000; len += len < COUNT(values) ? 1 : 61) {
+        char *value = len < COUNT(values) ? strdup(values[len]) : repeated("Bearer ", "x", len, "");
+        char *headers;
+        assert_true(asprintf(&headers, "Authorization: %s\nX-Key: %s", value, value) > 0);
+        for (size_t i = 0; i < COUNT(readers); i++) {
+            char *usual = strdup(readers[i]((struct sent){.target = "/", .headers = headers}));
+            assert_string_equal(
+                readers[i]((struct sent){.target = "/", .headers = headers, .tier = ""}), usual);
+            free(usual);
+        }
+        free(headers);
+        free(value);
+    }
+    assert_string_equal(POLICIES(.target = "/", .headers = "Authorization: Bearer abc"),
+                        "a b(pro) c d e f");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_source_has_its_form),
+        TEST(the_short_ways_make_the_same_keys_as_the_long_one),
         TEST(no_value_passes_for_an_address_or_for_another_part),
         TEST(credentials_have_one_spelling),
         TEST(a_repeated_value_is_counted_under_each_that_the_site_might_believe),
