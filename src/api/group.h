@@ -194,7 +194,7 @@ static inline limit_set leases_of(const struct member *member)
 /* Nothing of its last take is left to refund or to use up. */
 static inline void forget_payment(struct member *member)
 {
-    for (size_t i = 0; i < member->call.count; i++) {
+    for (size_t i = 0; i < RATION_MAX_LIMITS; i++) {
         member->paid[i] = 0;
         member->spent[i] = RATION_UNCHANGED;
     }

@@ -100,10 +100,7 @@ static struct member *add_member(struct block *block, const void *key, size_t ke
     member->view.each = member->each = carve(block, RATION_MAX_LIMITS * sizeof *member->each);
     member->call.scope = &plain_scope;
     member->call.limits = member->limits;
-    for (size_t i = 0; i < RATION_MAX_LIMITS; i++) {
-        member->paid[i] = 0;
-        member->spent[i] = RATION_UNCHANGED;
-    }
+    forget_payment(member);
     member->on_failure = group->store != NULL ? group->store->on_failure : RATION_ON_FAILURE_UNSET;
     return member;
 }

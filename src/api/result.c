@@ -8,7 +8,8 @@ static void describe(struct member *member, struct answer *answer, limit_set lim
     const struct call *call = &member->call;
     ration_result *result = &member->view.result;
     answer->blocked_us = most(answer->blocked_us, member->held_off_us);
-    bool accepted = answer_accepts(call, answer);
+    int64_t wait_us = answer_wait_us(call, answer);
+    bool accepted = answer->blocked_us == 0 && wait_us <= call->horizon_us;
     static const ration_result unlimited = {.accepted = true};
     const ration_result *binding = &unlimited;
     ration_result unwanted[RATION_MAX_LIMITS];
@@ -30,7 +31,7 @@ static void describe(struct member *member, struct answer *answer, limit_set lim
     result->cause = member->cause;
     result_add_block(answer, result);
     if (accepted)
-        result->delay_us = answer_wait_us(call, answer);
+        result->delay_us = wait_us;
     if (is_denied(member))
         *result =
             (ration_result){.denied = true, .retry_after_us = DENIED_US, .reset_in_us = DENIED_US};
@@ -93,10 +94,9 @@ void result_build(struct group *group, struct answer *answers)
         member->has_counted = false;
         member->knows_route = true;
         member->receipt_route = member->route;
-        for (size_t i = 0; i < member->call.count; i++) {
-            member->paid[i] = has_passed ? member->limits[i].cost : 0;
-            member->spent[i] = RATION_UNCHANGED;
-        }
+        forget_payment(member);
+        for (size_t i = 0; has_passed && i < member->call.count; i++)
+            member->paid[i] = member->limits[i].cost;
         group->has_receipt |= accepted && member->wants_receipt;
         group->view.needs_finish |= accepted && (member->wants_receipt || member->sees_response);
     }

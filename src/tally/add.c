@@ -25,9 +25,14 @@ struct entry {
 };
 
 /* A scope's salt is a hash of its name. */
+HOT uint64_t name_hash_of(const struct scope *scope)
+{
+    return scope->salt[0] | UINT64_C(1) << 63;
+}
+
 HOT struct meter *meter_of(struct shared_tally *tally, const struct scope *scope)
 {
-    uint64_t hash = scope->salt[0] | UINT64_C(1) << 63;
+    uint64_t hash = name_hash_of(scope);
     for (size_t i = 0;; i++) {
         struct meter *meter = &tally->meters[(hash + i) % TALLY_METERS];
         uint64_t found = atomic_load_explicit(&meter->name_hash, memory_order_relaxed);
@@ -120,7 +125,27 @@ static void add_latency(struct meter *meter, int64_t latency_us)
     count(meter, COUNT_LATENCY_US, latency_us > 0 ? (uint64_t)latency_us : 0);
 }
 
-static void add_member(const struct entry *entry, const ration_member *member, int64_t took_us)
+/* These two also send for the memory that will be written, so that the waits for it overlap. */
+static uint64_t hash_member(struct shared_tally *tally, const ration_member *member)
+{
+    uint64_t name_hash = name_hash_of(&member->policy->scope);
+    uint64_t hash = hash_bytes(tally->seed ^ name_hash, member->key, member->key_len);
+    __builtin_prefetch(&tally->meters[name_hash % TALLY_METERS], 1);
+    sketch_prefetch(&tally->busiest, hash);
+    return hash;
+}
+
+/* Its key is the start of the address, up to the end of the /24 or the /48. */
+static struct sighting sight_network(struct shared_tally *tally, const ration_address *address)
+{
+    size_t len = address_is_ipv4(address) ? sizeof address->bytes - 1 : 48 / 8;
+    uint64_t hash = hash_bytes(tally->seed, address->bytes, len);
+    sketch_prefetch(&tally->networks, hash);
+    return (struct sighting){hash, "", address->bytes, len, false};
+}
+
+static void add_member(const struct entry *entry, const ration_member *member, uint64_t hash,
+                       int64_t took_us)
 {
     struct shared_tally *tally = entry->tally;
     const ration_result *result = &member->result;
@@ -133,9 +158,7 @@ static void add_member(const struct entry *entry, const ration_member *member, i
     if (took_us >= 0 && ending != COUNT_ABANDONED)
         add_latency(meter, took_us - entry->group->result.waited_us);
 
-    struct sighting sighting = {
-        hash_bytes(tally->seed ^ meter->name_hash, member->key, member->key_len), name, member->key,
-        member->key_len, false};
+    struct sighting sighting = {hash, name, member->key, member->key_len, false};
     sketch_add(&tally->busiest, &sighting, entry->minute);
     /* Nobody is to be banned for a failure of the store. */
     if ((ending != COUNT_REFUSED && ending != COUNT_SHADOW_REFUSED) || result->degraded)
@@ -145,16 +168,6 @@ static void add_member(const struct entry *entry, const ration_member *member, i
     struct sketch_note *note = sketch_add(&tally->refused, &sighting, entry->minute);
     if (is_news(note, result, entry->now_us) && !log_refusal(entry, member, result))
         tally->lines_dropped++;
-}
-
-/* Its key is the start of the address, up to the end of the /24 or the /48. */
-static void add_network(const struct entry *entry, const ration_address *client)
-{
-    ration_address address = address_untranslated(client);
-    size_t len = address_is_ipv4(&address) ? sizeof address.bytes - 1 : 48 / 8;
-    struct sighting sighting = {hash_bytes(entry->tally->seed, address.bytes, len), "",
-                                address.bytes, len, false};
-    sketch_add(&entry->tally->networks, &sighting, entry->minute);
 }
 
 /* Takes see failures that a peek does not, such as a server that has become read-only. A full store
@@ -184,11 +197,19 @@ void tally_add(struct shared_tally *tally, const ration_group *group, int64_t to
     if (group->count == 0)
         return;
     struct entry entry = {tally, group, now_us, tally_minute(now_us), log, context};
-    for (size_t i = 0; i < group->count; i++)
-        if (group->members[i]->policy != NULL)
-            add_member(&entry, group->members[i], took_us);
+    size_t members = group->count;
+    uint64_t hashes[RATION_MAX_REQUESTS];
+    for (size_t i = 0; i < members; i++)
+        hashes[i] = group->members[i]->policy != NULL ? hash_member(tally, group->members[i]) : 0;
+    ration_address client = {0};
     if (group->client != NULL)
-        add_network(&entry, group->client);
+        client = address_untranslated(group->client);
+    struct sighting network = sight_network(tally, &client);
+    for (size_t i = 0; i < members; i++)
+        if (group->members[i]->policy != NULL)
+            add_member(&entry, group->members[i], hashes[i], took_us);
+    if (group->client != NULL)
+        sketch_add(&tally->networks, &network, entry.minute);
     add_cause(&entry, group->status != RATION_OK ? group->status : group->result.cause);
 }
 

@@ -84,6 +84,12 @@ HOT uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t len)
     return hash_fold(hash + len, word);
 }
 
+HOT void sketch_prefetch(struct sketch *sketch, uint64_t hash)
+{
+    __builtin_prefetch(&sketch->sets[hash % SKETCH_SETS].tags, 1);
+    __builtin_prefetch(&sketch->sets[hash % SKETCH_SETS].counts[SKETCH_WAYS - 1], 1);
+}
+
 struct sketch_note *sketch_add(struct sketch *sketch, const struct sighting *sighting,
                                uint32_t minute);
 

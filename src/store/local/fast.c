@@ -450,43 +450,56 @@ HOT bool enter(const struct fast_call *first, struct fast_call *own, int64_t now
     return own->has_the_lock;
 }
 
+/* For the usual call, whose loops and choices the compiler can then leave out. */
+static const struct shape one_window = {1, KIND_WINDOW, false, false};
+
+HOT struct shape shape_of(const struct call *call)
+{
+    return (struct shape){call->count, 0, false, false};
+}
+
 /* Writes the call's states too. */
-HOT bool passes(struct fast_call *own, const struct call *call, struct answer *answer,
-                struct state *states)
+HOT bool passes(struct fast_call *own, const struct call *call, struct shape shape,
+                struct answer *answer, struct state *states)
 {
     struct locked_shard *locked = &own->locked;
     if (UNLIKELY(
             needs_more(locked, own->hash) || block_left_us(locked, own->hash) != 0 ||
             (call->former_key != NULL && locked->table->header->former_until_us > locked->now_us)))
         return false;
-    for (size_t i = 0; i < call->count; i++) {
+    for (size_t i = 0; i < shape.count; i++) {
         states[i] = state_find(locked, own->hash, &call->limits[i]);
         if (UNLIKELY((states[i].slot == NULL && !call->peek) ||
-                     SLOT_KIND_CALL(rule_kind(states[i].rule), judge, &states[i],
-                                    call->limits[i].cost, call->peek,
-                                    &answer->verdicts[i]) != RATION_OK ||
+                     SHAPE_CALL(shape, &states[i], judge, call->limits[i].cost, call->peek,
+                                &answer->verdicts[i]) != RATION_OK ||
                      answer->verdicts[i].wait_us != 0))
             return false;
     }
     return true;
 }
 
-HOT bool take_all(const struct job *job, size_t count, struct fast_call *all, int64_t now_us)
+HOT bool take_all(const struct job *job, bool are_windows, struct fast_call *all, int64_t now_us)
 {
+    const struct call *calls = job->calls;
+    struct answer *answers = job->answers;
+    size_t count = job->count;
     struct state states[MOST_STATES];
     struct state *state = states;
-    for (size_t i = 0; i < count; state += job->calls[i++].count)
+    for (size_t i = 0; i < count; i++) {
+        struct shape shape = are_windows ? one_window : shape_of(&calls[i]);
         if (UNLIKELY(!enter(all, &all[i], now_us) ||
-                     !passes(&all[i], &job->calls[i], &job->answers[i], state)))
+                     !passes(&all[i], &calls[i], shape, &answers[i], state)))
             return false;
+        state += shape.count;
+    }
     state = states;
-    for (size_t i = 0; i < count; state += job->calls[i++].count) {
-        const struct call *call = &job->calls[i];
-        for (size_t j = 0; !call->peek && j < call->count; j++) {
-            struct charge own = {.cost = call->limits[j].cost, .at_us = all[i].locked.now_us};
-            (void)SLOT_KIND_CALL(rule_kind(state[j].rule), charge, &state[j], own,
-                                 &job->answers[i].verdicts[j]);
+    for (size_t i = 0; i < count; i++) {
+        struct shape shape = are_windows ? one_window : shape_of(&calls[i]);
+        for (size_t j = 0; !calls[i].peek && j < shape.count; j++) {
+            struct charge own = {.cost = calls[i].limits[j].cost, .at_us = all[i].locked.now_us};
+            (void)SHAPE_CALL(shape, &state[j], charge, own, &answers[i].verdicts[j]);
         }
+        state += shape.count;
     }
     return true;
 }
@@ -497,17 +510,28 @@ bool table_run_fast(struct table *table, const struct job *job)
     if (UNLIKELY(job->verb != VERB_TAKE || count > MOST_CALLS || owner_number(&table->owner) == 0))
         return false;
     struct fast_call all[MOST_CALLS];
+    struct key_hash plain[MOST_CALLS]; /* Policies that count by address share one key. */
     size_t state_count = 0;
+    bool are_windows = true;
     for (size_t i = 0; i < count; i++) {
         const struct call *call = &job->calls[i];
         state_count += call->count;
+        are_windows =
+            are_windows && call->count == 1 && call->limits->rule->algorithm <= RATION_RENEW;
         if (UNLIKELY(!is_simple(call) || state_count > MOST_STATES))
             return false;
-        all[i].hash = table_hash(table, call->scope, call->key, call->key_len);
+        size_t same = 0;
+        while (job->calls[same].key != call->key || job->calls[same].key_len != call->key_len)
+            same++;
+        plain[i] = same < i ? plain[same] : table_hash_plain(table, call->key, call->key_len);
+        all[i].hash = hash_in_scope(table, plain[i], call->scope);
         all[i].locked = table_prefetch(table, all[i].hash);
         all[i].has_the_lock = false;
+        __builtin_prefetch(&all[i].locked.shard->lock, 1);
+        __builtin_prefetch(&all[i].locked.shard->end);
     }
-    bool done = take_all(job, count, all, table_now_us(table));
+    int64_t now_us = table_now_us(table);
+    bool done = are_windows ? take_all(job, true, all, now_us) : take_all(job, false, all, now_us);
     for (size_t i = 0; i < count; i++)
         if (LIKELY(all[i].has_the_lock))
             shard_leave(&all[i].locked);

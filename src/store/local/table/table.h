@@ -120,12 +120,17 @@ HOT struct key_hash table_hash_plain(const struct table *table, const void *key,
                              table->namespace_tag};
 }
 
+HOT struct key_hash hash_in_scope(const struct table *table, struct key_hash plain,
+                                  const struct scope *scope)
+{
+    return (struct key_hash){{plain.word[0] ^ scope->salt[0], plain.word[1] ^ scope->salt[1]},
+                             scope_tag(table, scope)};
+}
+
 HOT struct key_hash table_hash(const struct table *table, const struct scope *scope,
                                const void *key, size_t key_len)
 {
-    struct key_hash hash = table_hash_plain(table, key, key_len);
-    return (struct key_hash){{hash.word[0] ^ scope->salt[0], hash.word[1] ^ scope->salt[1]},
-                             scope_tag(table, scope)};
+    return hash_in_scope(table, table_hash_plain(table, key, key_len), scope);
 }
 
 /* The high half of the hash's first word picks the shard, and the low half the home slot. */
