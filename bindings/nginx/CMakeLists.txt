@@ -26,8 +26,32 @@ target_include_directories(ration_nginx SYSTEM PRIVATE ${objs} ${folders})
 # nginx fixes the parameters of callbacks, and its strings are not const.
 target_compile_options(ration_nginx PRIVATE ${RATION_STRICT_WARNINGS} -fno-plt
     -Wno-unused-parameter -Wno-write-strings)
-target_link_libraries(ration_nginx PRIVATE ration::static)
-target_link_options(ration_nginx PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+target_link_options(ration_nginx PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+
+# A request passes through a hundred small functions while the caches are cold. So with gcc, the
+# folders that it meets are compiled again, to be optimized with the module as one program.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    set(met "(api|base|config|http|tally)")
+    get_target_property(library ration_objects SOURCES)
+    list(FILTER library INCLUDE REGEX "/src/${met}/[^/]+$")
+    add_library(ration_nginx_library OBJECT ${library})
+    set_target_properties(ration_nginx_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    target_link_libraries(ration_nginx_library PRIVATE ration_objects)
+    set(together -flto -finline-functions --param=max-inline-insns-auto=120
+        --param=inline-unit-growth=150 --param=large-stack-frame=20000
+        --param=large-function-growth=400)
+    target_compile_options(ration_nginx_library PRIVATE ${together} -fno-plt
+        -fno-semantic-interposition)
+    target_compile_options(ration_nginx PRIVATE -flto)
+    target_link_options(ration_nginx PRIVATE ${together} -flto=auto)
+    target_sources(ration_nginx PRIVATE $<TARGET_OBJECTS:ration_nginx_library>
+        "$<FILTER:$<TARGET_OBJECTS:ration_objects>,EXCLUDE,/${met}/[^/]+$>")
+    target_include_directories(ration_nginx PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(ration_nginx PRIVATE ration_dependencies)
+else()
+    target_link_libraries(ration_nginx PRIVATE ration::static)
+endif()
 
 if(RATION_DEVELOP AND RATION_SERVER AND RATION_REDIS)
     foreach(test requests operator workers default_store)

@@ -14,7 +14,7 @@ static ngx_http_output_body_filter_pt next_body_filter;
 
 static ngx_int_t on_arrival(ngx_http_request_t *r)
 {
-    return visit_begin(r) != NULL ? NGX_DECLINED : NGX_HTTP_INTERNAL_SERVER_ERROR;
+    return visit_start(r) != NULL ? NGX_DECLINED : NGX_HTTP_INTERNAL_SERVER_ERROR;
 }
 
 /* A location's policy stays with a request that it hands on, as to a front controller. Its `off`

@@ -31,7 +31,7 @@ static void end(void *data)
     }
 }
 
-struct visit *visit_begin(ngx_http_request_t *r)
+struct visit *visit_start(ngx_http_request_t *r)
 {
     ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(r->pool, sizeof(struct visit));
     if (cleanup == NULL)
@@ -204,9 +204,8 @@ ngx_int_t visit_check(struct visit *visit, enum stage stage)
                                                                : NGX_HTTP_INTERNAL_SERVER_ERROR;
     }
     visit->groups[visit->count++] = group;
-    uint32_t flags = group->lease_us > 0 ? RATION_HOLD : 0;
     visit->waiter.log = r->connection->log;
-    visit->is_waiting = !worker_take(group, flags, &visit->waiter);
+    visit->is_waiting = !worker_take(group, &visit->waiter);
     return visit->is_waiting ? NGX_AGAIN : visit_conclude(visit);
 }
 

@@ -31,7 +31,7 @@ struct visit {
 };
 
 /* NULL without memory. */
-struct visit *visit_begin(ngx_http_request_t *r);
+struct visit *visit_start(ngx_http_request_t *r);
 /* That of the main request; NULL for one that nginx rejected before any phase. */
 struct visit *visit_of(ngx_http_request_t *r);
 

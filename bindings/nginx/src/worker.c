@@ -51,9 +51,11 @@ static void count_take(const ration_group *group, ngx_log_t *log)
     ration_tally_add(worker.site->tally, group, -1, log_line, log);
 }
 
-bool worker_take(ration_group *group, uint32_t flags, struct waiter *waiter)
+bool worker_take(ration_group *group, struct waiter *waiter)
 {
-    if (!submit(group, &(ration_action){.operation = RATION_TAKE, .flags = flags}, waiter))
+    static const ration_action take = {.operation = RATION_TAKE};
+    static const ration_action hold = {.operation = RATION_TAKE, .flags = RATION_HOLD};
+    if (!submit(group, group->lease_us > 0 ? &hold : &take, waiter))
         return false;
     count_take(group, waiter->log);
     return true;

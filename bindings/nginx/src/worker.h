@@ -14,7 +14,7 @@ ngx_int_t worker_start(ngx_cycle_t *cycle);
 void worker_stop(ngx_cycle_t *cycle);
 
 /* True if the take is over already. Otherwise the waiter is resumed, unless it leaves first. */
-bool worker_take(ration_group *group, uint32_t flags, struct waiter *waiter);
+bool worker_take(ration_group *group, struct waiter *waiter);
 
 /* These two take the group over, and free it when they are done. The first is for a take that is
  * not over, and gives its turn back. */
