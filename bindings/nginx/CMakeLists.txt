@@ -32,21 +32,22 @@ target_link_options(ration_nginx PRIVATE
 # A request passes through a hundred small functions while the caches are cold. So with gcc, the
 # folders that it meets are compiled again, to be optimized with the module as one program.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-    set(met "(api|base|config|http|tally)")
+    set(met "/(api|base|config|http|tally)/[^/]+$")
     get_target_property(library ration_objects SOURCES)
-    list(FILTER library INCLUDE REGEX "/src/${met}/[^/]+$")
+    list(FILTER library INCLUDE REGEX ${met})
     add_library(ration_nginx_library OBJECT ${library})
     set_target_properties(ration_nginx_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     target_link_libraries(ration_nginx_library PRIVATE ration_objects)
     set(together -flto -finline-functions --param=max-inline-insns-auto=120
         --param=inline-unit-growth=150 --param=large-stack-frame=20000
         --param=large-function-growth=400)
-    target_compile_options(ration_nginx_library PRIVATE ${together} -fno-plt
-        -fno-semantic-interposition)
-    target_compile_options(ration_nginx PRIVATE -flto)
+    get_target_property(usual ration_objects COMPILE_OPTIONS)
+    list(FILTER usual INCLUDE REGEX "^-(m|fno-plt|fno-semantic)")
+    target_compile_options(ration_nginx_library PRIVATE ${usual} ${together})
+    target_compile_options(ration_nginx PRIVATE ${usual} -flto)
     target_link_options(ration_nginx PRIVATE ${together} -flto=auto)
     target_sources(ration_nginx PRIVATE $<TARGET_OBJECTS:ration_nginx_library>
-        "$<FILTER:$<TARGET_OBJECTS:ration_objects>,EXCLUDE,/${met}/[^/]+$>")
+        "$<FILTER:$<TARGET_OBJECTS:ration_objects>,EXCLUDE,${met}>")
     target_include_directories(ration_nginx PRIVATE ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(ration_nginx PRIVATE ration_dependencies)
 else()

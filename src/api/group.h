@@ -226,7 +226,7 @@ static inline bool is_denied(const struct member *member)
 /* Its policy counts responses, so a take only looks whether there is room for one. */
 static inline bool only_looks(const struct member *member)
 {
-    return member->sees_response && member->view.policy->counts;
+    return member->view.policy != NULL && member->sees_response && member->view.policy->counts;
 }
 
 /* Whether the operation charges the member, and whether a refusal is an offence. */

@@ -346,11 +346,12 @@ bool table_take_fast(ration_store *store, const struct fast_take *take, ration_r
     ration_algorithm algorithm = take->rules->algorithm;
     if (LIKELY(algorithm <= RATION_RENEW && take->cost == 1 && take->costs == NULL))
         return take_one(table, take, result);
-    if (algorithm == RATION_CONCURRENT)
+    enum kind kind = rule_kind(take->rules);
+    if (kind == KIND_LEASE)
         return take->receipt != NULL && take_lease(table, take, result);
-    return (algorithm == RATION_BUCKET    ? take_bucket
-            : algorithm == RATION_SLIDING ? take_log
-                                          : take_window)(table, take, result);
+    return (kind == KIND_BUCKET ? take_bucket
+            : kind == KIND_LOG  ? take_log
+                                : take_window)(table, take, result);
 }
 
 /* ---- Batches --------------------------------------------------------------------------------- */
