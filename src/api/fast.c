@@ -82,8 +82,7 @@ ration_status ration_take(ration_store *store, const void *key, size_t key_len,
                               error);
 }
 
-static __attribute__((noinline)) bool take_lone_lease(ration_store *store, ration_request request,
-                                                      ration_result *result)
+static bool take_lone_lease(ration_store *store, ration_request request, ration_result *result)
 {
     ration_receipt *sealed = request.receipt;
     request.receipt = NULL;
@@ -101,16 +100,26 @@ static __attribute__((noinline)) bool take_lone_lease(ration_store *store, ratio
     return true;
 }
 
+static __attribute__((noinline)) ration_status book_unusual(ration_store *store,
+                                                            const ration_request *request,
+                                                            ration_result *result,
+                                                            ration_error *error)
+{
+    if (has_fast_path(store) && request != NULL && result != NULL && request->receipt != NULL &&
+        take_lone_lease(store, *request, result))
+        return RATION_OK;
+    return take_generally(store, request, result, error);
+}
+
 HOT ration_status book(ration_store *store, const ration_request *request, ration_result *result,
                        ration_error *error)
 {
     struct fast_take take;
-    if (LIKELY(has_fast_path(store) && request != NULL && result != NULL &&
-               (describe(store, request, &take)
-                    ? store->methods->take_fast(store, &take, result)
-                    : request->receipt != NULL && take_lone_lease(store, *request, result))))
+    if (LIKELY(has_fast_path(store) && request != NULL && result != NULL) &&
+        LIKELY(describe(store, request, &take)) &&
+        LIKELY(store->methods->take_fast(store, &take, result)))
         return RATION_OK;
-    return take_generally(store, request, result, error);
+    return book_unusual(store, request, result, error);
 }
 
 ration_status ration_request_book(ration_store *store, const ration_request *request,

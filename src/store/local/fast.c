@@ -329,16 +329,20 @@ TAKE_OF_POLICY(take_lease, 1, KIND_LEASE, false)
 TAKE_OF_POLICY(take_pair, 2, 0, false)
 TAKE_OF_POLICY(take_several, take->count, 0, false)
 
+static __attribute__((noinline)) bool take_plain(ration_store *store, const struct fast_take *take,
+                                                 ration_result *result)
+{
+    bool done = table_take_key(store, take->key, take->key_len, take->rules, take->cost, result);
+    if (done && take->each != NULL)
+        *take->each = *result;
+    return done;
+}
+
 bool table_take_fast(ration_store *store, const struct fast_take *take, ration_result *result)
 {
     struct table *table = (struct table *)store;
-    if (UNLIKELY(take->scope == NULL)) {
-        bool done =
-            table_take_key(store, take->key, take->key_len, take->rules, take->cost, result);
-        if (done && take->each != NULL)
-            *take->each = *result;
-        return done;
-    }
+    if (UNLIKELY(take->scope == NULL))
+        return take_plain(store, take, result);
     if (UNLIKELY(owner_number(&table->owner) == 0))
         return false;
     if (take->count != 1)
