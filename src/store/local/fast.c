@@ -304,7 +304,9 @@ bool table_take_key(ration_store *store, const void *key, size_t key_len, const 
         return false;
     if (LIKELY(cost == 1 && rule->algorithm <= RATION_RENEW))
         return take_one_of_window(table, key, key_len, rule, cost, result);
-    return (rule->algorithm == RATION_BUCKET ? cost == 1 ? take_one_of_bucket : take_of_bucket
+    if (LIKELY(cost == 1 && rule->algorithm == RATION_BUCKET))
+        return take_one_of_bucket(table, key, key_len, rule, cost, result);
+    return (rule->algorithm == RATION_BUCKET ? take_of_bucket
             : rule->algorithm == RATION_SLIDING
                 ? take_of_log
                 : take_of_window)(table, key, key_len, rule, cost, result);
