@@ -63,6 +63,13 @@ HOT ration_status shard_enter(struct locked_shard *locked, struct table *table, 
     return RATION_OK;
 }
 
+HOT bool heap_slots_have_moved(const struct locked_shard *locked)
+{
+    struct locked_shard now = {.table = locked->table, .shard = locked->shard};
+    find_heap_slots(&now);
+    return now.slots != locked->slots || now.slot_count != locked->slot_count;
+}
+
 /* Enters the shard that table_prefetch() gave. False if that is not the key's, if anything is out
  * of the ordinary or if the lock stays held. */
 HOT bool shard_try_enter(struct locked_shard *locked, struct key_hash hash, int64_t now_us)
@@ -72,11 +79,11 @@ HOT bool shard_try_enter(struct locked_shard *locked, struct key_hash hash, int6
         !lock_spin(lock, owner_number(&locked->table->owner)))
         return false;
     if (UNLIKELY(!shard_is_usable(locked->shard) ||
-                 position_of(hash.word[0]) >= locked->shard->end)) {
+                 position_of(hash.word[0]) >= locked->shard->end ||
+                 (UNLIKELY(!locked->table->is_file) && heap_slots_have_moved(locked)))) {
         shard_leave(locked);
         return false;
     }
-    find_heap_slots(locked);
     shard_advance(locked, now_us);
     return true;
 }
