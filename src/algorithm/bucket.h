@@ -48,7 +48,7 @@ HOT struct bucket bucket_owing(debt amount, int64_t rate, int64_t at_us)
 HOT int64_t bucket_wait_us(struct bucket bucket, const ration_rule *rule, int64_t cost,
                            int64_t now_us)
 {
-    if (bucket.full_at_us <= now_us)
+    if (LIKELY(bucket.full_at_us <= now_us))
         return 0;
     debt owed = bucket_debt(bucket, now_us);
     debt bearable = product(rule_capacity(rule) - cost, rule->period_us);

@@ -32,7 +32,7 @@ HOT ration_status bucket_slot_verify(const struct locked_shard *locked, const st
 HOT ration_status bucket_slot_judge(const struct state *state, int64_t cost, bool figures,
                                     struct verdict *verdict)
 {
-    if (state_is_live(state))
+    if (UNLIKELY(state_is_live(state)))
         TRY(bucket_slot_verify(state->locked, state->slot));
     struct bucket bucket = bucket_of(state);
     if (figures)
@@ -45,7 +45,7 @@ HOT ration_status bucket_slot_judge(const struct state *state, int64_t cost, boo
 HOT ration_status bucket_slot_charge(struct state *state, struct charge charge,
                                      struct verdict *after)
 {
-    if (charge.cost == 1 && !state_is_live(state)) {
+    if (charge.cost == 1 && LIKELY(!state_is_live(state))) {
         struct bucket bucket = bucket_charge_first(state->rule, charge.at_us, after);
         return state_store(state, bucket.full_at_us, bucket_value(bucket));
     }
