@@ -65,10 +65,8 @@ void ration_group_free(ration_group *view)
     struct group *group = (struct group *)view;
     if (group == NULL)
         return;
-    if (group->line != NULL || group->hold != NULL) {
-        line_leave(group);
-        hold_stop(group);
-    }
+    line_leave(group);
+    hold_stop(group);
     group_release(group);
 }
 

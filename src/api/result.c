@@ -8,8 +8,7 @@ static void describe(struct member *member, struct answer *answer, limit_set lim
     const struct call *call = &member->call;
     ration_result *result = &member->view.result;
     answer->blocked_us = most(answer->blocked_us, member->held_off_us);
-    int64_t wait_us = answer_wait_us(call, answer);
-    bool accepted = answer->blocked_us == 0 && wait_us <= call->horizon_us;
+    bool accepted = answer_accepts(call, answer);
     static const ration_result unlimited = {.accepted = true};
     const ration_result *binding = &unlimited;
     ration_result unwanted[RATION_MAX_LIMITS];
@@ -31,7 +30,7 @@ static void describe(struct member *member, struct answer *answer, limit_set lim
     result->cause = member->cause;
     result_add_block(answer, result);
     if (accepted)
-        result->delay_us = wait_us;
+        result->delay_us = answer_wait_us(call, answer);
     if (is_denied(member))
         *result =
             (ration_result){.denied = true, .retry_after_us = DENIED_US, .reset_in_us = DENIED_US};

@@ -54,9 +54,7 @@ struct span header_given_once(const ration_http_request *request, const char *na
 {
     struct span wanted = span_of(name);
     struct key_value value = {.text = span_of("")};
-    bool is_once =
-        next_header(wanted, request, &value) &&
-        (value.position == request->header_count || !next_header(wanted, request, &value));
+    bool is_once = next_header(wanted, request, &value) && !next_header(wanted, request, &value);
     return is_once ? value.text : span_of("");
 }
 

@@ -12,9 +12,10 @@ void visit_begin(struct visit *visit, const ration_config *config,
     visit->trail = (struct trail){.client = request->peer};
     visit->address_prefixes = 0;
     buffer_init(&visit->scratch);
+    struct span name = span_of(config->server.address_header);
     /* Several lines of one header are one list, which is read from its end. */
     for (size_t i = request->flags & RATION_PEER_IS_CLIENT ? 0 : request->header_count; i-- > 0;)
-        if (span_is(header_name(&request->headers[i]), config->server.address_header) &&
+        if (spans_are_alike(header_name(&request->headers[i]), name) &&
             !trail_follow(config, header_value(&request->headers[i]), &visit->trail))
             break;
     visit->client = visit->trail.client;
