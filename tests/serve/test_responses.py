@@ -106,11 +106,12 @@ class Behaviour:
                 visit(servers[turn % 2], "POST /login")
                 visit(servers[turn % 3 % 2], "GET /a")
             self.append(*[line("POST /login", 200), line("GET /a", 404)] * 7)
-            self.catch_up(*servers)
+            # Twice: a server that loses a claim pairs its lines again, after the first mark.
+            self.catch_up(*servers, *servers)
             self.assertEqual([servers[0].used(CLIENT, name) for name in ("login", "probes")],
                              [13, 7])
             self.append(*[line("GET /a", 200)] * 10, *[line("GET /a", 404)] * 10)
-            self.catch_up(*servers)
+            self.catch_up(*servers, *servers)
             self.assertEqual(servers[0].used(CLIENT, "probes"), 10)
 
 
